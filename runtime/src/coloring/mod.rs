@@ -1,0 +1,1 @@
+//! Colorings of sparsity patterns.

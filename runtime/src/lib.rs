@@ -1,0 +1,6 @@
+//! Exact sparse Jacobians of plain Rust functions.
+
+pub mod coloring;
+mod pattern;
+
+pub use sprs;
