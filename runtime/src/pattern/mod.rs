@@ -1,5 +1,7 @@
 //! Where the entries of a sparse matrix lie.
 
+use std::borrow::Cow;
+
 /// The structure of a matrix by rows. Columns are sorted and distinct within each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pattern {
@@ -67,6 +69,41 @@ impl Pattern {
     /// The column of each entry, row after row.
     pub(crate) fn columns(&self) -> &[usize] {
         &self.columns
+    }
+
+    fn from_rows<R: IntoIterator<Item = usize>>(cols: usize, rows: impl Iterator<Item = R>) -> Self {
+        let mut pattern = Self::new(cols);
+        rows.for_each(|row| pattern.push_row(row));
+        pattern
+    }
+
+    pub(crate) fn diagonal(rows: usize, cols: usize) -> Self {
+        Self::from_rows(cols, (0..rows).map(|row| (row < cols).then_some(row)))
+    }
+
+    /// The entries of either of two patterns of one shape.
+    pub(crate) fn union(&self, other: &Self) -> Self {
+        Self::from_rows(self.cols, self.iter_rows().zip(other.iter_rows()).map(|(a, b)| a.iter().chain(b).copied()))
+    }
+
+    /// The pattern with a full block of `size` by `size` for each entry.
+    pub(crate) fn refined(&self, size: usize) -> Cow<'_, Self> {
+        if size == 1 {
+            return Cow::Borrowed(self);
+        }
+        let rows = self.iter_rows().flat_map(|row| std::iter::repeat_n(row, size));
+        let split = move |&column: &usize| column * size..(column + 1) * size;
+        Cow::Owned(Self::from_rows(self.cols * size, rows.map(|row| row.iter().flat_map(split))))
+    }
+
+    /// The pattern with an entry for each block of `size` by `size` that has any.
+    pub(crate) fn coarsened(self, size: usize) -> Self {
+        if size == 1 {
+            return self;
+        }
+        let block_row = |k: usize| &self.columns[self.row_starts[k * size]..self.row_starts[(k + 1) * size]];
+        let rows = (0..self.rows() / size).map(|k| block_row(k).iter().map(|column| column / size));
+        Self::from_rows(self.cols / size, rows)
     }
 
     pub(crate) fn transposed(&self) -> Self {

@@ -1,0 +1,143 @@
+//! The one error type.
+
+use std::fmt;
+use std::panic::Location;
+
+use crate::number::Callee;
+
+/// Why a Jacobian could not be computed. Each message names the cause and the remedy.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// An input has another length than the plan or the function's signature asks for.
+    #[non_exhaustive]
+    InputLength {
+        /// Which of the inputs, from 0.
+        input: usize,
+        /// The length asked for.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// The function has another number of outputs than the plan, the pattern or its signature asks for.
+    #[non_exhaustive]
+    OutputLength {
+        /// The number asked for.
+        expected: usize,
+        /// The number that it has.
+        found: usize,
+    },
+    /// An output depends on an input for which the pattern has no entry.
+    #[non_exhaustive]
+    PatternChanged {
+        /// The first such row that was found.
+        row: usize,
+    },
+    /// A differentiated value reached a function that takes plain numbers.
+    #[non_exhaustive]
+    DerivativeDropped {
+        /// The function, as the call spells it.
+        callee: &'static str,
+        /// The call.
+        location: &'static Location<'static>,
+    },
+    /// A function declared `holomorphic` breaks the Cauchy-Riemann equations.
+    #[non_exhaustive]
+    NotHolomorphic {
+        /// The output.
+        row: usize,
+        /// The input.
+        column: usize,
+    },
+    /// The function returned an `Err` or `None` of its own.
+    #[non_exhaustive]
+    Function {
+        /// That error, as `Debug` prints it.
+        message: String,
+    },
+    /// The pattern or the colors in [`Options`](crate::Options) have the wrong number of columns.
+    #[non_exhaustive]
+    OptionLength {
+        /// `"pattern"` or `"colors"`.
+        option: &'static str,
+        /// The number of unknowns.
+        expected: usize,
+        /// The number of columns given.
+        found: usize,
+    },
+    /// The colors in [`Options`](crate::Options) give one color to two entries of a row.
+    #[non_exhaustive]
+    ColorClash {
+        /// The row.
+        row: usize,
+        /// The two columns.
+        columns: [usize; 2],
+    },
+    /// The problem is past a limit of this library.
+    #[non_exhaustive]
+    TooLarge {
+        /// What there is too much of.
+        what: &'static str,
+        /// The most that is supported.
+        limit: usize,
+    },
+}
+
+impl Error {
+    pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
+        if count > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
+    }
+
+    pub(crate) fn dropped_by(callee: Callee) -> Self {
+        Self::DerivativeDropped { callee: callee.name(), location: callee.site() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InputLength { input, expected, found } => write!(
+                f,
+                "input {input} has {found} elements where {expected} are expected; \
+                 pass that many, or prepare a plan for the new length"
+            ),
+            Self::OutputLength { expected, found } => write!(
+                f,
+                "the function has {found} outputs where {expected} are expected; \
+                 check `outputs(..)` and any pattern given, or prepare a plan for the new length"
+            ),
+            Self::PatternChanged { row } => write!(
+                f,
+                "row {row} depends on an input for which the pattern has no entry; \
+                 prepare a new plan at this point, or prepare with `Options::default().grow(true)`"
+            ),
+            Self::DerivativeDropped { callee, location } => write!(
+                f,
+                "`{callee}` at {location} takes plain numbers and would drop a derivative; \
+                 mark it or its `impl` `#[differentiable]`, or pass `sparse_jacobian::freeze(..)` \
+                 to hold the value constant on purpose"
+            ),
+            Self::NotHolomorphic { row, column } => write!(
+                f,
+                "output {row} is not holomorphic in input {column}; look for `conj`, `re`, `im` or `norm` \
+                 in its helpers, or remove `holomorphic` to get the real Jacobian"
+            ),
+            Self::Function { message } => write!(f, "the function failed: {message}"),
+            Self::OptionLength { option, expected, found } => write!(
+                f,
+                "`Options::{option}` was given {found} columns, but there are {expected} unknowns; \
+                 give one column for each"
+            ),
+            Self::ColorClash { row, columns: [a, b] } => write!(
+                f,
+                "columns {a} and {b} have one color but both have an entry in row {row}; \
+                 give them different colors, or leave out `Options::colors`"
+            ),
+            Self::TooLarge { what, limit } => {
+                write!(f, "the problem has more than {limit} {what}; split it into smaller ones")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Error {}

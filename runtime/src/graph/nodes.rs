@@ -1,0 +1,138 @@
+//! Nodes, and the list that holds them. A node stands for the set of inputs that reach a value.
+
+use super::{Recorded, current};
+
+/// An index into the graph, with two flags that spare most operations a look at it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Node(pub(crate) u32);
+
+/// The value depends on the input, but no derivative reaches it.
+const INERT: u32 = 1 << 31;
+/// The value depends on which arm reads it.
+const CHOICE: u32 = 1 << 30;
+const INDEX: u32 = CHOICE - 1;
+
+impl Node {
+    /// The most nodes that a graph holds, its inputs included.
+    pub(crate) const LIMIT: usize = INDEX as usize;
+    pub(crate) const CONSTANT: Self = Self(0);
+    /// The result of a step function.
+    pub(crate) const STEPPED: Self = Self(INERT);
+
+    pub(crate) fn input(column: usize) -> Self {
+        Self(column as u32 + 1)
+    }
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        (self.0 & INDEX) as usize
+    }
+
+    /// Whether a derivative reaches the value.
+    #[inline]
+    pub(super) fn varies(self) -> bool {
+        self != Self::CONSTANT && self.0 & INERT == 0
+    }
+
+    #[inline]
+    pub(super) fn is_choice(self) -> bool {
+        self.0 & CHOICE != 0
+    }
+
+    /// The node of another value that the same inputs reach.
+    #[inline]
+    pub(super) fn passed_on(self) -> Self {
+        Self(self.0 & !CHOICE)
+    }
+
+    #[inline]
+    pub(super) fn stepped(self) -> Self {
+        if self == Self::CONSTANT { self } else { Self::STEPPED }
+    }
+
+    /// [`Graph::union`] in the graph that is being recorded.
+    #[inline(never)]
+    pub(super) fn union(a: Self, b: Self) -> Self {
+        current(|recording| recording.graph.union(a, b))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    /// An input, or the constant at index 0.
+    Leaf,
+    Union(Node, Node),
+    /// An index into [`Graph::choices`].
+    Choice(u32),
+    /// An index into the sets of columns that [`Graph::pattern`] remembers.
+    Known(u32),
+}
+
+/// A variable that an arm has assigned to: what it holds for each outcome of a condition.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub(super) condition: u64,
+    pub(super) outcomes: [Recorded; 2],
+}
+
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub(super) kinds: Vec<Kind>,
+    pub(super) choices: Vec<Choice>,
+    pub(super) inputs: usize,
+}
+
+impl Graph {
+    pub(super) fn new(inputs: usize) -> Self {
+        Self { kinds: vec![Kind::Leaf; inputs + 1], choices: Vec::new(), inputs }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.kinds.len()
+    }
+
+    /// Whether nodes were refused, so that the graph means nothing.
+    pub(crate) fn is_full(&self) -> bool {
+        self.len() >= Node::LIMIT
+    }
+
+    fn push(&mut self, kind: Kind, flags: u32) -> Node {
+        if self.is_full() {
+            return Node::STEPPED;
+        }
+        self.kinds.push(kind);
+        Node((self.len() - 1) as u32 | flags)
+    }
+
+    /// The node that the inputs of both `a` and `b` reach.
+    #[inline]
+    pub(crate) fn union(&mut self, a: Node, b: Node) -> Node {
+        let (a, b) = (a.passed_on(), b.passed_on());
+        match (a.varies(), b.varies()) {
+            (false, false) => Node(a.0 | b.0).stepped(),
+            (true, false) => a,
+            (false, true) => b,
+            (true, true) => {
+                let (older, newer) = if a.0 < b.0 { (a, b) } else { (b, a) };
+                match self.kinds[newer.index()] {
+                    _ if older == newer => newer,
+                    Kind::Union(left, right) if older == left || older == right => newer,
+                    _ => self.push(Kind::Union(older, newer), 0),
+                }
+            }
+        }
+    }
+
+    pub(super) fn choose(&mut self, choice: Choice) -> Node {
+        let varies = choice.outcomes.iter().any(|outcome| outcome.node.varies());
+        self.choices.push(choice);
+        self.push(Kind::Choice(self.choices.len() as u32 - 1), if varies { CHOICE } else { CHOICE | INERT })
+    }
+
+    pub(super) fn choice(&self, node: Node) -> Option<Choice> {
+        match self.kinds.get(node.index()) {
+            Some(&Kind::Choice(index)) if node.is_choice() => Some(self.choices[index as usize]),
+            _ => None,
+        }
+    }
+}

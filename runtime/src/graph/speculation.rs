@@ -1,0 +1,129 @@
+//! Decides which arms that are not taken get run, and contains those that go wrong.
+//!
+//! The macro keeps such an arm from its effects and from the panics that it can see. What it cannot
+//! see, such as an index out of bounds, unwinds in silence and the recording starts again.
+
+use std::collections::BTreeMap;
+use std::panic;
+use std::sync::Once;
+
+use super::{CURRENT, Site};
+
+/// Untaken arms within untaken arms.
+const MAX_DEPTH: usize = 32;
+/// The same, for one branch in a recursive function.
+const MAX_RECURSION: usize = 2;
+/// A branch is given up after this many failures, once restarts have cost [`RESTART_BUDGET`].
+const MAX_FAILURES: usize = 4;
+/// In nodes and attempts.
+const RESTART_BUDGET: usize = 1 << 22;
+/// What the loops of one untaken arm may spend.
+const FUEL: usize = 1 << 25;
+
+/// One run of an arm that is not taken.
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt {
+    ordinal: usize,
+    site: Site,
+}
+
+#[derive(Default)]
+pub(crate) struct Attempts {
+    made: usize,
+    running: Vec<Attempt>,
+    fuel: usize,
+    /// The innermost attempt that was running when unwinding began.
+    failed: Option<Attempt>,
+    // The rest is what earlier runs have taught.
+    /// Ordinals to leave out, in increasing order.
+    skipped: Vec<usize>,
+    failures: BTreeMap<Site, usize>,
+    given_up: Vec<Site>,
+    wasted: usize,
+}
+
+impl Attempts {
+    /// Whether to run an untaken arm of the branch at `site`. A `harmless` one cannot panic.
+    pub(crate) fn begin(&mut self, site: Site, harmless: bool) -> bool {
+        self.made += 1;
+        let refused = (cfg!(panic = "abort") && !harmless)
+            || self.running.len() >= MAX_DEPTH
+            || self.running.iter().filter(|outer| outer.site == site).count() >= MAX_RECURSION
+            || self.skipped.binary_search(&self.made).is_ok()
+            || self.given_up.contains(&site);
+        if refused {
+            return false;
+        }
+        if self.running.is_empty() {
+            self.fuel = FUEL;
+        }
+        if !harmless {
+            silence_speculative_panics();
+        }
+        self.running.push(Attempt { ordinal: self.made, site });
+        true
+    }
+
+    /// Ends the latest attempt, and returns it so that it can be [resumed](Self::resume).
+    pub(crate) fn end(&mut self) -> Option<Attempt> {
+        let attempt = self.running.pop();
+        if std::thread::panicking() {
+            self.failed = self.failed.or(attempt);
+        }
+        attempt
+    }
+
+    pub(crate) fn resume(&mut self, attempt: Attempt) {
+        self.running.push(attempt);
+    }
+
+    pub(crate) fn any_running(&self) -> bool {
+        !self.running.is_empty()
+    }
+
+    /// Whether a loop may go round once more.
+    pub(crate) fn spend(&mut self, cost: usize) -> bool {
+        self.fuel = self.fuel.saturating_sub(cost);
+        self.fuel > 0 || !self.any_running()
+    }
+
+    /// The state for another run, or `None` if the panic was on the path that the values take.
+    pub(super) fn after_failure(mut self, nodes: usize) -> Option<Self> {
+        let Attempt { ordinal, site } = self.failed.take()?;
+        self.wasted += nodes + self.made;
+        let failures = self.failures.entry(site).or_default();
+        *failures += 1;
+        // Leaving an attempt out renumbers those after it.
+        self.skipped.retain(|&earlier| earlier < ordinal);
+        self.skipped.push(ordinal);
+        if *failures >= MAX_FAILURES && self.wasted > RESTART_BUDGET {
+            self.given_up.push(site);
+            self.skipped.clear();
+        }
+        Some(Self { made: 0, running: Vec::new(), ..self })
+    }
+}
+
+/// Leaves the untaken arm that is running, without calling the panic hook.
+#[cold]
+pub(crate) fn abandon() -> ! {
+    panic::resume_unwind(Box::new("an arm that is not taken was abandoned"))
+}
+
+/// Wraps the panic hook, once, so that it hears of every panic but those of untaken arms.
+fn silence_speculative_panics() {
+    static WRAPPED: Once = Once::new();
+    if std::thread::panicking() {
+        return;
+    }
+    WRAPPED.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let speculating =
+                CURRENT.try_with(|run| run.try_borrow().is_ok_and(|run| run.attempts.any_running()));
+            if speculating != Ok(true) {
+                previous(info);
+            }
+        }));
+    });
+}

@@ -1,0 +1,178 @@
+//! Dual numbers: one lane of partial derivatives, and one tag, for each color of a pass.
+
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+use super::real::Packed;
+use super::{Mode, Real};
+
+/// Lanes come in blocks of this many.
+pub(crate) const BLOCK: usize = 4;
+
+/// The mode with `N` blocks of lanes, whose products are formed by `P`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Duals<const N: usize, P>(PhantomData<P>);
+
+/// The tangent of a dual number.
+#[derive(Clone, Copy)]
+pub(crate) struct Dual<T: Real, const N: usize> {
+    partials: [T::Block; N],
+    /// For each lane, the union of the tags of the columns that have reached it.
+    tags: [<u32 as Packed>::Block; N],
+}
+
+impl<T: Real, const N: usize> Dual<T, N> {
+    #[inline(always)]
+    pub(crate) fn partials(&self) -> &[T] {
+        bytemuck::must_cast_slice(&self.partials)
+    }
+
+    #[inline(always)]
+    pub(crate) fn tags(&self) -> &[u32] {
+        bytemuck::must_cast_slice(&self.tags)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_lane(&mut self, lane: usize, partial: T, tag: u32) {
+        bytemuck::must_cast_slice_mut(&mut self.partials)[lane] = partial;
+        bytemuck::must_cast_slice_mut(&mut self.tags)[lane] = tag;
+    }
+}
+
+/// How a slope multiplies the lanes.
+pub(crate) trait Products: Copy + Default + PartialOrd + Debug + 'static {
+    fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N>;
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R;
+}
+
+/// Plain products. They equal the [`Careful`] ones unless a NaN comes out.
+///
+/// On x86-64 this mode runs AVX2 instructions, so it is used only where [`Fast::is_available`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Fast;
+
+impl Fast {
+    pub(crate) fn is_available() -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return is_x86_feature_detected!("avx2");
+        #[cfg(not(target_arch = "x86_64"))]
+        return true;
+    }
+}
+
+impl Products for Fast {
+    #[inline(always)]
+    fn scale<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
+        each_block::<N>(
+            #[inline(always)]
+            |k| {
+                let [a, b, c, d] = T::unpack(dual.partials[k]);
+                dual.partials[k] = T::pack([a * slope, b * slope, c * slope, d * slope]);
+            },
+        );
+        dual
+    }
+
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
+    #[inline(always)]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: this type is private to the crate, and plans choose it only where it is available.
+        unsafe { with_avx2(body) }
+    }
+
+    #[cfg(not(all(target_arch = "x86_64", not(target_feature = "avx2"))))]
+    #[inline(always)]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+/// Products in which a zero factor wins, even against infinity or NaN. A zero slope passes no tags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Careful;
+
+impl Products for Careful {
+    #[inline]
+    fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N> {
+        #[cold]
+        fn by_special<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
+            if slope.is_zero() {
+                return Duals::<N, Careful>::zero();
+            }
+            let partials: &mut [T] = bytemuck::must_cast_slice_mut(&mut dual.partials);
+            partials.iter_mut().filter(|partial| !partial.is_zero()).for_each(|partial| *partial *= slope);
+            dual
+        }
+        if slope.is_finite() && !slope.is_zero() { Fast::scale(dual, slope) } else { by_special(dual, slope) }
+    }
+
+    #[inline(always)]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+/// A loop that is unrolled from the start, which is quicker to compile than one the optimizer unrolls.
+#[inline(always)]
+fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
+    const { assert!(1 <= N && N <= 4) };
+    body(0);
+    if N > 1 {
+        body(1);
+    }
+    if N > 2 {
+        body(2);
+    }
+    if N > 3 {
+        body(3);
+    }
+}
+
+impl<const N: usize, P: Products> Mode for Duals<N, P> {
+    type Tangent<T: Real> = Dual<T, N>;
+
+    #[inline(always)]
+    fn zero<T: Real>() -> Dual<T, N> {
+        Dual { partials: [T::pack([T::zero(); BLOCK]); N], tags: [u32::pack([0; BLOCK]); N] }
+    }
+
+    #[inline(always)]
+    fn is_constant<T: Real>(dual: &Dual<T, N>) -> bool {
+        dual.tags().iter().fold(0, |any, tag| any | tag) == 0
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scale<T: Real>(dual: Dual<T, N>, slope: T) -> Dual<T, N> {
+        P::scale(dual, slope)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn add<T: Real>(mut sum: Dual<T, N>, other: Dual<T, N>) -> Dual<T, N> {
+        each_block::<N>(
+            #[inline(always)]
+            |k| {
+                let (a, b) = (T::unpack(sum.partials[k]), T::unpack(other.partials[k]));
+                sum.partials[k] = T::pack([a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]);
+                let (a, b) = (u32::unpack(sum.tags[k]), u32::unpack(other.tags[k]));
+                sum.tags[k] = u32::pack([a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]]);
+            },
+        );
+        sum
+    }
+
+    #[inline]
+    fn convert<T: Real, U: Real>(dual: Dual<T, N>) -> Dual<U, N> {
+        let convert = |block| U::pack(T::unpack(block).map(|partial| U::of(partial.widened())));
+        Dual { partials: dual.partials.map(convert), tags: dual.tags }
+    }
+
+    #[inline(always)]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        P::vectorize(body)
+    }
+}

@@ -1,0 +1,52 @@
+//! Reports a lost derivative from deep inside a twin, which has no way to return an error.
+
+use std::cell::Cell;
+use std::panic::Location;
+
+/// A call that takes plain numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Callee {
+    name: &'static str,
+    site: &'static Location<'static>,
+}
+
+thread_local! {
+    static FIRST_FAULT: Cell<Option<Callee>> = const { Cell::new(None) };
+}
+
+impl Callee {
+    /// The call of `name` at the caller's line.
+    #[inline(always)]
+    #[track_caller]
+    pub fn named(name: &'static str) -> Self {
+        Self { name, site: Location::caller() }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        self.name
+    }
+
+    pub(crate) fn site(self) -> &'static Location<'static> {
+        self.site
+    }
+
+    #[cold]
+    pub(super) fn drops_a_derivative(self) {
+        FIRST_FAULT.set(FIRST_FAULT.get().or(Some(self)));
+    }
+}
+
+/// Runs `twin`, and returns the first call in it that dropped a derivative.
+pub(crate) fn catching_faults<R>(twin: impl FnOnce() -> R) -> Result<R, Callee> {
+    struct Restore(Option<Callee>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            FIRST_FAULT.set(self.0);
+        }
+    }
+
+    let _outer = Restore(FIRST_FAULT.take());
+    let result = twin();
+    FIRST_FAULT.get().map_or(Ok(result), Err)
+}

@@ -1,0 +1,111 @@
+//! The methods of `f64` and `f32` on active numbers.
+
+#![allow(missing_docs, reason = "each method is that of the floats")]
+
+use std::cmp::Ordering;
+use std::num::FpCategory;
+
+use super::table::{self, binary_table, unary_table};
+use super::{Active, Callee, Mode, Real};
+
+macro_rules! unary_methods {
+    (|$x:ident, $y:ident| $($name:ident => $slope:expr;)*) => {$(
+        #[inline(always)]
+        pub fn $name(self) -> Self {
+            self.unary::<table::$name>()
+        }
+    )*};
+}
+
+macro_rules! binary_methods {
+    (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr;)*) => {$(
+        #[inline(always)]
+        pub fn $name(self, other: Self) -> Self {
+            self.binary_or_constant::<table::$name>(other)
+        }
+    )*};
+}
+
+macro_rules! predicates {
+    ($($name:ident -> $output:ty),*) => {$(
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name(self) -> $output {
+            self.observed().$name()
+        }
+    )*};
+}
+
+impl<T: Real, M: Mode> Active<T, M> {
+    unary_table!(unary_methods);
+    binary_table!(binary_methods);
+    predicates! {
+        is_nan -> bool, is_infinite -> bool, is_finite -> bool, is_normal -> bool, is_subnormal -> bool,
+        is_sign_positive -> bool, is_sign_negative -> bool, classify -> FpCategory
+    }
+
+    /// Spares a constant `other` its slope, which may be costly, and NaN as in `(-x).powf(3.0)`.
+    #[inline(always)]
+    fn binary_or_constant<R: table::Binary>(self, other: Self) -> Self {
+        if !M::EXPLORES && M::is_constant::<T>(&other.tangent) {
+            self.with_constant_right::<R>(other.value)
+        } else {
+            self.binary::<R>(other)
+        }
+    }
+
+    #[inline(always)]
+    pub fn powi(self, n: i32) -> Self {
+        let x = self.peek();
+        Self::with_slopes(x.powi(n), [(self, table::powi_slope(x, n))])
+    }
+
+    #[inline(always)]
+    pub fn sin_cos(self) -> (Self, Self) {
+        (self.sin(), self.cos())
+    }
+
+    #[inline(always)]
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        let value = self.peek().mul_add(factor.peek(), term.peek());
+        Self { value, ..self * factor + term }
+    }
+
+    /// The bounds count only beyond them, so the slope at either is 1.
+    #[inline(always)]
+    #[track_caller]
+    pub fn clamp(self, min: Self, max: Self) -> Self {
+        let (x, low, high) = (self.peek(), min.peek(), max.peek());
+        assert!(low <= high, "min > max, or either was NaN. min = {low:?}, max = {high:?}");
+        let (below, above) = (x < low, x > high);
+        let value = if below { low } else if above { high } else { x };
+        let slope = |counts| if counts { T::one() } else { T::zero() };
+        Self::with_slopes(value, [(self, slope(!below && !above)), (min, slope(below)), (max, slope(above))])
+    }
+
+    pub fn abs_sub(self, other: Self) -> Self {
+        let difference = self - other;
+        let value = self.peek().abs_sub(other.peek());
+        Self { value, ..difference.max(Self::default()) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn total_cmp(&self, other: &Self) -> Ordering {
+        self.observed().widened().total_cmp(&other.observed().widened())
+    }
+}
+
+macro_rules! bit_methods {
+    ($float:ty: $($name:ident -> $output:ty),*) => {
+        impl<M: Mode> Active<$float, M> {$(
+            #[track_caller]
+            pub fn $name(self) -> $output {
+                self.lowered(Callee::named(stringify!($name))).$name()
+            }
+        )*}
+    };
+}
+
+bit_methods!(f64: to_bits -> u64, to_le_bytes -> [u8; 8], to_be_bytes -> [u8; 8], to_ne_bytes -> [u8; 8]);
+bit_methods!(f32: to_bits -> u32, to_le_bytes -> [u8; 4], to_be_bytes -> [u8; 4], to_ne_bytes -> [u8; 4]);

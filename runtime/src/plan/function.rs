@@ -1,0 +1,157 @@
+//! A function with its constants bound, and what can be asked of it.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use sprs::CsMat;
+
+use super::{Inputs, Model, Options, Outputs, Plan, Signature};
+use crate::Error;
+use crate::number::Mode;
+
+/// What `bind` returns: the function `S`, with these constants.
+///
+/// `Outputs` tells whether the number of outputs is known. For an in-place function it is not, until
+/// [`outputs`](Self::outputs) has been called.
+pub struct Bound<S, Constants, Outputs = Ready> {
+    constants: Constants,
+    outputs: Option<usize>,
+    types: PhantomData<fn() -> (S, Outputs)>,
+}
+
+/// Marks a [`Bound`] function that can be differentiated.
+#[derive(Debug)]
+pub enum Ready {}
+
+/// Marks a [`Bound`] function that still needs its number of outputs.
+#[derive(Debug)]
+pub enum NeedsOutputs {}
+
+#[inline]
+pub fn bound<S, Constants, Outputs>(constants: Constants) -> Bound<S, Constants, Outputs> {
+    Bound { constants, outputs: None, types: PhantomData }
+}
+
+impl<S, Constants> Bound<S, Constants, NeedsOutputs> {
+    /// Sets the length of the slice that an in-place function writes to.
+    pub fn outputs(self, length: usize) -> Bound<S, Constants> {
+        Bound { constants: self.constants, outputs: Some(length), types: PhantomData }
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this function works in place, so the length of its output must be given",
+    label = "call `.outputs(length)` before this",
+    note = "for example: `f::bind(..).outputs(x.len()).jacobian(&x)`"
+)]
+pub trait HasOutputs {}
+
+macro_rules! needs_outputs {
+    ($($method:ident($($argument:ty),*) -> $result:ty;)*) => {
+        /// These only turn a forgotten `outputs` into a message that says so.
+        #[doc(hidden)]
+        impl<S: Signature, Constants> Bound<S, Constants, NeedsOutputs> {$(
+            pub fn $method(&self, $(_: $argument),*) -> Result<$result, Error>
+            where
+                S: HasOutputs,
+            {
+                unreachable!("`HasOutputs` has no implementation")
+            }
+        )*}
+    };
+}
+
+needs_outputs! {
+    jacobian(S::Input<'_>) -> CsMat<S::Entry>;
+    prepare(S::Input<'_>) -> Plan<S>;
+    prepare_with(S::Input<'_>, Options) -> Plan<S>;
+}
+
+impl<S, Constants: Clone, Outputs> Clone for Bound<S, Constants, Outputs> {
+    fn clone(&self) -> Self {
+        Self { constants: self.constants.clone(), ..*self }
+    }
+}
+
+impl<S, Constants: Copy, Outputs> Copy for Bound<S, Constants, Outputs> {}
+
+impl<S, Constants, Outputs> fmt::Debug for Bound<S, Constants, Outputs> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = std::any::type_name::<S>();
+        f.debug_struct("Bound").field("function", &function).field("outputs", &self.outputs).finish_non_exhaustive()
+    }
+}
+
+/// The sealed side of [`Function`].
+pub trait Runs<S: Signature> {
+    /// The length given to `outputs`.
+    fn output_length(&self) -> Option<usize>;
+
+    fn run<M: Mode>(
+        &self,
+        inputs: Inputs<'_, S::Real, M>,
+        outputs: Outputs<'_, S::Real, M>,
+        scratch: &mut S::Scratch<M>,
+    ) -> Result<(), Error>;
+}
+
+impl<S: Model<Constants>, Constants> Runs<S> for Bound<S, Constants> {
+    fn output_length(&self) -> Option<usize> {
+        self.outputs
+    }
+
+    fn run<M: Mode>(
+        &self,
+        inputs: Inputs<'_, S::Real, M>,
+        outputs: Outputs<'_, S::Real, M>,
+        scratch: &mut S::Scratch<M>,
+    ) -> Result<(), Error> {
+        S::run(&self.constants, inputs, outputs, scratch)
+    }
+}
+
+/// The function `S` with its constants bound, ready to be differentiated.
+///
+/// ```
+/// use sparse_jacobian::prelude::*;
+///
+/// #[sparse_jacobian]
+/// fn springs(x: &[f64], stiffness: f64) -> Vec<f64> {
+///     x.windows(2).map(|pair| stiffness * (pair[1] - pair[0])).collect()
+/// }
+///
+/// let j = springs::bind(2.0).jacobian(&[0.0, 1.0, 3.0])?;
+/// assert_eq!((j.shape(), j.data()), ((2, 3), &[-2.0, 2.0, -2.0, 2.0][..]));
+/// # Ok::<(), sparse_jacobian::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the function `{S}` with its constants bound",
+    note = "pass what that function's `bind(..)` returns; an in-place function also needs `.outputs(length)`"
+)]
+pub trait Function<S: Signature>: Runs<S> + Sized {
+    /// The Jacobian at `x`. For more than one point, [`prepare`](Self::prepare) is much faster.
+    ///
+    /// # Errors
+    /// As for [`prepare_with`](Self::prepare_with).
+    fn jacobian(&self, x: S::Input<'_>) -> Result<CsMat<S::Entry>, Error> {
+        self.prepare(x).map(Plan::into_jacobian)
+    }
+
+    /// Finds the pattern, colors it and allocates. The plan holds the results at `x`.
+    ///
+    /// # Errors
+    /// As for [`prepare_with`](Self::prepare_with).
+    fn prepare(&self, x: S::Input<'_>) -> Result<Plan<S>, Error> {
+        self.prepare_with(x, Options::default())
+    }
+
+    /// [`prepare`](Self::prepare) with other than the default options.
+    ///
+    /// # Errors
+    /// If the function fails or drops a derivative, or `x` or the options do not fit it.
+    fn prepare_with(&self, x: S::Input<'_>, options: Options) -> Result<Plan<S>, Error> {
+        Plan::new(self, x, options)
+    }
+}
+
+impl<S: Model<Constants>, Constants> Function<S> for Bound<S, Constants> {}

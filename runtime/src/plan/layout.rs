@@ -1,0 +1,85 @@
+//! What a plan works out from its pattern: colors, tags, and where each entry is stored.
+
+use std::borrow::Cow;
+
+use sprs::CsMat;
+
+use super::{Element, Options};
+use crate::Error;
+use crate::coloring::{color_columns, first_clash};
+use crate::number::BLOCK;
+use crate::pattern::Pattern;
+
+/// The most rows or columns, counted in reals. A gather keeps a row and a lane in 32 bits.
+pub(super) const MAX_REALS: usize = 1 << 28;
+
+/// A colored pattern over the real parts of the inputs and outputs.
+pub(super) struct Layout<'a> {
+    pub(super) pattern: Cow<'a, Pattern>,
+    pub(super) colors: Vec<u32>,
+    pub(super) color_count: usize,
+    /// For each column, a word with 16 bits set that no other column of its color has.
+    ///
+    /// No such word lies within another. So the union of the tags that reach a lane equals a
+    /// column's tag only if no other column has reached that lane: the guard is exact.
+    pub(super) tags: Vec<u32>,
+}
+
+impl<'a> Layout<'a> {
+    /// `parts` is 2 if the entries of `pattern` are complex, and else 1.
+    pub(super) fn new(pattern: &'a Pattern, parts: usize, own_colors: Option<&[usize]>) -> Result<Self, Error> {
+        Error::check_limit("entries", pattern.nnz() * parts * parts, u32::MAX as usize)?;
+        let colors = match own_colors {
+            Some(colors) => checked(pattern, colors)?,
+            None => color_columns(pattern, BLOCK / parts),
+        };
+        let split = |&color: &u32| (0..parts as u32).map(move |part| color * parts as u32 + part);
+        let colors: Vec<u32> = colors.iter().flat_map(split).collect();
+        let color_count = colors.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut next_tags = vec![u32::from(u16::MAX); color_count];
+        let tag = |&color: &u32| {
+            let next = &mut next_tags[color as usize];
+            std::mem::replace(next, next_with_as_many_bits(*next))
+        };
+        let tags = colors.iter().map(tag).collect();
+        Ok(Self { pattern: pattern.refined(parts), colors, color_count, tags })
+    }
+}
+
+/// Gosper's rule. There are over 2^29 words with 16 bits set, which is more than [`MAX_REALS`].
+fn next_with_as_many_bits(word: u32) -> u32 {
+    let carried = word + (1 << word.trailing_zeros());
+    carried | (word ^ carried) >> (word.trailing_zeros() + 2)
+}
+
+/// A user's colors, numbered without gaps.
+fn checked(pattern: &Pattern, colors: &[usize]) -> Result<Vec<u32>, Error> {
+    if colors.len() != pattern.cols() {
+        return Err(Error::OptionLength { option: "colors", expected: pattern.cols(), found: colors.len() });
+    }
+    let mut used = colors.to_vec();
+    used.sort_unstable();
+    used.dedup();
+    let colors: Vec<u32> = colors.iter().map(|color| used.partition_point(|lower| lower < color) as u32).collect();
+    match first_clash(pattern, &colors) {
+        Some((row, a, b)) => Err(Error::ColorClash { row, columns: [a, b] }),
+        None => Ok(colors),
+    }
+}
+
+/// A matrix of zeros with this pattern, and where it stores each entry, taken row by row.
+pub(super) fn storage<E: Element>(pattern: &Pattern, options: &Options) -> (CsMat<E>, Vec<u32>) {
+    let (shape, zeros) = ((pattern.rows(), pattern.cols()), vec![E::default(); pattern.nnz()]);
+    if !options.csc {
+        let matrix = CsMat::new(shape, pattern.row_starts().to_vec(), pattern.columns().to_vec(), zeros);
+        return (matrix, (0..pattern.nnz() as u32).collect());
+    }
+    let by_columns = pattern.transposed();
+    let mut next = by_columns.row_starts().to_vec();
+    let place = |&column: &usize| {
+        next[column] += 1;
+        next[column] as u32 - 1
+    };
+    let places = pattern.columns().iter().map(place).collect();
+    (CsMat::new_csc(shape, by_columns.row_starts().to_vec(), by_columns.columns().to_vec(), zeros), places)
+}

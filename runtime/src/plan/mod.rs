@@ -1,0 +1,180 @@
+//! Plans: everything that is worked out once, so that each Jacobian is quick.
+
+mod detect;
+mod engine;
+mod function;
+mod gather;
+mod jacobian;
+mod layout;
+mod options;
+mod passes;
+mod signature;
+
+use std::fmt;
+use std::panic::Location;
+
+use sprs::{CsMat, CsMatView};
+
+pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
+pub use options::Options;
+pub use signature::{Element, Inputs, Model, Outputs, Scratch, Signature, failed};
+
+use crate::Error;
+use crate::graph::Site;
+use crate::pattern::Pattern;
+use detect::detect;
+use jacobian::Jacobian;
+use layout::MAX_REALS;
+use signature::{Parts, Slices};
+
+/// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
+///
+/// A plan borrows nothing, is `Send`, and allocates nothing of its own unless its pattern grows.
+///
+/// ```
+/// use sparse_jacobian::{Plan, prelude::*};
+///
+/// #[sparse_jacobian]
+/// fn decay(u: &[f64], du: &mut [f64], rate: f64) {
+///     for i in 0..u.len() {
+///         du[i] = -rate * u[i] * u[i];
+///     }
+/// }
+///
+/// let mut plan: Plan<decay> = decay::bind(1.0).outputs(2).prepare(&[1.0, 1.0])?;
+/// plan.evaluate(&decay::bind(0.5).outputs(2), &[2.0, 4.0])?;
+/// assert_eq!(plan.value(), [-2.0, -8.0]);
+/// assert_eq!(plan.jacobian().data(), [-2.0, -4.0]);
+/// # Ok::<(), sparse_jacobian::Error>(())
+/// ```
+pub struct Plan<S: Signature> {
+    /// Of each input, in elements.
+    lengths: Vec<usize>,
+    options: Options,
+    unmerged: Vec<Site>,
+    current: Jacobian<S>,
+}
+
+impl<S: Signature> Plan<S> {
+    fn new(f: &impl Function<S>, x: S::Input<'_>, mut options: Options) -> Result<Self, Error> {
+        let reals = x.reals().map(|(values, _)| values.len()).sum();
+        Error::check_limit("unknowns", reals, MAX_REALS)?;
+        Error::check_limit("outputs", f.output_length().unwrap_or(0), MAX_REALS / S::Output::PARTS)?;
+        let lengths: Vec<usize> = Self::lengths(&x).collect();
+        let (mut pattern, unmerged) = match options.pattern.take() {
+            Some(pattern) => (Self::checked(pattern, reals)?, Vec::new()),
+            None => detect(f, x, &lengths)?,
+        };
+        if options.diagonal {
+            pattern = pattern.union(&Pattern::diagonal(pattern.rows(), pattern.cols()));
+        }
+        let current = Jacobian::new(pattern, options.colors.take().as_deref(), &options)?;
+        let mut plan = Self { lengths, options, unmerged, current };
+        plan.evaluate(f, x)?;
+        Ok(plan)
+    }
+
+    fn lengths<'a>(x: &'a S::Input<'_>) -> impl Iterator<Item = usize> + 'a {
+        x.reals().map(|(values, parts)| values.len() / parts)
+    }
+
+    /// A user's pattern, if its shape can be that of a function of this many reals.
+    fn checked(pattern: Pattern, reals: usize) -> Result<Pattern, Error> {
+        let (expected, found) = (reals / S::Entry::PARTS, pattern.cols());
+        if found != expected {
+            return Err(Error::OptionLength { option: "pattern", expected, found });
+        }
+        let rows = pattern.rows() * S::Entry::PARTS;
+        if !rows.is_multiple_of(S::Output::PARTS) {
+            return Err(Error::OutputLength { expected: rows + 1, found: rows });
+        }
+        Error::check_limit("outputs", rows, MAX_REALS).map(|()| pattern)
+    }
+
+    /// Computes the value and the Jacobian at `x`. `f` may be bound to other constants than before.
+    ///
+    /// # Errors
+    /// If a length differs from the plan's, the function fails, or the pattern no longer holds. The
+    /// plan stays usable, and until then holds either its previous results or NaNs.
+    pub fn evaluate(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
+        for (input, (found, &expected)) in Self::lengths(&x).zip(&self.lengths).enumerate() {
+            if found != expected {
+                return Err(Error::InputLength { input, expected, found });
+            }
+        }
+        let expected = self.value().len();
+        if let Some(found) = f.output_length().filter(|&found| found != expected) {
+            return Err(Error::OutputLength { expected, found });
+        }
+
+        /// Also covers a panic in the user's function.
+        struct InvalidUnlessDone<'a, S: Signature>(&'a mut Plan<S>);
+
+        impl<S: Signature> Drop for InvalidUnlessDone<'_, S> {
+            fn drop(&mut self) {
+                self.0.current.invalidate();
+            }
+        }
+
+        let attempt = InvalidUnlessDone(self);
+        attempt.0.evaluate_or_grow(f, x)?;
+        std::mem::forget(attempt);
+        Ok(())
+    }
+
+    fn evaluate_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
+        match self.current.evaluate(f, x, &self.lengths, self.options.is_guarded()) {
+            Err(Error::PatternChanged { .. }) if self.options.grow => {
+                let (found, sites) = detect(f, x, &self.lengths)?;
+                self.current = Jacobian::new(self.current.pattern.union(&found), None, &self.options)?;
+                self.unmerged.extend(sites);
+                self.unmerged.sort_unstable();
+                self.unmerged.dedup();
+                self.current.evaluate(f, x, &self.lengths, true)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// The function's value at the last point.
+    pub fn value(&self) -> &[S::Output] {
+        bytemuck::cast_slice(&self.current.value)
+    }
+
+    /// The Jacobian at the last point, with sorted indices: CSR, unless [`Options::csc`] was set.
+    ///
+    /// An entry stays stored when it is zero, so a solver's symbolic analysis stays valid.
+    pub fn jacobian(&self) -> CsMatView<'_, S::Entry> {
+        self.current.matrix.view()
+    }
+
+    /// The same, for keeps.
+    pub fn into_jacobian(self) -> CsMat<S::Entry> {
+        self.current.matrix
+    }
+
+    /// The number of directions that each evaluation propagates.
+    pub fn colors(&self) -> usize {
+        self.current.colors.iter().max().map_or(0, |&last| last as usize + 1)
+    }
+
+    /// The places in the source where values made a decision whose other outcomes the pattern may
+    /// not cover: an index, a loop's end, a variant, or an arm that could not be run.
+    ///
+    /// If there are none, the pattern holds for every input while the constants keep their
+    /// structure. A plan with the user's own pattern has not looked, and lists none.
+    pub fn value_dependent_lines(&self) -> &[&'static Location<'static>] {
+        &self.unmerged
+    }
+}
+
+impl<S: Signature> fmt::Debug for Plan<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plan")
+            .field("function", &std::any::type_name::<S>())
+            .field("shape", &self.jacobian().shape())
+            .field("entries", &self.jacobian().nnz())
+            .field("colors", &self.colors())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,80 @@
+//! Choices for a plan.
+
+use std::ops::Deref;
+
+use sprs::{CsMatBase, SpIndex};
+
+use crate::pattern::Pattern;
+
+/// Choices for [`prepare_with`](crate::Function::prepare_with).
+///
+/// ```
+/// use sparse_jacobian::{Options, prelude::*};
+///
+/// #[sparse_jacobian]
+/// fn swap(x: &[f64]) -> [f64; 2] {
+///     [x[1], x[0]]
+/// }
+///
+/// let plan = swap::bind().prepare_with(&[1.0, 2.0], Options::default().diagonal(true).csc(true))?;
+/// assert!(plan.jacobian().is_csc());
+/// assert_eq!(plan.jacobian().data(), [0.0, 1.0, 1.0, 0.0]);
+/// # Ok::<(), sparse_jacobian::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) pattern: Option<Pattern>,
+    pub(super) colors: Option<Vec<usize>>,
+    pub(super) diagonal: bool,
+    pub(super) csc: bool,
+    pub(super) grow: bool,
+    unguarded: bool,
+}
+
+impl Options {
+    /// Uses the stored entries of `matrix` as the pattern, in place of detection.
+    pub fn pattern<N, I: SpIndex, P: SpIndex>(
+        mut self,
+        matrix: &CsMatBase<N, I, impl Deref<Target = [P]>, impl Deref<Target = [I]>, impl Deref<Target = [N]>, P>,
+    ) -> Self {
+        self.pattern = Some(Pattern::of(&matrix.view()));
+        self
+    }
+
+    /// Uses these colors, one for each column. They are checked against the pattern, and replaced if it grows.
+    pub fn colors(mut self, colors: &[usize]) -> Self {
+        self.colors = Some(colors.to_vec());
+        self
+    }
+
+    /// Stores every diagonal entry, as a solver that forms `I - h J` in place needs. Off by default.
+    pub fn diagonal(mut self, on: bool) -> Self {
+        self.diagonal = on;
+        self
+    }
+
+    /// Stores the Jacobian by columns. Off by default.
+    pub fn csc(mut self, on: bool) -> Self {
+        self.csc = on;
+        self
+    }
+
+    /// Extends the pattern when an evaluation needs an entry that it lacks. Off by default, so that
+    /// such an evaluation fails. Growing allocates, never removes an entry, and turns the guard on.
+    pub fn grow(mut self, on: bool) -> Self {
+        self.grow = on;
+        self
+    }
+
+    /// Checks in each evaluation that the pattern still holds. On by default. Without the guard, a
+    /// missing entry is left out or added to another of its color, with no error.
+    pub fn guard(mut self, on: bool) -> Self {
+        self.unguarded = !on;
+        self
+    }
+
+    pub(super) fn is_guarded(&self) -> bool {
+        self.grow || !self.unguarded
+    }
+}

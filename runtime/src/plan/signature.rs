@@ -1,0 +1,197 @@
+//! What the macro says about a function: its types, and how to call its twin.
+
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+use num_complex::Complex;
+
+use crate::Error;
+use crate::number::{Active, ActiveComplex, Mode, Real};
+use crate::twin::{Lift, lift_slice_into};
+
+/// A number that a function takes or returns: `f32`, `f64`, or a `Complex` of either.
+pub trait Element: Pod + Debug + Default + Send + Sync + Parts {}
+
+/// The sealed side of [`Element`].
+pub trait Parts: Sized {
+    type Real: Real;
+    type Lifted<M: Mode>: Copy;
+    /// How many reals make one.
+    const PARTS: usize = size_of::<Self>() / size_of::<Self::Real>();
+}
+
+impl<T: Parts + Pod + Debug + Default + Send + Sync> Element for T {}
+
+macro_rules! elements {
+    ($($real:ty),*) => {$(
+        impl Parts for $real {
+            type Real = $real;
+            type Lifted<M: Mode> = Active<$real, M>;
+        }
+
+        impl Parts for Complex<$real> {
+            type Real = $real;
+            type Lifted<M: Mode> = ActiveComplex<$real, M>;
+        }
+    )*};
+}
+
+elements!(f32, f64);
+
+/// The types of a function marked `#[sparse_jacobian]`. The item named after it implements this.
+///
+/// Only the macro may implement it: hidden items can change in any release.
+pub trait Signature: Sized + 'static {
+    /// `f32` or `f64`.
+    type Real: Real;
+    /// The input as it is passed: a slice, or a tuple of slices.
+    type Input<'a>: Slices<Self::Real>;
+    /// The element of the function's value.
+    type Output: Element<Real = Self::Real>;
+    /// The element of the Jacobian: complex for a holomorphic function, and else real.
+    type Entry: Element<Real = Self::Real>;
+    #[doc(hidden)]
+    type Scratch<M: Mode>: Default;
+}
+
+/// A function with these constants.
+pub trait Model<Constants>: Signature {
+    /// Runs the twin.
+    fn run<M: Mode>(
+        constants: &Constants,
+        inputs: Inputs<'_, Self::Real, M>,
+        outputs: Outputs<'_, Self::Real, M>,
+        scratch: &mut Self::Scratch<M>,
+    ) -> Result<(), Error>;
+}
+
+/// One input slice, or several.
+pub trait Slices<T>: Copy {
+    /// Each slice as reals, with the number of these to an element.
+    fn reals(&self) -> impl Iterator<Item = (&[T], usize)>
+    where
+        T: 'static;
+}
+
+impl<E: Element> Slices<E::Real> for &[E] {
+    fn reals(&self) -> impl Iterator<Item = (&[E::Real], usize)> {
+        std::iter::once((bytemuck::cast_slice(self), E::PARTS))
+    }
+}
+
+macro_rules! tuples {
+    ($(($($slice:ident $index:tt),*))*) => {$(
+        impl<T: Real, $($slice: Element<Real = T>),*> Slices<T> for ($(&[$slice],)*) {
+            fn reals(&self) -> impl Iterator<Item = (&[T], usize)> {
+                [$((bytemuck::cast_slice(self.$index), $slice::PARTS)),*].into_iter()
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6) (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}
+
+/// The seeded inputs, to be taken one slice after the other.
+pub struct Inputs<'a, T: Real, M: Mode> {
+    pub(super) numbers: &'a [Active<T, M>],
+    /// In elements.
+    pub(super) lengths: std::iter::Enumerate<std::slice::Iter<'a, usize>>,
+}
+
+impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
+    pub(super) fn new(numbers: &'a [Active<T, M>], lengths: &'a [usize]) -> Self {
+        Self { numbers, lengths: lengths.iter().enumerate() }
+    }
+
+    fn take<E: Element<Real = T>>(&mut self) -> (usize, &'a [E::Lifted<M>]) {
+        let (input, &length) = self.lengths.next().unwrap_or((0, &0));
+        let (own, rest) = self.numbers.split_at(length * E::PARTS);
+        self.numbers = rest;
+        // SAFETY: `E::Lifted` is an `Active`, or a `repr(C)` pair of them, and `own` holds `length` of these.
+        (input, unsafe { std::slice::from_raw_parts(own.as_ptr().cast(), length) })
+    }
+
+    #[inline]
+    pub fn slice<E: Element<Real = T>>(&mut self) -> &'a [E::Lifted<M>] {
+        self.take::<E>().1
+    }
+
+    #[inline]
+    pub fn array<E: Element<Real = T>, const N: usize>(&mut self) -> Result<&'a [E::Lifted<M>; N], Error> {
+        let (input, slice) = self.take::<E>();
+        slice.try_into().map_err(|_| Error::InputLength { input, expected: N, found: slice.len() })
+    }
+}
+
+/// Where a twin's results go. They start as zeros.
+pub struct Outputs<'a, T: Real, M: Mode> {
+    pub(super) numbers: &'a mut Vec<Active<T, M>>,
+    /// Whether their number is still to be learned.
+    pub(super) open: bool,
+}
+
+impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
+    #[inline]
+    pub fn slice<E: Element<Real = T>>(self) -> &'a mut [E::Lifted<M>] {
+        let length = self.numbers.len() / E::PARTS;
+        // SAFETY: `E::Lifted` is an `Active`, or a `repr(C)` pair of them, and there are `length` of these.
+        unsafe { std::slice::from_raw_parts_mut(self.numbers.as_mut_ptr().cast(), length) }
+    }
+
+    #[inline]
+    pub fn array<E: Element<Real = T>, const N: usize>(self) -> Result<&'a mut [E::Lifted<M>; N], Error> {
+        let slice = self.slice::<E>();
+        let found = slice.len();
+        slice.try_into().map_err(|_| Error::OutputLength { expected: N, found })
+    }
+
+    /// Takes what an out-of-place twin has returned.
+    pub fn write<E: Element<Real = T>>(self, values: &[E::Lifted<M>]) -> Result<(), Error> {
+        if self.open {
+            self.numbers.resize(values.len() * E::PARTS, Active::default());
+        }
+        let place = self.slice::<E>();
+        if place.len() != values.len() {
+            return Err(Error::OutputLength { expected: place.len(), found: values.len() });
+        }
+        place.copy_from_slice(values);
+        Ok(())
+    }
+}
+
+/// The twin's own copy of a `&mut` argument.
+pub struct Scratch<T>(Option<T>);
+
+impl<T> Default for Scratch<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Scratch<T> {
+    /// The copy, holding what the bound argument holds.
+    pub fn of<const TWIN: bool, M: Mode, P: crate::twin::Field<TWIN, M, Lifted = T>>(&mut self, bound: &P) -> &mut T {
+        if let Some(copy) = &mut self.0 {
+            bound.lift_into(copy);
+        }
+        self.0.get_or_insert_with(|| bound.lift())
+    }
+}
+
+impl<T> Scratch<Vec<T>> {
+    /// The same for a slice.
+    pub fn of_slice<M: Mode, P: Lift<M, Lifted = T>>(&mut self, bound: &[P]) -> &mut [T] {
+        let copy = self.0.get_or_insert_default();
+        lift_slice_into(bound, copy);
+        copy
+    }
+}
+
+/// The function's own error.
+#[cold]
+pub fn failed(error: impl Debug) -> Error {
+    Error::Function { message: format!("{error:?}") }
+}

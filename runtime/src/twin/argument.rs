@@ -1,0 +1,258 @@
+//! Conversions that the parameter's type decides.
+//!
+//! An argument `v` becomes `fit(s, pass(s, .., v).keep().lifted().coerced().converted().lend())`.
+//! The compiler hands the parameter's type to `fit`, and so to the slot `s`, before it looks at the
+//! chain. The chain lifts for a twin or a generic callee, lowers for a plain one, and leaves alone
+//! what fits already.
+
+use std::borrow::Borrow;
+use std::marker::PhantomData;
+
+use super::{Done, Lift};
+use crate::number::{Active, Callee, Mode, Real};
+
+/// Stands for the type of a parameter.
+pub struct Slot<A>(PhantomData<fn() -> A>);
+
+impl<A> Clone for Slot<A> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A> Copy for Slot<A> {}
+
+#[inline(always)]
+pub fn slot<A>() -> Slot<A> {
+    Slot(PhantomData)
+}
+
+#[inline(always)]
+pub fn fit<A>(_: Slot<A>, argument: A) -> A {
+    argument
+}
+
+impl<A> Slot<A> {
+    /// `Slot::of(&v).take(v)` is `v`, but borrows anew where a generic call would move a `&mut`.
+    #[inline(always)]
+    pub fn of(_: &A) -> Self {
+        slot()
+    }
+
+    #[inline(always)]
+    pub fn take(self, value: A) -> A {
+        value
+    }
+}
+
+/// The callee is a twin or a method, which reads constant slices in place.
+pub struct ToTwin;
+/// The callee has no twin. If it is generic, all its slices must have one element type.
+pub struct ToPlain;
+/// The callee has no twin, and the argument is sure to carry a derivative.
+pub struct Varying;
+
+#[diagnostic::on_unimplemented(
+    message = "this function takes plain numbers, so it would drop the derivative of its argument",
+    label = "this argument is differentiated",
+    note = "put `#[differentiable]` on the function, or `#[differentiable(slope(x) = ..)]` to state its derivative",
+    note = "to hold the argument constant on purpose, wrap it in `sparse_jacobian::freeze`"
+)]
+pub trait MayBeConstant {}
+
+impl MayBeConstant for ToTwin {}
+impl MayBeConstant for ToPlain {}
+
+/// `Rule` is inferred at each link, and keeps that link's rules apart.
+pub struct Pass<M, Route, A, V, Rule> {
+    value: V,
+    callee: Callee,
+    types: PhantomData<(M, Route, Slot<A>, Rule)>,
+}
+
+#[inline(always)]
+pub fn pass<M, Route, A, V, Rule>(_: Slot<A>, callee: Callee, value: V) -> Pass<M, Route, A, V, Rule> {
+    Pass { value, callee, types: PhantomData }
+}
+
+/// A copy that lives until the call returns, or a reference that needed none.
+pub enum Held<'a, A: ?Sized, Copy> {
+    Borrowed(&'a A),
+    Copied(Copy),
+}
+
+/// A lowered argument.
+pub struct Lowered<Route, T>(T, PhantomData<Route>);
+
+/// A lowered argument to be passed by reference.
+pub struct LoweredRef<Route, T>(T, PhantomData<Route>);
+
+macro_rules! links {
+    ($($link:ident)*) => {
+        impl<A: ?Sized, Copy> Held<'_, A, Copy> {$(
+            #[inline(always)]
+            pub fn $link(self) -> Self {
+                self
+            }
+        )*}
+    };
+}
+
+links!(lifted coerced converted);
+
+impl<A: ?Sized, Copy: Borrow<A>> Held<'_, A, Copy> {
+    #[inline(always)]
+    pub fn lend(&self) -> &A {
+        match self {
+            Held::Borrowed(reference) => reference,
+            Held::Copied(copy) => copy.borrow(),
+        }
+    }
+}
+
+impl<Route, T> Lowered<Route, T> {
+    #[inline(always)]
+    pub fn lend(self) -> T
+    where
+        Route: MayBeConstant,
+    {
+        self.0
+    }
+}
+
+impl<Route, A: ?Sized, Copy: Borrow<A>> LoweredRef<Route, Held<'_, A, Copy>> {
+    #[inline(always)]
+    pub fn lend(&self) -> &A
+    where
+        Route: MayBeConstant,
+    {
+        self.0.lend()
+    }
+}
+
+/// Anything that is read as a slice.
+pub trait Items {
+    type Item;
+    fn items(&self) -> &[Self::Item];
+}
+
+macro_rules! items {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<T, $($generics)*> Items for $type {
+            type Item = T;
+            #[inline(always)]
+            fn items(&self) -> &[T] {
+                self
+            }
+        }
+    )*};
+}
+
+items! { [] [T]; [] Vec<T>; [const N: usize] [T; N]; [] &[T]; [] &mut [T]; [] &Vec<T>; }
+
+type HeldSlice<'a, T> = Held<'a, [T], Vec<T>>;
+
+#[inline(always)]
+fn lift_slice<M: Mode, T: Lift<M>>(items: &[T]) -> HeldSlice<'_, T::Lifted> {
+    T::as_lifted(items).map_or_else(|| Held::Copied(items.iter().map(T::lift).collect()), Held::Borrowed)
+}
+
+#[inline(always)]
+fn lower_slice<M: Mode, T: Lift<M>>(items: &[T], callee: Callee) -> HeldSlice<'_, T::Plain> {
+    let copy = || Held::Copied(items.iter().map(|item| item.lower(callee)).collect());
+    T::as_plain(items).map_or_else(copy, Held::Borrowed)
+}
+
+/// Defines a link from its rules, each `name [generics] argument => parameter`.
+macro_rules! link {
+    ($link:ident, $rules:ident, $fallback:ident; $(
+        $(#[$doc:meta])*
+        $rule:ident [$($generics:tt)*] $route:ty, $from:ty => $to:ty: |$value:ident, $callee:pat_param| -> $out:ty $body:block
+    )*) => {
+        pub trait $rules<M, Route, A, Rule> {
+            type Out;
+            fn apply(self, callee: Callee) -> Self::Out;
+        }
+
+        $($(#[$doc])*
+        pub struct $rule;
+
+        impl<$($generics)*, M: Mode> $rules<M, $route, $to, $rule> for $from {
+            type Out = $out;
+            #[inline(always)]
+            fn apply(self, $callee: Callee) -> $out {
+                let $value = self;
+                $body
+            }
+        })*
+
+        impl<M, Route, A, V: $rules<M, Route, A, Rule>, Rule> Pass<M, Route, A, V, Rule> {
+            #[inline(always)]
+            pub fn $link(self) -> V::Out {
+                self.value.apply(self.callee)
+            }
+        }
+
+        pub trait $fallback<M, Route, A, V> {
+            fn $link<Next>(self) -> Pass<M, Route, A, V, Next>;
+        }
+
+        impl<M, Route, A, V> $fallback<M, Route, A, V> for Pass<M, Route, A, V, ()> {
+            #[inline(always)]
+            fn $link<Next>(self) -> Pass<M, Route, A, V, Next> {
+                pass(slot(), self.callee, self.value)
+            }
+        }
+    };
+}
+
+link! { keep, Keep, NoKeep;
+    /// A value with nothing left to lift.
+    Settled [R, V: Lift<M, Lifted = V>] R, V => V: |value, _| -> Done<V> { Done(value) }
+    /// Constants beside differentiated slices, for a generic callee.
+    Promoted ['a, 'b, T: Real, V: Items<Item = T> + ?Sized] ToPlain, &'a V => &'b [Active<T, M>]:
+        |value, _| -> HeldSlice<'a, Active<T, M>> { lift_slice(value.items()) }
+}
+
+link! { lifted, Raise, NoRaise;
+    LiftedValue [R, V: Lift<M>] R, V => V::Lifted: |value, _| -> Done<V::Lifted> { Done(value.lift()) }
+    SameReference ['a, R, V: ?Sized] R, &'a V => &'a V: |value, _| -> Done<&'a V> { Done(value) }
+}
+
+link! { coerced, Coerce, NoCoerce;
+    SameItems ['a, R, V: Items + ?Sized] R, &'a V => &'a [V::Item]:
+        |value, _| -> Done<&'a [V::Item]> { Done(value.items()) }
+}
+
+link! { converted, Convert, NoConvert;
+    LoweredValue [R, V: Lift<M>] R, V => V::Plain:
+        |value, callee| -> Lowered<R, V::Plain> { Lowered(value.lower(callee), PhantomData) }
+    LiftedTarget ['a, 'b, R, V: Lift<M, Lifted: 'a>] R, &'a V => &'b V::Lifted:
+        |value, _| -> Held<'a, V::Lifted, V::Lifted> { Held::Copied(value.lift()) }
+    LoweredTarget ['a, 'b, R, V: Lift<M, Plain: 'a>] R, &'a V => &'b V::Plain:
+        |value, callee| -> LoweredRef<R, Held<'a, V::Plain, V::Plain>> {
+            LoweredRef(Held::Copied(value.lower(callee)), PhantomData)
+        }
+    LiftedItems ['a, 'b, R, T: Lift<M, Lifted: 'a> + 'a, V: Items<Item = T> + ?Sized] R, &'a V => &'b [T::Lifted]:
+        |value, _| -> HeldSlice<'a, T::Lifted> { lift_slice(value.items()) }
+    LoweredItems ['a, 'b, R, T: Lift<M, Plain: 'a> + 'a, V: Items<Item = T> + ?Sized] R, &'a V => &'b [T::Plain]:
+        |value, callee| -> LoweredRef<R, HeldSlice<'a, T::Plain>> {
+            LoweredRef(lower_slice(value.items(), callee), PhantomData)
+        }
+}
+
+pub mod fallbacks {
+    use super::Pass;
+    pub use super::{NoCoerce, NoConvert, NoKeep, NoRaise};
+
+    pub trait AsItIs<V> {
+        fn lend(self) -> V;
+    }
+
+    impl<M, Route, A, V> AsItIs<V> for Pass<M, Route, A, V, ()> {
+        #[inline(always)]
+        fn lend(self) -> V {
+            self.value
+        }
+    }
+}

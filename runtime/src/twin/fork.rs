@@ -1,0 +1,209 @@
+//! Runs every arm of a branch on differentiated values, and merges what they yield.
+//!
+//! The macro puts the branch in a loop. Each round takes another way through its decisions, and the
+//! way that the values take comes last. With duals there is one round, and the loop compiles away.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use super::{Condition, Leaves, Walk, Watch};
+use crate::graph::{Attempt, Decision, Recording, Site, current};
+use crate::number::Mode;
+
+pub struct Fork<M: Mode> {
+    /// Whether the arms can be run more than once.
+    repeatable: bool,
+    /// Whether the arms are sure not to panic.
+    harmless: bool,
+    rounds: Option<Box<Rounds>>,
+    mode: PhantomData<M>,
+}
+
+#[derive(Default)]
+struct Rounds {
+    /// The decisions of this round, each with its attempt while that is not running.
+    trail: Vec<(Decision, Option<Attempt>)>,
+    /// How many of them this round has come to.
+    reached: usize,
+    /// Where the input decided, over all rounds.
+    sites: Vec<Site>,
+    /// What earlier rounds yielded.
+    yields: Vec<Walk>,
+    /// Whether some arm's result is not covered.
+    partial: bool,
+    finished: bool,
+}
+
+impl<M: Mode> Fork<M> {
+    #[inline(always)]
+    pub fn new(repeatable: bool, harmless: bool) -> Self {
+        Self { repeatable, harmless, rounds: None, mode: PhantomData }
+    }
+
+    /// The way that this round goes.
+    #[inline(always)]
+    #[track_caller]
+    pub fn decide(&mut self, condition: Condition<M>) -> bool {
+        match condition.site {
+            Some(site) if M::EXPLORES && self.repeatable => {
+                self.rounds.get_or_insert_default().decide(condition.value, site, self.harmless)
+            }
+            _ => condition.get(),
+        }
+    }
+
+    /// The same for a three-way comparison.
+    #[inline(always)]
+    #[track_caller]
+    pub fn order(&mut self, watch: Watch<M>, actual: Ordering) -> Ordering {
+        let mut is = watch.finish(actual.is_lt());
+        if self.decide(is) {
+            return Ordering::Less;
+        }
+        is.value = actual.is_gt();
+        if self.decide(is) { Ordering::Greater } else { Ordering::Equal }
+    }
+
+    /// Whether to leave this round before something that only the arm that is taken may do.
+    #[inline(always)]
+    pub fn gives_up(&mut self) -> bool {
+        M::EXPLORES && self.rounds.as_mut().is_some_and(|rounds| rounds.gives_up())
+    }
+
+    /// Takes this round's result. After the last round it holds those of all, and this is true.
+    #[inline(always)]
+    pub fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
+        match &mut self.rounds {
+            Some(rounds) if M::EXPLORES => {
+                rounds.settle(result.map(|result| (Walk::of(result).read(), result)))
+            }
+            _ => true,
+        }
+    }
+
+    /// Starts the next round.
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        if let Some(rounds) = self.rounds.as_mut().filter(|_| M::EXPLORES) {
+            rounds.advance();
+        }
+    }
+
+    /// Ends a fork whose caller accounts for the result.
+    #[inline(always)]
+    pub(super) fn dismiss(&mut self) {
+        if let Some(rounds) = self.rounds.as_mut().filter(|_| M::EXPLORES) {
+            rounds.finished = true;
+        }
+    }
+}
+
+impl Rounds {
+    #[track_caller]
+    fn decide(&mut self, actual: bool, site: Site, harmless: bool) -> bool {
+        let branch = Location::caller();
+        current(|recording| {
+            if self.reached == self.trail.len() {
+                let speculates = recording.attempts.begin(branch, harmless);
+                let condition = recording.fresh_id();
+                self.trail.push((Decision { condition, actual, taken: actual != speculates, site }, None));
+                self.sites.push(site);
+                self.partial |= !speculates;
+            }
+            let (decision, paused) = &mut self.trail[self.reached];
+            if let Some(attempt) = paused.take() {
+                recording.attempts.resume(attempt);
+            }
+            self.reached += 1;
+            recording.path.push(*decision);
+            decision.taken
+        })
+    }
+
+    fn is_speculative(&self) -> bool {
+        self.trail[..self.reached].iter().any(|(decision, _)| decision.is_speculative())
+    }
+
+    fn gives_up(&mut self) -> bool {
+        self.partial = true;
+        self.is_speculative()
+    }
+
+    fn settle(&mut self, result: Option<(Walk, &mut impl Leaves)>) -> bool {
+        self.partial |= result.is_none();
+        if self.is_speculative() {
+            self.yields.extend(result.map(|(walk, _)| walk));
+            return false;
+        }
+        if let Some((mut walk, result)) = result {
+            self.merge_into(&mut walk);
+            walk.write_to(result);
+        }
+        self.finished = true;
+        true
+    }
+
+    fn merge_into(&mut self, actual: &mut Walk) {
+        for other in &self.yields {
+            self.partial |= !actual.matches(other);
+            if actual.has_shape_of(other) {
+                actual.combine(other, Recording::merge);
+            }
+        }
+    }
+
+    /// Takes this round's decisions off the recording's path.
+    fn retreat(&mut self, recording: &mut Recording) {
+        for (decision, paused) in self.trail[..self.reached].iter_mut().rev() {
+            recording.path.pop();
+            if decision.is_speculative() {
+                *paused = recording.attempts.end();
+            }
+        }
+        self.trail.truncate(std::mem::take(&mut self.reached));
+    }
+
+    fn advance(&mut self) {
+        current(|recording| self.retreat(recording));
+        while let Some((decision, _)) = self.trail.pop() {
+            if decision.is_speculative() {
+                return self.trail.push((Decision { taken: decision.actual, ..decision }, None));
+            }
+        }
+    }
+}
+
+impl Drop for Rounds {
+    fn drop(&mut self) {
+        current(|recording| {
+            self.retreat(recording);
+            if self.partial || !self.finished {
+                self.sites.iter().for_each(|site| recording.note_unmerged(site));
+            }
+        });
+    }
+}
+
+/// `Yield(&mut v).leaves()` is `v` if its numbers can be merged.
+pub struct Yield<'a, T>(pub &'a mut T);
+
+impl<'a, T: Leaves> Yield<'a, T> {
+    #[inline(always)]
+    pub fn leaves(self) -> Option<&'a mut T> {
+        Some(self.0)
+    }
+}
+
+pub mod fallbacks {
+    use super::Yield;
+
+    pub trait NoLeaves: Sized {
+        #[inline(always)]
+        fn leaves(self) -> Option<&'static mut ()> {
+            None
+        }
+    }
+
+    impl<T> NoLeaves for Yield<'_, T> {}
+}

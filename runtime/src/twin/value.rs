@@ -1,0 +1,215 @@
+//! Conversions that the value's own type decides.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::types::discrete_types;
+use super::{Done, Lift};
+use crate::number::{Active, Mode, Real};
+
+/// `value(v).keep().raise()` is `v` with every float lifted, or `v` itself if its type has no twin.
+///
+/// Wherever values meet, as the arms of an `if` or the items of an array do, each goes through
+/// this. That is what gives every binding one type.
+#[inline(always)]
+pub fn value<M, T>(value: T) -> Value<M, T> {
+    Value(value, PhantomData)
+}
+
+pub struct Value<M, T>(T, PhantomData<M>);
+
+impl<M: Mode, T: Lift<M, Lifted = T>> Value<M, T> {
+    #[inline(always)]
+    pub fn keep(self) -> Done<T> {
+        Done(self.0)
+    }
+}
+
+impl<M: Mode, T: Lift<M>> Value<M, T> {
+    #[inline(always)]
+    pub fn raise(self) -> T::Lifted {
+        self.0.lift()
+    }
+}
+
+/// A liftable value behind any number of references. `Depth` is inferred, and keeps the rules apart.
+pub trait Side<M, Depth> {
+    type Lifted;
+    fn lifted(&self) -> Self::Lifted;
+}
+
+impl<M: Mode, T: Lift<M>> Side<M, ()> for T {
+    type Lifted = T::Lifted;
+    #[inline(always)]
+    fn lifted(&self) -> T::Lifted {
+        self.lift()
+    }
+}
+
+impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &T {
+    type Lifted = T::Lifted;
+    #[inline(always)]
+    fn lifted(&self) -> T::Lifted {
+        T::lifted(self)
+    }
+}
+
+impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &mut T {
+    type Lifted = T::Lifted;
+    #[inline(always)]
+    fn lifted(&self) -> T::Lifted {
+        T::lifted(self)
+    }
+}
+
+/// `receiver(&v).raise()` is a lifted copy of `v` to call a numeric method on, or else `&v`.
+#[inline(always)]
+pub fn receiver<M, T: ?Sized, Depth>(value: &T) -> Receiver<'_, M, T, Depth> {
+    Receiver(value, PhantomData)
+}
+
+pub struct Receiver<'a, M, T: ?Sized, Depth>(&'a T, PhantomData<(M, Depth)>);
+
+impl<M, T: Side<M, Depth>, Depth> Receiver<'_, M, T, Depth> {
+    #[inline(always)]
+    pub fn raise(self) -> T::Lifted {
+        self.0.lifted()
+    }
+}
+
+/// `cast(v).keep().raise()` is something that `as` accepts, and what it takes to finish the cast.
+#[inline(always)]
+pub fn cast<M, T>(value: T) -> Cast<M, T> {
+    Cast(value, PhantomData)
+}
+
+pub struct Cast<M, T>(T, PhantomData<M>);
+
+pub trait Discrete {}
+
+macro_rules! discrete {
+    ($($type:ty)*) => { $(impl Discrete for $type {})* };
+}
+
+discrete_types!(discrete);
+
+impl<M, T: Discrete> Cast<M, T> {
+    #[inline(always)]
+    pub fn keep(self) -> Done<(T, Same)> {
+        Done((self.0, Same))
+    }
+}
+
+impl<M: Mode, T: Real, V: Lift<M, Lifted = Active<T, M>, Plain = T>> Cast<M, V> {
+    #[inline(always)]
+    pub fn raise(self) -> (T, Active<T, M>) {
+        let number = self.0.lift();
+        (number.peek(), number)
+    }
+}
+
+/// The source of a cast that was no float.
+pub struct Same;
+
+impl Same {
+    #[inline(always)]
+    pub fn cast_to_float<T>(self, result: T) -> T {
+        result
+    }
+
+    #[inline(always)]
+    pub fn cast_to_other<T>(self, result: T) -> T {
+        result
+    }
+}
+
+#[doc(hidden)]
+impl<T: Real, M: Mode> Active<T, M> {
+    #[inline(always)]
+    pub fn cast_to_float<U: Real>(self, _: U) -> Active<U, M> {
+        self.converted()
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn cast_to_other<U>(self, result: U) -> U {
+        self.observed();
+        result
+    }
+}
+
+/// `Peel(&v).once().0` refers to what `v` points to, or else to `v`.
+pub struct Peel<'a, T: ?Sized>(pub &'a T);
+
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        impl<'a, T: ?Sized> Peel<'a, $pointer> {
+            #[inline(always)]
+            pub fn once(self) -> Peel<'a, T> {
+                Peel(&**self.0)
+            }
+        }
+    )*};
+}
+
+pointers!(&mut T, Box<T>, Rc<T>, Arc<T>);
+
+impl<'a, T: ?Sized> Peel<'_, &'a T> {
+    #[inline(always)]
+    pub fn once(self) -> Peel<'a, T> {
+        Peel(*self.0)
+    }
+}
+
+pub mod fallbacks {
+    use super::{Cast, Peel, Receiver, Same, Value};
+
+    pub trait NotKept: Sized {
+        #[inline(always)]
+        fn keep(self) -> Self {
+            self
+        }
+    }
+
+    impl<M, T> NotKept for Value<M, T> {}
+    impl<M, T> NotKept for Cast<M, T> {}
+
+    pub trait NotRaised {
+        type Out;
+        fn raise(self) -> Self::Out;
+    }
+
+    impl<M, T> NotRaised for Value<M, T> {
+        type Out = T;
+        #[inline(always)]
+        fn raise(self) -> T {
+            self.0
+        }
+    }
+
+    impl<M, T> NotRaised for Cast<M, T> {
+        type Out = (T, Same);
+        #[inline(always)]
+        fn raise(self) -> (T, Same) {
+            (self.0, Same)
+        }
+    }
+
+    impl<'a, M, T: ?Sized> NotRaised for Receiver<'a, M, T, ()> {
+        type Out = &'a T;
+        #[inline(always)]
+        fn raise(self) -> &'a T {
+            self.0
+        }
+    }
+
+    pub trait NoPointer: Sized {
+        #[inline(always)]
+        fn once(self) -> Self {
+            self
+        }
+    }
+
+    impl<T: ?Sized> NoPointer for Peel<'_, T> {}
+}
