@@ -1,4 +1,47 @@
-//! The attributes of `sparse-jacobian`.
+//! The attributes of `sparse-jacobian`. Depend on that crate, which exports them.
+//!
+//! An attribute leaves its item as it is, and adds a *twin*: the same code over numbers that carry
+//! derivatives. [`twin::body`] lists the passes that make a twin's body.
+
+mod analyze;
+mod check;
+mod emit;
+mod errors;
+mod known;
+mod normalize;
+mod options;
+mod rewrite;
+mod syntax;
+mod twin;
+
 use proc_macro::TokenStream;
-#[proc_macro_attribute] pub fn sparse_jacobian(_: TokenStream, i: TokenStream) -> TokenStream { i }
-#[proc_macro_attribute] pub fn differentiable(_: TokenStream, i: TokenStream) -> TokenStream { i }
+
+/// Gives a plain function its exact sparse Jacobian.
+///
+/// The function stays as it is. Beside it, under the same name, goes an item whose `bind` takes the
+/// function's constant arguments. A method in a `#[differentiable] impl` is bound by `bind_<name>`.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `wrt = u`, `wrt = (u, v)` | The inputs. Needed unless exactly one argument is a slice or array of floats. |
+/// | `output = y` | The output of an in-place function, if that is not its first `&mut` slice. |
+/// | `parameters(t, p)` | Numeric constants that are not the input, whatever their type. |
+/// | `holomorphic` | A complex Jacobian, in place of a real one over real and imaginary parts. |
+/// | `name = Other` | Another name for the generated item. |
+#[proc_macro_attribute]
+pub fn sparse_jacobian(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit::expand(options::Attribute::SparseJacobian, options.into(), item.into()).into()
+}
+
+/// Lets differentiated values pass through a function, type, `impl`, trait or inline module.
+///
+/// The item stays as it is, and still works on plain numbers.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `slope(x) = expression` | States the derivative with respect to the argument `x`. The body is then not looked at. |
+/// | `name = Other` | Another name for the item generated beside a function. |
+#[proc_macro_attribute]
+pub fn differentiable(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit::expand(options::Attribute::Differentiable, options.into(), item.into()).into()
+}

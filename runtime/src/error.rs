@@ -87,8 +87,11 @@ impl Error {
     pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
         if count > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
     }
+}
 
-    pub(crate) fn dropped_by(callee: Callee) -> Self {
+#[doc(hidden)]
+impl From<Callee> for Error {
+    fn from(callee: Callee) -> Self {
         Self::DerivativeDropped { callee: callee.name(), location: callee.site() }
     }
 }

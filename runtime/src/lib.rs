@@ -1,14 +1,14 @@
 //! Exact sparse Jacobians of plain Rust functions.
 
+#[doc(hidden)]
+#[path = "twin/mod.rs"]
+pub mod __twin;
 pub mod coloring;
 mod error;
 mod graph;
 mod number;
 mod pattern;
 mod plan;
-#[doc(hidden)]
-#[path = "twin/mod.rs"]
-pub mod __twin;
 
 use __twin as twin;
 pub use error::Error;

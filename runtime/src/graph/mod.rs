@@ -76,7 +76,8 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
 pub(crate) fn record<R>(inputs: usize, mut twin: impl FnMut() -> R) -> (R, Recording) {
     let mut attempts = Attempts::default();
     loop {
-        let outer = CURRENT.replace(Recording { graph: Graph::new(inputs), attempts, ..Recording::default() });
+        let outer =
+            CURRENT.replace(Recording { graph: Graph::new(inputs), attempts, ..Recording::default() });
         let outcome = panic::catch_unwind(AssertUnwindSafe(&mut twin));
         let recording = CURRENT.replace(outer);
         match outcome {
@@ -147,6 +148,10 @@ impl Mode for Record {
         if *node != Node::CONSTANT {
             current(|recording| recording.observe(site));
         }
+    }
+
+    fn is_taken() -> bool {
+        current(|recording| !recording.attempts.any_running())
     }
 
     fn id<T: Real>(node: &mut Node) -> Option<&mut u32> {

@@ -23,7 +23,10 @@ impl Graph {
             rows.start(output);
             while let Some((index, seen_before)) = rows.next() {
                 credit += isize::from(seen_before);
-                if credit > 0 && seen_before && matches!(reach.graph.kinds[index], Kind::Union(..) | Kind::Choice(_)) {
+                if credit > 0
+                    && seen_before
+                    && matches!(reach.graph.kinds[index], Kind::Union(..) | Kind::Choice(_))
+                {
                     credit -= STEPS_PER_REMEMBERED * reach.remember(index, &mut aside);
                 }
                 reach.expand(index, &mut rows);

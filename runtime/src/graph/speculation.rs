@@ -57,7 +57,7 @@ impl Attempts {
         if self.running.is_empty() {
             self.fuel = FUEL;
         }
-        if !harmless {
+        if cfg!(panic = "unwind") {
             silence_speculative_panics();
         }
         self.running.push(Attempt { ordinal: self.made, site });

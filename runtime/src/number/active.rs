@@ -54,6 +54,12 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     #[inline(always)]
     fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}
 
+    /// Whether the values really lead to the arm that is running.
+    #[inline(always)]
+    fn is_taken() -> bool {
+        true
+    }
+
     /// The id under which a recording knows this tangent. Only a mode that explores has one.
     #[inline(always)]
     fn id<T: Real>(_: &mut Self::Tangent<T>) -> Option<&mut u32> {
@@ -111,7 +117,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[inline(always)]
     pub(crate) fn lowered(&self, callee: Callee) -> T {
         let number = M::read(*self);
-        if !M::is_constant::<T>(&number.tangent) {
+        if !M::is_constant::<T>(&number.tangent) && M::is_taken() {
             callee.drops_a_derivative();
         }
         M::observe::<T>(&number.tangent, callee.site());

@@ -36,8 +36,8 @@ impl Callee {
     }
 }
 
-/// Runs `twin`, and returns the first call in it that dropped a derivative.
-pub(crate) fn catching_faults<R>(twin: impl FnOnce() -> R) -> Result<R, Callee> {
+/// Runs `twin`. If it has no error of its own, the first call that dropped a derivative is one.
+pub(crate) fn catching_faults<E: From<Callee>>(twin: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
     struct Restore(Option<Callee>);
 
     impl Drop for Restore {
@@ -47,6 +47,6 @@ pub(crate) fn catching_faults<R>(twin: impl FnOnce() -> R) -> Result<R, Callee> 
     }
 
     let _outer = Restore(FIRST_FAULT.take());
-    let result = twin();
-    FIRST_FAULT.get().map_or(Ok(result), Err)
+    twin()?;
+    FIRST_FAULT.get().map_or(Ok(()), |callee| Err(callee.into()))
 }

@@ -78,7 +78,13 @@ impl<T: Real, M: Mode> Active<T, M> {
         let (x, low, high) = (self.peek(), min.peek(), max.peek());
         assert!(low <= high, "min > max, or either was NaN. min = {low:?}, max = {high:?}");
         let (below, above) = (x < low, x > high);
-        let value = if below { low } else if above { high } else { x };
+        let value = if below {
+            low
+        } else if above {
+            high
+        } else {
+            x
+        };
         let slope = |counts| if counts { T::one() } else { T::zero() };
         Self::with_slopes(value, [(self, slope(!below && !above)), (min, slope(below)), (max, slope(above))])
     }

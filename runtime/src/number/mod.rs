@@ -13,7 +13,7 @@ mod table;
 
 pub use active::{Active, Mode};
 pub use complex::ActiveComplex;
-pub(crate) use dual::{BLOCK, Careful, Dual, Duals, Fast, Products};
+pub(crate) use dual::{BLOCK, Careful, Duals, Fast, Products};
 pub use fault::Callee;
 pub(crate) use fault::catching_faults;
 pub use real::Real;

@@ -83,7 +83,10 @@ impl Pattern {
 
     /// The entries of either of two patterns of one shape.
     pub(crate) fn union(&self, other: &Self) -> Self {
-        Self::from_rows(self.cols, self.iter_rows().zip(other.iter_rows()).map(|(a, b)| a.iter().chain(b).copied()))
+        Self::from_rows(
+            self.cols,
+            self.iter_rows().zip(other.iter_rows()).map(|(a, b)| a.iter().chain(b).copied()),
+        )
     }
 
     /// The pattern with a full block of `size` by `size` for each entry.

@@ -22,8 +22,7 @@ pub(super) fn detect<S: Signature>(
         let mut numbers = vec![Active::default(); f.output_length().unwrap_or(0) * S::Output::PARTS];
         let outputs = Outputs { numbers: &mut numbers, open: true };
         catching_faults(|| f.run(Inputs::new(&inputs, lengths), outputs, &mut Default::default()))
-            .map_err(Error::dropped_by)??;
-        Ok(numbers)
+            .map(|()| numbers)
     });
     let (graph, sites) = recording.into_parts();
     if graph.is_full() {

@@ -26,7 +26,8 @@ pub(super) struct Engine<S: Signature> {
 
 impl<S: Signature> Engine<S> {
     pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
-        let cost = |blocks: &usize| layout.color_count.div_ceil(blocks * BLOCK) * (blocks * BLOCK + PASS_OVERHEAD);
+        let cost =
+            |blocks: &usize| layout.color_count.div_ceil(blocks * BLOCK) * (blocks * BLOCK + PASS_OVERHEAD);
         let fast = Fast::is_available().then(|| match (1..=4).min_by_key(cost) {
             Some(1) => Widths::Four(Passes::new(layout, places)),
             Some(2) => Widths::Eight(Passes::new(layout, places)),

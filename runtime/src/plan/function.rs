@@ -78,7 +78,10 @@ impl<S, Constants: Copy, Outputs> Copy for Bound<S, Constants, Outputs> {}
 impl<S, Constants, Outputs> fmt::Debug for Bound<S, Constants, Outputs> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let function = std::any::type_name::<S>();
-        f.debug_struct("Bound").field("function", &function).field("outputs", &self.outputs).finish_non_exhaustive()
+        f.debug_struct("Bound")
+            .field("function", &function)
+            .field("outputs", &self.outputs)
+            .finish_non_exhaustive()
     }
 }
 

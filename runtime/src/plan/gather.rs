@@ -70,7 +70,10 @@ impl Maps {
         let lanes = lanes as u32;
         let seed = |column: usize| {
             let color = layout.colors[column];
-            ((color / lanes) as usize, Seed { column: column as u32, lane: color % lanes, tag: layout.tags[column] })
+            (
+                (color / lanes) as usize,
+                Seed { column: column as u32, lane: color % lanes, tag: layout.tags[column] },
+            )
         };
         let by_column: Vec<_> = (0..layout.colors.len()).map(seed).collect();
         let seeds = Groups::new(passes, |add| by_column.iter().for_each(|&(pass, seed)| add(pass, seed)));

@@ -31,7 +31,9 @@ impl<S: Signature> Jacobian<S> {
             blocks.resize(pattern.nnz(), [S::Real::zero(); 4]);
             let rows = pattern.row_starts().windows(2).map(|span| &places[span[0]..span[1]]);
             let halves = rows.flat_map(|row| [(row, 0), (row, 2)]);
-            places = halves.flat_map(|(row, half)| row.iter().flat_map(move |k| [4 * k + half, 4 * k + half + 1])).collect();
+            places = halves
+                .flat_map(|(row, half)| row.iter().flat_map(move |k| [4 * k + half, 4 * k + half + 1]))
+                .collect();
         }
         let (engine, value) = (Engine::new(&layout, &places), vec![S::Real::zero(); layout.pattern.rows()]);
         let colors = layout.colors;
@@ -62,7 +64,9 @@ impl<S: Signature> Jacobian<S> {
         let breaks = |&[a, b, c, d]: &[S::Real; 4]| {
             (a - d).abs() + (b + c).abs() > tolerance * (a.abs() + b.abs() + c.abs() + d.abs())
         };
-        if let Some((_, (_, (row, column)))) = self.blocks.iter().zip(&self.matrix).find(|(block, _)| breaks(block)) {
+        if let Some((_, (_, (row, column)))) =
+            self.blocks.iter().zip(&self.matrix).find(|(block, _)| breaks(block))
+        {
             return Err(Error::NotHolomorphic { row, column });
         }
         let stored: &mut [S::Real] = bytemuck::cast_slice_mut(self.matrix.data_mut());

@@ -27,7 +27,11 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// `parts` is 2 if the entries of `pattern` are complex, and else 1.
-    pub(super) fn new(pattern: &'a Pattern, parts: usize, own_colors: Option<&[usize]>) -> Result<Self, Error> {
+    pub(super) fn new(
+        pattern: &'a Pattern,
+        parts: usize,
+        own_colors: Option<&[usize]>,
+    ) -> Result<Self, Error> {
         Error::check_limit("entries", pattern.nnz() * parts * parts, u32::MAX as usize)?;
         let colors = match own_colors {
             Some(colors) => checked(pattern, colors)?,
@@ -60,7 +64,8 @@ fn checked(pattern: &Pattern, colors: &[usize]) -> Result<Vec<u32>, Error> {
     let mut used = colors.to_vec();
     used.sort_unstable();
     used.dedup();
-    let colors: Vec<u32> = colors.iter().map(|color| used.partition_point(|lower| lower < color) as u32).collect();
+    let colors: Vec<u32> =
+        colors.iter().map(|color| used.partition_point(|lower| lower < color) as u32).collect();
     match first_clash(pattern, &colors) {
         Some((row, a, b)) => Err(Error::ColorClash { row, columns: [a, b] }),
         None => Ok(colors),

@@ -17,7 +17,7 @@ use sprs::{CsMat, CsMatView};
 
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use options::Options;
-pub use signature::{Element, Inputs, Model, Outputs, Scratch, Signature, failed};
+pub use signature::{Element, Inputs, Model, Outputs, Parts, Returned, Scratch, Signature, by_value, failed};
 
 use crate::Error;
 use crate::graph::Site;
@@ -25,7 +25,7 @@ use crate::pattern::Pattern;
 use detect::detect;
 use jacobian::Jacobian;
 use layout::MAX_REALS;
-use signature::{Parts, Slices};
+use signature::Slices;
 
 /// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
 ///

@@ -36,7 +36,14 @@ impl Options {
     /// Uses the stored entries of `matrix` as the pattern, in place of detection.
     pub fn pattern<N, I: SpIndex, P: SpIndex>(
         mut self,
-        matrix: &CsMatBase<N, I, impl Deref<Target = [P]>, impl Deref<Target = [I]>, impl Deref<Target = [N]>, P>,
+        matrix: &CsMatBase<
+            N,
+            I,
+            impl Deref<Target = [P]>,
+            impl Deref<Target = [I]>,
+            impl Deref<Target = [N]>,
+            P,
+        >,
     ) -> Self {
         self.pattern = Some(Pattern::of(&matrix.view()));
         self

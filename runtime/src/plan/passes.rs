@@ -1,6 +1,6 @@
 //! Runs the twin on duals of one width: seed, run, decompress, for each pass of colors.
 
-use num_traits::{Float, One, Zero};
+use num_traits::{One, Zero};
 
 use super::function::Runs;
 use super::gather::{LANE_BITS, Maps, Move, ROWS_AT_ONCE};
@@ -69,7 +69,7 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
             self.clean = false;
             let inputs = Inputs::new(&self.inputs, lengths);
             let outputs = Outputs { numbers: &mut self.outputs, open: false };
-            catching_faults(|| f.run(inputs, outputs, &mut self.scratch)).map_err(Error::dropped_by)??;
+            catching_faults(|| f.run(inputs, outputs, &mut self.scratch))?;
             let moves = self.maps.moves.get(pass);
             if guarded {
                 drain::<_, N, P, true>(&mut self.outputs, moves, &mut results, &mut findings);

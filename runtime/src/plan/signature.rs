@@ -13,6 +13,10 @@ use crate::twin::{Lift, lift_slice_into};
 pub trait Element: Pod + Debug + Default + Send + Sync + Parts {}
 
 /// The sealed side of [`Element`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number that can be differentiated",
+    note = "inputs and outputs are `f64`, `f32`, or `num_complex::Complex` of either"
+)]
 pub trait Parts: Sized {
     type Real: Real;
     type Lifted<M: Mode>: Copy;
@@ -149,7 +153,11 @@ impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
     }
 
     /// Takes what an out-of-place twin has returned.
-    pub fn write<E: Element<Real = T>>(self, values: &[E::Lifted<M>]) -> Result<(), Error> {
+    pub fn write<R: Returned<Element = E>, E: Element<Real = T>>(
+        self,
+        values: &R::Lifted<M>,
+    ) -> Result<(), Error> {
+        let values = R::elements(values);
         if self.open {
             self.numbers.resize(values.len() * E::PARTS, Active::default());
         }
@@ -160,6 +168,36 @@ impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
         place.copy_from_slice(values);
         Ok(())
     }
+}
+
+/// What an out-of-place function returns.
+#[diagnostic::on_unimplemented(
+    message = "a function marked `#[sparse_jacobian]` cannot return `{Self}`",
+    note = "return a number, a `Vec` or an array of numbers, or write to a `&mut` slice"
+)]
+pub trait Returned {
+    type Element: Element;
+    type Lifted<M: Mode>;
+    fn elements<M: Mode>(values: &Self::Lifted<M>) -> &[<Self::Element as Parts>::Lifted<M>];
+}
+
+macro_rules! returned {
+    ($([$($generics:tt)*] $type:ty => $lifted:ty, $elements:expr;)*) => {$(
+        impl<E: Element, $($generics)*> Returned for $type {
+            type Element = E;
+            type Lifted<M: Mode> = $lifted;
+
+            fn elements<M: Mode>(values: &$lifted) -> &[E::Lifted<M>] {
+                $elements(values)
+            }
+        }
+    )*};
+}
+
+returned! {
+    [] E => E::Lifted<M>, std::slice::from_ref;
+    [] Vec<E> => Vec<E::Lifted<M>>, Vec::as_slice;
+    [const N: usize] [E; N] => [E::Lifted<M>; N], <[_; N]>::as_slice;
 }
 
 /// The twin's own copy of a `&mut` argument.
@@ -173,7 +211,10 @@ impl<T> Default for Scratch<T> {
 
 impl<T> Scratch<T> {
     /// The copy, holding what the bound argument holds.
-    pub fn of<const TWIN: bool, M: Mode, P: crate::twin::Field<TWIN, M, Lifted = T>>(&mut self, bound: &P) -> &mut T {
+    pub fn of<const TWIN: bool, M: Mode, P: crate::twin::Field<TWIN, M, Lifted = T>>(
+        &mut self,
+        bound: &P,
+    ) -> &mut T {
         if let Some(copy) = &mut self.0 {
             bound.lift_into(copy);
         }
@@ -194,4 +235,19 @@ impl<T> Scratch<Vec<T>> {
 #[cold]
 pub fn failed(error: impl Debug) -> Error {
     Error::Function { message: format!("{error:?}") }
+}
+
+/// A constant that the function takes by value.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is taken by value but is not `Clone`, so the function could run only once",
+    note = "take it by reference, or derive `Clone` for it"
+)]
+pub trait ByValue: Clone {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> ByValue for T {}
+
+#[inline(always)]
+pub fn by_value<T: ByValue>(constant: &T) -> T {
+    constant.clone()
 }

@@ -19,7 +19,10 @@ impl<M: Mode> Scope<M> {
 
     #[inline(always)]
     pub fn here() -> Self {
-        Self { depth: if M::EXPLORES { current(|recording| recording.path.len()) } else { 0 }, ..Self::OUTSIDE }
+        Self {
+            depth: if M::EXPLORES { current(|recording| recording.path.len()) } else { 0 },
+            ..Self::OUTSIDE
+        }
     }
 
     #[inline(always)]
@@ -37,16 +40,10 @@ impl<M: Mode> Scope<M> {
         may_change(self.depth);
     }
 
-    /// Whether the values really lead here.
-    #[inline(always)]
-    pub fn is_taken() -> bool {
-        !M::EXPLORES || current(|recording| !recording.attempts.any_running())
-    }
-
     /// Abandons the running arm unless the values really lead here.
     #[inline(always)]
     pub fn require_taken() {
-        if !Self::is_taken() {
+        if !M::is_taken() {
             graph::abandon();
         }
     }

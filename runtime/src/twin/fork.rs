@@ -71,13 +71,17 @@ impl<M: Mode> Fork<M> {
         M::EXPLORES && self.rounds.as_mut().is_some_and(|rounds| rounds.gives_up())
     }
 
+    /// Whether to leave this round before a panic. No result is lost by that.
+    #[inline(always)]
+    pub fn is_speculative(&self) -> bool {
+        M::EXPLORES && self.rounds.as_ref().is_some_and(|rounds| rounds.is_speculative())
+    }
+
     /// Takes this round's result. After the last round it holds those of all, and this is true.
     #[inline(always)]
     pub fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
         match &mut self.rounds {
-            Some(rounds) if M::EXPLORES => {
-                rounds.settle(result.map(|result| (Walk::of(result).read(), result)))
-            }
+            Some(rounds) if M::EXPLORES => rounds.settle(result),
             _ => true,
         }
     }
@@ -130,27 +134,14 @@ impl Rounds {
         self.is_speculative()
     }
 
-    fn settle(&mut self, result: Option<(Walk, &mut impl Leaves)>) -> bool {
-        self.partial |= result.is_none();
-        if self.is_speculative() {
-            self.yields.extend(result.map(|(walk, _)| walk));
-            return false;
+    fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
+        self.finished = !self.is_speculative();
+        match result {
+            Some(result) if self.finished => self.partial |= !merge(&self.yields, result),
+            Some(result) => self.yields.push(Walk::of(result).read()),
+            None => self.partial = true,
         }
-        if let Some((mut walk, result)) = result {
-            self.merge_into(&mut walk);
-            walk.write_to(result);
-        }
-        self.finished = true;
-        true
-    }
-
-    fn merge_into(&mut self, actual: &mut Walk) {
-        for other in &self.yields {
-            self.partial |= !actual.matches(other);
-            if actual.has_shape_of(other) {
-                actual.combine(other, Recording::merge);
-            }
-        }
+        self.finished
     }
 
     /// Takes this round's decisions off the recording's path.
@@ -183,6 +174,40 @@ impl Drop for Rounds {
             }
         });
     }
+}
+
+/// What arms that were not taken would have returned from inside a loop.
+#[derive(Default)]
+pub struct Returns<M>(Vec<Walk>, PhantomData<M>);
+
+impl<M: Mode> Returns<M> {
+    #[inline(always)]
+    pub fn keep(&mut self, result: Option<&mut impl Leaves>) {
+        if M::EXPLORES {
+            self.0.extend(result.map(|result| Walk::of(result).read()));
+        }
+    }
+
+    #[inline(always)]
+    pub fn merge_into(self, result: Option<&mut impl Leaves>) {
+        if M::EXPLORES
+            && let Some(result) = result
+        {
+            merge(&self.0, result);
+        }
+    }
+}
+
+/// Merges the numbers of `others` into `result`, and tells whether they differed in nothing else.
+fn merge(others: &[Walk], result: &mut impl Leaves) -> bool {
+    let mut merged = Walk::of(result).read();
+    for other in others {
+        if merged.has_shape_of(other) {
+            merged.combine(other, Recording::merge);
+        }
+    }
+    merged.write_to(result);
+    others.iter().all(|other| merged.matches(other))
 }
 
 /// `Yield(&mut v).leaves()` is `v` if its numbers can be merged.

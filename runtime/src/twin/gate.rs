@@ -25,6 +25,17 @@ impl<T: ?Sized> Gate<&mut T> {
 
 impl<T: Copy> Gate<T> {
     #[inline(always)]
+    pub fn copied(self) -> Gate<()> {
+        Gate(PhantomData)
+    }
+
+    /// For a field, which can be moved only out of a variable that can.
+    #[inline(always)]
+    pub fn or<U>(self, _field: Gate<U>) -> Self {
+        self
+    }
+
+    #[inline(always)]
     pub fn moved(self) -> Open {
         Open
     }
@@ -61,6 +72,16 @@ pub mod fallbacks {
     use super::{Gate, Shut};
 
     pub trait MovesForGood: Sized {
+        #[inline(always)]
+        fn copied(self) -> Self {
+            self
+        }
+
+        #[inline(always)]
+        fn or<U>(self, field: Gate<U>) -> Gate<U> {
+            field
+        }
+
         #[inline(always)]
         fn reborrowed(self) -> Self {
             self

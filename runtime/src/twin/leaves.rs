@@ -56,9 +56,12 @@ impl Walk {
         self.visit(Leaf::Shape(shape as u64));
     }
 
-    /// A part that cannot be looked into, so that no two arms agree on it.
-    pub fn opaque(&mut self) {
-        self.visit(Leaf::Other(current(|recording| recording.fresh_id())));
+    /// No two arms agree on a field that cannot be looked into.
+    pub fn field(&mut self, field: Option<&mut impl Leaves>) {
+        match field {
+            Some(field) => field.walk(self),
+            None => _ = self.visit(Leaf::Other(current(Recording::fresh_id))),
+        }
     }
 
     fn other(&mut self, part: impl Hash) {
@@ -131,8 +134,8 @@ leaves! {
     [] f64: |x, walk| walk.other(x.to_bits());
     [] f32: |x, walk| walk.other(x.to_bits());
     [T: ?Sized] &T: |reference, walk| walk.other(std::ptr::from_ref(*reference));
-    [T: Leaves] Complex<T>: |z, walk| [&mut z.re, &mut z.im].map(|part| part.walk(walk));
-    [T: Real, M: Mode] ActiveComplex<T, M>: |z, walk| [&mut z.re, &mut z.im].map(|part| part.walk(walk));
+    [T: Leaves] Complex<T>: |z, walk| sequence([&mut z.re, &mut z.im].into_iter(), walk);
+    [T: Real, M: Mode] ActiveComplex<T, M>: |z, walk| sequence([&mut z.re, &mut z.im].into_iter(), walk);
     [T: Leaves, const N: usize] [T; N]: |array, walk| array.iter_mut().for_each(|item| item.walk(walk));
     [T: Leaves] Vec<T>: |items, walk| sequence(items.iter_mut(), walk);
     [T: Leaves] Option<T>: |option, walk| sequence(option.iter_mut(), walk);

@@ -13,10 +13,11 @@ mod condition;
 mod effect;
 mod field;
 mod fork;
-mod freeze;
+mod frozen;
 mod gate;
 mod leaves;
 mod lift;
+mod lookup;
 mod operator;
 mod types;
 mod value;
@@ -25,19 +26,23 @@ pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slo
 pub use condition::{Condition, Watch};
 pub use effect::{Deferred, Guarded, Place, Scope, Target, failing};
 pub use field::Field;
-pub use fork::{Fork, Yield};
+pub use fork::{Fork, Returns, Yield};
+pub use frozen::freeze;
 pub use gate::Gate;
-pub use freeze::freeze;
 pub use leaves::{Leaves, Walk};
-pub use lift::{Lift, Operand};
 pub(crate) use lift::lift_slice_into;
+pub use lift::{Lift, Operand};
+pub use lookup::{Associated, Peel};
 pub use operator::{compare, negate, op};
 pub use types::{Has, Id, Pick, Twin, TwinOf};
-pub use value::{Peel, Same, cast, receiver, value};
+pub use value::{cast, item, receiver, value};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
-pub use crate::plan::{Inputs, Model, Outputs, Scratch, bound, failed};
-pub use crate::{__generic_twin as generic_twin, __no_twin as no_twin, __with_twin as with_twin};
+pub use crate::plan::{Inputs, Model, Outputs, Parts, Returned, Scratch, bound, by_value, failed};
+pub use crate::{
+    __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
+    __type_twin as type_twin,
+};
 
 /// The last rule of each chain. Twins import them all.
 pub mod fallbacks {
@@ -45,6 +50,7 @@ pub mod fallbacks {
     pub use super::effect::fallbacks::*;
     pub use super::fork::fallbacks::*;
     pub use super::gate::fallbacks::*;
+    pub use super::lookup::fallbacks::*;
     pub use super::operator::fallbacks::*;
     pub use super::types::fallbacks::*;
     pub use super::value::fallbacks::*;
@@ -70,27 +76,3 @@ macro_rules! links {
 }
 
 links!(lifted coerced converted; raise lend);
-
-// An item that has a twin exports one of these under its own name. A `use` of that name brings it
-// along, through any path or alias, and shadows the `no_twin` that a caller has put in scope.
-
-/// Picks the last of its groups.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __no_twin {
-    ($prefix:tt $twin:tt $generic:tt [$($plain:tt)*]) => { $($plain)* };
-}
-
-/// Picks the group for an item with a twin.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __with_twin {
-    ($prefix:tt [$($twin:tt)*] $generic:tt $plain:tt) => { $($twin)* };
-}
-
-/// Picks the group for a generic type with a twin.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __generic_twin {
-    ($prefix:tt $twin:tt [$($generic:tt)*] $plain:tt) => { $($generic)* };
-}

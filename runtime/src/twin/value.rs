@@ -1,8 +1,6 @@
 //! Conversions that the value's own type decides.
 
 use std::marker::PhantomData;
-use std::rc::Rc;
-use std::sync::Arc;
 
 use super::types::discrete_types;
 use super::{Done, Lift};
@@ -78,6 +76,21 @@ impl<M, T: Side<M, Depth>, Depth> Receiver<'_, M, T, Depth> {
     }
 }
 
+/// `item(v).raise()` is like [`value`], but also reads a number through references.
+#[inline(always)]
+pub fn item<M, T, Depth>(value: T) -> Item<M, T, Depth> {
+    Item(value, PhantomData)
+}
+
+pub struct Item<M, T, Depth>(T, PhantomData<(M, Depth)>);
+
+impl<M, T: Side<M, Depth>, Depth> Item<M, T, Depth> {
+    #[inline(always)]
+    pub fn raise(self) -> T::Lifted {
+        self.0.lifted()
+    }
+}
+
 /// `cast(v).keep().raise()` is something that `as` accepts, and what it takes to finish the cast.
 #[inline(always)]
 pub fn cast<M, T>(value: T) -> Cast<M, T> {
@@ -89,7 +102,18 @@ pub struct Cast<M, T>(T, PhantomData<M>);
 pub trait Discrete {}
 
 macro_rules! discrete {
-    ($($type:ty)*) => { $(impl Discrete for $type {})* };
+    ($($type:ty)*) => {$(
+        impl Discrete for $type {}
+
+        impl<M: Mode> CastTarget<M> for $type {
+            type Out = Self;
+            #[inline(always)]
+            fn cast_from<T: Real>(self, source: Active<T, M>) -> Self {
+                source.observed();
+                self
+            }
+        }
+    )*};
 }
 
 discrete_types!(discrete);
@@ -114,56 +138,36 @@ pub struct Same;
 
 impl Same {
     #[inline(always)]
-    pub fn cast_to_float<T>(self, result: T) -> T {
-        result
-    }
-
-    #[inline(always)]
-    pub fn cast_to_other<T>(self, result: T) -> T {
+    pub fn finish_cast<U>(self, result: U) -> U {
         result
     }
 }
 
-#[doc(hidden)]
 impl<T: Real, M: Mode> Active<T, M> {
     #[inline(always)]
-    pub fn cast_to_float<U: Real>(self, _: U) -> Active<U, M> {
-        self.converted()
-    }
-
-    #[inline(always)]
     #[track_caller]
-    pub fn cast_to_other<U>(self, result: U) -> U {
-        self.observed();
-        result
+    pub fn finish_cast<U: CastTarget<M>>(self, result: U) -> U::Out {
+        result.cast_from(self)
     }
 }
 
-/// `Peel(&v).once().0` refers to what `v` points to, or else to `v`.
-pub struct Peel<'a, T: ?Sized>(pub &'a T);
-
-macro_rules! pointers {
-    ($($pointer:ty),*) => {$(
-        impl<'a, T: ?Sized> Peel<'a, $pointer> {
-            #[inline(always)]
-            pub fn once(self) -> Peel<'a, T> {
-                Peel(&**self.0)
-            }
-        }
-    )*};
+/// A cast to a float keeps the derivative. One to an integer is a decision on the value.
+pub trait CastTarget<M: Mode> {
+    type Out;
+    #[track_caller]
+    fn cast_from<T: Real>(self, source: Active<T, M>) -> Self::Out;
 }
 
-pointers!(&mut T, Box<T>, Rc<T>, Arc<T>);
-
-impl<'a, T: ?Sized> Peel<'_, &'a T> {
+impl<U: Real, M: Mode> CastTarget<M> for U {
+    type Out = Active<U, M>;
     #[inline(always)]
-    pub fn once(self) -> Peel<'a, T> {
-        Peel(*self.0)
+    fn cast_from<T: Real>(self, source: Active<T, M>) -> Active<U, M> {
+        source.converted()
     }
 }
 
 pub mod fallbacks {
-    use super::{Cast, Peel, Receiver, Same, Value};
+    use super::{Cast, Item, Receiver, Same, Value};
 
     pub trait NotKept: Sized {
         #[inline(always)]
@@ -188,6 +192,14 @@ pub mod fallbacks {
         }
     }
 
+    impl<M, T> NotRaised for Item<M, T, ()> {
+        type Out = T;
+        #[inline(always)]
+        fn raise(self) -> T {
+            self.0
+        }
+    }
+
     impl<M, T> NotRaised for Cast<M, T> {
         type Out = (T, Same);
         #[inline(always)]
@@ -203,13 +215,4 @@ pub mod fallbacks {
             self.0
         }
     }
-
-    pub trait NoPointer: Sized {
-        #[inline(always)]
-        fn once(self) -> Self {
-            self
-        }
-    }
-
-    impl<T: ?Sized> NoPointer for Peel<'_, T> {}
 }

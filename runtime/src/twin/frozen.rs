@@ -41,7 +41,7 @@ impl<M: Mode> freeze<M> {
 }
 
 #[doc(hidden)]
-pub use crate::__with_twin as freeze;
+pub use crate::__function_twin as freeze;
 
 #[diagnostic::on_unimplemented(message = "`freeze` takes numbers and arrays of them, by value")]
 pub trait Frozen {

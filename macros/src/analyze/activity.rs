@@ -1,0 +1,389 @@
+//! Spreads activity from the parameters until nothing changes. The order of statements plays no part.
+
+use std::collections::HashMap;
+
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, ExprCall, ExprClosure, ExprMethodCall, Pat, Stmt};
+
+use super::{Activity, Analysis, Origin, Role, VariableId, Variables};
+use crate::known;
+use crate::normalize::Function;
+use crate::syntax::{
+    METAVARIABLE, RULES, as_ident, bindings, called_macro, is_assignment, is_comparison, is_logical,
+    last_name,
+};
+
+pub fn solve(function: &Function, roles: &[Role], variables: Variables) -> Analysis {
+    let of_variable = vec![Activity::Constant; variables.len()];
+    let analysis = Analysis { variables, of_variable, of_expr: HashMap::new() };
+    let mut solver =
+        Solver { analysis, closures: HashMap::new(), changed: true, in_branch: false, exits: false };
+    for ((pattern, _), role) in function.parameters.iter().zip(roles) {
+        solver.bind(
+            pattern,
+            &match role {
+                Role::Constant => Activity::Constant,
+                Role::Active => Activity::Maybe,
+                Role::Input => Activity::Sure,
+            },
+        );
+    }
+    while std::mem::take(&mut solver.changed) {
+        solver.eval(&function.body);
+    }
+    solver.analysis
+}
+
+struct Solver<'a> {
+    analysis: Analysis,
+    /// The closures that variables hold.
+    closures: HashMap<VariableId, &'a ExprClosure>,
+    changed: bool,
+    /// Whether values decide if the code at hand runs.
+    in_branch: bool,
+    /// Whether a `return` or `break` has been seen to carry an active value.
+    exits: bool,
+}
+
+impl<'a> Solver<'a> {
+    fn raise(&mut self, id: VariableId, activity: &Activity) {
+        let variable = &self.analysis.variables[id];
+        if variable.discrete && !variable.can_be_condition() {
+            return;
+        }
+        let activity = if variable.can_change() { &activity.vague() } else { activity };
+        let raised = self.analysis.of_variable[id].max(activity);
+        if raised != self.analysis.of_variable[id] {
+            (self.analysis.of_variable[id], self.changed) = (raised, true);
+        }
+    }
+
+    /// An active value may be written to these variables, and so to whatever they borrow.
+    fn taint(&mut self, ids: Vec<VariableId>) {
+        for id in ids {
+            if self.analysis.variables[id].can_change()
+                || self.analysis.variables[id].origin == Origin::Deferred
+            {
+                self.raise(id, &Activity::Maybe);
+            }
+            self.taint(self.analysis.variables[id].borrows.clone());
+        }
+    }
+
+    fn bind(&mut self, pattern: &Pat, activity: &Activity) {
+        match (pattern, activity) {
+            (Pat::Tuple(tuple), Activity::Tuple(items))
+                if tuple.elems.len() == items.len()
+                    && !tuple.elems.iter().any(|item| matches!(item, Pat::Rest(_))) =>
+            {
+                tuple.elems.iter().zip(items).for_each(|(pattern, item)| self.bind(pattern, item));
+            }
+            (
+                Pat::Type(syn::PatType { pat, .. })
+                | Pat::Reference(syn::PatReference { pat, .. })
+                | Pat::Guard(syn::PatGuard { pat, .. }),
+                _,
+            ) => {
+                self.bind(pat, activity);
+            }
+            _ => {
+                let whole = matches!(pattern, Pat::Ident(_))
+                    || (matches!(pattern, Pat::Slice(_)) && *activity == Activity::Sure);
+                let activity = if whole { activity.clone() } else { activity.vague() };
+                for binding in bindings(pattern) {
+                    self.analysis
+                        .variables
+                        .id(&binding.ident)
+                        .into_iter()
+                        .for_each(|id| self.raise(id, &activity));
+                }
+            }
+        }
+    }
+
+    fn block(&mut self, block: &'a Block) -> Activity {
+        let mut value = Activity::Constant;
+        for stmt in &block.stmts {
+            value = Activity::Constant;
+            match stmt {
+                Stmt::Local(syn::Local { pat, init: Some(init), .. }) => {
+                    let activity = self.eval(&init.expr);
+                    self.bind(pat, &activity);
+                    init.diverge.iter().for_each(|(_, other)| _ = self.eval(other));
+                    if let (Expr::Closure(closure), [name]) = (&*init.expr, &bindings(pat)[..]) {
+                        self.closures.extend(self.analysis.variables.id(&name.ident).map(|id| (id, closure)));
+                        if self.analysis.is_active_name(&name.ident) {
+                            self.activate(&init.expr, false);
+                        }
+                    }
+                }
+                Stmt::Expr(expr, None) => value = self.eval(expr),
+                Stmt::Expr(expr, Some(_)) => _ = self.eval(expr),
+                _ => {}
+            }
+        }
+        value
+    }
+
+    /// Whether any arm yields an active value, or values decide between them.
+    fn arms(&mut self, decided: bool, arms: impl FnOnce(&mut Self) -> bool) -> Activity {
+        let outer = self.in_branch;
+        self.in_branch |= decided;
+        let active = arms(self);
+        self.in_branch = outer;
+        Activity::maybe(active || decided)
+    }
+
+    /// Runs `body`, and also counts what its `return`s and `break`s carry.
+    fn with_exits(&mut self, is_closure: bool, body: impl FnOnce(&mut Self) -> bool) -> Activity {
+        let outer = std::mem::take(&mut self.exits);
+        let active = body(self) | self.exits;
+        self.exits = outer || (self.exits && !is_closure);
+        Activity::maybe(active)
+    }
+
+    /// Makes a closure compute with twin types: all its parameters, or those that have no type.
+    fn activate(&mut self, argument: &'a Expr, all_parameters: bool) {
+        let closure = match argument {
+            Expr::Reference(reference) => return self.activate(&reference.expr, all_parameters),
+            Expr::Closure(closure) => closure,
+            _ => match self
+                .analysis
+                .variables
+                .id_of(argument)
+                .and_then(|id| Some((id, *self.closures.get(&id)?)))
+            {
+                Some((id, closure)) => {
+                    self.raise(id, &Activity::Maybe);
+                    closure
+                }
+                None => return,
+            },
+        };
+        self.analysis.of_expr.insert(argument, Activity::Maybe);
+        for input in &closure.inputs {
+            let is_untyped = |b: &&syn::PatIdent| {
+                self.analysis.variables.named(&b.ident).is_some_and(|v| v.origin == Origin::Untyped)
+            };
+            if all_parameters || bindings(input).iter().any(is_untyped) {
+                self.bind(input, &Activity::Maybe);
+            }
+        }
+    }
+
+    fn all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Activity> {
+        exprs.into_iter().map(|expr| self.eval(expr)).collect()
+    }
+
+    fn call(&mut self, call: &'a ExprCall) -> Activity {
+        if let Some(mac) = called_macro(call) {
+            return self.macro_call(&last_name(&mac.path), call);
+        }
+        let (callee, arguments) = (self.eval(&call.func), self.all(&call.args));
+        let active = callee.is_active() || arguments.iter().any(Activity::is_active);
+        if let Some(&closure) =
+            self.analysis.variables.id_of(&call.func).and_then(|id| self.closures.get(&id))
+        {
+            closure
+                .inputs
+                .iter()
+                .zip(&arguments)
+                .for_each(|(input, argument)| self.bind(input, &argument.vague()));
+        }
+        let name = if let Expr::Path(callee) = &*call.func { last_name(&callee.path) } else { String::new() };
+        if active || (self.in_branch && name == "swap") {
+            call.args.iter().for_each(|argument| self.taint(self.analysis.variables.borrowed_by(argument)));
+        }
+        if active {
+            self.activate(&call.func, false);
+            call.args.iter().for_each(|argument| self.activate(argument, name != "from_fn"));
+        }
+        Activity::maybe(active)
+    }
+
+    fn macro_call(&mut self, name: &str, call: &'a ExprCall) -> Activity {
+        let active = self.all(&call.args).iter().any(Activity::is_active);
+        if known::PURE_MACROS.has(name) {
+            return Activity::maybe(active && name == "vec");
+        }
+        if name == RULES || known::REPORTS.has(name) || known::PANICS.has(name) {
+            return Activity::Constant;
+        }
+        // It may assign to what it is given, and read active variables that it is not given.
+        call.args.iter().for_each(|argument| self.taint(self.analysis.variables.changed_through(argument)));
+        Activity::Maybe
+    }
+
+    fn method_call(&mut self, call: &'a ExprMethodCall) -> Activity {
+        let name = &call.method;
+        let receiver = self.eval(&call.receiver);
+        if let Some(Expr::Closure(closure)) = call.args.last()
+            && let Some(item) = closure.inputs.last()
+            && (known::ITEM_CLOSURES.has(name) || known::PAIR_CLOSURES.has(name))
+        {
+            self.bind(item, &receiver);
+        }
+        let arguments = self.all(&call.args);
+        let any_argument = arguments.iter().any(Activity::is_active);
+        let active = receiver.is_active() || any_argument;
+        if active {
+            for argument in &call.args {
+                self.activate(argument, !known::ITEM_CLOSURES.has(name) && !known::ACCUMULATORS.has(name));
+                if let (Expr::Closure(closure), true) = (argument, known::ACCUMULATORS.has(name)) {
+                    let own = if name == "reduce" { 2 } else { 1 };
+                    closure.inputs.iter().take(own).for_each(|input| self.bind(input, &Activity::Maybe));
+                }
+                if name != "zip" {
+                    self.taint(self.analysis.variables.borrowed_by(argument));
+                }
+            }
+        }
+        let may_store = known::MUTATORS.has(name)
+            || name.to_string().starts_with("or_insert")
+            || !known::STANDARD.has(name);
+        if (any_argument && may_store)
+            || (self.in_branch && (name == "fill" || name == "copy_from_slice" || name == "swap"))
+        {
+            self.taint(self.analysis.variables.changed_through(&call.receiver));
+        }
+        match arguments.first() {
+            _ if known::SIZES.has(name) => Activity::Constant,
+            None if name == "enumerate" => Activity::Tuple(vec![Activity::Constant, receiver]),
+            Some(other) if name == "zip" => Activity::Tuple(vec![receiver, other.clone()]),
+            _ if known::SAME_ITEMS.has(name) && (receiver.is_active() || !any_argument) => receiver,
+            _ if known::SMOOTH.has(name) && receiver == Activity::Sure => receiver,
+            _ => Activity::maybe(active),
+        }
+    }
+
+    fn assign(&mut self, place: &'a Expr, value: &'a Expr) -> Activity {
+        self.eval(place);
+        if self.eval(value).is_active() || self.in_branch {
+            self.taint(self.analysis.variables.changed_through(place));
+        }
+        Activity::Constant
+    }
+
+    fn eval(&mut self, expr: &'a Expr) -> Activity {
+        let activity = self.compute(expr);
+        self.analysis.of_expr.insert(expr, activity.clone());
+        activity
+    }
+
+    fn compute(&mut self, expr: &'a Expr) -> Activity {
+        match expr {
+            Expr::Path(_) => match self.analysis.variables.id_of(expr) {
+                Some(id) => self.analysis.of_variable[id].clone(),
+                None => Activity::maybe(
+                    as_ident(expr).is_some_and(|name| name.to_string().starts_with(METAVARIABLE)),
+                ),
+            },
+            Expr::Reference(syn::ExprReference { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
+                self.eval(expr)
+            }
+            Expr::Index(index) => {
+                self.eval(&index.index);
+                self.eval(&index.expr)
+            }
+            Expr::Field(field) => match (self.eval(&field.base), &field.member) {
+                (Activity::Tuple(items), syn::Member::Unnamed(k)) => {
+                    items.get(k.index as usize).cloned().unwrap_or(Activity::Maybe)
+                }
+                (whole, _) => whole.vague(),
+            },
+            Expr::Tuple(tuple) => Activity::Tuple(self.all(&tuple.elems)),
+            Expr::Assign(assign) => self.assign(&assign.left, &assign.right),
+            Expr::Binary(binary) if is_assignment(&binary.op) => self.assign(&binary.left, &binary.right),
+            Expr::Binary(binary) => {
+                let both = self.eval(&binary.left).max(&self.eval(&binary.right));
+                if both == Activity::Sure && !is_comparison(&binary.op) && !is_logical(&binary.op) {
+                    both
+                } else {
+                    both.vague()
+                }
+            }
+            Expr::Cast(cast) => {
+                Activity::maybe(self.eval(&cast.expr).is_active() && !super::is_discrete_type(&cast.ty))
+            }
+            Expr::Let(test) => {
+                let activity = self.eval(&test.expr);
+                self.bind(&test.pat, &activity);
+                activity.vague()
+            }
+            Expr::If(branch) => {
+                let decided = self.eval(&branch.cond).is_active();
+                self.arms(decided, |this| {
+                    this.block(&branch.then_branch).is_active()
+                        | branch.else_branch.iter().any(|(_, other)| this.eval(other).is_active())
+                })
+            }
+            Expr::Match(branch) => {
+                let scrutinee = self.eval(&branch.expr);
+                let mut decided = scrutinee.is_active();
+                for arm in &branch.arms {
+                    self.bind(&arm.pat, &scrutinee);
+                    if let Pat::Guard(guarded) = &arm.pat {
+                        decided |= self.eval(&guarded.guard).is_active();
+                    }
+                }
+                self.arms(decided, |this| {
+                    this.all(branch.arms.iter().map(|arm| &*arm.body)).iter().any(Activity::is_active)
+                })
+            }
+            Expr::ForLoop(each) => {
+                let items = self.eval(&each.expr);
+                self.bind(&each.pat, &items);
+                self.block(&each.body);
+                Activity::Constant
+            }
+            Expr::While(repeat) => {
+                self.eval(&repeat.cond);
+                self.block(&repeat.body);
+                Activity::Constant
+            }
+            Expr::Loop(repeat) => self.with_exits(false, |this| this.block(&repeat.body).is_active()),
+            Expr::Block(block) if block.label.is_some() => {
+                self.with_exits(false, |this| this.block(&block.block).is_active())
+            }
+            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                self.block(block).vague()
+            }
+            Expr::Closure(closure) => self.with_exits(true, |this| this.eval(&closure.body).is_active()),
+            Expr::Return(syn::ExprReturn { expr, .. }) | Expr::Break(syn::ExprBreak { expr, .. }) => {
+                self.exits |=
+                    expr.as_ref().is_some_and(|value| self.eval(value).is_active() || self.in_branch);
+                Activity::Constant
+            }
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Macro(unopened) => {
+                let name = last_name(&unopened.mac.path);
+                if known::PURE_MACROS.has(&name) || known::PANICS.has(&name) || known::REPORTS.has(&name) {
+                    return Activity::Constant;
+                }
+                self.taint(self.analysis.variables.in_macro(&unopened.mac).to_vec());
+                Activity::Maybe
+            }
+            Expr::Struct(literal) => {
+                let fields = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());
+                Activity::maybe(self.all(fields).iter().any(Activity::is_active))
+            }
+            _ => {
+                let mut children = Children(Vec::new());
+                visit::visit_expr(&mut children, expr);
+                Activity::maybe(self.all(children.0).iter().any(Activity::is_active))
+            }
+        }
+    }
+}
+
+/// The expressions directly within another.
+struct Children<'a>(Vec<&'a Expr>);
+
+impl<'a> Visit<'a> for Children<'a> {
+    fn visit_expr(&mut self, child: &'a Expr) {
+        self.0.push(child);
+    }
+
+    fn visit_item(&mut self, _: &'a syn::Item) {}
+}

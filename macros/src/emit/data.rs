@@ -1,0 +1,194 @@
+//! The twin of a struct or an enum: the same type, with twin types in its fields.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Member, Path, Token, parse_quote};
+
+use super::signature::with_mode;
+use super::{allow_lints, carrier, hidden};
+use crate::analyze::is_discrete_type;
+use crate::rewrite::{Context, Lookups, Types, twin_name};
+use crate::syntax::{flattened, idents, last_name};
+
+/// The derives that active numbers support.
+const DERIVES: [&str; 6] = ["Clone", "Copy", "Debug", "Default", "PartialEq", "PartialOrd"];
+
+/// A struct, or one variant of an enum.
+struct Variant<'a> {
+    /// `::Name`, or nothing for a struct.
+    suffix: TokenStream,
+    fields: &'a Fields,
+}
+
+pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
+    let variants: Vec<Variant<'_>> = match &item.data {
+        Data::Struct(data) => vec![Variant { suffix: TokenStream::new(), fields: &data.fields }],
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .map(|syn::Variant { ident, fields, .. }| Variant { suffix: quote!(::#ident), fields })
+            .collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let context = &context.with_generics(&item.generics);
+    let mut lookups = Lookups::standalone();
+    let (name, twin_name, visibility) = (&item.ident, twin_name(&item.ident), &item.vis);
+    let mut twin = DeriveInput {
+        attrs: derives(&item.attrs),
+        ident: twin_name.clone(),
+        generics: with_mode(&item.generics),
+        ..item.clone()
+    };
+    let mut holds_floats = false;
+    let mut map = |field: &mut Field| {
+        field.attrs.retain(|attr| attr.path().is_ident("cfg"));
+        if !is_discrete_type(&field.ty) {
+            field.ty = Types::new(context, &mut lookups).twin(&field.ty);
+            holds_floats |= idents(&field.ty).any(|word| word == "__SjM");
+        }
+    };
+    match &mut twin.data {
+        Data::Struct(data) => data.fields.iter_mut().for_each(map),
+        Data::Enum(data) => data.variants.iter_mut().for_each(|variant| {
+            variant.attrs.retain(|attr| attr.path().is_ident("default") || attr.path().is_ident("cfg"));
+            variant.discriminant = None;
+            variant.fields.iter_mut().for_each(&mut map);
+        }),
+        Data::Union(_) => {}
+    }
+    if !holds_floats {
+        return TokenStream::new();
+    }
+
+    let (generics, twin_arguments, bounds) = twin.generics.split_for_impl();
+    let (_, arguments, _) = item.generics.split_for_impl();
+    let (plain_type, twin_type) = (quote!(#name #arguments), quote!(#twin_name #twin_arguments));
+    let (leaves, constructor) = (leaves(&variants), constructor(&twin));
+    let mut impls = quote! {
+        impl #generics __sj::Twin<__SjM> for #plain_type #bounds { type Out = #twin_type; }
+        impl #generics __sj::Guarded for #twin_type #bounds {}
+        impl #generics __sj::Leaves for #twin_type #bounds { #leaves }
+        impl #generics #twin_type #bounds { #constructor }
+    };
+    if item.generics.lifetimes().next().is_none() {
+        impls.extend(lifts(item, &twin, &variants, context));
+    }
+    let is_generic = item.generics.params.iter().next().is_some();
+    let carrier = carrier(visibility, name, if is_generic { "generic_twin" } else { "type_twin" }, context);
+    let (declaration, impls) =
+        (super::traits::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
+    let allow = allow_lints();
+    quote!(#[doc(hidden)] #allow #declaration #carrier #impls)
+}
+
+fn derives(attrs: &[Attribute]) -> Vec<Attribute> {
+    let lists = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
+    let paths = lists
+        .filter_map(|attr| attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok())
+        .flatten();
+    let kept = paths.filter(|path| DERIVES.contains(&last_name(path).as_str()));
+    vec![parse_quote!(#[derive(#(#kept),*)])]
+}
+
+impl Variant<'_> {
+    fn members(&self) -> Vec<Member> {
+        self.fields.members().collect()
+    }
+
+    fn names(&self, prefix: &str) -> Vec<Ident> {
+        (0..self.fields.len()).map(|index| format_ident!("{prefix}{index}")).collect()
+    }
+
+    /// A pattern or a literal of the type `owner`.
+    fn with(&self, owner: &impl ToTokens, fields: &[impl ToTokens]) -> TokenStream {
+        let (suffix, members) = (&self.suffix, self.members());
+        quote!(#owner #suffix { #(#members: #fields),* })
+    }
+}
+
+fn leaves(variants: &[Variant<'_>]) -> TokenStream {
+    let arms = variants.iter().enumerate().map(|(index, variant)| {
+        let names = variant.names("field");
+        let pattern = variant.with(&quote!(Self), &names);
+        quote!(#pattern => { walk.shape(#index); #(walk.field(__sj::Yield(#names).leaves());)* })
+    });
+    quote!(fn walk(&mut self, walk: &mut __sj::Walk) { match self { #(#arms)* } })
+}
+
+/// An alias cannot be called as a tuple struct's name can.
+fn constructor(twin: &DeriveInput) -> Option<TokenStream> {
+    let Data::Struct(syn::DataStruct { fields: fields @ Fields::Unnamed(_), .. }) = &twin.data else {
+        return None;
+    };
+    let (names, types) =
+        (Variant { suffix: TokenStream::new(), fields }.names("field"), fields.iter().map(|field| &field.ty));
+    Some(quote!(#[inline(always)] pub fn __sj_new(#(#names: #types),*) -> Self { Self(#(#names),*) }))
+}
+
+/// `Lift` for the type and for its twin, each under the condition that its fields can be copied.
+fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], context: &Context) -> TokenStream {
+    let (name, twin_name) = (&item.ident, &twin.ident);
+    let ((_, arguments, _), (generics, twin_arguments, _)) =
+        (item.generics.split_for_impl(), twin.generics.split_for_impl());
+    let mut lookups = Lookups::standalone();
+    let mut field_trait = |field: &Field| {
+        let (ty, mapped) = (&field.ty, Types::new(context, &mut lookups).twin(&field.ty));
+        let is_generic = idents(ty).any(|word| context.generics.contains(&word));
+        let has_twin = match flattened(&mapped).iter().any(|token| token.to_string() == "__SjM") {
+            true if is_generic => quote!(true),
+            false if is_generic => quote!(false),
+            _ => Types::new(context, &mut lookups).has_twin(ty),
+        };
+        (
+            quote!(__sj::Field<#has_twin, __SjM>),
+            quote!(__sj::Field<#has_twin, __SjM, Lifted = #mapped, Plain = #ty>),
+            mapped,
+        )
+    };
+    let described: Vec<Vec<_>> = variants
+        .iter()
+        .map(|variant| variant.fields.iter().map(|field| (field, field_trait(field))).collect())
+        .collect();
+    let own_bounds: Vec<_> =
+        item.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+
+    let implement = |is_twin: bool| {
+        let (mut bounds, mut lift, mut lower, mut lift_into) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (variant, fields) in variants.iter().zip(&described) {
+            let (names, places) = (variant.names("field"), variant.names("place"));
+            let mut copiers = Vec::new();
+            for (field, (field_trait, bound, mapped)) in fields {
+                let ty = if is_twin { mapped } else { &field.ty };
+                bounds.push(quote!(#ty: #bound));
+                copiers.push(quote!(<#ty as #field_trait>));
+            }
+            let each = |call: &dyn Fn(&TokenStream, &Ident) -> TokenStream| -> Vec<_> {
+                copiers.iter().zip(&names).map(|(c, name)| call(c, name)).collect()
+            };
+            let pattern = variant.with(&quote!(Self), &names);
+            let lifted = variant.with(twin_name, &each(&|copier, name| quote!(#copier::lift(#name))));
+            let lowered = variant.with(name, &each(&|copier, name| quote!(#copier::lower(#name, callee))));
+            let place = variant.with(twin_name, &places);
+            lift.push(quote!(#pattern => #lifted));
+            lower.push(quote!(#pattern => #lowered));
+            lift_into.push(quote!((#pattern, #place) => { #(#copiers::lift_into(#names, #places);)* }));
+        }
+        let own = if is_twin { quote!(#twin_name #twin_arguments) } else { quote!(#name #arguments) };
+        quote! {
+            impl #generics __sj::Lift<__SjM> for #own where #(#own_bounds,)* #(#bounds),* {
+                type Lifted = #twin_name #twin_arguments;
+                type Plain = #name #arguments;
+                #[inline(always)]
+                fn lift(&self) -> Self::Lifted { match self { #(#lift),* } }
+                #[inline(always)]
+                fn lower(&self, callee: __sj::Callee) -> Self::Plain { match self { #(#lower),* } }
+                fn lift_into(&self, place: &mut Self::Lifted) {
+                    match (self, place) { #(#lift_into)* (_, place) => *place = <Self as __sj::Lift<__SjM>>::lift(self) }
+                }
+            }
+        }
+    };
+    [false, true].into_iter().map(implement).collect()
+}

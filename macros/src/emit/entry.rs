@@ -1,0 +1,323 @@
+//! `bind`, and the code that hands a plan's seeded inputs to the twin and takes its results.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Block, FnArg, GenericParam, Generics, Ident, Lifetime, Pat, Signature, Type, TypeParamBound, parse_quote,
+};
+
+use super::shape::{Failure, Purpose, Sequence, Shape};
+use super::signature::twin_function;
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::normalize::SpellSelf;
+use crate::options::Options;
+use crate::rewrite::{Context, Lookups, Types};
+use crate::syntax::{idents, last_name};
+use crate::twin::Source;
+
+/// A function marked `#[sparse_jacobian]`.
+pub struct Entry<'a> {
+    signature: &'a Signature,
+    shape: Shape,
+    holomorphic: bool,
+    context: Context,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(
+        signature: &'a Signature,
+        options: &Options,
+        context: &Context,
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        if let syn::Safety::Unsafe(keyword) = signature.safety {
+            errors.at(keyword, "a plan cannot uphold what an `unsafe fn` asks of its callers; move the `unsafe` into the body");
+        }
+        let shape = Shape::new(signature, options, errors)
+            .filter(|_| !matches!(signature.safety, syn::Safety::Unsafe(_)))?;
+        let closure = |input: &FnArg| match input {
+            FnArg::Typed(typed) => match &*typed.pat {
+                Pat::Ident(name) => {
+                    Some((name.ident.clone(), closure_arity(&typed.ty, &signature.generics)?))
+                }
+                _ => None,
+            },
+            FnArg::Receiver(_) => None,
+        };
+        let context =
+            Context { closures: signature.inputs.iter().filter_map(closure).collect(), ..context.clone() };
+        Some(Self { signature, shape, holomorphic: options.holomorphic.is_some(), context })
+    }
+
+    pub fn twin(&self, body: &Block, lookups: &mut Lookups, errors: &mut Errors) -> (Signature, TokenStream) {
+        let role = |purpose: &Purpose| match purpose {
+            Purpose::Input(..) => Role::Input,
+            Purpose::Output(_) | Purpose::Scratch(_) => Role::Active,
+            Purpose::Constant(_) => Role::Constant,
+        };
+        let roles: Vec<_> = self.shape.purposes.iter().map(role).collect();
+        let source = Source { holomorphic: self.holomorphic, ..Source::new(self.signature, body, &roles) };
+        twin_function(&source, &self.context, lookups, errors)
+    }
+
+    /// The impls for `marker`, and the function `bind`. `outer` are the generics of a method's `impl`.
+    pub fn model(
+        &self,
+        marker: &Ident,
+        twin: TokenStream,
+        outer: &Generics,
+        bind: &Ident,
+        lookups: &mut Lookups,
+    ) -> (TokenStream, TokenStream) {
+        let runtime = &self.context.runtime;
+        let mut named = NameGenerics { generics: self.signature.generics.clone(), count: 0 };
+        let (mut parameters, mut names, mut types) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut arguments, mut scratch) = (Vec::new(), Vec::new());
+        for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
+            let field = syn::Index::from(types.len());
+            let mut ty = match purpose {
+                Purpose::Input(..) => {
+                    arguments.push(format_ident!("input{index}").to_token_stream());
+                    continue;
+                }
+                Purpose::Output(sequence) => {
+                    arguments.push(take(quote!(outputs), sequence));
+                    continue;
+                }
+                Purpose::Scratch(ty) => {
+                    let (stored, argument) = self.scratch(ty, scratch.len(), &field, lookups);
+                    scratch.push(stored);
+                    arguments.push(argument);
+                    parse_quote!(&#ty)
+                }
+                Purpose::Constant(ty) => {
+                    let is_closure = !matches!(ty, Type::Reference(_))
+                        && closure_arity(ty, &self.signature.generics).is_some();
+                    let is_named_closure = is_closure && !matches!(ty, Type::FnPtr(_));
+                    let stored = quote!(&constants.#field);
+                    arguments.push(if is_named_closure {
+                        stored
+                    } else {
+                        quote_spanned!(ty.span()=> __sj::by_value(#stored))
+                    });
+                    ty.clone()
+                }
+            };
+            self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut ty));
+            named.visit_type_mut(&mut ty);
+            let name = argument_name(input, index);
+            parameters.push(if name == "self" && !matches!(ty, Type::Reference(_)) {
+                quote!(self)
+            } else {
+                quote!(#name: #ty)
+            });
+            names.push(name);
+            types.push(ty);
+        }
+
+        // A parameter that no constant mentions is kept in the bound function's type all the same.
+        let generics = named.generics;
+        let is_loose = |name: &Ident| !idents(quote!(#(#types)*)).any(|word| word == *name);
+        let loose_types = generics.type_params().map(|p| &p.ident).filter(|name| is_loose(name));
+        let loose_lengths = generics.const_params().map(|p| &p.ident).filter(|name| is_loose(name));
+        let constants = quote!((#(#types,)* ::core::marker::PhantomData<fn() -> (#(#loose_types,)* #([(); #loose_lengths],)*)>,));
+        let turbofish = self.signature.generics.params.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(syn::TypeParam { ident, .. })
+            | GenericParam::Const(syn::ConstParam { ident, .. }) => {
+                Some(if is_loose(ident) { ident.to_token_stream() } else { quote!(_) })
+            }
+            GenericParam::Lifetime(_) => None,
+        });
+        let mode = self.context.self_type.is_some().then(|| quote!(__SjM,));
+        let call = quote!(#twin::<#mode #(#turbofish),*>(#(#arguments),*));
+        let (signature, run) = (self.signature_impl(marker, &scratch), self.run(call));
+
+        let mut all = outer.clone();
+        all.params.extend(generics.params.clone());
+        all.make_where_clause()
+            .predicates
+            .extend(generics.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+        let ((all, _, all_bounds), (own, _, own_bounds)) = (all.split_for_impl(), generics.split_for_impl());
+        let model = quote! {
+            #signature
+            impl #all __sj::Model<#constants> for #marker #all_bounds {
+                fn run<__SjM: __sj::Mode>(
+                    constants: &#constants,
+                    mut inputs: __sj::Inputs<'_, Self::Real, __SjM>,
+                    outputs: __sj::Outputs<'_, Self::Real, __SjM>,
+                    scratch: &mut Self::Scratch<__SjM>,
+                ) -> ::core::result::Result<(), #runtime::Error> {
+                    #run
+                }
+            }
+        };
+        let state = if self.shape.returned.is_some() { quote!(Ready) } else { quote!(NeedsOutputs) };
+        let doc = format!("Binds the constant arguments of `{}`, in order.", self.signature.ident);
+        let bind = quote! {
+            #[doc = #doc]
+            #[must_use]
+            pub fn #bind #own (#(#parameters),*) -> #runtime::Bound<#marker, #constants, #runtime::#state> #own_bounds {
+                __sj::bound((#(#names,)* ::core::marker::PhantomData,))
+            }
+        };
+        (model, bind)
+    }
+
+    /// The type that a plan keeps for a `&mut` argument, and the argument for the twin.
+    fn scratch(
+        &self,
+        ty: &Type,
+        place: usize,
+        field: &syn::Index,
+        lookups: &mut Lookups,
+    ) -> (TokenStream, TokenStream) {
+        let (place, scratch, constants) = (syn::Index::from(place), quote!(scratch), quote!(constants));
+        let types = Types::new(&self.context, lookups);
+        if let Type::Slice(slice) = ty {
+            let item = types.twin(&slice.elem);
+            return (
+                quote!(::std::vec::Vec<#item>),
+                quote_spanned!(ty.span()=> #scratch.#place.of_slice::<__SjM, _>(#constants.#field)),
+            );
+        }
+        let has_twin = types.has_twin(ty);
+        (
+            types.twin(ty).to_token_stream(),
+            quote_spanned!(ty.span()=> #scratch.#place.of::<#has_twin, __SjM, _>(#constants.#field)),
+        )
+    }
+
+    fn signature_impl(&self, marker: &Ident, scratch: &[TokenStream]) -> TokenStream {
+        let elements: Vec<_> =
+            self.shape.inputs().into_iter().map(|(_, sequence)| &sequence.element).collect();
+        let first = elements[0];
+        let output = match (&self.shape.returned, self.shape.output()) {
+            (Some(Type::Array(array)), _) => array.elem.to_token_stream(),
+            (Some(returned), _) => quote_spanned!(returned.span()=> <#returned as __sj::Returned>::Element),
+            (None, output) => output.map(|sequence| &sequence.element).to_token_stream(),
+        };
+        let entry = if self.holomorphic { first.to_token_stream() } else { quote!(Self::Real) };
+        let runtime = &self.context.runtime;
+        quote! {
+            impl #runtime::Signature for #marker {
+                type Real = <#first as __sj::Parts>::Real;
+                type Input<'a> = (#(&'a [#elements]),*);
+                type Output = #output;
+                type Entry = #entry;
+                type Scratch<__SjM: __sj::Mode> = (#(__sj::Scratch<#scratch>,)*);
+            }
+        }
+    }
+
+    fn run(&self, call: TokenStream) -> TokenStream {
+        let inputs = self.shape.inputs().into_iter().map(|(index, sequence)| {
+            let (name, taken) = (format_ident!("input{index}"), take(quote!(inputs), sequence));
+            quote!(let #name = #taken;)
+        });
+        let result = match self.shape.failure {
+            Failure::Never => call,
+            Failure::Err => quote_spanned!(self.signature.output.span()=> #call.map_err(__sj::failed)?),
+            Failure::None => quote!(#call.ok_or_else(|| __sj::failed(::core::option::Option::<()>::None))?),
+        };
+        let finish = match &self.shape.returned {
+            Some(returned) => quote!(outputs.write::<#returned, _>(&#result)),
+            None => quote!(#result; ::core::result::Result::Ok(())),
+        };
+        quote!(#(#inputs)* #finish)
+    }
+}
+
+fn take(source: TokenStream, Sequence { element, is_array }: &Sequence) -> TokenStream {
+    if *is_array { quote!(#source.array::<#element, _>()?) } else { quote!(#source.slice::<#element>()) }
+}
+
+fn argument_name(input: &FnArg, index: usize) -> Ident {
+    match input {
+        FnArg::Receiver(receiver) => receiver.self_token.into(),
+        FnArg::Typed(typed) => match &*typed.pat {
+            Pat::Ident(name) => name.ident.clone(),
+            _ => format_ident!("constant{index}"),
+        },
+    }
+}
+
+/// The number of arguments, if the type is that of a closure.
+fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
+    let arity = |bound: &TypeParamBound| match bound {
+        TypeParamBound::Trait(bound) => match &bound.path.segments.last()?.arguments {
+            syn::PathArguments::Parenthesized(arguments) => Some(arguments.inputs.len()),
+            _ => None,
+        },
+        _ => None,
+    };
+    match ty {
+        Type::Reference(syn::TypeReference { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) => {
+            closure_arity(elem, generics)
+        }
+        Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+        | Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => bounds.iter().find_map(arity),
+        Type::FnPtr(pointer) => Some(pointer.inputs.len()),
+        Type::Path(path) => {
+            let name = last_name(&path.path);
+            let inline = generics.type_params().filter(|p| p.ident == name).flat_map(|p| &p.bounds);
+            let apart =
+                generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
+                    match predicate {
+                        syn::WherePredicate::Type(p)
+                            if p.bounded_ty.to_token_stream().to_string() == name =>
+                        {
+                            Some(&p.bounds)
+                        }
+                        _ => None,
+                    }
+                });
+            inline.chain(apart.flatten()).find_map(arity)
+        }
+        _ => None,
+    }
+}
+
+/// Gives a name to each elided lifetime and each `impl Trait`, so that an impl can be generic over them.
+struct NameGenerics {
+    generics: Generics,
+    count: usize,
+}
+
+impl NameGenerics {
+    fn lifetime(&mut self) -> Lifetime {
+        self.count += 1;
+        let lifetime = Lifetime::new(&format!("'constant{}", self.count), Span::call_site());
+        self.generics.params.insert(0, parse_quote!(#lifetime));
+        lifetime
+    }
+}
+
+impl VisitMut for NameGenerics {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::FnPtr(_) => return,
+            Type::Reference(reference) if reference.lifetime.is_none() => {
+                reference.lifetime = Some(self.lifetime())
+            }
+            _ => {}
+        }
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
+            self.count += 1;
+            let name = format_ident!("Constant{}", self.count);
+            self.generics.params.push(parse_quote!(#name: #bounds));
+            *ty = parse_quote!(#name);
+        }
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = self.lifetime();
+        }
+    }
+
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+}

@@ -1,0 +1,133 @@
+//! The item that stands beside a free function, under its name.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{Ident, ItemFn, Signature, Visibility, parse_quote};
+
+use super::entry::Entry;
+use super::signature::{helper_roles, inline, twin_function};
+use super::{allow_lints, carrier, hidden, slopes};
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::options::Options;
+use crate::rewrite::{Context, Lookups};
+use crate::twin::Source;
+
+/// `entry` holds the options of `#[sparse_jacobian]`, and `helper` those of `#[differentiable]`.
+pub fn function(
+    item: &mut ItemFn,
+    entry: Option<Options>,
+    helper: Option<Options>,
+    context: &Context,
+    errors: &mut Errors,
+) -> TokenStream {
+    if let Some(receiver) = item.sig.receiver() {
+        errors.at(receiver, "a method needs `#[differentiable]` on its `impl` block as well");
+        return TokenStream::new();
+    }
+    item.attrs.push(parse_quote!(#[allow(dead_code)]));
+    let (visibility, name) = (&item.vis, &item.sig.ident);
+    let renamed = entry.iter().chain(&helper).find_map(|options| options.name.as_ref());
+    let marker = renamed.unwrap_or(name);
+    let mut lookups = Lookups::default();
+    let mut twins = TokenStream::new();
+    let mut items = TokenStream::new();
+    let mut add_twin = |name: &str, (signature, body): (Signature, TokenStream)| {
+        let (inline, signature) = (inline(), Signature { ident: format_ident!("{name}"), ..signature });
+        twins.extend(quote!(#[doc(hidden)] #inline pub #signature #body));
+    };
+
+    let mut is_broken = false;
+    let supported = is_supported(&item.sig, errors);
+    if let Some(options) = &helper {
+        let roles = helper_roles(&item.sig, Role::Constant);
+        let source = Source::new(&item.sig, &item.block, &roles);
+        add_twin(
+            "__sj_twin",
+            match options.slopes.is_empty() {
+                true => twin_function(&source, context, &mut lookups, errors),
+                false => {
+                    slopes::twin(&item.sig, &options.slopes, quote!(#name), context, &mut lookups, errors)
+                }
+            },
+        );
+    }
+    if let Some(options) = &entry {
+        let twin_name = if helper.is_some() { "__sj_entry" } else { "__sj_twin" };
+        let bind = format_ident!("bind");
+        match Entry::new(&item.sig, options, context, errors).filter(|_| supported) {
+            Some(entry) => {
+                add_twin(twin_name, entry.twin(&item.block, &mut lookups, errors));
+                let twin_name = format_ident!("{twin_name}");
+                let (model, bind) = entry.model(
+                    marker,
+                    quote!(#marker::<__SjM>::#twin_name),
+                    &Default::default(),
+                    &bind,
+                    &mut lookups,
+                );
+                items.extend(quote!(#model impl #marker { #bind }));
+            }
+            None => is_broken = true,
+        }
+    }
+    if is_broken {
+        return stub(visibility, marker, errors);
+    }
+    let declaration = declare_marker(visibility, marker, entry.is_some().then_some(name));
+    let carrier = match renamed {
+        Some(other) => renamed_carrier(visibility, item, other),
+        None => carrier(visibility, name, "function_twin", context),
+    };
+    let items = hidden(quote!(#items impl<__SjM: __sj::Mode> #marker<__SjM> { #twins }), lookups, context);
+    quote!(#declaration #carrier #items)
+}
+
+/// Stands in after a mistake. Its type is an error that has been reported, so its uses raise no more.
+fn stub(visibility: &Visibility, marker: &Ident, errors: &mut Errors) -> TokenStream {
+    let (allow, error) = (allow_lints(), errors.take_last());
+    quote!(#allow #visibility type #marker = #error;)
+}
+
+/// Reports a kind of function that no twin can stand for.
+pub fn is_supported(signature: &Signature, errors: &mut Errors) -> bool {
+    if let Some(keyword) = signature.asyncness {
+        errors.at(
+            keyword,
+            "an `async fn` cannot be differentiated; await its data first, and pass that to a plain function",
+        );
+    }
+    signature.asyncness.is_none()
+}
+
+/// The type that stands for a function. It is documented if it can be bound.
+pub fn declare_marker(visibility: &Visibility, marker: &Ident, bindable: Option<&Ident>) -> TokenStream {
+    let allow = allow_lints();
+    let doc = match bindable {
+        Some(name) => {
+            let text = format!("Stands for the function `{name}` in a `Plan`, and binds its constants.");
+            quote!(#[doc = #text])
+        }
+        None => quote!(#[doc(hidden)]),
+    };
+    quote!(#doc #allow #visibility struct #marker<Mode = ()> { mode: ::core::marker::PhantomData<Mode> })
+}
+
+/// A lookup macro that leads from the function's name to the item `other` in the same module.
+fn renamed_carrier(visibility: &Visibility, item: &ItemFn, other: &Ident) -> TokenStream {
+    let mut hasher = DefaultHasher::new();
+    (item.to_token_stream().to_string(), other.to_string()).hash(&mut hasher);
+    let (allow, name, unique) =
+        (allow_lints(), &item.sig.ident, format_ident!("__sj_renamed_{:x}", hasher.finish()));
+    let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    quote! {
+        #[doc(hidden)] #allow #export
+        macro_rules! #unique {
+            ([[$($modules:tt)*] [$($entry:tt)*]] $($others:tt)*) => { $($modules)* #other $($entry)* };
+            ([] [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
+        }
+        #[doc(hidden)] #allow #visibility use #unique as #name;
+    }
+}

@@ -1,0 +1,378 @@
+//! The twin of an `impl` block.
+//!
+//! Each method gets up to two twins. One is for a constant receiver and lives on the user's type,
+//! where a call reaches it through a view. The other lives on the twin type under the method's own
+//! name, and exists only if there is such a type.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, ReturnType, Signature, Type,
+    parse_quote,
+};
+
+use super::entry::Entry;
+use super::function::{declare_marker, is_supported};
+use super::signature::{
+    can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
+};
+use super::{hidden, slopes};
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::known;
+use crate::options::{Attribute, Options};
+use crate::rewrite::{Context, Lookups, Types};
+use crate::syntax::{idents, is_capitalized, last_name};
+use crate::twin::Source;
+
+pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
+    let mut context = context.with_generics(&item.generics);
+    if let Type::Path(syn::TypePath { qself: None, path, .. }) = &*item.self_ty {
+        let mut path = path.clone();
+        for segment in &mut path.segments {
+            if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
+                arguments.colon2_token = Some(Default::default());
+            }
+        }
+        context.self_type = Some(path);
+    }
+    let options: Vec<_> = methods_mut(item)
+        .map(|method| {
+            [Attribute::SparseJacobian, Attribute::Differentiable]
+                .map(|ours| Options::take(ours, &mut method.attrs, errors))
+        })
+        .collect();
+    methods_mut(item).for_each(|method| method.attrs.push(parse_quote!(#[allow(dead_code)])));
+    if item.trait_.as_ref().is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path))) {
+        return foreign_trait(item, &context, errors);
+    }
+
+    let block = Block { item: item.clone(), context: &context };
+    let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), TokenStream::new());
+    let (mut on_twin, mut in_trait) = (TokenStream::new(), Vec::new());
+    for (method, [entry, helper]) in methods(&block.item).zip(options) {
+        let slopes = helper.map(|options| options.slopes).unwrap_or_default();
+        let cfg = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let cfg = quote!(#(#cfg)*);
+        if let Some(options) = &entry {
+            let (marker, bound) = block.bound_method(method, options, &mut lookups, errors);
+            markers.extend(marker);
+            items.extend(quote!(#cfg const _: () = { #bound };));
+        } else if has_constant_twin(&method.sig) && item.trait_.is_none() {
+            let (signature, body) = block.twin_of(method, &slopes, Role::Constant, &mut lookups, errors);
+            let reached = block.reach(&method.sig, signature, &body);
+            items.extend(quote!(#cfg const _: () = { #reached };));
+        } else if has_constant_twin(&method.sig) && method.sig.receiver().is_some() {
+            in_trait.push((
+                cfg.clone(),
+                super::traits::twin_method(&method.sig, Some(&method.block), &context, errors),
+            ));
+        }
+        if entry.is_none() && can_take_active(&method.sig) && slopes.is_empty() {
+            let (signature, body) =
+                block.twin_of(method, &[], Role::Active, &mut lookups, &mut Errors::default());
+            let (inline, view) = (inline(), by_value_view(&signature).into_iter());
+            on_twin.extend(quote!(#cfg #inline pub #signature #body #(#cfg #view)*));
+        }
+    }
+    item.items.extend(in_trait.into_iter().map(|(cfg, twin)| ImplItem::Verbatim(quote!(#cfg #twin))));
+    items.extend(block.on_twin_type(on_twin, &mut lookups));
+    let items = hidden(items, lookups, &context);
+    quote!(#markers #items)
+}
+
+fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
+    item.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
+}
+
+fn methods_mut(item: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
+    item.items.iter_mut().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
+}
+
+/// Whether a method can be handed differentiated values while its receiver stays constant.
+///
+/// Constructors and methods that change `self` need a twin type to put such values in.
+pub fn has_constant_twin(signature: &Signature) -> bool {
+    let without_receiver = Signature {
+        inputs: signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(_))).cloned().collect(),
+        ..signature.clone()
+    };
+    let keeps_them = match signature.receiver() {
+        Some(receiver) => {
+            idents(crate::normalize::receiver_type(receiver)).any(|word| word == "mut")
+                || receiver.mutability.is_some()
+        }
+        None => idents(&signature.output).any(|word| word == "Self") || signature.ident == "new",
+    };
+    can_take_active(&without_receiver) && !keeps_them
+}
+
+/// The twin for a constant receiver, generic over the mode.
+pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
+    let signature = Signature {
+        ident: format_ident!("__sj_twin_{}", signature.ident),
+        generics: with_mode(&signature.generics),
+        ..signature.clone()
+    };
+    quote!(#signature #body)
+}
+
+/// The method of a view that passes its arguments to the twin for a constant receiver.
+pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream {
+    let is_by_value = signature
+        .receiver()
+        .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
+    let (arguments, twin) = (forwarded(&mut signature), format_ident!("__sj_twin_{}", signature.ident));
+    let inferred = signature
+        .generics
+        .params
+        .iter()
+        .filter(|p| !matches!(p, syn::GenericParam::Lifetime(_)))
+        .map(|_| quote!(_));
+    let inferred: Vec<_> = inferred.collect();
+    let receiver = if is_by_value { quote!(::core::clone::Clone::clone(self.0)) } else { quote!(self.0) };
+    signature.inputs[0] = parse_quote!(self);
+    if let ReturnType::Type(_, ty) = &mut signature.output {
+        BorrowFromView.visit_type_mut(ty);
+    }
+    if is_by_value {
+        signature
+            .generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(for<'__sj_any> #owner: ::core::clone::Clone));
+    }
+    quote!(#[inline(always)] pub #signature { <#owner>::#twin::<__SjM, #(#inferred),*>(#receiver, #(#arguments),*) })
+}
+
+/// An elided lifetime in a method's result is that of `&self`.
+struct BorrowFromView;
+
+impl VisitMut for BorrowFromView {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| parse_quote!('__sj_view));
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+}
+
+/// A view lends its receiver, so a twin type's method that takes `self` needs a copy.
+fn by_value_view(signature: &Signature) -> Option<TokenStream> {
+    let view = format_ident!("__sj_view_{}", signature.ident);
+    match signature.receiver().map(|receiver| &receiver.kind) {
+        Some(syn::ReceiverKind::Value) => Some(quote! {
+            #[inline(always)]
+            pub fn #view<M>(&self) -> Self where Self: __sj::Lift<__SjM, Lifted = Self> { <Self as __sj::Lift<__SjM>>::lift(self) }
+        }),
+        _ => None,
+    }
+}
+
+struct Block<'a> {
+    item: ItemImpl,
+    context: &'a Context,
+}
+
+impl Block<'_> {
+    fn twin_of(
+        &self,
+        method: &ImplItemFn,
+        slopes: &[(Ident, syn::Expr)],
+        receiver: Role,
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> (Signature, TokenStream) {
+        let (name, roles) = (&method.sig.ident, helper_roles(&method.sig, receiver));
+        if !slopes.is_empty() {
+            return slopes::twin(&method.sig, slopes, quote!(Self::#name), self.context, lookups, errors);
+        }
+        let source = Source::new(&method.sig, &method.block, &roles);
+        twin_function(&source, self.context, lookups, errors)
+    }
+
+    /// The twin for a constant receiver, and the way to it from a call.
+    fn reach(&self, plain: &Signature, signature: Signature, body: &TokenStream) -> TokenStream {
+        let twin = constant_twin(&signature, body);
+        let (owner, inline) = (&self.item.self_ty, inline());
+        let (generics, _, bounds) = self.item.generics.split_for_impl();
+        let mut view_generics = with_mode(&self.item.generics);
+        view_generics.params.insert(0, parse_quote!('__sj_view));
+        let (view_generics, _, _) = view_generics.split_for_impl();
+        let (name, twin_name) = (&plain.ident, format_ident!("__sj_twin_{}", plain.ident));
+        let (way, view) = if plain.receiver().is_some() {
+            let (find, method) =
+                (format_ident!("__sj_view_{name}"), view_method(signature, &owner.to_token_stream()));
+            let way = quote!(pub fn #find<__SjM>(&self) -> View<'_, __SjM, Self> { View(self, ::core::marker::PhantomData) });
+            (
+                way,
+                quote! {
+                    pub struct View<'a, M, T>(&'a T, ::core::marker::PhantomData<M>);
+                    impl<M, T> __sj::Guarded for View<'_, M, T> {}
+                    impl #view_generics View<'__sj_view, __SjM, #owner> #bounds { #method }
+                },
+            )
+        } else {
+            (self.find_associated(plain, &twin_name), TokenStream::new())
+        };
+        let way = (!way.is_empty()).then(|| quote!(#[doc(hidden)] #[inline(always)] #way));
+        quote!(impl #generics #owner #bounds { #[doc(hidden)] #inline pub #twin #way } #view)
+    }
+
+    /// Hands out the twin of a function with no receiver, if a pointer can hold it.
+    fn find_associated(&self, plain: &Signature, twin_name: &Ident) -> TokenStream {
+        if !plain.generics.params.is_empty() || idents(plain).any(|word| word == "impl") {
+            return TokenStream::new();
+        }
+        let mut signature = twin_signature(
+            plain,
+            &helper_roles(plain, Role::Constant),
+            None,
+            self.context,
+            &mut Lookups::standalone(),
+        );
+        let (arguments, find, output) =
+            (forwarded(&mut signature), format_ident!("__sj_find_{}", plain.ident), &signature.output);
+        let types = signature
+            .inputs
+            .iter()
+            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&typed.ty) } else { None });
+        quote! {
+            pub fn #find<__SjM: __sj::Mode, F, A>(_: F) -> __sj::Associated<Self, fn(#(#types),*) #output, A> {
+                __sj::Associated::new(|#(#arguments),*| Self::#twin_name::<__SjM>(#(#arguments),*))
+            }
+        }
+    }
+
+    /// The marker for a method marked `#[sparse_jacobian]`, and all that makes it bindable.
+    fn bound_method(
+        &self,
+        method: &ImplItemFn,
+        options: &Options,
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> (TokenStream, TokenStream) {
+        let name = &method.sig.ident;
+        let (Some(owner), None) = (&self.context.self_type, &self.item.trait_) else {
+            errors.at(name, "`#[sparse_jacobian]` needs a method of a named type, outside any trait; move the body to one, and call that");
+            return Default::default();
+        };
+        let supported = is_supported(&method.sig, errors);
+        let Some(entry) = Entry::new(&method.sig, options, self.context, errors).filter(|_| supported) else {
+            return Default::default();
+        };
+        let marker = options.name.clone().unwrap_or_else(|| format_ident!("{}_{name}", last_name(owner)));
+        let (signature, body) = entry.twin(&method.block, lookups, errors);
+        let reached = self.reach(&method.sig, signature, &body);
+        let twin_name = format_ident!("__sj_twin_{name}");
+        let (model, bind) = entry.model(
+            &marker,
+            quote!(<#owner>::#twin_name),
+            &self.item.generics,
+            &format_ident!("bind_{name}"),
+            lookups,
+        );
+        let (generics, _, bounds) = self.item.generics.split_for_impl();
+        (
+            declare_marker(&method.vis, &marker, Some(name)),
+            quote!(#reached #model impl #generics #owner #bounds { #bind }),
+        )
+    }
+
+    /// Puts `methods` on the twin type, if there is one.
+    fn on_twin_type(&self, methods: TokenStream, lookups: &mut Lookups) -> Option<TokenStream> {
+        let owner = self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))?;
+        let twin = twin_type(owner, self.context, lookups);
+        let generics = with_mode(&self.item.generics);
+        let (generics, _, bounds) = generics.split_for_impl();
+        Some(if_twinned(
+            owner,
+            quote!(impl #generics #twin #bounds { #methods }),
+            TokenStream::new(),
+            lookups,
+        ))
+    }
+}
+
+fn may_have_twin(path: &Path, context: &Context) -> bool {
+    let name = last_name(path);
+    path.segments.last().is_some_and(|last| is_capitalized(&last.ident))
+        && !context.generics.iter().any(|generic| path.segments[0].ident == *generic)
+        && ![known::FOREIGN_OWNERS, known::COMPLEX, known::DISCRETE_TYPES]
+            .iter()
+            .any(|names| names.has(&name))
+        && path.segments[0].ident != "Self"
+}
+
+/// An impl must name its type, and cannot go through an alias.
+fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> TokenStream {
+    let twin = Types::new(context, lookups).by_name(path);
+    if twin.segments.last().is_some_and(|last| last.arguments.is_none()) {
+        quote!(#twin<__SjM>)
+    } else {
+        twin.to_token_stream()
+    }
+}
+
+fn if_twinned(path: &Path, then: TokenStream, otherwise: TokenStream, lookups: &mut Lookups) -> TokenStream {
+    let lookup = lookups.of(path);
+    quote!(const _: () = { #lookup! { [] [#otherwise] [#then] [#then] [#otherwise] } };)
+}
+
+/// An operator or another trait that is not the user's, implemented again for the twin types.
+fn foreign_trait(item: &ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
+    let mut lookups = Lookups::default();
+    let mut header = Header { context, lookups: &mut lookups, named: Vec::new() };
+    let (mut owner, mut trait_path) =
+        ((*item.self_ty).clone(), item.trait_.as_ref().map(|(path, _)| path.clone()));
+    header.visit_type_mut(&mut owner);
+    trait_path.iter_mut().for_each(|path| header.visit_path_mut(path));
+    let named = header.named;
+    let mut members = TokenStream::new();
+    for member in &item.items {
+        match member {
+            ImplItem::Fn(method) => {
+                let roles = helper_roles(&method.sig, Role::Active);
+                let source = Source { in_trait: true, ..Source::new(&method.sig, &method.block, &roles) };
+                let (signature, body) = twin_function(&source, context, &mut lookups, errors);
+                let inline = inline();
+                members.extend(quote!(#inline #signature #body));
+            }
+            ImplItem::Type(syn::ImplItemType { ident, ty, .. }) => {
+                let ty = Types::new(context, &mut lookups).twin(ty);
+                members.extend(quote!(type #ident = #ty;));
+            }
+            other => other.to_tokens(&mut members),
+        }
+    }
+    let generics: Generics = with_mode(&item.generics);
+    let (generics, _, bounds) = generics.split_for_impl();
+    let twin = quote!(impl #generics #trait_path for #owner #bounds { #members });
+    let twin = named
+        .iter()
+        .fold(TokenStream::new(), |otherwise, path| if_twinned(path, twin.clone(), otherwise, &mut lookups));
+    hidden(twin, lookups, context)
+}
+
+/// Maps the types in the head of an impl, and lists those that may have a twin.
+struct Header<'a> {
+    context: &'a Context,
+    lookups: &'a mut Lookups,
+    named: Vec<Path>,
+}
+
+impl VisitMut for Header<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(syn::TypePath { path, .. }) if may_have_twin(path, self.context) => {
+                let (twin, lookup) = (twin_type(path, self.context, self.lookups), self.lookups.of(path));
+                let aliased = Types::new(self.context, self.lookups).twin(&parse_quote!(#path));
+                self.named.push(path.clone());
+                *ty = Type::Verbatim(quote!(#lookup!([] [#aliased] [#twin] [#twin] [#aliased])));
+            }
+            Type::Path(path) if !known::CONTAINERS.has(last_name(&path.path)) => {
+                *ty = Types::new(self.context, self.lookups).twin(ty)
+            }
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}

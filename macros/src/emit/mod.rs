@@ -1,0 +1,160 @@
+//! Generates the items that go beside the user's.
+
+mod data;
+mod entry;
+mod function;
+mod impls;
+mod shape;
+mod signature;
+mod slopes;
+mod traits;
+
+use proc_macro_crate::{FoundCrate, crate_name};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::Item;
+
+pub use function::function;
+
+use crate::errors::Errors;
+use crate::options::{Attribute, Options};
+use crate::rewrite::{Context, Lookups};
+
+/// The item as the user wrote it, its twin, and the user's mistakes.
+pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let options = Options::parse(attribute, options, &mut errors);
+    // rustc reports what does not parse.
+    let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return quote!(#tokens #errors) };
+    let context =
+        Context { runtime: runtime_path(), self_type: None, generics: Vec::new(), closures: Vec::new() };
+    let twin = match (attribute, &mut item) {
+        (Attribute::SparseJacobian, Item::Fn(item)) => {
+            let helper = Options::take(Attribute::Differentiable, &mut item.attrs, &mut errors);
+            function(item, Some(options), helper, &context, &mut errors)
+        }
+        (Attribute::SparseJacobian, _) => {
+            errors.at(head(&item), "`#[sparse_jacobian]` goes on a function with a body; other items take `#[differentiable]`");
+            TokenStream::new()
+        }
+        (Attribute::Differentiable, item) => differentiable(item, options, &context, &mut errors).unwrap_or_else(|| {
+            let kinds = "a function with a body, a struct, an enum, a type alias, an `impl`, a trait or an inline module";
+            errors.at(head(item), format!("`#[differentiable]` goes on {kinds}"));
+            TokenStream::new()
+        }),
+    };
+    quote!(#item #twin #errors)
+}
+
+/// The twin of `item`, or `None` if it is of a kind that has none.
+fn differentiable(
+    item: &mut Item,
+    options: Options,
+    context: &Context,
+    errors: &mut Errors,
+) -> Option<TokenStream> {
+    if let Some(option) = options.name.iter().chain(options.slopes.iter().map(|(name, _)| name)).next()
+        && !matches!(item, Item::Fn(_))
+    {
+        errors.at(option, "only a function takes options; remove them");
+    }
+    Some(match item {
+        Item::Fn(item) => {
+            let entry = Options::take(Attribute::SparseJacobian, &mut item.attrs, errors);
+            function(item, entry, Some(options), context, errors)
+        }
+        Item::Struct(item) => data::twin(&item.clone().into(), context),
+        Item::Enum(item) => data::twin(&item.clone().into(), context),
+        Item::Type(alias) if alias.generics.params.is_empty() => TokenStream::new(),
+        Item::Type(alias) => carrier(&alias.vis, &alias.ident, "generic_twin", context),
+        Item::Impl(item) => impls::twin(item, context, errors),
+        Item::Trait(item) => traits::twin(item, context, errors),
+        Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
+            let twins: Vec<_> = items.iter_mut().filter_map(|item| member(item, context, errors)).collect();
+            items.extend(twins.into_iter().map(Item::Verbatim));
+            TokenStream::new()
+        }
+        _ => return None,
+    })
+}
+
+/// The twin of an item in a differentiable module.
+fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<TokenStream> {
+    let attrs = match item {
+        Item::Fn(syn::ItemFn { attrs, .. })
+        | Item::Struct(syn::ItemStruct { attrs, .. })
+        | Item::Enum(syn::ItemEnum { attrs, .. })
+        | Item::Type(syn::ItemType { attrs, .. })
+        | Item::Impl(syn::ItemImpl { attrs, .. })
+        | Item::Trait(syn::ItemTrait { attrs, .. })
+        | Item::Mod(syn::ItemMod { attrs, .. }) => attrs,
+        _ => return None,
+    };
+    // An item with an attribute of its own is expanded by that, once `cfg` has let it through.
+    let has_own = attrs.iter().any(|attr| {
+        crate::syntax::idents(attr).any(|word| word == "differentiable" || word == "sparse_jacobian")
+    });
+    if has_own {
+        return None;
+    }
+    if attrs.iter().any(|attr| attr.path().is_ident("cfg")) {
+        let runtime = &context.runtime;
+        attrs.push(syn::parse_quote!(#[#runtime::differentiable]));
+        return None;
+    }
+    match item {
+        Item::Fn(item) if !signature::can_take_active(&item.sig) => None,
+        _ => differentiable(item, Options::default(), context, errors),
+    }
+}
+
+fn runtime_path() -> TokenStream {
+    let name = match crate_name("sparse-jacobian") {
+        Ok(FoundCrate::Name(name)) => name,
+        Ok(FoundCrate::Itself) | Err(_) => "sparse_jacobian".into(),
+    };
+    let name = format_ident!("{name}");
+    quote!(::#name)
+}
+
+/// The tokens of an item before its body, to point an error at.
+fn head(item: &Item) -> TokenStream {
+    let is_attribute =
+        |token: &proc_macro2::TokenTree| matches!(token.to_string().chars().next(), Some('#' | '['));
+    item.to_token_stream().into_iter().skip_while(is_attribute).take(2).collect()
+}
+
+/// Generated code is not the user's to tidy.
+fn allow_lints() -> TokenStream {
+    quote! {
+        #[allow(warnings, unused, nonstandard_style, private_interfaces, private_bounds, non_local_definitions, unreachable_pub)]
+        #[allow(unused_qualifications, unused_results, trivial_casts, trivial_numeric_casts, missing_docs, missing_debug_implementations)]
+        #[allow(missing_copy_implementations, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}
+
+/// The names that generated code relies on.
+fn imports(context: &Context) -> TokenStream {
+    let runtime = &context.runtime;
+    quote!(use #runtime::__twin as __sj; use #runtime::__twin::fallbacks::*;)
+}
+
+/// Puts `items` in a scope of their own, with the names that they rely on.
+fn hidden(items: TokenStream, mut lookups: Lookups, context: &Context) -> TokenStream {
+    let (allow, imports, defaults, found) =
+        (allow_lints(), imports(context), lookups.defaults(), lookups.take_imports());
+    quote! {
+        #allow
+        const _: () = {
+            #imports
+            #defaults
+            const _: () = { #found #items };
+        };
+    }
+}
+
+/// Exports the macro that tells callers of `name` what kind of twin it has.
+fn carrier(visibility: &syn::Visibility, name: &syn::Ident, kind: &str, context: &Context) -> TokenStream {
+    let (allow, runtime, kind) = (allow_lints(), &context.runtime, format_ident!("{kind}"));
+    quote!(#[doc(hidden)] #allow #visibility use #runtime::__twin::#kind as #name;)
+}

@@ -1,0 +1,165 @@
+//! Builds a twin function from a signature and a body.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
+
+use crate::analyze::{Role, is_discrete_type};
+use crate::errors::Errors;
+use crate::known;
+use crate::normalize::SpellSelf;
+use crate::rewrite::{Context, Floats, Lookups, Types};
+use crate::syntax::{as_ident, block_expr, contains, flattened, idents};
+use crate::twin::{self, Source};
+
+/// A body of at most this many tokens is always inlined, as passing duals would cost more than it does.
+const SMALL_BODY: usize = 160;
+
+/// Whether a differentiated value could be among the arguments.
+pub fn can_take_active(signature: &Signature) -> bool {
+    signature.asyncness.is_none()
+        && signature
+            .inputs
+            .iter()
+            .any(|input| !matches!(input, FnArg::Typed(typed) if is_discrete_type(&typed.ty)))
+}
+
+/// A helper may be handed differentiated values in any argument that can hold a float.
+pub fn helper_roles(signature: &Signature, receiver: Role) -> Vec<Role> {
+    let role = |input: &FnArg| match input {
+        FnArg::Receiver(_) => receiver,
+        FnArg::Typed(typed) if is_discrete_type(&typed.ty) => Role::Constant,
+        FnArg::Typed(_) => Role::Active,
+    };
+    signature.inputs.iter().map(role).collect()
+}
+
+/// The signature with twin types for its active parameters and its result.
+///
+/// With a `body`, slices that it only reads stay generic, so that constants need not be copied.
+pub fn twin_signature(
+    plain: &Signature,
+    roles: &[Role],
+    body: Option<&Block>,
+    context: &Context,
+    lookups: &mut Lookups,
+) -> Signature {
+    let mut twin = Signature { constness: None, abi: None, ..plain.clone() };
+    context.self_type.iter().for_each(|path| SpellSelf(path).visit_signature_mut(&mut twin));
+    if let (Some(FnArg::Receiver(own)), Some(FnArg::Receiver(spelled))) =
+        (plain.inputs.first(), twin.inputs.first_mut())
+    {
+        *spelled = own.clone();
+    }
+    let returns_borrowed =
+        flattened(&plain.output).iter().any(|token| ["&", "'", "impl"].contains(&token.to_string().as_str()));
+    for (input, role) in twin.inputs.iter_mut().zip(roles) {
+        if let (FnArg::Typed(typed), Role::Active | Role::Input) = (input, role) {
+            let in_place = *role == Role::Active
+                && !returns_borrowed
+                && matches!(&*typed.ty, Type::Reference(reference) if reference.mutability.is_none())
+                && body.is_some_and(|body| only_reads(body, &typed.pat));
+            let floats = if in_place { Floats::Generic } else { Floats::Active };
+            *typed.ty = Types::new(context, lookups).floats(floats).twin(&typed.ty);
+        }
+    }
+    if let ReturnType::Type(_, ty) = &mut twin.output {
+        **ty = Types::new(context, lookups).twin(ty);
+    }
+    if !roles.contains(&Role::Input) {
+        Types::new(context, lookups).visit_generics_mut(&mut twin.generics);
+    }
+    twin
+}
+
+/// Whether the parameter never has to share its type with another slice.
+fn only_reads(body: &Block, parameter: &Pat) -> bool {
+    let Pat::Ident(syn::PatIdent { ident: name, mutability: None, .. }) = parameter else { return false };
+    let is_it = |expr: &Expr| match expr {
+        Expr::Reference(reference) => as_ident(crate::syntax::root(&reference.expr)) == Some(name),
+        _ => as_ident(expr) == Some(name),
+    };
+    let is_in =
+        |expr: &Expr| matches!(expr, Expr::Tuple(tuple) if tuple.elems.iter().any(is_it)) || is_it(expr);
+    let yields = |block: &Block| matches!(block.stmts.last(), Some(Stmt::Expr(last, None)) if is_in(last));
+    let has_unknown_macro = flattened(body).windows(2).any(|pair| {
+        let name = pair[0].to_string();
+        matches!(pair[0], proc_macro2::TokenTree::Ident(_))
+            && pair[1].to_string() == "!"
+            && !["if", "while", "return", "macro_rules", "matches"].contains(&name.as_str())
+            && ![known::PANICS, known::REPORTS, known::PURE_MACROS].iter().any(|names| names.has(&name))
+            && matches!(&pair[1], proc_macro2::TokenTree::Punct(bang) if bang.spacing() == proc_macro2::Spacing::Alone)
+    });
+    !has_unknown_macro
+        && !idents(body).any(|word| known::NEEDS_ONE_ELEMENT_TYPE.has(word))
+        && !contains(&block_expr(body.stmts.clone()), |expr| match expr {
+            Expr::If(branch) => {
+                yields(&branch.then_branch)
+                    || matches!(&branch.else_branch, Some((_, other)) if matches!(&**other, Expr::Block(b) if yields(&b.block)))
+            }
+            Expr::Match(branch) => branch.arms.iter().any(|arm| is_in(&arm.body)),
+            Expr::Array(array) => array.elems.iter().any(is_in),
+            Expr::Assign(assign) => is_in(&assign.right),
+            Expr::Struct(literal) => literal.fields.iter().any(|field| is_it(&field.expr)),
+            _ => false,
+        })
+}
+
+/// The parameters' names, for a function that only passes them on. Patterns are replaced by names.
+pub fn forwarded(signature: &mut Signature) -> Vec<Ident> {
+    let name = |(index, input): (usize, &mut FnArg)| match input {
+        FnArg::Receiver(_) => None,
+        FnArg::Typed(typed) => {
+            let name = format_ident!("__sj_argument{index}");
+            *typed.pat = parse_quote!(#name);
+            Some(name)
+        }
+    };
+    signature.inputs.iter_mut().enumerate().filter_map(name).collect()
+}
+
+/// `generics` with the mode as its first type parameter.
+pub fn with_mode(generics: &Generics) -> Generics {
+    let mut generics = generics.clone();
+    generics.params.insert(generics.lifetimes().count(), parse_quote!(__SjM: __sj::Mode));
+    generics
+}
+
+/// The twin's signature and its body. After a mistake of the user's, the body is a stub.
+pub fn twin_function(
+    source: &Source<'_>,
+    context: &Context,
+    lookups: &mut Lookups,
+    errors: &mut Errors,
+) -> (Signature, TokenStream) {
+    let context = &context.with_generics(&source.signature.generics);
+    let body = (!source.in_trait).then_some(source.body);
+    let mut signature = twin_signature(source.signature, source.roles, body, context, lookups);
+    let Some((patterns, body)) = twin::body(source, context, errors) else {
+        forwarded(&mut signature);
+        return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
+    };
+    for (input, pattern) in signature.inputs.iter_mut().zip(patterns) {
+        if let FnArg::Typed(typed) = input {
+            *typed.pat = pattern;
+        }
+    }
+    let result = match &signature.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+    };
+    let is_small = flattened(source.body).len() <= SMALL_BODY && !source.roles.contains(&Role::Input);
+    if is_small || idents(&result).any(|word| word == "impl") {
+        return (signature, body);
+    }
+    (
+        signature,
+        quote!({ <__SjM as __sj::Mode>::vectorize::<#result>(#[cfg_attr(not(debug_assertions), inline(always))] move || #body) }),
+    )
+}
+
+/// For every twin function. A large one is only a call of its vectorized body.
+pub fn inline() -> TokenStream {
+    quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+}

@@ -1,0 +1,86 @@
+//! The twin of a function whose derivative the user has stated.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, FnArg, Ident, Pat, ReturnType, Signature, Type};
+
+use super::signature::twin_signature;
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::rewrite::{Context, Lookups};
+
+/// `plain` is the path of the user's function. An argument with no slope stays a plain one.
+pub fn twin(
+    plain_signature: &Signature,
+    slopes: &[(Ident, Expr)],
+    plain: TokenStream,
+    context: &Context,
+    lookups: &mut Lookups,
+    errors: &mut Errors,
+) -> (Signature, TokenStream) {
+    let (mut names, mut roles, mut scalars) = (Vec::new(), Vec::new(), Vec::new());
+    for input in &plain_signature.inputs {
+        let name = match input {
+            FnArg::Receiver(receiver) => Ident::from(receiver.self_token),
+            FnArg::Typed(syn::PatType { pat, ty, .. }) => {
+                let Pat::Ident(binding) = &**pat else {
+                    errors.at(pat, "a function with stated slopes needs a plain name for each argument");
+                    continue;
+                };
+                scalars.extend(matches!(**ty, Type::Path(_)).then_some(&binding.ident));
+                binding.ident.clone()
+            }
+        };
+        roles.push(if slopes.iter().any(|(sloped, _)| *sloped == name) {
+            Role::Active
+        } else {
+            Role::Constant
+        });
+        names.push(name);
+    }
+    let earlier = errors.count();
+    for (index, (name, _)) in slopes.iter().enumerate() {
+        if !names.contains(name) {
+            errors.at(
+                name,
+                format!(
+                    "`{}` has no argument `{name}`; name one of its `f64` or `f32` arguments",
+                    plain_signature.ident
+                ),
+            );
+        } else if !scalars.contains(&name) {
+            errors.at(name, "a slope can be stated only for an `f64` or `f32`; pass the numbers one by one");
+        } else if slopes[..index].iter().any(|(other, _)| other == name) {
+            errors.at(name, format!("the slope for `{name}` is given twice; keep one"));
+        }
+    }
+    if !matches!(&plain_signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Path(_))) {
+        errors.at(
+            &plain_signature.ident,
+            "a function with stated slopes must return one `f64` or `f32`; write one for each result",
+        );
+    }
+    let context = &context.with_generics(&plain_signature.generics);
+    let mut signature = twin_signature(plain_signature, &roles, None, context, lookups);
+    signature.generics.clone_from(&plain_signature.generics);
+    if errors.count() > earlier {
+        return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
+    }
+    let sloped: Vec<_> = slopes.iter().map(|(name, _)| name).collect();
+    let active: Vec<_> = sloped.iter().map(|name| format_ident!("__sj_active_{name}")).collect();
+    let terms = slopes
+        .iter()
+        .zip(&active)
+        .map(|((_, slope), active)| quote_spanned!(slope.span()=> (#active, #slope)));
+    let mut call = quote!(#plain(#(#names),*));
+    if matches!(plain_signature.safety, syn::Safety::Unsafe(_)) {
+        call = quote!(unsafe { #call });
+    }
+    let body = quote!({
+        #(let (#active, #sloped) = (#sloped, #sloped.peek());)*
+        let __sj_terms = [#(#terms),*];
+        __sj::Active::with_slopes(#call, __sj_terms)
+    });
+    (signature, body)
+}

@@ -1,0 +1,140 @@
+//! What the macro knows by name about the standard library and `num_complex`.
+//!
+//! A name that is missing here costs precision, never correctness: rustc checks every twin, and the
+//! guard checks every pattern.
+
+use std::fmt::Display;
+
+/// Names, separated by white space.
+#[derive(Clone, Copy)]
+pub struct Names(&'static [&'static str]);
+
+impl Names {
+    pub fn has(self, name: impl Display) -> bool {
+        let name = name.to_string();
+        self.0.iter().flat_map(|list| list.split_whitespace()).any(|known| known == name)
+    }
+}
+
+pub const FLOATS: Names = Names(&["f64 f32"]);
+pub const COMPLEX: Names = Names(&["Complex Complex64 Complex32"]);
+pub const DISCRETE_TYPES: Names =
+    Names(&["usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 bool char str String"]);
+
+const CONTAINER_NAMES: &str =
+    "Vec VecDeque Option Result Box Rc Arc Cell RefCell HashMap BTreeMap HashSet BTreeSet
+    BinaryHeap Range RangeInclusive PhantomData Cow";
+pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES]);
+
+const TRAIT_NAMES: &str =
+    "Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut
+    From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug Deref DerefMut AsRef AsMut
+    Iterator IntoIterator FromIterator Zero One Error";
+/// Traits of other crates. Their twin is the same trait, implemented for twin types.
+pub const FOREIGN_TRAITS: Names = Names(&[TRAIT_NAMES]);
+
+/// Whose associated functions, variants and patterns need no twin.
+pub const FOREIGN_OWNERS: Names = Names(&[
+    CONTAINER_NAMES,
+    TRAIT_NAMES,
+    "Ordering FpCategory ControlFlow Reverse Float NumCast Some None Ok Err",
+]);
+
+/// A bare `use` of one of these names would find a built-in macro or attribute.
+pub const BUILT_IN_MACROS: Names = Names(&["line column file env format write print matches vec concat include cfg
+    derive test bench assert panic dbg stringify path link inline cold doc repr allow warn deny forbid expect ignore
+    used feature"]);
+
+pub const PANICS: Names = Names(&["panic unreachable unimplemented todo"]);
+pub const REPORTS: Names =
+    Names(&["print println eprint eprintln assert debug_assert", EQUALITY_ASSERTIONS.0[0]]);
+pub const EQUALITY_ASSERTIONS: Names = Names(&["assert_eq assert_ne debug_assert_eq debug_assert_ne"]);
+pub const PURE_MACROS: Names = Names(&["vec format format_args cfg concat stringify line file column env"]);
+
+const SMOOTH_NAMES: &str = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2
+    log10 sqrt cbrt recip abs fract to_degrees to_radians next_up next_down sin_cos powi powf log hypot atan2 max min
+    copysign midpoint rem_euclid mul_add clamp abs_sub powc expf fdiv scale unscale";
+/// Methods of numbers whose result carries the receiver's derivative.
+pub const SMOOTH: Names = Names(&[SMOOTH_NAMES]);
+
+const BIT_NAMES: &str = "to_bits to_le_bytes to_be_bytes to_ne_bytes";
+pub const BITS: Names = Names(&[BIT_NAMES]);
+
+const NUMERIC_NAMES: &str =
+    "floor ceil round trunc signum round_ties_even div_euclid is_nan is_infinite is_finite
+    is_normal is_subnormal is_sign_positive is_sign_negative classify total_cmp partial_cmp";
+/// Methods of numbers, whose receiver is lifted.
+pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, NUMERIC_NAMES, BIT_NAMES]);
+
+pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
+
+const SIZE_NAMES: &str = "len is_empty capacity";
+/// Methods whose result says nothing of the items.
+pub const SIZES: Names = Names(&[SIZE_NAMES]);
+
+const SAME_ITEM_NAMES: &str = "iter into_iter copied cloned clone to_vec to_owned rev skip take step_by filter
+    skip_while take_while cycle peekable by_ref collect unwrap expect get first last next find as_slice as_ref";
+/// Methods whose result has the receiver's items, whatever their arguments are.
+pub const SAME_ITEMS: Names = Names(&[SAME_ITEM_NAMES]);
+
+/// Methods whose closure is handed the receiver's items and nothing else.
+pub const ITEM_CLOSURES: Names = Names(&["map for_each filter filter_map flat_map find find_map any all position
+    take_while skip_while map_while inspect and_then is_some_and is_none_or map_or partition_point binary_search_by
+    try_for_each retain"]);
+
+/// Methods whose closure takes two arguments.
+pub const PAIR_CLOSURES: Names =
+    Names(&["fold rfold try_fold scan reduce max_by min_by sort_by sort_unstable_by"]);
+
+/// Methods whose closure is handed its own earlier result.
+pub const ACCUMULATORS: Names = Names(&["fold rfold try_fold scan reduce"]);
+
+/// Methods whose receiver must have the type of their argument.
+pub const JOINS_RECEIVER: Names = Names(&["unwrap_or unwrap_or_else or or_else"]);
+
+const UNIT_MUTATOR_NAMES: &str = "push push_back push_front push_str clear truncate resize resize_with reserve extend
+    extend_from_slice append fill fill_with copy_from_slice clone_from_slice clone_from copy_within swap_with_slice
+    reverse rotate_left rotate_right sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key
+    retain dedup set store";
+const MUTATOR_NAMES: &str = "pop pop_back pop_front insert remove swap swap_remove drain split_off replace entry
+    get_or_insert get_or_insert_with borrow_mut lock send fetch_add fetch_sub fetch_or fetch_and fetch_max fetch_min
+    compare_exchange with with_borrow_mut get_or_init";
+/// Methods that change their receiver and return nothing.
+pub const UNIT_MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES]);
+/// Methods that change their receiver, or what it shares.
+pub const MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES, MUTATOR_NAMES]);
+
+/// Methods that change their receiver if it is a mutable iterator or `Option`.
+pub const ADVANCES: Names = Names(&["next next_back nth peek next_if by_ref take find position any all"]);
+
+const BORROWING_NAMES: &str = "iter iter_mut get get_mut first last first_mut last_mut clone to_vec to_owned windows
+    chunks chunks_mut chunks_exact chunks_exact_mut split_at split_at_mut split_first split_last as_slice as_mut_slice
+    as_ref as_mut contains contains_key keys values values_mut partition_point binary_search_by concat repeat is_some
+    is_none is_ok is_err to_string";
+/// Methods that are sure not to move their receiver.
+pub const BORROWING: Names =
+    Names(&[BORROWING_NAMES, SIZE_NAMES, UNIT_MUTATOR_NAMES, MUTATOR_NAMES, SMOOTH_NAMES]);
+
+/// Methods of the standard library. Any other may be the user's, with a twin.
+pub const STANDARD: Names = Names(&[
+    SMOOTH_NAMES,
+    NUMERIC_NAMES,
+    BIT_NAMES,
+    SIZE_NAMES,
+    SAME_ITEM_NAMES,
+    BORROWING_NAMES,
+    UNIT_MUTATOR_NAMES,
+    MUTATOR_NAMES,
+    ITEM_CLOSURES.0[0],
+    PAIR_CLOSURES.0[0],
+    JOINS_RECEIVER.0[0],
+    ADVANCES.0[0],
+    "zip enumerate chain flatten unzip sum product count then then_some ok ok_or ok_or_else map_err map_or_else into
+    try_into or_insert or_default or_insert_with unwrap_or_default",
+]);
+
+/// Methods that need both of their slices to have one element type.
+pub const NEEDS_ONE_ELEMENT_TYPE: Names = Names(&["try_into try_from chain concat"]);
+
+/// Calls whose type only their context decides.
+pub const INFERRED: Names = Names(&["collect sum product into try_into parse default unzip partition"]);

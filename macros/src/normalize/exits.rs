@@ -1,0 +1,189 @@
+//! Turns `return` and `continue` into arms: `if c { return a; } rest` becomes `if c { a } else { rest }`.
+//!
+//! Only then can a recording run both ways and merge what they yield. The control flow is the same,
+//! so the borrow checker accepts whatever it accepted before.
+
+use quote::quote;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Ident, Lifetime, Local, Stmt};
+
+use crate::syntax::{as_block, bindings, block_diverges, block_expr, conjuncts, flattened, idents};
+
+/// How many tokens one body may copy, where several arms go on to the same statements.
+const COPY_BUDGET: usize = 2000;
+
+/// `label` names the loop whose body this is. Without one, it is a function's or a closure's.
+pub fn sink(body: &mut Block, label: Option<&Lifetime>) {
+    Sinker { label, budget: COPY_BUDGET }.tail(body);
+}
+
+struct Sinker<'a> {
+    label: Option<&'a Lifetime>,
+    budget: usize,
+}
+
+/// The arms of an `if` or `match`, with the names that their patterns bind.
+fn arms(branch: &mut Expr) -> Vec<(Vec<Ident>, &mut Block)> {
+    let names = |pattern| bindings(pattern).into_iter().map(|binding| binding.ident.clone());
+    match branch {
+        Expr::If(branch) => {
+            let patterns = conjuncts(&branch.cond).into_iter().filter_map(|test| match test {
+                Expr::Let(test) => Some(&*test.pat),
+                _ => None,
+            });
+            let bound = patterns.flat_map(names).collect();
+            let other =
+                branch.else_branch.get_or_insert_with(|| (Default::default(), block_expr(Vec::new()).into()));
+            vec![(bound, &mut branch.then_branch), (Vec::new(), as_block(&mut other.1))]
+        }
+        Expr::Match(branch) => {
+            branch.arms.iter_mut().map(|arm| (names(&arm.pat).collect(), as_block(&mut arm.body))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+impl Sinker<'_> {
+    fn is_exit(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Return(_) => self.label.is_none(),
+            Expr::Continue(jump) => self.label.is_some() && jump.label.as_ref() == self.label,
+            _ => false,
+        }
+    }
+
+    /// Whether an exit can be reached from here without entering a loop or a closure.
+    fn has_exit(&self, block: &Block) -> bool {
+        struct Search<'a>(&'a Sinker<'a>, bool);
+
+        impl Visit<'_> for Search<'_> {
+            fn visit_expr(&mut self, expr: &Expr) {
+                self.1 |= self.0.is_exit(expr);
+                if matches!(expr, Expr::If(_) | Expr::Match(_) | Expr::Block(_)) {
+                    visit::visit_expr(self, expr);
+                }
+            }
+
+            fn visit_item(&mut self, _: &syn::Item) {}
+        }
+
+        let mut search = Search(self, false);
+        search.visit_block(block);
+        search.1
+    }
+
+    /// Works on a block after which nothing else runs.
+    fn tail(&mut self, block: &mut Block) {
+        for index in 0..block.stmts.len() {
+            if self.sink_into(block, index) {
+                break;
+            }
+        }
+        match block.stmts.last_mut() {
+            Some(Stmt::Expr(last, semicolon)) if self.is_exit(last) => match last {
+                Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
+                    (*last, *semicolon) = (crate::syntax::take(value), None);
+                }
+                _ => _ = block.stmts.pop(),
+            },
+            Some(Stmt::Expr(last, semicolon)) => {
+                let all_exit = crate::syntax::diverges(last);
+                if semicolon.is_some() && !all_exit && !matches!(last, Expr::If(_)) {
+                    return;
+                }
+                match last {
+                    Expr::Block(inner) if inner.label.is_none() => self.tail(&mut inner.block),
+                    Expr::If(_) | Expr::Match(_) => {
+                        arms(last).into_iter().for_each(|(_, arm)| self.tail(arm))
+                    }
+                    _ => return,
+                }
+                semicolon.take_if(|_| all_exit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Moves the statements after `index` into its arms, if it is a branch with an exit.
+    fn sink_into(&mut self, block: &mut Block, index: usize) -> bool {
+        let (head, rest) = block.stmts.split_at_mut(index + 1);
+        let (mut branch, binding) = match &head[index] {
+            Stmt::Expr(branch @ (Expr::If(_) | Expr::Match(_)), semicolon)
+                if semicolon.is_some() || !rest.is_empty() =>
+            {
+                (branch.clone(), None)
+            }
+            Stmt::Local(local @ Local { init: Some(init), .. })
+                if init.diverge.is_none() && local.attrs.is_empty() =>
+            {
+                match &*init.expr {
+                    branch @ (Expr::If(_) | Expr::Match(_)) => (branch.clone(), Some(local.clone())),
+                    _ => return false,
+                }
+            }
+            _ => return false,
+        };
+        if matches!(&branch, Expr::If(e) if !e.attrs.is_empty())
+            || matches!(&branch, Expr::Match(e) if !e.attrs.is_empty())
+        {
+            return false;
+        }
+        let mut arms = arms(&mut branch);
+        if !arms.iter().any(|(_, arm)| self.has_exit(arm)) {
+            return false;
+        }
+        arms.retain(|(_, arm)| !block_diverges(arm));
+        let (items, rest): (Vec<Stmt>, Vec<Stmt>) = rest
+            .iter()
+            .cloned()
+            .partition(|stmt| matches!(stmt, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_))));
+        let copied = flattened(quote!(#(#rest)*)).len() * arms.len().saturating_sub(1);
+        if copied > self.budget {
+            return false;
+        }
+        let own: Vec<Ident> =
+            binding.iter().flat_map(|local| bindings(&local.pat)).map(|b| b.ident.clone()).collect();
+        let used: Vec<Ident> = idents(quote!(#(#rest)*)).filter(|name| !own.contains(name)).collect();
+        for (mut bound, arm) in arms {
+            // An arm with an exit of its own must stay open, so that its branches can take the rest in turn.
+            if !self.has_exit(arm) {
+                arm.stmts = vec![Stmt::Expr(block_expr(std::mem::take(&mut arm.stmts)), None)];
+            }
+            for stmt in &arm.stmts {
+                match stmt {
+                    Stmt::Local(local) => {
+                        bound.extend(bindings(&local.pat).into_iter().map(|b| b.ident.clone()))
+                    }
+                    Stmt::Item(item) => bound.extend(idents(item)),
+                    _ => {}
+                }
+            }
+            if bound.iter().any(|name| used.contains(name)) {
+                return false;
+            }
+            continue_with(arm, binding.clone(), &rest);
+        }
+        self.budget -= copied;
+        block.stmts.truncate(index);
+        block.stmts.extend(items);
+        block.stmts.push(Stmt::Expr(branch, None));
+        true
+    }
+}
+
+/// Appends `rest` to an arm, whose value goes to `binding` if there is one.
+fn continue_with(arm: &mut Block, binding: Option<Local>, rest: &[Stmt]) {
+    let value = arm.stmts.pop_if(|last| matches!(last, Stmt::Expr(_, None)));
+    let value = match value {
+        Some(Stmt::Expr(value, _)) => value,
+        _ => syn::parse_quote!(()),
+    };
+    arm.stmts.push(match binding {
+        Some(mut local) => {
+            local.init.iter_mut().for_each(|init| *init.expr = value.clone());
+            Stmt::Local(local)
+        }
+        None => Stmt::Expr(value, Some(Default::default())),
+    });
+    arm.stmts.extend_from_slice(rest);
+}

@@ -1,0 +1,94 @@
+//! Opens macros, whose arguments are otherwise bare tokens.
+//!
+//! A macro whose arguments are expressions becomes a call with that macro as its callee. A local
+//! `macro_rules!` becomes a call too, with a closure for each rule. It is not expanded: rustc does
+//! that later, with its own hygiene.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{format_ident, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Block, Expr, ExprMacro, Item, ItemMacro, Macro, Pat, Stmt, Token, parse_quote};
+
+use crate::syntax::{METAVARIABLE, RULES, idents, last_name, map_groups};
+
+pub fn open_statement(stmt: &mut Stmt) {
+    match stmt {
+        Stmt::Macro(statement) => {
+            let expr = ExprMacro { attrs: statement.attrs.clone(), mac: statement.mac.clone() };
+            *stmt = Stmt::Expr(Expr::Macro(expr), statement.semi_token);
+        }
+        Stmt::Item(Item::Macro(definition)) => {
+            if let Some(rules) = open_definition(definition) {
+                *stmt = Stmt::Expr(rules, Some(Default::default()));
+            }
+        }
+        _ => {}
+    }
+}
+
+pub fn open(expr: &mut Expr) {
+    let Expr::Macro(ExprMacro { attrs, mac }) = expr else { return };
+    let tokens = &mac.tokens;
+    let arguments = match last_name(&mac.path).as_str() {
+        _ if tokens.is_empty() => return,
+        RULES | "stringify" | "concat" | "cfg" | "env" => return,
+        "matches" => {
+            if let Ok(matching) = mac.parse_body_with(parse_matches) {
+                *expr = matching;
+            }
+            return;
+        }
+        "vec" => syn::parse2(quote!([#tokens])).map(|items: Expr| Punctuated::from_iter([items])),
+        _ => mac.parse_body_with(Punctuated::parse_terminated),
+    };
+    if let Ok(arguments) = arguments {
+        *expr = call(attrs.clone(), Macro { tokens: TokenStream::new(), ..mac.clone() }, arguments);
+    }
+}
+
+fn call(attrs: Vec<syn::Attribute>, mac: Macro, args: Punctuated<Expr, Token![,]>) -> Expr {
+    let func = Box::new(Expr::Macro(ExprMacro { attrs: Vec::new(), mac }));
+    Expr::Call(syn::ExprCall { attrs, func, paren_token: Default::default(), args })
+}
+
+fn parse_matches(input: ParseStream<'_>) -> syn::Result<Expr> {
+    let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+    let pattern = Pat::parse_multi_with_leading_vert(input)?;
+    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+    input.parse::<Option<Token![,]>>()?;
+    syn::parse2(quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
+}
+
+/// `None` for rules that repeat, jump, or are no statements. Those stay as they are.
+fn open_definition(definition: &ItemMacro) -> Option<Expr> {
+    let name = definition.ident.as_ref()?;
+    let tokens: Vec<TokenTree> = definition.mac.tokens.clone().into_iter().collect();
+    let (mut matchers, mut bodies) = (Vec::new(), Punctuated::new());
+    for rule in tokens.chunks(5) {
+        let [matcher, _, _, TokenTree::Group(body), ..] = rule else { return None };
+        if idents(body).any(|word| ["return", "break", "continue", "crate"].iter().any(|other| word == other))
+        {
+            return None;
+        }
+        let stmts = Block::parse_within.parse2(map_groups(body.stream(), &name_metavariables)).ok()?;
+        matchers.push(matcher);
+        bodies.push(parse_quote!(|| { #(#stmts)* }));
+    }
+    let rules = format_ident!("{RULES}");
+    Some(call(Vec::new(), parse_quote!(#rules!(#name #(#matchers)*)), bodies))
+}
+
+fn name_metavariables(tokens: Vec<TokenTree>) -> TokenStream {
+    let mut named: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        match (named.last_mut(), token) {
+            (Some(last), TokenTree::Ident(name)) if matches!(&*last, TokenTree::Punct(sign) if sign.as_char() == '$') =>
+            {
+                *last = format_ident!("{METAVARIABLE}{name}", span = name.span()).into();
+            }
+            (_, token) => named.push(token),
+        }
+    }
+    named.into_iter().collect()
+}

@@ -1,0 +1,210 @@
+//! Calls of functions, closures and constructors.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprCall, Ident, Path, PathArguments};
+
+use super::pattern::split_owner;
+use super::value::{Callee, lift};
+use super::{Floats, Rewriter, replace};
+use crate::analyze::Origin;
+use crate::known;
+use crate::syntax::{METAVARIABLE, as_ident, is_capitalized, last_name};
+
+impl Rewriter<'_> {
+    pub(super) fn plain_callee(&self, callee: &impl ToTokens) -> Callee {
+        Callee {
+            name: callee.to_token_stream().to_string().replace(' ', ""),
+            span: callee.span(),
+            lookup: None,
+        }
+    }
+
+    /// `unused` tells whether the result is thrown away, so that only an effect can be meant.
+    pub(super) fn call(&mut self, expr: &mut Expr, unused: bool) {
+        let active = self.analysis.is_active(expr);
+        let Expr::Call(call) = expr else { return };
+        let changed: Vec<_> =
+            call.args.iter().flat_map(|argument| self.analysis.variables.borrowed_by(argument)).collect();
+        let variable = self.analysis.variables.of(&call.func);
+        let is_twin_closure =
+            variable.is_some_and(|v| v.origin == Origin::Closure || self.analysis.is_active(&call.func));
+        let path = self.item_path(&call.func);
+        if let Some(swap) = path.as_ref().and_then(|path| self.swap(path, call)) {
+            return replace(expr, swap);
+        }
+        let is_constructor = path
+            .as_ref()
+            .is_some_and(|path| path.segments.last().is_some_and(|last| is_capitalized(&last.ident)));
+        let has_effect = !is_twin_closure && !is_constructor && (unused || !changed.is_empty());
+        let scope = has_effect.then(|| self.scope_of(&changed)).flatten();
+
+        let mut callee = self.plain_callee(&call.func);
+        match path {
+            Some(path)
+                if active
+                    && known::FLOATS.has(path.segments[0].ident.to_string())
+                    && last_name(&path) == "from"
+                    && call.args.len() == 1 =>
+            {
+                let cast = self.cast(&mut call.args[0], |plain| quote!(#path(#plain)));
+                return replace(expr, cast);
+            }
+            Some(path) if active && known::FOREIGN_OWNERS.has(last_name(&path)) => {
+                return call.args.iter_mut().for_each(|argument| self.lifted(argument));
+            }
+            Some(path) if active => *call.func = Expr::Verbatim(self.twin_of(&path, &mut callee)),
+            _ => self.expr(&mut call.func),
+        }
+        for argument in &mut call.args {
+            if active { self.argument(argument, &callee, Floats::Active) } else { self.expr(argument) }
+        }
+        if let Some(scope) = scope {
+            let plain = quote!(#scope.may_change());
+            let allowed = match &callee.lookup {
+                Some(lookup) => quote!(#lookup!([] [true] [#plain] [#plain] [#plain])),
+                None => plain,
+            };
+            self.only_if(allowed, expr, unused);
+        }
+    }
+
+    /// The path in `expr`, unless it is a variable.
+    fn item_path(&self, expr: &Expr) -> Option<Path> {
+        let Expr::Path(path) = expr else { return None };
+        let is_variable =
+            self.analysis.variables.of(expr).is_some() || last_name(&path.path).starts_with(METAVARIABLE);
+        (!is_variable && path.qself.is_none()).then(|| path.path.clone())
+    }
+
+    /// Rewrites an argument of a call that differentiated values take part in.
+    pub(super) fn argument(&mut self, argument: &mut Expr, callee: &Callee, floats: Floats) {
+        let inner = match &mut *argument {
+            Expr::Reference(reference) if reference.mutability.is_none() => &mut *reference.expr,
+            other => other,
+        };
+        if let Expr::Closure(closure) = inner {
+            return self.closure(closure, true, floats);
+        }
+        let is_function = |path: &Path| path.segments.last().is_some_and(|last| !is_capitalized(&last.ident));
+        let twin = match self.item_path(inner) {
+            Some(path) if is_function(&path) => self.twin_of(&path, &mut self.plain_callee(&path)),
+            _ => match self.adapted_closure(inner) {
+                Some(adapted) => adapted,
+                None => return self.fitted(argument, callee),
+            },
+        };
+        let twin = match &callee.lookup {
+            Some(lookup) if self.item_path(inner).is_none() => {
+                quote!(#lookup!([] [#twin] [#inner] [#inner] [#inner]))
+            }
+            _ => twin,
+        };
+        replace(inner, twin);
+    }
+
+    /// Wraps a constant closure that the function was given, so that a twin can call it.
+    fn adapted_closure(&mut self, expr: &Expr) -> Option<TokenStream> {
+        let name = as_ident(expr)
+            .filter(|_| self.analysis.variables.of(expr).is_some_and(|v| v.origin == Origin::Parameter))?;
+        let &(_, arity) = self.context.closures.iter().find(|(closure, _)| closure == name)?;
+        let parameters: Vec<Ident> = (0..arity).map(|_| self.fresh("argument")).collect();
+        let (callee, mut arguments) = (self.plain_callee(name), Vec::new());
+        let slots = self.prelude_of(|this| {
+            arguments.extend(
+                parameters
+                    .iter()
+                    .map(|parameter| this.fit(parameter.to_token_stream(), false, name.span(), &callee)),
+            );
+        });
+        let result = lift(quote!(#name(#(#arguments),*)), name);
+        Some(quote!(&|#(#parameters),*| { #slots #result }))
+    }
+
+    /// The twin of the function at `path` if it has one, and else that function.
+    fn twin_of(&mut self, path: &Path, callee: &mut Callee) -> TokenStream {
+        let mut mapped = path.clone();
+        self.types().visit_path_mut(&mut mapped);
+        let last = path.segments.last().expect("a path has a segment");
+        if let Some((owner, item)) = split_owner(path) {
+            return self
+                .associated(path, &owner, &last.ident, item)
+                .unwrap_or_else(|| mapped.to_token_stream());
+        }
+        if ["std", "core", "alloc"].iter().any(|name| path.segments[0].ident == name)
+            || self.types().is_generic(path)
+        {
+            return mapped.to_token_stream();
+        }
+        let mut marker = path.clone();
+        marker.segments.last_mut().expect("a path has a segment").arguments = PathArguments::None;
+        let generics = &mapped.segments.last().expect("a path has a segment").arguments;
+        let entry = quote_spanned!(path.span()=> ::<__SjM>::__sj_twin #generics);
+        let lookup = match marker.get_ident() {
+            // A nested function's twin comes later, beside it, so no macro is needed to find it.
+            Some(name) if self.want_nested_twin(name) && known::BUILT_IN_MACROS.has(name) => {
+                return quote!(#marker #entry);
+            }
+            _ => self.lookups.of(path),
+        };
+        callee.lookup = Some(lookup.clone());
+        let modules = marker.segments.iter().take(marker.segments.len() - 1);
+        let (leading, by_name) = (marker.leading_colon, self.types().by_name(path));
+        quote!(#lookup!(
+            [[#leading #(#modules::)*] [#entry]] [#marker #entry] [__sj::TwinOf::<#path, true, __SjM>::__sj_new] [#by_name] [#mapped]
+        ))
+    }
+
+    /// The twin of `owner::name`. `None` if mapping the types in its path is all it takes.
+    fn associated(
+        &mut self,
+        path: &Path,
+        owner: &Path,
+        name: &Ident,
+        item: TokenStream,
+    ) -> Option<TokenStream> {
+        if known::FLOATS.has(last_name(owner)) && known::NUMERIC.has(name) {
+            return Some(quote_spanned!(path.span()=> __sj::Active::<#owner, __SjM> #item));
+        }
+        if let Some(complex) = self.types().complex(owner) {
+            return Some(quote!(#complex #item));
+        }
+        if self.is_foreign(path) {
+            return None;
+        }
+        let plain = if is_capitalized(name) {
+            path.to_token_stream()
+        } else if known::NUMERIC.has(name) || name == "from_polar" || name == "cis" {
+            let has_twin = self.types().has_twin(owner);
+            quote!(__sj::TwinOf::<#owner, #has_twin, __SjM> #item)
+        } else {
+            let find = format_ident!("__sj_find_{name}", span = name.span());
+            self.lookups.fallback(&find, |fallback| quote! {
+                trait #fallback {
+                    #[inline(always)]
+                    fn #find<M, F, A>(function: F) -> __sj::Associated<Self, F, A> { __sj::Associated::new(function) }
+                }
+                impl<T: ?::core::marker::Sized> #fallback for T {}
+            });
+            let finish = if name == "new" { quote!(constructor::<__SjM>()) } else { quote!(0) };
+            quote_spanned!(path.span()=> #owner::#find::<__SjM, _, _>(#path).inferred().#finish)
+        };
+        Some(self.types().owner(owner, item, plain, TokenStream::new()))
+    }
+
+    /// `mem::swap`, which an arm can do for itself alone.
+    fn swap(&mut self, path: &Path, call: &mut ExprCall) -> Option<TokenStream> {
+        let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        if !names.ends_with(&["mem".into(), "swap".into()]) || call.args.len() != 2 {
+            return None;
+        }
+        let changed: Vec<_> =
+            call.args.iter().flat_map(|argument| self.analysis.variables.borrowed_by(argument)).collect();
+        let scope = self.scope_of(&changed)?;
+        call.args.iter_mut().for_each(|argument| self.expr(argument));
+        let (a, b) = (&call.args[0], &call.args[1]);
+        Some(quote_spanned!(path.span()=> __sj::Place(#a).swap(#scope, #b)))
+    }
+}

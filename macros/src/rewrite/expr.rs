@@ -1,0 +1,208 @@
+//! Sends each kind of expression to its rule. Operators, casts, loops and closures are here.
+
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{BinOp, Expr, ExprBinary, ExprClosure, Ident, Pat, ReturnType, UnOp};
+
+use super::{Floats, Frame, Rewriter, prepend, replace};
+use crate::syntax::{as_block, as_ident, bindings, called_macro, is_assignment, is_comparison};
+
+/// What a round of a loop costs an arm that is not taken. A loop without a range is likelier not to end.
+const RANGE_LOOP_COST: usize = 1;
+const OPEN_LOOP_COST: usize = 256;
+
+/// The method of the runtime's `Op` for an operator.
+pub fn method_of(op: &BinOp) -> Option<Ident> {
+    let name = match op {
+        BinOp::Add(_) => "plus",
+        BinOp::Sub(_) => "minus",
+        BinOp::Mul(_) => "times",
+        BinOp::Div(_) => "over",
+        BinOp::Rem(_) => "modulo",
+        BinOp::AddAssign(_) => "plus_assign",
+        BinOp::SubAssign(_) => "minus_assign",
+        BinOp::MulAssign(_) => "times_assign",
+        BinOp::DivAssign(_) => "over_assign",
+        BinOp::RemAssign(_) => "modulo_assign",
+        BinOp::Eq(_) => "equal",
+        BinOp::Ne(_) => "unequal",
+        BinOp::Lt(_) => "less",
+        BinOp::Le(_) => "at_most",
+        BinOp::Gt(_) => "greater",
+        BinOp::Ge(_) => "at_least",
+        _ => return None,
+    };
+    Some(Ident::new(name, op.span()))
+}
+
+impl Rewriter<'_> {
+    /// Rewrites an expression whose value is thrown away.
+    pub(super) fn unused(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Call(call) if called_macro(call).is_some() => self.macro_call(expr, false, true),
+            Expr::Macro(_) => self.macro_call(expr, false, true),
+            Expr::Call(_) => self.call(expr, true),
+            Expr::MethodCall(_) => self.method_call(expr, false, true),
+            Expr::If(_) | Expr::Match(_) => self.branch(expr, false),
+            _ => self.expr(expr),
+        }
+    }
+
+    pub(super) fn expr(&mut self, expr: &mut Expr) {
+        let active = self.analysis.is_active(expr);
+        match expr {
+            Expr::If(_) | Expr::Match(_) => self.branch(expr, active),
+            Expr::Block(block) => {
+                let has_breaks = block.label.is_some();
+                self.labeled(expr, active && has_breaks);
+            }
+            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.labeled(expr, active),
+            Expr::Array(_) | Expr::Repeat(_) if active => self.lifted(expr),
+            Expr::Path(_) if as_ident(expr).is_some_and(|name| self.analysis.is_condition(name)) => {
+                replace(expr, quote!(#expr.get()));
+            }
+            Expr::Assign(_) => self.assignment(expr),
+            Expr::Binary(binary) if is_assignment(&binary.op) => self.compound_assignment(expr),
+            Expr::Binary(binary) => {
+                if let Some(rewritten) = self.binary(binary, active) {
+                    replace(expr, rewritten);
+                }
+            }
+            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(minus), expr: operand, .. }) if active => {
+                self.expr(operand);
+                let negated = quote_spanned!(minus.span=> __sj::negate::<__SjM, _>(#operand).negated());
+                replace(expr, negated);
+            }
+            Expr::Cast(cast)
+                if self.analysis.is_active(&cast.expr)
+                    && !self.analysis.variables.is_discrete(&cast.expr) =>
+            {
+                let ty = cast.ty.clone();
+                let rewritten = self.cast(&mut cast.expr, |plain| quote!(#plain as #ty));
+                replace(expr, rewritten);
+            }
+            Expr::Closure(closure) => self.closure(closure, active, Floats::Active),
+            Expr::Call(call) if called_macro(call).is_some() => self.macro_call(expr, active, false),
+            Expr::Macro(_) => self.macro_call(expr, active, false),
+            Expr::Call(_) => self.call(expr, false),
+            Expr::MethodCall(_) => self.method_call(expr, false, false),
+            Expr::Struct(_) if active => self.struct_literal(expr),
+            Expr::Let(test) => {
+                let active = self.analysis.is_active(&test.expr);
+                self.expr(&mut test.expr);
+                self.declare(&test.pat);
+                self.pattern(&mut test.pat, active);
+            }
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => self.jump(expr),
+            Expr::Unsafe(block) => {
+                self.require_taken();
+                self.block(&mut block.block, false);
+            }
+            Expr::Async(_) | Expr::Const(_) => {}
+            _ => visit_mut::visit_expr_mut(&mut Children(self), expr),
+        }
+    }
+
+    fn binary(&mut self, binary: &mut ExprBinary, active: bool) -> Option<proc_macro2::TokenStream> {
+        let is_discrete = |operand| self.analysis.variables.is_discrete(operand);
+        let on_integers = is_discrete(&binary.left) || is_discrete(&binary.right);
+        let ExprBinary { left, op, right, .. } = binary;
+        self.expr(left);
+        self.expr(right);
+        let method = method_of(op).filter(|_| active && !on_integers)?;
+        Some(if is_comparison(op) {
+            quote_spanned!(op.span()=> __sj::compare::<__SjM, _, _>(&(#left), &(#right)).#method())
+        } else {
+            quote_spanned!(op.span()=> __sj::op::<__SjM, _, _>(#left, #right).#method())
+        })
+    }
+
+    /// `convert` is the cast on a plain value.
+    pub(super) fn cast(
+        &mut self,
+        value: &mut Expr,
+        convert: impl FnOnce(&Ident) -> proc_macro2::TokenStream,
+    ) -> proc_macro2::TokenStream {
+        let (span, plain, source) = (value.span(), self.fresh("plain"), self.fresh("source"));
+        self.expr(value);
+        let converted = convert(&plain);
+        quote_spanned! {span=>
+            match __sj::cast::<__SjM, _>(#value).keep().raise() { (#plain, #source) => #source.finish_cast(#converted) }
+        }
+    }
+
+    /// A loop or a block. `yields` tells whether its value is lifted.
+    pub(super) fn labeled(&mut self, expr: &mut Expr, yields: bool) {
+        let (label, block, cost, pattern) = match expr {
+            Expr::Block(block) => (&block.label, &mut block.block, None, None),
+            Expr::Loop(repeat) => (&repeat.label, &mut repeat.body, Some(OPEN_LOOP_COST), None),
+            Expr::While(repeat) => {
+                self.expr(&mut repeat.cond);
+                (&repeat.label, &mut repeat.body, Some(OPEN_LOOP_COST), None)
+            }
+            Expr::ForLoop(each) => {
+                let active = self.analysis.is_active(&each.expr);
+                self.expr(&mut each.expr);
+                (&each.label, &mut each.body, Some(RANGE_LOOP_COST), Some((&mut *each.pat, active)))
+            }
+            _ => unreachable!("only loops and blocks have labels"),
+        };
+        let Some(label) = label else { return self.block(block, yields) };
+        let frame = Frame::Label { label: label.name.clone(), is_loop: cost.is_some(), yields };
+        self.within(frame, |this| {
+            let lifts =
+                pattern.map(|(pattern, active)| (this.declare(pattern), this.pattern(pattern, active)).0);
+            this.block(block, yields && cost.is_none());
+            let cost = cost.into_iter();
+            prepend(block, quote!(#(__sj::Scope::<__SjM>::spend(#cost);)* #lifts));
+        });
+    }
+
+    /// `floats` is for the types of its parameters.
+    pub(super) fn closure(&mut self, closure: &mut ExprClosure, active: bool, floats: Floats) {
+        let is_active =
+            |input: &Pat| bindings(input).iter().any(|binding| self.analysis.is_active_name(&binding.ident));
+        let is_ignored = |input: &Pat| matches!(input, Pat::Type(typed) if bindings(&typed.pat).is_empty());
+        let inputs: Vec<bool> =
+            closure.inputs.iter().map(|input| is_active(input) || (active && is_ignored(input))).collect();
+        self.function_body(closure.inputs.iter(), as_block(&mut closure.body), active);
+        for (input, active) in closure.inputs.iter_mut().zip(inputs) {
+            if let (Pat::Type(typed), true) = (&mut *input, active) {
+                *typed.ty = self.types().floats(floats).twin(&typed.ty);
+            }
+            self.pattern(input, active);
+        }
+        if let (ReturnType::Type(_, ty), true) = (&mut closure.output, active) {
+            **ty = self.types().twin(ty);
+        }
+    }
+
+    fn struct_literal(&mut self, expr: &mut Expr) {
+        let Expr::Struct(literal) = expr else { return };
+        let callee = self.plain_callee(&literal.path);
+        literal.fields.iter_mut().for_each(|field| self.fitted(&mut field.expr, &callee));
+        literal.rest.iter_mut().for_each(|rest| self.lifted(rest));
+        let (fields, dots, rest) = (&literal.fields, literal.dot2_token, &literal.rest);
+        let braces = quote!({ #fields #dots #rest });
+        let rewritten = self.constructed(&literal.path, braces).unwrap_or_else(|| literal.to_token_stream());
+        replace(expr, rewritten);
+    }
+}
+
+/// Rewrites the expressions directly within another.
+struct Children<'a, 'b>(&'a mut Rewriter<'b>);
+
+impl VisitMut for Children<'_, '_> {
+    fn visit_expr_mut(&mut self, child: &mut Expr) {
+        self.0.expr(child);
+    }
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+
+    fn visit_expr_repeat_mut(&mut self, repeat: &mut syn::ExprRepeat) {
+        self.0.expr(&mut repeat.expr);
+    }
+
+    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
+}

@@ -1,0 +1,97 @@
+//! Macro calls and local `macro_rules!`, turned back into macros.
+
+use proc_macro2::{Punct, Spacing, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{Expr, Ident};
+
+use super::{Rewriter, replace};
+use crate::known;
+use crate::syntax::{METAVARIABLE, as_block, called_macro, last_name, map_groups};
+
+impl Rewriter<'_> {
+    /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
+    pub(super) fn macro_call(&mut self, expr: &mut Expr, lift: bool, unused: bool) {
+        let mac = match expr {
+            Expr::Macro(unopened) => unopened.mac.clone(),
+            Expr::Call(call) => {
+                let mut mac = called_macro(call).expect("it is a macro call").clone();
+                let name = last_name(&mac.path);
+                let operands = || call.args.iter().take(2);
+                let compares_numbers = known::EQUALITY_ASSERTIONS.has(&name)
+                    && operands().any(|operand| self.analysis.is_active(operand))
+                    && !operands().any(|operand| self.analysis.variables.is_discrete(operand));
+                for (index, argument) in call.args.iter_mut().enumerate() {
+                    match argument {
+                        _ if name == "vec" => self.lifted_if(lift, argument),
+                        _ if index < 2 && compares_numbers => {
+                            self.expr(argument);
+                            replace(argument, super::method::lifted_copy(argument));
+                        }
+                        // What an assertion decides has no bearing on the pattern.
+                        _ if index == 0 && name.ends_with("assert") && self.is_decided(argument) => {
+                            let condition = self.condition(argument);
+                            replace(argument, quote!(#condition.value));
+                        }
+                        Expr::Assign(named) => self.expr(&mut named.right),
+                        _ => self.expr(argument),
+                    }
+                }
+                mac.tokens = match call
+                    .args
+                    .first()
+                    .map(ToTokens::to_token_stream)
+                    .and_then(|items| items.into_iter().next())
+                {
+                    Some(TokenTree::Group(items)) if name == "vec" => items.stream(),
+                    _ => call.args.to_token_stream(),
+                };
+                mac
+            }
+            _ => return,
+        };
+        let name = last_name(&mac.path);
+        *expr = Expr::Verbatim(if known::PANICS.has(&name) {
+            let leave = self.leave_untaken(false);
+            quote!({ #leave #mac })
+        } else if known::REPORTS.has(&name) {
+            quote!((if <__SjM as __sj::Mode>::is_taken() { #mac; }))
+        } else {
+            let is_known =
+                known::PURE_MACROS.has(&name) || self.local_macros.iter().any(|local| *local == name);
+            if !is_known && (unused || name.starts_with("write") || name == "dbg") {
+                self.require_taken();
+            }
+            mac.to_token_stream()
+        });
+    }
+
+    /// Rewrites each rule as if its metavariables were active variables.
+    pub(super) fn macro_rules(&mut self, definition: &mut Expr) {
+        let Expr::Call(call) = definition else { return };
+        let mut head = called_macro(call).expect("it is a macro call").tokens.clone().into_iter();
+        let name = head.next();
+        self.local_macros.extend(syn::parse2::<Ident>(name.to_token_stream()));
+        let mut rules = Vec::new();
+        for (matcher, rule) in head.zip(&mut call.args) {
+            let Expr::Closure(rule) = rule else { continue };
+            let block = as_block(&mut rule.body);
+            let declares = matches!(block.stmts.last(), Some(syn::Stmt::Local(_) | syn::Stmt::Item(_)));
+            self.function_body(std::iter::empty(), block, false);
+            let stmts = &block.stmts;
+            let body = if stmts.len() == 1 || declares { quote!(#(#stmts)*) } else { quote!({ #(#stmts)* }) };
+            let body = map_groups(body, &restore_metavariables);
+            rules.push(quote!(#matcher => { #body };));
+        }
+        *definition = Expr::Verbatim(quote!(macro_rules! #name { #(#rules)* }));
+    }
+}
+
+fn restore_metavariables(tokens: Vec<TokenTree>) -> TokenStream {
+    let restore = |token: TokenTree| match token.to_string().strip_prefix(METAVARIABLE) {
+        Some(name) if matches!(token, TokenTree::Ident(_)) => {
+            vec![Punct::new('$', Spacing::Alone).into(), Ident::new(name, token.span()).into()]
+        }
+        _ => vec![token],
+    };
+    tokens.into_iter().flat_map(restore).collect()
+}

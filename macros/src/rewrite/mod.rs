@@ -1,0 +1,165 @@
+//! Turns a normalized body into its twin, in place and from the top down.
+//!
+//! An expression that is surely constant keeps its types. A node is looked up in the analysis
+//! before its children are rewritten, and is never moved before that.
+
+mod branch;
+mod call;
+mod condition;
+mod effect;
+mod expr;
+mod lookups;
+mod macros;
+mod method;
+mod moves;
+mod pattern;
+mod statement;
+mod types;
+mod value;
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Expr, Ident, Lifetime, Pat, Path, ReturnType};
+
+pub use lookups::Lookups;
+pub use types::{Floats, Types, twin_name};
+
+use crate::analyze::{Analysis, VariableId};
+use crate::errors::Errors;
+use crate::normalize::Function;
+use crate::syntax::as_block;
+
+/// What surrounds a function.
+#[derive(Clone)]
+pub struct Context {
+    /// The path of the runtime crate.
+    pub runtime: TokenStream,
+    /// What `Self` stands for, unless that is generic.
+    pub self_type: Option<Path>,
+    /// The type and const parameters in scope.
+    pub generics: Vec<Ident>,
+    /// The function's constant parameters that are closures, with their number of arguments.
+    pub closures: Vec<(Ident, usize)>,
+}
+
+impl Context {
+    pub fn with_generics(&self, generics: &syn::Generics) -> Self {
+        let names = generics
+            .type_params()
+            .map(|p| p.ident.clone())
+            .chain(generics.const_params().map(|p| p.ident.clone()));
+        Self { generics: self.generics.iter().cloned().chain(names).collect(), ..self.clone() }
+    }
+}
+
+pub fn rewrite(
+    function: &mut Function,
+    analysis: &Analysis,
+    context: &Context,
+    errors: &mut Errors,
+) -> (Vec<Pat>, TokenStream) {
+    let mut rewriter = Rewriter {
+        analysis,
+        context,
+        errors,
+        lookups: Lookups::default(),
+        prelude: TokenStream::new(),
+        frames: Vec::new(),
+        declared_in: HashMap::new(),
+        initialized: HashSet::new(),
+        nested: Vec::new(),
+        local_macros: Vec::new(),
+        names: 0,
+    };
+    let yields = !matches!(function.output, ReturnType::Default);
+    let parameters = function.parameters.iter().map(|(pattern, _)| pattern);
+    rewriter.function_body(parameters, as_block(&mut function.body), yields);
+    let (defaults, body) = (rewriter.lookups.defaults(), &function.body);
+    let parameters = function.parameters.iter().map(|(pattern, _)| pattern.clone()).collect();
+    (parameters, quote!({ #defaults #body }))
+}
+
+struct Rewriter<'a> {
+    analysis: &'a Analysis,
+    context: &'a Context,
+    errors: &'a mut Errors,
+    lookups: Lookups,
+    /// Items and statements to put before the statement at hand.
+    prelude: TokenStream,
+    /// What the expression at hand lies in, outermost first.
+    frames: Vec<Frame>,
+    /// How many frames were open when each variable was declared.
+    declared_in: HashMap<VariableId, usize>,
+    /// The variables declared without a value that may have one by now.
+    initialized: HashSet<VariableId>,
+    /// The nested functions in scope, and whether a twin has been asked of each.
+    nested: Vec<(Ident, bool)>,
+    /// The local macros whose rules have been rewritten.
+    local_macros: Vec<Ident>,
+    names: usize,
+}
+
+enum Frame {
+    /// A function's or closure's body, or a local macro's rule.
+    Body(Body),
+    /// Code that may run although the values do not lead to it. `scope` names it once it is needed.
+    Arm { scope: Option<Ident> },
+    /// A branch whose arms are all run. A jump to `next` ends the round.
+    Fork { fork: Ident, next: Lifetime },
+    /// A loop or a block with a label. `yields` tells whether its value is lifted.
+    Label { label: Lifetime, is_loop: bool, yields: bool },
+}
+
+struct Body {
+    scope: Option<Ident>,
+    /// Whether its result is lifted.
+    yields: bool,
+    /// Collects what arms that are not taken return, once there are any.
+    returns: Option<Ident>,
+    label: Lifetime,
+}
+
+impl Rewriter<'_> {
+    fn fresh(&mut self, what: &str) -> Ident {
+        self.names += 1;
+        format_ident!("__sj_{what}{}", self.names, span = Span::mixed_site())
+    }
+
+    fn fresh_label(&mut self, what: &str) -> Lifetime {
+        Lifetime { apostrophe: Span::mixed_site(), ident: self.fresh(what) }
+    }
+
+    fn types(&mut self) -> Types<'_> {
+        Types::new(self.context, &mut self.lookups)
+    }
+
+    /// Runs `rewrite` in a new frame, and returns that frame as it has become.
+    fn within(&mut self, frame: Frame, rewrite: impl FnOnce(&mut Self)) -> Frame {
+        self.frames.push(frame);
+        rewrite(self);
+        self.frames.pop().expect("frames are pushed and popped in pairs")
+    }
+
+    /// Runs `rewrite`, and returns what it has asked to be put before its code.
+    fn prelude_of(&mut self, rewrite: impl FnOnce(&mut Self)) -> TokenStream {
+        let outer = (std::mem::take(&mut self.prelude), self.lookups.take_imports());
+        rewrite(self);
+        let (imports, prelude) = (self.lookups.take_imports(), std::mem::replace(&mut self.prelude, outer.0));
+        self.lookups.restore_imports(outer.1);
+        quote!(#imports #prelude)
+    }
+}
+
+/// Puts finished code in the place of an expression.
+fn replace(expr: &mut Expr, tokens: TokenStream) {
+    *expr = Expr::Verbatim(quote!((#tokens)));
+}
+
+/// Puts finished statements at the start of a block.
+fn prepend(block: &mut syn::Block, tokens: TokenStream) {
+    if !tokens.is_empty() {
+        block.stmts.insert(0, syn::Stmt::Expr(Expr::Verbatim(tokens), None));
+    }
+}

@@ -1,0 +1,234 @@
+//! Bodies, blocks and `let`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, Item, Local, Pat, Stmt, Type};
+
+use super::{Body, Floats, Frame, Rewriter, prepend};
+use crate::analyze::Origin;
+use crate::emit;
+use crate::options::Options;
+use crate::syntax::{RULES, bindings, idents, macro_name};
+
+impl Rewriter<'_> {
+    /// The body of a function or closure. `yields` tells whether its result is lifted.
+    pub(super) fn function_body<'p>(
+        &mut self,
+        parameters: impl Iterator<Item = &'p Pat>,
+        block: &mut Block,
+        yields: bool,
+    ) {
+        let label = self.fresh_label("body");
+        let frame = Frame::Body(Body { scope: None, yields, returns: None, label });
+        let frame = self.within(frame, |this| {
+            let lifts: TokenStream = parameters.map(|pattern| this.declare(pattern)).collect();
+            this.block(block, yields);
+            prepend(block, lifts);
+        });
+        let Frame::Body(Body { scope, returns, label, .. }) = frame else {
+            unreachable!("it was pushed as a body")
+        };
+        if let Some(returns) = returns {
+            let merged = quote! {
+                let mut #returns = __sj::Returns::<__SjM>::default();
+                let mut __sj_result = #label: #block;
+                #returns.merge_into(__sj::Yield(&mut __sj_result).leaves());
+                __sj_result
+            };
+            block.stmts = vec![Stmt::Expr(Expr::Verbatim(merged), None)];
+        }
+        prepend(block, super::effect::declare_scope(scope));
+    }
+
+    /// `lift` tells whether the block's value is lifted.
+    pub(super) fn block(&mut self, block: &mut Block, lift: bool) {
+        let (outer_functions, outer_macros) = (self.nested.len(), self.local_macros.len());
+        self.nested.extend(nested_functions(block).map(|function| (function.sig.ident.clone(), false)));
+        let (count, mut preludes) = (block.stmts.len(), Vec::new());
+        for (index, stmt) in block.stmts.iter_mut().enumerate() {
+            if let Stmt::Expr(_, semicolon @ None) = stmt
+                && index + 1 < count
+            {
+                *semicolon = Some(Default::default());
+            }
+            preludes.push(self.prelude_of(|this| this.statement(stmt, lift)));
+        }
+        self.add_nested_twins(block, outer_functions);
+        self.local_macros.truncate(outer_macros);
+        let with_prelude = |(prelude, stmt): (TokenStream, Stmt)| {
+            (!prelude.is_empty()).then(|| Stmt::Expr(Expr::Verbatim(prelude), None)).into_iter().chain([stmt])
+        };
+        block.stmts =
+            preludes.into_iter().zip(std::mem::take(&mut block.stmts)).flat_map(with_prelude).collect();
+    }
+
+    fn statement(&mut self, stmt: &mut Stmt, lift: bool) {
+        match stmt {
+            Stmt::Local(local) => {
+                let after = self.local(local);
+                *stmt = Stmt::Expr(Expr::Verbatim(quote!(#local #after)), None);
+            }
+            Stmt::Expr(definition, semicolon) if macro_name(definition).is_some_and(|name| name == RULES) => {
+                self.macro_rules(definition);
+                *semicolon = None;
+            }
+            Stmt::Expr(expr, semicolon) => {
+                let attributes = take_cfg(expr);
+                match semicolon {
+                    Some(_) => self.unused(expr),
+                    None => self.lifted_if(lift, expr),
+                }
+                if !attributes.is_empty() {
+                    *expr = Expr::Verbatim(quote!(#(#attributes)* { #expr }));
+                }
+            }
+            Stmt::Item(_) | Stmt::Macro(_) => {}
+        }
+    }
+
+    /// Returns the statements that must follow.
+    fn local(&mut self, local: &mut Local) -> TokenStream {
+        let active = local.init.as_ref().is_some_and(|init| self.analysis.is_active(&init.expr));
+        let binds_active =
+            bindings(&local.pat).iter().any(|binding| self.analysis.is_active_name(&binding.ident));
+        let (pattern, annotation) = match &mut local.pat {
+            Pat::Type(typed) => (&mut *typed.pat, Some(&mut *typed.ty)),
+            pattern => (pattern, None),
+        };
+        let Some(init) = &mut local.init else {
+            annotation.filter(|_| binds_active).into_iter().for_each(|ty| *ty = self.types().twin(ty));
+            return self.declare_deferred(pattern);
+        };
+        if let Pat::Ident(name) = pattern
+            && self.analysis.is_condition(&name.ident)
+        {
+            let condition = self.condition(&mut init.expr);
+            *init.expr = Expr::Verbatim(condition);
+            annotation.into_iter().for_each(|ty| *ty = syn::parse_quote!(_));
+            return self.declare(pattern);
+        }
+        let is_whole_variable = matches!(pattern, Pat::Ident(name) if name.by_ref.is_none());
+        let is_mutable = matches!(pattern, Pat::Ident(name) if name.mutability.is_some());
+        match annotation {
+            Some(ty @ Type::Reference(_)) if active => {
+                self.expr(&mut init.expr);
+                let has_closure = idents(&ty).any(|word| word == "dyn");
+                *ty =
+                    self.types().floats(if has_closure { Floats::Active } else { Floats::Inferred }).twin(ty);
+            }
+            Some(ty) if active => {
+                self.lifted(&mut init.expr);
+                *ty = self.types().twin(ty);
+            }
+            Some(ty) if binds_active && is_whole_variable && !super::value::is_built_in_place(&init.expr) => {
+                self.expr(&mut init.expr);
+                let value = &init.expr;
+                *init.expr = Expr::Verbatim(super::value::lift(
+                    quote!(::core::convert::identity::<#ty>(#value)),
+                    value,
+                ));
+                *ty = self.types().twin(ty);
+            }
+            Some(ty) if binds_active && is_whole_variable => {
+                self.lifted(&mut init.expr);
+                *ty = self.types().twin(ty);
+            }
+            _ => self.lifted_if(binds_active && is_mutable, &mut init.expr),
+        }
+        init.diverge.iter_mut().for_each(|(_, other)| self.block(crate::syntax::as_block(other), false));
+        let lifts = self.declare(pattern);
+        self.pattern(pattern, active);
+        if is_mutable { TokenStream::new() } else { lifts }
+    }
+
+    /// Notes where a pattern's variables are declared. Returns the statements that lift the mutable ones.
+    pub(super) fn declare(&mut self, pattern: &Pat) -> TokenStream {
+        let mut lifts = TokenStream::new();
+        for name in bindings(pattern).into_iter().map(|binding| &binding.ident) {
+            let Some(id) = self.analysis.variables.id(name) else { continue };
+            self.declared_in.insert(id, self.frames.len());
+            let variable = &self.analysis.variables[id];
+            if variable.mutable
+                && !variable.alias
+                && variable.origin != Origin::Untyped
+                && name != "self"
+                && self.analysis.is_active_name(name)
+            {
+                let lifted = super::value::lift(name.to_token_stream(), name);
+                lifts.extend(quote!(let mut #name = #lifted;));
+            }
+        }
+        lifts
+    }
+
+    /// Gives a twin to each of the block's functions that differentiated values may reach.
+    fn add_nested_twins(&mut self, block: &mut Block, first: usize) {
+        let mut done = Vec::new();
+        while let Some((name, _)) =
+            self.nested[first..].iter().find(|(name, wanted)| *wanted && !done.contains(name)).cloned()
+        {
+            let mut function = nested_functions(block)
+                .find(|function| function.sig.ident == name)
+                .expect("it was listed")
+                .clone();
+            idents(&function.block).for_each(|mentioned| _ = self.want_nested_twin(&mentioned));
+            if !function.attrs.iter().any(|attr| {
+                idents(attr.path()).any(|word| word == "differentiable" || word == "sparse_jacobian")
+            }) {
+                let context = super::Context {
+                    self_type: None,
+                    generics: Vec::new(),
+                    closures: Vec::new(),
+                    ..self.context.clone()
+                };
+                let twin =
+                    emit::function(&mut function, None, Some(Options::default()), &context, self.errors);
+                let place = block
+                    .stmts
+                    .iter_mut()
+                    .find(|stmt| matches!(stmt, Stmt::Item(Item::Fn(f)) if f.sig.ident == name));
+                *place.expect("it was listed") = Stmt::Item(Item::Verbatim(quote!(#function #twin)));
+            }
+            done.push(name);
+        }
+        self.nested.truncate(first);
+    }
+
+    /// Whether `name` is a nested function, which then gets a twin.
+    pub(super) fn want_nested_twin(&mut self, name: &syn::Ident) -> bool {
+        self.nested
+            .iter_mut()
+            .rev()
+            .find(|(nested, _)| nested == name)
+            .map(|(_, wanted)| *wanted = true)
+            .is_some()
+    }
+}
+
+fn nested_functions(block: &Block) -> impl Iterator<Item = &syn::ItemFn> {
+    block.stmts.iter().filter_map(|stmt| match stmt {
+        Stmt::Item(Item::Fn(function)) => Some(function),
+        _ => None,
+    })
+}
+
+/// Takes a statement's `#[cfg]`, which must go on whatever the statement becomes.
+fn take_cfg(expr: &mut Expr) -> Vec<syn::Attribute> {
+    let attrs = match expr {
+        Expr::Assign(syn::ExprAssign { left, .. }) | Expr::Binary(syn::ExprBinary { left, .. }) => {
+            return take_cfg(left);
+        }
+        Expr::Block(syn::ExprBlock { attrs, .. })
+        | Expr::Call(syn::ExprCall { attrs, .. })
+        | Expr::ForLoop(syn::ExprForLoop { attrs, .. })
+        | Expr::If(syn::ExprIf { attrs, .. })
+        | Expr::Index(syn::ExprIndex { attrs, .. })
+        | Expr::Macro(syn::ExprMacro { attrs, .. })
+        | Expr::Match(syn::ExprMatch { attrs, .. })
+        | Expr::MethodCall(syn::ExprMethodCall { attrs, .. })
+        | Expr::Path(syn::ExprPath { attrs, .. })
+        | Expr::Return(syn::ExprReturn { attrs, .. }) => attrs,
+        _ => return Vec::new(),
+    };
+    std::mem::take(attrs).into_iter().filter(|attr| attr.path().is_ident("cfg")).collect()
+}

@@ -1,0 +1,184 @@
+//! Maps types to their twins.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quote};
+
+use super::Context;
+use super::lookups::{Choice, Lookups};
+use crate::known;
+use crate::syntax::{flattened, idents, last_name};
+
+/// What a float that is spelled out becomes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Floats {
+    Active,
+    /// `_`, where the context decides between a constant and an active number.
+    Inferred,
+    /// Either, at the caller's choice.
+    Generic,
+}
+
+pub struct Types<'a> {
+    context: &'a Context,
+    lookups: &'a mut Lookups,
+    floats: Floats,
+}
+
+/// The name of the twin that stands beside the definition of a type.
+pub fn twin_name(name: &Ident) -> Ident {
+    format_ident!("__sj_{name}", span = name.span())
+}
+
+impl<'a> Types<'a> {
+    pub fn new(context: &'a Context, lookups: &'a mut Lookups) -> Self {
+        Self { context, lookups, floats: Floats::Active }
+    }
+
+    pub fn floats(self, floats: Floats) -> Self {
+        Self { floats, ..self }
+    }
+
+    pub fn twin(mut self, ty: &Type) -> Type {
+        let mut ty = ty.clone();
+        self.visit_type_mut(&mut ty);
+        ty
+    }
+
+    /// Whether the first name in `path` is `Self` or a type parameter.
+    pub fn is_generic(&self, path: &Path) -> bool {
+        path.segments
+            .first()
+            .is_some_and(|first| first.ident == "Self" || self.context.generics.contains(&first.ident))
+    }
+
+    /// A constant that tells whether `ty` has a twin, as far as that can be asked.
+    pub fn has_twin(&self, ty: &impl ToTokens) -> TokenStream {
+        quote!({ use __sj::fallbacks::HasNoTwin as _; <__sj::Has<#ty>>::TWIN })
+    }
+
+    /// The twin of the type `path` by its own name, with the arguments that `path` has, if any.
+    pub fn by_name(&mut self, path: &Path) -> Path {
+        let mut path = path.clone();
+        self.visit_path_mut(&mut path);
+        let last = path.segments.last_mut().expect("a path has a segment");
+        last.ident = twin_name(&last.ident);
+        if let PathArguments::AngleBracketed(generics) = &mut last.arguments {
+            let lifetimes =
+                generics.args.iter().take_while(|argument| matches!(argument, GenericArgument::Lifetime(_)));
+            generics.args.insert(lifetimes.count(), parse_quote!(__SjM));
+        }
+        path
+    }
+
+    /// `owner` followed by `rest`, with `owner` replaced by its twin if it is a type that has one.
+    pub fn owner(
+        &mut self,
+        owner: &Path,
+        rest: TokenStream,
+        plain: TokenStream,
+        after: TokenStream,
+    ) -> TokenStream {
+        let by_name = self.by_name(owner);
+        let choice = Choice {
+            function: plain.clone(),
+            twinned: quote!(__sj::TwinOf::<#owner, true, __SjM> #rest),
+            generic: quote!(#by_name #rest),
+            plain,
+        };
+        self.lookups.choose(owner, choice, after)
+    }
+
+    /// The twin of a complex type that is named as in `num_complex`.
+    pub fn complex(&self, path: &Path) -> Option<TokenStream> {
+        let last = path.segments.last()?;
+        let real = match (last.ident.to_string().as_str(), &last.arguments) {
+            ("Complex64", _) => quote!(f64),
+            ("Complex32", _) => quote!(f32),
+            ("Complex", PathArguments::AngleBracketed(generics)) => {
+                let mentions_generics =
+                    idents(&generics.args).any(|name| self.context.generics.contains(&name));
+                (!mentions_generics).then(|| generics.args.to_token_stream())?
+            }
+            ("Complex", _) => quote!(_),
+            _ => return None,
+        };
+        Some(quote_spanned!(path.span()=> __sj::ActiveComplex::<#real, __SjM>))
+    }
+
+    fn path(&mut self, ty: &mut TypePath) -> Option<TokenStream> {
+        let (name, span): (_, Span) = (last_name(&ty.path), ty.span());
+        if ty.qself.is_some() || self.is_generic(&ty.path) || known::DISCRETE_TYPES.has(&name) {
+            return None;
+        }
+        if known::FLOATS.has(&name) {
+            return Some(match self.floats {
+                Floats::Active => quote_spanned!(span=> __sj::Active<#ty, __SjM>),
+                Floats::Inferred => quote_spanned!(span=> _),
+                Floats::Generic => quote_spanned!(span=> impl __sj::Operand<#ty, __SjM>),
+            });
+        }
+        if let Some(complex) = self.complex(&ty.path) {
+            return Some(if self.floats == Floats::Inferred { quote!(_) } else { complex });
+        }
+        if ty.path.segments.iter().all(|segment| segment.arguments.is_none()) {
+            let has_twin = self.has_twin(ty);
+            return Some(quote_spanned!(span=> __sj::TwinOf<#ty, #has_twin, __SjM>));
+        }
+        if known::CONTAINERS.has(&name) || known::COMPLEX.has(&name) {
+            self.visit_path_mut(&mut ty.path);
+            return None;
+        }
+        if self.lookups.standalone && !idents(&ty).any(|word| known::FLOATS.has(&word)) {
+            let is_concrete = !flattened(&ty).iter().any(|token| {
+                token.to_string() == "'"
+                    || self.context.generics.iter().any(|name| *name == token.to_string())
+            });
+            let has_twin = if is_concrete { self.has_twin(ty) } else { quote!(true) };
+            return Some(quote_spanned!(span=> __sj::TwinOf<#ty, #has_twin, __SjM>));
+        }
+        let floats = std::mem::replace(&mut self.floats, Floats::Active);
+        self.visit_path_mut(&mut ty.path);
+        self.floats = floats;
+        if self.lookups.standalone {
+            return None;
+        }
+        let twin = quote_spanned!(span=> __sj::TwinOf<#ty, true, __SjM>);
+        let choice = Choice {
+            function: twin.clone(),
+            twinned: twin.clone(),
+            generic: twin,
+            plain: ty.to_token_stream(),
+        };
+        Some(self.lookups.choose(&ty.path, choice, TokenStream::new()))
+    }
+}
+
+impl VisitMut for Types<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(path) => self.path(path).into_iter().for_each(|twin| *ty = Type::Verbatim(twin)),
+            Type::ImplTrait(_) | Type::TraitObject(_) | Type::FnPtr(_) => {
+                let floats = std::mem::replace(&mut self.floats, Floats::Active);
+                visit_mut::visit_type_mut(self, ty);
+                self.floats = floats;
+            }
+            Type::Ptr(_) => {}
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+
+    /// A constant's name parses as a type.
+    fn visit_generic_argument_mut(&mut self, argument: &mut GenericArgument) {
+        let is_constant = |name: String| {
+            name.len() > 1 && !name.contains(char::is_lowercase) && !name.ends_with(char::is_numeric)
+        };
+        if !matches!(argument, GenericArgument::Type(Type::Path(ty)) if is_constant(last_name(&ty.path))) {
+            visit_mut::visit_generic_argument_mut(self, argument);
+        }
+    }
+
+    fn visit_expr_mut(&mut self, _: &mut syn::Expr) {}
+}

@@ -1,0 +1,155 @@
+//! Gives values that meet one type: arms, array items, assignments, results and arguments.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Lit};
+
+use super::{Rewriter, replace};
+use crate::analyze::Origin;
+use crate::known;
+use crate::syntax::{diverges, is_place, last_name, macro_name};
+
+/// `value` with all its floats lifted. Errors point at `source`.
+pub fn lift(value: TokenStream, source: &impl Spanned) -> TokenStream {
+    quote_spanned!(source.span()=> __sj::value::<__SjM, _>(#value).keep().raise())
+}
+
+/// Whether lifting goes to the parts of `expr`, so that its type may be left to its context.
+pub fn is_built_in_place(expr: &Expr) -> bool {
+    matches!(expr, Expr::Lit(_) | Expr::Array(_) | Expr::Repeat(_))
+        || macro_name(expr).is_some_and(|name| name == "vec")
+}
+
+/// Whether only its context decides the type of `expr`.
+fn is_inferred(expr: &Expr) -> bool {
+    match expr {
+        Expr::Path(path) => path.path.is_ident("None"),
+        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+            is_inferred(&call.receiver)
+        }
+        Expr::MethodCall(call) => known::INFERRED.has(&call.method) && call.turbofish.is_none(),
+        Expr::Call(call) => match &*call.func {
+            Expr::Path(callee)
+                if callee.qself.is_none() && callee.path.segments.iter().all(|s| s.arguments.is_none()) =>
+            {
+                let name = last_name(&callee.path);
+                let owner = callee.path.segments.iter().rev().nth(1);
+                name == "Err"
+                    || (owner.is_some_and(|owner| known::FOREIGN_OWNERS.has(&owner.ident))
+                        && (call.args.is_empty() || name == "with_capacity"))
+            }
+            _ => false,
+        },
+        Expr::Macro(empty) => empty.mac.tokens.is_empty(),
+        _ => false,
+    }
+}
+
+/// Who receives an argument.
+pub struct Callee {
+    pub name: String,
+    pub span: proc_macro2::Span,
+    /// The macro that tells whether a function has a twin.
+    pub lookup: Option<syn::Ident>,
+}
+
+impl Rewriter<'_> {
+    pub(super) fn lifted_if(&mut self, lift: bool, expr: &mut Expr) {
+        if lift { self.lifted(expr) } else { self.expr(expr) }
+    }
+
+    /// Whether a conversion of `expr` would be idle, or would blind type inference.
+    fn needs_no_conversion(&self, expr: &Expr) -> bool {
+        let variables = &self.analysis.variables;
+        let is_settled = |variable: &crate::analyze::Variable| {
+            matches!(variable.origin, Origin::Closure | Origin::Untyped) || variable.alias
+        };
+        variables.is_discrete(expr)
+            || variables.of(expr).is_some_and(is_settled)
+            || diverges(expr)
+            || matches!(expr, Expr::Reference(reference) if reference.mutability.is_some() || matches!(*reference.expr, Expr::Closure(_)))
+            || matches!(expr, Expr::Closure(_) | Expr::Assign(_) | Expr::ForLoop(_) | Expr::While(_))
+    }
+
+    /// Rewrites `expr` so that each float in its value is an active number.
+    pub(super) fn lifted(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::If(_) | Expr::Match(_) => return self.branch(expr, true),
+            Expr::Block(_) | Expr::Loop(_) => return self.labeled(expr, true),
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                return elems.iter_mut().for_each(|item| self.lifted(item));
+            }
+            Expr::Repeat(repeat) => return self.lifted(&mut repeat.expr),
+            Expr::Lit(literal) if matches!(literal.lit, Lit::Float(_)) => {
+                let constant = quote_spanned!(literal.span()=> __sj::Active::<_, __SjM>::constant(#literal));
+                return replace(expr, constant);
+            }
+            Expr::Call(call)
+                if crate::syntax::called_macro(call).is_some_and(|mac| last_name(&mac.path) == "vec") =>
+            {
+                return self.macro_call(expr, true, false);
+            }
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(f) if f.path.is_ident("Some") || f.path.is_ident("Ok")) =>
+            {
+                return call.args.iter_mut().for_each(|item| self.lifted(item));
+            }
+            Expr::MethodCall(call) if known::INFERRED.has(&call.method) && call.turbofish.is_none() => {
+                return self.method_call(expr, true, false);
+            }
+            _ => {}
+        }
+        if self.needs_no_conversion(expr) || is_inferred(expr) || matches!(expr, Expr::Reference(_)) {
+            return self.expr(expr);
+        }
+        let span = expr.span();
+        self.expr(expr);
+        replace(expr, lift(expr.to_token_stream(), &span));
+    }
+
+    /// Rewrites `argument` so that it takes the type that its place asks for, be that plain or twin.
+    pub(super) fn fitted(&mut self, argument: &mut Expr, callee: &Callee) {
+        let is_collected = |call: &syn::ExprMethodCall| {
+            call.method == "collect" || call.method == "sum" || call.method == "product"
+        };
+        if self.needs_no_conversion(argument) || is_inferred(argument) {
+            let lift = matches!(argument, Expr::MethodCall(call) if is_collected(call) && self.analysis.is_active(argument));
+            return self.lifted_if(lift, argument);
+        }
+        let (sure, span) = (self.analysis.is_sure(argument), argument.span());
+        let may_reborrow = is_place(argument)
+            && matches!(argument, Expr::Field(_) | Expr::Path(_))
+            && self.analysis.is_active(argument);
+        self.expr(argument);
+        let value = if may_reborrow {
+            quote_spanned!(span=> __sj::Slot::of(&#argument).take(#argument))
+        } else {
+            argument.to_token_stream()
+        };
+        let fitted = self.fit(value, sure, span, callee);
+        replace(argument, fitted);
+    }
+
+    pub(super) fn fit(
+        &mut self,
+        value: TokenStream,
+        sure: bool,
+        span: proc_macro2::Span,
+        callee: &Callee,
+    ) -> TokenStream {
+        let slot = self.fresh("slot");
+        self.prelude.extend(quote!(let #slot = __sj::slot();));
+        let route = match &callee.lookup {
+            _ if sure => quote!(__sj::Varying),
+            Some(lookup) => {
+                quote!(#lookup!([] [__sj::ToTwin] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
+            }
+            None => quote!(__sj::ToTwin),
+        };
+        let name = &callee.name;
+        let callee = quote_spanned!(callee.span=> __sj::Callee::named(#name));
+        quote_spanned! {span=>
+            __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().lifted().coerced().converted().lend())
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Small questions about syntax that several passes ask.
+
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::Visit;
+use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, UnOp};
+
+use crate::known;
+
+/// Stands for `$` in the body of a local `macro_rules!` while it is rewritten.
+pub const METAVARIABLE: &str = "__sj_meta_";
+
+/// The macro that stands for the definition of a local `macro_rules!`.
+pub const RULES: &str = "__sj_rules";
+
+pub fn last_name(path: &Path) -> String {
+    path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+pub fn is_capitalized(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+pub fn as_ident(expr: &Expr) -> Option<&Ident> {
+    match expr {
+        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
+        _ => None,
+    }
+}
+
+/// Normalizing turns a macro whose arguments are expressions into a call of that macro.
+pub fn called_macro(call: &ExprCall) -> Option<&Macro> {
+    match &*call.func {
+        Expr::Macro(func) => Some(&func.mac),
+        _ => None,
+    }
+}
+
+pub fn macro_name(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Macro(expr) => Some(last_name(&expr.mac.path)),
+        Expr::Call(call) => called_macro(call).map(|mac| last_name(&mac.path)),
+        _ => None,
+    }
+}
+
+/// The variable or other expression that a place is part of.
+pub fn root(place: &Expr) -> &Expr {
+    match place {
+        Expr::Field(field) => root(&field.base),
+        Expr::Index(index) => root(&index.expr),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => root(&unary.expr),
+        _ => place,
+    }
+}
+
+pub fn is_place(expr: &Expr) -> bool {
+    matches!(root(expr), Expr::Path(_))
+}
+
+pub fn is_comparison(op: &BinOp) -> bool {
+    matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
+}
+
+pub fn is_logical(op: &BinOp) -> bool {
+    matches!(op, BinOp::And(_) | BinOp::Or(_))
+}
+
+pub fn is_assignment(op: &BinOp) -> bool {
+    !is_comparison(op) && op.to_token_stream().to_string().ends_with('=')
+}
+
+pub fn diverges(expr: &Expr) -> bool {
+    match expr {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Block(block) => block.label.is_none() && block_diverges(&block.block),
+        Expr::If(branch) => {
+            block_diverges(&branch.then_branch)
+                && branch.else_branch.as_ref().is_some_and(|(_, other)| diverges(other))
+        }
+        Expr::Match(branch) => branch.arms.iter().all(|arm| diverges(&arm.body)),
+        _ => macro_name(expr).is_some_and(|name| known::PANICS.has(name)),
+    }
+}
+
+pub fn block_diverges(block: &Block) -> bool {
+    matches!(block.stmts.last(), Some(Stmt::Expr(last, _)) if diverges(last))
+}
+
+/// The operands of a chain of `&&`, which may be `let`s.
+pub fn conjuncts(condition: &Expr) -> Vec<&Expr> {
+    match condition {
+        Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
+            [conjuncts(&both.left), conjuncts(&both.right)].concat()
+        }
+        _ => vec![condition],
+    }
+}
+
+/// The variables that a pattern binds.
+pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    struct Bindings<'a>(Vec<&'a PatIdent>);
+
+    impl<'a> Visit<'a> for Bindings<'a> {
+        fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
+            if binding.ident != "None" {
+                self.0.push(binding);
+            }
+            syn::visit::visit_pat_ident(self, binding);
+        }
+
+        fn visit_expr(&mut self, _: &'a Expr) {}
+    }
+
+    let mut found = Bindings(Vec::new());
+    found.visit_pat(pattern);
+    found.0
+}
+
+/// Whether `test` holds for `expr` or any expression in it, nested items apart.
+pub fn contains(expr: &Expr, test: impl FnMut(&Expr) -> bool) -> bool {
+    struct Search<F>(F, bool);
+
+    impl<F: FnMut(&Expr) -> bool> Visit<'_> for Search<F> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 |= self.0(expr);
+            syn::visit::visit_expr(self, expr);
+        }
+
+        fn visit_item(&mut self, _: &syn::Item) {}
+    }
+
+    let mut search = Search(test, false);
+    search.visit_expr(expr);
+    search.1
+}
+
+/// Every token that is not a group.
+pub fn flattened(tokens: impl ToTokens) -> Vec<TokenTree> {
+    let flatten = |token| match token {
+        TokenTree::Group(group) => flattened(group.stream()),
+        token => vec![token],
+    };
+    tokens.into_token_stream().into_iter().flat_map(flatten).collect()
+}
+
+pub fn idents(tokens: impl ToTokens) -> impl Iterator<Item = Ident> {
+    flattened(tokens).into_iter().filter_map(|token| match token {
+        TokenTree::Ident(ident) => Some(ident),
+        _ => None,
+    })
+}
+
+/// Applies `change` to the tokens of each group, innermost first, and then to the whole.
+pub fn map_groups(tokens: TokenStream, change: &impl Fn(Vec<TokenTree>) -> TokenStream) -> TokenStream {
+    let descend = |token| match token {
+        TokenTree::Group(old) => {
+            let mut new = Group::new(old.delimiter(), map_groups(old.stream(), change));
+            new.set_span(old.span());
+            new.into()
+        }
+        token => token,
+    };
+    change(tokens.into_iter().map(descend).collect())
+}
+
+pub fn take(expr: &mut Expr) -> Expr {
+    std::mem::replace(expr, Expr::PLACEHOLDER)
+}
+
+pub fn block_expr(stmts: Vec<Stmt>) -> Expr {
+    Expr::Block(syn::ExprBlock {
+        attrs: Vec::new(),
+        label: None,
+        block: Block { brace_token: Default::default(), stmts },
+    })
+}
+
+/// Makes `expr` a plain block, if it is none yet.
+pub fn as_block(expr: &mut Expr) -> &mut Block {
+    if !matches!(expr, Expr::Block(block) if block.label.is_none()) {
+        *expr = block_expr(vec![Stmt::Expr(take(expr), None)]);
+    }
+    match expr {
+        Expr::Block(block) => &mut block.block,
+        _ => unreachable!("it has just been made a block"),
+    }
+}

@@ -1,0 +1,38 @@
+//! The passes that turn a function's body into its twin's.
+
+use proc_macro2::TokenStream;
+use syn::{Block, Signature};
+
+use crate::analyze::{self, Role};
+use crate::errors::Errors;
+use crate::rewrite::{self, Context};
+use crate::{check, normalize};
+
+/// A function to make a twin of. It has a role for each parameter, the receiver included.
+pub struct Source<'a> {
+    pub signature: &'a Signature,
+    pub body: &'a Block,
+    pub roles: &'a [Role],
+    pub holomorphic: bool,
+    /// Whether a trait dictates the signature.
+    pub in_trait: bool,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(signature: &'a Signature, body: &'a Block, roles: &'a [Role]) -> Self {
+        Self { signature, body, roles, holomorphic: false, in_trait: false }
+    }
+}
+
+/// The twin's parameters, as patterns, and its body. `None` after a mistake of the user's.
+pub fn body(
+    source: &Source<'_>,
+    context: &Context,
+    errors: &mut Errors,
+) -> Option<(Vec<syn::Pat>, TokenStream)> {
+    let mut function = normalize::normalize(source.signature, source.body, context.self_type.as_ref());
+    let analysis = analyze::analyze(&function, source.roles);
+    let earlier = errors.count();
+    check::check(&function, &analysis, source.holomorphic, errors);
+    (errors.count() == earlier).then(|| rewrite::rewrite(&mut function, &analysis, context, errors))
+}

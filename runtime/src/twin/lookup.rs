@@ -1,0 +1,129 @@
+//! How a call finds its callee's twin, when there may be none.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use num_complex::Complex;
+
+use crate::number::{Active, ActiveComplex, Mode, Real};
+
+// An item that has a twin exports one of these macros under its own name. A `use` of that name
+// brings it along, through any path or alias, and shadows the `no_twin` that the caller has put in
+// scope. Each picks one of four alternatives. The first group is for the macro of a renamed function.
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __function_twin {
+    ($renamed:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __type_twin {
+    ($renamed:tt $function:tt [$($type:tt)*] $generic:tt $plain:tt $($rest:tt)*) => { $($type)* $($rest)* };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __generic_twin {
+    ($renamed:tt $function:tt $type:tt [$($generic:tt)*] $plain:tt $($rest:tt)*) => { $($generic)* $($rest)* };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __no_twin {
+    ($renamed:tt $function:tt $type:tt $generic:tt [$($plain:tt)*] $($rest:tt)*) => { $($plain)* $($rest)* };
+}
+
+/// An associated function of `Owner`, or its twin. `Arguments` is inferred.
+pub struct Associated<Owner: ?Sized, F, Arguments>(pub F, PhantomData<(Arguments, fn(&Owner))>);
+
+impl<Owner: ?Sized, F, Arguments> Associated<Owner, F, Arguments> {
+    #[inline(always)]
+    pub fn new(function: F) -> Self {
+        Self(function, PhantomData)
+    }
+}
+
+pub trait Makes<Arguments, Owner> {}
+
+macro_rules! makes {
+    ($(($($argument:ident)*))*) => {$(
+        impl<F: FnOnce($($argument),*) -> Owner, Owner, $($argument),*> Makes<($($argument,)*), Owner> for F {}
+    )*};
+}
+
+makes!((A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E G) (A B C D E G H) (A B C D E G H I) (A B C D E G H I J));
+
+impl<Owner, F: Makes<Arguments, Owner>, Arguments> Associated<Owner, F, Arguments> {
+    /// Lets a constructor's result settle the owner's type parameters.
+    #[inline(always)]
+    pub fn inferred(self) -> Self {
+        self
+    }
+}
+
+impl<T: Real, F, Arguments> Associated<Complex<T>, F, Arguments> {
+    /// The twin of `Complex::new`, under whatever alias.
+    #[inline(always)]
+    pub fn constructor<M: Mode>(self) -> impl Fn(Active<T, M>, Active<T, M>) -> ActiveComplex<T, M> {
+        ActiveComplex::new
+    }
+}
+
+/// `Peel(&v).once().0` refers to what `v` points to, or else to `v`.
+pub struct Peel<'a, T: ?Sized>(pub &'a T);
+
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        impl<'a, T: ?Sized> Peel<'a, $pointer> {
+            #[inline(always)]
+            pub fn once(self) -> Peel<'a, T> {
+                Peel(&**self.0)
+            }
+        }
+    )*};
+}
+
+pointers!(&mut T, Box<T>, Rc<T>, Arc<T>);
+
+impl<'a, T: ?Sized> Peel<'_, &'a T> {
+    #[inline(always)]
+    pub fn once(self) -> Peel<'a, T> {
+        Peel(*self.0)
+    }
+}
+
+pub mod fallbacks {
+    use super::{Associated, Peel};
+
+    pub trait MakesNoOwner: Sized {
+        #[inline(always)]
+        fn inferred(self) -> Self {
+            self
+        }
+    }
+
+    impl<Owner: ?Sized, F> MakesNoOwner for Associated<Owner, F, ()> {}
+
+    pub trait NotComplex<F> {
+        fn constructor<M>(self) -> F;
+    }
+
+    impl<Owner: ?Sized, F, Arguments> NotComplex<F> for Associated<Owner, F, Arguments> {
+        #[inline(always)]
+        fn constructor<M>(self) -> F {
+            self.0
+        }
+    }
+
+    pub trait NoPointer: Sized {
+        #[inline(always)]
+        fn once(self) -> Self {
+            self
+        }
+    }
+
+    impl<T: ?Sized> NoPointer for Peel<'_, T> {}
+}
