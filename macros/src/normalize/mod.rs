@@ -16,7 +16,7 @@ use syn::{
 };
 
 use crate::known;
-use crate::syntax::{as_block, block_expr, contains, take};
+use crate::syntax::{as_block, block_expr, contains, idents, is_capitalized, take};
 
 pub struct Function {
     /// The receiver is the pattern `self`.
@@ -29,7 +29,9 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     let mut normalizer = Normalizer { self_type, loops: Vec::new(), names: 0 };
     let mut signature = signature.clone();
     normalizer.visit_signature_mut(&mut signature);
-    let mut body = block_expr(body.stmts.clone());
+    let mut stmts: Vec<Stmt> = signature.inputs.iter_mut().filter_map(|input| normalizer.unpack(input)).collect();
+    stmts.extend(body.stmts.iter().cloned());
+    let mut body = block_expr(stmts);
     normalizer.visit_expr_mut(&mut body);
     exits::sink(as_block(&mut body), None);
     let parameter = |input| match input {
@@ -90,6 +92,17 @@ impl Normalizer<'_> {
     fn fresh(&mut self, what: &str) -> Ident {
         self.names += 1;
         format_ident!("__sj_{what}{}", self.names, span = Span::mixed_site())
+    }
+
+    /// Moves a pattern that names a type from the signature to the body, where its twin can be looked up.
+    fn unpack(&mut self, input: &mut FnArg) -> Option<Stmt> {
+        let FnArg::Typed(typed) = input else { return None };
+        if matches!(*typed.pat, Pat::Ident(_)) || !idents(&typed.pat).any(|name| is_capitalized(&name)) {
+            return None;
+        }
+        let name = self.fresh("parameter");
+        let pattern = std::mem::replace(&mut *typed.pat, parse_quote!(#name));
+        Some(parse_quote!(let #pattern = #name;))
     }
 
     fn in_loop(&mut self, label: &mut Option<Label>, body: &mut Block) {

@@ -56,7 +56,10 @@ impl Rewriter<'_> {
                 return call.args.iter_mut().for_each(|argument| self.lifted(argument));
             }
             Some(path) if active => *call.func = Expr::Verbatim(self.twin_of(&path, &mut callee)),
-            _ => self.expr(&mut call.func),
+            _ => match &mut *call.func {
+                Expr::Path(qualified) if active => self.types().visit_expr_path_mut(qualified),
+                function => self.expr(function),
+            },
         }
         for argument in &mut call.args {
             if active { self.argument(argument, &callee, Floats::Active) } else { self.expr(argument) }
