@@ -29,7 +29,8 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     let mut normalizer = Normalizer { self_type, loops: Vec::new(), names: 0 };
     let mut signature = signature.clone();
     normalizer.visit_signature_mut(&mut signature);
-    let mut stmts: Vec<Stmt> = signature.inputs.iter_mut().filter_map(|input| normalizer.unpack(input)).collect();
+    let mut stmts: Vec<Stmt> =
+        signature.inputs.iter_mut().filter_map(|input| normalizer.unpack(input)).collect();
     stmts.extend(body.stmts.iter().cloned());
     let mut body = block_expr(stmts);
     normalizer.visit_expr_mut(&mut body);

@@ -92,7 +92,7 @@ pub(crate) fn record<R>(inputs: usize, mut twin: impl FnMut() -> R) -> (R, Recor
 
 /// The mode that records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Record;
+pub struct Record;
 
 impl<T: Real> From<Active<T, Record>> for Recorded {
     fn from(number: Active<T, Record>) -> Self {

@@ -4,7 +4,7 @@ use super::{Recorded, current};
 
 /// An index into the graph, with two flags that spare most operations a look at it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Node(pub(crate) u32);
+pub struct Node(pub(crate) u32);
 
 /// The value depends on the input, but no derivative reaches it.
 const INERT: u32 = 1 << 31;

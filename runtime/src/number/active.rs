@@ -169,7 +169,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[inline(always)]
-    pub(super) fn with_constant_left<R: Binary>(self, a: T) -> Self {
+    pub(crate) fn with_constant_left<R: Binary>(self, a: T) -> Self {
         let b = M::read(self);
         let value = R::value(a, b.value);
         Self { value, tangent: b.term(R::right(a, b.value, value)) }

@@ -8,6 +8,8 @@ use super::{Mode, Real};
 
 /// Lanes come in blocks of this many.
 pub(crate) const BLOCK: usize = 4;
+/// The widest duals have this many blocks.
+pub(crate) const MAX_BLOCKS: usize = 4;
 
 /// The mode with `N` blocks of lanes, whose products are formed by `P`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -16,22 +18,12 @@ pub(crate) struct Duals<const N: usize, P>(PhantomData<P>);
 /// The tangent of a dual number.
 #[derive(Clone, Copy)]
 pub(crate) struct Dual<T: Real, const N: usize> {
-    partials: [T::Block; N],
+    pub(crate) partials: [T::Block; N],
     /// For each lane, the union of the tags of the columns that have reached it.
-    tags: [<u32 as Packed>::Block; N],
+    pub(crate) tags: [<u32 as Packed>::Block; N],
 }
 
 impl<T: Real, const N: usize> Dual<T, N> {
-    #[inline(always)]
-    pub(crate) fn partials(&self) -> &[T] {
-        bytemuck::must_cast_slice(&self.partials)
-    }
-
-    #[inline(always)]
-    pub(crate) fn tags(&self) -> &[u32] {
-        bytemuck::must_cast_slice(&self.tags)
-    }
-
     #[inline(always)]
     pub(crate) fn set_lane(&mut self, lane: usize, partial: T, tag: u32) {
         bytemuck::must_cast_slice_mut(&mut self.partials)[lane] = partial;
@@ -120,7 +112,7 @@ impl Products for Careful {
 /// A loop that is unrolled from the start, which is quicker to compile than one the optimizer unrolls.
 #[inline(always)]
 fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
-    const { assert!(1 <= N && N <= 4) };
+    const { assert!(1 <= N && N <= MAX_BLOCKS) };
     body(0);
     if N > 1 {
         body(1);
@@ -143,7 +135,7 @@ impl<const N: usize, P: Products> Mode for Duals<N, P> {
 
     #[inline(always)]
     fn is_constant<T: Real>(dual: &Dual<T, N>) -> bool {
-        dual.tags().iter().fold(0, |any, tag| any | tag) == 0
+        bytemuck::must_cast_slice::<_, u32>(&dual.tags).iter().fold(0, |any, tag| any | tag) == 0
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -9,11 +9,12 @@ mod generic;
 mod methods;
 mod operators;
 mod real;
-mod table;
+pub(crate) mod table;
 
 pub use active::{Active, Mode};
 pub use complex::ActiveComplex;
-pub(crate) use dual::{BLOCK, Careful, Duals, Fast, Products};
+pub(crate) use dual::{BLOCK, Careful, Duals, Fast, MAX_BLOCKS, Products};
 pub use fault::Callee;
 pub(crate) use fault::catching_faults;
+pub(crate) use real::Packed;
 pub use real::Real;

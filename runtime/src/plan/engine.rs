@@ -1,11 +1,12 @@
 //! Chooses the width of the duals, and when to pay for careful products.
 
 use super::Signature;
+use super::decompress::Results;
 use super::function::Runs;
 use super::layout::Layout;
-use super::passes::{Passes, Results};
+use super::passes::Passes;
 use crate::Error;
-use crate::number::{BLOCK, Careful, Fast};
+use crate::number::{BLOCK, Careful, Fast, MAX_BLOCKS};
 
 /// What a pass costs besides its lanes, in lanes.
 const PASS_OVERHEAD: usize = 6;
@@ -28,7 +29,7 @@ impl<S: Signature> Engine<S> {
     pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
         let cost =
             |blocks: &usize| layout.color_count.div_ceil(blocks * BLOCK) * (blocks * BLOCK + PASS_OVERHEAD);
-        let fast = Fast::is_available().then(|| match (1..=4).min_by_key(cost) {
+        let fast = Fast::is_available().then(|| match (1..=MAX_BLOCKS).min_by_key(cost) {
             Some(1) => Widths::Four(Passes::new(layout, places)),
             Some(2) => Widths::Eight(Passes::new(layout, places)),
             Some(3) => Widths::Twelve(Passes::new(layout, places)),

@@ -3,10 +3,10 @@
 use num_traits::{Float, Zero};
 use sprs::CsMat;
 
+use super::decompress::Results;
 use super::engine::Engine;
 use super::function::Runs;
 use super::layout::{Layout, storage};
-use super::passes::Results;
 use super::signature::Parts;
 use super::{Options, Signature};
 use crate::Error;

@@ -10,7 +10,7 @@ use crate::coloring::{color_columns, first_clash};
 use crate::number::BLOCK;
 use crate::pattern::Pattern;
 
-/// The most rows or columns, counted in reals. A gather keeps a row and a lane in 32 bits.
+/// The most rows or columns, counted in reals. Each column must find a tag.
 pub(super) const MAX_REALS: usize = 1 << 28;
 
 /// A colored pattern over the real parts of the inputs and outputs.

@@ -1,5 +1,6 @@
 //! Plans: everything that is worked out once, so that each Jacobian is quick.
 
+mod decompress;
 mod detect;
 mod engine;
 mod function;

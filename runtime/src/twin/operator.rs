@@ -1,9 +1,10 @@
-//! Operators: as they are where the operands allow it, and else on lifted copies of both.
+//! Operators: as they are where the operands allow it, and else on lifted copies.
 
 use std::marker::PhantomData;
 use std::ops::*;
 
 use super::value::Side;
+use crate::number::{Active, Mode, Real, table};
 
 /// `op(l, r).times()` is `l * r`, and so on. The left operand of an assignment is a `&mut`.
 #[inline(always)]
@@ -25,6 +26,28 @@ pub fn negate<M, T>(value: T) -> Op<M, T, ()> {
     op(value, ())
 }
 
+/// A number that is read in place from a slice, or through references.
+pub trait Number<T: Real, M: Mode, Depth>: Side<M, Depth, Lifted = Active<T, M>> {}
+
+impl<T: Real, M: Mode, Depth, V: Side<M, Depth, Lifted = Active<T, M>>> Number<T, M, Depth> for V {}
+
+/// The two operands, for the rules that traits provide.
+pub trait Operands<M> {
+    type Left;
+    type Right;
+    fn operands(&self) -> (&Self::Left, &Self::Right);
+}
+
+impl<M, L, R> Operands<M> for Op<M, L, R> {
+    type Left = L;
+    type Right = R;
+
+    #[inline(always)]
+    fn operands(&self) -> (&L, &R) {
+        (&self.0, &self.1)
+    }
+}
+
 macro_rules! arithmetic {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
         $(impl<M, L: $op<R>, R> Op<M, L, R> {
@@ -41,31 +64,57 @@ macro_rules! arithmetic {
             }
         })*
 
-        pub trait LiftedArithmetic<M, L, R>: Sized {
-            fn operands(self) -> (L, R);
+        /// A float beside a number stays a float, so that it costs no lanes.
+        pub trait WithFloat<T: Real, M: Mode, Rule> {
+            $(fn $name(self) -> Active<T, M>;)*
+        }
 
+        impl<T: Real, M: Mode, R: Number<T, M, Depth>, Depth> WithFloat<T, M, (Depth,)> for Op<M, T, R> {$(
+            #[inline(always)]
+            fn $name(self) -> Active<T, M> {
+                self.1.lifted().with_constant_left::<table::$method>(self.0)
+            }
+        )*}
+
+        impl<T: Real, M: Mode, L: Number<T, M, Depth>, Depth> WithFloat<T, M, ((), Depth)> for Op<M, L, T> {$(
+            #[inline(always)]
+            fn $name(self) -> Active<T, M> {
+                self.0.lifted().$method(self.1)
+            }
+        )*}
+
+        pub trait LiftedAssignment<M, L, R> {$(
+            fn $assign_name<Depth>(self)
+            where
+                R: Side<M, Depth>,
+                L: $assign<R::Lifted>;
+        )*}
+
+        impl<M, L, R> LiftedAssignment<M, L, R> for Op<M, &mut L, R> {$(
+            #[inline(always)]
+            fn $assign_name<Depth>(self)
+            where
+                R: Side<M, Depth>,
+                L: $assign<R::Lifted>,
+            {
+                self.0.$assign_method(self.1.lifted());
+            }
+        )*}
+
+        /// The last rule takes `&self`, so that method lookup comes to it after the others.
+        pub trait LiftedArithmetic<M, L, R>: Operands<M, Left = L, Right = R> {
             $(#[inline(always)]
-            fn $name<A, B>(self) -> <L::Lifted as $op<R::Lifted>>::Output
+            fn $name<A, B>(&self) -> <L::Lifted as $op<R::Lifted>>::Output
             where
                 L: Side<M, A, Lifted: $op<R::Lifted>>,
                 R: Side<M, B>,
             {
                 let (left, right) = self.operands();
                 left.lifted().$method(right.lifted())
-            }
-
-            #[inline(always)]
-            fn $assign_name<B>(self)
-            where
-                L: DerefMut<Target: $assign<R::Lifted>>,
-                R: Side<M, B>,
-            {
-                let (mut place, right) = self.operands();
-                (*place).$assign_method(right.lifted());
             })*
 
             #[inline(always)]
-            fn negated<A>(self) -> <L::Lifted as Neg>::Output
+            fn negated<A>(&self) -> <L::Lifted as Neg>::Output
             where
                 L: Side<M, A, Lifted: Neg>,
             {
@@ -83,12 +132,7 @@ arithmetic! {
     Rem::rem as modulo, RemAssign::rem_assign as modulo_assign;
 }
 
-impl<M, L, R> LiftedArithmetic<M, L, R> for Op<M, L, R> {
-    #[inline(always)]
-    fn operands(self) -> (L, R) {
-        (self.0, self.1)
-    }
-}
+impl<M, L, R> LiftedArithmetic<M, L, R> for Op<M, L, R> {}
 
 impl<M, T: Neg> Op<M, T, ()> {
     #[inline(always)]
@@ -107,10 +151,10 @@ macro_rules! comparisons {
             }
         })*
 
-        pub trait LiftedComparison<M, L, R>: LiftedArithmetic<M, L, R> {$(
+        pub trait LiftedComparison<M, L, R>: Operands<M, Left = L, Right = R> {$(
             #[inline(always)]
             #[track_caller]
-            fn $name<A, B>(self) -> bool
+            fn $name<A, B>(&self) -> bool
             where
                 L: Side<M, A, Lifted: $op<R::Lifted>>,
                 R: Side<M, B>,
@@ -134,5 +178,5 @@ comparisons! {
 impl<M, L, R> LiftedComparison<M, L, R> for Op<M, L, R> {}
 
 pub mod fallbacks {
-    pub use super::{LiftedArithmetic, LiftedComparison};
+    pub use super::{LiftedArithmetic, LiftedAssignment, LiftedComparison, WithFloat};
 }
