@@ -1,9 +1,15 @@
 //! What keeps searches repeatable: work is counted rather than timed, and chance has a fixed seed.
 
+/// The most elements in a table of a local search. A search that needs more is skipped.
+pub(super) const LARGEST_TABLE: usize = 1 << 25;
+
 /// An allowance of steps, each about one visit to an entry of the pattern.
 pub(super) struct Budget(usize);
 
 impl Budget {
+    /// What each stage of a thorough coloring may spend.
+    pub(super) const THOROUGH: usize = 1 << 28;
+
     pub(super) fn new(steps: usize) -> Self {
         Self(steps)
     }
@@ -13,6 +19,11 @@ impl Budget {
         self.0 = self.0.saturating_sub(steps);
         self.0 > 0
     }
+}
+
+/// How many orderings of `cost` steps each the default effort may try on a pattern with `entries`.
+pub(super) fn affordable_orderings(entries: usize, cost: usize) -> usize {
+    ((128 * entries + (1 << 23)) / cost.max(1)).max(1)
 }
 
 /// Steele, Lea and Flood's SplitMix64 generator.

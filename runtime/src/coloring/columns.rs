@@ -1,56 +1,61 @@
 //! Column coloring: no two columns of one color share a row.
 
-use super::budget::Random;
+use super::budget::{Budget, Random, affordable_orderings};
 use super::conflicts::Conflicts;
 use super::greedy::first_fit;
+use super::options::{Effort, Options};
 use super::order::Order;
 use super::palette::{self, count, keep_better};
-use super::stencil;
+use super::{stencil, tabu};
 use crate::pattern::Pattern;
 
-/// The steps for each entry that orderings may take, beyond an allowance that covers small patterns.
-const ORDERING_STEPS: usize = 128;
-const ORDERING_ALLOWANCE: usize = 1 << 23;
 const RECOLORING_ROUNDS: usize = 8;
 
 /// The color of each column, numbered from 0 without gaps. Columns with no entries get color 0.
 ///
 /// Colors are paid for `lanes` at a time, so the search ends once it cannot save a whole group.
 pub(crate) fn color_columns(pattern: &Pattern, lanes: usize) -> Vec<u32> {
+    color(pattern, Options::default().lanes(lanes))
+}
+
+/// [`color_columns`] at any effort.
+pub(super) fn color(pattern: &Pattern, options: Options) -> Vec<u32> {
     let by_column = pattern.transposed();
-    let bound = lower_bound(pattern);
-    let mut best = first_fit(&by_column, 0..pattern.cols());
-    if count(&best) <= bound.max(1) {
-        return best;
-    }
-
-    // Recoloring a formula's classes moves the empty columns to color 0.
-    let mut random = Random::default();
-    let mut recolor =
-        |colors: &[u32], round| first_fit(&by_column, palette::by_class(colors, round, &mut random));
-    if let Some(colors) = stencil::periodic_band(pattern, count(&best)) {
-        keep_better(&mut best, recolor(&colors, 0));
-    }
-    if let Some(colors) = stencil::lattice(pattern, bound..count(&best)) {
-        keep_better(&mut best, recolor(&colors, 0));
-    }
-
-    let goal = bound.next_multiple_of(lanes.max(1));
     let mut conflicts = Conflicts::new(pattern, &by_column);
-    let affordable = (ORDERING_STEPS * pattern.nnz() + ORDERING_ALLOWANCE) / conflicts.cost().max(1);
-    for order in Order::BY_DEGREE.into_iter().take(affordable.max(1)) {
+    if let Effort::Greedy(order) = options.effort {
+        return first_fit(&by_column, order.of(&mut conflicts));
+    }
+
+    let bound = lower_bound(pattern).max(1);
+    let mut best = first_fit(&by_column, 0..pattern.cols());
+    for formula in [stencil::periodic_band, stencil::lattice] {
+        if count(&best) > bound
+            && let Some(colors) = formula(pattern, bound..count(&best))
+        {
+            // A formula may skip colors, and colors the empty columns too.
+            let order = palette::by_class(&colors, 0, &mut Random::default());
+            keep_better(&mut best, first_fit(&by_column, order));
+        }
+    }
+
+    let goal = options.goal(bound);
+    for order in Order::BY_DEGREE.into_iter().take(affordable_orderings(pattern.nnz(), conflicts.cost())) {
         if count(&best) > goal {
             keep_better(&mut best, first_fit(&by_column, order.of(&mut conflicts)));
         }
     }
-    let mut latest = best.clone();
-    for round in 0..RECOLORING_ROUNDS {
-        if count(&latest) > goal {
-            latest = recolor(&latest, round);
-        }
+    recolor(&by_column, &mut best, goal, RECOLORING_ROUNDS);
+
+    if options.effort == Effort::Thorough {
+        let round = 4 * (pattern.nnz() + pattern.rows() + pattern.cols()) + 1;
+        recolor(&by_column, &mut best, goal, Budget::THOROUGH / round);
+        tabu::shrink(&mut conflicts, &mut best, goal);
     }
-    keep_better(&mut best, latest);
     best
+}
+
+fn recolor(by_column: &Pattern, colors: &mut Vec<u32>, goal: usize, rounds: usize) {
+    palette::recolor(colors, goal, rounds, |order| first_fit(by_column, order));
 }
 
 /// The length of the longest row, which no column coloring can beat.

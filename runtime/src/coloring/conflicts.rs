@@ -1,6 +1,7 @@
-//! The graph that joins columns which share a row. It is never built: one dense row would make it
-//! quadratic.
+//! The graph that joins columns which share a row. It is walked rather than built, as one dense row
+//! makes it quadratic.
 
+use super::budget::LARGEST_TABLE;
 use super::order::Neighbors;
 use crate::pattern::Pattern;
 
@@ -26,6 +27,20 @@ impl<'a> Conflicts<'a> {
         self.by_row.iter_rows().map(<[_]>::len).filter(|&len| len <= DENSE).map(|len| len * len).sum()
     }
 
+    /// The neighbors of each column, unless they are too many to hold.
+    pub(super) fn build(&mut self) -> Option<Pattern> {
+        let has_dense_row = self.by_row.iter_rows().any(|row| row.len() > DENSE);
+        if has_dense_row || self.degrees().iter().sum::<usize>() > LARGEST_TABLE {
+            return None;
+        }
+        let (mut graph, mut neighbors) = (Pattern::new(self.vertices()), Vec::new());
+        for column in 0..self.vertices() {
+            self.for_each_neighbor(column, |other| neighbors.push(other));
+            graph.push_row(neighbors.drain(..));
+        }
+        Some(graph)
+    }
+
     /// Exact, except that the longest dense row stands in for all the column's dense rows.
     fn degree(&mut self, column: usize) -> usize {
         let lengths = self.by_column.row(column).iter().map(|&row| self.by_row.row(row).len());
@@ -36,6 +51,10 @@ impl<'a> Conflicts<'a> {
 }
 
 impl Neighbors for Conflicts<'_> {
+    fn vertices(&self) -> usize {
+        self.by_row.cols()
+    }
+
     fn degrees(&mut self) -> Vec<usize> {
         let known = self.degrees.take();
         let degrees =

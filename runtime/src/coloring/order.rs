@@ -22,6 +22,8 @@ pub enum Order {
 
 /// What an ordering needs to know of a graph.
 pub(super) trait Neighbors {
+    fn vertices(&self) -> usize;
+
     fn degrees(&mut self) -> Vec<usize>;
 
     /// Visits each neighbor once. It may leave some out, and they then never count as placed.
@@ -34,11 +36,12 @@ impl Order {
         [Self::LargestFirst, Self::SmallestLast, Self::IncidenceDegree, Self::DynamicLargestFirst];
 
     pub(super) fn of(self, graph: &mut impl Neighbors) -> Vec<usize> {
-        let degrees = graph.degrees();
-        let mut vertices: Vec<usize> = (0..degrees.len()).collect();
-        if self != Self::Natural {
-            vertices.sort_by_key(|&vertex| Reverse(degrees[vertex]));
+        let mut vertices: Vec<usize> = (0..graph.vertices()).collect();
+        if self == Self::Natural {
+            return vertices;
         }
+        let degrees = graph.degrees();
+        vertices.sort_by_key(|&vertex| Reverse(degrees[vertex]));
         let top = degrees.iter().copied().max().unwrap_or(0);
         match self {
             Self::Natural | Self::LargestFirst => vertices,

@@ -21,18 +21,18 @@ const SHAPES_TRIED: usize = 4;
 
 type Vector = [isize; AXES];
 
-/// Colors a band that wraps around, if that takes fewer than `limit` colors.
+/// Colors a band that wraps around, unless it is too wide for any of `counts` colors.
 ///
 /// The ring of columns is cut into as many runs as fit, none shorter than the band is wide, and each run
 /// counts from zero. For a full band that is optimal.
-pub(super) fn periodic_band(pattern: &Pattern, limit: usize) -> Option<Vec<u32>> {
+pub(super) fn periodic_band(pattern: &Pattern, counts: Range<usize>) -> Option<Vec<u32>> {
     let cols = pattern.cols();
     let mut width = 1;
     for row in pattern.iter_rows() {
         let [first, .., last] = *row else { continue };
         let widest_gap = row.windows(2).map(|pair| pair[1] - pair[0]).fold(first + cols - last, usize::max);
         width = width.max(cols + 1 - widest_gap);
-        if width >= limit {
+        if width >= counts.end {
             return None;
         }
     }
@@ -43,7 +43,7 @@ pub(super) fn periodic_band(pattern: &Pattern, limit: usize) -> Option<Vec<u32>>
 
 /// Colors a stencil on a grid with as few of `counts` colors as a linear formula allows.
 pub(super) fn lattice(pattern: &Pattern, counts: Range<usize>) -> Option<Vec<u32>> {
-    if counts.is_empty() || counts.start > LONGEST_STENCIL {
+    if counts.start > LONGEST_STENCIL {
         return None;
     }
     let mut grids = likely_grids(pattern);

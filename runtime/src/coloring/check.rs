@@ -1,0 +1,158 @@
+//! Compares a Jacobian with finite differences.
+
+use std::fmt;
+
+use num_traits::Float;
+use sprs::{CsMatI, CsMatViewI, SpIndex};
+
+use super::colored::checked_pattern;
+use super::columns::color_columns;
+use super::differences::Probe;
+use super::error::ColoringError;
+use super::options::Scheme;
+use super::palette;
+
+/// How far a Jacobian is from finite differences. It prints as a sentence that names the worst entry.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Comparison {
+    worst: Option<Mismatch>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Mismatch {
+    entry: (usize, usize),
+    error: f64,
+    stored: Option<f64>,
+    estimate: f64,
+}
+
+impl Comparison {
+    /// The largest disagreement that the differences' own error does not explain, relative to the largest
+    /// entry in its row. It is infinite where either side is not finite.
+    ///
+    /// A correct Jacobian of a smooth `f64` function stays below about `1e-6`.
+    pub fn error(&self) -> f64 {
+        self.worst.map_or(0.0, |worst| worst.error)
+    }
+
+    /// The row and column of that disagreement, if there is any. The Jacobian may not store this entry.
+    pub fn worst_entry(&self) -> Option<(usize, usize)> {
+        self.worst.map(|worst| worst.entry)
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(Mismatch { entry, error, stored, estimate }) = self.worst else {
+            return f.write_str("every entry agrees with finite differences, as far as they can tell");
+        };
+        match stored {
+            Some(stored) => write!(f, "the worst entry is {entry:?}: the Jacobian has {stored:.6e}")?,
+            None => write!(f, "the worst entry is {entry:?}: the Jacobian lacks it")?,
+        }
+        write!(f, ", and finite differences give {estimate:.6e} (relative error {error:.1e})")
+    }
+}
+
+/// Compares `jacobian` with finite differences of `f` at `x`, and finds the worst entry, stored or not.
+///
+/// `f(x, y)` gets a `y` of zeros to fill. It is called four times for each color of the Jacobian's columns,
+/// and then about `8 log₂ n` times to single out a column.
+///
+/// ```
+/// use sparse_jacobian::{coloring, sprs::CsMat};
+///
+/// let f = |x: &[f64], y: &mut [f64]| y.copy_from_slice(&[x[0] + 0.5 * x[2], x[1], x[2]]);
+/// let comparison = coloring::check(f, &[1.0, 2.0, 3.0], CsMat::eye(3).view())?;
+/// assert_eq!(comparison.worst_entry(), Some((0, 2)), "{comparison}");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If `x` is not as long as the Jacobian is wide.
+pub fn check<T: Float, I: SpIndex, P: SpIndex>(
+    f: impl FnMut(&[T], &mut [T]),
+    x: &[T],
+    jacobian: CsMatViewI<'_, T, I, P>,
+) -> Result<Comparison, ColoringError> {
+    ColoringError::check_length("inputs", jacobian.cols(), x.len())?;
+    let classes = palette::classes(&color_columns(&checked_pattern(&jacobian, Scheme::Columns)?, 1));
+    let mut judge =
+        Judge::new(Probe::new(f, x, jacobian.rows()), x, jacobian.map(|&value| to_f64(value)).into_csc());
+
+    let mut worst = (0.0, 0, &[][..]);
+    for columns in &classes {
+        for (row, error) in judge.errors(columns).into_iter().enumerate() {
+            if error > worst.0 {
+                worst = (error, row, columns);
+            }
+        }
+    }
+
+    // The column at fault may have no entry in this row, so only the function can point it out.
+    let (error, row, mut columns) = worst;
+    while columns.len() > 1 {
+        let (left, right) = columns.split_at(columns.len() / 2);
+        columns = if judge.errors(left)[row] >= judge.errors(right)[row] { left } else { right };
+    }
+    let worst = columns.first().map(|&column| Mismatch {
+        entry: (row, column),
+        error,
+        stored: judge.jacobian.get(row, column).copied(),
+        estimate: to_f64(judge.probe.changes(columns, T::one())[row] / judge.probe.steps[column]),
+    });
+    Ok(Comparison { worst })
+}
+
+struct Judge<'a, T, F, I: SpIndex, P: SpIndex> {
+    probe: Probe<'a, T, F>,
+    /// By columns.
+    jacobian: CsMatI<f64, I, P>,
+    /// The largest change that the Jacobian predicts in each output from one input's step.
+    scales: Vec<f64>,
+    /// The change in each output that rounding alone may cause.
+    noise: Vec<f64>,
+}
+
+impl<'a, T: Float, F: FnMut(&[T], &mut [T]), I: SpIndex, P: SpIndex> Judge<'a, T, F, I, P> {
+    fn new(probe: Probe<'a, T, F>, x: &[T], jacobian: CsMatI<f64, I, P>) -> Self {
+        let rounding = 8.0 * to_f64(T::epsilon());
+        let mut scales = vec![0.0; jacobian.rows()];
+        let mut noise: Vec<f64> = probe.value.iter().map(|&value| rounding * to_f64(value).abs()).collect();
+        for (slope, (row, column)) in jacobian.iter().filter(|(slope, _)| slope.is_finite()) {
+            let (row, column) = (row.index(), column.index());
+            scales[row] = f64::max(scales[row], (slope * to_f64(probe.steps[column])).abs());
+            noise[row] += rounding * (slope * to_f64(x[column])).abs();
+        }
+        Self { probe, jacobian, scales, noise }
+    }
+
+    /// The relative error in each output's predicted change, when `columns` take a step.
+    fn errors(&mut self, columns: &[usize]) -> Vec<f64> {
+        let mut predicted = vec![0.0; self.jacobian.rows()];
+        for &column in columns {
+            for (row, slope) in self.jacobian.outer_view(column).iter().flat_map(|slopes| slopes.iter()) {
+                predicted[row] += slope * to_f64(self.probe.steps[column]);
+            }
+        }
+        let coarse = self.probe.changes(columns, T::one());
+        let fine = self.probe.changes(columns, (T::one() + T::one()).recip());
+        let error = |row: usize| {
+            let (coarse, fine) = (to_f64(coarse[row]), to_f64(fine[row]));
+            // How much halving the step changed bounds what the finer step still gets wrong.
+            let excess = (fine - predicted[row]).abs() - 2.0 * (fine - coarse).abs() - self.noise[row];
+            match excess {
+                _ if !excess.is_finite() => f64::INFINITY,
+                ..=0.0 => 0.0,
+                _ => excess / self.scales[row].max(fine.abs()),
+            }
+        };
+        (0..predicted.len()).map(error).collect()
+    }
+}
+
+fn to_f64<T: Float>(number: T) -> f64 {
+    number.to_f64().unwrap_or(f64::NAN)
+}
