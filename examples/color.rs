@@ -18,13 +18,7 @@ use sparse_jacobian::coloring::{Coloring, ColoringError, Effort, Options, Scheme
 const USAGE: &str = "usage: color FILE.mtx [--thorough] [--svg OUT]";
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    formats::exit(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {

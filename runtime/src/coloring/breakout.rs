@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use super::budget::{Budget, LARGEST_TABLE, Random};
+use super::budget::{Budget, LARGEST_TABLE, Random, thorough_steps};
 use super::graph::Graph;
 use super::palette::{self, NONE, count};
 
@@ -26,7 +26,7 @@ pub(super) fn shrink(graph: &Graph, columns: usize, colors: &mut Vec<u32>, goal:
     }
     let mut random = Random::default();
     for attempt in 0..ATTEMPTS {
-        let mut budget = Budget::new(Budget::THOROUGH / ATTEMPTS);
+        let mut budget = Budget::new(thorough_steps(graph.adjacency().nnz()) / ATTEMPTS);
         while count(colors) > goal && budget.spend(graph.vertices() * count(colors) + graph.adjacency().nnz())
         {
             let sizes = palette::class_sizes(colors);

@@ -7,9 +7,6 @@ pub(super) const LARGEST_TABLE: usize = 1 << 25;
 pub(super) struct Budget(usize);
 
 impl Budget {
-    /// What each stage of a thorough coloring may spend.
-    pub(super) const THOROUGH: usize = 1 << 28;
-
     pub(super) fn new(steps: usize) -> Self {
         Self(steps)
     }
@@ -19,6 +16,11 @@ impl Budget {
         self.0 = self.0.saturating_sub(steps);
         self.0 > 0
     }
+}
+
+/// What each stage of the thorough effort may spend on a pattern with `entries`.
+pub(super) fn thorough_steps(entries: usize) -> usize {
+    64 * entries.min(1 << 11).pow(2)
 }
 
 /// How many orderings of `cost` steps each the default effort may try on a pattern with `entries`.

@@ -1,6 +1,6 @@
 //! Column coloring: no two columns of one color share a row.
 
-use super::budget::{Budget, Random, affordable_orderings};
+use super::budget::{Budget, Random, affordable_orderings, thorough_steps};
 use super::conflicts::Conflicts;
 use super::greedy::first_fit;
 use super::options::{Effort, Options};
@@ -47,9 +47,10 @@ pub(super) fn color(pattern: &Pattern, options: Options) -> Vec<u32> {
     recolor(&by_column, &mut best, goal, RECOLORING_ROUNDS);
 
     if options.effort == Effort::Thorough {
+        let steps = thorough_steps(pattern.nnz());
         let round = 4 * (pattern.nnz() + pattern.rows() + pattern.cols()) + 1;
-        recolor(&by_column, &mut best, goal, Budget::THOROUGH / round);
-        tabu::shrink(&mut conflicts, &mut best, goal);
+        recolor(&by_column, &mut best, goal, steps / round);
+        tabu::shrink(&mut conflicts, &mut best, goal, Budget::new(steps));
     }
     best
 }

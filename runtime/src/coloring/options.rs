@@ -49,8 +49,8 @@ pub enum Effort {
     /// The best of the orders, of formulas for bands and stencils, and of a few rounds of recoloring.
     #[default]
     Default,
-    /// The default, then recoloring and local search for 2²⁸ steps each, which is some seconds in all.
-    /// It never ends with more colors than the default.
+    /// The default, then recoloring and local search. Each stage stops after 2²⁸ steps, or sooner on
+    /// a small pattern, which makes some seconds in all. It never ends with more colors than the default.
     Thorough,
 }
 

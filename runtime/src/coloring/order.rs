@@ -110,3 +110,36 @@ impl Queue {
         self.push(vertex);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::budget::Random;
+    use super::super::conflicts::Conflicts;
+    use super::*;
+    use crate::pattern::Pattern;
+
+    #[test]
+    fn each_order_meets_its_definition() {
+        let (mut pattern, mut random) = (Pattern::new(40), Random::default());
+        (0..30).for_each(|_| pattern.push_row([(); 4].map(|()| random.below(40))));
+        let by_column = pattern.transposed();
+        let adjacent = |a, b| a != b && pattern.iter_rows().any(|row| row.contains(&a) && row.contains(&b));
+        let degree = |vertex, among: &[usize]| among.iter().filter(|&&other| adjacent(vertex, other)).count();
+
+        for order in Order::BY_DEGREE {
+            let all = order.of(&mut Conflicts::new(&pattern, &by_column));
+            assert!(all.len() == 40 && (0..40).all(|vertex| all.contains(&vertex)));
+            for (place, &vertex) in all.iter().enumerate() {
+                let (before, through, rest) = (&all[..place], &all[..=place], &all[place..]);
+                let most = |among| rest.iter().all(|&other| degree(other, among) <= degree(vertex, among));
+                let holds = match order {
+                    Order::LargestFirst => most(&all),
+                    Order::IncidenceDegree => most(before),
+                    Order::DynamicLargestFirst => most(rest),
+                    _ => before.iter().all(|&other| degree(other, through) >= degree(vertex, through)),
+                };
+                assert!(holds, "{order:?} at {place}");
+            }
+        }
+    }
+}

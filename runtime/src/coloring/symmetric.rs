@@ -2,7 +2,7 @@
 //!
 //! Neighbors always differ in color, as if the diagonal were full.
 
-use super::budget::{Budget, affordable_orderings};
+use super::budget::{affordable_orderings, thorough_steps};
 use super::conflicts::{Conflicts, DENSE};
 use super::graph::{Graph, entries, select};
 use super::options::{Effort, Options, Scheme};
@@ -60,7 +60,7 @@ fn color_sparse(mut graph: &Graph, scheme: Scheme, options: Options, goal: usize
         }
     }
     if options.effort == Effort::Thorough {
-        palette::recolor(&mut best, goal, Budget::THOROUGH / (4 * cost), greedy);
+        palette::recolor(&mut best, goal, thorough_steps(adjacency.nnz()) / (4 * cost), greedy);
     }
     best
 }

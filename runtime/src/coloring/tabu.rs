@@ -9,12 +9,12 @@ use super::palette::{self, count};
 use crate::pattern::Pattern;
 
 /// Removes colors from a valid coloring until `goal` are left or the budget is spent.
-pub(super) fn shrink(conflicts: &mut Conflicts<'_>, colors: &mut Vec<u32>, goal: usize) {
+pub(super) fn shrink(conflicts: &mut Conflicts<'_>, colors: &mut Vec<u32>, goal: usize, mut budget: Budget) {
     if count(colors) <= goal || colors.len() * count(colors) > LARGEST_TABLE {
         return;
     }
     let Some(graph) = conflicts.build() else { return };
-    let (mut budget, mut random) = (Budget::new(Budget::THOROUGH), Random::default());
+    let mut random = Random::default();
     while count(colors) > goal && budget.spend(graph.nnz() + colors.len() * count(colors)) {
         let mut search = Search::without_last_color(&graph, colors);
         if search.repair(&mut budget, &mut random) {
