@@ -23,7 +23,8 @@ impl Text {
     }
 
     pub fn new(name: impl Display, contents: &str) -> Self {
-        Self { name: name.to_string(), contents: contents.trim_start_matches('\u{feff}').to_owned() }
+        let contents = contents.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Self { name: name.to_string(), contents }
     }
 
     /// The lines that are not blank.
