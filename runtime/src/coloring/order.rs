@@ -22,6 +22,8 @@ pub enum Order {
 
 /// What an ordering needs to know of a graph.
 pub(super) trait Neighbors {
+    fn vertices(&self) -> usize;
+
     fn degrees(&mut self) -> Vec<usize>;
 
     /// Visits each neighbor once. It may leave some out, and they then never count as placed.
@@ -34,11 +36,12 @@ impl Order {
         [Self::LargestFirst, Self::SmallestLast, Self::IncidenceDegree, Self::DynamicLargestFirst];
 
     pub(super) fn of(self, graph: &mut impl Neighbors) -> Vec<usize> {
-        let degrees = graph.degrees();
-        let mut vertices: Vec<usize> = (0..degrees.len()).collect();
-        if self != Self::Natural {
-            vertices.sort_by_key(|&vertex| Reverse(degrees[vertex]));
+        let mut vertices: Vec<usize> = (0..graph.vertices()).collect();
+        if self == Self::Natural {
+            return vertices;
         }
+        let degrees = graph.degrees();
+        vertices.sort_by_key(|&vertex| Reverse(degrees[vertex]));
         let top = degrees.iter().copied().max().unwrap_or(0);
         match self {
             Self::Natural | Self::LargestFirst => vertices,
@@ -105,5 +108,38 @@ impl Queue {
         }
         self.keys[vertex] = self.keys[vertex].wrapping_add_signed(change);
         self.push(vertex);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::budget::Random;
+    use super::super::conflicts::Conflicts;
+    use super::*;
+    use crate::pattern::Pattern;
+
+    #[test]
+    fn each_order_meets_its_definition() {
+        let (mut pattern, mut random) = (Pattern::new(40), Random::default());
+        (0..30).for_each(|_| pattern.push_row([(); 4].map(|()| random.below(40))));
+        let by_column = pattern.transposed();
+        let adjacent = |a, b| a != b && pattern.iter_rows().any(|row| row.contains(&a) && row.contains(&b));
+        let degree = |vertex, among: &[usize]| among.iter().filter(|&&other| adjacent(vertex, other)).count();
+
+        for order in Order::BY_DEGREE {
+            let all = order.of(&mut Conflicts::new(&pattern, &by_column));
+            assert!(all.len() == 40 && (0..40).all(|vertex| all.contains(&vertex)));
+            for (place, &vertex) in all.iter().enumerate() {
+                let (before, through, rest) = (&all[..place], &all[..=place], &all[place..]);
+                let most = |among| rest.iter().all(|&other| degree(other, among) <= degree(vertex, among));
+                let holds = match order {
+                    Order::LargestFirst => most(&all),
+                    Order::IncidenceDegree => most(before),
+                    Order::DynamicLargestFirst => most(rest),
+                    _ => before.iter().all(|&other| degree(other, through) >= degree(vertex, through)),
+                };
+                assert!(holds, "{order:?} at {place}");
+            }
+        }
     }
 }
