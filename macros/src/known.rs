@@ -89,6 +89,12 @@ pub const PAIR_CLOSURES: Names =
 /// Methods whose closure is handed its own earlier result.
 pub const ACCUMULATORS: Names = Names(&["fold rfold try_fold scan reduce"]);
 
+/// Methods that need the receiver's items to be of twin types.
+pub const JOINS_ITEMS: Names = Names(&["collect sum product reduce chain unzip"]);
+
+/// Methods that hand on one value that their receiver holds.
+pub const UNWRAPS: Names = Names(&["unwrap expect as_ref borrow clone"]);
+
 /// Methods whose receiver must have the type of their argument.
 pub const JOINS_RECEIVER: Names = Names(&["unwrap_or unwrap_or_else or or_else"]);
 

@@ -23,8 +23,7 @@ impl Rewriter<'_> {
     }
 
     /// `unused` tells whether the result is thrown away, so that only an effect can be meant.
-    pub(super) fn call(&mut self, expr: &mut Expr, unused: bool) {
-        let active = self.analysis.is_active(expr);
+    pub(super) fn call(&mut self, expr: &mut Expr, active: bool, unused: bool) {
         let Expr::Call(call) = expr else { return };
         let changed: Vec<_> =
             call.args.iter().flat_map(|argument| self.analysis.variables.borrowed_by(argument)).collect();
@@ -137,7 +136,7 @@ impl Rewriter<'_> {
                 .unwrap_or_else(|| mapped.to_token_stream());
         }
         if ["std", "core", "alloc"].iter().any(|name| path.segments[0].ident == name)
-            || self.types().is_generic(path)
+            || self.context.is_generic(path)
         {
             return mapped.to_token_stream();
         }

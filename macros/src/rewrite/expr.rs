@@ -42,7 +42,7 @@ impl Rewriter<'_> {
         match expr {
             Expr::Call(call) if called_macro(call).is_some() => self.macro_call(expr, false, true),
             Expr::Macro(_) => self.macro_call(expr, false, true),
-            Expr::Call(_) => self.call(expr, true),
+            Expr::Call(_) => self.call(expr, self.analysis.is_active(expr), true),
             Expr::MethodCall(_) => self.method_call(expr, false, true),
             Expr::If(_) | Expr::Match(_) => self.branch(expr, false),
             _ => self.expr(expr),
@@ -85,7 +85,7 @@ impl Rewriter<'_> {
             Expr::Closure(closure) => self.closure(closure, active, Floats::Active),
             Expr::Call(call) if called_macro(call).is_some() => self.macro_call(expr, active, false),
             Expr::Macro(_) => self.macro_call(expr, active, false),
-            Expr::Call(_) => self.call(expr, false),
+            Expr::Call(_) => self.call(expr, active, false),
             Expr::MethodCall(_) => self.method_call(expr, false, false),
             Expr::Struct(_) if active => self.struct_literal(expr),
             Expr::Let(test) => {
@@ -178,7 +178,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn struct_literal(&mut self, expr: &mut Expr) {
+    pub(super) fn struct_literal(&mut self, expr: &mut Expr) {
         let Expr::Struct(literal) = expr else { return };
         let callee = self.plain_callee(&literal.path);
         literal.fields.iter_mut().for_each(|field| self.fitted(&mut field.expr, &callee));

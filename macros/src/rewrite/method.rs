@@ -8,6 +8,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::value::lift;
 use super::{Floats, Rewriter, replace};
+use crate::analyze::VariableId;
 use crate::known;
 use crate::syntax::is_place;
 
@@ -19,68 +20,86 @@ impl Rewriter<'_> {
         let active_receiver = self.analysis.is_active(&call.receiver);
         let active_arguments = call.args.iter().any(|argument| self.analysis.is_active(argument));
         let active = (active_receiver && !known::SIZES.has(&name)) || active_arguments;
-        let variables = &self.analysis.variables;
-        let mut changed = variables.changed_through(&call.receiver);
-        let can_change = changed.iter().any(|&id| variables[id].can_change());
-        if active && let Some(elementwise) = self.elementwise(call, &changed) {
+        if active && let Some(elementwise) = self.elementwise(call) {
             return replace(expr, elementwise);
         }
 
+        // No method of a number is called for its effect.
         let is_standard = known::STANDARD.has(&name) && !(unused && known::NUMERIC.has(&name));
-        let borrowed: Vec<_> =
-            call.args.iter().flat_map(|argument| variables.borrowed_by(argument)).collect();
-        let has_effect = known::MUTATORS.has(&name)
-            || (known::ADVANCES.has(&name)
-                && can_change
-                && matches!(&*call.receiver, Expr::Path(_) | Expr::Field(_)))
-            || (!is_standard && (unused || can_change || !borrowed.is_empty()));
-        if has_effect && !is_standard && !can_change && !borrowed.is_empty() {
-            changed.clear();
-        }
-        changed.extend(borrowed);
-        let is_temporary = changed.is_empty() && !is_place(&call.receiver) && !unused;
-        let scope = (has_effect && !is_temporary).then(|| self.scope_of(&changed)).flatten();
+        let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
+        let may_guard_itself = !is_standard && is_place(&call.receiver);
+        let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
+        let lifts_items = (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
+        let needs_view = active_arguments && (!is_standard || name == "scale") && self.may_be_constant_model(&call.receiver);
 
-        let is_place = is_place(&call.receiver);
-        let is_range = matches!(*call.receiver, Expr::Range(_));
-        let is_variable = matches!(*call.receiver, Expr::Path(_));
-        let is_iterator = matches!(&*call.receiver, Expr::MethodCall(inner) if known::STANDARD.has(&inner.method) && !known::NUMERIC.has(&inner.method) && inner.method != "unwrap");
         self.lifted_if(active && known::JOINS_RECEIVER.has(&name), &mut call.receiver);
         if active {
             self.method_arguments(call);
         } else {
             call.args.iter_mut().for_each(|argument| self.expr(argument));
         }
-
         let receiver = &mut *call.receiver;
-        let is_numeric = known::NUMERIC.has(&name)
-            && is_standard
-            && !((name == "max" || name == "min") && call.args.is_empty());
-        if active && (is_numeric || (name == "contains" && (is_range || !active_receiver))) {
+        if lifts_receiver {
             replace(receiver, lifted_copy(receiver));
         }
-        if (active || into_twin)
-            && ["collect", "sum", "product", "reduce", "chain", "unzip"].iter().any(|joins| name == joins)
-        {
-            let by_value = name == "sum" || name == "product";
-            replace(receiver, self.lifted_items(receiver, by_value));
+        if lifts_items {
+            replace(receiver, self.lifted_items(receiver, name == "sum" || name == "product"));
         }
-        let may_be_users = !is_standard || name == "scale";
-        let needs_view = active_arguments
-            && may_be_users
-            && !is_iterator
-            && !(can_change && active_receiver && (unused || is_variable));
         if needs_view {
             replace(receiver, self.view(receiver, &name));
         }
         if let Some(scope) = scope {
-            let receiver = &call.receiver;
-            let allowed = if !is_standard && is_place {
-                quote!(__sj::Target(&#receiver).allows(#scope))
-            } else {
-                quote!(#scope.may_change())
+            let allowed = match may_guard_itself {
+                true => quote!(__sj::Target(&#receiver).allows(#scope)),
+                false => quote!(#scope.may_change()),
             };
             self.only_if(allowed, expr, unused || known::UNIT_MUTATORS.has(&name));
+        }
+    }
+
+    /// The variables that the call may change, or `None` if it has no effect. None at all stands for anything.
+    fn changed_by(&self, call: &ExprMethodCall, is_standard: bool, unused: bool) -> Option<Vec<VariableId>> {
+        let variables = &self.analysis.variables;
+        let own = variables.changed_through(&call.receiver);
+        let borrowed: Vec<_> = call.args.iter().flat_map(|argument| variables.borrowed_by(argument)).collect();
+        let can_change = own.iter().any(|&id| variables[id].can_change());
+        let changes_receiver = if is_standard {
+            let advances = can_change && matches!(&*call.receiver, Expr::Path(_) | Expr::Field(_));
+            let is_temporary = own.is_empty() && !is_place(&call.receiver) && !unused;
+            (known::MUTATORS.has(&call.method) && !is_temporary) || (known::ADVANCES.has(&call.method) && advances)
+        } else {
+            can_change || (unused && borrowed.is_empty())
+        };
+        match changes_receiver {
+            true => Some([own, borrowed].concat()),
+            false => (!is_standard && !borrowed.is_empty()).then_some(borrowed),
+        }
+    }
+
+    fn needs_lifted_receiver(&self, call: &ExprMethodCall) -> bool {
+        match call.method.to_string().as_str() {
+            "max" | "min" => !call.args.is_empty(),
+            "contains" => matches!(*call.receiver, Expr::Range(_)) || !self.analysis.is_active(&call.receiver),
+            name => known::NUMERIC.has(name),
+        }
+    }
+
+    /// Whether these are the results of a closure, which lifts them itself.
+    fn has_lifted_items(&self, items: &Expr) -> bool {
+        matches!(items, Expr::MethodCall(call)
+            if call.method == "map" && matches!(call.args.first(), Some(Expr::Closure(_))) && self.analysis.is_active(items))
+    }
+
+    /// Whether this may be a plain value of the user's whose methods have twins. A view only lends it,
+    /// so what may be changed or consumed, as an iterator is, must do without.
+    fn may_be_constant_model(&self, receiver: &Expr) -> bool {
+        let variables = &self.analysis.variables;
+        match receiver {
+            Expr::MethodCall(call) if !known::STANDARD.has(&call.method) => self.may_be_constant_model(&call.receiver),
+            Expr::MethodCall(call) => {
+                known::NUMERIC.has(&call.method) || known::UNWRAPS.has(&call.method) && variables.borrowed_by(receiver).is_empty()
+            }
+            _ => !self.analysis.is_active(receiver) || !variables.changed_through(receiver).iter().any(|&id| variables[id].can_change()),
         }
     }
 
@@ -140,7 +159,7 @@ impl Rewriter<'_> {
     }
 
     /// Methods that write each item of a slice become loops, in which each write can be lifted and merged.
-    fn elementwise(&mut self, call: &mut ExprMethodCall, changed: &[usize]) -> Option<TokenStream> {
+    fn elementwise(&mut self, call: &mut ExprMethodCall) -> Option<TokenStream> {
         let (name, span) = (call.method.to_string(), call.method.span());
         if call.args.len() != 1
             || !["fill", "copy_from_slice"].contains(&name.as_str())
@@ -148,7 +167,7 @@ impl Rewriter<'_> {
         {
             return None;
         }
-        let scope = self.scope_of(changed).unwrap_or_else(|| quote!(__sj::Scope::<__SjM>::here()));
+        let scope = self.scope_of(&self.analysis.variables.changed_through(&call.receiver)).unwrap_or_else(|| quote!(__sj::Scope::<__SjM>::here()));
         let [source, target, place, item] =
             ["source", "target", "place", "item"].map(|what| self.fresh(what));
         self.expr(&mut call.receiver);

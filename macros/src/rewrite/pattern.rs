@@ -28,10 +28,10 @@ impl Rewriter<'_> {
     }
 
     /// Whether the type or variant at `path` can have no twin.
-    pub(super) fn is_foreign(&mut self, path: &Path) -> bool {
+    pub(super) fn is_foreign(&self, path: &Path) -> bool {
         let owner = split_owner(path).map_or_else(|| path.clone(), |(owner, _)| owner);
         let name = last_name(&owner);
-        self.types().is_generic(&owner)
+        self.context.is_generic(&owner)
             || known::FOREIGN_OWNERS.has(&name)
             || known::DISCRETE_TYPES.has(&name)
             || known::FLOATS.has(&name)

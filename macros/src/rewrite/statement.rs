@@ -133,7 +133,8 @@ impl Rewriter<'_> {
                 self.lifted(&mut init.expr);
                 *ty = self.types().twin(ty);
             }
-            _ => self.lifted_if(binds_active && is_mutable, &mut init.expr),
+            _ if binds_active && is_mutable => self.lifted_start(&mut init.expr),
+            _ => self.expr(&mut init.expr),
         }
         init.diverge.iter_mut().for_each(|(_, other)| self.block(crate::syntax::as_block(other), false));
         let lifts = self.declare(pattern);

@@ -47,13 +47,6 @@ impl<'a> Types<'a> {
         ty
     }
 
-    /// Whether the first name in `path` is `Self` or a type parameter.
-    pub fn is_generic(&self, path: &Path) -> bool {
-        path.segments
-            .first()
-            .is_some_and(|first| first.ident == "Self" || self.context.generics.contains(&first.ident))
-    }
-
     /// A constant that tells whether `ty` has a twin, as far as that can be asked.
     pub fn has_twin(&self, ty: &impl ToTokens) -> TokenStream {
         quote!({ use __sj::fallbacks::HasNoTwin as _; <__sj::Has<#ty>>::TWIN })
@@ -110,7 +103,7 @@ impl<'a> Types<'a> {
 
     fn path(&mut self, ty: &mut TypePath) -> Option<TokenStream> {
         let (name, span): (_, Span) = (last_name(&ty.path), ty.span());
-        if ty.qself.is_some() || self.is_generic(&ty.path) || known::DISCRETE_TYPES.has(&name) {
+        if ty.qself.is_some() || self.context.is_generic(&ty.path) || known::DISCRETE_TYPES.has(&name) {
             return None;
         }
         if known::FLOATS.has(&name) {

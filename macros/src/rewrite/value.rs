@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
+use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::analyze::Origin;
 use crate::known;
@@ -104,6 +105,26 @@ impl Rewriter<'_> {
         }
         let span = expr.span();
         self.expr(expr);
+        replace(expr, lift(expr.to_token_stream(), &span));
+    }
+
+    /// The first value of a variable that will hold differentiated ones. A generic type with no twin
+    /// cannot be lifted afterwards, so it is built from lifted parts.
+    pub(super) fn lifted_start(&mut self, expr: &mut Expr) {
+        let is_number = |argument: &Expr| !matches!(argument, Expr::Closure(_) | Expr::Reference(_));
+        let (span, is_constant) = (expr.span(), !self.analysis.is_active(expr));
+        match expr {
+            Expr::Struct(_) if is_constant => self.struct_literal(expr),
+            Expr::Call(call)
+                if is_constant
+                    && matches!(&*call.func, Expr::Path(f) if split_owner(&f.path).is_some() && !self.is_foreign(&f.path))
+                    && call.args.iter().all(is_number)
+                    && !call.args.iter().all(|argument| self.analysis.variables.is_discrete(argument)) =>
+            {
+                self.call(expr, true, false);
+            }
+            _ => return self.lifted(expr),
+        }
         replace(expr, lift(expr.to_token_stream(), &span));
     }
 
