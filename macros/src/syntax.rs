@@ -66,6 +66,15 @@ pub fn is_logical(op: &BinOp) -> bool {
     matches!(op, BinOp::And(_) | BinOp::Or(_))
 }
 
+/// Whether `expr` is a boolean by its form.
+pub fn is_test(expr: &Expr) -> bool {
+    match expr {
+        Expr::Binary(binary) => is_comparison(&binary.op) || is_logical(&binary.op),
+        Expr::Unary(unary) => is_test(&unary.expr),
+        _ => false,
+    }
+}
+
 pub fn is_assignment(op: &BinOp) -> bool {
     !is_comparison(op) && op.to_token_stream().to_string().ends_with('=')
 }

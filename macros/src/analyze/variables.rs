@@ -9,7 +9,8 @@ use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, Type, UnOp};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    as_ident, bindings, called_macro, idents, is_assignment, is_comparison, is_logical, last_name, root,
+    as_ident, bindings, called_macro, idents, is_assignment, is_comparison, is_logical, is_test, last_name,
+    root,
 };
 
 pub type VariableId = usize;
@@ -297,6 +298,9 @@ impl Visit<'_> for Resolver {
             visit::visit_local_init(self, init);
         }
         self.declare_from(&local.pat, origin, &init.expr);
+        if origin == Origin::Let && is_test(&init.expr) {
+            self.variables.all.last_mut().into_iter().for_each(|variable| variable.tested = true);
+        }
     }
 
     fn visit_macro(&mut self, mac: &syn::Macro) {

@@ -16,7 +16,7 @@ use syn::{
 };
 
 use crate::known;
-use crate::syntax::{as_block, block_expr, contains, idents, is_capitalized, take};
+use crate::syntax::{as_block, block_expr, contains, idents, is_capitalized, is_test, take};
 
 pub struct Function {
     /// The receiver is the pattern `self`.
@@ -173,6 +173,24 @@ impl Normalizer<'_> {
     }
 }
 
+/// `let (a, b) = (x > 0.0, ..)` becomes a `let` for each, as a branch can follow only a whole variable.
+fn split_tests(stmt: &Stmt) -> Option<Vec<Stmt>> {
+    let Stmt::Local(local @ syn::Local { pat: Pat::Tuple(names), init: Some(init), .. }) = stmt else {
+        return None;
+    };
+    let Expr::Tuple(values) = &*init.expr else { return None };
+    let shadows = idents(names).any(|name| idents(values).any(|used| used == name));
+    let splits = values.elems.iter().any(is_test)
+        && names.elems.len() == values.elems.len()
+        && names.elems.iter().all(|name| matches!(name, Pat::Ident(_)))
+        && !shadows;
+    let part = |(name, value): (&Pat, &Expr)| {
+        let init = syn::LocalInit { expr: value.clone().into(), ..init.clone() };
+        Stmt::Local(syn::Local { pat: name.clone(), init: Some(init), ..local.clone() })
+    };
+    splits.then(|| names.elems.iter().zip(&values.elems).map(part).collect())
+}
+
 fn float_test(pattern: &Pat, name: &Ident) -> Option<Expr> {
     let is_float =
         |bound: &Expr| contains(bound, |e| matches!(e, Expr::Lit(syn::ExprLit { lit: Lit::Float(_), .. })));
@@ -201,6 +219,12 @@ fn float_test(pattern: &Pat, name: &Ident) -> Option<Expr> {
 }
 
 impl VisitMut for Normalizer<'_> {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        visit_mut::visit_block_mut(self, block);
+        let split = |stmt| split_tests(&stmt).unwrap_or_else(|| vec![stmt]);
+        block.stmts = std::mem::take(&mut block.stmts).into_iter().flat_map(split).collect();
+    }
+
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
         macros::open_statement(stmt);
         visit_mut::visit_stmt_mut(self, stmt);

@@ -29,8 +29,11 @@ impl Rewriter<'_> {
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let may_guard_itself = !is_standard && is_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
-        let lifts_items = (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
-        let needs_view = active_arguments && (!is_standard || name == "scale") && self.may_be_constant_model(&call.receiver);
+        let lifts_items =
+            (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
+        let needs_view = active_arguments
+            && (!is_standard || name == "scale")
+            && self.may_be_constant_model(&call.receiver);
 
         self.lifted_if(active && known::JOINS_RECEIVER.has(&name), &mut call.receiver);
         if active {
@@ -61,12 +64,14 @@ impl Rewriter<'_> {
     fn changed_by(&self, call: &ExprMethodCall, is_standard: bool, unused: bool) -> Option<Vec<VariableId>> {
         let variables = &self.analysis.variables;
         let own = variables.changed_through(&call.receiver);
-        let borrowed: Vec<_> = call.args.iter().flat_map(|argument| variables.borrowed_by(argument)).collect();
+        let borrowed: Vec<_> =
+            call.args.iter().flat_map(|argument| variables.borrowed_by(argument)).collect();
         let can_change = own.iter().any(|&id| variables[id].can_change());
         let changes_receiver = if is_standard {
             let advances = can_change && matches!(&*call.receiver, Expr::Path(_) | Expr::Field(_));
             let is_temporary = own.is_empty() && !is_place(&call.receiver) && !unused;
-            (known::MUTATORS.has(&call.method) && !is_temporary) || (known::ADVANCES.has(&call.method) && advances)
+            (known::MUTATORS.has(&call.method) && !is_temporary)
+                || (known::ADVANCES.has(&call.method) && advances)
         } else {
             can_change || (unused && borrowed.is_empty())
         };
@@ -79,7 +84,9 @@ impl Rewriter<'_> {
     fn needs_lifted_receiver(&self, call: &ExprMethodCall) -> bool {
         match call.method.to_string().as_str() {
             "max" | "min" => !call.args.is_empty(),
-            "contains" => matches!(*call.receiver, Expr::Range(_)) || !self.analysis.is_active(&call.receiver),
+            "contains" => {
+                matches!(*call.receiver, Expr::Range(_)) || !self.analysis.is_active(&call.receiver)
+            }
             name => known::NUMERIC.has(name),
         }
     }
@@ -95,11 +102,17 @@ impl Rewriter<'_> {
     fn may_be_constant_model(&self, receiver: &Expr) -> bool {
         let variables = &self.analysis.variables;
         match receiver {
-            Expr::MethodCall(call) if !known::STANDARD.has(&call.method) => self.may_be_constant_model(&call.receiver),
-            Expr::MethodCall(call) => {
-                known::NUMERIC.has(&call.method) || known::UNWRAPS.has(&call.method) && variables.borrowed_by(receiver).is_empty()
+            Expr::MethodCall(call) if !known::STANDARD.has(&call.method) => {
+                self.may_be_constant_model(&call.receiver)
             }
-            _ => !self.analysis.is_active(receiver) || !variables.changed_through(receiver).iter().any(|&id| variables[id].can_change()),
+            Expr::MethodCall(call) => {
+                known::NUMERIC.has(&call.method)
+                    || known::UNWRAPS.has(&call.method) && variables.borrowed_by(receiver).is_empty()
+            }
+            _ => {
+                !self.analysis.is_active(receiver)
+                    || !variables.changed_through(receiver).iter().any(|&id| variables[id].can_change())
+            }
         }
     }
 
@@ -167,7 +180,9 @@ impl Rewriter<'_> {
         {
             return None;
         }
-        let scope = self.scope_of(&self.analysis.variables.changed_through(&call.receiver)).unwrap_or_else(|| quote!(__sj::Scope::<__SjM>::here()));
+        let scope = self
+            .scope_of(&self.analysis.variables.changed_through(&call.receiver))
+            .unwrap_or_else(|| quote!(__sj::Scope::<__SjM>::here()));
         let [source, target, place, item] =
             ["source", "target", "place", "item"].map(|what| self.fresh(what));
         self.expr(&mut call.receiver);

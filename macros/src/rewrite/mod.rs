@@ -47,7 +47,9 @@ pub struct Context {
 impl Context {
     /// Whether the first name in `path` is `Self` or a type parameter.
     fn is_generic(&self, path: &Path) -> bool {
-        path.segments.first().is_some_and(|first| first.ident == "Self" || self.generics.contains(&first.ident))
+        path.segments
+            .first()
+            .is_some_and(|first| first.ident == "Self" || self.generics.contains(&first.ident))
     }
 
     pub fn with_generics(&self, generics: &syn::Generics) -> Self {

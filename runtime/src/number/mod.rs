@@ -9,12 +9,14 @@ mod generic;
 mod methods;
 mod operators;
 mod real;
+mod sparse;
 pub(crate) mod table;
 
 pub use active::{Active, Mode};
 pub use complex::ActiveComplex;
-pub(crate) use dual::{BLOCK, Careful, Duals, Fast, MAX_BLOCKS, Products};
+pub(crate) use dual::{BLOCK, Careful, Dual, Duals, Fast, MAX_BLOCKS, Products};
 pub use fault::Callee;
 pub(crate) use fault::catching_faults;
-pub(crate) use real::Packed;
 pub use real::Real;
+pub(crate) use real::{Packed, Primitive};
+pub(crate) use sparse::{Pool, Sparse};

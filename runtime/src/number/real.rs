@@ -43,12 +43,22 @@ pub trait Packed: Pod {
 }
 
 macro_rules! packed {
-    ($($number:ty => $vector:ident),*) => {$(
+    ($($number:ty => $block:ident($vector:ident)),*) => {$(
+        /// Full alignment would pad a dual more than it speeds up its loads.
+        #[derive(Clone, Copy)]
+        #[repr(C, packed(16))]
+        pub struct $block(
+            #[cfg(target_arch = "x86_64")] std::arch::x86_64::$vector,
+            #[cfg(not(target_arch = "x86_64"))] [$number; BLOCK],
+        );
+
+        // SAFETY: it is four numbers, for which zeros are valid.
+        unsafe impl bytemuck::Zeroable for $block {}
+        // SAFETY: so are all other bits, and there is no padding.
+        unsafe impl Pod for $block {}
+
         impl Packed for $number {
-            #[cfg(target_arch = "x86_64")]
-            type Block = std::arch::x86_64::$vector;
-            #[cfg(not(target_arch = "x86_64"))]
-            type Block = [Self; BLOCK];
+            type Block = $block;
 
             #[inline(always)]
             fn pack(lanes: [Self; BLOCK]) -> Self::Block {
@@ -63,7 +73,7 @@ macro_rules! packed {
     )*};
 }
 
-packed!(f64 => __m256d, f32 => __m128, u32 => __m128i);
+packed!(f64 => F64s(__m256d), f32 => F32s(__m128), u32 => U32s(__m128i));
 
 macro_rules! primitive {
     ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {

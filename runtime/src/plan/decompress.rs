@@ -1,9 +1,15 @@
 //! Moves one pass's results from the output duals to the matrix, and checks the pattern on the way.
 
+use std::mem::offset_of;
+use std::ops::Range;
+use std::slice::Iter;
+
 use bytemuck::Zeroable;
 
 use super::gather::{Pass, TILE};
-use crate::number::{Active, BLOCK, Duals, MAX_BLOCKS, Packed, Products, Real};
+use crate::number::{Active, BLOCK, Dual, Duals, Packed, Products, Real};
+
+type Tags = <u32 as Packed>::Block;
 
 /// Where an evaluation's results go.
 pub(super) struct Results<'a, T> {
@@ -19,7 +25,11 @@ pub(super) struct Findings {
     pub(super) stray_row: Option<usize>,
 }
 
-type Tags = <u32 as Packed>::Block;
+impl Findings {
+    pub(super) fn are_clean(&self) -> bool {
+        !self.nan && self.stray_row.is_none()
+    }
+}
 
 /// Leaves zeros in `outputs`, ready for the next pass.
 pub(super) fn decompress<T: Real, const N: usize, P: Products>(
@@ -32,79 +42,86 @@ pub(super) fn decompress<T: Real, const N: usize, P: Products>(
     P::vectorize(
         #[inline(always)]
         || {
-            // The length is a power of two, so that a remainder can stand in for a bounds check.
-            let mut partials = [T::zero(); TILE * MAX_BLOCKS * BLOCK];
-            let mut tags = [[Tags::zeroed(); N]; TILE];
             let mut tiles = pass.tiles.iter().peekable();
-            let (mut first_entry, mut first_row) = (0, 0);
+            let mut allowed = pass.tags.as_chunks::<N>().0.iter();
+            let mut first = 0;
             for (index, (rows, value)) in
                 outputs.chunks_mut(TILE).zip(results.value.chunks_mut(TILE)).enumerate()
             {
-                findings.nan |= unload(rows, value, &mut partials, &mut tags);
-                let tile = tiles.next_if(|tile| tile.index as usize == index);
-                let (entries, listed) = tile.map_or((0, 0), |tile| (tile.entries.into(), tile.rows.into()));
+                let tile = tiles.next_if(|tile| tile.index as usize == index).copied().unwrap_or_default();
+                let entries = first..first + tile.entries as usize;
+                first = entries.end;
+                gather(rows, pass, entries, results.entries);
 
-                let sources = &pass.sources[first_entry..][..entries];
-                let gathered = sources.iter().map(|&source| partials[usize::from(source) % partials.len()]);
-                if pass.targets.is_empty() {
-                    results.entries[first_entry..][..entries]
-                        .iter_mut()
-                        .zip(gathered)
-                        .for_each(|(entry, partial)| *entry = partial);
-                } else {
-                    let targets = pass.targets[first_entry..].iter();
-                    targets
-                        .zip(gathered)
-                        .for_each(|(&target, partial)| results.entries[target as usize] = partial);
+                let mut stray = [Tags::zeroed(); TILE];
+                findings.nan |= clear(rows, value, tile.rows, &mut allowed, &mut stray);
+                let stray: &[u32] = bytemuck::must_cast_slice(&stray);
+                if guarded && stray.iter().fold(0, |any, bits| any | bits) != 0 {
+                    let row =
+                        stray.iter().position(|&bits| bits != 0).map(|lane| index * TILE + lane / BLOCK);
+                    findings.stray_row = findings.stray_row.or(row);
                 }
-
-                if guarded && findings.stray_row.is_none() {
-                    let allowed = &pass.tags[first_row * N * BLOCK..];
-                    let stray =
-                        stray_row(&mut tags[..rows.len()], &pass.rows[first_row..][..listed], allowed);
-                    findings.stray_row = stray.map(|row| index * TILE + row);
-                }
-                (first_entry, first_row) = (first_entry + entries, first_row + listed);
             }
         },
     );
 }
 
-/// Takes a tile's duals apart, and tells whether a partial is NaN.
+/// Where a tile has a partial, in bytes.
+pub(super) fn offset<T: Real, const N: usize, P: Products>(row: usize, lane: usize) -> usize {
+    let first = offset_of!(Active<T, Duals<N, P>>, tangent) + offset_of!(Dual<T, N>, partials);
+    row * size_of::<Active<T, Duals<N, P>>>() + first + lane * size_of::<T>()
+}
+
+/// Copies a tile's share of the pass's entries, with no branch.
 #[inline(always)]
-fn unload<T: Real, const N: usize, P: Products>(
+fn gather<T: Real, const N: usize, P: Products>(
+    rows: &[Active<T, Duals<N, P>>],
+    pass: &Pass,
+    own: Range<usize>,
+    entries: &mut [T],
+) {
+    let partials = pass.sources[own.clone()].iter().map(|&source| {
+        // SAFETY: each source is the `offset` of a lane below `N * BLOCK` in a row of this tile. That
+        // row exists, as `outputs` always has the rows of the pattern that the maps were made for.
+        unsafe { rows.as_ptr().byte_add(source.into()).cast::<T>().read() }
+    });
+    if pass.targets.is_empty() {
+        entries[own].iter_mut().zip(partials).for_each(|(entry, partial)| *entry = partial);
+    } else {
+        pass.targets[own]
+            .iter()
+            .zip(partials)
+            .for_each(|(&target, partial)| entries[target as usize] = partial);
+    }
+}
+
+/// Takes a tile's values and zeroes its duals. Tells whether a partial was NaN.
+///
+/// `stray` gets, for each row, the bits of its tags that the tags of its entries lack.
+#[inline(always)]
+fn clear<T: Real, const N: usize, P: Products>(
     rows: &mut [Active<T, Duals<N, P>>],
     value: &mut [T],
-    partials: &mut [T],
-    tags: &mut [[Tags; N]],
+    mut with_entries: u32,
+    allowed: &mut Iter<'_, [[u32; BLOCK]; N]>,
+    stray: &mut [Tags; TILE],
 ) -> bool {
     // A sum is NaN if any term is. It also is for infinities of both signs, which costs only time.
     let mut sum = [T::zero(); BLOCK];
-    for (((row, value), partials), tags) in
-        rows.iter_mut().zip(value).zip(partials.chunks_exact_mut(N * BLOCK)).zip(tags)
-    {
-        let dual = std::mem::take(row);
-        (*value, *tags) = (dual.value, dual.tangent.tags);
-        let blocks = dual.tangent.partials.map(T::unpack);
-        partials.copy_from_slice(blocks.as_flattened());
-        let add = |a: [T; BLOCK], b: [T; BLOCK]| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]];
+    let add = |a: [T; BLOCK], b: [T; BLOCK]| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]];
+    for ((row, value), stray) in rows.iter_mut().zip(value).zip(stray) {
+        let Active { value: own, tangent } = std::mem::take(row);
+        *value = own;
+        let blocks = tangent.partials.map(T::unpack);
         sum = add(sum, blocks[1..].iter().copied().fold(blocks[0], add));
+
+        let allowed = if with_entries & 1 == 1 { allowed.next().copied() } else { None };
+        with_entries >>= 1;
+        let pairs = tangent.tags.into_iter().zip(allowed.unwrap_or([[0; BLOCK]; N]));
+        *stray = u32::pack(pairs.fold([0; BLOCK], |any, (tags, allowed)| {
+            let tags = u32::unpack(tags);
+            std::array::from_fn(|lane| any[lane] | tags[lane] & !allowed[lane])
+        }));
     }
     sum.iter().any(|lane| lane.is_nan())
-}
-
-/// The first row with a bit in its tags that the tag of that lane's entry lacks.
-#[inline(always)]
-fn stray_row<const N: usize>(tags: &mut [[Tags; N]], rows: &[u8], allowed: &[u32]) -> Option<usize> {
-    for (&row, allowed) in rows.iter().zip(allowed.chunks_exact(N * BLOCK)) {
-        for (block, allowed) in tags[usize::from(row)].iter_mut().zip(allowed.as_chunks::<BLOCK>().0) {
-            let [a, b, c, d] = u32::unpack(*block);
-            *block = u32::pack([a & !allowed[0], b & !allowed[1], c & !allowed[2], d & !allowed[3]]);
-        }
-    }
-    let lanes: &[u32] = bytemuck::must_cast_slice(tags.as_flattened());
-    if lanes.iter().fold(0, |any, tag| any | tag) == 0 {
-        return None;
-    }
-    lanes.iter().position(|&tag| tag != 0).map(|lane| lane / (N * BLOCK))
 }

@@ -1,9 +1,10 @@
 //! The index maps that seed the inputs and decompress the outputs, pass by pass.
 
 use super::layout::Layout;
+use crate::number::BLOCK;
 
 /// Outputs are decompressed in tiles of this many rows, which stay in the cache meanwhile.
-pub(super) const TILE: usize = 32;
+pub(super) const TILE: usize = u32::BITS as usize;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Seed {
@@ -12,12 +13,13 @@ pub(super) struct Seed {
     pub(super) tag: u32,
 }
 
-/// How far a tile reaches into the lists of its pass.
-#[derive(Clone, Copy)]
+/// A tile's share of the lists of its pass.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Tile {
     pub(super) index: u32,
-    pub(super) entries: u16,
-    pub(super) rows: u16,
+    pub(super) entries: u32,
+    /// A bit for each row that has any.
+    pub(super) rows: u32,
 }
 
 /// The maps for one pass of colors.
@@ -26,19 +28,23 @@ pub(super) struct Pass {
     pub(super) seeds: Vec<Seed>,
     /// The tiles with entries in this pass, in order.
     pub(super) tiles: Vec<Tile>,
-    /// For each entry, its row within the tile times the number of lanes, plus its lane.
+    /// For each entry, the offset of its partial from the start of its tile's duals, in bytes.
     pub(super) sources: Vec<u16>,
     /// For each entry, its place among the stored values. Empty if that is its place in `sources`.
     pub(super) targets: Vec<u32>,
-    /// The rows with entries in this pass, within their tiles.
-    pub(super) rows: Vec<u8>,
-    /// For each lane of each of those rows, the tag of its entry, or 0.
-    pub(super) tags: Vec<u32>,
+    /// For each lane of each row with entries in this pass, the tag of its entry, or 0.
+    pub(super) tags: Vec<[u32; BLOCK]>,
 }
 
 impl Pass {
-    /// The maps for passes of `lanes` colors. `places` says where each entry is stored.
-    pub(super) fn all(layout: &Layout<'_>, places: &[u32], lanes: usize) -> Vec<Self> {
+    /// The maps for passes of `lanes` colors. `places` says where each entry is stored, and `offset`
+    /// where a tile has the partial for a row and a lane.
+    pub(super) fn all(
+        layout: &Layout<'_>,
+        places: &[u32],
+        lanes: usize,
+        offset: impl Fn(usize, usize) -> usize,
+    ) -> Vec<Self> {
         // Even with no color, one pass computes the value.
         let count = layout.color_count.div_ceil(lanes).max(1);
         let mut passes: Vec<Self> = std::iter::repeat_with(Self::default).take(count).collect();
@@ -54,7 +60,7 @@ impl Pass {
         for (row, columns) in layout.pattern.iter_rows().enumerate() {
             for (&column, &target) in columns.iter().zip(&mut places) {
                 let (pass, seed) = by_column[column];
-                passes[pass].add(row, seed, lanes);
+                passes[pass].add(row, seed, lanes, offset(row % TILE, seed.lane as usize));
                 if !in_order {
                     passes[pass].targets.push(target);
                 }
@@ -64,20 +70,20 @@ impl Pass {
     }
 
     #[inline]
-    fn add(&mut self, row: usize, seed: Seed, lanes: usize) {
+    fn add(&mut self, row: usize, seed: Seed, lanes: usize, source: usize) {
         let (index, row) = ((row / TILE) as u32, row % TILE);
         if self.tiles.last().is_none_or(|tile| tile.index != index) {
             self.tiles.push(Tile { index, entries: 0, rows: 0 });
         }
         let last = self.tiles.len() - 1;
         let tile = &mut self.tiles[last];
-        if tile.rows == 0 || self.rows.last() != Some(&(row as u8)) {
-            tile.rows += 1;
-            self.rows.push(row as u8);
-            self.tags.resize(self.rows.len() * lanes, 0);
+        if tile.rows & 1 << row == 0 {
+            tile.rows |= 1 << row;
+            self.tags.resize(self.tags.len() + lanes / BLOCK, [0; BLOCK]);
         }
         tile.entries += 1;
-        self.sources.push((row * lanes) as u16 + seed.lane as u16);
-        self.tags[(self.rows.len() - 1) * lanes + seed.lane as usize] = seed.tag;
+        self.sources.push(source as u16);
+        let tags = self.tags.as_flattened_mut();
+        tags[tags.len() - lanes + seed.lane as usize] = seed.tag;
     }
 }

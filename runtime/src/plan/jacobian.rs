@@ -4,7 +4,7 @@ use num_traits::{Float, Zero};
 use sprs::CsMat;
 
 use super::decompress::Results;
-use super::engine::Engine;
+use super::engine::{Call, Engine};
 use super::function::Runs;
 use super::layout::{Layout, storage};
 use super::signature::Parts;
@@ -52,7 +52,7 @@ impl<S: Signature> Jacobian<S> {
         let stored = bytemuck::cast_slice_mut(self.matrix.data_mut());
         let entries = if Self::HOLOMORPHIC { self.blocks.as_flattened_mut() } else { stored };
         let results = Results { value: &mut self.value, entries };
-        if let Some(row) = self.engine.evaluate(f, x, lengths, results, guarded)? {
+        if let Some(row) = self.engine.evaluate(&mut Call { f, x, lengths, guarded, results })? {
             return Err(Error::PatternChanged { row: row / S::Entry::PARTS });
         }
         if Self::HOLOMORPHIC { self.fold_blocks() } else { Ok(()) }

@@ -9,6 +9,7 @@ mod jacobian;
 mod layout;
 mod options;
 mod passes;
+mod rare;
 mod signature;
 
 use std::fmt;

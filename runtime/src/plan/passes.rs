@@ -1,15 +1,18 @@
 //! Runs the twin on duals of one width: seed, run, decompress, for each pass of colors.
 
+use std::ops::Range;
+
 use num_traits::{One, Zero};
 
-use super::decompress::{Findings, Results, decompress};
+use super::Signature;
+use super::decompress::{Findings, decompress, offset};
+use super::engine::Call;
 use super::function::Runs;
 use super::gather::Pass;
 use super::layout::Layout;
 use super::signature::Slices;
-use super::{Inputs, Outputs, Signature};
 use crate::Error;
-use crate::number::{Active, BLOCK, Duals, Products, catching_faults};
+use crate::number::{Active, BLOCK, Duals, Mode, Products, Real};
 
 type Number<T, const N: usize, P> = Active<T, Duals<N, P>>;
 
@@ -31,7 +34,7 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
     pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
         let shape = (layout.pattern.rows(), layout.pattern.cols());
         Self {
-            maps: Pass::all(layout, places, N * BLOCK),
+            maps: Pass::all(layout, places, N * BLOCK, offset::<S::Real, N, P>),
             shape,
             inputs: Vec::with_capacity(shape.1),
             outputs: Vec::with_capacity(shape.0),
@@ -41,38 +44,29 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
         }
     }
 
+    /// Runs those of `passes` that there are. The first loads the input for the others.
     pub(super) fn evaluate(
         &mut self,
-        f: &impl Runs<S>,
-        x: S::Input<'_>,
-        lengths: &[usize],
-        mut results: Results<'_, S::Real>,
-        guarded: bool,
+        call: &mut Call<'_, '_, S, impl Runs<S>>,
+        passes: Range<usize>,
     ) -> Result<Findings, Error> {
-        self.load(x);
-        let mut findings = Findings::default();
-        for pass in 0..self.maps.len() {
-            self.seed(pass);
-            self.clean = false;
-            let inputs = Inputs::new(&self.inputs, lengths);
-            let outputs = Outputs { numbers: &mut self.outputs, open: false };
-            catching_faults(|| f.run(inputs, outputs, &mut self.scratch))?;
-            decompress(&mut self.outputs, &self.maps[pass], &mut results, guarded, &mut findings);
-            self.clean = true;
-        }
-        Ok(findings)
-    }
-
-    fn load(&mut self, x: S::Input<'_>) {
         if !self.clean {
             self.inputs.resize(self.shape.1, Active::default());
             self.outputs.clear();
             self.outputs.resize(self.shape.0, Active::default());
         }
-        let mut inputs = self.inputs.iter_mut();
-        for (values, _) in x.reals() {
-            values.iter().zip(&mut inputs).for_each(|(&value, input)| input.value = value);
+        if passes.start == 0 {
+            load(&mut self.inputs, call.x);
         }
+        let mut findings = Findings::default();
+        for pass in passes.start..passes.end.min(self.maps.len()) {
+            self.seed(pass);
+            self.clean = false;
+            call.run(&self.inputs, &mut self.outputs, &mut self.scratch)?;
+            decompress(&mut self.outputs, &self.maps[pass], &mut call.results, call.guarded, &mut findings);
+            self.clean = true;
+        }
+        Ok(findings)
     }
 
     /// Touches only the columns of this pass and the one before.
@@ -87,5 +81,13 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
         for seed in &self.maps[pass].seeds {
             self.inputs[seed.column as usize].tangent.set_lane(seed.lane as usize, S::Real::one(), seed.tag);
         }
+    }
+}
+
+/// Sets the values of `inputs`, and leaves their seeds.
+pub(super) fn load<T: Real, M: Mode>(inputs: &mut [Active<T, M>], x: impl Slices<T>) {
+    let mut inputs = inputs.iter_mut();
+    for (values, _) in x.reals() {
+        values.iter().zip(&mut inputs).for_each(|(&value, input)| input.value = value);
     }
 }
