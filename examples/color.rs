@@ -37,7 +37,9 @@ fn run() -> Result<(), Box<dyn Error>> {
     let mut colorings = Vec::new();
     for scheme in [Scheme::Columns, Scheme::Rows, Scheme::Bicolor, Scheme::Star, Scheme::Acyclic] {
         let coloring = match Coloring::with_options(matrix.view(), scheme, options) {
-            Err(ColoringError::NotSquare { .. } | ColoringError::NotSymmetric { .. }) => break,
+            Err(sparse_jacobian::Error::Coloring(
+                ColoringError::NotSquare { .. } | ColoringError::NotSymmetric { .. },
+            )) => break,
             result => result?,
         };
         writeln!(std::io::stdout(), "{scheme} {}", coloring.colors())?;

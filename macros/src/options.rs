@@ -36,6 +36,8 @@ pub struct Options {
     pub holomorphic: Option<Ident>,
     pub name: Option<Ident>,
     pub slopes: Vec<(Ident, Expr)>,
+    /// The attribute's path, if another attribute has taken it off its item.
+    taken: Option<syn::Path>,
 }
 
 impl Options {
@@ -86,11 +88,18 @@ impl Options {
         let is_ours = |attr: &syn::Attribute| {
             attr.path().segments.last().is_some_and(|last| last.ident == attribute.name())
         };
-        let tokens = match attrs.remove(attrs.iter().position(is_ours)?).meta {
+        let taken = attrs.remove(attrs.iter().position(is_ours)?);
+        let path = taken.path().clone();
+        let tokens = match taken.meta {
             Meta::List(list) => list.tokens,
             Meta::Path(_) | Meta::NameValue(_) => TokenStream::new(),
         };
-        Some(Self::parse(attribute, tokens, errors))
+        Some(Self { taken: Some(path), ..Self::parse(attribute, tokens, errors) })
+    }
+
+    /// Keeps the user's import of an attribute that was taken from counting as unused.
+    pub fn mention(&self) -> Option<TokenStream> {
+        self.taken.as_ref().map(|path| quote::quote!(use #path as _;))
     }
 }
 

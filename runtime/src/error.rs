@@ -3,6 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
+use crate::coloring::ColoringError;
 use crate::number::Callee;
 
 /// Why a Jacobian could not be computed. Each message names the cause and the remedy.
@@ -73,6 +74,8 @@ pub enum Error {
         /// The two columns.
         columns: [usize; 2],
     },
+    /// A [`Coloring`](crate::coloring::Coloring) could not be made or used.
+    Coloring(ColoringError),
     /// The problem is past a limit of this library.
     #[non_exhaustive]
     TooLarge {
@@ -86,6 +89,12 @@ pub enum Error {
 impl Error {
     pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
         if count > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
+    }
+}
+
+impl From<ColoringError> for Error {
+    fn from(reason: ColoringError) -> Self {
+        Self::Coloring(reason)
     }
 }
 
@@ -136,6 +145,7 @@ impl fmt::Display for Error {
                 "columns {a} and {b} have one color but both have an entry in row {row}; \
                  give them different colors, or leave out `Options::colors`"
             ),
+            Self::Coloring(reason) => reason.fmt(f),
             Self::TooLarge { what, limit } => {
                 write!(f, "the problem has more than {limit} {what}; split it into smaller ones")
             }

@@ -2,13 +2,13 @@
 
 use std::fmt::Debug;
 
-use sparse_jacobian::coloring::{self, Coloring, ColoringError, Scheme};
+use sparse_jacobian::coloring::{self, Coloring, Scheme};
 use sparse_jacobian::sprs::CsMat;
 
 use crate::patterns::from_entries;
 
 #[track_caller]
-fn says(result: Result<impl Debug, ColoringError>, words: &str) {
+fn says(result: Result<impl Debug, sparse_jacobian::Error>, words: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(words), "{message}");
 }

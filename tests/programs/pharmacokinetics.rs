@@ -46,7 +46,7 @@ fn course(rates: &[f64], seen: &mut [f64], amounts: &mut Vec<f64>, doses: &[(usi
 fn pharmacokinetics() {
     let doses = [(0, 2.0), (3, 1.0)];
     let plain = in_place(8, |x, y| course(x, y, &mut Vec::new(), &doses));
-    let mut amounts = Vec::new();
-    let f = course::bind(&mut amounts, &doses).outputs(8);
+    let amounts = Vec::new();
+    let f = course::bind(&amounts, &doses).outputs(8);
     agrees(&f, plain, &[[0.01, 0.1, 0.1], [0.31, 0.2, 0.1], [0.9, 0.05, 0.02]]);
 }

@@ -84,5 +84,5 @@ fn truss() {
     let nodes = vec![[0.0, 0.0], [1.0, 0.0], [0.5, 0.8], [1.5, 0.8], [3.0, 0.0]];
     let truss = Truss::new(nodes, vec![(0, 1, Strut), (0, 2, Cable), (1, 2, Strut), (2, 3, Cable)], 20.0);
     let plain = in_place(10, |u, force| truss.forces(u, force, &mut Workspace::default()));
-    agrees(&truss.bind_forces(&mut Workspace::default()).outputs(10), plain, &points(5, 10, -0.2, 0.2));
+    agrees(&truss.bind_forces(&Workspace::default()).outputs(10), plain, &points(5, 10, -0.2, 0.2));
 }

@@ -33,7 +33,7 @@ pub fn function(
     let marker = renamed.unwrap_or(name);
     let mut lookups = Lookups::default();
     let mut twins = TokenStream::new();
-    let mut items = TokenStream::new();
+    let mut items: TokenStream = entry.iter().chain(&helper).filter_map(Options::mention).collect();
     let mut add_twin = |name: &str, (signature, body): (Signature, TokenStream)| {
         let (inline, signature) = (inline(), Signature { ident: format_ident!("{name}"), ..signature });
         twins.extend(quote!(#[doc(hidden)] #inline pub #signature #body));
@@ -74,7 +74,7 @@ pub fn function(
         }
     }
     if is_broken {
-        return stub(visibility, marker, errors);
+        return stub(visibility, marker, context, errors);
     }
     let declaration = declare_marker(visibility, marker, entry.is_some().then_some(name));
     let carrier = match renamed {
@@ -86,9 +86,9 @@ pub fn function(
 }
 
 /// Stands in after a mistake. Its type is an error that has been reported, so its uses raise no more.
-fn stub(visibility: &Visibility, marker: &Ident, errors: &mut Errors) -> TokenStream {
-    let (allow, error) = (allow_lints(), errors.take_last());
-    quote!(#allow #visibility type #marker = #error;)
+fn stub(visibility: &Visibility, marker: &Ident, context: &Context, errors: &mut Errors) -> TokenStream {
+    let (allow, error, runtime) = (allow_lints(), errors.take_last(), &context.runtime);
+    quote!(#allow #visibility type #marker = <() as #runtime::__twin::Checked<{ #error }>>::Same;)
 }
 
 /// Reports a kind of function that no twin can stand for.

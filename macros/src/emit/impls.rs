@@ -52,6 +52,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
     let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), TokenStream::new());
     let (mut on_twin, mut in_trait) = (TokenStream::new(), Vec::new());
     for (method, [entry, helper]) in methods(&block.item).zip(options) {
+        items.extend(entry.iter().chain(&helper).filter_map(Options::mention));
         let slopes = helper.map(|options| options.slopes).unwrap_or_default();
         let cfg = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         let cfg = quote!(#(#cfg)*);

@@ -145,6 +145,8 @@ pub fn twin_function(
             *typed.pat = pattern;
         }
     }
+    let verdict = verdict(source, &signature, context);
+    let body = quote!({ #verdict #body });
     let result = match &signature.output {
         ReturnType::Default => quote!(()),
         ReturnType::Type(_, ty) => ty.to_token_stream(),
@@ -157,6 +159,36 @@ pub fn twin_function(
         signature,
         quote!({ <__SjM as __sj::Mode>::vectorize::<#result>(#[cfg_attr(not(debug_assertions), inline(always))] move || #body) }),
     )
+}
+
+/// Statements that silence the twin if the plain function has a type error. The runtime's `verdict` says how.
+///
+/// A constant cannot depend on generic parameters, so a generic function goes without.
+fn verdict(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<TokenStream> {
+    let Signature { inputs, output, generics, safety, .. } = source.signature;
+    let is_opaque =
+        |token: &proc_macro2::TokenTree| ["impl", "Self", "self"].contains(&token.to_string().as_str());
+    let is_concrete = generics.params.is_empty()
+        && context.generics.is_empty()
+        && matches!(safety, syn::Safety::Default)
+        && !flattened(source.signature).iter().chain(&flattened(source.body)).any(is_opaque)
+        && !flattened(output).iter().any(|token| ["&", "'"].contains(&token.to_string().as_str()));
+    let names = twin.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(typed) => Some(crate::syntax::bindings(&typed.pat)),
+        FnArg::Receiver(_) => None,
+    });
+    let (names, body): (Vec<_>, _) = (names.flatten().map(|binding| &binding.ident).collect(), source.body);
+    let output = if matches!(output, ReturnType::Default) { quote!(-> ()) } else { output.to_token_stream() };
+    let inputs = inputs.iter();
+    is_concrete.then(|| {
+        quote! {
+            const __SJ_VERDICT: usize = {
+                fn __sj_plain() -> impl ::core::marker::Sized { let _ = |#(#inputs),*| #output #body; }
+                __sj::verdict(&__sj_plain)
+            };
+            #(let mut #names = __sj::checked::<__SJ_VERDICT, _>(#names);)*
+        }
+    })
 }
 
 /// For every twin function. A large one is only a call of its vectorized body.

@@ -31,6 +31,7 @@ impl Rewriter<'_> {
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items =
             (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
+        let is_sure = call.args.iter().any(|argument| self.analysis.is_sure(argument));
         let needs_view = active_arguments
             && (!is_standard || name == "scale")
             && self.may_be_constant_model(&call.receiver);
@@ -49,7 +50,7 @@ impl Rewriter<'_> {
             replace(receiver, self.lifted_items(receiver, name == "sum" || name == "product"));
         }
         if needs_view {
-            replace(receiver, self.view(receiver, &name));
+            replace(receiver, self.view(receiver, &name, is_sure));
         }
         if let Some(scope) = scope {
             let allowed = match may_guard_itself {
@@ -204,7 +205,7 @@ impl Rewriter<'_> {
     }
 
     /// Something whose method `name` is the twin of the receiver's if there is one, and else that method.
-    fn view(&mut self, receiver: &Expr, name: &syn::Ident) -> TokenStream {
+    fn view(&mut self, receiver: &Expr, name: &syn::Ident, is_sure: bool) -> TokenStream {
         let view = format_ident!("__sj_view_{name}", span = name.span());
         self.lookups.fallback(&view, |fallback| {
             quote! {
@@ -215,7 +216,8 @@ impl Rewriter<'_> {
                 impl<T: ?::core::marker::Sized> #fallback for &T {}
             }
         });
-        quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().0.#view::<__SjM>())
+        let target = if is_sure { quote_spanned!(name.span()=> not_dyn()) } else { quote!(0) };
+        quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().#target.#view::<__SjM>())
     }
 }
 

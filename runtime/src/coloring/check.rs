@@ -11,6 +11,7 @@ use super::differences::Probe;
 use super::error::ColoringError;
 use super::options::Scheme;
 use super::palette;
+use crate::Error;
 
 /// How far a Jacobian is from finite differences. It prints as a sentence that names the worst entry.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +77,7 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
     f: impl FnMut(&[T], &mut [T]),
     x: &[T],
     jacobian: CsMatViewI<'_, T, I, P>,
-) -> Result<Comparison, ColoringError> {
+) -> Result<Comparison, Error> {
     ColoringError::check_length("inputs", jacobian.cols(), x.len())?;
     let classes = palette::classes(&color_columns(&checked_pattern(&jacobian, Scheme::Columns)?, 1));
     let mut judge =

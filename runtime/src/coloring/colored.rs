@@ -13,6 +13,7 @@ use super::palette::{self, NONE, count};
 use super::picture::Picture;
 use super::recovery::Recovery;
 use super::{bicolor, columns, differences, symmetric};
+use crate::Error;
 use crate::pattern::Pattern;
 
 /// Colors for the columns or rows of a sparsity pattern, from which every entry can be recovered.
@@ -43,7 +44,7 @@ impl Coloring {
     pub fn new<N, I: SpIndex, P: SpIndex>(
         pattern: CsMatViewI<'_, N, I, P>,
         scheme: Scheme,
-    ) -> Result<Self, ColoringError> {
+    ) -> Result<Self, Error> {
         Self::with_options(pattern, scheme, Options::default())
     }
 
@@ -66,7 +67,7 @@ impl Coloring {
         pattern: CsMatViewI<'_, N, I, P>,
         scheme: Scheme,
         options: Options,
-    ) -> Result<Self, ColoringError> {
+    ) -> Result<Self, Error> {
         let pattern = checked_pattern(&pattern, scheme)?;
         let (columns, rows) = match scheme {
             Scheme::Columns => (columns::color(&pattern, options), Vec::new()),
@@ -103,7 +104,7 @@ impl Coloring {
         scheme: Scheme,
         column_colors: &[Option<u32>],
         row_colors: &[Option<u32>],
-    ) -> Result<Self, ColoringError> {
+    ) -> Result<Self, Error> {
         let pattern = checked_pattern(&pattern, scheme)?;
         let cols = if scheme == Scheme::Rows { 0 } else { pattern.cols() };
         let rows = if matches!(scheme, Scheme::Rows | Scheme::Bicolor) { pattern.rows() } else { 0 };
@@ -111,12 +112,7 @@ impl Coloring {
         Self::assemble(pattern, scheme, &columns, &checked_colors("row colors", rows, row_colors)?)
     }
 
-    fn assemble(
-        pattern: Pattern,
-        scheme: Scheme,
-        columns: &[u32],
-        rows: &[u32],
-    ) -> Result<Self, ColoringError> {
+    fn assemble(pattern: Pattern, scheme: Scheme, columns: &[u32], rows: &[u32]) -> Result<Self, Error> {
         let recovery = Recovery::new(&pattern, scheme, columns, rows)?;
         let side = |colors: &[u32]| Side {
             colors: colors.iter().map(|&color| (color != NONE).then_some(color)).collect(),
@@ -160,7 +156,7 @@ impl Coloring {
     pub fn compress<N: Copy + Zero, I: SpIndex, P: SpIndex>(
         &self,
         matrix: CsMatViewI<'_, N, I, P>,
-    ) -> Result<Vec<N>, ColoringError> {
+    ) -> Result<Vec<N>, Error> {
         let (rows, cols) = self.shape();
         ColoringError::check_length("rows", rows, matrix.rows())?;
         ColoringError::check_length("columns", cols, matrix.cols())?;
@@ -173,7 +169,7 @@ impl Coloring {
         for (&value, (row, column)) in matrix.iter() {
             let (row, column) = (row.index(), column.index());
             if self.pattern.row(row).binary_search(&column).is_err() {
-                return Err(ColoringError::OutsidePattern { entry: (row, column) });
+                return Err(ColoringError::OutsidePattern { entry: (row, column) }.into());
             }
             let by_column = self.columns.color(column).map(|color| color * rows + row);
             let by_row = self.rows.color(row).map(|color| self.row_products_start() + color * cols + column);
@@ -189,7 +185,7 @@ impl Coloring {
     /// # Errors
     ///
     /// If there are too many or too few numbers.
-    pub fn decompress<N: Copy + Sub<Output = N>>(&self, products: &[N]) -> Result<CsMat<N>, ColoringError> {
+    pub fn decompress<N: Copy + Sub<Output = N>>(&self, products: &[N]) -> Result<CsMat<N>, Error> {
         ColoringError::check_length("numbers in the products", self.products_len(), products.len())?;
         Ok(self.matrix(self.recovery.apply(products)))
     }
@@ -215,13 +211,9 @@ impl Coloring {
     /// # Errors
     ///
     /// If the scheme is not [`Scheme::Columns`], or `x` has the wrong length.
-    pub fn differences<T: Float>(
-        &self,
-        f: impl FnMut(&[T], &mut [T]),
-        x: &[T],
-    ) -> Result<CsMat<T>, ColoringError> {
+    pub fn differences<T: Float>(&self, f: impl FnMut(&[T], &mut [T]), x: &[T]) -> Result<CsMat<T>, Error> {
         if self.scheme != Scheme::Columns {
-            return Err(ColoringError::NotByColumns { scheme: self.scheme });
+            return Err(ColoringError::NotByColumns { scheme: self.scheme }.into());
         }
         ColoringError::check_length("inputs", self.pattern.cols(), x.len())?;
         let colors: Vec<u32> = self.columns.colors.iter().map(|color| color.unwrap_or(NONE)).collect();
@@ -276,33 +268,29 @@ impl Side {
 pub(super) fn checked_pattern<N, I: SpIndex, P: SpIndex>(
     matrix: &CsMatViewI<'_, N, I, P>,
     scheme: Scheme,
-) -> Result<Pattern, ColoringError> {
+) -> Result<Pattern, Error> {
     let shape @ (rows, cols) = matrix.shape();
     if rows.saturating_add(cols) >= NONE as usize {
-        return Err(ColoringError::TooLarge { shape });
+        return Err(ColoringError::TooLarge { shape }.into());
     }
     let pattern = Pattern::of(matrix);
     if scheme.is_symmetric() {
         if rows != cols {
-            return Err(ColoringError::NotSquare { shape });
+            return Err(ColoringError::NotSquare { shape }.into());
         }
         let unmatched =
             entries(&pattern).find(|(row, column)| pattern.row(*column).binary_search(row).is_err());
         if let Some(entry) = unmatched {
-            return Err(ColoringError::NotSymmetric { entry });
+            return Err(ColoringError::NotSymmetric { entry }.into());
         }
     }
     Ok(pattern)
 }
 
-fn checked_colors(
-    what: &'static str,
-    lines: usize,
-    colors: &[Option<u32>],
-) -> Result<Vec<u32>, ColoringError> {
+fn checked_colors(what: &'static str, lines: usize, colors: &[Option<u32>]) -> Result<Vec<u32>, Error> {
     ColoringError::check_length(what, lines, colors.len())?;
     match colors.iter().flatten().find(|&&color| color as usize >= lines) {
-        Some(&color) => Err(ColoringError::ColorTooHigh { color, lines }),
+        Some(&color) => Err(ColoringError::ColorTooHigh { color, lines }.into()),
         None => Ok(colors.iter().map(|color| color.unwrap_or(NONE)).collect()),
     }
 }

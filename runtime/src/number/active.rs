@@ -33,41 +33,41 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     fn convert<T: Real, U: Real>(tangent: Self::Tangent<T>) -> Self::Tangent<U>;
 
     /// The chain rule for an argument on which the result depends only in steps.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step<T: Real>(_: Self::Tangent<T>) -> Self::Tangent<T> {
         Self::zero()
     }
 
     /// The number as the arm that is running sees it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
         number
     }
 
     /// What a variable holds once the running arm has assigned `new` to it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn overwrite<T: Real>(_old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
         new
     }
 
     /// Hears that a decision at `site` has read this number's value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}
 
     /// Whether the values really lead to the arm that is running.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_taken() -> bool {
         true
     }
 
     /// The id under which a recording knows this tangent. Only a mode that explores has one.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn id<T: Real>(_: &mut Self::Tangent<T>) -> Option<&mut u32> {
         None
     }
 
     /// Runs `body` with the vector instructions that this mode was chosen for.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn vectorize<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
@@ -82,13 +82,13 @@ pub struct Active<T: Real, M: Mode> {
 
 impl<T: Real, M: Mode> Active<T, M> {
     /// A number with no derivative.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn constant(value: T) -> Self {
         Self { value, tangent: M::zero() }
     }
 
     /// A result whose slopes with respect to its arguments were worked out elsewhere.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn with_slopes<const N: usize>(value: T, terms: [(Self, T); N]) -> Self {
         let mut tangent = M::zero();
         for (k, (argument, slope)) in terms.into_iter().enumerate() {
@@ -99,13 +99,13 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     /// The value, for a caller that accounts for the derivative itself.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn peek(self) -> T {
         M::read(self).value
     }
 
     /// The value, for a decision.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn observed(&self) -> T {
         let number = M::read(*self);
@@ -114,7 +114,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     /// The value, for a callee that has no twin. Losing a derivative that way fails the evaluation.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lowered(&self, callee: Callee) -> T {
         let number = M::read(*self);
         if !M::is_constant::<T>(&number.tangent) && M::is_taken() {
@@ -125,19 +125,19 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     /// The same value, held constant.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn frozen(self) -> Self {
         let number = M::read(self);
         Self { value: number.value, tangent: M::step::<T>(number.tangent) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn converted<U: Real>(self) -> Active<U, M> {
         let number = M::read(self);
         Active { value: U::of(number.value.widened()), tangent: M::convert::<T, U>(number.tangent) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn term(self, slope: Option<T>) -> M::Tangent<T> {
         match slope {
             Some(slope) => M::scale(self.tangent, slope),
@@ -145,14 +145,14 @@ impl<T: Real, M: Mode> Active<T, M> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn unary<R: Unary>(self) -> Self {
         let x = M::read(self);
         let value = R::value(x.value);
         Self { value, tangent: x.term(R::slope(x.value, value)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn binary<R: Binary>(self, other: Self) -> Self {
         let (a, b) = (M::read(self), M::read(other));
         let value = R::value(a.value, b.value);
@@ -161,14 +161,14 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, tangent: M::add::<T>(left, right) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with_constant_right<R: Binary>(self, b: T) -> Self {
         let a = M::read(self);
         let value = R::value(a.value, b);
         Self { value, tangent: a.term(R::left(a.value, b, value)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn with_constant_left<R: Binary>(self, a: T) -> Self {
         let b = M::read(self);
         let value = R::value(a, b.value);
@@ -177,7 +177,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 }
 
 impl<T: Real, M: Mode> Default for Active<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn default() -> Self {
         Self::constant(T::zero())
     }

@@ -24,23 +24,23 @@ pub struct ActiveComplex<T: Real, M: Mode> {
 
 impl<T: Real, M: Mode> ActiveComplex<T, M> {
     /// The number with these parts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(re: Active<T, M>, im: Active<T, M>) -> Self {
         Self { re, im }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn constant(z: Complex<T>) -> Self {
         Self::new(Active::constant(z.re), Active::constant(z.im))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn peek(self) -> Complex<T> {
         Complex::new(self.re.peek(), self.im.peek())
     }
 
     /// The chain rule for a holomorphic function. It meets the Cauchy-Riemann equations to the bit.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with_slope(self, value: Complex<T>, slope: Complex<T>) -> Self {
         Self::new(
             Active::with_slopes(value.re, [(self.re, slope.re), (self.im, -slope.im)]),
@@ -49,13 +49,13 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
     }
 
     /// The same for two arguments.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with_slopes(value: Complex<T>, a: (Self, Complex<T>), b: (Self, Complex<T>)) -> Self {
         let sum = a.0.with_slope(value, a.1) + b.0.with_slope(value, b.1);
         Self::new(Active { value: value.re, ..sum.re }, Active { value: value.im, ..sum.im })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn overwrite(&mut self, new: Self) {
         self.re.overwrite(new.re);
         self.im.overwrite(new.im);
@@ -115,14 +115,14 @@ assignment!(DivAssign::div_assign = /, Z<T, M>: Z<T, M>, Complex<T>, Active<T, M
 
 impl<T: Real, M: Mode> Neg for Z<T, M> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(self) -> Self {
         Self::new(-self.re, -self.im)
     }
 }
 
 impl<T: Real, M: Mode> From<Active<T, M>> for Z<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from(re: Active<T, M>) -> Self {
         Self::new(re, Active::default())
     }

@@ -24,7 +24,7 @@ pub(crate) struct Dual<T: Real, const N: usize> {
 }
 
 impl<T: Real, const N: usize> Dual<T, N> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_lane(&mut self, lane: usize, partial: T, tag: u32) {
         bytemuck::must_cast_slice_mut(&mut self.partials)[lane] = partial;
         bytemuck::must_cast_slice_mut(&mut self.tags)[lane] = tag;
@@ -53,10 +53,10 @@ impl Fast {
 }
 
 impl Products for Fast {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scale<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
         each_block::<N>(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |k| {
                 let [a, b, c, d] = T::unpack(dual.partials[k]);
                 dual.partials[k] = T::pack([a * slope, b * slope, c * slope, d * slope]);
@@ -66,7 +66,7 @@ impl Products for Fast {
     }
 
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn vectorize<R>(body: impl FnOnce() -> R) -> R {
         #[inline]
         #[target_feature(enable = "avx2")]
@@ -78,7 +78,7 @@ impl Products for Fast {
     }
 
     #[cfg(not(all(target_arch = "x86_64", not(target_feature = "avx2"))))]
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn vectorize<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
@@ -89,7 +89,7 @@ impl Products for Fast {
 pub(crate) struct Careful;
 
 impl Products for Careful {
-    #[inline]
+    #[inline(never)]
     fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N> {
         #[cold]
         fn by_special<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
@@ -103,14 +103,14 @@ impl Products for Careful {
         if slope.is_finite() && !slope.is_zero() { Fast::scale(dual, slope) } else { by_special(dual, slope) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn vectorize<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
 }
 
 /// A loop that is unrolled from the start, which is quicker to compile than one the optimizer unrolls.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
     const { assert!(1 <= N && N <= MAX_BLOCKS) };
     body(0);
@@ -128,12 +128,12 @@ fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
 impl<const N: usize, P: Products> Mode for Duals<N, P> {
     type Tangent<T: Real> = Dual<T, N>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn zero<T: Real>() -> Dual<T, N> {
         Dual { partials: [T::pack([T::zero(); BLOCK]); N], tags: [u32::pack([0; BLOCK]); N] }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_constant<T: Real>(dual: &Dual<T, N>) -> bool {
         bytemuck::must_cast_slice::<_, u32>(&dual.tags).iter().fold(0, |any, tag| any | tag) == 0
     }
@@ -146,7 +146,7 @@ impl<const N: usize, P: Products> Mode for Duals<N, P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn add<T: Real>(mut sum: Dual<T, N>, other: Dual<T, N>) -> Dual<T, N> {
         each_block::<N>(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |k| {
                 let (a, b) = (T::unpack(sum.partials[k]), T::unpack(other.partials[k]));
                 sum.partials[k] = T::pack([a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]);
@@ -163,7 +163,7 @@ impl<const N: usize, P: Products> Mode for Duals<N, P> {
         Dual { partials: dual.partials.map(convert), tags: dual.tags }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn vectorize<R>(body: impl FnOnce() -> R) -> R {
         P::vectorize(body)
     }

@@ -16,7 +16,7 @@ thread_local! {
 
 impl Callee {
     /// The call of `name` at the caller's line.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn named(name: &'static str) -> Self {
         Self { name, site: Location::caller() }

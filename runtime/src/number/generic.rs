@@ -10,7 +10,7 @@ use super::{Active, Callee, Mode, Real};
 
 macro_rules! constants {
     ($($name:ident)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $name() -> Self {
             Self::constant(T::$name())
         }
@@ -22,7 +22,7 @@ macro_rules! forward {
         forward!(@one $name $arguments -> $output);
     )*)*};
     (@one $name:ident ($($argument:ident: $type:ty),*) -> $output:ty) => {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
         fn $name(self, $($argument: $type),*) -> $output {
             Active::$name(self, $($argument),*)
@@ -140,7 +140,7 @@ impl<T: Real, M: Mode> ToPrimitive for Active<T, M> {
 }
 
 impl<T: Real, M: Mode> NumCast for Active<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from<N: ToPrimitive>(number: N) -> Option<Self> {
         T::from(number).map(Self::constant)
     }

@@ -10,7 +10,7 @@ use super::{Active, Callee, Mode, Real};
 
 macro_rules! unary_methods {
     (|$x:ident, $y:ident| $($name:ident => $slope:expr;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name(self) -> Self {
             self.unary::<table::$name>()
         }
@@ -19,7 +19,7 @@ macro_rules! unary_methods {
 
 macro_rules! binary_methods {
     (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name(self, other: Self) -> Self {
             self.binary_or_constant::<table::$name>(other)
         }
@@ -28,7 +28,7 @@ macro_rules! binary_methods {
 
 macro_rules! predicates {
     ($($name:ident -> $output:ty),*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
         pub fn $name(self) -> $output {
             self.observed().$name()
@@ -45,7 +45,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     /// Spares a constant `other` its slope, which may be costly, and NaN as in `(-x).powf(3.0)`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn binary_or_constant<R: table::Binary>(self, other: Self) -> Self {
         if !M::EXPLORES && M::is_constant::<T>(&other.tangent) {
             self.with_constant_right::<R>(other.value)
@@ -54,25 +54,25 @@ impl<T: Real, M: Mode> Active<T, M> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn powi(self, n: i32) -> Self {
         let x = self.peek();
         Self::with_slopes(x.powi(n), [(self, table::powi_slope(x, n))])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn sin_cos(self) -> (Self, Self) {
         (self.sin(), self.cos())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         let value = self.peek().mul_add(factor.peek(), term.peek());
         Self { value, ..self * factor + term }
     }
 
     /// The bounds count only beyond them, so the slope at either is 1.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn clamp(self, min: Self, max: Self) -> Self {
         let (x, low, high) = (self.peek(), min.peek(), max.peek());
@@ -95,7 +95,7 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, ..difference.max(Self::default()) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn total_cmp(&self, other: &Self) -> Ordering {
         self.observed().widened().total_cmp(&other.observed().widened())

@@ -11,7 +11,7 @@ macro_rules! operator {
     ([$($generics:tt)*] $op:ident::$method:ident, |$a:ident: $left:ty, $b:ident: $right:ty| -> $output:ty $body:block) => {
         impl<$($generics)*> $op<$right> for $left {
             type Output = $output;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, $b: $right) -> $output {
                 let $a = self;
                 $body
@@ -19,21 +19,21 @@ macro_rules! operator {
         }
         impl<$($generics)*> $op<&$right> for $left {
             type Output = $output;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, other: &$right) -> $output {
                 $op::$method(self, *other)
             }
         }
         impl<$($generics)*> $op<$right> for &$left {
             type Output = $output;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, other: $right) -> $output {
                 $op::$method(*self, other)
             }
         }
         impl<$($generics)*> $op<&$right> for &$left {
             type Output = $output;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, other: &$right) -> $output {
                 $op::$method(*self, *other)
             }
@@ -45,13 +45,13 @@ macro_rules! operator {
 macro_rules! assignment {
     ($op:ident::$method:ident = $operator:tt, $left:ty: $($right:ty),*) => {$(
         impl<T: Real, M: Mode> $op<$right> for $left {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(&mut self, other: $right) {
                 self.overwrite(*self $operator other);
             }
         }
         impl<T: Real, M: Mode> $op<&$right> for $left {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(&mut self, other: &$right) {
                 self.overwrite(*self $operator *other);
             }
@@ -88,7 +88,7 @@ arithmetic! {
 }
 
 impl<T: Real, M: Mode> Active<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn overwrite(&mut self, new: Self) {
         *self = M::overwrite(*self, new);
     }
@@ -96,7 +96,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
 impl<T: Real, M: Mode> Neg for Active<T, M> {
     type Output = Self;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(self) -> Self {
         self.unary::<table::neg>()
     }
@@ -104,7 +104,7 @@ impl<T: Real, M: Mode> Neg for Active<T, M> {
 
 impl<T: Real, M: Mode> Neg for &Active<T, M> {
     type Output = Active<T, M>;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(self) -> Active<T, M> {
         -*self
     }
@@ -126,7 +126,7 @@ macro_rules! comparisons {
         }
     )*};
     (@method $method:ident, $right:ty, |$other:ident| $value:expr, $output:ty) => {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
         fn $method(&self, $other: &$right) -> $output {
             self.observed().$method(&$value)
@@ -143,7 +143,7 @@ impl<T: Real, M: Mode, Term> Sum<Term> for Active<T, M>
 where
     Self: Add<Term, Output = Self>,
 {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sum<I: Iterator<Item = Term>>(terms: I) -> Self {
         // The standard library's sums start from -0, too.
         M::vectorize(|| terms.fold(Self::constant(T::neg_zero()), Add::add))
@@ -154,7 +154,7 @@ impl<T: Real, M: Mode, Factor> Product<Factor> for Active<T, M>
 where
     Self: Mul<Factor, Output = Self>,
 {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn product<I: Iterator<Item = Factor>>(factors: I) -> Self {
         M::vectorize(|| factors.fold(Self::constant(T::one()), Mul::mul))
     }
@@ -163,7 +163,7 @@ where
 macro_rules! lossless_conversions {
     ($float:ty: $($source:ty),*) => {$(
         impl<M: Mode> From<$source> for Active<$float, M> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn from(value: $source) -> Self {
                 Self::constant(value.into())
             }
@@ -175,7 +175,7 @@ lossless_conversions!(f64: f64, f32, i32, u32, i16, u16, i8, u8, bool);
 lossless_conversions!(f32: f32, i16, u16, i8, u8, bool);
 
 impl<M: Mode> From<Active<f32, M>> for Active<f64, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn from(number: Active<f32, M>) -> Self {
         number.converted()
     }

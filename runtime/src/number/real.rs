@@ -60,12 +60,12 @@ macro_rules! packed {
         impl Packed for $number {
             type Block = $block;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn pack(lanes: [Self; BLOCK]) -> Self::Block {
                 bytemuck::must_cast(lanes)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn unpack(block: Self::Block) -> [Self; BLOCK] {
                 bytemuck::must_cast(block)
             }
@@ -90,17 +90,17 @@ macro_rules! primitive {
     };
     (@for $float:ty: $(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {
         impl Primitive for $float {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn of(value: f64) -> Self {
                 value as Self
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn widened(self) -> f64 {
                 self.into()
             }
 
-            $(#[inline(always)]
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
             fn $name(self, $($argument: $type),*) -> $output {
                 <$float>::$name(self, $($argument),*)
             })*

@@ -40,6 +40,10 @@ impl Pool {
         Self { partials, overflowed: false }
     }
 
+    pub(crate) fn memory(&self) -> usize {
+        self.partials.capacity() * size_of::<Partial>()
+    }
+
     pub(crate) fn seed(index: usize) -> List {
         List { start: index as u32, len: 1 }
     }
@@ -66,7 +70,7 @@ impl Pool {
     }
 
     /// The list of what `fill` pushes, which is at most `most` partials.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push_list(most: u32, fill: impl FnOnce(&mut Vec<Partial>)) -> List {
         POOL.with_borrow_mut(|pool| {
             let start = pool.partials.len();
@@ -124,12 +128,12 @@ pub(crate) struct Sparse;
 impl Mode for Sparse {
     type Tangent<T: Real> = List;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn zero<T: Real>() -> List {
         List::default()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_constant<T: Real>(list: &List) -> bool {
         list.len == 0
     }

@@ -86,7 +86,7 @@ macro_rules! binary_table {
 pub(super) use {binary_table, unary_table};
 
 /// The slope of `x.powi(n)`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn powi_slope<T: Real>(x: T, n: i32) -> T {
     match n {
         0 => c(0.0),
@@ -95,28 +95,28 @@ pub(super) fn powi_slope<T: Real>(x: T, n: i32) -> T {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn c<T: Real>(value: f64) -> T {
     T::of(value)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn one_minus_square<T: Real>(x: T) -> T {
     (T::one() - x) * (T::one() + x)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn sign<T: Real>(x: T) -> T {
     if x.is_zero() { c(0.0) } else { x.signum() }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ratio_or_zero<T: Real>(part: T, whole: T) -> T {
     if whole.is_zero() { whole } else { part / whole }
 }
 
 /// The part that `own` has in the winner of `max` or `min`: all, none, or half in a tie.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn share<T: Real>(own: T, other: T, winner: T) -> T {
     match (own == winner, other == winner) {
         (true, true) => c(0.5),
@@ -135,14 +135,14 @@ trait Slope<T> {
 }
 
 impl<T: Real> Slope<T> for T {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_slope(self) -> Option<T> {
         Some(self)
     }
 }
 
 impl<T> Slope<T> for flat {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_slope(self) -> Option<T> {
         None
     }
@@ -155,12 +155,12 @@ macro_rules! unary_rules {
 
         #[allow(unused_variables)]
         impl Unary for $name {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn value<T: Real>(x: T) -> T {
                 x.$name()
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn slope<T: Real>($x: T, $y: T) -> Option<T> {
                 Slope::into_slope($slope)
             }
@@ -175,17 +175,17 @@ macro_rules! binary_rules {
 
         #[allow(unused_variables)]
         impl Binary for $name {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn value<T: Real>(a: T, b: T) -> T {
                 a.$name(b)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn left<T: Real>($a: T, $b: T, $y: T) -> Option<T> {
                 Slope::into_slope($left)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn right<T: Real>($a: T, $b: T, $y: T) -> Option<T> {
                 Slope::into_slope($right)
             }

@@ -1,8 +1,9 @@
 //! Chooses the numbers that an evaluation runs on.
 
+use std::fmt;
 use std::ops::Range;
 
-use super::decompress::{Findings, Results};
+use super::decompress::Results;
 use super::function::Runs;
 use super::layout::Layout;
 use super::passes::Passes;
@@ -14,27 +15,29 @@ use crate::number::{Active, BLOCK, Careful, Fast, MAX_BLOCKS, Mode, catching_fau
 /// What a pass costs besides its lanes, in lanes.
 const PASS_OVERHEAD: usize = 6;
 
-/// Each width is another copy of the user's function to compile, so there are few.
-enum Widths<S: Signature> {
-    Four(Passes<S, 1, Fast>),
-    Eight(Passes<S, 2, Fast>),
-    Twelve(Passes<S, 3, Fast>),
-    Sixteen(Passes<S, 4, Fast>),
+/// The width in blocks that stands for `blocks`. A debug build has only one, to compile quickly.
+const fn built(blocks: usize) -> usize {
+    if cfg!(debug_assertions) { 2 } else { blocks }
 }
 
-impl<S: Signature> Widths<S> {
-    fn evaluate(
-        &mut self,
-        call: &mut Call<'_, '_, S, impl Runs<S>>,
-        passes: Range<usize>,
-    ) -> Result<Findings, Error> {
-        match self {
-            Self::Four(lanes) => lanes.evaluate(call, passes),
-            Self::Eight(lanes) => lanes.evaluate(call, passes),
-            Self::Twelve(lanes) => lanes.evaluate(call, passes),
-            Self::Sixteen(lanes) => lanes.evaluate(call, passes),
+/// Each width is another copy of the user's function to compile, so there are few.
+enum Widths<S: Signature> {
+    Four(Passes<S, { built(1) }, Fast>),
+    Eight(Passes<S, { built(2) }, Fast>),
+    Twelve(Passes<S, { built(3) }, Fast>),
+    Sixteen(Passes<S, { built(4) }, Fast>),
+}
+
+/// Evaluates `$body` with `$lanes` bound to the passes of whichever width is in use.
+macro_rules! with_lanes {
+    ($widths:expr, |$lanes:ident| $body:expr) => {
+        match $widths {
+            Widths::Four($lanes) => $body,
+            Widths::Eight($lanes) => $body,
+            Widths::Twelve($lanes) => $body,
+            Widths::Sixteen($lanes) => $body,
         }
-    }
+    };
 }
 
 /// One evaluation.
@@ -70,10 +73,23 @@ pub(super) struct Engine<S: Signature> {
     careful: Passes<S, 1, Careful>,
 }
 
+impl<S: Signature> fmt::Display for Engine<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (lanes, passes) =
+            self.fast.as_ref().map_or(self.careful.size(), |fast| with_lanes!(fast, |lanes| lanes.size()));
+        match passes {
+            _ if self.rare.is_some() => write!(f, "forward, 1 pass of {lanes} lanes and 1 of sparse duals"),
+            1 => write!(f, "forward, 1 pass of {lanes} lanes"),
+            _ => write!(f, "forward, {passes} passes of {lanes} lanes"),
+        }
+    }
+}
+
 impl<S: Signature> Engine<S> {
     pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
         let passes = |blocks: usize| layout.color_count.div_ceil(blocks * BLOCK);
         let blocks = (1..=MAX_BLOCKS)
+            .map(built)
             .min_by_key(|&blocks| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD))
             .unwrap_or(1);
         let fast = Fast::is_available().then(|| match blocks {
@@ -85,6 +101,12 @@ impl<S: Signature> Engine<S> {
         let rare = (fast.is_some() && passes(blocks) > 2)
             .then(|| RareColors::new(layout, places, blocks * BLOCK, passes(blocks) - 1));
         Self { fast, rare, careful: Passes::new(layout, places) }
+    }
+
+    /// The bytes that it has reserved.
+    pub(super) fn memory(&self) -> usize {
+        let fast = self.fast.as_ref().map_or(0, |fast| with_lanes!(fast, |lanes| lanes.memory()));
+        fast + self.rare.as_ref().map_or(0, RareColors::memory) + self.careful.memory()
     }
 
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
@@ -105,12 +127,13 @@ impl<S: Signature> Engine<S> {
     /// Whether the results can stand.
     fn with_plain_products(&mut self, call: &mut Call<'_, '_, S, impl Runs<S>>) -> Result<bool, Error> {
         let Some(fast) = &mut self.fast else { return Ok(false) };
-        if !fast.evaluate(call, 0..1)?.are_clean() {
+        let mut run = |call: &mut _, passes| with_lanes!(fast, |lanes| lanes.evaluate(call, passes));
+        if !run(call, 0..1)?.are_clean() {
             return Ok(false);
         }
         let rest = self.rare.as_mut().and_then(|rare| rare.evaluate(call)).unwrap_or_else(|| {
             self.rare = None;
-            fast.evaluate(call, 1..ALL.end)
+            run(call, 1..ALL.end)
         });
         Ok(rest?.are_clean())
     }

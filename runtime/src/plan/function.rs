@@ -7,6 +7,7 @@ use sprs::CsMat;
 
 use super::{Inputs, Model, Options, Outputs, Plan, Signature};
 use crate::Error;
+use crate::coloring::Comparison;
 use crate::number::Mode;
 
 /// What `bind` returns: the function `S`, with these constants.
@@ -27,6 +28,7 @@ pub enum Ready {}
 #[derive(Debug)]
 pub enum NeedsOutputs {}
 
+/// What `bind` calls.
 #[inline]
 pub fn bound<S, Constants, Outputs>(constants: Constants) -> Bound<S, Constants, Outputs> {
     Bound { constants, outputs: None, types: PhantomData }
@@ -154,6 +156,36 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     /// If the function fails or drops a derivative, or `x` or the options do not fit it.
     fn prepare_with(&self, x: S::Input<'_>, options: Options) -> Result<Plan<S>, Error> {
         Plan::new(self, x, options)
+    }
+
+    /// Compares the real Jacobian at `x` with finite differences, and names the worst entry.
+    ///
+    /// This is the way to test a slope stated with `#[differentiable(slope(..) = ..)]`.
+    ///
+    /// ```
+    /// use sparse_jacobian::prelude::*;
+    ///
+    /// #[differentiable(slope(x) = 2.0 * x)] // wrong
+    /// fn cube(x: f64) -> f64 {
+    ///     x * x * x
+    /// }
+    ///
+    /// #[sparse_jacobian]
+    /// fn model(x: &[f64]) -> [f64; 2] {
+    ///     [x[0] * x[1], cube(x[0])]
+    /// }
+    ///
+    /// assert_eq!(model::bind().check(&[2.0, 3.0])?.worst_entry(), Some((1, 0)));
+    /// # Ok::<(), sparse_jacobian::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`prepare_with`](Self::prepare_with).
+    fn check(&self, x: S::Input<'_>) -> Result<Comparison, Error>
+    where
+        S: Signature<Entry = <S as Signature>::Real>,
+    {
+        super::explain::check(self, x)
     }
 }
 

@@ -69,6 +69,15 @@ impl Pass {
         passes
     }
 
+    pub(super) fn memory(&self) -> usize {
+        let Self { seeds, tiles, sources, targets, tags } = self;
+        size_of_val(&seeds[..])
+            + size_of_val(&tiles[..])
+            + size_of_val(&sources[..])
+            + size_of_val(&targets[..])
+            + size_of_val(&tags[..])
+    }
+
     #[inline]
     fn add(&mut self, row: usize, seed: Seed, lanes: usize, source: usize) {
         let (index, row) = ((row / TILE) as u32, row % TILE);

@@ -19,7 +19,7 @@ pub(super) struct Jacobian<S: Signature> {
     pub(super) matrix: CsMat<S::Entry>,
     /// For a holomorphic function, the real 2 x 2 block of each stored entry, row by row.
     blocks: Vec<[S::Real; 4]>,
-    engine: Engine<S>,
+    pub(super) engine: Engine<S>,
 }
 
 impl<S: Signature> Jacobian<S> {
@@ -74,6 +74,14 @@ impl<S: Signature> Jacobian<S> {
             entry.copy_from_slice(&[re, im]);
         }
         Ok(())
+    }
+
+    /// The bytes that it has reserved, scratch arguments apart.
+    pub(super) fn memory(&self) -> usize {
+        let indices = size_of_val(self.pattern.columns()) + size_of_val(self.pattern.row_starts());
+        let numbers =
+            size_of_val(self.matrix.data()) + size_of_val(&self.value[..]) + size_of_val(&self.blocks[..]);
+        2 * indices + numbers + size_of_val(&self.colors[..]) + self.engine.memory()
     }
 
     /// Leaves no number that could pass for a result.

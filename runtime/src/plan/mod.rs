@@ -3,6 +3,7 @@
 mod decompress;
 mod detect;
 mod engine;
+mod explain;
 mod function;
 mod gather;
 mod jacobian;
@@ -12,7 +13,6 @@ mod passes;
 mod rare;
 mod signature;
 
-use std::fmt;
 use std::panic::Location;
 
 use sprs::{CsMat, CsMatView};
@@ -167,16 +167,5 @@ impl<S: Signature> Plan<S> {
     /// structure. A plan with the user's own pattern has not looked, and lists none.
     pub fn value_dependent_lines(&self) -> &[&'static Location<'static>] {
         &self.unmerged
-    }
-}
-
-impl<S: Signature> fmt::Debug for Plan<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan")
-            .field("function", &std::any::type_name::<S>())
-            .field("shape", &self.jacobian().shape())
-            .field("entries", &self.jacobian().nnz())
-            .field("colors", &self.colors())
-            .finish_non_exhaustive()
     }
 }

@@ -44,6 +44,16 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
         }
     }
 
+    /// Lanes and passes.
+    pub(super) fn size(&self) -> (usize, usize) {
+        (N * BLOCK, self.maps.len())
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        (self.shape.0 + self.shape.1) * size_of::<Number<S::Real, N, P>>()
+            + self.maps.iter().map(Pass::memory).sum::<usize>()
+    }
+
     /// Runs those of `passes` that there are. The first loads the input for the others.
     pub(super) fn evaluate(
         &mut self,

@@ -59,6 +59,13 @@ impl<S: Signature> RareColors<S> {
         }
     }
 
+    pub(super) fn memory(&self) -> usize {
+        size_of_val(&self.entries[..])
+            + size_of_val(&self.inputs[..])
+            + size_of_val(&self.outputs[..])
+            + self.pool.memory()
+    }
+
     /// `None` if the lists outgrow the pool, which means that lanes are the quicker way.
     pub(super) fn evaluate(
         &mut self,

@@ -1,5 +1,7 @@
 //! What the macro says about a function: its types, and how to call its twin.
 
+#![allow(missing_docs, reason = "all but `Element` and `Signature` is for generated code")]
+
 use std::fmt::Debug;
 
 use bytemuck::Pod;

@@ -22,24 +22,24 @@ impl<A> Clone for Slot<A> {
 
 impl<A> Copy for Slot<A> {}
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn slot<A>() -> Slot<A> {
     Slot(PhantomData)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn fit<A>(_: Slot<A>, argument: A) -> A {
     argument
 }
 
 impl<A> Slot<A> {
     /// `Slot::of(&v).take(v)` is `v`, but borrows anew where a generic call would move a `&mut`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(_: &A) -> Self {
         slot()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(self, value: A) -> A {
         value
     }
@@ -53,10 +53,10 @@ pub struct ToPlain;
 pub struct Varying;
 
 #[diagnostic::on_unimplemented(
-    message = "this function takes plain numbers, so it would drop the derivative of its argument",
-    label = "this argument is differentiated",
-    note = "put `#[differentiable]` on the function, or `#[differentiable(slope(x) = ..)]` to state its derivative",
-    note = "to hold the argument constant on purpose, wrap it in `sparse_jacobian::freeze`"
+    message = "a differentiated value is passed where plain numbers are taken, which would drop its derivative",
+    label = "this is differentiated",
+    note = "put `#[differentiable]` on the function, `impl` or type that takes it, or state a function's derivative with `#[differentiable(slope(x) = ..)]`",
+    note = "to hold the value constant on purpose, wrap it in `sparse_jacobian::freeze`"
 )]
 pub trait MayBeConstant {}
 
@@ -70,7 +70,7 @@ pub struct Pass<M, Route, A, V, Rule> {
     types: PhantomData<(M, Route, Slot<A>, Rule)>,
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn pass<M, Route, A, V, Rule>(_: Slot<A>, callee: Callee, value: V) -> Pass<M, Route, A, V, Rule> {
     Pass { value, callee, types: PhantomData }
 }
@@ -90,7 +90,7 @@ pub struct LoweredRef<Route, T>(T, PhantomData<Route>);
 macro_rules! links {
     ($($link:ident)*) => {
         impl<A: ?Sized, Copy> Held<'_, A, Copy> {$(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $link(self) -> Self {
                 self
             }
@@ -101,7 +101,7 @@ macro_rules! links {
 links!(lifted coerced converted);
 
 impl<A: ?Sized, Copy: Borrow<A>> Held<'_, A, Copy> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(&self) -> &A {
         match self {
             Held::Borrowed(reference) => reference,
@@ -111,7 +111,7 @@ impl<A: ?Sized, Copy: Borrow<A>> Held<'_, A, Copy> {
 }
 
 impl<Route, T> Lowered<Route, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(self) -> T
     where
         Route: MayBeConstant,
@@ -121,7 +121,7 @@ impl<Route, T> Lowered<Route, T> {
 }
 
 impl<Route, A: ?Sized, Copy: Borrow<A>> LoweredRef<Route, Held<'_, A, Copy>> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(&self) -> &A
     where
         Route: MayBeConstant,
@@ -140,7 +140,7 @@ macro_rules! items {
     ($([$($generics:tt)*] $type:ty;)*) => {$(
         impl<T, $($generics)*> Items for $type {
             type Item = T;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn items(&self) -> &[T] {
                 self
             }
@@ -152,12 +152,12 @@ items! { [] [T]; [] Vec<T>; [const N: usize] [T; N]; [] &[T]; [] &mut [T]; [] &V
 
 type HeldSlice<'a, T> = Held<'a, [T], Vec<T>>;
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn lift_slice<M: Mode, T: Lift<M>>(items: &[T]) -> HeldSlice<'_, T::Lifted> {
     T::as_lifted(items).map_or_else(|| Held::Copied(items.iter().map(T::lift).collect()), Held::Borrowed)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn lower_slice<M: Mode, T: Lift<M>>(items: &[T], callee: Callee) -> HeldSlice<'_, T::Plain> {
     let copy = || Held::Copied(items.iter().map(|item| item.lower(callee)).collect());
     T::as_plain(items).map_or_else(copy, Held::Borrowed)
@@ -179,7 +179,7 @@ macro_rules! link {
 
         impl<$($generics)*, M: Mode> $rules<M, $route, $to, $rule> for $from {
             type Out = $out;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn apply(self, $callee: Callee) -> $out {
                 let $value = self;
                 $body
@@ -187,7 +187,7 @@ macro_rules! link {
         })*
 
         impl<M, Route, A, V: $rules<M, Route, A, Rule>, Rule> Pass<M, Route, A, V, Rule> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $link(self) -> V::Out {
                 self.value.apply(self.callee)
             }
@@ -198,7 +198,7 @@ macro_rules! link {
         }
 
         impl<M, Route, A, V> $fallback<M, Route, A, V> for Pass<M, Route, A, V, ()> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $link<Next>(self) -> Pass<M, Route, A, V, Next> {
                 pass(slot(), self.callee, self.value)
             }
@@ -250,7 +250,7 @@ pub mod fallbacks {
     }
 
     impl<M, Route, A, V> AsItIs<V> for Pass<M, Route, A, V, ()> {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn lend(self) -> V {
             self.value
         }

@@ -12,12 +12,12 @@ use crate::number::Mode;
 pub struct Watch<M>(u64, PhantomData<M>);
 
 impl<M: Mode> Watch<M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start() -> Self {
         Self(if M::EXPLORES { current(|recording| recording.observations) } else { 0 }, PhantomData)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn finish(self, value: bool) -> Condition<M> {
         let mut site = None;
@@ -39,7 +39,7 @@ pub struct Condition<M> {
 
 impl<M: Mode> Condition<M> {
     /// The plain boolean, for a use that no branch follows.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self) -> bool {
         if let Some(site) = self.site.filter(|_| M::EXPLORES) {
             current(|recording| recording.observe(site));
@@ -49,7 +49,7 @@ impl<M: Mode> Condition<M> {
 
     /// Starts `self && rest` if `goes_on` is true, and `self || rest` if it is false.
     /// The rest is to be computed only on `Ok`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn chain(self, goes_on: bool, harmless: bool) -> Result<Chain<M>, Self> {
         let mut fork = Fork::new(true, harmless);
@@ -68,7 +68,7 @@ pub struct Chain<M: Mode> {
 }
 
 impl<M: Mode> Chain<M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(mut self, rest: Condition<M>) -> Condition<M> {
         self.fork.dismiss();
         if rest.site.is_none() && rest.value != self.goes_on {
@@ -82,7 +82,7 @@ impl<M: Mode> Chain<M> {
 impl<M> Not for Condition<M> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn not(self) -> Self {
         Self { value: !self.value, ..self }
     }

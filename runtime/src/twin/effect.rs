@@ -17,7 +17,7 @@ impl<M: Mode> Scope<M> {
     /// For what lives outside all arms, or may.
     pub const OUTSIDE: Self = Self { depth: 0, mode: PhantomData };
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn here() -> Self {
         Self {
             depth: if M::EXPLORES { current(|recording| recording.path.len()) } else { 0 },
@@ -25,13 +25,13 @@ impl<M: Mode> Scope<M> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_current(self) -> bool {
         Self::here().depth <= self.depth
     }
 
     /// Whether the running arm may change a variable of this scope in a way that cannot be merged.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn may_change(self) -> bool {
         !M::EXPLORES || may_change(self.depth)
     }
@@ -41,7 +41,7 @@ impl<M: Mode> Scope<M> {
     }
 
     /// Abandons the running arm unless the values really lead here.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn require_taken() {
         if !M::is_taken() {
             graph::abandon();
@@ -49,7 +49,7 @@ impl<M: Mode> Scope<M> {
     }
 
     /// Abandons an arm that is not taken once its loops have run too long, for they might never end.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn spend(cost: usize) {
         if M::EXPLORES && !current(|recording| recording.attempts.spend(cost)) {
             graph::abandon();
@@ -81,7 +81,7 @@ impl<T: Guarded + ?Sized> Guarded for &mut T {}
 pub struct Target<'a, T: ?Sized>(pub &'a T);
 
 impl<T: Guarded + ?Sized> Target<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn allows<M>(self, _: Scope<M>) -> bool {
         true
     }
@@ -91,7 +91,7 @@ impl<T: Guarded + ?Sized> Target<'_, T> {
 pub struct Place<'a, T>(pub &'a mut T);
 
 impl<T: Leaves> Place<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set<M: Mode>(self, scope: Scope<M>, mut value: T) {
         if M::EXPLORES && !scope.is_current() {
             let (mut old, new) = (Walk::of(self.0), Walk::of(&mut value));
@@ -109,7 +109,7 @@ impl<T: Leaves> Place<'_, T> {
     }
 
     /// `mem::swap` for the running arm alone.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn swap<M: Mode>(self, scope: Scope<M>, other: &mut T) {
         if M::EXPLORES && !scope.is_current() {
             let (mut a, mut b) = (Walk::of(self.0), Walk::of(other));
@@ -124,7 +124,7 @@ impl<T: Leaves> Place<'_, T> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn swap<M: Mode, T>(scope: Scope<M>, a: &mut T, b: &mut T) {
     if scope.may_change() {
         std::mem::swap(a, b);
@@ -137,7 +137,7 @@ pub struct Deferred<M>(Option<Walk>, PhantomData<M>);
 
 impl<M: Mode> Deferred<M> {
     /// Turns the running arm's value into the variable's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn assign(&mut self, value: Option<&mut impl Leaves>) {
         if !M::EXPLORES {
             return;
@@ -161,20 +161,20 @@ pub trait Fallible {
 }
 
 impl<T> Fallible for Option<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_failed(&self) -> bool {
         self.is_none()
     }
 }
 
 impl<T, E> Fallible for Result<T, E> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_failed(&self) -> bool {
         self.is_err()
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn failing(outcome: &impl Fallible) -> bool {
     outcome.has_failed()
 }
@@ -183,7 +183,7 @@ pub mod fallbacks {
     use super::{Mode, Place, Scope, Target};
 
     pub trait Unguarded: Sized {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn allows<M: Mode>(self, scope: Scope<M>) -> bool {
             scope.may_change()
         }
@@ -197,14 +197,14 @@ pub mod fallbacks {
     }
 
     impl<T> OpaquePlace<T> for Place<'_, T> {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn set<M: Mode>(self, scope: Scope<M>, value: T) {
             if scope.may_change() {
                 *self.0 = value;
             }
         }
 
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn swap<M: Mode>(self, scope: Scope<M>, other: &mut T) {
             super::swap(scope, self.0, other);
         }

@@ -16,12 +16,12 @@ impl<T: Lift<M>, M: Mode> Field<true, M> for T {
     type Lifted = T::Lifted;
     type Plain = T::Plain;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lift(&self) -> T::Lifted {
         Lift::lift(self)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lower(&self, callee: Callee) -> T::Plain {
         Lift::lower(self, callee)
     }
@@ -35,12 +35,12 @@ impl<T: Clone, M: Mode> Field<false, M> for T {
     type Lifted = T;
     type Plain = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lift(&self) -> T {
         self.clone()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lower(&self, _: Callee) -> T {
         self.clone()
     }

@@ -36,13 +36,13 @@ struct Rounds {
 }
 
 impl<M: Mode> Fork<M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(repeatable: bool, harmless: bool) -> Self {
         Self { repeatable, harmless, rounds: None, mode: PhantomData }
     }
 
     /// The way that this round goes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn decide(&mut self, condition: Condition<M>) -> bool {
         match condition.site {
@@ -54,7 +54,7 @@ impl<M: Mode> Fork<M> {
     }
 
     /// The same for a three-way comparison.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn order(&mut self, watch: Watch<M>, actual: Ordering) -> Ordering {
         let mut is = watch.finish(actual.is_lt());
@@ -66,19 +66,19 @@ impl<M: Mode> Fork<M> {
     }
 
     /// Whether to leave this round before something that only the arm that is taken may do.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn gives_up(&mut self) -> bool {
         M::EXPLORES && self.rounds.as_mut().is_some_and(|rounds| rounds.gives_up())
     }
 
     /// Whether to leave this round before a panic. No result is lost by that.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_speculative(&self) -> bool {
         M::EXPLORES && self.rounds.as_ref().is_some_and(|rounds| rounds.is_speculative())
     }
 
     /// Takes this round's result. After the last round it holds those of all, and this is true.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
         match &mut self.rounds {
             Some(rounds) if M::EXPLORES => rounds.settle(result),
@@ -87,7 +87,7 @@ impl<M: Mode> Fork<M> {
     }
 
     /// Starts the next round.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn advance(&mut self) {
         if let Some(rounds) = self.rounds.as_mut().filter(|_| M::EXPLORES) {
             rounds.advance();
@@ -95,7 +95,7 @@ impl<M: Mode> Fork<M> {
     }
 
     /// Ends a fork whose caller accounts for the result.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn dismiss(&mut self) {
         if let Some(rounds) = self.rounds.as_mut().filter(|_| M::EXPLORES) {
             rounds.finished = true;
@@ -181,14 +181,14 @@ impl Drop for Rounds {
 pub struct Returns<M>(Vec<Walk>, PhantomData<M>);
 
 impl<M: Mode> Returns<M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keep(&mut self, result: Option<&mut impl Leaves>) {
         if M::EXPLORES {
             self.0.extend(result.map(|result| Walk::of(result).read()));
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn merge_into(self, result: Option<&mut impl Leaves>) {
         if M::EXPLORES
             && let Some(result) = result
@@ -214,7 +214,7 @@ fn merge(others: &[Walk], result: &mut impl Leaves) -> bool {
 pub struct Yield<'a, T>(pub &'a mut T);
 
 impl<'a, T: Leaves> Yield<'a, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn leaves(self) -> Option<&'a mut T> {
         Some(self.0)
     }
@@ -224,7 +224,7 @@ pub mod fallbacks {
     use super::Yield;
 
     pub trait NoLeaves: Sized {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn leaves(self) -> Option<&'static mut ()> {
             None
         }

@@ -22,7 +22,7 @@ use crate::number::{Active, ActiveComplex, Mode, Real};
 /// assert_eq!((j.indices(), j.data()), (&[1][..], &[3.0][..]));
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn freeze<T: Copy>(value: T) -> T {
     value
 }
@@ -34,7 +34,7 @@ pub struct freeze<M = ()> {
 }
 
 impl<M: Mode> freeze<M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn __sj_twin<T: Frozen>(value: T) -> T {
         value.frozen()
     }
@@ -49,21 +49,21 @@ pub trait Frozen {
 }
 
 impl<T: Real, M: Mode> Frozen for Active<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn frozen(self) -> Self {
         Active::frozen(self)
     }
 }
 
 impl<T: Real, M: Mode> Frozen for ActiveComplex<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn frozen(self) -> Self {
         Self::new(self.re.frozen(), self.im.frozen())
     }
 }
 
 impl<T: Frozen, const N: usize> Frozen for [T; N] {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn frozen(self) -> Self {
         self.map(T::frozen)
     }

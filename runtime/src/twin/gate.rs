@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 pub struct Gate<T>(PhantomData<fn() -> T>);
 
 impl<T> Gate<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(_: &T) -> Self {
         Self(PhantomData)
     }
@@ -17,25 +17,25 @@ impl<T> Gate<T> {
 
 impl<T: ?Sized> Gate<&mut T> {
     /// For a use that borrows anew.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reborrowed(self) -> Gate<()> {
         Gate(PhantomData)
     }
 }
 
 impl<T: Copy> Gate<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn copied(self) -> Gate<()> {
         Gate(PhantomData)
     }
 
     /// For a field, which can be moved only out of a variable that can.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn or<U>(self, _field: Gate<U>) -> Self {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn moved(self) -> Open {
         Open
     }
@@ -48,17 +48,17 @@ pub struct Open;
 pub struct Shut;
 
 impl Open {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_open(self) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pass(self) {}
 }
 
 impl Shut {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_open(self) -> bool {
         false
     }
@@ -72,22 +72,22 @@ pub mod fallbacks {
     use super::{Gate, Shut};
 
     pub trait MovesForGood: Sized {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn copied(self) -> Self {
             self
         }
 
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn or<U>(self, field: Gate<U>) -> Gate<U> {
             field
         }
 
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn reborrowed(self) -> Self {
             self
         }
 
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn moved(self) -> Shut {
             Shut
         }

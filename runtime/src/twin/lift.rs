@@ -23,19 +23,19 @@ pub trait Lift<M: Mode>: Sized {
     fn lower(&self, callee: Callee) -> Self::Plain;
 
     /// Lifts into a place whose memory can be used again.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lift_into(&self, place: &mut Self::Lifted) {
         *place = self.lift();
     }
 
     /// The same slice, if it needs no copy to be lifted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn as_lifted(_: &[Self]) -> Option<&[Self::Lifted]> {
         None
     }
 
     /// The same slice, if it needs no copy to be lowered.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn as_plain(_: &[Self]) -> Option<&[Self::Plain]> {
         None
     }
@@ -57,13 +57,13 @@ macro_rules! lifts {
             type Lifted = $lifted;
             type Plain = $plain;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn lift(&self) -> $lifted {
                 let $this = self;
                 $lift
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn lower(&self, $callee: Callee) -> $plain {
                 let $this = self;
                 $lower
@@ -76,7 +76,7 @@ macro_rules! lifts {
 
 macro_rules! in_place {
     ($method:ident) => {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method(slice: &[Self]) -> Option<&[Self]> {
             Some(slice)
         }

@@ -37,12 +37,12 @@ macro_rules! __no_twin {
 }
 
 /// An associated function of `Owner`, or its twin. `Arguments` is inferred.
-pub struct Associated<Owner: ?Sized, F, Arguments>(pub F, PhantomData<(Arguments, fn(&Owner))>);
+pub struct Associated<Owner: ?Sized, F, Arguments>(pub F, PhantomData<Arguments>, PhantomData<Owner>);
 
 impl<Owner: ?Sized, F, Arguments> Associated<Owner, F, Arguments> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(function: F) -> Self {
-        Self(function, PhantomData)
+        Self(function, PhantomData, PhantomData)
     }
 }
 
@@ -58,7 +58,7 @@ makes!((A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E G) (A B C D E G H) (A 
 
 impl<Owner, F: Makes<Arguments, Owner>, Arguments> Associated<Owner, F, Arguments> {
     /// Lets a constructor's result settle the owner's type parameters.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn inferred(self) -> Self {
         self
     }
@@ -66,7 +66,7 @@ impl<Owner, F: Makes<Arguments, Owner>, Arguments> Associated<Owner, F, Argument
 
 impl<T: Real, F, Arguments> Associated<Complex<T>, F, Arguments> {
     /// The twin of `Complex::new`, under whatever alias.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn constructor<M: Mode>(self) -> impl Fn(Active<T, M>, Active<T, M>) -> ActiveComplex<T, M> {
         ActiveComplex::new
     }
@@ -78,7 +78,7 @@ pub struct Peel<'a, T: ?Sized>(pub &'a T);
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
         impl<'a, T: ?Sized> Peel<'a, $pointer> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn once(self) -> Peel<'a, T> {
                 Peel(&**self.0)
             }
@@ -89,9 +89,46 @@ macro_rules! pointers {
 pointers!(&mut T, Box<T>, Rc<T>, Arc<T>);
 
 impl<'a, T: ?Sized> Peel<'_, &'a T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn once(self) -> Peel<'a, T> {
         Peel(*self.0)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "differentiated values cannot be passed to a method of `{Self}`",
+    label = "this call goes through `dyn`",
+    note = "make the function generic over a `#[differentiable]` trait, or match on an enum of the types that implement it"
+)]
+pub trait NotDyn {
+    type Same: ?Sized;
+    fn same(&self) -> &Self::Same;
+}
+
+macro_rules! not_dyn {
+    ($($type:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T> NotDyn for $type {
+            type Same = Self;
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn same(&self) -> &Self {
+                self
+            }
+        }
+    )*};
+}
+
+not_dyn!(T, [T]);
+
+impl<'a, T: ?Sized> Peel<'a, T> {
+    /// For a call whose argument is sure to carry a derivative.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn not_dyn(self) -> &'a T::Same
+    where
+        T: NotDyn,
+    {
+        self.0.same()
     }
 }
 
@@ -99,7 +136,7 @@ pub mod fallbacks {
     use super::{Associated, Peel};
 
     pub trait MakesNoOwner: Sized {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn inferred(self) -> Self {
             self
         }
@@ -112,14 +149,14 @@ pub mod fallbacks {
     }
 
     impl<Owner: ?Sized, F, Arguments> NotComplex<F> for Associated<Owner, F, Arguments> {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn constructor<M>(self) -> F {
             self.0
         }
     }
 
     pub trait NoPointer: Sized {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn once(self) -> Self {
             self
         }

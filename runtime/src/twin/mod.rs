@@ -21,6 +21,7 @@ mod lookup;
 mod operator;
 mod types;
 mod value;
+mod verdict;
 
 pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
 pub use condition::{Condition, Watch};
@@ -36,6 +37,7 @@ pub use lookup::{Associated, Peel};
 pub use operator::{compare, negate, op};
 pub use types::{Has, Id, Pick, Twin, TwinOf};
 pub use value::{cast, item, receiver, value};
+pub use verdict::{Checked, checked, verdict};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
 pub use crate::plan::{Inputs, Model, Outputs, Parts, Returned, Scratch, bound, by_value, failed};
@@ -62,12 +64,12 @@ pub struct Done<T>(T);
 macro_rules! links {
     ($($link:ident)*; $($end:ident)*) => {
         impl<T> Done<T> {
-            $(#[inline(always)]
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $link(self) -> Self {
                 self
             })*
 
-            $(#[inline(always)]
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $end(self) -> T {
                 self.0
             })*

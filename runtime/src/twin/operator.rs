@@ -7,7 +7,7 @@ use super::value::Side;
 use crate::number::{Active, Mode, Real, table};
 
 /// `op(l, r).times()` is `l * r`, and so on. The left operand of an assignment is a `&mut`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn op<M, L, R>(left: L, right: R) -> Op<M, L, R> {
     Op(left, right, PhantomData)
 }
@@ -15,13 +15,13 @@ pub fn op<M, L, R>(left: L, right: R) -> Op<M, L, R> {
 pub struct Op<M, L, R>(L, R, PhantomData<M>);
 
 /// `compare(&l, &r).less()` is `l < r`, and so on.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn compare<'a, M, L: ?Sized, R: ?Sized>(left: &'a L, right: &'a R) -> Op<M, &'a L, &'a R> {
     op(left, right)
 }
 
 /// `negate(v).negated()` is `-v`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn negate<M, T>(value: T) -> Op<M, T, ()> {
     op(value, ())
 }
@@ -42,7 +42,7 @@ impl<M, L, R> Operands<M> for Op<M, L, R> {
     type Left = L;
     type Right = R;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn operands(&self) -> (&L, &R) {
         (&self.0, &self.1)
     }
@@ -51,14 +51,14 @@ impl<M, L, R> Operands<M> for Op<M, L, R> {
 macro_rules! arithmetic {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
         $(impl<M, L: $op<R>, R> Op<M, L, R> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $name(self) -> L::Output {
                 self.0.$method(self.1)
             }
         }
 
         impl<M, L: $assign<R>, R> Op<M, &mut L, R> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $assign_name(self) {
                 self.0.$assign_method(self.1);
             }
@@ -70,14 +70,14 @@ macro_rules! arithmetic {
         }
 
         impl<T: Real, M: Mode, R: Number<T, M, Depth>, Depth> WithFloat<T, M, (Depth,)> for Op<M, T, R> {$(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $name(self) -> Active<T, M> {
                 self.1.lifted().with_constant_left::<table::$method>(self.0)
             }
         )*}
 
         impl<T: Real, M: Mode, L: Number<T, M, Depth>, Depth> WithFloat<T, M, ((), Depth)> for Op<M, L, T> {$(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $name(self) -> Active<T, M> {
                 self.0.lifted().$method(self.1)
             }
@@ -91,7 +91,7 @@ macro_rules! arithmetic {
         )*}
 
         impl<M, L, R> LiftedAssignment<M, L, R> for Op<M, &mut L, R> {$(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $assign_name<Depth>(self)
             where
                 R: Side<M, Depth>,
@@ -103,7 +103,7 @@ macro_rules! arithmetic {
 
         /// The last rule takes `&self`, so that method lookup comes to it after the others.
         pub trait LiftedArithmetic<M, L, R>: Operands<M, Left = L, Right = R> {
-            $(#[inline(always)]
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
             fn $name<A, B>(&self) -> <L::Lifted as $op<R::Lifted>>::Output
             where
                 L: Side<M, A, Lifted: $op<R::Lifted>>,
@@ -113,7 +113,7 @@ macro_rules! arithmetic {
                 left.lifted().$method(right.lifted())
             })*
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn negated<A>(&self) -> <L::Lifted as Neg>::Output
             where
                 L: Side<M, A, Lifted: Neg>,
@@ -135,7 +135,7 @@ arithmetic! {
 impl<M, L, R> LiftedArithmetic<M, L, R> for Op<M, L, R> {}
 
 impl<M, T: Neg> Op<M, T, ()> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn negated(self) -> T::Output {
         -self.0
     }
@@ -144,7 +144,7 @@ impl<M, T: Neg> Op<M, T, ()> {
 macro_rules! comparisons {
     ($($op:ident::$method:ident as $name:ident;)*) => {
         $(impl<M, L: $op<R> + ?Sized, R: ?Sized> Op<M, &L, &R> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn $name(self) -> bool {
                 L::$method(self.0, self.1)
@@ -152,7 +152,7 @@ macro_rules! comparisons {
         })*
 
         pub trait LiftedComparison<M, L, R>: Operands<M, Left = L, Right = R> {$(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn $name<A, B>(&self) -> bool
             where

@@ -10,7 +10,7 @@ use crate::number::{Active, Mode, Real};
 ///
 /// Wherever values meet, as the arms of an `if` or the items of an array do, each goes through
 /// this. That is what gives every binding one type.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn value<M, T>(value: T) -> Value<M, T> {
     Value(value, PhantomData)
 }
@@ -18,14 +18,14 @@ pub fn value<M, T>(value: T) -> Value<M, T> {
 pub struct Value<M, T>(T, PhantomData<M>);
 
 impl<M: Mode, T: Lift<M, Lifted = T>> Value<M, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keep(self) -> Done<T> {
         Done(self.0)
     }
 }
 
 impl<M: Mode, T: Lift<M>> Value<M, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lift()
     }
@@ -39,7 +39,7 @@ pub trait Side<M, Depth> {
 
 impl<M: Mode, T: Lift<M>> Side<M, ()> for T {
     type Lifted = T::Lifted;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lifted(&self) -> T::Lifted {
         self.lift()
     }
@@ -47,7 +47,7 @@ impl<M: Mode, T: Lift<M>> Side<M, ()> for T {
 
 impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &T {
     type Lifted = T::Lifted;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lifted(&self) -> T::Lifted {
         T::lifted(self)
     }
@@ -55,14 +55,14 @@ impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &T {
 
 impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &mut T {
     type Lifted = T::Lifted;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn lifted(&self) -> T::Lifted {
         T::lifted(self)
     }
 }
 
 /// `receiver(&v).raise()` is a lifted copy of `v` to call a numeric method on, or else `&v`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn receiver<M, T: ?Sized, Depth>(value: &T) -> Receiver<'_, M, T, Depth> {
     Receiver(value, PhantomData)
 }
@@ -70,14 +70,14 @@ pub fn receiver<M, T: ?Sized, Depth>(value: &T) -> Receiver<'_, M, T, Depth> {
 pub struct Receiver<'a, M, T: ?Sized, Depth>(&'a T, PhantomData<(M, Depth)>);
 
 impl<M, T: Side<M, Depth>, Depth> Receiver<'_, M, T, Depth> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lifted()
     }
 }
 
 /// `item(v).raise()` is like [`value`], but also reads a number through references.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn item<M, T, Depth>(value: T) -> Item<M, T, Depth> {
     Item(value, PhantomData)
 }
@@ -85,14 +85,14 @@ pub fn item<M, T, Depth>(value: T) -> Item<M, T, Depth> {
 pub struct Item<M, T, Depth>(T, PhantomData<(M, Depth)>);
 
 impl<M, T: Side<M, Depth>, Depth> Item<M, T, Depth> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lifted()
     }
 }
 
 /// `cast(v).keep().raise()` is something that `as` accepts, and what it takes to finish the cast.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn cast<M, T>(value: T) -> Cast<M, T> {
     Cast(value, PhantomData)
 }
@@ -107,7 +107,7 @@ macro_rules! discrete {
 
         impl<M: Mode> CastTarget<M> for $type {
             type Out = Self;
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn cast_from<T: Real>(self, source: Active<T, M>) -> Self {
                 source.observed();
                 self
@@ -119,14 +119,14 @@ macro_rules! discrete {
 discrete_types!(discrete);
 
 impl<M, T: Discrete> Cast<M, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keep(self) -> Done<(T, Same)> {
         Done((self.0, Same))
     }
 }
 
 impl<M: Mode, T: Real, V: Lift<M, Lifted = Active<T, M>, Plain = T>> Cast<M, V> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> (T, Active<T, M>) {
         let number = self.0.lift();
         (number.peek(), number)
@@ -137,14 +137,14 @@ impl<M: Mode, T: Real, V: Lift<M, Lifted = Active<T, M>, Plain = T>> Cast<M, V> 
 pub struct Same;
 
 impl Same {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish_cast<U>(self, result: U) -> U {
         result
     }
 }
 
 impl<T: Real, M: Mode> Active<T, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn finish_cast<U: CastTarget<M>>(self, result: U) -> U::Out {
         result.cast_from(self)
@@ -160,7 +160,7 @@ pub trait CastTarget<M: Mode> {
 
 impl<U: Real, M: Mode> CastTarget<M> for U {
     type Out = Active<U, M>;
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn cast_from<T: Real>(self, source: Active<T, M>) -> Active<U, M> {
         source.converted()
     }
@@ -170,7 +170,7 @@ pub mod fallbacks {
     use super::{Cast, Item, Receiver, Same, Value};
 
     pub trait NotKept: Sized {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn keep(self) -> Self {
             self
         }
@@ -186,7 +186,7 @@ pub mod fallbacks {
 
     impl<M, T> NotRaised for Value<M, T> {
         type Out = T;
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn raise(self) -> T {
             self.0
         }
@@ -194,7 +194,7 @@ pub mod fallbacks {
 
     impl<M, T> NotRaised for Item<M, T, ()> {
         type Out = T;
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn raise(self) -> T {
             self.0
         }
@@ -202,7 +202,7 @@ pub mod fallbacks {
 
     impl<M, T> NotRaised for Cast<M, T> {
         type Out = (T, Same);
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn raise(self) -> (T, Same) {
             (self.0, Same)
         }
@@ -210,7 +210,7 @@ pub mod fallbacks {
 
     impl<'a, M, T: ?Sized> NotRaised for Receiver<'a, M, T, ()> {
         type Out = &'a T;
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn raise(self) -> &'a T {
             self.0
         }
