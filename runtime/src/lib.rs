@@ -1,4 +1,28 @@
 //! Exact sparse Jacobians of plain Rust functions.
+//!
+//! Put [`#[sparse_jacobian]`](macro@sparse_jacobian) on the function you have, and
+//! [`#[differentiable]`](macro@differentiable) on the helpers and types that its unknowns pass through.
+//!
+//! ```
+//! use sparse_jacobian::prelude::*;
+//!
+//! #[sparse_jacobian]
+//! fn heat(u: &[f64], du: &mut [f64], k: f64) {
+//!     for i in 1..u.len() - 1 {
+//!         du[i] = k * (u[i - 1] - 2.0 * u[i] + u[i + 1]);
+//!     }
+//! }
+//!
+//! let u = vec![1.0; 100];
+//! let f = heat::bind(0.1).outputs(u.len());
+//! let mut plan = f.prepare(&u)?;
+//! plan.evaluate(&f, &u)?;
+//! assert_eq!((plan.jacobian().nnz(), plan.colors()), (294, 3));
+//! # Ok::<(), sparse_jacobian::Error>(())
+//! ```
+//!
+//! [`Function`] has what can be asked of a bound function, and [`Plan`] what comes back.
+//! [`coloring`] works on any sparse matrix, with no attribute.
 
 #[doc(hidden)]
 #[path = "twin/mod.rs"]
@@ -22,3 +46,12 @@ pub use twin::freeze;
 pub mod prelude {
     pub use crate::{Function, differentiable, sparse_jacobian};
 }
+
+/// The manual's Rust runs with the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/functions.md")]
+#[doc = include_str!("../../docs/language.md")]
+#[doc = include_str!("../../docs/patterns.md")]
+#[doc = include_str!("../../docs/conventions.md")]
+mod manual {}

@@ -88,7 +88,7 @@ impl Rewriter<'_> {
             "contains" => {
                 matches!(*call.receiver, Expr::Range(_)) || !self.analysis.is_active(&call.receiver)
             }
-            name => known::NUMERIC.has(name),
+            name => known::NUMERIC.has(name) && !self.is_changeable_twin(&call.receiver),
         }
     }
 
@@ -110,11 +110,15 @@ impl Rewriter<'_> {
                 known::NUMERIC.has(&call.method)
                     || known::UNWRAPS.has(&call.method) && variables.borrowed_by(receiver).is_empty()
             }
-            _ => {
-                !self.analysis.is_active(receiver)
-                    || !variables.changed_through(receiver).iter().any(|&id| variables[id].can_change())
-            }
+            _ => !self.is_changeable_twin(receiver),
         }
+    }
+
+    /// Whether this is part of a mutable variable, which has been lifted.
+    fn is_changeable_twin(&self, place: &Expr) -> bool {
+        let variables = &self.analysis.variables;
+        self.analysis.is_active(place)
+            && variables.changed_through(place).iter().any(|&id| variables[id].can_change())
     }
 
     fn method_arguments(&mut self, call: &mut ExprMethodCall) {

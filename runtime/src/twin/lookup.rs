@@ -100,17 +100,14 @@ impl<'a, T: ?Sized> Peel<'_, &'a T> {
     label = "this call goes through `dyn`",
     note = "make the function generic over a `#[differentiable]` trait, or match on an enum of the types that implement it"
 )]
-pub trait NotDyn {
-    type Same: ?Sized;
-    fn same(&self) -> &Self::Same;
+pub trait NotDyn<Same: ?Sized> {
+    fn same(&self) -> &Same;
 }
 
 macro_rules! not_dyn {
     ($($type:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T> NotDyn for $type {
-            type Same = Self;
-
+        impl<T> NotDyn<Self> for $type {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn same(&self) -> &Self {
                 self
@@ -124,9 +121,9 @@ not_dyn!(T, [T]);
 impl<'a, T: ?Sized> Peel<'a, T> {
     /// For a call whose argument is sure to carry a derivative.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn not_dyn(self) -> &'a T::Same
+    pub fn not_dyn<Same: ?Sized>(self) -> &'a Same
     where
-        T: NotDyn,
+        T: NotDyn<Same>,
     {
         self.0.same()
     }

@@ -1,10 +1,11 @@
 //! Conversions that the value's own type decides.
 
 use std::marker::PhantomData;
+use std::ops::{Range, RangeInclusive};
 
 use super::types::discrete_types;
 use super::{Done, Lift};
-use crate::number::{Active, Mode, Real};
+use crate::number::{Active, ActiveComplex, Mode, Real};
 
 /// `value(v).keep().raise()` is `v` with every float lifted, or `v` itself if its type has no twin.
 ///
@@ -69,7 +70,20 @@ pub fn receiver<M, T: ?Sized, Depth>(value: &T) -> Receiver<'_, M, T, Depth> {
 
 pub struct Receiver<'a, M, T: ?Sized, Depth>(&'a T, PhantomData<(M, Depth)>);
 
-impl<M, T: Side<M, Depth>, Depth> Receiver<'_, M, T, Depth> {
+/// A type with no numeric method that changes it, so that a copy can stand in as the receiver.
+pub trait Builtin {}
+
+impl<T: Discrete> Builtin for T {}
+impl<T: Real, M: Mode> Builtin for Active<T, M> {}
+impl<T: Real, M: Mode> Builtin for ActiveComplex<T, M> {}
+impl<T, const N: usize> Builtin for [T; N] {}
+impl<T> Builtin for Vec<T> {}
+impl<T> Builtin for Option<T> {}
+impl<T> Builtin for Range<T> {}
+impl<T> Builtin for RangeInclusive<T> {}
+impl<A, B> Builtin for (A, B) {}
+
+impl<M, T: Side<M, Depth, Lifted: Builtin>, Depth> Receiver<'_, M, T, Depth> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lifted()
