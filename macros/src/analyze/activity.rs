@@ -1,6 +1,6 @@
 //! Spreads activity from the parameters until nothing changes. The order of statements plays no part.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, ExprCall, ExprClosure, ExprMethodCall, Pat, Stmt};
@@ -9,15 +9,22 @@ use super::{Activity, Analysis, Origin, Role, VariableId, Variables};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    METAVARIABLE, RULES, as_ident, bindings, called_macro, is_assignment, is_comparison, is_logical,
-    last_name,
+    METAVARIABLE, RULES, as_ident, bindings, called_macro, idents, is_assignment, is_comparison, is_logical,
+    last_name, root,
 };
 
 pub fn solve(function: &Function, roles: &[Role], variables: Variables) -> Analysis {
     let of_variable = vec![Activity::Constant; variables.len()];
     let analysis = Analysis { variables, of_variable, of_expr: HashMap::new() };
-    let mut solver =
-        Solver { analysis, closures: HashMap::new(), changed: true, in_branch: false, exits: false };
+    let mut solver = Solver {
+        analysis,
+        closures: HashMap::new(),
+        called: HashSet::new(),
+        function_values: HashSet::new(),
+        changed: true,
+        in_branch: false,
+        exits: false,
+    };
     for ((pattern, _), role) in function.parameters.iter().zip(roles) {
         solver.bind(
             pattern,
@@ -38,6 +45,10 @@ struct Solver<'a> {
     analysis: Analysis,
     /// The closures that variables hold.
     closures: HashMap<VariableId, &'a ExprClosure>,
+    /// The variables that may hold a function which is called with active values.
+    called: HashSet<VariableId>,
+    /// The functions that these are given.
+    function_values: HashSet<*const Expr>,
     changed: bool,
     /// Whether values decide if the code at hand runs.
     in_branch: bool,
@@ -107,6 +118,12 @@ impl<'a> Solver<'a> {
             value = Activity::Constant;
             match stmt {
                 Stmt::Local(syn::Local { pat, init: Some(init), .. }) => {
+                    let is_called = |name: &&syn::PatIdent| {
+                        self.analysis.variables.id(&name.ident).is_some_and(|id| self.called.contains(&id))
+                    };
+                    if bindings(pat).iter().any(is_called) && !matches!(*init.expr, Expr::Closure(_)) {
+                        self.activate_functions(&init.expr);
+                    }
                     let activity = self.eval(&init.expr);
                     self.bind(pat, &activity);
                     init.diverge.iter().for_each(|(_, other)| _ = self.eval(other));
@@ -171,6 +188,46 @@ impl<'a> Solver<'a> {
         }
     }
 
+    fn mark_called(&mut self, ids: Vec<VariableId>) {
+        for id in ids {
+            if self.called.insert(id) {
+                self.changed = true;
+                self.mark_called(self.analysis.variables[id].sources.clone());
+            }
+        }
+    }
+
+    /// Replaces by their twins the functions and closures that `value` is, chooses from or lists.
+    fn activate_functions(&mut self, value: &'a Expr) {
+        let tail = |block: &'a Block| match block.stmts.last() {
+            Some(Stmt::Expr(last, None)) => Some(last),
+            _ => None,
+        };
+        let parts: Vec<&Expr> = match value {
+            Expr::If(branch) => tail(&branch.then_branch)
+                .into_iter()
+                .chain(branch.else_branch.iter().map(|(_, other)| &**other))
+                .collect(),
+            Expr::Match(branch) => branch.arms.iter().map(|arm| &*arm.body).collect(),
+            Expr::Block(block) => tail(&block.block).into_iter().collect(),
+            Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+                elems.iter().collect()
+            }
+            Expr::Call(call)
+                if called_macro(call).is_some() || idents(&call.func).any(|name| name == "Box") =>
+            {
+                call.args.iter().collect()
+            }
+            Expr::Reference(reference) => vec![&reference.expr],
+            _ => Vec::new(),
+        };
+        parts.into_iter().for_each(|part| self.activate_functions(part));
+        if matches!(value, Expr::Closure(_)) || self.analysis.variables.is_function(value) {
+            self.function_values.insert(value);
+        }
+        self.activate(value, true);
+    }
+
     fn all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Activity> {
         exprs.into_iter().map(|expr| self.eval(expr)).collect()
     }
@@ -195,6 +252,7 @@ impl<'a> Solver<'a> {
             call.args.iter().for_each(|argument| self.taint(self.analysis.variables.borrowed_by(argument)));
         }
         if active {
+            self.mark_called(self.analysis.variables.id_of(root(&call.func)).into_iter().collect());
             self.activate(&call.func, false);
             call.args.iter().for_each(|argument| self.activate(argument, name != "from_fn"));
         }
@@ -265,7 +323,9 @@ impl<'a> Solver<'a> {
     }
 
     fn eval(&mut self, expr: &'a Expr) -> Activity {
-        let activity = self.compute(expr);
+        let activity = self
+            .compute(expr)
+            .max(&Activity::maybe(self.function_values.contains(&std::ptr::from_ref(expr))));
         self.analysis.of_expr.insert(expr, activity.clone());
         activity
     }

@@ -41,6 +41,8 @@ pub struct Variable {
     pub alias: bool,
     /// The variables that such a `&mut` may point into. With none, it points out of the function.
     pub borrows: Vec<VariableId>,
+    /// The variables that its value was made from.
+    pub(super) sources: Vec<VariableId>,
     tested: bool,
     in_unknown_macro: bool,
 }
@@ -102,6 +104,12 @@ impl Variables {
         self.of_macro.get(&std::ptr::from_ref(mac)).map_or(&[], Vec::as_slice)
     }
 
+    pub(super) fn mentioned_in(&self, expr: &Expr) -> Vec<VariableId> {
+        let mut found = Vec::new();
+        crate::syntax::contains(expr, |part| (found.extend(self.id_of(part)), false).1);
+        found
+    }
+
     /// The variables that a change to `place` may change.
     pub fn changed_through(&self, place: &Expr) -> Vec<VariableId> {
         self.id_of(root(place)).map_or_else(|| self.borrowed_by(root(place)), |id| vec![id])
@@ -144,6 +152,13 @@ impl Variables {
             Expr::Match(branch) => all(&mut branch.arms.iter().map(|arm| &*arm.body)),
             _ => Vec::new(),
         }
+    }
+
+    /// Whether `expr` is the path of a function, going by the case of its name.
+    pub fn is_function(&self, expr: &Expr) -> bool {
+        let is_item = |name: String| name.starts_with(char::is_lowercase);
+        matches!(expr, Expr::Path(path) if path.qself.is_none() && is_item(last_name(&path.path)))
+            && self.of(expr).is_none()
     }
 
     /// Whether `expr` surely holds no float.
@@ -239,9 +254,10 @@ impl Resolver {
         let borrows =
             if by_ref { self.variables.changed_through(source) } else { self.variables.borrowed_by(source) };
         let discrete = self.variables.is_discrete(source);
+        let sources = self.variables.mentioned_in(source);
         self.declare(pattern, origin, |variable| {
             (variable.discrete, variable.alias) = (discrete, !borrows.is_empty());
-            variable.borrows.clone_from(&borrows);
+            (variable.borrows, variable.sources) = (borrows.clone(), sources.clone());
         });
     }
 

@@ -50,7 +50,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
 
     let block = Block { item: item.clone(), context: &context };
     let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), TokenStream::new());
-    let (mut on_twin, mut in_trait) = (TokenStream::new(), Vec::new());
+    let (mut on_twin, mut in_trait) = (Vec::new(), Vec::new());
     for (method, [entry, helper]) in methods(&block.item).zip(options) {
         items.extend(entry.iter().chain(&helper).filter_map(Options::mention));
         let slopes = helper.map(|options| options.slopes).unwrap_or_default();
@@ -73,12 +73,15 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
         if entry.is_none() && can_take_active(&method.sig) && slopes.is_empty() {
             let (signature, body) =
                 block.twin_of(method, &[], Role::Active, &mut lookups, &mut Errors::default());
-            let (inline, view) = (inline(), by_value_view(&signature).into_iter());
-            on_twin.extend(quote!(#cfg #inline pub #signature #body #(#cfg #view)*));
+            on_twin.push(TwinMethod { cfg, signature, body });
         }
     }
     item.items.extend(in_trait.into_iter().map(|(cfg, twin)| ImplItem::Verbatim(quote!(#cfg #twin))));
-    items.extend(block.on_twin_type(on_twin, &mut lookups));
+    items.extend(block.on_twin_type(&on_twin, &mut lookups));
+    if let Some((declaration, implementation)) = block.extension(&on_twin) {
+        markers.extend(declaration);
+        items.extend(implementation);
+    }
     let items = hidden(items, lookups, &context);
     quote!(#markers #items)
 }
@@ -167,6 +170,13 @@ fn by_value_view(signature: &Signature) -> Option<TokenStream> {
         }),
         _ => None,
     }
+}
+
+/// A method's twin for a differentiated receiver.
+struct TwinMethod {
+    cfg: TokenStream,
+    signature: Signature,
+    body: TokenStream,
 }
 
 struct Block<'a> {
@@ -279,8 +289,41 @@ impl Block<'_> {
         )
     }
 
+    /// For `impl Trait for f64` and the like, whose twin type is not the user's: a trait of our own, and its impl.
+    fn extension(&self, methods: &[TwinMethod]) -> Option<(TokenStream, TokenStream)> {
+        let (path, _) = self.item.trait_.as_ref()?;
+        let owner = &self.item.self_ty;
+        let is_users = self.context.self_type.as_ref().is_some_and(|path| may_have_twin(path, self.context));
+        if is_users || !idents(owner).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word)) {
+            return None;
+        }
+        let words: Vec<String> = idents(quote!(#path #owner)).map(|word| word.to_string()).collect();
+        let name = format_ident!("__sj_{}_{}", words.join("_"), owner.to_token_stream().to_string().len());
+        let twin = Types::new(self.context, &mut Lookups::standalone()).twin(owner);
+        let generics = with_mode(&self.item.generics);
+        let ((generics, arguments, bounds), inline, allow) =
+            (generics.split_for_impl(), inline(), super::allow_lints());
+        let heads = methods.iter().map(|TwinMethod { cfg, signature, .. }| {
+            let mut head = signature.clone();
+            forwarded(&mut head);
+            quote!(#cfg #head;)
+        });
+        let declaration = quote!(#[doc(hidden)] #allow pub trait #name #generics #bounds { #(#heads)* });
+        let methods =
+            methods.iter().map(|TwinMethod { cfg, signature, body }| quote!(#cfg #inline #signature #body));
+        Some((
+            super::traits::spelled_out(self.context, declaration),
+            quote!(impl #generics #name #arguments for #twin #bounds { #(#methods)* }),
+        ))
+    }
+
     /// Puts `methods` on the twin type, if there is one.
-    fn on_twin_type(&self, methods: TokenStream, lookups: &mut Lookups) -> Option<TokenStream> {
+    fn on_twin_type(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> Option<TokenStream> {
+        let method = |TwinMethod { cfg, signature, body }: &TwinMethod| {
+            let (inline, view) = (inline(), by_value_view(signature).into_iter());
+            quote!(#cfg #inline pub #signature #body #(#cfg #view)*)
+        };
+        let methods: TokenStream = methods.iter().map(method).collect();
         let owner = self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))?;
         let twin = twin_type(owner, self.context, lookups);
         let generics = with_mode(&self.item.generics);

@@ -90,21 +90,23 @@ impl Rewriter<'_> {
         if let Expr::Closure(closure) = inner {
             return self.closure(closure, true, floats);
         }
-        let is_function = |path: &Path| path.segments.last().is_some_and(|last| !is_capitalized(&last.ident));
-        let twin = match self.item_path(inner) {
-            Some(path) if is_function(&path) => self.twin_of(&path, &mut self.plain_callee(&path)),
-            _ => match self.adapted_closure(inner) {
-                Some(adapted) => adapted,
-                None => return self.fitted(argument, callee),
-            },
-        };
+        if self.analysis.variables.is_function(inner) {
+            return self.function_value(inner);
+        }
+        let Some(adapted) = self.adapted_closure(inner) else { return self.fitted(argument, callee) };
         let twin = match &callee.lookup {
-            Some(lookup) if self.item_path(inner).is_none() => {
-                quote!(#lookup!([] [#twin] [#inner] [#inner] [#inner]))
-            }
-            _ => twin,
+            Some(lookup) => quote!(#lookup!([] [#adapted] [#inner] [#inner] [#inner])),
+            None => adapted,
         };
         replace(inner, twin);
+    }
+
+    /// Replaces the path of a function by its twin's.
+    pub(super) fn function_value(&mut self, expr: &mut Expr) {
+        if let Some(path) = self.item_path(expr) {
+            let twin = self.twin_of(&path, &mut self.plain_callee(&path));
+            replace(expr, twin);
+        }
     }
 
     /// Wraps a constant closure that the function was given, so that a twin can call it.

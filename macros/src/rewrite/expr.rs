@@ -62,6 +62,7 @@ impl Rewriter<'_> {
             Expr::Path(_) if as_ident(expr).is_some_and(|name| self.analysis.is_condition(name)) => {
                 replace(expr, quote!(#expr.get()));
             }
+            Expr::Path(_) if active && self.analysis.variables.is_function(expr) => self.function_value(expr),
             Expr::Assign(_) => self.assignment(expr),
             Expr::Binary(binary) if is_assignment(&binary.op) => self.compound_assignment(expr),
             Expr::Binary(binary) => {

@@ -68,6 +68,7 @@ impl Rewriter<'_> {
         };
         variables.is_discrete(expr)
             || variables.of(expr).is_some_and(is_settled)
+            || variables.is_function(expr)
             || diverges(expr)
             || matches!(expr, Expr::Reference(reference) if reference.mutability.is_some() || matches!(*reference.expr, Expr::Closure(_)))
             || matches!(expr, Expr::Closure(_) | Expr::Assign(_) | Expr::ForLoop(_) | Expr::While(_))
@@ -170,7 +171,7 @@ impl Rewriter<'_> {
         let name = &callee.name;
         let callee = quote_spanned!(callee.span=> __sj::Callee::named(#name));
         quote_spanned! {span=>
-            __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().lifted().coerced().converted().lend())
+            __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().promoted().lifted().coerced().converted().lend())
         }
     }
 }

@@ -43,11 +43,14 @@ struct Reach {
 }
 
 impl Reach {
-    #[inline]
+    #[inline(always)]
     fn expand(&self, index: usize, search: &mut Search) {
         match self.graph.kinds[index] {
             Kind::Leaf => search.found.push(index as u32),
-            Kind::Union(a, b) => [a, b].into_iter().for_each(|node| search.push(node)),
+            Kind::Union(a, b) => {
+                search.push(a);
+                search.push(b);
+            }
             Kind::Choice(choice) => {
                 self.graph.choices[choice as usize].outcomes.iter().for_each(|arm| search.push(arm.node));
             }
@@ -89,7 +92,7 @@ impl Search {
         self.push(node);
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, node: Node) {
         let last = std::mem::replace(&mut self.seen_by[node.index()], self.number);
         if last != self.number && node.varies() {

@@ -121,11 +121,22 @@ impl<T: Real, M: Mode> Neg for Z<T, M> {
     }
 }
 
-impl<T: Real, M: Mode> From<Active<T, M>> for Z<T, M> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn from(re: Active<T, M>) -> Self {
-        Self::new(re, Active::default())
-    }
+macro_rules! conversions {
+    ($($source:ty: |$value:ident| $body:expr;)*) => {$(
+        impl<T: Real, M: Mode> From<$source> for Z<T, M> {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn from($value: $source) -> Self {
+                $body
+            }
+        }
+    )*};
+}
+
+conversions! {
+    Active<T, M>: |re| Self::new(re, Active::default());
+    &Active<T, M>: |re| Self::from(*re);
+    T: |re| Self::constant(re.into());
+    Complex<T>: |z| Self::constant(z);
 }
 
 impl<T: Real, M: Mode, Term> Sum<Term> for Z<T, M>

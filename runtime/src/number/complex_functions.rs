@@ -28,7 +28,6 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         log10 => z.finv() * T::LOG10_E();
         sqrt => (w + w).finv();
         cbrt => (w * w * T::of(3.0)).finv();
-        inv => -w * w;
         finv => -w * w;
         sin => z.cos();
         cos => -z.sin();
@@ -44,6 +43,11 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         atanh => (one - z * z).finv();
     }
 
+    pub fn inv(&self) -> Self {
+        let value = self.peek().inv();
+        self.with_slope(value, -value * value)
+    }
+
     pub fn recip(self) -> Self {
         self.finv()
     }
@@ -52,13 +56,13 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self * other.finv()
     }
 
-    pub fn powi(self, n: i32) -> Self {
+    pub fn powi(&self, n: i32) -> Self {
         let z = self.peek();
         let slope = if n == 0 { Complex::default() } else { z.powi(n.saturating_sub(1)) * T::of(n.into()) };
         self.with_slope(z.powi(n), slope)
     }
 
-    pub fn powu(self, n: u32) -> Self {
+    pub fn powu(&self, n: u32) -> Self {
         let z = self.peek();
         self.with_slope(z.powu(n), z.powu(n.saturating_sub(1)) * T::of(n.into()))
     }
@@ -90,11 +94,11 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         Self::new(self.norm().log(base), self.arg() / base.ln())
     }
 
-    pub fn scale(self, factor: Active<T, M>) -> Self {
+    pub fn scale(&self, factor: Active<T, M>) -> Self {
         self * factor
     }
 
-    pub fn unscale(self, divisor: Active<T, M>) -> Self {
+    pub fn unscale(&self, divisor: Active<T, M>) -> Self {
         self / divisor
     }
 
@@ -110,7 +114,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         (self.norm(), self.arg())
     }
 
-    pub fn conj(self) -> Self {
+    pub fn conj(&self) -> Self {
         Self::new(self.re, -self.im)
     }
 
@@ -130,11 +134,11 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.norm()
     }
 
-    pub fn norm_sqr(self) -> Active<T, M> {
+    pub fn norm_sqr(&self) -> Active<T, M> {
         self.re * self.re + self.im * self.im
     }
 
-    pub fn l1_norm(self) -> Active<T, M> {
+    pub fn l1_norm(&self) -> Active<T, M> {
         self.re.abs() + self.im.abs()
     }
 

@@ -78,7 +78,7 @@ impl Pass {
             + size_of_val(&tags[..])
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, row: usize, seed: Seed, lanes: usize, source: usize) {
         let (index, row) = ((row / TILE) as u32, row % TILE);
         if self.tiles.last().is_none_or(|tile| tile.index != index) {

@@ -1,6 +1,6 @@
 //! Conversions that the parameter's type decides.
 //!
-//! An argument `v` becomes `fit(s, pass(s, .., v).keep().lifted().coerced().converted().lend())`.
+//! An argument `v` becomes `fit(s, pass(s, .., v).keep().lifted() .. .lend())`.
 //! The compiler hands the parameter's type to `fit`, and so to the slot `s`, before it looks at the
 //! chain. The chain lifts for a twin or a generic callee, lowers for a plain one, and leaves alone
 //! what fits already.
@@ -206,9 +206,15 @@ macro_rules! link {
     };
 }
 
-link! { keep, Keep, NoKeep;
-    /// A value with nothing left to lift.
-    Settled [R, V: Lift<M, Lifted = V>] R, V => V: |value, _| -> Done<V> { Done(value) }
+impl<M: Mode, Route, A: Lift<M, Lifted = A>> Pass<M, Route, A, A, ()> {
+    /// A value with nothing left to lift, or whose type is still to be inferred.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn keep(self) -> Done<A> {
+        Done(self.value)
+    }
+}
+
+link! { promoted, Promote, NoPromote;
     /// Constants beside differentiated slices, for a generic callee.
     Promoted ['a, 'b, T: Real, V: Items<Item = T> + ?Sized] ToPlain, &'a V => &'b [Active<T, M>]:
         |value, _| -> HeldSlice<'a, Active<T, M>> { lift_slice(value.items()) }
@@ -243,7 +249,18 @@ link! { converted, Convert, NoConvert;
 
 pub mod fallbacks {
     use super::Pass;
-    pub use super::{NoCoerce, NoConvert, NoKeep, NoRaise};
+    pub use super::{NoCoerce, NoConvert, NoPromote, NoRaise};
+
+    pub trait NoKeep<M, Route, A, V> {
+        fn keep<Next>(self) -> Pass<M, Route, A, V, Next>;
+    }
+
+    impl<M, Route, A, V> NoKeep<M, Route, A, V> for Pass<M, Route, A, V, ()> {
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn keep<Next>(self) -> Pass<M, Route, A, V, Next> {
+            super::pass(super::slot(), self.callee, self.value)
+        }
+    }
 
     pub trait AsItIs<V> {
         fn lend(self) -> V;

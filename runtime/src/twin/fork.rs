@@ -7,6 +7,8 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::panic::Location;
 
+use smallvec::SmallVec;
+
 use super::{Condition, Leaves, Walk, Watch};
 use crate::graph::{Attempt, Decision, Recording, Site, current};
 use crate::number::Mode;
@@ -23,13 +25,13 @@ pub struct Fork<M: Mode> {
 #[derive(Default)]
 struct Rounds {
     /// The decisions of this round, each with its attempt while that is not running.
-    trail: Vec<(Decision, Option<Attempt>)>,
+    trail: SmallVec<[(Decision, Option<Attempt>); 1]>,
     /// How many of them this round has come to.
     reached: usize,
     /// Where the input decided, over all rounds.
-    sites: Vec<Site>,
+    sites: SmallVec<[Site; 1]>,
     /// What earlier rounds yielded.
-    yields: Vec<Walk>,
+    yields: SmallVec<[Walk; 1]>,
     /// Whether some arm's result is not covered.
     partial: bool,
     finished: bool,

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use num_complex::Complex;
+use smallvec::SmallVec;
 
 use super::types::{discrete_types, tuple_types};
 use crate::graph::{Node, Recorded, Recording, current};
@@ -25,7 +26,7 @@ enum Leaf {
 /// The leaves of one value.
 #[derive(Default)]
 pub struct Walk {
-    leaves: Vec<Leaf>,
+    leaves: SmallVec<[Leaf; 4]>,
     /// While numbers are written back, the next leaf.
     writing: Option<usize>,
 }

@@ -77,4 +77,4 @@ macro_rules! links {
     };
 }
 
-links!(lifted coerced converted; raise lend);
+links!(promoted lifted coerced converted; raise lend);

@@ -30,6 +30,8 @@ twins! {
     [] f64 => Active<f64, M>;
     [] f32 => Active<f32, M>;
     [T: Real,] Complex<T> => ActiveComplex<T, M>;
+    [T: Real,] Active<T, M> => Self;
+    [T: Real,] ActiveComplex<T, M> => Self;
     ['a, T: Twin<M, Out: 'a> + ?Sized,] &'a T => &'a T::Out;
     ['a, T: Twin<M, Out: 'a> + ?Sized,] &'a mut T => &'a mut T::Out;
     [T: Twin<M, Out: Sized>,] [T] => [T::Out];
