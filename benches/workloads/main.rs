@@ -5,6 +5,7 @@
 //! cargo bench --bench workloads -- euler   # one
 //! ```
 
+mod arms;
 mod bratu;
 #[path = "../../examples/models/brusselator.rs"]
 mod brusselator;
@@ -53,7 +54,7 @@ macro_rules! workload {
                 let ($x, $constant) = $input;
                 let f = $model::$model::bind($pass).outputs($outputs);
                 let mut plan = f.prepare(&$x).unwrap();
-                bencher.bench_local(|| _ = black_box(&mut plan).evaluate(&f, black_box(&$x)).unwrap());
+                bencher.bench_local(|| black_box(&mut plan).evaluate(&f, black_box(&$x)).unwrap());
             }
         }
     };

@@ -4,6 +4,8 @@
 //! Results are keyed by the address of their syntax, which must not move until it is rewritten.
 
 mod activity;
+mod calls;
+mod resolve;
 mod variables;
 
 use std::collections::HashMap;
@@ -73,7 +75,7 @@ pub struct Analysis {
 }
 
 pub fn analyze(function: &Function, roles: &[Role]) -> Analysis {
-    activity::solve(function, roles, variables::resolve(function))
+    activity::solve(function, roles, resolve::resolve(function))
 }
 
 impl Analysis {

@@ -1,13 +1,12 @@
 //! `bind`, and the code that hands a plan's seeded inputs to the twin and takes its results.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::visit_mut::{self, VisitMut};
-use syn::{
-    Block, FnArg, GenericParam, Generics, Ident, Lifetime, Pat, Signature, Type, TypeParamBound, parse_quote,
-};
+use syn::visit_mut::VisitMut;
+use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type, parse_quote};
 
+use super::generics::{NameGenerics, closure_arity};
 use super::shape::{Failure, Purpose, Sequence, Shape};
 use super::signature::twin_function;
 use crate::analyze::Role;
@@ -15,7 +14,7 @@ use crate::errors::Errors;
 use crate::normalize::SpellSelf;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{idents, last_name};
+use crate::syntax::idents;
 use crate::twin::Source;
 
 /// A function marked `#[sparse_jacobian]`.
@@ -73,7 +72,7 @@ impl<'a> Entry<'a> {
         lookups: &mut Lookups,
     ) -> (TokenStream, TokenStream) {
         let runtime = &self.context.runtime;
-        let mut named = NameGenerics { generics: self.signature.generics.clone(), count: 0 };
+        let mut named = NameGenerics::new(&self.signature.generics);
         let (mut parameters, mut names, mut types) = (Vec::new(), Vec::new(), Vec::new());
         let (mut arguments, mut scratch) = (Vec::new(), Vec::new());
         for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
@@ -219,7 +218,9 @@ impl<'a> Entry<'a> {
         });
         let result = match self.shape.failure {
             Failure::Never => call,
-            Failure::Err => quote_spanned!(self.signature.output.span()=> #call.map_err(__sj::failed)?),
+            Failure::Err => quote_spanned! {self.signature.output.span()=>
+             (match #call { ::core::result::Result::Ok(value) => value, ::core::result::Result::Err(error) => return ::core::result::Result::Err(__sj::failed(error)) })
+            },
             Failure::None => quote!(#call.ok_or_else(|| __sj::failed(::core::option::Option::<()>::None))?),
         };
         let finish = match &self.shape.returned {
@@ -242,82 +243,4 @@ fn argument_name(input: &FnArg, index: usize) -> Ident {
             _ => format_ident!("constant{index}"),
         },
     }
-}
-
-/// The number of arguments, if the type is that of a closure.
-fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
-    let arity = |bound: &TypeParamBound| match bound {
-        TypeParamBound::Trait(bound) => match &bound.path.segments.last()?.arguments {
-            syn::PathArguments::Parenthesized(arguments) => Some(arguments.inputs.len()),
-            _ => None,
-        },
-        _ => None,
-    };
-    match ty {
-        Type::Reference(syn::TypeReference { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) => {
-            closure_arity(elem, generics)
-        }
-        Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
-        | Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => bounds.iter().find_map(arity),
-        Type::FnPtr(pointer) => Some(pointer.inputs.len()),
-        Type::Path(path) => {
-            let name = last_name(&path.path);
-            let inline = generics.type_params().filter(|p| p.ident == name).flat_map(|p| &p.bounds);
-            let apart =
-                generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
-                    match predicate {
-                        syn::WherePredicate::Type(p)
-                            if p.bounded_ty.to_token_stream().to_string() == name =>
-                        {
-                            Some(&p.bounds)
-                        }
-                        _ => None,
-                    }
-                });
-            inline.chain(apart.flatten()).find_map(arity)
-        }
-        _ => None,
-    }
-}
-
-/// Gives a name to each elided lifetime and each `impl Trait`, so that an impl can be generic over them.
-struct NameGenerics {
-    generics: Generics,
-    count: usize,
-}
-
-impl NameGenerics {
-    fn lifetime(&mut self) -> Lifetime {
-        self.count += 1;
-        let lifetime = Lifetime::new(&format!("'constant{}", self.count), Span::call_site());
-        self.generics.params.insert(0, parse_quote!(#lifetime));
-        lifetime
-    }
-}
-
-impl VisitMut for NameGenerics {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match ty {
-            Type::FnPtr(_) => return,
-            Type::Reference(reference) if reference.lifetime.is_none() => {
-                reference.lifetime = Some(self.lifetime())
-            }
-            _ => {}
-        }
-        visit_mut::visit_type_mut(self, ty);
-        if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
-            self.count += 1;
-            let name = format_ident!("Constant{}", self.count);
-            self.generics.params.push(parse_quote!(#name: #bounds));
-            *ty = parse_quote!(#name);
-        }
-    }
-
-    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        if lifetime.ident == "_" {
-            *lifetime = self.lifetime();
-        }
-    }
-
-    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
 }

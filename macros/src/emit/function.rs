@@ -39,7 +39,7 @@ pub fn function(
         twins.extend(quote!(#[doc(hidden)] #inline pub #signature #body));
     };
 
-    let mut is_broken = false;
+    let mut is_broken = entry.is_some() && errors.count() > 0;
     let supported = is_supported(&item.sig, errors);
     if let Some(options) = &helper {
         let roles = helper_roles(&item.sig, Role::Constant);
@@ -54,7 +54,7 @@ pub fn function(
             },
         );
     }
-    if let Some(options) = &entry {
+    if let Some(options) = entry.as_ref().filter(|_| !is_broken) {
         let twin_name = if helper.is_some() { "__sj_entry" } else { "__sj_twin" };
         let bind = format_ident!("bind");
         match Entry::new(&item.sig, options, context, errors).filter(|_| supported) {

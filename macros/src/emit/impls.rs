@@ -6,17 +6,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{
-    FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, ReturnType, Signature, Type,
-    parse_quote,
-};
+use syn::{FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Signature, Type, parse_quote};
 
 use super::entry::Entry;
+use super::foreign;
 use super::function::{declare_marker, is_supported};
 use super::signature::{
     can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
 };
+use super::views::{by_value_view, constant_twin, has_constant_twin, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -45,7 +43,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
         .collect();
     methods_mut(item).for_each(|method| method.attrs.push(parse_quote!(#[allow(dead_code)])));
     if item.trait_.as_ref().is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path))) {
-        return foreign_trait(item, &context, errors);
+        return foreign::twin(item, &context, errors);
     }
 
     let block = Block { item: item.clone(), context: &context };
@@ -92,84 +90,6 @@ fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
 
 fn methods_mut(item: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
     item.items.iter_mut().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
-}
-
-/// Whether a method can be handed differentiated values while its receiver stays constant.
-///
-/// Constructors and methods that change `self` need a twin type to put such values in.
-pub fn has_constant_twin(signature: &Signature) -> bool {
-    let without_receiver = Signature {
-        inputs: signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(_))).cloned().collect(),
-        ..signature.clone()
-    };
-    let keeps_them = match signature.receiver() {
-        Some(receiver) => {
-            idents(crate::normalize::receiver_type(receiver)).any(|word| word == "mut")
-                || receiver.mutability.is_some()
-        }
-        None => idents(&signature.output).any(|word| word == "Self") || signature.ident == "new",
-    };
-    can_take_active(&without_receiver) && !keeps_them
-}
-
-/// The twin for a constant receiver, generic over the mode.
-pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
-    let signature = Signature {
-        ident: format_ident!("__sj_twin_{}", signature.ident),
-        generics: with_mode(&signature.generics),
-        ..signature.clone()
-    };
-    quote!(#signature #body)
-}
-
-/// The method of a view that passes its arguments to the twin for a constant receiver.
-pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream {
-    let is_by_value = signature
-        .receiver()
-        .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
-    let (arguments, twin) = (forwarded(&mut signature), format_ident!("__sj_twin_{}", signature.ident));
-    let inferred = signature
-        .generics
-        .params
-        .iter()
-        .filter(|p| !matches!(p, syn::GenericParam::Lifetime(_)))
-        .map(|_| quote!(_));
-    let inferred: Vec<_> = inferred.collect();
-    let receiver = if is_by_value { quote!(::core::clone::Clone::clone(self.0)) } else { quote!(self.0) };
-    signature.inputs[0] = parse_quote!(self);
-    if let ReturnType::Type(_, ty) = &mut signature.output {
-        BorrowFromView.visit_type_mut(ty);
-    }
-    if is_by_value {
-        signature
-            .generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote!(for<'__sj_any> #owner: ::core::clone::Clone));
-    }
-    quote!(#[inline(always)] pub #signature { <#owner>::#twin::<__SjM, #(#inferred),*>(#receiver, #(#arguments),*) })
-}
-
-/// An elided lifetime in a method's result is that of `&self`.
-struct BorrowFromView;
-
-impl VisitMut for BorrowFromView {
-    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime.get_or_insert_with(|| parse_quote!('__sj_view));
-        visit_mut::visit_type_reference_mut(self, reference);
-    }
-}
-
-/// A view lends its receiver, so a twin type's method that takes `self` needs a copy.
-fn by_value_view(signature: &Signature) -> Option<TokenStream> {
-    let view = format_ident!("__sj_view_{}", signature.ident);
-    match signature.receiver().map(|receiver| &receiver.kind) {
-        Some(syn::ReceiverKind::Value) => Some(quote! {
-            #[inline(always)]
-            pub fn #view<M>(&self) -> Self where Self: __sj::Lift<__SjM, Lifted = Self> { <Self as __sj::Lift<__SjM>>::lift(self) }
-        }),
-        _ => None,
-    }
 }
 
 /// A method's twin for a differentiated receiver.
@@ -337,7 +257,7 @@ impl Block<'_> {
     }
 }
 
-fn may_have_twin(path: &Path, context: &Context) -> bool {
+pub fn may_have_twin(path: &Path, context: &Context) -> bool {
     let name = last_name(path);
     path.segments.last().is_some_and(|last| is_capitalized(&last.ident))
         && !context.generics.iter().any(|generic| path.segments[0].ident == *generic)
@@ -348,7 +268,7 @@ fn may_have_twin(path: &Path, context: &Context) -> bool {
 }
 
 /// An impl must name its type, and cannot go through an alias.
-fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> TokenStream {
+pub fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> TokenStream {
     let twin = Types::new(context, lookups).by_name(path);
     if twin.segments.last().is_some_and(|last| last.arguments.is_none()) {
         quote!(#twin<__SjM>)
@@ -357,66 +277,12 @@ fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> TokenStre
     }
 }
 
-fn if_twinned(path: &Path, then: TokenStream, otherwise: TokenStream, lookups: &mut Lookups) -> TokenStream {
+pub fn if_twinned(
+    path: &Path,
+    then: TokenStream,
+    otherwise: TokenStream,
+    lookups: &mut Lookups,
+) -> TokenStream {
     let lookup = lookups.of(path);
     quote!(const _: () = { #lookup! { [] [#otherwise] [#then] [#then] [#otherwise] } };)
-}
-
-/// An operator or another trait that is not the user's, implemented again for the twin types.
-fn foreign_trait(item: &ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
-    let mut lookups = Lookups::default();
-    let mut header = Header { context, lookups: &mut lookups, named: Vec::new() };
-    let (mut owner, mut trait_path) =
-        ((*item.self_ty).clone(), item.trait_.as_ref().map(|(path, _)| path.clone()));
-    header.visit_type_mut(&mut owner);
-    trait_path.iter_mut().for_each(|path| header.visit_path_mut(path));
-    let named = header.named;
-    let mut members = TokenStream::new();
-    for member in &item.items {
-        match member {
-            ImplItem::Fn(method) => {
-                let roles = helper_roles(&method.sig, Role::Active);
-                let source = Source { in_trait: true, ..Source::new(&method.sig, &method.block, &roles) };
-                let (signature, body) = twin_function(&source, context, &mut lookups, errors);
-                let inline = inline();
-                members.extend(quote!(#inline #signature #body));
-            }
-            ImplItem::Type(syn::ImplItemType { ident, ty, .. }) => {
-                let ty = Types::new(context, &mut lookups).twin(ty);
-                members.extend(quote!(type #ident = #ty;));
-            }
-            other => other.to_tokens(&mut members),
-        }
-    }
-    let generics: Generics = with_mode(&item.generics);
-    let (generics, _, bounds) = generics.split_for_impl();
-    let twin = quote!(impl #generics #trait_path for #owner #bounds { #members });
-    let twin = named
-        .iter()
-        .fold(TokenStream::new(), |otherwise, path| if_twinned(path, twin.clone(), otherwise, &mut lookups));
-    hidden(twin, lookups, context)
-}
-
-/// Maps the types in the head of an impl, and lists those that may have a twin.
-struct Header<'a> {
-    context: &'a Context,
-    lookups: &'a mut Lookups,
-    named: Vec<Path>,
-}
-
-impl VisitMut for Header<'_> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match ty {
-            Type::Path(syn::TypePath { path, .. }) if may_have_twin(path, self.context) => {
-                let (twin, lookup) = (twin_type(path, self.context, self.lookups), self.lookups.of(path));
-                let aliased = Types::new(self.context, self.lookups).twin(&parse_quote!(#path));
-                self.named.push(path.clone());
-                *ty = Type::Verbatim(quote!(#lookup!([] [#aliased] [#twin] [#twin] [#aliased])));
-            }
-            Type::Path(path) if !known::CONTAINERS.has(last_name(&path.path)) => {
-                *ty = Types::new(self.context, self.lookups).twin(ty)
-            }
-            _ => visit_mut::visit_type_mut(self, ty),
-        }
-    }
 }

@@ -2,12 +2,15 @@
 
 mod data;
 mod entry;
+mod foreign;
 mod function;
+mod generics;
 mod impls;
 mod shape;
 mod signature;
 mod slopes;
 mod traits;
+mod views;
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;

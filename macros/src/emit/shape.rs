@@ -151,6 +151,9 @@ impl Shape {
             purposes[index] = Purpose::Input(place, sequence);
         }
         let (failure, returned) = result(&signature.output);
+        if let Some(tuple @ Type::Tuple(_)) = &returned {
+            errors.at(tuple, "the outputs cannot be a tuple; return them as an array, such as `[f64; 2]`");
+        }
         if returned.is_none() {
             output(signature, &arguments, options, errors)
                 .into_iter()

@@ -19,6 +19,7 @@ pub fn twin(
     lookups: &mut Lookups,
     errors: &mut Errors,
 ) -> (Signature, TokenStream) {
+    let earlier = errors.count();
     let (mut names, mut roles, mut scalars) = (Vec::new(), Vec::new(), Vec::new());
     for input in &plain_signature.inputs {
         let name = match input {
@@ -26,6 +27,7 @@ pub fn twin(
             FnArg::Typed(syn::PatType { pat, ty, .. }) => {
                 let Pat::Ident(binding) = &**pat else {
                     errors.at(pat, "a function with stated slopes needs a plain name for each argument");
+                    roles.push(Role::Active);
                     continue;
                 };
                 scalars.extend(matches!(**ty, Type::Path(_)).then_some(&binding.ident));
@@ -39,7 +41,6 @@ pub fn twin(
         });
         names.push(name);
     }
-    let earlier = errors.count();
     for (index, (name, _)) in slopes.iter().enumerate() {
         if !names.contains(name) {
             errors.at(

@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Block, ItemTrait, Signature, TraitItem, parse_quote};
 
-use super::impls::{constant_twin, has_constant_twin, view_method};
 use super::signature::{forwarded, helper_roles, inline, twin_function, twin_signature, with_mode};
+use super::views::{constant_twin, has_constant_twin, view_method};
 use super::{allow_lints, hidden, imports};
 use crate::analyze::Role;
 use crate::errors::Errors;

@@ -1,5 +1,6 @@
 //! Plans: everything that is worked out once, so that each Jacobian is quick.
 
+mod arguments;
 mod decompress;
 mod detect;
 mod engine;
@@ -17,9 +18,10 @@ use std::panic::Location;
 
 use sprs::{CsMat, CsMatView};
 
+pub use arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use options::Options;
-pub use signature::{Element, Inputs, Model, Outputs, Parts, Returned, Scratch, Signature, by_value, failed};
+pub use signature::{Element, Model, Parts, Signature};
 
 use crate::Error;
 use crate::graph::Site;

@@ -7,26 +7,26 @@ use std::fmt::Debug;
 use bytemuck::Pod;
 use num_complex::Complex;
 
+use super::{Inputs, Outputs};
 use crate::Error;
 use crate::number::{Active, ActiveComplex, Mode, Real};
-use crate::twin::{Lift, lift_slice_into};
 
 /// A number that a function takes or returns: `f32`, `f64`, or a `Complex` of either.
-pub trait Element: Pod + Debug + Default + Send + Sync + Parts {}
+pub trait Element: Parts {}
 
 /// The sealed side of [`Element`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number that can be differentiated",
     note = "inputs and outputs are `f64`, `f32`, or `num_complex::Complex` of either"
 )]
-pub trait Parts: Sized {
+pub trait Parts: Pod + Debug + Default + Send + Sync {
     type Real: Real;
     type Lifted<M: Mode>: Copy;
     /// How many reals make one.
     const PARTS: usize = size_of::<Self>() / size_of::<Self::Real>();
 }
 
-impl<T: Parts + Pod + Debug + Default + Send + Sync> Element for T {}
+impl<T: Parts> Element for T {}
 
 macro_rules! elements {
     ($($real:ty),*) => {$(
@@ -98,158 +98,4 @@ macro_rules! tuples {
 tuples! {
     (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5)
     (A 0, B 1, C 2, D 3, E 4, F 5, G 6) (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
-}
-
-/// The seeded inputs, to be taken one slice after the other.
-pub struct Inputs<'a, T: Real, M: Mode> {
-    pub(super) numbers: &'a [Active<T, M>],
-    /// In elements.
-    pub(super) lengths: std::iter::Enumerate<std::slice::Iter<'a, usize>>,
-}
-
-impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
-    pub(super) fn new(numbers: &'a [Active<T, M>], lengths: &'a [usize]) -> Self {
-        Self { numbers, lengths: lengths.iter().enumerate() }
-    }
-
-    fn take<E: Element<Real = T>>(&mut self) -> (usize, &'a [E::Lifted<M>]) {
-        let (input, &length) = self.lengths.next().unwrap_or((0, &0));
-        let (own, rest) = self.numbers.split_at(length * E::PARTS);
-        self.numbers = rest;
-        // SAFETY: `E::Lifted` is an `Active`, or a `repr(C)` pair of them, and `own` holds `length` of these.
-        (input, unsafe { std::slice::from_raw_parts(own.as_ptr().cast(), length) })
-    }
-
-    #[inline]
-    pub fn slice<E: Element<Real = T>>(&mut self) -> &'a [E::Lifted<M>] {
-        self.take::<E>().1
-    }
-
-    #[inline]
-    pub fn array<E: Element<Real = T>, const N: usize>(&mut self) -> Result<&'a [E::Lifted<M>; N], Error> {
-        let (input, slice) = self.take::<E>();
-        slice.try_into().map_err(|_| Error::InputLength { input, expected: N, found: slice.len() })
-    }
-}
-
-/// Where a twin's results go. They start as zeros.
-pub struct Outputs<'a, T: Real, M: Mode> {
-    pub(super) numbers: &'a mut Vec<Active<T, M>>,
-    /// Whether their number is still to be learned.
-    pub(super) open: bool,
-}
-
-impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
-    #[inline]
-    pub fn slice<E: Element<Real = T>>(self) -> &'a mut [E::Lifted<M>] {
-        let length = self.numbers.len() / E::PARTS;
-        // SAFETY: `E::Lifted` is an `Active`, or a `repr(C)` pair of them, and there are `length` of these.
-        unsafe { std::slice::from_raw_parts_mut(self.numbers.as_mut_ptr().cast(), length) }
-    }
-
-    #[inline]
-    pub fn array<E: Element<Real = T>, const N: usize>(self) -> Result<&'a mut [E::Lifted<M>; N], Error> {
-        let slice = self.slice::<E>();
-        let found = slice.len();
-        slice.try_into().map_err(|_| Error::OutputLength { expected: N, found })
-    }
-
-    /// Takes what an out-of-place twin has returned.
-    pub fn write<R: Returned<Element = E>, E: Element<Real = T>>(
-        self,
-        values: &R::Lifted<M>,
-    ) -> Result<(), Error> {
-        let values = R::elements(values);
-        if self.open {
-            self.numbers.resize(values.len() * E::PARTS, Active::default());
-        }
-        let place = self.slice::<E>();
-        if place.len() != values.len() {
-            return Err(Error::OutputLength { expected: place.len(), found: values.len() });
-        }
-        place.copy_from_slice(values);
-        Ok(())
-    }
-}
-
-/// What an out-of-place function returns.
-#[diagnostic::on_unimplemented(
-    message = "a function marked `#[sparse_jacobian]` cannot return `{Self}`",
-    note = "return a number, a `Vec` or an array of numbers, or write to a `&mut` slice"
-)]
-pub trait Returned {
-    type Element: Element;
-    type Lifted<M: Mode>;
-    fn elements<M: Mode>(values: &Self::Lifted<M>) -> &[<Self::Element as Parts>::Lifted<M>];
-}
-
-macro_rules! returned {
-    ($([$($generics:tt)*] $type:ty => $lifted:ty, $elements:expr;)*) => {$(
-        impl<E: Element, $($generics)*> Returned for $type {
-            type Element = E;
-            type Lifted<M: Mode> = $lifted;
-
-            fn elements<M: Mode>(values: &$lifted) -> &[E::Lifted<M>] {
-                $elements(values)
-            }
-        }
-    )*};
-}
-
-returned! {
-    [] E => E::Lifted<M>, std::slice::from_ref;
-    [] Vec<E> => Vec<E::Lifted<M>>, Vec::as_slice;
-    [const N: usize] [E; N] => [E::Lifted<M>; N], <[_; N]>::as_slice;
-}
-
-/// The twin's own copy of a `&mut` argument.
-pub struct Scratch<T>(Option<T>);
-
-impl<T> Default for Scratch<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<T> Scratch<T> {
-    /// The copy, holding what the bound argument holds.
-    pub fn of<const TWIN: bool, M: Mode, P: crate::twin::Field<TWIN, M, Lifted = T>>(
-        &mut self,
-        bound: &P,
-    ) -> &mut T {
-        if let Some(copy) = &mut self.0 {
-            bound.lift_into(copy);
-        }
-        self.0.get_or_insert_with(|| bound.lift())
-    }
-}
-
-impl<T> Scratch<Vec<T>> {
-    /// The same for a slice.
-    pub fn of_slice<M: Mode, P: Lift<M, Lifted = T>>(&mut self, bound: &[P]) -> &mut [T] {
-        let copy = self.0.get_or_insert_default();
-        lift_slice_into(bound, copy);
-        copy
-    }
-}
-
-/// The function's own error.
-#[cold]
-pub fn failed(error: impl Debug) -> Error {
-    Error::Function { message: format!("{error:?}") }
-}
-
-/// A constant that the function takes by value.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is taken by value but is not `Clone`, so the function could run only once",
-    note = "take it by reference, or derive `Clone` for it"
-)]
-pub trait ByValue: Clone {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Clone> ByValue for T {}
-
-#[inline(always)]
-pub fn by_value<T: ByValue>(constant: &T) -> T {
-    constant.clone()
 }

@@ -56,6 +56,7 @@ pub struct Varying;
     message = "a differentiated value is passed where plain numbers are taken, which would drop its derivative",
     label = "this is differentiated",
     note = "put `#[differentiable]` on the function, `impl` or type that takes it, or state a function's derivative with `#[differentiable(slope(x) = ..)]`",
+    note = "a function with stated slopes needs one for this argument; a closure that is bound as a constant cannot take it at all",
     note = "to hold the value constant on purpose, wrap it in `sparse_jacobian::freeze`"
 )]
 pub trait MayBeConstant {}

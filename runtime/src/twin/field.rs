@@ -4,6 +4,10 @@ use super::Lift;
 use crate::number::{Callee, Mode};
 
 /// A field: lifted if its type has a twin, and else cloned.
+#[diagnostic::on_unimplemented(
+    message = "differentiated values cannot be stored in `{Self}`",
+    note = "put `#[differentiable]` on its definition; a part that only holds constants needs `Clone` instead"
+)]
 pub trait Field<const TWIN: bool, M: Mode> {
     type Lifted;
     type Plain;
@@ -12,6 +16,7 @@ pub trait Field<const TWIN: bool, M: Mode> {
     fn lift_into(&self, place: &mut Self::Lifted);
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Lift<M>, M: Mode> Field<true, M> for T {
     type Lifted = T::Lifted;
     type Plain = T::Plain;
@@ -31,6 +36,7 @@ impl<T: Lift<M>, M: Mode> Field<true, M> for T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Clone, M: Mode> Field<false, M> for T {
     type Lifted = T;
     type Plain = T;

@@ -48,6 +48,23 @@ impl<M, L, R> Operands<M> for Op<M, L, R> {
     }
 }
 
+#[diagnostic::on_unimplemented(
+    message = "this operator does not take differentiated values of these types",
+    note = "put `#[differentiable]` on the operator's `impl`, and on the types that hold the values"
+)]
+pub trait Applies<Rule, R> {
+    type Output;
+    fn apply(self, right: R) -> Self::Output;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a differentiated value cannot be stored in this `{Self}`",
+    note = "put `#[differentiable]` on the type that it is a part of, and on any `impl` of this operator"
+)]
+pub trait Assigns<Rule, R> {
+    fn assign(&mut self, right: R);
+}
+
 macro_rules! arithmetic {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
         $(impl<M, L: $op<R>, R> Op<M, L, R> {
@@ -61,6 +78,24 @@ macro_rules! arithmetic {
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $assign_name(self) {
                 self.0.$assign_method(self.1);
+            }
+        })*
+
+        $(#[diagnostic::do_not_recommend]
+        impl<L: $op<R>, R> Applies<table::$method, R> for L {
+            type Output = L::Output;
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn apply(self, right: R) -> L::Output {
+                self.$method(right)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<L: $assign<R>, R> Assigns<table::$method, R> for L {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn assign(&mut self, right: R) {
+                self.$assign_method(right);
             }
         })*
 
@@ -87,7 +122,7 @@ macro_rules! arithmetic {
             fn $assign_name<Depth>(self)
             where
                 R: Side<M, Depth>,
-                L: $assign<R::Lifted>;
+                L: Assigns<table::$method, R::Lifted>;
         )*}
 
         impl<M, L, R> LiftedAssignment<M, L, R> for Op<M, &mut L, R> {$(
@@ -95,22 +130,22 @@ macro_rules! arithmetic {
             fn $assign_name<Depth>(self)
             where
                 R: Side<M, Depth>,
-                L: $assign<R::Lifted>,
+                L: Assigns<table::$method, R::Lifted>,
             {
-                self.0.$assign_method(self.1.lifted());
+                self.0.assign(self.1.lifted());
             }
         )*}
 
         /// The last rule takes `&self`, so that method lookup comes to it after the others.
         pub trait LiftedArithmetic<M, L, R>: Operands<M, Left = L, Right = R> {
             $(#[cfg_attr(not(debug_assertions), inline(always))]
-            fn $name<A, B>(&self) -> <L::Lifted as $op<R::Lifted>>::Output
+            fn $name<A, B>(&self) -> <L::Lifted as Applies<table::$method, R::Lifted>>::Output
             where
-                L: Side<M, A, Lifted: $op<R::Lifted>>,
+                L: Side<M, A, Lifted: Applies<table::$method, R::Lifted>>,
                 R: Side<M, B>,
             {
                 let (left, right) = self.operands();
-                left.lifted().$method(right.lifted())
+                left.lifted().apply(right.lifted())
             })*
 
             #[cfg_attr(not(debug_assertions), inline(always))]

@@ -1,0 +1,226 @@
+//! Resolves names to variables, by Rust's rules of scope.
+
+use super::{Origin, Variable, VariableId, Variables, is_discrete_type};
+use crate::known;
+use crate::normalize::Function;
+use crate::syntax::{as_ident, bindings, called_macro, idents, is_test, last_name};
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
+
+pub fn resolve(function: &Function) -> Variables {
+    let mut resolver = Resolver::default();
+    for (pattern, ty) in &function.parameters {
+        let alias = idents(ty).any(|word| word == "mut");
+        resolver.declare(pattern, Origin::Parameter, |variable| {
+            (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
+        });
+    }
+    resolver.visit_expr(&function.body);
+    resolver.variables
+}
+
+#[derive(Default)]
+struct Resolver {
+    variables: Variables,
+    in_scope: Vec<(Ident, VariableId)>,
+}
+
+impl Resolver {
+    fn look_up(&self, name: &Ident) -> Option<VariableId> {
+        self.in_scope.iter().rev().find(|(known, _)| known == name).map(|&(_, id)| id)
+    }
+
+    fn declare(&mut self, pattern: &Pat, origin: Origin, describe: impl Fn(&mut Variable)) {
+        let first = self.variables.len();
+        for binding in bindings(pattern) {
+            // The cases of an or-pattern bind the same variables.
+            let id = self.look_up(&binding.ident).filter(|&id| id >= first).unwrap_or_else(|| {
+                let mutable = binding.mutability.is_some();
+                let mut variable = Variable {
+                    origin,
+                    mutable,
+                    alias: mutable && binding.by_ref.is_some(),
+                    ..Variable::default()
+                };
+                describe(&mut variable);
+                if let Pat::Type(typed) = pattern {
+                    variable.discrete |= is_discrete_type(&typed.ty);
+                    variable.alias |= idents(&typed.ty).any(|word| word == "mut");
+                }
+                self.variables.all.push(variable);
+                self.variables.len() - 1
+            });
+            self.in_scope.push((binding.ident.clone(), id));
+            self.variables.of_name.insert(&binding.ident, id);
+        }
+    }
+
+    /// Declares a pattern that is matched against `source`, or against its items.
+    fn declare_from(&mut self, pattern: &Pat, origin: Origin, source: &Expr) {
+        match (pattern, source) {
+            (Pat::Tuple(pair), Expr::MethodCall(call))
+                if pair.elems.len() == 2 && call.method == "enumerate" =>
+            {
+                self.declare(&pair.elems[0], origin, |variable| variable.discrete = true);
+                return self.declare_from(&pair.elems[1], origin, &call.receiver);
+            }
+            (Pat::Tuple(pair), Expr::MethodCall(call))
+                if pair.elems.len() == 2 && call.method == "zip" && call.args.len() == 1 =>
+            {
+                self.declare_from(&pair.elems[0], origin, &call.receiver);
+                return self.declare_from(&pair.elems[1], origin, &call.args[0]);
+            }
+            _ => {}
+        }
+        let by_ref =
+            bindings(pattern).iter().any(|binding| binding.by_ref.is_some() && binding.mutability.is_some());
+        let borrows =
+            if by_ref { self.variables.changed_through(source) } else { self.variables.borrowed_by(source) };
+        let discrete = self.variables.is_discrete(source);
+        let sources = self.variables.mentioned_in(source);
+        self.declare(pattern, origin, |variable| {
+            (variable.discrete, variable.alias) = (discrete, !borrows.is_empty());
+            (variable.borrows, variable.sources) = (borrows.clone(), sources.clone());
+        });
+    }
+
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.in_scope.len();
+        visit(self);
+        self.in_scope.truncate(outer);
+    }
+
+    fn condition(&mut self, test: &Expr) {
+        self.visit_expr(test);
+        self.mark_tested(test);
+    }
+
+    fn mark_tested(&mut self, test: &Expr) {
+        match test {
+            Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. }) => self.mark_tested(expr),
+            _ => self.variables.id_of(test).into_iter().for_each(|id| self.variables.all[id].tested = true),
+        }
+    }
+
+    fn closure(&mut self, closure: &syn::ExprClosure, declare: impl Fn(&mut Self, &Pat)) {
+        self.scoped(|this| {
+            closure.inputs.iter().for_each(|input| declare(this, input));
+            this.visit_expr(&closure.body);
+        });
+    }
+}
+
+impl Visit<'_> for Resolver {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_block(&mut self, block: &Block) {
+        self.scoped(|this| visit::visit_block(this, block));
+    }
+
+    fn visit_local(&mut self, local: &Local) {
+        let Some(init) = &local.init else { return self.declare(&local.pat, Origin::Deferred, |_| ()) };
+        let whole = match &local.pat {
+            Pat::Type(typed) => &*typed.pat,
+            pattern => pattern,
+        };
+        let mut origin = if matches!(whole, Pat::Ident(_)) { Origin::Let } else { Origin::Pattern };
+        if let (Origin::Let, Expr::Closure(closure)) = (origin, &*init.expr) {
+            origin = Origin::Closure;
+            self.closure(closure, |this, input| {
+                this.declare(
+                    input,
+                    if matches!(input, Pat::Type(_)) { Origin::Pattern } else { Origin::Untyped },
+                    |_| (),
+                );
+            });
+        } else {
+            visit::visit_local_init(self, init);
+        }
+        self.declare_from(&local.pat, origin, &init.expr);
+        if origin == Origin::Let && is_test(&init.expr) {
+            self.variables.all.last_mut().into_iter().for_each(|variable| variable.tested = true);
+        }
+    }
+
+    fn visit_macro(&mut self, mac: &syn::Macro) {
+        let named: Vec<_> = idents(&mac.tokens).filter_map(|name| self.look_up(&name)).collect();
+        named.iter().for_each(|&id| self.variables.all[id].in_unknown_macro = true);
+        self.variables.of_macro.insert(mac, named);
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Path(_) => {
+                if let Some(name) = as_ident(expr)
+                    && let Some(id) = self.look_up(name)
+                {
+                    self.variables.of_name.insert(name, id);
+                }
+            }
+            Expr::Let(test) => {
+                self.visit_expr(&test.expr);
+                self.declare_from(&test.pat, Origin::Pattern, &test.expr);
+            }
+            Expr::If(branch) => {
+                self.scoped(|this| {
+                    this.condition(&branch.cond);
+                    this.visit_block(&branch.then_branch);
+                });
+                branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
+            }
+            Expr::While(repeat) => self.scoped(|this| visit::visit_expr_while(this, repeat)),
+            Expr::Binary(both) if matches!(both.op, BinOp::And(_) | BinOp::Or(_)) => {
+                self.condition(&both.left);
+                self.condition(&both.right);
+            }
+            Expr::ForLoop(each) => self.scoped(|this| {
+                this.visit_expr(&each.expr);
+                this.declare_from(&each.pat, Origin::Pattern, &each.expr);
+                this.visit_block(&each.body);
+            }),
+            Expr::Match(branch) => {
+                self.visit_expr(&branch.expr);
+                for arm in &branch.arms {
+                    self.scoped(|this| {
+                        this.declare_from(&arm.pat, Origin::Pattern, &branch.expr);
+                        if let Pat::Guard(guarded) = &arm.pat {
+                            this.condition(&guarded.guard);
+                        }
+                        this.visit_expr(&arm.body);
+                    });
+                }
+            }
+            Expr::Closure(closure) => {
+                self.closure(closure, |this, input| this.declare(input, Origin::Pattern, |_| ()))
+            }
+            Expr::MethodCall(call) => {
+                self.visit_expr(&call.receiver);
+                for argument in &call.args {
+                    match argument {
+                        Expr::Closure(closure) if known::ITEM_CLOSURES.has(&call.method) => {
+                            self.closure(closure, |this, input| {
+                                this.declare_from(input, Origin::Pattern, &call.receiver)
+                            });
+                        }
+                        _ => self.visit_expr(argument),
+                    }
+                }
+            }
+            Expr::Call(call) => {
+                visit::visit_expr_call(self, call);
+                let is_unknown = |name: String| !known::REPORTS.has(&name) && !known::PURE_MACROS.has(&name);
+                if called_macro(call).is_some_and(|mac| is_unknown(last_name(&mac.path))) {
+                    for id in call
+                        .args
+                        .iter()
+                        .filter_map(|argument| self.variables.id_of(argument))
+                        .collect::<Vec<_>>()
+                    {
+                        self.variables.all[id].in_unknown_macro = true;
+                    }
+                }
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+}

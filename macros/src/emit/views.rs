@@ -1,0 +1,86 @@
+//! How a call with differentiated arguments reaches a method of a receiver that stays constant.
+
+use super::signature::{can_take_active, forwarded, with_mode};
+use crate::syntax::idents;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{FnArg, ReturnType, Signature, parse_quote};
+
+/// Whether a method can be handed differentiated values while its receiver stays constant.
+///
+/// Constructors and methods that change `self` need a twin type to put such values in.
+pub fn has_constant_twin(signature: &Signature) -> bool {
+    let without_receiver = Signature {
+        inputs: signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(_))).cloned().collect(),
+        ..signature.clone()
+    };
+    let keeps_them = match signature.receiver() {
+        Some(receiver) => {
+            idents(crate::normalize::receiver_type(receiver)).any(|word| word == "mut")
+                || receiver.mutability.is_some()
+        }
+        None => idents(&signature.output).any(|word| word == "Self") || signature.ident == "new",
+    };
+    can_take_active(&without_receiver) && !keeps_them
+}
+
+/// The twin for a constant receiver, generic over the mode.
+pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
+    let signature = Signature {
+        ident: format_ident!("__sj_twin_{}", signature.ident),
+        generics: with_mode(&signature.generics),
+        ..signature.clone()
+    };
+    quote!(#signature #body)
+}
+
+/// The method of a view that passes its arguments to the twin for a constant receiver.
+pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream {
+    let is_by_value = signature
+        .receiver()
+        .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
+    let (arguments, twin) = (forwarded(&mut signature), format_ident!("__sj_twin_{}", signature.ident));
+    let inferred = signature
+        .generics
+        .params
+        .iter()
+        .filter(|p| !matches!(p, syn::GenericParam::Lifetime(_)))
+        .map(|_| quote!(_));
+    let inferred: Vec<_> = inferred.collect();
+    let receiver = if is_by_value { quote!(::core::clone::Clone::clone(self.0)) } else { quote!(self.0) };
+    signature.inputs[0] = parse_quote!(self);
+    if let ReturnType::Type(_, ty) = &mut signature.output {
+        BorrowFromView.visit_type_mut(ty);
+    }
+    if is_by_value {
+        signature
+            .generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(for<'__sj_any> #owner: ::core::clone::Clone));
+    }
+    quote!(#[inline(always)] pub #signature { <#owner>::#twin::<__SjM, #(#inferred),*>(#receiver, #(#arguments),*) })
+}
+
+/// An elided lifetime in a method's result is that of `&self`.
+struct BorrowFromView;
+
+impl VisitMut for BorrowFromView {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| parse_quote!('__sj_view));
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+}
+
+/// A view lends its receiver, so a twin type's method that takes `self` needs a copy.
+pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
+    let view = format_ident!("__sj_view_{}", signature.ident);
+    match signature.receiver().map(|receiver| &receiver.kind) {
+        Some(syn::ReceiverKind::Value) => Some(quote! {
+            #[inline(always)]
+            pub fn #view<M>(&self) -> Self where Self: __sj::Lift<__SjM, Lifted = Self> { <Self as __sj::Lift<__SjM>>::lift(self) }
+        }),
+        _ => None,
+    }
+}
