@@ -73,15 +73,15 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
 /// Records `twin` over this many inputs.
 ///
 /// When an arm that is not taken has to be abandoned, the run starts again and leaves that arm out.
-pub(crate) fn record<R>(inputs: usize, mut twin: impl FnMut() -> R) -> (R, Recording) {
+pub(crate) fn record(inputs: usize, twin: &mut dyn FnMut()) -> Recording {
     let mut attempts = Attempts::default();
     loop {
         let outer =
             CURRENT.replace(Recording { graph: Graph::new(inputs), attempts, ..Recording::default() });
-        let outcome = panic::catch_unwind(AssertUnwindSafe(&mut twin));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(&mut *twin));
         let recording = CURRENT.replace(outer);
         match outcome {
-            Ok(result) => return (result, recording),
+            Ok(()) => return recording,
             Err(payload) => match recording.attempts.after_failure(recording.graph.len()) {
                 Some(wiser) => attempts = wiser,
                 None => panic::resume_unwind(payload),
@@ -110,6 +110,7 @@ impl Mode for Record {
     type Tangent<T: Real> = Node;
 
     const EXPLORES: bool = true;
+    const COMPACT: bool = true;
 
     fn zero<T: Real>() -> Node {
         Node::CONSTANT

@@ -14,7 +14,7 @@ const STEPS_PER_REMEMBERED: isize = 16;
 
 impl Graph {
     /// The pattern with a row for each of `outputs`.
-    pub(crate) fn pattern(self, outputs: impl Iterator<Item = Node>) -> Pattern {
+    pub(crate) fn pattern(self, outputs: &mut dyn Iterator<Item = Node>) -> Pattern {
         let mut pattern = Pattern::new(self.inputs);
         let mut reach = Reach { graph: self, known: Vec::new() };
         let (mut rows, mut aside) = (Search::new(&reach.graph), Search::new(&reach.graph));

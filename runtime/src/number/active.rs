@@ -17,6 +17,9 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// Whether arms that are not taken are run too.
     const EXPLORES: bool = false;
 
+    /// Whether the mode runs seldom, so that its code should be quick to compile rather than to run.
+    const COMPACT: bool = false;
+
     /// The tangent of a constant.
     fn zero<T: Real>() -> Self::Tangent<T>;
 
@@ -138,6 +141,15 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn operation(body: impl FnOnce() -> Self) -> Self {
+        #[inline(never)]
+        fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        if M::COMPACT { out_of_line(body) } else { body() }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn term(self, slope: Option<T>) -> M::Tangent<T> {
         match slope {
             Some(slope) => M::scale(self.tangent, slope),
@@ -147,32 +159,52 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn unary<R: Unary>(self) -> Self {
-        let x = M::read(self);
-        let value = R::value(x.value);
-        Self { value, tangent: x.term(R::slope(x.value, value)) }
+        Self::operation(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move || {
+                let x = M::read(self);
+                let value = R::value(x.value);
+                Self { value, tangent: x.term(R::slope(x.value, value)) }
+            },
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn binary<R: Binary>(self, other: Self) -> Self {
-        let (a, b) = (M::read(self), M::read(other));
-        let value = R::value(a.value, b.value);
-        let left = a.term(R::left(a.value, b.value, value));
-        let right = b.term(R::right(a.value, b.value, value));
-        Self { value, tangent: M::add::<T>(left, right) }
+        Self::operation(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move || {
+                let (a, b) = (M::read(self), M::read(other));
+                let value = R::value(a.value, b.value);
+                let left = a.term(R::left(a.value, b.value, value));
+                let right = b.term(R::right(a.value, b.value, value));
+                Self { value, tangent: M::add::<T>(left, right) }
+            },
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with_constant_right<R: Binary>(self, b: T) -> Self {
-        let a = M::read(self);
-        let value = R::value(a.value, b);
-        Self { value, tangent: a.term(R::left(a.value, b, value)) }
+        Self::operation(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move || {
+                let a = M::read(self);
+                let value = R::value(a.value, b);
+                Self { value, tangent: a.term(R::left(a.value, b, value)) }
+            },
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn with_constant_left<R: Binary>(self, a: T) -> Self {
-        let b = M::read(self);
-        let value = R::value(a, b.value);
-        Self { value, tangent: b.term(R::right(a, b.value, value)) }
+        Self::operation(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move || {
+                let b = M::read(self);
+                let value = R::value(a, b.value);
+                Self { value, tangent: b.term(R::right(a, b.value, value)) }
+            },
+        )
     }
 }
 

@@ -33,6 +33,7 @@ impl<T: Real, const N: usize> Dual<T, N> {
 
 /// How a slope multiplies the lanes.
 pub(crate) trait Products: Copy + Default + PartialOrd + Debug + 'static {
+    const COMPACT: bool;
     fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N>;
     fn vectorize<R>(body: impl FnOnce() -> R) -> R;
 }
@@ -53,6 +54,8 @@ impl Fast {
 }
 
 impl Products for Fast {
+    const COMPACT: bool = false;
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn scale<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
         each_block::<N>(
@@ -89,7 +92,9 @@ impl Products for Fast {
 pub(crate) struct Careful;
 
 impl Products for Careful {
-    #[inline(never)]
+    const COMPACT: bool = true;
+
+    #[inline]
     fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N> {
         #[cold]
         fn by_special<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
@@ -127,6 +132,8 @@ fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
 
 impl<const N: usize, P: Products> Mode for Duals<N, P> {
     type Tangent<T: Real> = Dual<T, N>;
+
+    const COMPACT: bool = P::COMPACT;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn zero<T: Real>() -> Dual<T, N> {

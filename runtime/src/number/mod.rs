@@ -17,6 +17,6 @@ pub use complex::ActiveComplex;
 pub(crate) use dual::{BLOCK, Careful, Dual, Duals, Fast, MAX_BLOCKS, Products};
 pub use fault::Callee;
 pub(crate) use fault::catching_faults;
+pub(crate) use real::Packed;
 pub use real::Real;
-pub(crate) use real::{Packed, Primitive};
-pub(crate) use sparse::{Pool, Sparse};
+pub(crate) use sparse::{List, Pool, Sparse};

@@ -6,7 +6,7 @@ use std::slice::Iter;
 
 use bytemuck::Zeroable;
 
-use super::gather::{Pass, TILE};
+use super::gather::{Offsets, Pass, TILE};
 use crate::number::{Active, BLOCK, Dual, Duals, Packed, Products, Real};
 
 type Tags = <u32 as Packed>::Block;
@@ -66,10 +66,9 @@ pub(super) fn decompress<T: Real, const N: usize, P: Products>(
     );
 }
 
-/// Where a tile has a partial, in bytes.
-pub(super) fn offset<T: Real, const N: usize, P: Products>(row: usize, lane: usize) -> usize {
+pub(super) fn offsets<T: Real, const N: usize, P: Products>() -> Offsets {
     let first = offset_of!(Active<T, Duals<N, P>>, tangent) + offset_of!(Dual<T, N>, partials);
-    row * size_of::<Active<T, Duals<N, P>>>() + first + lane * size_of::<T>()
+    Offsets { first, row: size_of::<Active<T, Duals<N, P>>>(), lane: size_of::<T>() }
 }
 
 /// Copies a tile's share of the pass's entries, with no branch.
@@ -81,7 +80,7 @@ fn gather<T: Real, const N: usize, P: Products>(
     entries: &mut [T],
 ) {
     let partials = pass.sources[own.clone()].iter().map(|&source| {
-        // SAFETY: each source is the `offset` of a lane below `N * BLOCK` in a row of this tile. That
+        // SAFETY: each source is, by `offsets`, that of a lane below `N * BLOCK` in a row of this tile. That
         // row exists, as `outputs` always has the rows of the pattern that the maps were made for.
         unsafe { rows.as_ptr().byte_add(source.into()).cast::<T>().read() }
     });

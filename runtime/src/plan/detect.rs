@@ -18,17 +18,18 @@ pub(super) fn detect<S: Signature>(
     let values = x.reals().flat_map(|(values, _)| values);
     let inputs: Vec<Active<S::Real, Record>> =
         values.enumerate().map(|(column, &value)| Active { value, tangent: Node::input(column) }).collect();
-    let (outcome, recording) = record(inputs.len(), || {
-        let mut numbers = vec![Active::default(); f.output_length().unwrap_or(0) * S::Output::PARTS];
-        let outputs = Outputs { numbers: &mut numbers, open: true };
-        catching_faults(|| f.run(Inputs::new(&inputs, lengths), outputs, &mut Default::default()))
-            .map(|()| numbers)
+    let (mut outputs, mut outcome) = (Vec::new(), Ok(()));
+    let recording = record(inputs.len(), &mut || {
+        outputs = vec![Active::default(); f.output_length().unwrap_or(0) * S::Output::PARTS];
+        let (inputs, outputs) =
+            (Inputs::new(&inputs, lengths), Outputs { numbers: &mut outputs, open: true });
+        outcome = catching_faults(|| f.run(inputs, outputs, &mut Default::default()));
     });
     let (graph, sites) = recording.into_parts();
     if graph.is_full() {
         return Err(Error::TooLarge { what: "operations", limit: Node::LIMIT });
     }
-    let outputs = outcome?;
+    outcome?;
     Error::check_limit("outputs", outputs.len(), MAX_REALS)?;
-    Ok((graph.pattern(outputs.iter().map(|output| output.tangent)).coarsened(S::Entry::PARTS), sites))
+    Ok((graph.pattern(&mut outputs.iter().map(|output| output.tangent)).coarsened(S::Entry::PARTS), sites))
 }

@@ -13,6 +13,14 @@ pub(super) struct Seed {
     pub(super) tag: u32,
 }
 
+/// Where a tile of duals has its partials, in bytes: the first, and the step to the next row and lane.
+#[derive(Clone, Copy)]
+pub(super) struct Offsets {
+    pub(super) first: usize,
+    pub(super) row: usize,
+    pub(super) lane: usize,
+}
+
 /// A tile's share of the lists of its pass.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tile {
@@ -37,14 +45,8 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    /// The maps for passes of `lanes` colors. `places` says where each entry is stored, and `offset`
-    /// where a tile has the partial for a row and a lane.
-    pub(super) fn all(
-        layout: &Layout<'_>,
-        places: &[u32],
-        lanes: usize,
-        offset: impl Fn(usize, usize) -> usize,
-    ) -> Vec<Self> {
+    /// The maps for passes of `lanes` colors. `places` says where each entry is stored.
+    pub(super) fn all(layout: &Layout<'_>, places: &[u32], lanes: usize, offset: Offsets) -> Vec<Self> {
         // Even with no color, one pass computes the value.
         let count = layout.color_count.div_ceil(lanes).max(1);
         let mut passes: Vec<Self> = std::iter::repeat_with(Self::default).take(count).collect();
@@ -60,7 +62,12 @@ impl Pass {
         for (row, columns) in layout.pattern.iter_rows().enumerate() {
             for (&column, &target) in columns.iter().zip(&mut places) {
                 let (pass, seed) = by_column[column];
-                passes[pass].add(row, seed, lanes, offset(row % TILE, seed.lane as usize));
+                passes[pass].add(
+                    row,
+                    seed,
+                    lanes,
+                    offset.first + row % TILE * offset.row + seed.lane as usize * offset.lane,
+                );
                 if !in_order {
                     passes[pass].targets.push(target);
                 }

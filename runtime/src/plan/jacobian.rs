@@ -6,7 +6,7 @@ use sprs::CsMat;
 use super::decompress::Results;
 use super::engine::{Call, Engine};
 use super::function::Runs;
-use super::layout::{Layout, storage};
+use super::layout::{Layout, block_places, storage};
 use super::signature::Parts;
 use super::{Options, Signature};
 use crate::Error;
@@ -25,15 +25,12 @@ pub(super) struct Jacobian<S: Signature> {
 impl<S: Signature> Jacobian<S> {
     pub(super) fn new(pattern: Pattern, colors: Option<&[usize]>, options: &Options) -> Result<Self, Error> {
         let layout = Layout::new(&pattern, S::Entry::PARTS, colors)?;
-        let (matrix, mut places) = storage(&pattern, options);
+        let (structure, mut places) = storage(&pattern, options.csc);
+        let matrix = structure.map(|()| S::Entry::default());
         let mut blocks = Vec::new();
         if Self::HOLOMORPHIC {
             blocks.resize(pattern.nnz(), [S::Real::zero(); 4]);
-            let rows = pattern.row_starts().windows(2).map(|span| &places[span[0]..span[1]]);
-            let halves = rows.flat_map(|row| [(row, 0), (row, 2)]);
-            places = halves
-                .flat_map(|(row, half)| row.iter().flat_map(move |k| [4 * k + half, 4 * k + half + 1]))
-                .collect();
+            places = block_places(&pattern, &places);
         }
         let (engine, value) = (Engine::new(&layout, &places), vec![S::Real::zero(); layout.pattern.rows()]);
         let colors = layout.colors;

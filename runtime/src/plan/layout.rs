@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use sprs::CsMat;
 
-use super::{Element, Options};
 use crate::Error;
 use crate::coloring::{color_columns, first_clash};
 use crate::number::BLOCK;
@@ -72,11 +71,11 @@ fn checked(pattern: &Pattern, colors: &[usize]) -> Result<Vec<u32>, Error> {
     }
 }
 
-/// A matrix of zeros with this pattern, and where it stores each entry, taken row by row.
-pub(super) fn storage<E: Element>(pattern: &Pattern, options: &Options) -> (CsMat<E>, Vec<u32>) {
-    let (shape, zeros) = ((pattern.rows(), pattern.cols()), vec![E::default(); pattern.nnz()]);
-    if !options.csc {
-        let matrix = CsMat::new(shape, pattern.row_starts().to_vec(), pattern.columns().to_vec(), zeros);
+/// The structure of a matrix with this pattern, and where it stores each entry, taken row by row.
+pub(super) fn storage(pattern: &Pattern, csc: bool) -> (CsMat<()>, Vec<u32>) {
+    let (shape, units) = ((pattern.rows(), pattern.cols()), vec![(); pattern.nnz()]);
+    if !csc {
+        let matrix = CsMat::new(shape, pattern.row_starts().to_vec(), pattern.columns().to_vec(), units);
         return (matrix, (0..pattern.nnz() as u32).collect());
     }
     let by_columns = pattern.transposed();
@@ -86,5 +85,12 @@ pub(super) fn storage<E: Element>(pattern: &Pattern, options: &Options) -> (CsMa
         next[column] as u32 - 1
     };
     let places = pattern.columns().iter().map(place).collect();
-    (CsMat::new_csc(shape, by_columns.row_starts().to_vec(), by_columns.columns().to_vec(), zeros), places)
+    (CsMat::new_csc(shape, by_columns.row_starts().to_vec(), by_columns.columns().to_vec(), units), places)
+}
+
+/// Where each real entry goes when those of a complex one are stored together, as a 2 x 2 block.
+pub(super) fn block_places(pattern: &Pattern, places: &[u32]) -> Vec<u32> {
+    let rows = pattern.row_starts().windows(2).map(|span| &places[span[0]..span[1]]);
+    let halves = rows.flat_map(|row| [(row, 0), (row, 2)]);
+    halves.flat_map(|(row, half)| row.iter().flat_map(move |k| [4 * k + half, 4 * k + half + 1])).collect()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use num_traits::{One, Zero};
 
 use super::Signature;
-use super::decompress::{Findings, decompress, offset};
+use super::decompress::{Findings, decompress, offsets};
 use super::engine::Call;
 use super::function::Runs;
 use super::gather::Pass;
@@ -34,7 +34,7 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
     pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
         let shape = (layout.pattern.rows(), layout.pattern.cols());
         Self {
-            maps: Pass::all(layout, places, N * BLOCK, offset::<S::Real, N, P>),
+            maps: Pass::all(layout, places, N * BLOCK, offsets::<S::Real, N, P>()),
             shape,
             inputs: Vec::with_capacity(shape.1),
             outputs: Vec::with_capacity(shape.0),

@@ -4,13 +4,13 @@
 //! have. Lanes for those would hold zeros nearly everywhere.
 
 use super::Signature;
-use super::decompress::{Findings, Results};
+use super::decompress::Findings;
 use super::engine::Call;
 use super::function::Runs;
 use super::layout::Layout;
 use super::passes::load;
 use crate::Error;
-use crate::number::{Active, Pool, Primitive, Sparse};
+use crate::number::{Active, List, Pool, Real, Sparse};
 
 /// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
 const PARTIALS_PER_PASS: usize = 4;
@@ -36,22 +36,15 @@ pub(super) struct RareColors<S: Signature> {
 impl<S: Signature> RareColors<S> {
     /// For the colors from `first` on, which would take this many `passes` of lanes.
     pub(super) fn new(layout: &Layout<'_>, places: &[u32], first: usize, passes: usize) -> Self {
-        let (pattern, is_rare) =
-            (&layout.pattern, |column: u32| layout.colors[column as usize] as usize >= first);
-        let columns: Vec<u32> = (0..pattern.cols() as u32).filter(|&column| is_rare(column)).collect();
+        let (pattern, (columns, entries)) = (&layout.pattern, rare(layout, places, first));
         let mut inputs = vec![Active::default(); pattern.cols()];
         columns
             .iter()
             .enumerate()
             .for_each(|(index, &column)| inputs[column as usize].tangent = Pool::seed(index));
-        let all = pattern
-            .iter_rows()
-            .zip(0..)
-            .flat_map(|(columns, row)| columns.iter().map(move |&column| (row, column as u32)));
-        let all = all.zip(places).map(|((row, column), &target)| Entry { row, column, target });
         Self {
             seeds: columns.len(),
-            entries: all.filter(|entry| is_rare(entry.column)).collect(),
+            entries,
             pool: Pool::new(&columns, (PARTIALS_PER_PASS * passes).min(MAX_PARTIALS) * pattern.nnz()),
             inputs,
             outputs: vec![Active::default(); pattern.rows()],
@@ -76,27 +69,45 @@ impl<S: Signature> RareColors<S> {
         let outcome =
             self.pool.serve(self.seeds, || call.run(&self.inputs, &mut self.outputs, &mut self.scratch))?;
         Some(outcome.map(|()| {
-            let findings = self.decompress(&mut call.results);
+            let (lists, stored) =
+                (self.outputs.iter().map(|output| output.tangent), &mut *call.results.entries);
+            let findings = decompress(&self.pool, lists, &self.entries, stored);
             Findings { stray_row: findings.stray_row.filter(|_| call.guarded), ..findings }
         }))
     }
+}
 
-    fn decompress(&self, results: &mut Results<'_, S::Real>) -> Findings {
-        let (mut findings, mut entries) = (Findings::default(), self.entries.iter().peekable());
-        for (row, output) in self.outputs.iter().enumerate() {
-            let mut partials = self.pool.get(output.tangent).iter().peekable();
-            while let Some(entry) = entries.next_if(|entry| entry.row as usize == row) {
-                while partials.next_if(|partial| partial.column < entry.column).is_some() {
-                    findings.stray_row.get_or_insert(row);
-                }
-                let value = partials
-                    .next_if(|partial| partial.column == entry.column)
-                    .map_or(0.0, |partial| partial.value);
-                results.entries[entry.target as usize] = S::Real::of(value);
-                findings.nan |= value.is_nan();
+/// The columns with a color from `first` on, and their entries.
+fn rare(layout: &Layout<'_>, places: &[u32], first: usize) -> (Vec<u32>, Vec<Entry>) {
+    let is_rare = |column: u32| layout.colors[column as usize] as usize >= first;
+    let rows = layout.pattern.iter_rows().zip(0..);
+    let all = rows.flat_map(|(columns, row)| columns.iter().map(move |&column| (row, column as u32)));
+    let all = all.zip(places).map(|((row, column), &target)| Entry { row, column, target });
+    let columns = (0..layout.pattern.cols() as u32).filter(|&column| is_rare(column));
+    (columns.collect(), all.filter(|entry| is_rare(entry.column)).collect())
+}
+
+/// Matches each row's list with its entries.
+fn decompress<T: Real>(
+    pool: &Pool,
+    lists: impl Iterator<Item = List>,
+    entries: &[Entry],
+    stored: &mut [T],
+) -> Findings {
+    let (mut findings, mut entries) = (Findings::default(), entries.iter().peekable());
+    for (row, list) in lists.enumerate() {
+        let mut partials = pool.get(list).iter().peekable();
+        while let Some(entry) = entries.next_if(|entry| entry.row as usize == row) {
+            while partials.next_if(|partial| partial.column < entry.column).is_some() {
+                findings.stray_row.get_or_insert(row);
             }
-            findings.stray_row = findings.stray_row.or(partials.next().map(|_| row));
+            let value = partials
+                .next_if(|partial| partial.column == entry.column)
+                .map_or(0.0, |partial| partial.value);
+            stored[entry.target as usize] = T::of(value);
+            findings.nan |= value.is_nan();
         }
-        findings
+        findings.stray_row = findings.stray_row.or(partials.next().map(|_| row));
     }
+    findings
 }

@@ -82,10 +82,8 @@ impl<M: Mode> Fork<M> {
     /// Takes this round's result. After the last round it holds those of all, and this is true.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
-        match &mut self.rounds {
-            Some(rounds) if M::EXPLORES => rounds.settle(result),
-            _ => true,
-        }
+        !M::EXPLORES
+            || self.rounds.as_mut().is_none_or(|rounds| rounds.settle(result.map(|result| result as _)))
     }
 
     /// Starts the next round.
@@ -136,7 +134,7 @@ impl Rounds {
         self.is_speculative()
     }
 
-    fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
+    fn settle(&mut self, result: Option<&mut dyn Leaves>) -> bool {
         self.finished = !self.is_speculative();
         match result {
             Some(result) if self.finished => self.partial |= !merge(&self.yields, result),
@@ -201,7 +199,7 @@ impl<M: Mode> Returns<M> {
 }
 
 /// Merges the numbers of `others` into `result`, and tells whether they differed in nothing else.
-fn merge(others: &[Walk], result: &mut impl Leaves) -> bool {
+fn merge(others: &[Walk], result: &mut dyn Leaves) -> bool {
     let mut merged = Walk::of(result).read();
     for other in others {
         if merged.has_shape_of(other) {

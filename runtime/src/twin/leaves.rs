@@ -32,13 +32,13 @@ pub struct Walk {
 }
 
 impl Walk {
-    pub(super) fn of(value: &mut impl Leaves) -> Self {
+    pub(super) fn of(value: &mut dyn Leaves) -> Self {
         let mut walk = Self::default();
         value.walk(&mut walk);
         walk
     }
 
-    pub(super) fn write_to(&mut self, value: &mut impl Leaves) {
+    pub(super) fn write_to(&mut self, value: &mut dyn Leaves) {
         self.writing = Some(0);
         value.walk(self);
     }
