@@ -79,6 +79,31 @@ pub fn is_assignment(op: &BinOp) -> bool {
     !is_comparison(op) && op.to_token_stream().to_string().ends_with('=')
 }
 
+/// Whether only its context decides the type of `expr`.
+pub fn is_inferred(expr: &Expr) -> bool {
+    match expr {
+        Expr::Path(path) => path.path.is_ident("None"),
+        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
+            is_inferred(&call.receiver)
+        }
+        Expr::MethodCall(call) => known::INFERRED.has(&call.method) && call.turbofish.is_none(),
+        Expr::Call(call) => match &*call.func {
+            Expr::Path(callee)
+                if callee.qself.is_none() && callee.path.segments.iter().all(|s| s.arguments.is_none()) =>
+            {
+                let name = last_name(&callee.path);
+                let owner = callee.path.segments.iter().rev().nth(1);
+                name == "Err"
+                    || (owner.is_some_and(|owner| known::FOREIGN_OWNERS.has(&owner.ident))
+                        && (call.args.is_empty() || name == "with_capacity"))
+            }
+            _ => false,
+        },
+        Expr::Macro(empty) => empty.mac.tokens.is_empty(),
+        _ => false,
+    }
+}
+
 pub fn diverges(expr: &Expr) -> bool {
     match expr {
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,

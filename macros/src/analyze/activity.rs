@@ -8,15 +8,18 @@ use syn::{Block, Expr, ExprClosure, Pat, Stmt};
 use super::{Activity, Analysis, Origin, Role, VariableId, Variables};
 use crate::known;
 use crate::normalize::Function;
-use crate::syntax::{METAVARIABLE, as_ident, bindings, is_assignment, is_comparison, is_logical, last_name};
+use crate::syntax::{
+    METAVARIABLE, as_ident, bindings, is_assignment, is_comparison, is_logical, last_name, macro_name, root,
+};
 
 pub fn solve(function: &Function, roles: &[Role], variables: Variables) -> Analysis {
     let of_variable = vec![Activity::Constant; variables.len()];
-    let analysis = Analysis { variables, of_variable, of_expr: HashMap::new() };
+    let analysis = Analysis { variables, of_variable, of_expr: HashMap::new(), joined: HashSet::new() };
     let mut solver = Solver {
         analysis,
         closures: HashMap::new(),
         called: HashSet::new(),
+        in_local_macros: HashSet::new(),
         function_values: HashSet::new(),
         changed: true,
         in_branch: false,
@@ -46,6 +49,8 @@ pub(super) struct Solver<'a> {
     pub(super) called: HashSet<VariableId>,
     /// The functions that these are given.
     pub(super) function_values: HashSet<*const Expr>,
+    /// The variables that the rules of local macros name.
+    pub(super) in_local_macros: HashSet<VariableId>,
     pub(super) changed: bool,
     /// Whether values decide if the code at hand runs.
     pub(super) in_branch: bool,
@@ -164,6 +169,9 @@ impl<'a> Solver<'a> {
         self.eval(place);
         if self.eval(value).is_active() || self.in_branch {
             self.taint(self.analysis.variables.changed_through(place));
+            if macro_name(root(place)).is_some() {
+                self.taint(self.in_local_macros.iter().copied().collect());
+            }
         }
         Activity::Constant
     }

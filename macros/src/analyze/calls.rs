@@ -1,10 +1,11 @@
 //! How activity spreads through calls, and into the closures and functions that take part in them.
 
 use super::activity::Solver;
+use super::joins::outcomes;
 use super::{Activity, Origin, VariableId};
 use crate::known;
 use crate::syntax::{RULES, bindings, called_macro, idents, last_name, root};
-use syn::{Block, Expr, ExprCall, ExprMethodCall, Stmt};
+use syn::{Expr, ExprCall, ExprMethodCall};
 
 impl<'a> Solver<'a> {
     /// Makes a closure compute with twin types: all its parameters, or those that have no type.
@@ -47,33 +48,25 @@ impl<'a> Solver<'a> {
 
     /// Replaces by their twins the functions and closures that `value` is, chooses from or lists.
     pub(super) fn activate_functions(&mut self, value: &'a Expr) {
-        let tail = |block: &'a Block| match block.stmts.last() {
-            Some(Stmt::Expr(last, None)) => Some(last),
-            _ => None,
-        };
-        let parts: Vec<&Expr> = match value {
-            Expr::If(branch) => tail(&branch.then_branch)
-                .into_iter()
-                .chain(branch.else_branch.iter().map(|(_, other)| &**other))
-                .collect(),
-            Expr::Match(branch) => branch.arms.iter().map(|arm| &*arm.body).collect(),
-            Expr::Block(block) => tail(&block.block).into_iter().collect(),
-            Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
-                elems.iter().collect()
+        for value in outcomes(value) {
+            let parts: Vec<&Expr> = match value {
+                Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+                    elems.iter().collect()
+                }
+                Expr::Call(call)
+                    if called_macro(call).is_some() || idents(&call.func).any(|name| name == "Box") =>
+                {
+                    call.args.iter().collect()
+                }
+                Expr::Reference(reference) => vec![&reference.expr],
+                _ => Vec::new(),
+            };
+            parts.into_iter().for_each(|part| self.activate_functions(part));
+            if matches!(value, Expr::Closure(_)) || self.analysis.variables.is_function(value) {
+                self.function_values.insert(value);
             }
-            Expr::Call(call)
-                if called_macro(call).is_some() || idents(&call.func).any(|name| name == "Box") =>
-            {
-                call.args.iter().collect()
-            }
-            Expr::Reference(reference) => vec![&reference.expr],
-            _ => Vec::new(),
-        };
-        parts.into_iter().for_each(|part| self.activate_functions(part));
-        if matches!(value, Expr::Closure(_)) || self.analysis.variables.is_function(value) {
-            self.function_values.insert(value);
+            self.activate(value, true);
         }
-        self.activate(value, true);
     }
 
     pub(super) fn call(&mut self, call: &'a ExprCall) -> Activity {
@@ -107,6 +100,10 @@ impl<'a> Solver<'a> {
         let active = self.all(&call.args).iter().any(Activity::is_active);
         if known::PURE_MACROS.has(name) {
             return Activity::maybe(active && name == "vec");
+        }
+        if name == RULES {
+            self.in_local_macros
+                .extend(call.args.iter().flat_map(|rule| self.analysis.variables.mentioned_in(rule)));
         }
         if name == RULES || known::REPORTS.has(name) || known::PANICS.has(name) {
             return Activity::Constant;

@@ -5,10 +5,11 @@
 
 mod activity;
 mod calls;
+mod joins;
 mod resolve;
 mod variables;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use syn::{Expr, Ident};
 
@@ -72,15 +73,22 @@ pub struct Analysis {
     pub variables: Variables,
     of_variable: Vec<Activity>,
     of_expr: HashMap<*const Expr, Activity>,
+    joined: HashSet<*const Expr>,
 }
 
 pub fn analyze(function: &Function, roles: &[Role]) -> Analysis {
-    activity::solve(function, roles, resolve::resolve(function))
+    let analysis = activity::solve(function, roles, resolve::resolve(function));
+    Analysis { joined: joins::joined(&function.body, &analysis), ..analysis }
 }
 
 impl Analysis {
     pub fn is_active(&self, expr: &Expr) -> bool {
         self.of_expr.get(&std::ptr::from_ref(expr)).is_some_and(Activity::is_active)
+    }
+
+    /// Whether this is a constant that must have one type with a differentiated value.
+    pub fn is_joined(&self, expr: &Expr) -> bool {
+        self.joined.contains(&std::ptr::from_ref(expr))
     }
 
     pub fn is_sure(&self, expr: &Expr) -> bool {

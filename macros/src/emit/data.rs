@@ -68,6 +68,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let mut impls = quote! {
         impl #generics __sj::Twin<__SjM> for #plain_type #bounds { type Out = #twin_type; }
         impl #generics __sj::Guarded for #twin_type #bounds {}
+        impl #generics __sj::Compound for #twin_type #bounds {}
         impl #generics __sj::Leaves for #twin_type #bounds { #leaves }
         impl #generics #twin_type #bounds { #constructor }
     };

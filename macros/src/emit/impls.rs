@@ -14,7 +14,7 @@ use super::function::{declare_marker, is_supported};
 use super::signature::{
     can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
 };
-use super::views::{by_value_view, constant_twin, has_constant_twin, view_method};
+use super::views::{builder_view, by_value_view, constant_twin, has_constant_twin, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -75,11 +75,9 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
         }
     }
     item.items.extend(in_trait.into_iter().map(|(cfg, twin)| ImplItem::Verbatim(quote!(#cfg #twin))));
-    items.extend(block.on_twin_type(&on_twin, &mut lookups));
-    if let Some((declaration, implementation)) = block.extension(&on_twin) {
-        markers.extend(declaration);
-        items.extend(implementation);
-    }
+    let (declaration, extension) = block.extension(&on_twin).unwrap_or_default();
+    markers.extend(declaration);
+    items.extend(block.on_twin_type(&on_twin, extension, &mut lookups));
     let items = hidden(items, lookups, &context);
     quote!(#markers #items)
 }
@@ -209,15 +207,15 @@ impl Block<'_> {
         )
     }
 
-    /// For `impl Trait for f64` and the like, whose twin type is not the user's: a trait of our own, and its impl.
+    /// For `impl Trait for f64`, `impl Pair<f64>` and the like, which have no twin type of their own: a trait of our own, and its impl.
     fn extension(&self, methods: &[TwinMethod]) -> Option<(TokenStream, TokenStream)> {
-        let (path, _) = self.item.trait_.as_ref()?;
-        let owner = &self.item.self_ty;
-        let is_users = self.context.self_type.as_ref().is_some_and(|path| may_have_twin(path, self.context));
-        if is_users || !idents(owner).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word)) {
+        let (path, owner) = (self.item.trait_.as_ref().map(|(path, _)| path), &self.item.self_ty);
+        let methods: Vec<_> = methods.iter().filter(|method| method.signature.receiver().is_some()).collect();
+        let first = &methods.first()?.signature.ident;
+        if !idents(owner).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word)) {
             return None;
         }
-        let words: Vec<String> = idents(quote!(#path #owner)).map(|word| word.to_string()).collect();
+        let words: Vec<String> = idents(quote!(#path #owner #first)).map(|word| word.to_string()).collect();
         let name = format_ident!("__sj_{}_{}", words.join("_"), owner.to_token_stream().to_string().len());
         let twin = Types::new(self.context, &mut Lookups::standalone()).twin(owner);
         let generics = with_mode(&self.item.generics);
@@ -237,23 +235,32 @@ impl Block<'_> {
         ))
     }
 
-    /// Puts `methods` on the twin type, if there is one.
-    fn on_twin_type(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> Option<TokenStream> {
+    /// Puts `methods` on the twin type if there is one, and else leaves `otherwise`.
+    fn on_twin_type(
+        &self,
+        methods: &[TwinMethod],
+        otherwise: TokenStream,
+        lookups: &mut Lookups,
+    ) -> TokenStream {
         let method = |TwinMethod { cfg, signature, body }: &TwinMethod| {
             let (inline, view) = (inline(), by_value_view(signature).into_iter());
             quote!(#cfg #inline pub #signature #body #(#cfg #view)*)
         };
+        let builders = methods.iter().filter_map(|TwinMethod { cfg, signature, .. }| {
+            builder_view(signature).map(|view| quote!(#cfg #view))
+        });
         let methods: TokenStream = methods.iter().map(method).collect();
-        let owner = self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))?;
+        let Some(owner) = self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))
+        else {
+            return otherwise;
+        };
         let twin = twin_type(owner, self.context, lookups);
         let generics = with_mode(&self.item.generics);
         let (generics, _, bounds) = generics.split_for_impl();
-        Some(if_twinned(
-            owner,
-            quote!(impl #generics #twin #bounds { #methods }),
-            TokenStream::new(),
-            lookups,
-        ))
+        let (own, _, own_bounds) = self.item.generics.split_for_impl();
+        let twinned =
+            quote!(impl #generics #twin #bounds { #methods } impl #own #owner #own_bounds { #(#builders)* });
+        if_twinned(owner, twinned, otherwise, lookups)
     }
 }
 

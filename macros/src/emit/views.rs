@@ -84,3 +84,14 @@ pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
         _ => None,
     }
 }
+
+/// A method that takes `mut self` stores what it is given, so a constant receiver is lifted for it.
+pub fn builder_view(signature: &Signature) -> Option<TokenStream> {
+    let view = format_ident!("__sj_view_{}", signature.ident);
+    signature.receiver().filter(|receiver| receiver.mutability.is_some())?;
+    Some(quote! {
+        #[doc(hidden)]
+        #[inline(always)]
+        pub fn #view<M: __sj::Mode>(&self) -> <Self as __sj::Lift<M>>::Lifted where Self: __sj::Lift<M> { <Self as __sj::Lift<M>>::lift(self) }
+    })
+}

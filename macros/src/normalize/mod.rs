@@ -16,7 +16,7 @@ use syn::{
 };
 
 use crate::known;
-use crate::syntax::{as_block, block_expr, contains, idents, is_capitalized, is_test, take};
+use crate::syntax::{as_block, as_ident, block_expr, contains, idents, is_capitalized, is_test, take};
 
 pub struct Function {
     /// The receiver is the pattern `self`.
@@ -26,7 +26,7 @@ pub struct Function {
 }
 
 pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) -> Function {
-    let mut normalizer = Normalizer { self_type, loops: Vec::new(), names: 0 };
+    let mut normalizer = Normalizer { self_type, loops: Vec::new(), numbers: Vec::new(), names: 0 };
     let mut signature = signature.clone();
     normalizer.visit_signature_mut(&mut signature);
     let mut stmts: Vec<Stmt> =
@@ -86,6 +86,8 @@ impl VisitMut for SpellSelf<'_> {
 struct Normalizer<'a> {
     self_type: Option<&'a Path>,
     loops: Vec<Lifetime>,
+    /// The names that have been bound to what is likely no function.
+    numbers: Vec<Ident>,
     names: usize,
 }
 
@@ -122,7 +124,13 @@ impl Normalizer<'_> {
             method if known::PAIR_CLOSURES.has(method) => 2,
             _ => return,
         };
-        if let Some(function @ Expr::Path(_)) = call.args.last_mut() {
+        let takes = 1 + usize::from(
+            known::ACCUMULATORS.has(&call.method) && call.method != "reduce" || call.method == "map_or",
+        );
+        if call.args.len() == takes
+            && let Some(function @ Expr::Path(_)) = call.args.last_mut()
+            && !as_ident(function).is_some_and(|name| self.numbers.contains(name))
+        {
             let arguments: Vec<_> = (0..arity).map(|_| self.fresh("argument")).collect();
             *function = parse_quote_spanned!(function.span()=> |#(#arguments),*| #function(#(#arguments),*));
         }
@@ -231,6 +239,33 @@ impl VisitMut for Normalizer<'_> {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
+        self.numbers.push(binding.ident.clone());
+        visit_mut::visit_pat_ident_mut(self, binding);
+    }
+
+    fn visit_pat_type_mut(&mut self, typed: &mut syn::PatType) {
+        let before = self.numbers.len();
+        visit_mut::visit_pat_type_mut(self, typed);
+        if !idents(&typed.ty)
+            .next()
+            .is_some_and(|word| known::FLOATS.has(&word) || known::DISCRETE_TYPES.has(&word))
+        {
+            self.numbers.truncate(before);
+        }
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        visit_mut::visit_local_mut(self, local);
+        let is_function =
+            |value: &Expr| matches!(value, Expr::Closure(_) | Expr::Path(_) | Expr::If(_) | Expr::Match(_));
+        if let (Pat::Ident(name), Some(init)) = (&local.pat, &local.init)
+            && is_function(&init.expr)
+        {
+            self.numbers.retain(|number| *number != name.ident);
+        }
+    }
 
     fn visit_type_mut(&mut self, ty: &mut Type) {
         self.self_type.inspect(|path| SpellSelf(path).visit_type_mut(ty));

@@ -7,7 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprCall, Ident, Path, PathArguments};
 
 use super::pattern::split_owner;
-use super::value::{Callee, lift};
+use super::value::{Callee, Passed, lift};
 use super::{Floats, Rewriter, replace};
 use crate::analyze::Origin;
 use crate::known;
@@ -117,11 +117,9 @@ impl Rewriter<'_> {
         let parameters: Vec<Ident> = (0..arity).map(|_| self.fresh("argument")).collect();
         let (callee, mut arguments) = (self.plain_callee(name), Vec::new());
         let slots = self.prelude_of(|this| {
-            arguments.extend(
-                parameters
-                    .iter()
-                    .map(|parameter| this.fit(parameter.to_token_stream(), false, name.span(), &callee)),
-            );
+            arguments.extend(parameters.iter().map(|parameter| {
+                this.fit(parameter.to_token_stream(), Passed::Unknown, name.span(), &callee)
+            }));
         });
         let result = lift(quote!(#name(#(#arguments),*)), name);
         Some(quote!(&|#(#parameters),*| { #slots #result }))
@@ -180,7 +178,10 @@ impl Rewriter<'_> {
         }
         let plain = if is_capitalized(name) {
             path.to_token_stream()
-        } else if known::NUMERIC.has(name) || name == "from_polar" || name == "cis" {
+        } else if known::NUMERIC.has(name)
+            || known::NOT_HOLOMORPHIC.has(name)
+            || ["from_polar", "cis", "inv", "finv", "powu"].iter().any(|own| name == own)
+        {
             let has_twin = self.types().has_twin(owner);
             quote!(__sj::TwinOf::<#owner, #has_twin, __SjM> #item)
         } else {

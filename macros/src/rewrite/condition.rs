@@ -64,7 +64,7 @@ impl Rewriter<'_> {
     pub(super) fn is_decided(&self, test: &Expr) -> bool {
         let is_discrete = |operand| self.analysis.variables.is_discrete(operand);
         match test {
-            Expr::Let(_) => false,
+            Expr::Let(_) | Expr::Verbatim(_) => false,
             Expr::Binary(both) if is_logical(&both.op) => {
                 self.is_decided(&both.left) || self.is_decided(&both.right)
             }

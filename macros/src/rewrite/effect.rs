@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Ident, Pat};
 
+use super::value::Passed;
 use super::{Body, Frame, Rewriter, replace};
 use crate::analyze::{Origin, VariableId};
 use crate::syntax::bindings;
@@ -125,7 +126,7 @@ impl Rewriter<'_> {
         let name = self.fresh("value");
         let value = callee.as_ref().map_or_else(
             || name.to_token_stream(),
-            |callee| self.fit(name.to_token_stream(), false, span, callee),
+            |callee| self.fit(name.to_token_stream(), Passed::Unknown, span, callee),
         );
         let store = match (scope, first) {
             (Some(_), Some(id)) => {

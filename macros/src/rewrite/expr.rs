@@ -50,6 +50,18 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn expr(&mut self, expr: &mut Expr) {
+        let joined_at = self.analysis.is_joined(expr).then(|| expr.span());
+        self.by_kind(expr);
+        if let Some(span) = joined_at {
+            let holder = self.holder();
+            replace(
+                expr,
+                quote_spanned!(span=> __sj::joined::<__SjM, _>(#expr).copied().hold(&mut #holder).lend()),
+            );
+        }
+    }
+
+    fn by_kind(&mut self, expr: &mut Expr) {
         let active = self.analysis.is_active(expr);
         match expr {
             Expr::If(_) | Expr::Match(_) => self.branch(expr, active),

@@ -24,21 +24,32 @@ impl Rewriter<'_> {
             return replace(expr, elementwise);
         }
 
-        // No method of a number is called for its effect.
-        let is_standard = known::STANDARD.has(&name) && !(unused && known::NUMERIC.has(&name));
+        // A user's method may have a standard name. No method of a number is called for its effect.
+        let lacks_closure = known::ITEM_CLOSURES.has(&name)
+            && is_place(&call.receiver)
+            && !matches!(call.args.last(), Some(Expr::Closure(_)));
+        let is_standard =
+            known::STANDARD.has(&name) && !lacks_closure && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let may_guard_itself = !is_standard && is_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items =
             (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
+        let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
+        let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
         let is_sure = call.args.iter().any(|argument| self.analysis.is_sure(argument));
         let needs_view = active_arguments
             && (!is_standard || name == "scale")
             && self.may_be_constant_model(&call.receiver);
 
+        if name == "iter" && self.analysis.is_joined(&call.receiver) {
+            let (holder, receiver) = (self.holder(), &mut *call.receiver);
+            let items = quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #holder).lend());
+            return replace(receiver, items);
+        }
         self.lifted_if(active && known::JOINS_RECEIVER.has(&name), &mut call.receiver);
         if active {
-            self.method_arguments(call);
+            self.method_arguments(call, floats);
         } else {
             call.args.iter_mut().for_each(|argument| self.expr(argument));
         }
@@ -121,7 +132,8 @@ impl Rewriter<'_> {
             && variables.changed_through(place).iter().any(|&id| variables[id].can_change())
     }
 
-    fn method_arguments(&mut self, call: &mut ExprMethodCall) {
+    /// `floats` is for the parameters of closures.
+    fn method_arguments(&mut self, call: &mut ExprMethodCall, floats: Floats) {
         let (name, callee) = (call.method.clone(), self.plain_callee(&call.method));
         call.turbofish
             .iter_mut()
@@ -145,11 +157,7 @@ impl Rewriter<'_> {
                 }
                 _ => {
                     let is_closure = matches!(argument, Expr::Closure(_));
-                    self.argument(
-                        argument,
-                        &callee,
-                        if known::STANDARD.has(&name) { Floats::Inferred } else { Floats::Active },
-                    );
+                    self.argument(argument, &callee, floats);
                     if is_closure {
                         *argument = Expr::Verbatim(
                             quote!(#[cfg_attr(not(debug_assertions), inline(always))] #argument),

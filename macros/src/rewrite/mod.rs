@@ -73,6 +73,7 @@ pub fn rewrite(
         errors,
         lookups: Lookups::default(),
         prelude: TokenStream::new(),
+        holders: Vec::new(),
         frames: Vec::new(),
         declared_in: HashMap::new(),
         initialized: HashSet::new(),
@@ -95,6 +96,8 @@ struct Rewriter<'a> {
     lookups: Lookups,
     /// Items and statements to put before the statement at hand.
     prelude: TokenStream,
+    /// Variables for copies that must outlive the arm they are made in, still to be declared.
+    holders: Vec<Ident>,
     /// What the expression at hand lies in, outermost first.
     frames: Vec<Frame>,
     /// How many frames were open when each variable was declared.
@@ -136,6 +139,18 @@ impl Rewriter<'_> {
 
     fn fresh_label(&mut self, what: &str) -> Lifetime {
         Lifetime { apostrophe: Span::mixed_site(), ident: self.fresh(what) }
+    }
+
+    fn holder(&mut self) -> Ident {
+        let holder = self.fresh("holder");
+        self.holders.push(holder.clone());
+        holder
+    }
+
+    /// Declares the holders from `first` on.
+    fn declare_holders(&mut self, first: usize) -> TokenStream {
+        let holders = self.holders.split_off(first);
+        quote!(#(let mut #holders = ::core::option::Option::None;)*)
     }
 
     fn types(&mut self) -> Types<'_> {

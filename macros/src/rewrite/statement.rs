@@ -22,8 +22,10 @@ impl Rewriter<'_> {
         let frame = Frame::Body(Body { scope: None, yields, returns: None, label });
         let frame = self.within(frame, |this| {
             let lifts: TokenStream = parameters.map(|pattern| this.declare(pattern)).collect();
+            let first = this.holders.len();
             this.block(block, yields);
-            prepend(block, lifts);
+            let holders = this.declare_holders(first);
+            prepend(block, quote!(#lifts #holders));
         });
         let Frame::Body(Body { scope, returns, label, .. }) = frame else {
             unreachable!("it was pushed as a body")
@@ -51,7 +53,11 @@ impl Rewriter<'_> {
             {
                 *semicolon = Some(Default::default());
             }
-            preludes.push(self.prelude_of(|this| this.statement(stmt, lift)));
+            // The block's value may borrow from a holder, so that is left to an outer statement.
+            let (first, is_value) = (self.holders.len(), matches!(stmt, Stmt::Expr(_, None)));
+            let mut prelude = self.prelude_of(|this| this.statement(stmt, lift));
+            prelude.extend((!is_value).then(|| self.declare_holders(first)));
+            preludes.push(prelude);
         }
         self.add_nested_twins(block, outer_functions);
         self.local_macros.truncate(outer_macros);

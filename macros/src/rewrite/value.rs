@@ -9,7 +9,7 @@ use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{diverges, is_place, last_name, macro_name};
+use crate::syntax::{diverges, is_inferred, is_place, last_name, macro_name};
 
 /// `value` with all its floats lifted. Errors point at `source`.
 pub fn lift(value: TokenStream, source: &impl Spanned) -> TokenStream {
@@ -22,29 +22,13 @@ pub fn is_built_in_place(expr: &Expr) -> bool {
         || macro_name(expr).is_some_and(|name| name == "vec")
 }
 
-/// Whether only its context decides the type of `expr`.
-fn is_inferred(expr: &Expr) -> bool {
-    match expr {
-        Expr::Path(path) => path.path.is_ident("None"),
-        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
-            is_inferred(&call.receiver)
-        }
-        Expr::MethodCall(call) => known::INFERRED.has(&call.method) && call.turbofish.is_none(),
-        Expr::Call(call) => match &*call.func {
-            Expr::Path(callee)
-                if callee.qself.is_none() && callee.path.segments.iter().all(|s| s.arguments.is_none()) =>
-            {
-                let name = last_name(&callee.path);
-                let owner = callee.path.segments.iter().rev().nth(1);
-                name == "Err"
-                    || (owner.is_some_and(|owner| known::FOREIGN_OWNERS.has(&owner.ident))
-                        && (call.args.is_empty() || name == "with_capacity"))
-            }
-            _ => false,
-        },
-        Expr::Macro(empty) => empty.mac.tokens.is_empty(),
-        _ => false,
-    }
+/// What is known of an argument.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Passed {
+    /// It may be a reference to constants, whose lifted copy the result may go on to borrow.
+    Constant,
+    Varying,
+    Unknown,
 }
 
 /// Who receives an argument.
@@ -142,36 +126,48 @@ impl Rewriter<'_> {
         let may_reborrow = is_place(argument)
             && matches!(argument, Expr::Field(_) | Expr::Path(_))
             && self.analysis.is_active(argument);
-        self.expr(argument);
+        let may_be_copied = !self.analysis.is_active(argument)
+            && !matches!(argument, Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_));
+        // An integer literal in a tuple would have no type yet when the tuple is lifted as a whole.
+        let has_integer = matches!(argument, Expr::Tuple(tuple) if tuple.elems.iter().any(|item| self.analysis.variables.is_discrete(item)));
+        self.lifted_if(has_integer, argument);
         let value = if may_reborrow {
             quote_spanned!(span=> __sj::Slot::of(&#argument).take(#argument))
         } else {
             argument.to_token_stream()
         };
-        let fitted = self.fit(value, sure, span, callee);
+        let kind = if sure {
+            Passed::Varying
+        } else if may_be_copied {
+            Passed::Constant
+        } else {
+            Passed::Unknown
+        };
+        let fitted = self.fit(value, kind, span, callee);
         replace(argument, fitted);
     }
 
     pub(super) fn fit(
         &mut self,
         value: TokenStream,
-        sure: bool,
+        kind: Passed,
         span: proc_macro2::Span,
         callee: &Callee,
     ) -> TokenStream {
         let slot = self.fresh("slot");
         self.prelude.extend(quote!(let #slot = __sj::slot();));
         let route = match &callee.lookup {
-            _ if sure => quote!(__sj::Varying),
+            _ if kind == Passed::Varying => quote!(__sj::Varying),
             Some(lookup) => {
                 quote!(#lookup!([] [__sj::ToTwin] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
             }
             None => quote!(__sj::ToTwin),
         };
-        let name = &callee.name;
+        let holder = (kind == Passed::Constant).then(|| self.holder());
+        let (name, hold) = (&callee.name, holder.map(|holder| quote!(.hold(&mut #holder))));
         let callee = quote_spanned!(callee.span=> __sj::Callee::named(#name));
         quote_spanned! {span=>
-            __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().promoted().lifted().coerced().converted().lend())
+            __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().promoted().lifted().coerced().converted()#hold.lend())
         }
     }
 }

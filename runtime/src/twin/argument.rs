@@ -8,6 +8,7 @@
 use std::borrow::Borrow;
 use std::marker::PhantomData;
 
+use super::held::{Held, HeldOption, HeldSlice, Items, lift_slice, lower_slice};
 use super::{Done, Lift};
 use crate::number::{Active, Callee, Mode, Real};
 
@@ -76,40 +77,11 @@ pub fn pass<M, Route, A, V, Rule>(_: Slot<A>, callee: Callee, value: V) -> Pass<
     Pass { value, callee, types: PhantomData }
 }
 
-/// A copy that lives until the call returns, or a reference that needed none.
-pub enum Held<'a, A: ?Sized, Copy> {
-    Borrowed(&'a A),
-    Copied(Copy),
-}
-
 /// A lowered argument.
 pub struct Lowered<Route, T>(T, PhantomData<Route>);
 
 /// A lowered argument to be passed by reference.
 pub struct LoweredRef<Route, T>(T, PhantomData<Route>);
-
-macro_rules! links {
-    ($($link:ident)*) => {
-        impl<A: ?Sized, Copy> Held<'_, A, Copy> {$(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            pub fn $link(self) -> Self {
-                self
-            }
-        )*}
-    };
-}
-
-links!(lifted coerced converted);
-
-impl<A: ?Sized, Copy: Borrow<A>> Held<'_, A, Copy> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn lend(&self) -> &A {
-        match self {
-            Held::Borrowed(reference) => reference,
-            Held::Copied(copy) => copy.borrow(),
-        }
-    }
-}
 
 impl<Route, T> Lowered<Route, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -129,39 +101,6 @@ impl<Route, A: ?Sized, Copy: Borrow<A>> LoweredRef<Route, Held<'_, A, Copy>> {
     {
         self.0.lend()
     }
-}
-
-/// Anything that is read as a slice.
-pub trait Items {
-    type Item;
-    fn items(&self) -> &[Self::Item];
-}
-
-macro_rules! items {
-    ($([$($generics:tt)*] $type:ty;)*) => {$(
-        impl<T, $($generics)*> Items for $type {
-            type Item = T;
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn items(&self) -> &[T] {
-                self
-            }
-        }
-    )*};
-}
-
-items! { [] [T]; [] Vec<T>; [const N: usize] [T; N]; [] &[T]; [] &mut [T]; [] &Vec<T>; }
-
-type HeldSlice<'a, T> = Held<'a, [T], Vec<T>>;
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn lift_slice<M: Mode, T: Lift<M>>(items: &[T]) -> HeldSlice<'_, T::Lifted> {
-    T::as_lifted(items).map_or_else(|| Held::Copied(items.iter().map(T::lift).collect()), Held::Borrowed)
-}
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn lower_slice<M: Mode, T: Lift<M>>(items: &[T], callee: Callee) -> HeldSlice<'_, T::Plain> {
-    let copy = || Held::Copied(items.iter().map(|item| item.lower(callee)).collect());
-    T::as_plain(items).map_or_else(copy, Held::Borrowed)
 }
 
 /// Defines a link from its rules, each `name [generics] argument => parameter`.
@@ -242,10 +181,27 @@ link! { converted, Convert, NoConvert;
         }
     LiftedItems ['a, 'b, R, T: Lift<M, Lifted: 'a> + 'a, V: Items<Item = T> + ?Sized] R, &'a V => &'b [T::Lifted]:
         |value, _| -> HeldSlice<'a, T::Lifted> { lift_slice(value.items()) }
+    LiftedOption ['a, 'b, R, T: Real] R, Option<&'a [T]> => Option<&'b [Active<T, M>]>:
+        |value, _| -> HeldOption<'a, Active<T, M>> { HeldOption(value.map(lift_slice)) }
     LoweredItems ['a, 'b, R, T: Lift<M, Plain: 'a> + 'a, V: Items<Item = T> + ?Sized] R, &'a V => &'b [T::Plain]:
         |value, callee| -> LoweredRef<R, HeldSlice<'a, T::Plain>> {
             LoweredRef(lower_slice(value.items(), callee), PhantomData)
         }
+}
+
+macro_rules! needs_no_holder {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<$($generics)*> $type {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn hold(self, _: &mut Option<()>) -> Self {
+                self
+            }
+        }
+    )*};
+}
+
+needs_no_holder! {
+    [T] Done<T>; [Route, T] Lowered<Route, T>; [Route, T] LoweredRef<Route, T>; [M, Route, A, V] Pass<M, Route, A, V, ()>;
 }
 
 pub mod fallbacks {

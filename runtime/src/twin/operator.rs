@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::*;
 
+use super::Lift;
 use super::value::Side;
 use crate::number::{Active, Mode, Real, table};
 
@@ -65,6 +66,37 @@ pub trait Assigns<Rule, R> {
     fn assign(&mut self, right: R);
 }
 
+/// The twin of one of the user's types.
+pub trait Compound {}
+
+/// An operator that the user has written for references, on lifted copies. `Rule` tells which side is one.
+pub trait ByReference<M, Operator, Rule, Out> {
+    fn apply(self) -> Out;
+}
+
+macro_rules! by_reference {
+    ($($rule:ty: $left:ty, $right:ty, $compound:ident => $lifted_left:ty, $lifted_right:ty, |$l:ident, $r:ident| $operands:expr;)*) => {$(
+        impl<M: Mode, Operator, L: Lift<M>, R: Lift<M>, Out> ByReference<M, Operator, $rule, Out> for ($left, $right)
+        where
+            $compound::Lifted: Compound,
+            for<'a> $lifted_left: Applies<Operator, $lifted_right, Output = Out>,
+        {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn apply(self) -> Out {
+                let ($l, $r) = (L::lift(&self.0), R::lift(&self.1));
+                let (left, right) = $operands;
+                Applies::<Operator, _>::apply(left, right)
+            }
+        }
+    )*};
+}
+
+by_reference! {
+    [(); 0]: &L, R, L => &'a L::Lifted, R::Lifted, |l, r| (&l, r);
+    [(); 1]: L, &R, R => L::Lifted, &'a R::Lifted, |l, r| (l, &r);
+    [(); 2]: &L, &R, L => &'a L::Lifted, &'a R::Lifted, |l, r| (&l, &r);
+}
+
 macro_rules! arithmetic {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
         $(impl<M, L: $op<R>, R> Op<M, L, R> {
@@ -98,6 +130,25 @@ macro_rules! arithmetic {
                 self.$assign_method(right);
             }
         })*
+
+        $(#[allow(non_camel_case_types)]
+        pub trait $name<Rule, Out> {
+            fn $name(self) -> Out;
+        }
+
+        impl<M, L, R, Rule, Out> $name<Rule, Out> for Op<M, L, R>
+        where
+            (L, R): ByReference<M, table::$method, Rule, Out>,
+        {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn $name(self) -> Out {
+                (self.0, self.1).apply()
+            }
+        })*
+
+        pub mod by_reference {
+            pub use super::{$($name as _),*};
+        }
 
         /// A float beside a number stays a float, so that it costs no lanes.
         pub trait WithFloat<T: Real, M: Mode, Rule> {
@@ -213,5 +264,6 @@ comparisons! {
 impl<M, L, R> LiftedComparison<M, L, R> for Op<M, L, R> {}
 
 pub mod fallbacks {
+    pub use super::by_reference::*;
     pub use super::{LiftedArithmetic, LiftedAssignment, LiftedComparison, WithFloat};
 }
