@@ -13,7 +13,8 @@ use crate::syntax::{contains, is_comparison, is_logical};
 pub fn is_harmless(expr: &Expr) -> bool {
     !contains(expr, |part| match part {
         Expr::MethodCall(call) => !known::NUMERIC.has(&call.method) || call.method == "clamp",
-        Expr::Index(_)
+        Expr::Cast(_)
+        | Expr::Index(_)
         | Expr::Call(_)
         | Expr::Macro(_)
         | Expr::ForLoop(_)

@@ -13,10 +13,10 @@ use std::panic::{self, AssertUnwindSafe, Location};
 
 pub(crate) use arms::{Decision, Recorded};
 pub(crate) use nodes::{Graph, Node};
-pub(crate) use speculation::{Attempt, abandon};
+pub(crate) use speculation::{Attempt, abandon, spend};
 
 use crate::number::{Active, Mode, Real};
-use speculation::Attempts;
+use speculation::{Attempts, COMPARISON_COST, MAX_COUNT};
 
 /// A place in the user's source.
 pub(crate) type Site = &'static Location<'static>;
@@ -148,6 +148,14 @@ impl Mode for Record {
     fn observe<T: Real>(node: &Node, site: Site) {
         if *node != Node::CONSTANT {
             current(|recording| recording.observe(site));
+            // Code with no attribute has loops too, and only its comparisons can be seen.
+            spend(COMPARISON_COST);
+        }
+    }
+
+    fn count<T: Real>(number: Active<T, Self>) {
+        if number.tangent != Node::CONSTANT && number.value.widened().abs() > MAX_COUNT && !Self::is_taken() {
+            abandon();
         }
     }
 

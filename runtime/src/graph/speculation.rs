@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::panic;
 use std::sync::Once;
 
-use super::{CURRENT, Site};
+use super::{CURRENT, Recording, Site, current};
 
 /// Untaken arms within untaken arms.
 const MAX_DEPTH: usize = 32;
@@ -19,6 +19,9 @@ const MAX_FAILURES: usize = 4;
 const RESTART_BUDGET: usize = 1 << 22;
 /// What the loops of one untaken arm may spend.
 const FUEL: usize = 1 << 25;
+pub(super) const COMPARISON_COST: usize = 8;
+/// The largest integer that such an arm may make of a value, which may be far outside its range.
+pub(super) const MAX_COUNT: f64 = 65_536.0;
 
 /// One run of an arm that is not taken.
 #[derive(Clone, Copy)]
@@ -81,12 +84,6 @@ impl Attempts {
         !self.running.is_empty()
     }
 
-    /// Whether a loop may go round once more.
-    pub(crate) fn spend(&mut self, cost: usize) -> bool {
-        self.fuel = self.fuel.saturating_sub(cost);
-        self.fuel > 0 || !self.any_running()
-    }
-
     /// The state for another run, or `None` if the panic was on the path that the values take.
     pub(super) fn after_failure(mut self, nodes: usize) -> Option<Self> {
         let Attempt { ordinal, site } = self.failed.take()?;
@@ -101,6 +98,17 @@ impl Attempts {
             self.skipped.clear();
         }
         Some(Self { made: 0, running: Vec::new(), ..self })
+    }
+}
+
+/// Abandons an untaken arm that has run too long, for it might never end.
+pub(crate) fn spend(cost: usize) {
+    let is_spent = current(|Recording { attempts, .. }| {
+        attempts.fuel = attempts.fuel.saturating_sub(cost);
+        attempts.fuel == 0 && attempts.any_running()
+    });
+    if is_spent {
+        abandon();
     }
 }
 

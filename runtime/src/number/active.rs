@@ -57,6 +57,10 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}
 
+    /// Hears that a number is about to become an integer, which may be a length or a loop's count.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn count<T: Real>(_: Active<T, Self>) {}
+
     /// Whether the values really lead to the arm that is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_taken() -> bool {
@@ -114,6 +118,14 @@ impl<T: Real, M: Mode> Active<T, M> {
         let number = M::read(*self);
         M::observe::<T>(&number.tangent, Location::caller());
         number.value
+    }
+
+    /// The value, to be turned into an integer.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub(crate) fn counted(&self) -> T {
+        M::count(M::read(*self));
+        self.observed()
     }
 
     /// The value, for a callee that has no twin. Losing a derivative that way fails the evaluation.

@@ -120,12 +120,12 @@ impl<T: Real, M: Mode> MulAdd for Active<T, M> {
 impl<T: Real, M: Mode> ToPrimitive for Active<T, M> {
     #[track_caller]
     fn to_i64(&self) -> Option<i64> {
-        self.observed().to_i64()
+        self.counted().to_i64()
     }
 
     #[track_caller]
     fn to_u64(&self) -> Option<u64> {
-        self.observed().to_u64()
+        self.counted().to_u64()
     }
 
     #[track_caller]

@@ -48,11 +48,11 @@ impl<M: Mode> Scope<M> {
         }
     }
 
-    /// Abandons an arm that is not taken once its loops have run too long, for they might never end.
+    /// Counts a round of a loop against an arm that is not taken.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn spend(cost: usize) {
-        if M::EXPLORES && !current(|recording| recording.attempts.spend(cost)) {
-            graph::abandon();
+        if M::EXPLORES {
+            graph::spend(cost);
         }
     }
 }

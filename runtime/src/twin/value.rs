@@ -123,7 +123,7 @@ macro_rules! discrete {
             type Out = Self;
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn cast_from<T: Real>(self, source: Active<T, M>) -> Self {
-                source.observed();
+                source.counted();
                 self
             }
         }
