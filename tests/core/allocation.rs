@@ -1,0 +1,81 @@
+//! A prepared plan allocates nothing of its own.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use sparse_jacobian::Options;
+use sparse_jacobian::prelude::*;
+
+use crate::oracle::*;
+use crate::shapes::band;
+
+thread_local! {
+    /// For each thread, because tests run side by side.
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: `pointer` came from `System.alloc`.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn allocations(work: impl FnOnce()) -> usize {
+    let before = ALLOCATIONS.get();
+    work();
+    ALLOCATIONS.get() - before
+}
+
+#[test]
+fn the_counter_counts() {
+    assert_eq!(allocations(|| drop(std::hint::black_box(Box::new(1)))), 1);
+}
+
+#[test]
+fn not_in_one_pass_or_several_nor_after_a_nan() {
+    let default = Options::default;
+    for options in [default(), default().guard(false), default().grow(true), default().csc(true)] {
+        for width in [1, 7, 16, 40] {
+            let (f, mut x) = (band::bind(width).outputs(50), vec![1.0; 50]);
+            let mut plan = f.prepare_with(&x, options.clone()).unwrap();
+            for odd in [2.0, f64::NAN, f64::INFINITY] {
+                x[3] = odd;
+                let count = allocations(|| plan.evaluate(&f, &x).unwrap());
+                assert_eq!(count, 0, "{width} colors, an input of {odd}, {options:?}");
+            }
+        }
+    }
+}
+
+#[sparse_jacobian]
+fn fluxes(u: &[f64], du: &mut [f64], flux: &mut [f64], squares: &mut Vec<f64>) {
+    squares.clear();
+    squares.extend(u.iter().map(|u| u * u));
+    for i in 0..flux.len() {
+        flux[i] = if u[i] > 0.0 { squares[i] } else { squares[i + 1] };
+    }
+    for i in 1..flux.len() {
+        du[i] = flux[i - 1] - flux[i];
+    }
+}
+
+#[test]
+fn not_with_scratch_arguments() {
+    let (mut flux, mut squares) = ([0.0; 9], Vec::new());
+    let (f, points) = (fluxes::bind(&mut flux, &mut squares).outputs(10), points(3, 10, -1.0, 1.0));
+    let mut plan = agrees(&f, in_place(10, |u, du| fluxes(u, du, &mut [0.0; 9], &mut Vec::new())), &points);
+    assert_eq!(allocations(|| plan.evaluate(&f, &points[0]).unwrap()), 0);
+}

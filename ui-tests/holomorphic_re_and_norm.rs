@@ -1,0 +1,9 @@
+use num_complex::Complex64;
+use sparse_jacobian::prelude::*;
+
+#[sparse_jacobian(holomorphic)]
+fn f(z: &[Complex64]) -> [Complex64; 2] {
+    [z[0] * z[1].re, z[0] / z[0].norm()]
+}
+
+fn main() {}
