@@ -104,6 +104,22 @@ fn every_method_in_both_precisions() {
     }
 }
 
+#[sparse_jacobian]
+fn with_cuts(x: &[Complex64]) -> [Complex64; 10] {
+    let z = x[0];
+    [z.sqrt(), z.ln(), z.cbrt(), z.powf(0.5), z.asin(), z.acos(), z.atan(), z.asinh(), z.acosh(), z.atanh()]
+}
+
+#[test]
+fn along_a_cut_the_slope_is_that_of_the_values_side() {
+    for (x, along) in [([-2.0, 0.0], 0), ([2.0, 0.0], 0), ([0.0, 2.0], 1), ([0.0, -2.0], 1)] {
+        let column = |rows: Dense| [rows.iter().map(|row| row[along]).collect::<Vec<_>>()];
+        let j = with_cuts::bind().jacobian(&joined(&x)).unwrap();
+        let expected = differences(&|x| split(&with_cuts(&joined(x))), &x);
+        assert_close(&column(dense(j.view())), &column(expected), 1e-8);
+    }
+}
+
 #[test]
 fn real_in_and_complex_out() {
     let plain = |x: &[f64]| {

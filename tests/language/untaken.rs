@@ -51,6 +51,55 @@ fn local_state_is_that_of_the_path_taken() {
     agrees_growing(&local_effects::bind(), local_effects, &points);
 }
 
+fn bump(count: &mut u32) {
+    *count += 1;
+}
+
+#[differentiable]
+fn add_and_swap(pair: &mut [f64], v: f64) {
+    pair[0] += v;
+    pair.swap(0, 1);
+}
+
+struct Ticket(u32);
+
+impl Ticket {
+    fn draw(&mut self) -> f64 {
+        self.0 += 1;
+        f64::from(self.0)
+    }
+}
+
+#[sparse_jacobian]
+fn borrowed_effects(x: &[f64]) -> Vec<f64> {
+    let (mut count, mut pair, mut ticket, mut range) = (0, [x[0], x[1]], Ticket(0), 0..10);
+    let (mut p, mut q, cell) = (x[0], x[1], Cell::new(x[0]));
+    let go = x[0] > 0.0;
+    if go {
+        bump(&mut count);
+    }
+    if go {
+        add_and_swap(&mut pair, x[1]);
+    }
+    if go {
+        std::mem::swap(&mut p, &mut q);
+    }
+    if go {
+        cell.set(x[1]);
+    }
+    if go {
+        for _ in &mut range {}
+    }
+    let drawn = if go { ticket.draw() * x[1] } else { 0.0 };
+    let counts = [f64::from(count), ticket.draw(), range.count() as f64];
+    vec![pair[0], pair[1], p, q, cell.get(), drawn, counts[0] * x[0], counts[1] * x[0], counts[2] * x[0]]
+}
+
+#[test]
+fn nothing_changes_through_a_mutable_borrow() {
+    agrees_growing(&borrowed_effects::bind(), borrowed_effects, &[[-1.0, 2.0], [1.0, 2.0]]);
+}
+
 #[derive(Default)]
 struct Witness {
     cell: Cell<usize>,
