@@ -1,0 +1,8 @@
+use sparse_jacobian::prelude::*;
+
+#[sparse_jacobian]
+fn f(x: &[f64], law: &dyn Fn(f64) -> f64) -> f64 {
+    law(x[0])
+}
+
+fn main() {}

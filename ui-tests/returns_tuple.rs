@@ -1,0 +1,8 @@
+use sparse_jacobian::prelude::*;
+
+#[sparse_jacobian]
+fn f(x: &[f64]) -> (f64, f64) {
+    (x[0], x[1])
+}
+
+fn main() {}
