@@ -74,8 +74,8 @@ fn fluxes(u: &[f64], du: &mut [f64], flux: &mut [f64], squares: &mut Vec<f64>) {
 
 #[test]
 fn not_with_scratch_arguments() {
-    let (mut flux, mut squares) = ([0.0; 9], Vec::new());
-    let (f, points) = (fluxes::bind(&mut flux, &mut squares).outputs(10), points(3, 10, -1.0, 1.0));
+    let (flux, squares) = ([0.0; 9], Vec::new());
+    let (f, points) = (fluxes::bind(&flux, &squares).outputs(10), points(3, 10, -1.0, 1.0));
     let mut plan = agrees(&f, in_place(10, |u, du| fluxes(u, du, &mut [0.0; 9], &mut Vec::new())), &points);
     assert_eq!(allocations(|| plan.evaluate(&f, &points[0]).unwrap()), 0);
 }

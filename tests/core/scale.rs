@@ -1,6 +1,7 @@
 //! Graphs on which detection that is quadratic would not finish, and a recursive one would overflow.
 
 use sparse_jacobian::prelude::*;
+use sparse_jacobian::{Error, Options};
 
 fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
@@ -36,6 +37,18 @@ fn a_sum_of_many_terms() {
     on_a_small_stack(|| {
         let j = long_sum::bind(200_000).jacobian(&[1.0; 10]).unwrap();
         assert_eq!(j.data(), [20_000.0; 10]);
+    });
+}
+
+/// A dense row needs a color for each input. Colors that clash only in its last column show that
+/// detection found all of it, and end the preparation before any pass.
+#[test]
+fn a_sum_over_all_inputs() {
+    on_a_small_stack(|| {
+        let n = 200_000;
+        let colors: Vec<_> = (0..n).map(|column| column % (n - 1)).collect();
+        let outcome = long_sum::bind(n).prepare_with(&vec![1.0; n], Options::default().colors(&colors));
+        assert!(matches!(outcome, Err(Error::ColorClash { row: 0, columns: [0, 199_999], .. })));
     });
 }
 

@@ -30,9 +30,9 @@ fn implicit_step(work: &mut [f64], previous: &[f64], x: &[f64], y: &mut [f64]) {
 
 #[test]
 fn each_evaluation_starts_from_zero_outputs_and_the_bound_scratch() {
-    let (mut work, previous) = ([10.0, 20.0], [1.0, 2.0]);
+    let (work, previous) = ([10.0, 20.0], [1.0, 2.0]);
     let plain = in_place(2, |x, y| implicit_step(&mut [10.0, 20.0], &previous, x, y));
-    agrees(&implicit_step::bind(&mut work, &previous).outputs(2), plain, &points(3, 2, -1.0, 1.0));
+    agrees(&implicit_step::bind(&work, &previous).outputs(2), plain, &points(3, 2, -1.0, 1.0));
 }
 
 mod drag {
