@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use super::{Mode, Real};
 
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 pub(crate) struct Partial {
     pub(crate) column: u32,
     /// Single precision is stored widened, which loses nothing.
@@ -89,6 +90,7 @@ impl List {
         self.start as usize..(self.start + self.len) as usize
     }
 
+    #[cold]
     #[inline(never)]
     fn map<T: Real, U: Real>(self, change: impl Fn(T) -> U) -> Self {
         Pool::push_list(self.len, |partials| {
@@ -99,8 +101,12 @@ impl List {
         })
     }
 
+    #[cold]
     #[inline(never)]
     fn sum<T: Real>(self, other: Self) -> Self {
+        if self.len == 0 || other.len == 0 {
+            return if self.len == 0 { other } else { self };
+        }
         Pool::push_list(self.len + other.len, |partials| {
             let (mut left, mut right) = (self.range(), other.range());
             while !left.is_empty() && !right.is_empty() {
@@ -140,16 +146,12 @@ impl Mode for Sparse {
 
     #[inline]
     fn scale<T: Real>(list: List, slope: T) -> List {
-        if slope.is_one() || list.len == 0 { list } else { list.map(move |partial: T| partial * slope) }
+        if list.len == 0 || slope.is_one() { list } else { list.map(move |partial: T| partial * slope) }
     }
 
     #[inline]
     fn add<T: Real>(a: List, b: List) -> List {
-        match (a.len, b.len) {
-            (_, 0) => a,
-            (0, _) => b,
-            _ => a.sum::<T>(b),
-        }
+        if a.len | b.len == 0 { a } else { a.sum::<T>(b) }
     }
 
     #[inline]

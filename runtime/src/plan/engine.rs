@@ -88,17 +88,17 @@ impl<S: Signature> fmt::Display for Engine<S> {
 impl<S: Signature> Engine<S> {
     pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
         let passes = |blocks: usize| layout.color_count.div_ceil(blocks * BLOCK);
-        let blocks = (1..=MAX_BLOCKS)
-            .map(built)
-            .min_by_key(|&blocks| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD))
-            .unwrap_or(1);
+        let has_rare_colors = passes(MAX_BLOCKS) > 2;
+        let cost = |&blocks: &usize| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD);
+        let blocks =
+            built((1..=MAX_BLOCKS).min_by_key(cost).filter(|_| !has_rare_colors).unwrap_or(MAX_BLOCKS));
         let fast = Fast::is_available().then(|| match blocks {
             1 => Widths::Four(Passes::new(layout, places)),
             2 => Widths::Eight(Passes::new(layout, places)),
             3 => Widths::Twelve(Passes::new(layout, places)),
             _ => Widths::Sixteen(Passes::new(layout, places)),
         });
-        let rare = (fast.is_some() && passes(blocks) > 2)
+        let rare = (fast.is_some() && has_rare_colors)
             .then(|| RareColors::new(layout, places, blocks * BLOCK, passes(blocks) - 1));
         Self { fast, rare, careful: Passes::new(layout, places) }
     }
