@@ -226,3 +226,26 @@ fn endless(x: &[f64]) -> [f64; 3] {
 fn loops_and_recursion_end() {
     agrees(&endless::bind(), |x| endless(x).to_vec(), &[[-1.0, 0.3], [1.5, 5.3]]);
 }
+
+fn doubled_to_one<T: num_traits::Float>(mut v: T) -> T {
+    while v < T::one() {
+        v = v + v;
+    }
+    v
+}
+
+/// Each first arm would never end, or take all memory, where the second is taken.
+#[sparse_jacobian]
+fn unbounded(x: &[f64]) -> Vec<f64> {
+    let pieces = |width: f64| (1.0 / width.abs()).ceil() as usize;
+    vec![
+        if x[0] > 1e-3 { vec![x[1]; pieces(x[0])].iter().sum() } else { x[1] },
+        if x[0] > 1e-3 { (0..pieces(x[0])).map(|k| k as f64).sum::<f64>() * x[1] } else { x[1] },
+        if x[0] > 1e-3 { doubled_to_one(x[0]) } else { x[1] },
+    ]
+}
+
+#[test]
+fn an_untaken_arm_may_not_count_or_compare_without_end() {
+    agrees_growing(&unbounded::bind(), unbounded, &[[-1e-13, 2.0], [0.3, 2.0]]);
+}

@@ -114,13 +114,19 @@ impl Graph {
             (false, true) => b,
             (true, true) => {
                 let (older, newer) = if a.0 < b.0 { (a, b) } else { (b, a) };
-                match self.kinds[newer.index()] {
-                    _ if older == newer => newer,
-                    Kind::Union(left, right) if older == left || older == right => newer,
-                    _ => self.push(Kind::Union(older, newer), 0),
-                }
+                let is_known = older == newer
+                    || self.parts(newer).is_some_and(|parts| {
+                        parts.contains(&older)
+                            || self.parts(parts[1]).is_some_and(|parts| parts.contains(&older))
+                    });
+                if is_known { newer } else { self.push(Kind::Union(older, newer), 0) }
             }
         }
+    }
+
+    #[inline]
+    fn parts(&self, node: Node) -> Option<[Node; 2]> {
+        if let Kind::Union(older, newer) = self.kinds[node.index()] { Some([older, newer]) } else { None }
     }
 
     pub(super) fn choose(&mut self, choice: Choice) -> Node {

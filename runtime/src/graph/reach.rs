@@ -95,9 +95,10 @@ impl Search {
     #[inline(always)]
     fn push(&mut self, node: Node) {
         let last = std::mem::replace(&mut self.seen_by[node.index()], self.number);
-        if last != self.number && node.varies() {
-            self.stack.push((node.index() as u32, last != 0));
-        }
+        // Whether a node is new is hard to predict, so there is no branch on it.
+        let len = self.stack.len() + usize::from((last != self.number) & node.varies());
+        self.stack.push((node.index() as u32, last != 0));
+        self.stack.truncate(len);
     }
 
     /// The next node, and whether an earlier search has seen it.

@@ -58,6 +58,11 @@ impl Pass {
         };
         let by_column: Vec<_> = layout.colors.iter().zip(&layout.tags).enumerate().map(seed).collect();
         let in_order = count == 1 && places.is_sorted();
+        let share = places.len() / count;
+        for pass in &mut passes {
+            pass.sources.reserve(share);
+            pass.targets.reserve(if in_order { 0 } else { share });
+        }
         let mut places = places.iter();
         for (row, columns) in layout.pattern.iter_rows().enumerate() {
             for (&column, &target) in columns.iter().zip(&mut places) {
