@@ -1,7 +1,7 @@
 //! The attributes of `sparse-jacobian`. Depend on that crate, which exports them.
 //!
 //! An attribute leaves its item as it is, and adds a *twin*: the same code over numbers that carry
-//! derivatives. [`twin::body`] lists the passes that make a twin's body.
+//! derivatives. `twin.rs` lists the passes that make a twin's body.
 
 mod analyze;
 mod check;
