@@ -84,6 +84,32 @@ pub enum Error {
         /// The most that is supported.
         limit: usize,
     },
+    /// A compiled plan cannot follow what the function does here, or a decision that it had to fix has flipped.
+    #[non_exhaustive]
+    NotCompilable {
+        /// What the function does.
+        reason: &'static str,
+        /// Where it does that.
+        location: &'static Location<'static>,
+    },
+    /// The parameters given to a compiled plan have other lengths than those it was compiled with.
+    #[non_exhaustive]
+    ParameterShape,
+    /// An input lies on another device than the plan or the other inputs.
+    #[non_exhaustive]
+    DeviceMismatch,
+    /// The host or a device has too little free memory.
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        bytes: usize,
+    },
+    /// This library has caught a mistake of its own.
+    #[non_exhaustive]
+    Internal {
+        /// What it found.
+        message: String,
+    },
 }
 
 impl Error {
@@ -148,6 +174,25 @@ impl fmt::Display for Error {
             Self::Coloring(reason) => reason.fmt(f),
             Self::TooLarge { what, limit } => {
                 write!(f, "the problem has more than {limit} {what}; split it into smaller ones")
+            }
+            Self::NotCompilable { reason, location } => write!(
+                f,
+                "the function cannot be replayed past {location}: {reason}; \
+                 use `prepare`, which runs the function itself each time"
+            ),
+            Self::ParameterShape => write!(
+                f,
+                "a parameter has another length than the plan was compiled with; \
+                 pass that many numbers, or compile a plan for the new length"
+            ),
+            Self::DeviceMismatch => {
+                write!(f, "the numbers lie on another device; copy them over through `to_vec`")
+            }
+            Self::OutOfMemory { bytes } => {
+                write!(f, "{bytes} bytes could not be allocated; free some memory, or split the problem")
+            }
+            Self::Internal { message } => {
+                write!(f, "{message}, which is a bug in sparse-jacobian; please report it with the function")
             }
         }
     }

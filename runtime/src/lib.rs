@@ -28,13 +28,16 @@
 #[path = "twin/mod.rs"]
 pub mod __twin;
 pub mod coloring;
+mod device;
 mod error;
 mod graph;
+mod kernel;
 mod number;
 mod pattern;
 mod plan;
 
 use __twin as twin;
+pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
 pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Plan, Ready, Signature};
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};

@@ -9,7 +9,7 @@ use super::table::{self, binary_table, unary_table};
 use super::{Active, Callee, Mode, Real};
 
 macro_rules! unary_methods {
-    (|$x:ident, $y:ident| $($name:ident => $slope:expr;)*) => {$(
+    (|$x:ident, $y:ident| $($name:ident => $slope:expr;)* --- $($rest:tt)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name(self) -> Self {
             self.unary::<table::$name>()
@@ -18,7 +18,7 @@ macro_rules! unary_methods {
 }
 
 macro_rules! binary_methods {
-    (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr;)*) => {$(
+    (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr;)* --- $($rest:tt)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name(self, other: Self) -> Self {
             self.binary_or_constant::<table::$name>(other)

@@ -1,0 +1,52 @@
+//! A scalar whose operations append to a body, so that the table's formulas become kernel code.
+
+use std::cell::RefCell;
+
+use super::{Body, Value};
+use crate::number::{Op, Scalar};
+
+#[derive(Clone, Copy)]
+pub enum Symbol<'a> {
+    Literal(f64),
+    In(&'a RefCell<&'a mut Body>, Value),
+}
+
+impl Symbol<'_> {
+    fn placed(self, body: &mut Body) -> Value {
+        match self {
+            Self::Literal(value) => body.constant(value),
+            Self::In(_, value) => value,
+        }
+    }
+}
+
+impl Scalar for Symbol<'_> {
+    fn literal(value: f64) -> Self {
+        Self::Literal(value)
+    }
+
+    fn apply(op: Op, arguments: [Self; 3]) -> Self {
+        let mut literals = [0.0; 3];
+        for (literal, argument) in literals.iter_mut().zip(&arguments[..op.arity()]) {
+            match *argument {
+                Self::Literal(value) => *literal = value,
+                Self::In(shared, _) => {
+                    let mut body = shared.borrow_mut();
+                    let arguments = arguments.map(|argument| argument.placed(&mut body));
+                    return Self::In(shared, body.apply(op, &arguments));
+                }
+            }
+        }
+        Self::Literal(op.value(literals))
+    }
+}
+
+impl Body {
+    /// The slopes of the instruction that applies `op` to `arguments` and gives `result`.
+    pub fn slopes(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<Value>; 3] {
+        let shared = RefCell::new(self);
+        let symbol = |value| Symbol::In(&shared, value);
+        let slopes = op.slopes(arguments.map(symbol), symbol(result));
+        slopes.map(|slope| Some(slope?.placed(&mut shared.borrow_mut())))
+    }
+}

@@ -1,0 +1,99 @@
+//! Operations as data, for tapes and kernels.
+
+use std::fmt;
+
+pub use super::table::{BinaryOp, UnaryOp};
+use super::{Real, Scalar, Term};
+
+/// A row of the operation table, or one of the two operations on three numbers.
+///
+/// There is no boolean: a test is 1 where it holds and 0 where it does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    /// `a * b + c`, rounded once.
+    MulAdd,
+    /// The second argument where the first is not zero, and else the third.
+    Select,
+}
+
+impl Op {
+    pub const ADD: Self = Self::Binary(BinaryOp::add);
+    pub const SUB: Self = Self::Binary(BinaryOp::sub);
+    pub const MUL: Self = Self::Binary(BinaryOp::mul);
+    /// The product of the chain rule: `a * b`, but +0 where that is NaN and a factor is zero.
+    pub const TIMES: Self = Self::Binary(BinaryOp::times);
+    pub const EQUALS: Self = Self::Binary(BinaryOp::equals);
+    pub const NEG: Self = Self::Unary(UnaryOp::neg);
+
+    #[inline]
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Unary(_) => 1,
+            Self::Binary(_) => 2,
+            Self::MulAdd | Self::Select => 3,
+        }
+    }
+
+    #[inline]
+    pub fn value<T: Real>(self, [a, b, c]: [T; 3]) -> T {
+        match self {
+            Self::Unary(op) => op.value(a),
+            Self::Binary(op) => op.value(a, b),
+            Self::MulAdd => a.mul_add(b, c),
+            Self::Select => a.select(|| b, || c),
+        }
+    }
+
+    /// The slope for each argument where the value is `y`, or `None` if it is flat.
+    /// They are to be multiplied by [`Self::TIMES`].
+    #[inline]
+    pub fn slopes<S: Scalar>(self, [a, b, _]: [S; 3], y: S) -> [Option<S>; 3] {
+        match self {
+            Self::Unary(op) => [op.slope(a, y), None, None],
+            Self::Binary(op) => {
+                let [left, right] = op.slopes(a, b, y);
+                [left, right, None]
+            }
+            Self::MulAdd => [Some(b), Some(a), Some(S::literal(1.0))],
+            Self::Select => {
+                let share = |yes: f64, no: f64| Some(Term(a).select(|| yes, || no).0);
+                [None, share(1.0, 0.0), share(0.0, 1.0)]
+            }
+        }
+    }
+
+    /// Which arguments pass their derivative on.
+    #[inline]
+    pub fn carries(self) -> [bool; 3] {
+        self.slopes([Nothing; 3], Nothing).map(|slope| slope.is_some())
+    }
+}
+
+/// A scalar for asking only which slopes exist.
+#[derive(Clone, Copy)]
+struct Nothing;
+
+impl Scalar for Nothing {
+    #[inline]
+    fn literal(_: f64) -> Self {
+        Self
+    }
+
+    #[inline]
+    fn apply(_: Op, _: [Self; 3]) -> Self {
+        Self
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unary(op) => write!(f, "{op:?}"),
+            Self::Binary(op) => write!(f, "{op:?}"),
+            Self::MulAdd => f.write_str("mul_add"),
+            Self::Select => f.write_str("select"),
+        }
+    }
+}

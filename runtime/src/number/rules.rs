@@ -1,0 +1,137 @@
+//! Turns the rows of the operation table into code.
+
+use super::{Op, Real, Scalar};
+
+/// An operation on one number.
+pub trait Unary {
+    const OP: Op;
+    fn value<T: Real>(x: T) -> T;
+    /// The slope at `x`, where the value is `y`.
+    fn slope<S: Scalar>(x: S, y: S) -> Option<S>;
+}
+
+/// An operation on two numbers.
+pub trait Binary {
+    const OP: Op;
+    fn value<T: Real>(a: T, b: T) -> T;
+    /// The slope with respect to `a`, where the value is `y`.
+    fn left<S: Scalar>(a: S, b: S, y: S) -> Option<S>;
+    /// The slope with respect to `b`, where the value is `y`.
+    fn right<S: Scalar>(a: S, b: S, y: S) -> Option<S>;
+}
+
+/// Stands in the table for a slope that is zero wherever it exists.
+#[allow(non_camel_case_types)]
+pub(super) struct flat;
+
+pub(super) trait Slope<S> {
+    fn into_slope(self) -> Option<S>;
+}
+
+impl<S> Slope<S> for Term<S> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn into_slope(self) -> Option<S> {
+        Some(self.0)
+    }
+}
+
+impl<S: Scalar> Slope<S> for f64 {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn into_slope(self) -> Option<S> {
+        Some(S::literal(self))
+    }
+}
+
+impl<S> Slope<S> for flat {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn into_slope(self) -> Option<S> {
+        None
+    }
+}
+
+/// Defines a type for each row, for code that knows its operation, and `UnaryOp` for code that does not.
+macro_rules! unary_rules {
+    (|$x:ident, $y:ident| $($name:ident => $slope:expr; $(---)?)*) => {
+        $(#[allow(non_camel_case_types)]
+        pub enum $name {}
+
+        #[allow(unused_variables)]
+        impl Unary for $name {
+            const OP: Op = Op::Unary(UnaryOp::$name);
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn value<T: Real>(x: T) -> T {
+                x.$name()
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn slope<S: Scalar>(x: S, y: S) -> Option<S> {
+                let ($x, $y) = (Term(x), Term(y));
+                Slope::into_slope($slope)
+            }
+        })*
+
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum UnaryOp { $($name),* }
+
+        impl UnaryOp {
+            #[inline]
+            pub(super) fn value<T: Real>(self, x: T) -> T {
+                match self { $(Self::$name => $name::value(x)),* }
+            }
+
+            #[inline]
+            pub(super) fn slope<S: Scalar>(self, x: S, y: S) -> Option<S> {
+                match self { $(Self::$name => $name::slope(x, y)),* }
+            }
+        }
+    };
+}
+
+macro_rules! binary_rules {
+    (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr; $(---)?)*) => {
+        $(#[allow(non_camel_case_types)]
+        pub enum $name {}
+
+        #[allow(unused_variables)]
+        impl Binary for $name {
+            const OP: Op = Op::Binary(BinaryOp::$name);
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn value<T: Real>(a: T, b: T) -> T {
+                a.$name(b)
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn left<S: Scalar>(a: S, b: S, y: S) -> Option<S> {
+                let ($a, $b, $y) = (Term(a), Term(b), Term(y));
+                Slope::into_slope($left)
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn right<S: Scalar>(a: S, b: S, y: S) -> Option<S> {
+                let ($a, $b, $y) = (Term(a), Term(b), Term(y));
+                Slope::into_slope($right)
+            }
+        })*
+
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum BinaryOp { $($name),* }
+
+        impl BinaryOp {
+            #[inline]
+            pub(super) fn value<T: Real>(self, a: T, b: T) -> T {
+                match self { $(Self::$name => $name::value(a, b)),* }
+            }
+
+            #[inline]
+            pub(super) fn slopes<S: Scalar>(self, a: S, b: S, y: S) -> [Option<S>; 2] {
+                match self { $(Self::$name => [$name::left(a, b, y), $name::right(a, b, y)]),* }
+            }
+        }
+    };
+}
+
+pub(super) use {binary_rules, unary_rules};
