@@ -1,6 +1,6 @@
 //! Turns the rows of the operation table into code.
 
-use super::{Op, Real, Scalar};
+use super::{Op, Real, Scalar, Term};
 
 /// An operation on one number.
 pub trait Unary {
