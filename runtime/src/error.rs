@@ -104,6 +104,12 @@ pub enum Error {
         /// The size of the allocation that failed.
         bytes: usize,
     },
+    /// A GPU, its driver or its compiler is missing or has failed.
+    #[non_exhaustive]
+    Device {
+        /// What happened, and what to install or do.
+        message: String,
+    },
     /// This library has caught a mistake of its own.
     #[non_exhaustive]
     Internal {
@@ -191,6 +197,7 @@ impl fmt::Display for Error {
             Self::OutOfMemory { bytes } => {
                 write!(f, "{bytes} bytes could not be allocated; free some memory, or split the problem")
             }
+            Self::Device { message } => f.write_str(message),
             Self::Internal { message } => {
                 write!(f, "{message}, which is a bug in sparse-jacobian; please report it with the function")
             }

@@ -28,6 +28,8 @@
 #[path = "twin/mod.rs"]
 pub mod __twin;
 pub mod coloring;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod device;
 mod error;
 mod graph;
@@ -37,6 +39,8 @@ mod pattern;
 mod plan;
 
 use __twin as twin;
+#[cfg(feature = "cuda")]
+pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
 pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Plan, Ready, Signature};

@@ -76,6 +76,9 @@ macro_rules! unary_rules {
         pub enum UnaryOp { $($name),* }
 
         impl UnaryOp {
+            #[cfg(all(test, feature = "cuda"))]
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
             #[inline]
             pub(super) fn value<T: Real>(self, x: T) -> T {
                 match self { $(Self::$name => $name::value(x)),* }
@@ -121,6 +124,9 @@ macro_rules! binary_rules {
         pub enum BinaryOp { $($name),* }
 
         impl BinaryOp {
+            #[cfg(all(test, feature = "cuda"))]
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
             #[inline]
             pub(super) fn value<T: Real>(self, a: T, b: T) -> T {
                 match self { $(Self::$name => $name::value(a, b)),* }

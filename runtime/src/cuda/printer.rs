@@ -1,0 +1,215 @@
+//! Prints a kernel as CUDA C++, together with the arguments that its signature asks for.
+//!
+//! Sizes, strides and offsets are fields of an argument, the *layout*, and buffers are numbered by first
+//! use. So kernels of one shape have one source, whatever they run on.
+
+use rustc_hash::FxHashMap;
+
+use super::spelling::{expression, literal};
+use crate::kernel::{Access, Buffer, Index, Instruction, Kernel, Precision, Rows, TILE, Value};
+
+/// The name of every kernel's function.
+pub const ENTRY: &str = "kernel";
+
+/// How many arguments of 8 bytes any driver takes.
+pub const MOST_ARGUMENTS: usize = 512;
+
+/// A kernel whose arguments are `reads`, `writes`, the tables and the layout, in this order.
+pub struct Printed {
+    pub source: String,
+    pub reads: Vec<Buffer>,
+    pub writes: Vec<Buffer>,
+    pub layout: Layout,
+}
+
+pub enum Layout {
+    /// Passed by value.
+    Fields(Vec<i64>),
+    /// Too long for that: it lies among the tables, from this place on, and its address is passed.
+    Stored(usize),
+}
+
+/// Prints `kernel`, and appends to `tables` what it looks up there.
+pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Printed {
+    let mut printer = Printer {
+        kernel,
+        precision,
+        tables,
+        code: String::new(),
+        depth: 1,
+        fields: Vec::new(),
+        positions: FxHashMap::default(),
+        reads: Vec::new(),
+        writes: Vec::new(),
+    };
+    match &kernel.rows {
+        Rows::Count(count) => printer.counted(*count),
+        Rows::Tiles(starts) => printer.tiled(starts),
+        Rows::Segments(starts) => printer.summed(starts),
+    }
+    printer.finish()
+}
+
+struct Printer<'a> {
+    kernel: &'a Kernel,
+    precision: Precision,
+    tables: &'a mut Vec<u32>,
+    code: String,
+    depth: usize,
+    fields: Vec<(String, i64)>,
+    /// The variable for each index that has been worked out in this scope.
+    positions: FxHashMap<usize, String>,
+    reads: Vec<Buffer>,
+    writes: Vec<Buffer>,
+}
+
+/// The cast comes first, or the product would have 32 bits.
+const THREAD: &str = "wide(blockIdx.x) * blockDim.x + threadIdx.x";
+
+impl Printer<'_> {
+    /// A thread for each row.
+    fn counted(&mut self, count: usize) {
+        let count = self.field("rows", count as i64);
+        self.line(format!("const wide row = {THREAD};"));
+        self.line(format!("if (row >= {count}) return;"));
+        self.body(|printer, _, value, access| printer.store(access, "row", &name(value)));
+    }
+
+    /// A block for each tile.
+    fn tiled(&mut self, starts: &[u32]) {
+        let starts = self.table(starts);
+        self.line("const wide run = blockIdx.x;".into());
+        self.line(format!("const wide first = tables[{starts} + run], row = first + threadIdx.x;"));
+        self.line(format!("if (row >= tables[{starts} + run + 1]) return;"));
+        self.body(|printer, _, value, access| printer.store(access, "row", &name(value)));
+    }
+
+    /// A thread for each segment.
+    fn summed(&mut self, starts: &[u32]) {
+        let (count, starts) = (self.field("runs", starts.len() as i64 - 1), self.table(starts));
+        let stores = &self.kernel.stores;
+        self.line(format!("const wide run = {THREAD};"));
+        self.line(format!("if (run >= {count}) return;"));
+        self.line(format!("const wide first = tables[{starts} + run], end = tables[{starts} + run + 1];"));
+        for store in 0..stores.len() {
+            self.line(format!("real sum{store} = {};", literal(-0.0, self.precision)));
+        }
+        self.line("for (wide row = first; row < end; ++row) {".into());
+        self.depth += 1;
+        self.body(|printer, store, value, _| printer.line(format!("sum{store} += {};", name(value))));
+        self.depth -= 1;
+        self.line("}".into());
+        self.positions.clear();
+        for (store, (_, access)) in stores.iter().enumerate() {
+            self.store(access, "run", &format!("sum{store}"));
+        }
+    }
+
+    /// Hands each store to `deliver` as soon as its value is known, which frees its register.
+    fn body(&mut self, deliver: impl Fn(&mut Self, usize, Value, &Access)) {
+        let Kernel { body, loads, stores, .. } = self.kernel;
+        let needed = body.needed_for(stores.iter().map(|(value, _)| *value));
+        let mut waiting: Vec<_> = stores.iter().enumerate().collect();
+        waiting.sort_by_key(|(_, (value, _))| *value);
+        let mut waiting = waiting.into_iter().peekable();
+        for (at, instruction) in body.instructions().iter().enumerate().filter(|&(at, _)| needed[at]) {
+            let value = Value::at(at);
+            let expression = match *instruction {
+                Instruction::Load(load) => {
+                    let buffer = number(&mut self.reads, loads[load].buffer);
+                    format!("from{buffer}[{}]", self.place(&loads[load], "row"))
+                }
+                Instruction::Constant(bits) => literal(f64::from_bits(bits), self.precision),
+                Instruction::Apply(op, arguments) => {
+                    expression(op, arguments.map(name).each_ref().map(String::as_str), self.precision)
+                }
+            };
+            self.line(format!("const real {} = {expression};", name(value)));
+            while let Some((store, (_, access))) = waiting.next_if(|(_, (stored, _))| *stored == value) {
+                deliver(self, store, value, access);
+            }
+        }
+    }
+
+    fn store(&mut self, access: &Access, row: &str, value: &str) {
+        let (buffer, place) = (number(&mut self.writes, access.buffer), self.place(access, row));
+        self.line(format!("to{buffer}[{place}] = {value};"));
+    }
+
+    /// Where `access` goes for the row that the variable `row` holds.
+    fn place(&mut self, access: &Access, row: &str) -> String {
+        if !self.positions.contains_key(&access.index) {
+            let variable = format!("at{}", self.positions.len());
+            let position = match &self.kernel.indices[access.index] {
+                Index::Affine { stride } => format!("{} * {row}", self.field("stride", *stride)),
+                Index::Runs { starts, stride } => {
+                    let (starts, stride) = (self.table(starts), self.field("stride", *stride));
+                    format!("tables[{starts} + run] + {stride} * (row - first)")
+                }
+                Index::Table(table) => format!("tables[{} + {row}]", self.table(table)),
+            };
+            self.line(format!("const wide {variable} = {position};"));
+            self.positions.insert(access.index, variable);
+        }
+        let offset = self.field("offset", access.offset);
+        format!("{offset} + {}", self.positions[&access.index])
+    }
+
+    fn field(&mut self, kind: &str, value: i64) -> String {
+        let name = format!("{kind}{}", self.fields.len());
+        let field = format!("layout.{name}");
+        self.fields.push((name, value));
+        field
+    }
+
+    /// The field that says where `table` starts.
+    fn table(&mut self, table: &[u32]) -> String {
+        let field = self.field("table", self.tables.len() as i64);
+        self.tables.extend(table);
+        field
+    }
+
+    fn line(&mut self, line: String) {
+        self.code.extend(["    ".repeat(self.depth).as_str(), &line, "\n"]);
+    }
+
+    fn finish(self) -> Printed {
+        let Self { tables, code, fields, reads, writes, .. } = self;
+        let (names, fields): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+        // No place is both read and written, so `restrict` holds even where a buffer is.
+        let mut parameters: Vec<_> = (0..reads.len())
+            .map(|k| format!("const real *__restrict__ from{k}"))
+            .chain((0..writes.len()).map(|k| format!("real *__restrict__ to{k}")))
+            .chain(["const unsigned *__restrict__ tables".into()])
+            .collect();
+        let (layout, opening) = if parameters.len() + fields.len() <= MOST_ARGUMENTS {
+            parameters.push("const Layout layout".into());
+            (Layout::Fields(fields), "")
+        } else {
+            parameters.push("const Layout *__restrict__ stored".into());
+            let start = tables.len().next_multiple_of(2);
+            tables.resize(start, 0);
+            tables.extend(bytemuck::cast_slice::<_, u32>(&fields));
+            (Layout::Stored(start), "    const Layout &layout = *stored;\n")
+        };
+        let names: String = names.chunks(8).map(|line| format!("    wide {};\n", line.join(", "))).collect();
+        let source = format!(
+            "struct Layout {{\n{names}}};\n\n\
+             extern \"C\" __global__ void __launch_bounds__({TILE}) {ENTRY}(\n    {}\n) {{\n{opening}{code}}}\n",
+            parameters.join(",\n    "),
+        );
+        Printed { source, reads, writes, layout }
+    }
+}
+
+fn name(value: Value) -> String {
+    format!("v{}", value.index())
+}
+
+/// The place of `buffer` in `known`, which gains it if it is new.
+fn number(known: &mut Vec<Buffer>, buffer: Buffer) -> usize {
+    known.iter().position(|&other| other == buffer).unwrap_or_else(|| {
+        known.push(buffer);
+        known.len() - 1
+    })
+}
