@@ -1,4 +1,4 @@
-//! What the macro knows by name about the standard library and `num_complex`.
+//! What the macro knows by name about the standard library, `num_complex`, nalgebra and ndarray.
 //!
 //! A name that is missing here costs precision, never correctness: rustc checks every twin, and the
 //! guard checks every pattern.
@@ -68,7 +68,7 @@ pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, NUMERIC_NAMES, BIT_NAMES]);
 
 pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
 
-const SIZE_NAMES: &str = "len is_empty capacity";
+const SIZE_NAMES: &str = "len is_empty capacity nrows ncols";
 /// Methods whose result says nothing of the items.
 pub const SIZES: Names = Names(&[SIZE_NAMES]);
 
@@ -144,3 +144,39 @@ pub const NEEDS_ONE_ELEMENT_TYPE: Names = Names(&["try_into try_from chain conca
 
 /// Calls whose type only their context decides.
 pub const INFERRED: Names = Names(&["collect sum product into try_into parse default unzip partition"]);
+
+/// Types of nalgebra and ndarray that are generic over their entries.
+pub const MATRIX_TYPES: Names = Names(&["SMatrix SVector RowSVector DMatrix DVector RowDVector OMatrix OVector Unit
+    DMatrixView DVectorView DMatrixViewMut DVectorViewMut Quaternion UnitQuaternion UnitComplex Isometry Rotation
+    Translation Array ArrayD ArrayView ArrayViewMut"]);
+
+/// The same with a size after the name, as in `Vector3` and `Matrix2x3`.
+pub const NUMBERED_MATRIX_TYPES: Names =
+    Names(&["Vector RowVector UnitVector Matrix VectorView MatrixView Point
+    Translation Rotation Isometry IsometryMatrix Array ArrayView ArrayViewMut"]);
+
+/// What can be a function's input or output beside slices.
+pub const VECTORS: Names =
+    Names(&["DVector SVector SMatrix Vector2 Vector3 Vector4 Vector5 Vector6 Matrix2 Matrix3 Array1"]);
+pub const VECTOR_VIEWS: Names = Names(&["DVectorView ArrayView1"]);
+pub const MUTABLE_VECTOR_VIEWS: Names = Names(&["DVectorViewMut ArrayViewMut1"]);
+
+/// Constructors that only matrices and their like have.
+pub const MATRIX_CONSTRUCTORS: Names =
+    Names(&["from_column_slice from_row_slice from_columns from_rows from_diagonal
+    from_diagonal_element from_partial_diagonal from_element from_iterator from_row_iterator from_euler_angles
+    from_quaternion from_homogeneous new_normalize from_shape_vec from_shape_fn from_elem"]);
+
+/// Constructors that take no entry.
+pub const BLANK_MATRICES: Names = Names(&["zeros ones identity eye origin x y z w x_axis y_axis z_axis"]);
+
+/// Methods that borrow a part of a matrix, and take only indices.
+pub const MATRIX_PARTS: Names =
+    Names(&["row column rows columns view fixed_rows fixed_columns fixed_view rows_range
+    columns_range view_range slice slice_axis index_axis"]);
+
+pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr svd"]);
+
+/// Macros that list entries, the last two in rows that end with `;`.
+pub const MATRIX_MACROS: Names = Names(&["vector dvector point array", ROW_MACROS.0[0]]);
+pub const ROW_MACROS: Names = Names(&["matrix dmatrix"]);

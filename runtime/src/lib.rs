@@ -34,6 +34,7 @@ mod device;
 mod error;
 mod graph;
 mod kernel;
+mod interop;
 mod number;
 mod pattern;
 mod plan;
@@ -43,6 +44,8 @@ use __twin as twin;
 pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
+#[cfg(feature = "nalgebra")]
+pub use interop::nalgebra::ToNalgebra;
 pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Plan, Ready, Signature};
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};
 pub use sprs;
@@ -51,6 +54,8 @@ pub use twin::freeze;
 
 /// The attributes, and the trait that gives a bound function its methods.
 pub mod prelude {
+    #[cfg(feature = "nalgebra")]
+    pub use crate::ToNalgebra;
     pub use crate::{Function, differentiable, sparse_jacobian};
 }
 

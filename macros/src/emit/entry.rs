@@ -7,7 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type, parse_quote};
 
 use super::generics::{NameGenerics, closure_arity};
-use super::shape::{Failure, Purpose, Sequence, Shape};
+use super::shape::{Failure, Form, Purpose, Sequence, Shape};
 use super::signature::twin_function;
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -78,8 +78,14 @@ impl<'a> Entry<'a> {
         for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
             let field = syn::Index::from(types.len());
             let mut ty = match purpose {
-                Purpose::Input(..) => {
-                    arguments.push(format_ident!("input{index}").to_token_stream());
+                Purpose::Input(_, sequence) => {
+                    let borrow = matches!(sequence.form, Form::Vector(_)).then(|| quote!(&));
+                    let name = format_ident!("input{index}");
+                    arguments.push(quote!(#borrow #name));
+                    continue;
+                }
+                Purpose::Output(Sequence { form: Form::Vector(_), .. }) => {
+                    arguments.push(quote!(&mut output));
                     continue;
                 }
                 Purpose::Output(sequence) => {
@@ -223,16 +229,26 @@ impl<'a> Entry<'a> {
             },
             Failure::None => quote!(#call.ok_or_else(|| __sj::failed(::core::option::Option::<()>::None))?),
         };
-        let finish = match &self.shape.returned {
-            Some(returned) => quote!(outputs.write::<#returned, _>(&#result)),
-            None => quote!(#result; ::core::result::Result::Ok(())),
+        let finish = match (&self.shape.returned, self.shape.output()) {
+            (Some(returned), _) => quote!(outputs.write::<#returned, _>(&#result)),
+            (_, Some(Sequence { element, form: Form::Vector(vector) })) => quote! {
+                let mut outputs = outputs;
+                let mut output = outputs.copy::<#element, _>()?;
+                #result;
+                outputs.write::<#vector, _>(&output)
+            },
+            _ => quote!(#result; ::core::result::Result::Ok(())),
         };
         quote!(#(#inputs)* #finish)
     }
 }
 
-fn take(source: TokenStream, Sequence { element, is_array }: &Sequence) -> TokenStream {
-    if *is_array { quote!(#source.array::<#element, _>()?) } else { quote!(#source.slice::<#element>()) }
+fn take(source: TokenStream, Sequence { element, form }: &Sequence) -> TokenStream {
+    match form {
+        Form::Slice => quote!(#source.slice::<#element>()),
+        Form::Array => quote!(#source.array::<#element, _>()?),
+        Form::Vector(_) | Form::Value => quote!(#source.vector::<#element, _>()?),
+    }
 }
 
 fn argument_name(input: &FnArg, index: usize) -> Ident {

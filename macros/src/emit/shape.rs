@@ -7,11 +7,27 @@ use crate::known;
 use crate::options::Options;
 use crate::syntax::{idents, last_name};
 
-/// A slice or array of numbers behind a reference.
+/// The numbers of an input or an output.
 #[derive(Clone)]
 pub struct Sequence {
     pub element: Type,
-    pub is_array: bool,
+    pub form: Form,
+}
+
+#[derive(Clone)]
+pub enum Form {
+    Slice,
+    Array,
+    /// A reference to this vector of another crate.
+    Vector(Box<Type>),
+    /// Such a vector or a view, by value.
+    Value,
+}
+
+impl Sequence {
+    fn is_foreign(&self) -> bool {
+        matches!(self.form, Form::Vector(_) | Form::Value)
+    }
 }
 
 pub enum Purpose {
@@ -57,14 +73,29 @@ fn referent(ty: &Type, mutable: bool) -> Option<&Type> {
 }
 
 fn sequence(ty: &Type, mutable: bool) -> Option<Sequence> {
-    let (element, is_array) = match referent(ty, mutable)? {
-        Type::Slice(slice) => (&slice.elem, false),
-        Type::Array(array) => (&array.elem, true),
-        _ => return None,
+    let (owned, viewed) = ([known::VECTORS], [known::VECTORS, known::VECTOR_VIEWS]);
+    let (element, form) = match referent(ty, mutable) {
+        Some(Type::Slice(slice)) => (&*slice.elem, Form::Slice),
+        Some(Type::Array(array)) => (&*array.elem, Form::Array),
+        Some(vector) => {
+            (entries(vector, if mutable { &owned } else { &viewed })?, Form::Vector(vector.clone().into()))
+        }
+        None => (entries(ty, if mutable { &[known::MUTABLE_VECTOR_VIEWS] } else { &viewed })?, Form::Value),
     };
     let element = ungrouped(element);
     (matches!(element, Type::Path(_)) && !crate::analyze::is_discrete_type(element))
-        .then(|| Sequence { element: element.clone(), is_array })
+        .then(|| Sequence { element: element.clone(), form })
+}
+
+/// The type of the entries of a vector with one of these names.
+fn entries<'a>(vector: &'a Type, names: &[known::Names]) -> Option<&'a Type> {
+    let Type::Path(vector) = ungrouped(vector) else { return None };
+    let last = vector.path.segments.last().filter(|last| names.iter().any(|names| names.has(&last.ident)))?;
+    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    generics.args.iter().find_map(|argument| match argument {
+        GenericArgument::Type(entry) => Some(entry),
+        _ => None,
+    })
 }
 
 fn is_number(ty: &Type) -> bool {
@@ -242,6 +273,10 @@ fn inputs(
             Some((index, sequence(&a.ty, false).filter(|s| is_number(&s.element))?))
         }),
     );
+    // Beside a slice, a vector is a constant.
+    if found.iter().any(|(_, sequence)| !sequence.is_foreign()) {
+        found.retain(|(_, sequence)| !sequence.is_foreign());
+    }
     match &found[..] {
         [_] => return found,
         [] => errors.at(
@@ -267,8 +302,9 @@ fn output(
         .iter()
         .enumerate()
         .filter(|(_, argument)| options.output.is_none() || argument.name == options.output);
-    let found =
-        candidates.into_iter().find_map(|(index, argument)| Some((index, sequence(&argument.ty, true)?)));
+    let found = candidates
+        .filter_map(|(index, argument)| Some((index, sequence(&argument.ty, true)?)))
+        .min_by_key(|(_, sequence)| sequence.is_foreign());
     if found.is_none() {
         let message = "this function has no output; return the results, or write them to a `&mut [f64]`";
         errors.at(options.output.as_ref().unwrap_or(&signature.ident), message);

@@ -10,6 +10,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Block, Expr, ExprMacro, Item, ItemMacro, Macro, Pat, Stmt, Token, parse_quote};
 
+use crate::known;
 use crate::syntax::{METAVARIABLE, RULES, idents, last_name, map_groups};
 
 pub fn open_statement(stmt: &mut Stmt) {
@@ -40,6 +41,7 @@ pub fn open(expr: &mut Expr) {
             return;
         }
         "vec" => syn::parse2(quote!([#tokens])).map(|items: Expr| Punctuated::from_iter([items])),
+        name if known::ROW_MACROS.has(name) => parse_rows(tokens),
         _ => mac.parse_body_with(Punctuated::parse_terminated),
     };
     if let Ok(arguments) = arguments {
@@ -50,6 +52,13 @@ pub fn open(expr: &mut Expr) {
 fn call(attrs: Vec<syn::Attribute>, mac: Macro, args: Punctuated<Expr, Token![,]>) -> Expr {
     let func = Box::new(Expr::Macro(ExprMacro { attrs: Vec::new(), mac }));
     Expr::Call(syn::ExprCall { attrs, func, paren_token: Default::default(), args })
+}
+
+/// `a, b; c, d` as the arrays `[a, b]` and `[c, d]`.
+fn parse_rows(tokens: &TokenStream) -> syn::Result<Punctuated<Expr, Token![,]>> {
+    let tokens: Vec<TokenTree> = tokens.clone().into_iter().collect();
+    let rows = tokens.split(|token| token.to_string() == ";").filter(|row| !row.is_empty());
+    rows.map(|row| syn::parse2::<Expr>(quote!([#(#row)*]))).collect()
 }
 
 fn parse_matches(input: ParseStream<'_>) -> syn::Result<Expr> {

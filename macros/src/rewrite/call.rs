@@ -8,7 +8,7 @@ use syn::{Expr, ExprCall, Ident, Path, PathArguments};
 
 use super::pattern::split_owner;
 use super::value::{Callee, Passed, lift};
-use super::{Floats, Rewriter, replace};
+use super::{Floats, Rewriter, foreign, replace};
 use crate::analyze::Origin;
 use crate::known;
 use crate::syntax::{METAVARIABLE, as_ident, is_capitalized, last_name};
@@ -176,14 +176,20 @@ impl Rewriter<'_> {
         if self.is_foreign(path) {
             return None;
         }
+        let finish = foreign::own_constructor(owner, name);
         let plain = if is_capitalized(name) {
             path.to_token_stream()
         } else if known::NUMERIC.has(name)
             || known::NOT_HOLOMORPHIC.has(name)
+            || foreign::is_aliased_constructor(owner, name)
             || ["from_polar", "cis", "inv", "finv", "powu"].iter().any(|own| name == own)
         {
             let has_twin = self.types().has_twin(owner);
             quote!(__sj::TwinOf::<#owner, #has_twin, __SjM> #item)
+        } else if finish.is_none() && foreign::is_generic_by_name(owner) {
+            let mut mapped = path.clone();
+            self.types().visit_path_mut(&mut mapped);
+            mapped.to_token_stream()
         } else {
             let find = format_ident!("__sj_find_{name}", span = name.span());
             self.lookups.fallback(&find, |fallback| quote! {
@@ -193,7 +199,7 @@ impl Rewriter<'_> {
                 }
                 impl<T: ?::core::marker::Sized> #fallback for T {}
             });
-            let finish = if name == "new" { quote!(constructor::<__SjM>()) } else { quote!(0) };
+            let finish = finish.unwrap_or(quote!(0));
             quote_spanned!(path.span()=> #owner::#find::<__SjM, _, _>(#path).inferred().#finish)
         };
         Some(self.types().owner(owner, item, plain, TokenStream::new()))

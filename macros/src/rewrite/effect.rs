@@ -155,7 +155,8 @@ impl Rewriter<'_> {
         let (value, place) = (self.fresh("value"), self.fresh("place"));
         let mut update = quote_spanned!(op.span()=> __sj::op::<__SjM, _, _>(#place, #value).#method());
         if let Some(scope) = scope {
-            update = quote!(if __sj::Target(&*#place).allows(#scope) { #update });
+            let adds = matches!(op, syn::BinOp::AddAssign(_) | syn::BinOp::SubAssign(_));
+            update = quote!(if __sj::Update::<#adds, _, _>(&*#place, &#value).allows(#scope) { #update });
         }
         let rewritten = quote!(match (#right, &mut (#left)) { (#value, #place) => #update });
         replace(expr, rewritten);

@@ -20,9 +20,12 @@ impl Rewriter<'_> {
                 let compares_numbers = known::EQUALITY_ASSERTIONS.has(&name)
                     && operands().any(|operand| self.analysis.is_active(operand))
                     && !operands().any(|operand| self.analysis.variables.is_discrete(operand));
+                let is_matrix =
+                    known::MATRIX_MACROS.has(&name) && !self.local_macros.iter().any(|local| *local == name);
                 for (index, argument) in call.args.iter_mut().enumerate() {
                     match argument {
                         _ if name == "vec" => self.lifted_if(lift, argument),
+                        _ if is_matrix => self.lifted(argument),
                         _ if index < 2 && compares_numbers => {
                             self.expr(argument);
                             replace(argument, super::method::lifted_copy(argument));
@@ -43,6 +46,13 @@ impl Rewriter<'_> {
                     .and_then(|items| items.into_iter().next())
                 {
                     Some(TokenTree::Group(items)) if name == "vec" => items.stream(),
+                    _ if known::ROW_MACROS.has(&name) => {
+                        let rows = call.args.iter().flat_map(|row| match row {
+                            Expr::Array(row) => Some(&row.elems),
+                            _ => None,
+                        });
+                        quote!(#(#rows);*)
+                    }
                     _ => call.args.to_token_stream(),
                 };
                 mac

@@ -7,7 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprMethodCall};
 
 use super::value::lift;
-use super::{Floats, Rewriter, replace};
+use super::{Floats, Rewriter, foreign, replace};
 use crate::analyze::VariableId;
 use crate::known;
 use crate::syntax::is_place;
@@ -57,8 +57,16 @@ impl Rewriter<'_> {
         if lifts_receiver {
             replace(receiver, lifted_copy(receiver));
         }
-        if lifts_items {
-            replace(receiver, self.lifted_items(receiver, name == "sum" || name == "product"));
+        if lifts_items && (name == "sum" || name == "product") {
+            replace(receiver, self.lifted_terms(receiver));
+        } else if lifts_items {
+            replace(receiver, self.lifted_items(receiver, false));
+        }
+        if active_arguments && name == "solve" {
+            foreign::lift_factored(receiver);
+        }
+        if active_receiver && name == "scaled_axis" && call.args.is_empty() {
+            replace(receiver, quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().smooth()));
         }
         if needs_view {
             replace(receiver, self.view(receiver, &name, is_sure));
@@ -184,6 +192,12 @@ impl Rewriter<'_> {
         }
     }
 
+    /// The same for the terms of a sum or a product, which may be a matrix's entries.
+    fn lifted_terms(&mut self, terms: &Expr) -> TokenStream {
+        let item = self.fresh("item");
+        quote_spanned!(terms.span()=> (#terms).__sj_terms(#[inline(always)] |#item| __sj::item::<__SjM, _, _>(#item).raise()))
+    }
+
     /// Methods that write each item of a slice become loops, in which each write can be lifted and merged.
     fn elementwise(&mut self, call: &mut ExprMethodCall) -> Option<TokenStream> {
         let (name, span) = (call.method.to_string(), call.method.span());
@@ -229,7 +243,11 @@ impl Rewriter<'_> {
             }
         });
         let target = if is_sure { quote_spanned!(name.span()=> not_dyn()) } else { quote!(0) };
-        quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().#target.#view::<__SjM>())
+        let mut peeled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once());
+        if !known::MATRIX_PARTS.has(name) {
+            peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
+        }
+        quote_spanned!(name.span()=> #peeled.#target.#view::<__SjM>())
     }
 }
 

@@ -8,6 +8,7 @@ mod call;
 mod condition;
 mod effect;
 mod expr;
+mod foreign;
 mod lookups;
 mod macros;
 mod method;
@@ -67,7 +68,9 @@ pub fn rewrite(
     context: &Context,
     errors: &mut Errors,
 ) -> (Vec<Pat>, TokenStream) {
+    let (types, output) = (function.parameters.iter().map(|(_, ty)| ty), &function.output);
     let mut rewriter = Rewriter {
+        float: foreign::float_of(quote!(#(#types)* #output)),
         analysis,
         context,
         errors,
@@ -94,6 +97,8 @@ struct Rewriter<'a> {
     context: &'a Context,
     errors: &'a mut Errors,
     lookups: Lookups,
+    /// `f32` or `f64`, going by the signature.
+    float: Ident,
     /// Items and statements to put before the statement at hand.
     prelude: TokenStream,
     /// Variables for copies that must outlive the arm they are made in, still to be declared.

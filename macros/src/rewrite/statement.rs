@@ -140,6 +140,7 @@ impl Rewriter<'_> {
                 *ty = self.types().twin(ty);
             }
             _ if binds_active && is_mutable => self.lifted_start(&mut init.expr),
+            None if !binds_active => self.constant_start(&mut init.expr),
             _ => self.expr(&mut init.expr),
         }
         init.diverge.iter_mut().for_each(|(_, other)| self.block(crate::syntax::as_block(other), false));

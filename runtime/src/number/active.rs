@@ -12,7 +12,7 @@ use super::{Callee, Real};
 /// the thread that holds the recording and hears of faults.
 pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// What a number carries.
-    type Tangent<T: Real>: Copy;
+    type Tangent<T: Real>: Copy + Portable;
 
     /// Whether arms that are not taken are run too.
     const EXPLORES: bool = false;
@@ -79,6 +79,20 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         body()
     }
 }
+
+/// What twins know of a tangent and threads: nothing, unless nalgebra asks for `Send` and `Sync` scalars.
+#[cfg(not(feature = "nalgebra"))]
+pub trait Portable {}
+
+#[cfg(not(feature = "nalgebra"))]
+impl<T> Portable for T {}
+
+/// nalgebra asks this of its scalars.
+#[cfg(feature = "nalgebra")]
+pub trait Portable: Send + Sync {}
+
+#[cfg(feature = "nalgebra")]
+impl<T: Send + Sync> Portable for T {}
 
 /// A float with whatever the mode `M` carries along.
 #[derive(Clone, Copy)]

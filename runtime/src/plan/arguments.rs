@@ -38,6 +38,22 @@ impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
         let (input, slice) = self.take::<E>();
         slice.try_into().map_err(|_| Error::InputLength { input, expected: N, found: slice.len() })
     }
+
+    #[inline]
+    pub fn vector<E: Element<Real = T>, V: FromSlice<&'a [E::Lifted<M>]>>(&mut self) -> Result<V, Error> {
+        let (input, slice) = self.take::<E>();
+        V::from_slice(slice).map_err(|expected| Error::InputLength { input, expected, found: slice.len() })
+    }
+}
+
+/// A vector of another crate, as an input or an output.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an input or an output",
+    note = "turn on the feature `nalgebra` or `ndarray` of sparse-jacobian, or take a slice"
+)]
+pub trait FromSlice<S>: Sized {
+    /// Fails with the length that the vector must have.
+    fn from_slice(slice: S) -> Result<Self, usize>;
 }
 
 /// Where a twin's results go. They start as zeros.
@@ -62,12 +78,30 @@ impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
         slice.try_into().map_err(|_| Error::OutputLength { expected: N, found })
     }
 
+    /// A view that writes through.
+    #[inline]
+    pub fn vector<E: Element<Real = T>, V: FromSlice<&'a mut [E::Lifted<M>]>>(self) -> Result<V, Error> {
+        let slice = self.slice::<E>();
+        let found = slice.len();
+        V::from_slice(slice).map_err(|expected| Error::OutputLength { expected, found })
+    }
+
+    /// A vector of its own, to be written back.
+    #[inline]
+    pub fn copy<E: Element<Real = T>, V: for<'b> FromSlice<&'b [E::Lifted<M>]>>(
+        &mut self,
+    ) -> Result<V, Error> {
+        let slice = Outputs { numbers: self.numbers, open: self.open }.slice::<E>();
+        V::from_slice(slice).map_err(|expected| Error::OutputLength { expected, found: slice.len() })
+    }
+
     /// Takes what an out-of-place twin has returned.
     pub fn write<R: Returned<Element = E>, E: Element<Real = T>>(
         self,
         values: &R::Lifted<M>,
     ) -> Result<(), Error> {
         let values = R::elements(values);
+        let values = values.as_ref();
         if self.open {
             self.numbers.resize(values.len() * E::PARTS, Active::default());
         }
@@ -88,7 +122,7 @@ impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
 pub trait Returned {
     type Element: Element;
     type Lifted<M: Mode>;
-    fn elements<M: Mode>(values: &Self::Lifted<M>) -> &[<Self::Element as Parts>::Lifted<M>];
+    fn elements<M: Mode>(values: &Self::Lifted<M>) -> impl AsRef<[<Self::Element as Parts>::Lifted<M>]>;
 }
 
 macro_rules! returned {
@@ -97,7 +131,7 @@ macro_rules! returned {
             type Element = E;
             type Lifted<M: Mode> = $lifted;
 
-            fn elements<M: Mode>(values: &$lifted) -> &[E::Lifted<M>] {
+            fn elements<M: Mode>(values: &$lifted) -> impl AsRef<[E::Lifted<M>]> {
                 $elements(values)
             }
         }

@@ -18,6 +18,8 @@ use std::panic::Location;
 
 use sprs::{CsMat, CsMatView};
 
+#[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+pub(crate) use arguments::FromSlice;
 pub use arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use options::Options;

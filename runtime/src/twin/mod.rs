@@ -12,6 +12,7 @@ mod argument;
 mod condition;
 mod effect;
 mod field;
+mod foreign;
 mod fork;
 mod frozen;
 mod gate;
@@ -28,6 +29,9 @@ pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slo
 pub use condition::{Condition, Watch};
 pub use effect::{Deferred, Guarded, Place, Scope, Target, failing};
 pub use field::Field;
+#[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+pub(crate) use foreign::foreign_twins;
+pub use foreign::{Entries, Entry, Merges, Terms, Update, blank, holder};
 pub use fork::{Fork, Returns, Yield};
 pub use frozen::freeze;
 pub use gate::Gate;
@@ -38,7 +42,7 @@ pub use lift::{Lift, Operand};
 pub use lookup::{Associated, Peel};
 pub use operator::{Compound, compare, negate, op};
 pub use types::{Has, Id, Pick, Twin, TwinOf};
-pub use value::{cast, item, receiver, value};
+pub use value::{Builtin, cast, item, receiver, value};
 pub use verdict::{Checked, checked, verdict};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
@@ -52,6 +56,7 @@ pub use crate::{
 pub mod fallbacks {
     pub use super::argument::fallbacks::*;
     pub use super::effect::fallbacks::*;
+    pub use super::foreign::fallbacks::*;
     pub use super::fork::fallbacks::*;
     pub use super::gate::fallbacks::*;
     pub use super::held::fallbacks::*;

@@ -1,0 +1,73 @@
+//! Calls on the vectors and matrices of other crates, which the macro knows only by their names.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Path};
+
+use super::method::lifted_copy;
+use super::pattern::split_owner;
+use super::{Rewriter, replace};
+use crate::known;
+use crate::syntax::{idents, last_name};
+
+/// Whether `owner` is named as one of nalgebra's or ndarray's types, whose entries are left to inference.
+pub fn is_generic_by_name(owner: &Path) -> bool {
+    let name = last_name(owner);
+    let stem = name.split(char::is_numeric).next().unwrap_or_default();
+    known::MATRIX_TYPES.has(&name) || (stem != name && known::NUMBERED_MATRIX_TYPES.has(stem))
+}
+
+/// The method of `Associated` that may replace the constructor `name`.
+pub fn own_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
+    Some(match name.to_string().as_str() {
+        "new" => quote!(constructor::<__SjM>()),
+        "from_scaled_axis" | "rotation" => quote!(exponential::<__SjM>()),
+        "from_axis_angle" => quote!(about_axis::<__SjM>()),
+        "from" if !is_generic_by_name(owner) && !has_arguments(owner) => quote!(conversion::<__SjM, _>()),
+        _ => return None,
+    })
+}
+
+fn has_arguments(path: &Path) -> bool {
+    path.segments.iter().any(|segment| !segment.arguments.is_none())
+}
+
+/// Whether `owner::name` is a matrix's constructor under an alias, which fixes the type of the entries.
+pub fn is_aliased_constructor(owner: &Path, name: &Ident) -> bool {
+    known::MATRIX_CONSTRUCTORS.has(name) && !is_generic_by_name(owner) && !has_arguments(owner)
+}
+
+/// Lifts the constant matrix in a rewritten `matrix.lu().unwrap()`, as its factors cannot be lifted.
+pub fn lift_factored(factors: &mut Expr) {
+    match factors {
+        Expr::MethodCall(call) if known::FACTORIZATIONS.has(&call.method) => {
+            let lifted = lifted_copy(&call.receiver);
+            replace(&mut call.receiver, lifted);
+        }
+        Expr::MethodCall(call) if known::UNWRAPS.has(&call.method) => lift_factored(&mut call.receiver),
+        Expr::Try(attempt) => lift_factored(&mut attempt.expr),
+        _ => {}
+    }
+}
+
+impl Rewriter<'_> {
+    /// Rewrites the value of a constant variable. The entries of a blank matrix get the function's float type.
+    pub(super) fn constant_start(&mut self, expr: &mut Expr) {
+        let is_blank = matches!(&*expr, Expr::Call(call) if matches!(&*call.func, Expr::Path(f)
+            if known::BLANK_MATRICES.has(last_name(&f.path))
+                && split_owner(&f.path).is_some_and(|(owner, _)| is_generic_by_name(&owner))));
+        self.expr(expr);
+        if is_blank {
+            let float = &self.float;
+            replace(expr, quote_spanned!(expr.span()=> __sj::blank::<#float, _>(#expr).settled()));
+        }
+    }
+}
+
+/// The float type of a function with these types in its signature.
+pub fn float_of(types: TokenStream) -> Ident {
+    let named: Vec<_> = idents(types).filter(|word| known::FLOATS.has(word)).collect();
+    let is_single = !named.is_empty() && named.iter().all(|word| word == "f32");
+    format_ident!("{}", if is_single { "f32" } else { "f64" })
+}

@@ -1,0 +1,140 @@
+//! The twins of nalgebra's vectors, matrices, points and rotations.
+
+use std::borrow::Borrow;
+use std::ops::Mul;
+
+use nalgebra::allocator::Allocator;
+use nalgebra::{
+    ArrayStorage, Complex, DefaultAllocator, Dim, Isometry, Isometry2, Isometry3, IsometryMatrix3, Matrix,
+    OMatrix, Point, Quaternion, RawStorage, RawStorageMut, Rotation, Storage, Translation, Unit, UnitComplex,
+    UnitQuaternion, VecStorage, ViewStorage,
+};
+
+use super::scalar::Primitive;
+use crate::number::{Active, Mode, Real};
+use crate::twin::fallbacks::MatrixTerms;
+use crate::twin::{Entries, Entry, Leaves, Merges, Terms, Walk, foreign_twins};
+
+/// A storage that a copy can stand in for.
+pub trait Copied {}
+
+impl<X, const R: usize, const C: usize> Copied for ArrayStorage<X, R, C> {}
+impl<X, R: Dim, C: Dim> Copied for VecStorage<X, R, C> {}
+impl<X, R: Dim, C: Dim, RowStride: Dim, ColumnStride: Dim> Copied
+    for ViewStorage<'_, X, R, C, RowStride, ColumnStride>
+{
+}
+
+fn quaternion<X: Entry, U: Entry>(q: &Quaternion<X>, convert: impl Fn(X) -> U) -> UnitQuaternion<U> {
+    Unit::new_unchecked(Quaternion { coords: q.coords.map(convert) })
+}
+
+fn complex<X: Entry, U: Entry>(z: &Complex<X>, convert: impl Fn(X) -> U) -> UnitComplex<U> {
+    Unit::new_unchecked(Complex::new(convert(z.re), convert(z.im)))
+}
+
+fn moved<X: Entry, U: Entry, R, S, const D: usize>(
+    pose: &Isometry<X, R, D>,
+    rotation: S,
+    convert: impl Fn(X) -> U,
+) -> Isometry<U, S, D> {
+    Isometry { rotation, translation: Translation { vector: pose.translation.vector.map(convert) } }
+}
+
+foreign_twins! {
+    [R: Dim, C: Dim, S] Matrix<X, R, C, S> => OMatrix<Active<T, M>, R, C>, OMatrix<T, R, C>
+        where [S: RawStorage<X, R, C> + Copied, DefaultAllocator: Allocator<R, C>]: |matrix, f| matrix.map(f);
+    [R: Dim, C: Dim, S] Unit<Matrix<X, R, C, S>> => Unit<OMatrix<Active<T, M>, R, C>>, Unit<OMatrix<T, R, C>>
+        where [S: RawStorage<X, R, C> + Copied, DefaultAllocator: Allocator<R, C>]:
+        |axis, f| Unit::new_unchecked(axis.as_ref().map(f));
+    [const D: usize] Point<X, D> => Point<Active<T, M>, D>, Point<T, D>: |point, f| point.map(f);
+    [const D: usize] Translation<X, D> => Translation<Active<T, M>, D>, Translation<T, D>:
+        |shift, f| Translation { vector: shift.vector.map(f) };
+    [const D: usize] Rotation<X, D> => Rotation<Active<T, M>, D>, Rotation<T, D>:
+        |rotation, f| Rotation::from_matrix_unchecked(rotation.matrix().map(f));
+    [] Quaternion<X> => Quaternion<Active<T, M>>, Quaternion<T>: |q, f| quaternion(q, f).into_inner();
+    [] UnitQuaternion<X> => UnitQuaternion<Active<T, M>>, UnitQuaternion<T>: |q, f| quaternion(q, f);
+    [] UnitComplex<X> => UnitComplex<Active<T, M>>, UnitComplex<T>: |z, f| complex(z, f);
+    [] Isometry2<X> => Isometry2<Active<T, M>>, Isometry2<T>: |pose, f| moved(pose, complex(&pose.rotation, f), f);
+    [] Isometry3<X> => Isometry3<Active<T, M>>, Isometry3<T>: |pose, f| moved(pose, quaternion(&pose.rotation, f), f);
+    [] IsometryMatrix3<X> => IsometryMatrix3<Active<T, M>>, IsometryMatrix3<T>:
+        |pose, f| moved(pose, Rotation::from_matrix_unchecked(pose.rotation.matrix().map(f)), f);
+}
+
+impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + Copied> Leaves for Matrix<X, R, C, S> {
+    fn walk(&mut self, walk: &mut Walk) {
+        walk.shape(self.nrows());
+        walk.shape(self.ncols());
+        self.iter_mut().for_each(|entry| entry.walk(walk));
+    }
+}
+
+macro_rules! leaves {
+    ($([$($generics:tt)*] $type:ty: |$this:ident| $($part:expr),*;)*) => {$(
+        impl<$($generics)*> Leaves for $type {
+            fn walk(&mut self, walk: &mut Walk) {
+                let $this = self;
+                $($part.walk(walk);)*
+            }
+        }
+    )*};
+}
+
+leaves! {
+    [V: Leaves] Unit<V>: |unit| unit.as_mut_unchecked();
+    [X: Entry + Leaves, const D: usize] Point<X, D>: |point| point.coords;
+    [X: Entry + Leaves, const D: usize] Translation<X, D>: |shift| shift.vector;
+    [X: Entry + Leaves, const D: usize] Rotation<X, D>: |rotation| rotation.matrix_mut_unchecked();
+    [X: Entry + Leaves] Quaternion<X>: |q| q.coords;
+    [X: Entry + Leaves, R: Leaves, const D: usize] Isometry<X, R, D>: |pose| pose.rotation, pose.translation;
+}
+
+/// Sums and scalings work entry by entry. A product of matrices does not.
+macro_rules! merges {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<T: Real, M: Mode, Right, $($generics)*> Merges<true, Right> for $type {}
+        impl<T: Real, M: Mode, $($generics)*> Merges<false, Active<T, M>> for $type {}
+        impl<T: Real, M: Mode, $($generics)*> Merges<false, T> for $type {}
+    )*};
+}
+
+merges! {
+    [R, C, S] Matrix<Active<T, M>, R, C, S>;
+    [const D: usize] Point<Active<T, M>, D>;
+    [] Quaternion<Active<T, M>>;
+}
+
+impl<X: Entry, R: Dim, C: Dim, S: RawStorage<X, R, C>> MatrixTerms for Matrix<X, R, C, S>
+where
+    Self: Entries<Entry = X>,
+{
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __sj_terms<U>(&self, lift: impl FnMut(X) -> U) -> Terms<impl Iterator<Item = U>> {
+        Terms(self.iter().copied().map(lift))
+    }
+}
+
+/// nalgebra multiplies from the left only by the primitive types.
+macro_rules! scalings {
+    ($([$($generics:tt)*] $type:ty => $output:ty $(where [$($bounds:tt)*])?;)*) => {$(
+        scalings!(@one [$($generics)*] $type, $type => $output where $($($bounds)*)?);
+        scalings!(@one [$($generics)*] &$type, $type => $output where $($($bounds)*)?);
+    )*};
+    (@one [$($generics:tt)*] $operand:ty, $type:ty => $output:ty where $($bounds:tt)*) => {
+        impl<T: Primitive, M: Mode, $($generics)*> Mul<$operand> for Active<T, M> where $($bounds)* {
+            type Output = $output;
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn mul(self, operand: $operand) -> $output {
+                Borrow::<$type>::borrow(&operand) * self
+            }
+        }
+    };
+}
+
+scalings! {
+    [R: Dim, C: Dim, S: Storage<Active<T, M>, R, C>] Matrix<Active<T, M>, R, C, S> => OMatrix<Self, R, C>
+        where [DefaultAllocator: Allocator<R, C>];
+    [const D: usize] Point<Active<T, M>, D> => Point<Self, D>;
+    [] Quaternion<Active<T, M>> => Quaternion<Self>;
+}

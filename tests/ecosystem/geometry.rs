@@ -1,0 +1,58 @@
+//! nalgebra's points, rotations and poses.
+
+use nalgebra::{
+    Isometry2, Isometry3, Point2, Point3, Rotation2, Rotation3, Unit, UnitQuaternion, Vector2, Vector3,
+};
+use sparse_jacobian::prelude::*;
+
+use crate::oracle::{agrees, points};
+
+#[sparse_jacobian]
+fn turns(x: &[f64], mount: &Isometry3<f64>, mark: Point3<f64>) -> Vec<f64> {
+    let vector = Vector3::new(x[0], x[1], x[2]);
+    let pose = mount * Isometry3::new(Vector3::new(x[3], 0.0, 1.0), vector);
+    let results = [
+        (pose * mark).coords,
+        mount.inverse_transform_point(&(mark + vector)) - Point3::origin(),
+        Rotation3::new(vector) * mark.coords,
+        Rotation3::from_axis_angle(&Vector3::y_axis(), x[3]) * mark.coords,
+        Rotation3::from_euler_angles(x[0], 0.2, x[3]).transform_vector(&mark.coords),
+        UnitQuaternion::from_axis_angle(&Unit::new_normalize(mark.coords + vector), 0.4) * Vector3::x(),
+        UnitQuaternion::from_scaled_axis(vector).scaled_axis(),
+        Rotation3::from_scaled_axis(vector).scaled_axis(),
+    ];
+    results.iter().flat_map(|v| v.iter().copied()).collect()
+}
+
+#[test]
+fn rotations_have_their_derivative_at_the_identity_too() {
+    let mount = Isometry3::new(Vector3::new(0.1, 0.2, 0.3), Vector3::new(0.5, -0.4, 0.1));
+    let mark = Point3::new(1.0, -2.0, 0.5);
+    let f = turns::bind(&mount, mark);
+    // nalgebra's logarithm of a rotation matrix is too noisy near the identity for differences.
+    let plain = |x: &[f64]| {
+        let mut y = turns(x, &mount, mark);
+        y[21..].copy_from_slice(&x[..3]);
+        y
+    };
+    let near = [0.01, 0.02, 0.04, 0.07].map(|size| vec![size, -0.5 * size, 0.3 * size, size]);
+    agrees(&f, plain, &[&[vec![0.0; 4]], &near[..], &points(2, 4, -1.5, 1.5)].concat());
+}
+
+#[sparse_jacobian]
+fn odometry(x: &[f64], measured: &[Isometry2<f64>]) -> Vec<f64> {
+    let pose = |k: usize| Isometry2::new(Vector2::new(x[3 * k], x[3 * k + 1]), x[3 * k + 2]);
+    let mut out = Vec::new();
+    for (k, step) in measured.iter().enumerate() {
+        let error = step.inverse() * pose(k).inverse() * pose(k + 1);
+        let tip = Rotation2::new(x[3 * k]) * Point2::new(1.0, 0.0);
+        out.extend([error.translation.x, error.translation.vector.y + tip.y, error.rotation.angle()]);
+    }
+    out
+}
+
+#[test]
+fn a_pose_graph_in_the_plane() {
+    let measured = [0.1, -0.3].map(|turn| Isometry2::new(Vector2::new(1.0, turn), turn));
+    agrees(&odometry::bind(&measured), |x: &[f64]| odometry(x, &measured), &points(2, 9, -1.0, 1.0));
+}
