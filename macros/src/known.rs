@@ -167,6 +167,9 @@ pub const MATRIX_CONSTRUCTORS: Names =
     from_diagonal_element from_partial_diagonal from_element from_iterator from_row_iterator from_euler_angles
     from_quaternion from_homogeneous new_normalize from_shape_vec from_shape_fn from_elem"]);
 
+/// Constructors that other types have too.
+pub const COMMON_CONSTRUCTORS: Names = Names(&["from_fn from_vec repeat zeros identity"]);
+
 /// Constructors that take no entry.
 pub const BLANK_MATRICES: Names = Names(&["zeros ones identity eye origin x y z w x_axis y_axis z_axis"]);
 

@@ -181,7 +181,6 @@ impl Rewriter<'_> {
             path.to_token_stream()
         } else if known::NUMERIC.has(name)
             || known::NOT_HOLOMORPHIC.has(name)
-            || foreign::is_aliased_constructor(owner, name)
             || ["from_polar", "cis", "inv", "finv", "powu"].iter().any(|own| name == own)
         {
             let has_twin = self.types().has_twin(owner);
@@ -200,7 +199,13 @@ impl Rewriter<'_> {
                 impl<T: ?::core::marker::Sized> #fallback for T {}
             });
             let finish = finish.unwrap_or(quote!(0));
-            quote_spanned!(path.span()=> #owner::#find::<__SjM, _, _>(#path).inferred().#finish)
+            let found = quote_spanned!(path.span()=> #owner::#find::<__SjM, _, _>(#path).inferred().#finish);
+            if foreign::is_aliased_constructor(owner, name) {
+                let has_twin = self.types().has_twin(owner);
+                quote!(__sj::with_matrices!([__sj::TwinOf::<#owner, #has_twin, __SjM> #item] [#found]))
+            } else {
+                found
+            }
         };
         Some(self.types().owner(owner, item, plain, TokenStream::new()))
     }

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Path};
+use syn::{Expr, ExprMethodCall, Ident, Lit, Path};
 
 use super::method::lifted_copy;
 use super::pattern::split_owner;
@@ -20,7 +20,11 @@ pub fn is_generic_by_name(owner: &Path) -> bool {
 
 /// The method of `Associated` that may replace the constructor `name`.
 pub fn own_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
+    let is_common = ["Matrix2", "Matrix3", "Matrix4", "IsometryMatrix3"].contains(&last_name(owner).as_str());
     Some(match name.to_string().as_str() {
+        "new" if last_name(owner).contains("Matrix") && is_generic_by_name(owner) && !is_common => {
+            return None;
+        }
         "new" => quote!(constructor::<__SjM>()),
         "from_scaled_axis" | "rotation" => quote!(exponential::<__SjM>()),
         "from_axis_angle" => quote!(about_axis::<__SjM>()),
@@ -35,7 +39,17 @@ fn has_arguments(path: &Path) -> bool {
 
 /// Whether `owner::name` is a matrix's constructor under an alias, which fixes the type of the entries.
 pub fn is_aliased_constructor(owner: &Path, name: &Ident) -> bool {
-    known::MATRIX_CONSTRUCTORS.has(name) && !is_generic_by_name(owner) && !has_arguments(owner)
+    let alias = last_name(owner);
+    let is_likely = alias.contains(char::is_numeric) || ["Vector", "Matrix"].contains(&alias.as_str());
+    let is_constructor =
+        known::MATRIX_CONSTRUCTORS.has(name) || (is_likely && known::COMMON_CONSTRUCTORS.has(name));
+    is_constructor && !is_generic_by_name(owner) && !has_arguments(owner)
+}
+
+/// Whether this is nalgebra's `v.push(1.0)`, which yields a longer vector, if its value is used.
+pub fn is_homogeneous(call: &ExprMethodCall) -> bool {
+    call.method == "push"
+        && matches!(call.args.first(), Some(Expr::Lit(last)) if matches!(last.lit, Lit::Float(_)))
 }
 
 /// Lifts the constant matrix in a rewritten `matrix.lu().unwrap()`, as its factors cannot be lifted.

@@ -31,6 +31,7 @@ impl Rewriter<'_> {
         let is_standard =
             known::STANDARD.has(&name) && !lacks_closure && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
+        let is_homogeneous = foreign::is_homogeneous(call);
         let may_guard_itself = !is_standard && is_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items =
@@ -76,7 +77,8 @@ impl Rewriter<'_> {
                 true => quote!(__sj::Target(&#receiver).allows(#scope)),
                 false => quote!(#scope.may_change()),
             };
-            self.only_if(allowed, expr, unused || known::UNIT_MUTATORS.has(&name));
+            let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous;
+            self.only_if(allowed, expr, unused || is_unit);
         }
     }
 

@@ -63,6 +63,21 @@ macro_rules! foreign_twins {
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use foreign_twins;
 
+/// The first of two alternatives if any such type has a twin, and else the second.
+#[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_matrices {
+    ([$($with:tt)*] $without:tt) => { $($with)* };
+}
+
+#[cfg(not(any(feature = "nalgebra", feature = "ndarray")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_matrices {
+    ($with:tt [$($without:tt)*]) => { $($without)* };
+}
+
 /// What such a type can hold.
 pub trait Entry: Copy + PartialEq + std::fmt::Debug + 'static {}
 

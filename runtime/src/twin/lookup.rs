@@ -55,6 +55,7 @@ macro_rules! makes {
 }
 
 makes!((A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E G) (A B C D E G H) (A B C D E G H I) (A B C D E G H I J));
+makes!((A B C D E G H I J K L N) (A B C D E G H I J K L N O P Q R));
 
 impl<Owner, F: Makes<Arguments, Owner>, Arguments> Associated<Owner, F, Arguments> {
     /// Lets a constructor's result settle the owner's type parameters.

@@ -44,12 +44,14 @@ pub use operator::{Compound, compare, negate, op};
 pub use types::{Has, Id, Pick, Twin, TwinOf};
 pub use value::{Builtin, cast, item, receiver, value};
 pub use verdict::{Checked, checked, verdict};
+#[cfg(feature = "nalgebra")]
+pub(crate) use {argument::Convert, held::Held};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
 pub use crate::plan::{Inputs, Model, Outputs, Parts, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
     __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
-    __type_twin as type_twin,
+    __type_twin as type_twin, __with_matrices as with_matrices,
 };
 
 /// The last rule of each chain. Twins import them all.

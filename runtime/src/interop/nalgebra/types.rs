@@ -11,9 +11,9 @@ use nalgebra::{
 };
 
 use super::scalar::Primitive;
-use crate::number::{Active, Mode, Real};
+use crate::number::{Active, Callee, Mode, Real};
 use crate::twin::fallbacks::MatrixTerms;
-use crate::twin::{Entries, Entry, Leaves, Merges, Terms, Walk, foreign_twins};
+use crate::twin::{Convert, Entries, Entry, Held, Leaves, Lift, Merges, Terms, Walk, foreign_twins};
 
 /// A storage that a copy can stand in for.
 pub trait Copied {}
@@ -112,6 +112,32 @@ where
     fn __sj_terms<U>(&self, lift: impl FnMut(X) -> U) -> Terms<impl Iterator<Item = U>> {
         Terms(self.iter().copied().map(lift))
     }
+}
+
+/// The rule for an argument that reaches a `&Matrix` parameter by `Deref`.
+pub struct Dereferenced<const RULE: usize>;
+
+macro_rules! dereferenced {
+    ($($rule:literal: $argument:ty => |$value:ident| $matrix:expr;)*) => {$(
+        impl<'a, M: Mode, Route, X, R, C, S, Lifted: 'a> Convert<M, Route, &Lifted, Dereferenced<$rule>> for $argument
+        where
+            Matrix<X, R, C, S>: Lift<M, Lifted = Lifted>,
+        {
+            type Out = Held<'a, Lifted, Lifted>;
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn apply(self, _: Callee) -> Self::Out {
+                let $value = self;
+                Held::Copied(Matrix::lift($matrix))
+            }
+        }
+    )*};
+}
+
+dereferenced! {
+    0: &'a &Matrix<X, R, C, S> => |matrix| matrix;
+    1: &'a Unit<Matrix<X, R, C, S>> => |axis| axis.as_ref();
+    2: &'a &Unit<Matrix<X, R, C, S>> => |axis| Unit::as_ref(axis);
 }
 
 /// nalgebra multiplies from the left only by the primitive types.
