@@ -133,7 +133,14 @@ impl From<ColoringError> for Error {
 #[doc(hidden)]
 impl From<Callee> for Error {
     fn from(callee: Callee) -> Self {
-        Self::DerivativeDropped { callee: callee.name(), location: callee.site() }
+        let location = callee.site();
+        match callee.has_stated_slopes() {
+            true => Self::NotCompilable {
+                reason: "only the slopes of that function are known, not its operations",
+                location,
+            },
+            false => Self::DerivativeDropped { callee: callee.name(), location },
+        }
     }
 }
 

@@ -46,7 +46,7 @@ pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
 #[cfg(feature = "nalgebra")]
 pub use interop::nalgebra::ToNalgebra;
-pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Plan, Ready, Signature};
+pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Parameters, Plan, Ready, Signature};
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};
 pub use sprs;
 #[doc(inline)]

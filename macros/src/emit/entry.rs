@@ -1,5 +1,7 @@
 //! `bind`, and the code that hands a plan's seeded inputs to the twin and takes its results.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -54,7 +56,7 @@ impl<'a> Entry<'a> {
     pub fn twin(&self, body: &Block, lookups: &mut Lookups, errors: &mut Errors) -> (Signature, TokenStream) {
         let role = |purpose: &Purpose| match purpose {
             Purpose::Input(..) => Role::Input,
-            Purpose::Output(_) | Purpose::Scratch(_) => Role::Active,
+            Purpose::Output(_) | Purpose::Scratch(_) | Purpose::Parameter(..) => Role::Active,
             Purpose::Constant(_) => Role::Constant,
         };
         let roles: Vec<_> = self.shape.purposes.iter().map(role).collect();
@@ -74,7 +76,7 @@ impl<'a> Entry<'a> {
         let runtime = &self.context.runtime;
         let mut named = NameGenerics::new(&self.signature.generics);
         let (mut parameters, mut names, mut types) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut arguments, mut scratch) = (Vec::new(), Vec::new());
+        let (mut arguments, mut scratch, mut listed) = (Vec::new(), Vec::new(), BTreeMap::new());
         for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
             let field = syn::Index::from(types.len());
             let mut ty = match purpose {
@@ -94,9 +96,21 @@ impl<'a> Entry<'a> {
                 }
                 Purpose::Scratch(ty) => {
                     let (stored, argument) = self.scratch(ty, scratch.len(), &field, lookups);
-                    scratch.push(stored);
+                    scratch.push(quote!(__sj::Scratch<#stored>));
                     arguments.push(argument);
                     parse_quote!(&#ty)
+                }
+                Purpose::Parameter(place, ty) => {
+                    let (name, spare) = (format_ident!("parameter{index}"), syn::Index::from(scratch.len()));
+                    let (constants, inputs, stored) = (quote!(constants), quote!(inputs), quote!(scratch));
+                    let taken = quote_spanned!(ty.span()=> let #name = #inputs.parameter(&#constants.#field, &mut #stored.#spare););
+                    listed.insert(
+                        *place,
+                        (quote_spanned!(ty.span()=> __sj::Parameter::reals(&#constants.#field)), taken),
+                    );
+                    scratch.push(quote!(::std::vec::Vec<__sj::Active<Self::Real, __SjM>>));
+                    arguments.push(name.to_token_stream());
+                    ty.clone()
                 }
                 Purpose::Constant(ty) => {
                     let is_closure = !matches!(ty, Type::Reference(_))
@@ -140,6 +154,8 @@ impl<'a> Entry<'a> {
         let call = quote!(#twin::<#mode #(#turbofish),*>(#(#arguments),*));
         let (signature, run) = (self.signature_impl(marker, &scratch), self.run(call));
 
+        let (reals, taken): (Vec<_>, Vec<_>) = listed.into_values().unzip();
+
         let mut all = outer.clone();
         all.params.extend(generics.params.clone());
         all.make_where_clause()
@@ -149,12 +165,17 @@ impl<'a> Entry<'a> {
         let model = quote! {
             #signature
             impl #all __sj::Model<#constants> for #marker #all_bounds {
+                fn parameters(constants: &#constants, each: &mut dyn ::core::ops::FnMut(&[Self::Real])) {
+                    #(each(#reals);)*
+                }
+
                 fn run<__SjM: __sj::Mode>(
                     constants: &#constants,
                     mut inputs: __sj::Inputs<'_, Self::Real, __SjM>,
                     outputs: __sj::Outputs<'_, Self::Real, __SjM>,
                     scratch: &mut Self::Scratch<__SjM>,
                 ) -> ::core::result::Result<(), #runtime::Error> {
+                    #(#taken)*
                     #run
                 }
             }
@@ -212,7 +233,7 @@ impl<'a> Entry<'a> {
                 type Input<'a> = (#(&'a [#elements]),*);
                 type Output = #output;
                 type Entry = #entry;
-                type Scratch<__SjM: __sj::Mode> = (#(__sj::Scratch<#scratch>,)*);
+                type Scratch<__SjM: __sj::Mode> = (#(#scratch,)*);
             }
         }
     }

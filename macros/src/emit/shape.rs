@@ -36,6 +36,8 @@ pub enum Purpose {
     Output(Sequence),
     /// With the type that the `&mut` refers to.
     Scratch(Type),
+    /// With its place in `parameters(..)`.
+    Parameter(usize, Type),
     Constant(Type),
 }
 
@@ -176,6 +178,13 @@ impl Shape {
                     .map_or_else(|| Purpose::Constant(argument.ty.clone()), |ty| Purpose::Scratch(ty.clone()))
             })
             .collect();
+        for (purpose, argument) in purposes.iter_mut().zip(&arguments) {
+            if let Some(place) =
+                options.parameters.iter().position(|name| argument.name.as_ref() == Some(name))
+            {
+                *purpose = Purpose::Parameter(place, argument.ty.clone());
+            }
+        }
         for (place, (index, sequence)) in
             inputs(signature, &arguments, options, errors).into_iter().enumerate()
         {

@@ -7,7 +7,7 @@ use syn::{BinOp, Expr, Ident, Pat, UnOp};
 
 use super::{Frame, Rewriter, replace};
 use crate::known;
-use crate::syntax::{contains, is_comparison, is_logical};
+use crate::syntax::{as_ident, contains, is_comparison, is_logical};
 
 /// Whether `expr` is sure not to panic or run for long, as far as its syntax shows.
 pub fn is_harmless(expr: &Expr) -> bool {
@@ -78,6 +78,14 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether the last thing that `test` does is to tell the runtime what it is.
+    fn is_direct(&self, test: &Expr) -> bool {
+        match test {
+            Expr::Binary(pair) => is_comparison(&pair.op) && self.is_decided(test),
+            _ => as_ident(test).is_some_and(|name| self.analysis.is_condition(name)),
+        }
+    }
+
     /// The boolean `test` as a `Condition`.
     pub(super) fn condition(&mut self, test: &mut Expr) -> TokenStream {
         let span = test.span();
@@ -102,8 +110,13 @@ impl Rewriter<'_> {
                 })}
             }
             _ => {
+                let finish = if self.is_direct(test) {
+                    quote_spanned!(span=> claim)
+                } else {
+                    quote_spanned!(span=> finish)
+                };
                 self.expr(test);
-                quote_spanned!(span=> __sj::Watch::<__SjM>::start().finish(#test))
+                quote_spanned!(span=> __sj::Watch::<__SjM>::start().#finish(#test))
             }
         }
     }

@@ -30,10 +30,9 @@ impl Rewriter<'_> {
                             self.expr(argument);
                             replace(argument, super::method::lifted_copy(argument));
                         }
-                        // What an assertion decides has no bearing on the pattern.
                         _ if index == 0 && name.ends_with("assert") && self.is_decided(argument) => {
                             let condition = self.condition(argument);
-                            replace(argument, quote!(#condition.value));
+                            replace(argument, quote!(#condition.asserted()));
                         }
                         Expr::Assign(named) => self.expr(&mut named.right),
                         _ => self.expr(argument),
@@ -64,7 +63,9 @@ impl Rewriter<'_> {
             let leave = self.leave_untaken(false);
             quote!({ #leave #mac })
         } else if known::REPORTS.has(&name) {
-            quote!((if <__SjM as __sj::Mode>::is_taken() { #mac; }))
+            // A tape must know of an assertion in any arm, as that arm may be taken later.
+            let is_assertion = name.contains("assert");
+            quote!((if #is_assertion && <__SjM as __sj::Mode>::TAPES || <__SjM as __sj::Mode>::is_taken() { #mac; }))
         } else {
             let is_known =
                 known::PURE_MACROS.has(&name) || self.local_macros.iter().any(|local| *local == name);

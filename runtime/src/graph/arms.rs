@@ -7,6 +7,7 @@
 
 use super::nodes::Choice;
 use super::{Node, Recording, Site, current};
+use crate::number::{Active, Mode, Real};
 
 /// A recorded number of either precision.
 #[derive(Clone, Copy, Debug)]
@@ -15,11 +16,35 @@ pub(crate) struct Recorded {
     pub(crate) node: Node,
 }
 
+impl Recorded {
+    #[inline]
+    pub(crate) fn constant(value: f64) -> Self {
+        Self { value, node: Node::CONSTANT }
+    }
+
+    #[inline]
+    pub(crate) fn of<T: Real, M: Mode<Tangent<T> = Node>>(number: Active<T, M>) -> Self {
+        Self { value: number.value.widened(), node: number.tangent }
+    }
+
+    #[inline]
+    pub(crate) fn active<T: Real, M: Mode<Tangent<T> = Node>>(self) -> Active<T, M> {
+        Active { value: T::of(self.value), tangent: self.node }
+    }
+
+    #[inline]
+    pub(super) fn is_same(self, other: Self) -> bool {
+        self.node == other.node && self.value.to_bits() == other.value.to_bits()
+    }
+}
+
 /// One step on the way to an arm.
 #[derive(Clone, Copy)]
 pub(crate) struct Decision {
     /// Tells this evaluation of a condition from all others.
     pub(crate) condition: u64,
+    /// Its node, if there is a tape.
+    pub(crate) test: Node,
     /// What the values say.
     pub(crate) actual: bool,
     /// The way that the run goes.
@@ -40,6 +65,9 @@ pub(super) fn read(number: Recorded) -> Recorded {
 
 impl Recording {
     pub(crate) fn read(&self, mut number: Recorded) -> Recorded {
+        if let Some(tape) = &self.tape {
+            return self.read_on_tape(tape, number);
+        }
         for decision in &self.path {
             if let Some(choice) = self.graph.choice(number.node)
                 && choice.condition == decision.condition
@@ -51,7 +79,10 @@ impl Recording {
     }
 
     pub(crate) fn overwrite(&mut self, old: Recorded, new: Recorded) -> Recorded {
-        self.overwrite_from(0, old, self.read(new))
+        let (seen, new) = (self.read(old), self.read(new));
+        let Some(tape) = &mut self.tape else { return self.overwrite_from(0, old, new) };
+        tape.assigned(seen, new);
+        self.select_from(0, old, new)
     }
 
     fn overwrite_from(&mut self, depth: usize, old: Recorded, new: Recorded) -> Recorded {

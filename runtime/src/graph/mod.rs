@@ -1,11 +1,13 @@
-//! The recording number, and the graph of dependencies from which a pattern is read.
+//! The two modes that run every arm: one records dependencies for a pattern, and one traces operations.
 //!
-//! The graph is thread-local while a twin runs, so a number needs only a value and a node.
+//! What they write is thread-local while a twin runs, so a number needs only a value and a node.
 
 mod arms;
 mod nodes;
 mod reach;
 mod speculation;
+mod tape;
+mod trace;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -14,6 +16,8 @@ use std::panic::{self, AssertUnwindSafe, Location};
 pub(crate) use arms::{Decision, Recorded};
 pub(crate) use nodes::{Graph, Node};
 pub(crate) use speculation::{Attempt, abandon, spend};
+pub(crate) use tape::{Entry, Kind, Tape};
+pub(crate) use trace::{Trace, trace};
 
 use crate::number::{Active, Mode, Real};
 use speculation::{Attempts, COMPARISON_COST, MAX_COUNT};
@@ -25,6 +29,9 @@ pub(crate) type Site = &'static Location<'static>;
 #[derive(Default)]
 pub(crate) struct Recording {
     pub(crate) graph: Graph,
+    /// In place of the graph, while a run is traced.
+    tape: Option<Tape>,
+    latest: Option<trace::Latest>,
     /// The decisions that lead to the arm that is running, outermost first.
     pub(crate) path: Vec<Decision>,
     pub(crate) attempts: Attempts,
@@ -40,6 +47,27 @@ pub(crate) struct Recording {
 impl Recording {
     pub(crate) fn note_unmerged(&mut self, site: Site) {
         self.unmerged.insert(site);
+    }
+
+    /// Hears that the decision at this depth of the path has had an effect that no merge covers.
+    pub(crate) fn fix_decision(&mut self, depth: usize) {
+        let Decision { test, actual, taken, site, .. } = self.path[depth];
+        self.note_unmerged(site);
+        if actual == taken {
+            self.require(depth, test, actual, site);
+        } else {
+            self.forbid_arm();
+        }
+    }
+
+    pub(crate) fn enter(&mut self, decision: Decision) {
+        self.fix_latest();
+        self.path.push(decision);
+    }
+
+    pub(crate) fn leave(&mut self) {
+        self.fix_latest();
+        self.path.pop();
     }
 
     pub(crate) fn fresh_id(&mut self) -> u64 {
@@ -71,18 +99,21 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
 }
 
 /// Records `twin` over this many inputs.
-///
-/// When an arm that is not taken has to be abandoned, the run starts again and leaves that arm out.
 pub(crate) fn record(inputs: usize, twin: &mut dyn FnMut()) -> Recording {
+    record_from(&|| Recording { graph: Graph::new(inputs), ..Recording::default() }, twin)
+}
+
+/// When an arm that is not taken has to be abandoned, the run starts again and leaves that arm out.
+fn record_from(start: &dyn Fn() -> Recording, twin: &mut dyn FnMut()) -> Recording {
     let mut attempts = Attempts::default();
     loop {
-        let outer =
-            CURRENT.replace(Recording { graph: Graph::new(inputs), attempts, ..Recording::default() });
+        let outer = CURRENT.replace(Recording { attempts, ..start() });
         let outcome = panic::catch_unwind(AssertUnwindSafe(&mut *twin));
         let recording = CURRENT.replace(outer);
+        let nodes = recording.tape.as_ref().map_or(recording.graph.len(), |tape| tape.entries.len());
         match outcome {
             Ok(()) => return recording,
-            Err(payload) => match recording.attempts.after_failure(recording.graph.len()) {
+            Err(payload) => match recording.attempts.after_failure(nodes) {
                 Some(wiser) => attempts = wiser,
                 None => panic::resume_unwind(payload),
             },
@@ -94,18 +125,6 @@ pub(crate) fn record(inputs: usize, twin: &mut dyn FnMut()) -> Recording {
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Record;
 
-impl<T: Real> From<Active<T, Record>> for Recorded {
-    fn from(number: Active<T, Record>) -> Self {
-        Self { value: number.value.widened(), node: number.tangent }
-    }
-}
-
-impl<T: Real> From<Recorded> for Active<T, Record> {
-    fn from(number: Recorded) -> Self {
-        Self { value: T::of(number.value), tangent: number.node }
-    }
-}
-
 impl Mode for Record {
     type Tangent<T: Real> = Node;
 
@@ -114,6 +133,11 @@ impl Mode for Record {
 
     fn zero<T: Real>() -> Node {
         Node::CONSTANT
+    }
+
+    /// The pattern covers both arms of a branch on a parameter.
+    fn parameter<T: Real>() -> Node {
+        Node::STEPPED
     }
 
     fn is_constant<T: Real>(node: &Node) -> bool {
@@ -138,11 +162,11 @@ impl Mode for Record {
 
     #[inline]
     fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
-        if number.tangent.is_choice() { arms::read(number.into()).into() } else { number }
+        if number.tangent.is_choice() { arms::read(Recorded::of(number)).active() } else { number }
     }
 
     fn overwrite<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
-        current(|recording| recording.overwrite(old.into(), new.into())).into()
+        current(|recording| recording.overwrite(Recorded::of(old), Recorded::of(new))).active()
     }
 
     fn observe<T: Real>(node: &Node, site: Site) {

@@ -3,7 +3,7 @@
 use super::{Recorded, current};
 
 /// An index into the graph, with two flags that spare most operations a look at it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Node(pub(crate) u32);
 
 /// The value depends on the input, but no derivative reaches it.
@@ -19,18 +19,23 @@ impl Node {
     /// The result of a step function.
     pub(crate) const STEPPED: Self = Self(INERT);
 
+    #[inline]
+    pub(super) fn new(index: usize, varies: bool, is_choice: bool) -> Self {
+        Self(index as u32 | if varies { 0 } else { INERT } | if is_choice { CHOICE } else { 0 })
+    }
+
     pub(crate) fn input(column: usize) -> Self {
         Self(column as u32 + 1)
     }
 
     #[inline]
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         (self.0 & INDEX) as usize
     }
 
     /// Whether a derivative reaches the value.
     #[inline]
-    pub(super) fn varies(self) -> bool {
+    pub(crate) fn varies(self) -> bool {
         self != Self::CONSTANT && self.0 & INERT == 0
     }
 

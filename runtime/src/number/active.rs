@@ -1,98 +1,10 @@
-//! The number that stands for a float in a twin, and the modes that give it meaning.
+//! The number that stands for a float in a twin.
 
 use std::fmt;
 use std::panic::Location;
 
-use super::table::{Binary, Unary};
-use super::{Callee, Real};
-
-/// What a number carries beside its value, and how operations pass that on.
-///
-/// A twin is generic over this. Twins cannot tell that a mode is `Send`, so their numbers stay on
-/// the thread that holds the recording and hears of faults.
-pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
-    /// What a number carries.
-    type Tangent<T: Real>: Copy + Portable;
-
-    /// Whether arms that are not taken are run too.
-    const EXPLORES: bool = false;
-
-    /// Whether the mode runs seldom, so that its code should be quick to compile rather than to run.
-    const COMPACT: bool = false;
-
-    /// The tangent of a constant.
-    fn zero<T: Real>() -> Self::Tangent<T>;
-
-    /// Whether no derivative has reached this tangent.
-    fn is_constant<T: Real>(tangent: &Self::Tangent<T>) -> bool;
-
-    /// The chain rule for one argument.
-    fn scale<T: Real>(tangent: Self::Tangent<T>, slope: T) -> Self::Tangent<T>;
-
-    /// Joins the terms of the chain rule.
-    fn add<T: Real>(a: Self::Tangent<T>, b: Self::Tangent<T>) -> Self::Tangent<T>;
-
-    /// The same tangent in another precision.
-    fn convert<T: Real, U: Real>(tangent: Self::Tangent<T>) -> Self::Tangent<U>;
-
-    /// The chain rule for an argument on which the result depends only in steps.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn step<T: Real>(_: Self::Tangent<T>) -> Self::Tangent<T> {
-        Self::zero()
-    }
-
-    /// The number as the arm that is running sees it.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
-        number
-    }
-
-    /// What a variable holds once the running arm has assigned `new` to it.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn overwrite<T: Real>(_old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
-        new
-    }
-
-    /// Hears that a decision at `site` has read this number's value.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}
-
-    /// Hears that a number is about to become an integer, which may be a length or a loop's count.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn count<T: Real>(_: Active<T, Self>) {}
-
-    /// Whether the values really lead to the arm that is running.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn is_taken() -> bool {
-        true
-    }
-
-    /// The id under which a recording knows this tangent. Only a mode that explores has one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn id<T: Real>(_: &mut Self::Tangent<T>) -> Option<&mut u32> {
-        None
-    }
-
-    /// Runs `body` with the vector instructions that this mode was chosen for.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
-}
-
-/// What twins know of a tangent and threads: nothing, unless nalgebra asks for `Send` and `Sync` scalars.
-#[cfg(not(feature = "nalgebra"))]
-pub trait Portable {}
-
-#[cfg(not(feature = "nalgebra"))]
-impl<T> Portable for T {}
-
-/// nalgebra asks this of its scalars.
-#[cfg(feature = "nalgebra")]
-pub trait Portable: Send + Sync {}
-
-#[cfg(feature = "nalgebra")]
-impl<T: Send + Sync> Portable for T {}
+use super::table::{self, Binary, Unary};
+use super::{Callee, Mode, Real, Term};
 
 /// A float with whatever the mode `M` carries along.
 #[derive(Clone, Copy)]
@@ -110,7 +22,13 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     /// A result whose slopes with respect to its arguments were worked out elsewhere.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub fn with_slopes<const N: usize>(value: T, terms: [(Self, T); N]) -> Self {
+        if M::TAPES {
+            let callee = Callee::with_stated_slopes();
+            terms.iter().for_each(|(argument, _)| _ = argument.lowered(callee));
+            return Self::constant(value);
+        }
         let mut tangent = M::zero();
         for (k, (argument, slope)) in terms.into_iter().enumerate() {
             let term = M::scale(M::read(argument).tangent, slope);
@@ -129,8 +47,17 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn observed(&self) -> T {
+        self.observed_at(Location::caller())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn observed_at(&self, site: &'static Location<'static>) -> T {
         let number = M::read(*self);
-        M::observe::<T>(&number.tangent, Location::caller());
+        if M::TAPES {
+            Term(number).pin(site);
+        } else {
+            M::observe::<T>(&number.tangent, site);
+        }
         number.value
     }
 
@@ -139,7 +66,8 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[track_caller]
     pub(crate) fn counted(&self) -> T {
         M::count(M::read(*self));
-        self.observed()
+        // Adding zero leaves one zero to pin, where there were two.
+        if M::TAPES { (self.trunc() + T::zero()).observed() } else { self.observed() }
     }
 
     /// The value, for a callee that has no twin. Losing a derivative that way fails the evaluation.
@@ -149,20 +77,23 @@ impl<T: Real, M: Mode> Active<T, M> {
         if !M::is_constant::<T>(&number.tangent) && M::is_taken() {
             callee.drops_a_derivative();
         }
-        M::observe::<T>(&number.tangent, callee.site());
-        number.value
+        if M::TAPES {
+            M::lower::<T>(&number.tangent, callee);
+        }
+        number.observed_at(callee.site())
     }
 
     /// The same value, held constant.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn frozen(self) -> Self {
-        let number = M::read(self);
-        Self { value: number.value, tangent: M::step::<T>(number.tangent) }
+        self.unary::<table::freeze>()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(crate) fn converted<U: Real>(self) -> Active<U, M> {
-        let number = M::read(self);
+        let narrows = M::TAPES && size_of::<U>() < size_of::<T>();
+        let number = if narrows { self.unary::<table::narrow>() } else { M::read(self) };
         Active { value: U::of(number.value.widened()), tangent: M::convert::<T, U>(number.tangent) }
     }
 
@@ -176,7 +107,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn term(self, slope: Option<T>) -> M::Tangent<T> {
+    pub(super) fn term(self, slope: Option<T>) -> M::Tangent<T> {
         match slope {
             Some(slope) => M::scale(self.tangent, slope),
             None => M::step::<T>(self.tangent),
@@ -185,6 +116,9 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn unary<R: Unary>(self) -> Self {
+        if M::TAPES {
+            return M::apply(R::OP, [self; 3]);
+        }
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {
@@ -197,6 +131,9 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn binary<R: Binary>(self, other: Self) -> Self {
+        if M::TAPES {
+            return M::apply(R::OP, [self, other, other]);
+        }
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {
@@ -211,6 +148,9 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with_constant_right<R: Binary>(self, b: T) -> Self {
+        if M::TAPES {
+            return self.binary::<R>(Self::constant(b));
+        }
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {
@@ -223,6 +163,9 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn with_constant_left<R: Binary>(self, a: T) -> Self {
+        if M::TAPES {
+            return Self::constant(a).binary::<R>(self);
+        }
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {

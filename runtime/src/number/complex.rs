@@ -9,6 +9,7 @@ use std::ops::*;
 
 use num_complex::Complex;
 
+use super::complex_formulas::Formula;
 use super::operators::{assignment, operator};
 use super::{Active, Mode, Real};
 
@@ -79,8 +80,14 @@ macro_rules! between_complex_numbers {
 between_complex_numbers! {
     Add::add, |a, b| Z::new(a.re + b.re, a.im + b.im);
     Sub::sub, |a, b| Z::new(a.re - b.re, a.im - b.im);
-    Mul::mul, |a, b| Z::with_slopes(a.peek() * b.peek(), (a, b.peek()), (b, a.peek()));
+    Mul::mul, |a, b| match M::TAPES {
+        true => Formula(a).mul(b),
+        false => Z::with_slopes(a.peek() * b.peek(), (a, b.peek()), (b, a.peek())),
+    };
     Div::div, |a, b| {
+        if M::TAPES {
+            return Formula(a).div(b);
+        }
         let (value, inverse) = (a.peek() / b.peek(), b.peek().finv());
         Z::with_slopes(value, (a, inverse), (b, -value * inverse))
     };

@@ -4,6 +4,7 @@
 
 use num_complex::Complex;
 
+use super::complex_formulas::Formula;
 use super::{Active, ActiveComplex, Mode, Real};
 
 /// Each row is a holomorphic function's slope at `z`, where its value is `w`.
@@ -11,6 +12,9 @@ macro_rules! holomorphic {
     (|$z:ident, $w:ident, $one:ident| $($name:ident => $slope:expr;)*) => {$(
         #[allow(unused_variables)]
         pub fn $name(self) -> Self {
+            if M::TAPES {
+                return Formula(self).$name();
+            }
             let ($z, $one) = (self.peek(), Complex::from(T::one()));
             let $w = $z.$name();
             self.with_slope($w, $slope)
@@ -44,6 +48,9 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
     }
 
     pub fn inv(&self) -> Self {
+        if M::TAPES {
+            return Formula(*self).inv();
+        }
         let value = self.peek().inv();
         self.with_slope(value, -value * value)
     }
@@ -57,12 +64,18 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
     }
 
     pub fn powi(&self, n: i32) -> Self {
+        if M::TAPES {
+            return Formula(*self).powi(n.into());
+        }
         let z = self.peek();
         let slope = if n == 0 { Complex::default() } else { z.powi(n.saturating_sub(1)) * T::of(n.into()) };
         self.with_slope(z.powi(n), slope)
     }
 
     pub fn powu(&self, n: u32) -> Self {
+        if M::TAPES {
+            return Formula(*self).powi(n.into());
+        }
         let z = self.peek();
         self.with_slope(z.powu(n), z.powu(n.saturating_sub(1)) * T::of(n.into()))
     }
@@ -80,6 +93,9 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
     }
 
     fn power(self, exponent: Self, value: Complex<T>) -> Self {
+        if M::TAPES {
+            return Formula(self).power(exponent);
+        }
         let (z, p, zero) = (self.peek(), exponent.peek(), Complex::default());
         let by_base = match z == zero {
             _ if p == zero => zero,

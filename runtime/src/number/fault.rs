@@ -22,6 +22,16 @@ impl Callee {
         Self { name, site: Location::caller() }
     }
 
+    /// The call, at the caller's line, of a function whose slopes the user has stated.
+    #[track_caller]
+    pub(super) fn with_stated_slopes() -> Self {
+        Self::named("")
+    }
+
+    pub(crate) fn has_stated_slopes(self) -> bool {
+        self.name.is_empty()
+    }
+
     pub(crate) fn name(self) -> &'static str {
         self.name
     }

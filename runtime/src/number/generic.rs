@@ -62,7 +62,7 @@ impl<T: Real, M: Mode> Zero for Active<T, M> {
 
     #[track_caller]
     fn is_zero(&self) -> bool {
-        self.observed().is_zero()
+        *self == T::zero()
     }
 }
 

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use std::num::FpCategory;
 
 use super::table::{self, binary_table, unary_table};
-use super::{Active, Callee, Mode, Real};
+use super::{Active, Callee, Mode, Op, Real, Term};
 
 macro_rules! unary_methods {
     (|$x:ident, $y:ident| $($name:ident => $slope:expr;)* --- $($rest:tt)*) => {$(
@@ -26,12 +26,14 @@ macro_rules! binary_methods {
     )*};
 }
 
+/// Each row has the predicate as a test, for the modes that tape.
 macro_rules! predicates {
-    ($($name:ident -> $output:ty),*) => {$(
+    (|$x:ident| $($name:ident => $test:expr;)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
-        pub fn $name(self) -> $output {
-            self.observed().$name()
+        pub fn $name(self) -> bool {
+            let $x = Term(self);
+            if M::TAPES { $test.decided() } else { self.observed().$name() }
         }
     )*};
 }
@@ -39,15 +41,31 @@ macro_rules! predicates {
 impl<T: Real, M: Mode> Active<T, M> {
     unary_table!(unary_methods);
     binary_table!(binary_methods);
-    predicates! {
-        is_nan -> bool, is_infinite -> bool, is_finite -> bool, is_normal -> bool, is_subnormal -> bool,
-        is_sign_positive -> bool, is_sign_negative -> bool, classify -> FpCategory
+    predicates! { |x|
+        is_nan => x.equals(x).not();
+        is_infinite => x.abs().equals(f64::INFINITY);
+        is_finite => x.abs().less(f64::INFINITY);
+        is_normal => x.abs().less(f64::INFINITY) * x.abs().less(T::min_positive_value().widened()).not();
+        is_subnormal => x.abs().less(T::min_positive_value().widened()) * x.equals(0.0).not();
+        is_sign_positive => x.is_sign_negative().not();
+        is_sign_negative => x.is_sign_negative();
+    }
+
+    #[track_caller]
+    pub fn classify(self) -> FpCategory {
+        match () {
+            () if self.is_normal() => FpCategory::Normal,
+            () if self.is_nan() => FpCategory::Nan,
+            () if self.is_infinite() => FpCategory::Infinite,
+            () if self.is_subnormal() => FpCategory::Subnormal,
+            () => FpCategory::Zero,
+        }
     }
 
     /// Spares a constant `other` its slope, which may be costly, and NaN as in `(-x).powf(3.0)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn binary_or_constant<R: table::Binary>(self, other: Self) -> Self {
-        if !M::EXPLORES && M::is_constant::<T>(&other.tangent) {
+        if !M::EXPLORES && !M::TAPES && M::is_constant::<T>(&other.tangent) {
             self.with_constant_right::<R>(other.value)
         } else {
             self.binary::<R>(other)
@@ -56,6 +74,9 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn powi(self, n: i32) -> Self {
+        if M::TAPES {
+            return Term(self).powi(n).0;
+        }
         let x = self.peek();
         Self::with_slopes(x.powi(n), [(self, table::powi_slope(x, n))])
     }
@@ -67,6 +88,9 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        if M::TAPES {
+            return M::apply(Op::MulAdd, [self, factor, term]);
+        }
         let value = self.peek().mul_add(factor.peek(), term.peek());
         Self { value, ..self * factor + term }
     }
@@ -76,7 +100,12 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[track_caller]
     pub fn clamp(self, min: Self, max: Self) -> Self {
         let (x, low, high) = (self.peek(), min.peek(), max.peek());
-        assert!(low <= high, "min > max, or either was NaN. min = {low:?}, max = {high:?}");
+        let is_ordered = if M::TAPES { min <= max } else { low <= high };
+        assert!(is_ordered, "min > max, or either was NaN. min = {low:?}, max = {high:?}");
+        if M::TAPES {
+            let (x, min, max) = (Term(self), Term(min), Term(max));
+            return x.less(min).select(|| min, || max.less(x).select(|| max, || x)).0;
+        }
         let (below, above) = (x < low, x > high);
         let value = if below {
             low
@@ -91,6 +120,12 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     pub fn abs_sub(self, other: Self) -> Self {
         let difference = self - other;
+        if M::TAPES {
+            return Term(difference)
+                .equals(Term(difference))
+                .select(|| Term(difference).max(0.0), || Term(difference))
+                .0;
+        }
         let value = self.peek().abs_sub(other.peek());
         Self { value, ..difference.max(Self::default()) }
     }
@@ -98,6 +133,11 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn total_cmp(&self, other: &Self) -> Ordering {
+        if M::TAPES
+            && let Some(order) = Term(*self).order(Term(*other), true)
+        {
+            return order;
+        }
         self.observed().widened().total_cmp(&other.observed().widened())
     }
 }

@@ -2,26 +2,30 @@
 
 mod active;
 mod complex;
+mod complex_formulas;
 mod complex_functions;
 mod dual;
 mod fault;
 mod generic;
 mod methods;
+mod mode;
 mod op;
 mod operators;
 mod real;
 mod rules;
 mod sparse;
 pub(crate) mod table;
+mod taped;
 mod term;
 
-pub use active::{Active, Mode};
+pub use active::Active;
 pub use complex::ActiveComplex;
 pub(crate) use dual::{BLOCK, Careful, Dual, Duals, Fast, MAX_BLOCKS, Products};
 pub use fault::Callee;
 pub(crate) use fault::catching_faults;
+pub use mode::Mode;
 pub use op::{BinaryOp, Op, UnaryOp};
-pub(crate) use real::Packed;
 pub use real::Real;
+pub(crate) use real::{Packed, Primitive};
 pub(crate) use sparse::{List, Pool, Sparse};
 pub use term::{Scalar, Term};

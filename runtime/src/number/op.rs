@@ -64,6 +64,18 @@ impl Op {
         }
     }
 
+    /// Whether the result may need more digits than the arguments have.
+    pub fn rounds(self) -> bool {
+        use BinaryOp::{at_most, copysign, equals, less, max, min};
+        use UnaryOp::{abs, freeze, narrow, neg};
+        !matches!(
+            self,
+            Self::Select
+                | Self::Unary(abs | freeze | narrow | neg)
+                | Self::Binary(at_most | copysign | equals | less | max | min)
+        )
+    }
+
     /// Which arguments pass their derivative on.
     #[inline]
     pub fn carries(self) -> [bool; 3] {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::iter::{Product, Sum};
 use std::ops::*;
 
-use super::{Active, Mode, Real, table};
+use super::{Active, Mode, Real, Term, table};
 
 /// Implements an operator for both operands by value and by reference.
 macro_rules! operator {
@@ -113,38 +113,48 @@ impl<T: Real, M: Mode> Neg for &Active<T, M> {
 // A float on the left is missing on purpose: a second `PartialEq` for `f64` would break type
 // inference in all code that depends on this crate.
 macro_rules! comparisons {
-    ($($right:ty: |$other:ident| $value:expr;)*) => {$(
+    ($($right:ty: |$other:ident| $value:expr, $number:expr;)*) => {$(
         impl<T: Real, M: Mode> PartialEq<$right> for Active<T, M> {
-            comparisons!(@method eq, $right, |$other| $value, bool);
+            comparisons!(@methods $right, |$other| $value, $number, |a, b|
+                eq -> bool = a.equals(b).decided();
+                ne -> bool = a.equals(b).not().decided();
+            );
         }
         impl<T: Real, M: Mode> PartialOrd<$right> for Active<T, M> {
-            comparisons!(@method partial_cmp, $right, |$other| $value, Option<Ordering>);
-            comparisons!(@method lt, $right, |$other| $value, bool);
-            comparisons!(@method le, $right, |$other| $value, bool);
-            comparisons!(@method gt, $right, |$other| $value, bool);
-            comparisons!(@method ge, $right, |$other| $value, bool);
+            comparisons!(@methods $right, |$other| $value, $number, |a, b|
+                partial_cmp -> Option<Ordering> = a.order(b, false);
+                lt -> bool = a.less(b).decided();
+                le -> bool = a.at_most(b).decided();
+                gt -> bool = b.less(a).decided();
+                ge -> bool = b.at_most(a).decided();
+            );
         }
     )*};
-    (@method $method:ident, $right:ty, |$other:ident| $value:expr, $output:ty) => {
+    (@methods $right:ty, |$other:ident| $value:expr, $number:expr, |$a:ident, $b:ident|
+        $($method:ident -> $output:ty = $taped:expr;)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
         fn $method(&self, $other: &$right) -> $output {
+            if M::TAPES {
+                let ($a, $b) = (Term(*self), Term($number));
+                return $taped;
+            }
             self.observed().$method(&$value)
         }
-    };
+    )*};
 }
 
 comparisons! {
-    Active<T, M>: |other| other.observed();
-    T: |other| *other;
+    Active<T, M>: |other| other.observed(), *other;
+    T: |other| *other, Self::constant(*other);
 }
 
-impl<T: Real, M: Mode, Term> Sum<Term> for Active<T, M>
+impl<T: Real, M: Mode, Summand> Sum<Summand> for Active<T, M>
 where
-    Self: Add<Term, Output = Self>,
+    Self: Add<Summand, Output = Self>,
 {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn sum<I: Iterator<Item = Term>>(terms: I) -> Self {
+    fn sum<I: Iterator<Item = Summand>>(terms: I) -> Self {
         // The standard library's sums start from -0, too.
         M::vectorize(|| terms.fold(Self::constant(T::neg_zero()), Add::add))
     }
@@ -176,6 +186,7 @@ lossless_conversions!(f32: f32, i16, u16, i8, u8, bool);
 
 impl<M: Mode> From<Active<f32, M>> for Active<f64, M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     fn from(number: Active<f32, M>) -> Self {
         number.converted()
     }

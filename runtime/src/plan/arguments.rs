@@ -11,13 +11,19 @@ use std::fmt::Debug;
 /// The seeded inputs, to be taken one slice after the other.
 pub struct Inputs<'a, T: Real, M: Mode> {
     pub(super) numbers: &'a [Active<T, M>],
+    /// A number for each real of the parameters, or none if these are not seeded.
+    pub(super) parameters: &'a [Active<T, M>],
     /// In elements.
     pub(super) lengths: std::iter::Enumerate<std::slice::Iter<'a, usize>>,
 }
 
 impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
     pub(super) fn new(numbers: &'a [Active<T, M>], lengths: &'a [usize]) -> Self {
-        Self { numbers, lengths: lengths.iter().enumerate() }
+        Self { numbers, parameters: &[], lengths: lengths.iter().enumerate() }
+    }
+
+    pub(super) fn with_parameters(self, parameters: &'a [Active<T, M>]) -> Self {
+        Self { parameters, ..self }
     }
 
     fn take<E: Element<Real = T>>(&mut self) -> (usize, &'a [E::Lifted<M>]) {

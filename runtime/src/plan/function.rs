@@ -92,6 +92,8 @@ pub trait Runs<S: Signature> {
     /// The length given to `outputs`.
     fn output_length(&self) -> Option<usize>;
 
+    fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real]));
+
     fn run<M: Mode>(
         &self,
         inputs: Inputs<'_, S::Real, M>,
@@ -103,6 +105,10 @@ pub trait Runs<S: Signature> {
 impl<S: Model<Constants>, Constants> Runs<S> for Bound<S, Constants> {
     fn output_length(&self) -> Option<usize> {
         self.outputs
+    }
+
+    fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
+        S::parameters(&self.constants, each);
     }
 
     fn run<M: Mode>(

@@ -10,9 +10,11 @@ mod gather;
 mod jacobian;
 mod layout;
 mod options;
+mod parameters;
 mod passes;
 mod rare;
 mod signature;
+mod trace;
 
 use std::panic::Location;
 
@@ -23,7 +25,10 @@ pub(crate) use arguments::FromSlice;
 pub use arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use options::Options;
+pub use parameters::{Parameter, Parameters};
 pub use signature::{Element, Model, Parts, Signature};
+
+pub(crate) use trace::trace;
 
 use crate::Error;
 use crate::graph::Site;

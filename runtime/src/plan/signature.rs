@@ -62,6 +62,9 @@ pub trait Signature: Sized + 'static {
 
 /// A function with these constants.
 pub trait Model<Constants>: Signature {
+    /// Hands the reals of each parameter to `each`, in the order of `parameters(..)`.
+    fn parameters(constants: &Constants, each: &mut dyn FnMut(&[Self::Real]));
+
     /// Runs the twin.
     fn run<M: Mode>(
         constants: &Constants,

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::ops::Not;
 
 use super::Fork;
-use crate::graph::{Site, current};
-use crate::number::Mode;
+use crate::graph::{Node, Recorded, Site, current};
+use crate::number::{Active, Mode, Op};
 
 /// Started before a boolean is computed, to learn whether a differentiated value had a say in it.
 pub struct Watch<M>(u64, PhantomData<M>);
@@ -21,12 +21,46 @@ impl<M: Mode> Watch<M> {
     #[track_caller]
     pub fn finish(self, value: bool) -> Condition<M> {
         let mut site = None;
-        if M::EXPLORES {
+        if M::EXPLORES && !M::TAPES {
             let here = std::panic::Location::caller();
             site = current(|run| (run.observations != self.0).then(|| run.unclaimed.take().unwrap_or(here)));
         }
-        Condition { value, site, mode: PhantomData }
+        Condition { value, site, test: Node::CONSTANT, mode: PhantomData }
     }
+
+    /// The same for a boolean that has come straight from a comparison or a condition.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn claim(self, value: bool) -> Condition<M> {
+        if M::EXPLORES
+            && M::TAPES
+            && let Some((test, site)) = current(|recording| recording.claim_latest())
+        {
+            return Condition { value, site: Some(site), test, mode: PhantomData };
+        }
+        self.finish(value)
+    }
+}
+
+/// Follows a comparison of `L` with `R`. Only one between numbers is a single test.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn compared<M: Mode, L: ?Sized, R: ?Sized>(outcome: bool) -> bool {
+    #[inline]
+    fn is<T: 'static, Other: ?Sized>() -> bool {
+        [typeid::of::<T>(), typeid::of::<&T>(), typeid::of::<&&T>(), typeid::of::<&mut T>()]
+            .contains(&typeid::of::<Other>())
+    }
+
+    #[inline]
+    fn are<T: crate::number::Real, M: Mode, L: ?Sized, R: ?Sized>() -> bool {
+        let (left, right) = (is::<Active<T, M>, L>(), is::<Active<T, M>, R>());
+        (left || right) && (left || is::<T, L>()) && (right || is::<T, R>())
+    }
+
+    if M::EXPLORES && M::TAPES && !are::<f64, M, L, R>() && !are::<f32, M, L, R>() {
+        current(|recording| recording.obscure_latest());
+    }
+    outcome
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +68,8 @@ pub struct Condition<M> {
     pub value: bool,
     /// Where the input decided it, if it did.
     pub(super) site: Option<Site>,
+    /// Its node, if it is on a tape.
+    pub(super) test: Node,
     mode: PhantomData<M>,
 }
 
@@ -41,10 +77,35 @@ impl<M: Mode> Condition<M> {
     /// The plain boolean, for a use that no branch follows.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self) -> bool {
-        if let Some(site) = self.site.filter(|_| M::EXPLORES) {
-            current(|recording| recording.observe(site));
+        match self.site.filter(|_| M::EXPLORES) {
+            Some(site) if M::TAPES => current(|recording| recording.tested(self.recorded(), site)),
+            Some(site) => current(|recording| recording.observe(site)),
+            None if M::EXPLORES && M::TAPES => current(|recording| recording.fix_latest()),
+            None => {}
         }
         self.value
+    }
+
+    /// The plain boolean, for an assertion. It has no bearing on a pattern, and on a tape it is a check.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn asserted(self) -> bool {
+        let Some(site) = self.site.filter(|_| M::EXPLORES && M::TAPES) else { return self.value };
+        current(|recording| recording.require(recording.path.len(), self.test, true, site));
+        self.value || !M::is_taken()
+    }
+
+    fn recorded(self) -> Recorded {
+        Recorded { value: f64::from(self.value), node: self.test }
+    }
+
+    /// The node of `op` on these, if there is a tape.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn combined(op: Op, conditions: impl FnOnce() -> [Recorded; 3]) -> Node {
+        if M::EXPLORES && M::TAPES {
+            current(|run| run.combine_tests(op, conditions()))
+        } else {
+            Node::CONSTANT
+        }
     }
 
     /// Starts `self && rest` if `goes_on` is true, and `self || rest` if it is false.
@@ -53,6 +114,9 @@ impl<M: Mode> Condition<M> {
     #[track_caller]
     pub fn chain(self, goes_on: bool, harmless: bool) -> Result<Chain<M>, Self> {
         let mut fork = Fork::new(true, harmless);
+        if self.value == goes_on {
+            fork.follow(self);
+        }
         if self.value == goes_on || fork.decide(self) == goes_on {
             Ok(Chain { first: self, goes_on, fork })
         } else {
@@ -75,16 +139,25 @@ impl<M: Mode> Chain<M> {
             return rest;
         }
         let value = if self.first.value == self.goes_on { rest.value } else { self.first.value };
-        Condition { value, site: self.first.site.or(rest.site), mode: PhantomData }
+        if self.first.site.is_none() {
+            return rest;
+        }
+        let test = Condition::<M>::combined(Op::Select, || {
+            let (first, rest, otherwise) =
+                (self.first.recorded(), rest.recorded(), Recorded::constant(f64::from(!self.goes_on)));
+            if self.goes_on { [first, rest, otherwise] } else { [first, otherwise, rest] }
+        });
+        Condition { value, site: self.first.site, test, mode: PhantomData }
     }
 }
 
-impl<M> Not for Condition<M> {
+impl<M: Mode> Not for Condition<M> {
     type Output = Self;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn not(self) -> Self {
-        Self { value: !self.value, ..self }
+        let test = Self::combined(Op::EQUALS, || [self.recorded(), Recorded::constant(0.0), self.recorded()]);
+        Self { value: !self.value, test, ..self }
     }
 }
 

@@ -61,9 +61,8 @@ fn may_change(depth: usize) -> bool {
     current(|recording| {
         let mut taken = true;
         for index in depth..recording.path.len() {
-            let decision = recording.path[index];
-            recording.note_unmerged(decision.site);
-            taken &= !decision.is_speculative();
+            recording.fix_decision(index);
+            taken &= !recording.path[index].is_speculative();
         }
         taken
     })

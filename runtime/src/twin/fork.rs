@@ -10,7 +10,7 @@ use std::panic::Location;
 use smallvec::SmallVec;
 
 use super::{Condition, Leaves, Walk, Watch};
-use crate::graph::{Attempt, Decision, Recording, Site, current};
+use crate::graph::{Attempt, Decision, Node, Recording, Site, current};
 use crate::number::Mode;
 
 pub struct Fork<M: Mode> {
@@ -35,6 +35,12 @@ struct Rounds {
     /// Whether some arm's result is not covered.
     partial: bool,
     finished: bool,
+    /// Whether this round has come to its end.
+    settled: bool,
+    /// Whether two results differ in more than their numbers.
+    mismatched: bool,
+    /// Whether the run is traced, so that results are merged by selects.
+    traced: bool,
 }
 
 impl<M: Mode> Fork<M> {
@@ -49,10 +55,25 @@ impl<M: Mode> Fork<M> {
     pub fn decide(&mut self, condition: Condition<M>) -> bool {
         match condition.site {
             Some(site) if M::EXPLORES && self.repeatable => {
-                self.rounds.get_or_insert_default().decide(condition.value, site, self.harmless)
+                let harmless = Some(self.harmless);
+                self.rounds().decide(condition.value, condition.test, site, harmless)
             }
             _ => condition.get(),
         }
+    }
+
+    /// Puts what follows under a condition whose other outcome the caller accounts for. Only a tape needs that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn follow(&mut self, condition: Condition<M>) {
+        if let Some(site) = condition.site.filter(|_| M::EXPLORES && M::TAPES) {
+            self.rounds().decide(condition.value, condition.test, site, None);
+        }
+    }
+
+    fn rounds(&mut self) -> &mut Rounds {
+        let rounds = self.rounds.get_or_insert_default();
+        rounds.traced = M::TAPES;
+        rounds
     }
 
     /// The same for a three-way comparison.
@@ -60,10 +81,17 @@ impl<M: Mode> Fork<M> {
     #[track_caller]
     pub fn order(&mut self, watch: Watch<M>, actual: Ordering) -> Ordering {
         let mut is = watch.finish(actual.is_lt());
+        let (here, mut greater) = (Location::caller(), Node::CONSTANT);
+        if M::EXPLORES
+            && M::TAPES
+            && let Some(tests) = current(|recording| recording.claim_order(here))
+        {
+            (is.site, [is.test, greater]) = (Some(here), tests);
+        }
         if self.decide(is) {
             return Ordering::Less;
         }
-        is.value = actual.is_gt();
+        (is.value, is.test) = (actual.is_gt(), greater);
         if self.decide(is) { Ordering::Greater } else { Ordering::Equal }
     }
 
@@ -98,29 +126,34 @@ impl<M: Mode> Fork<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn dismiss(&mut self) {
         if let Some(rounds) = self.rounds.as_mut().filter(|_| M::EXPLORES) {
-            rounds.finished = true;
+            (rounds.finished, rounds.settled) = (true, true);
         }
     }
 }
 
 impl Rounds {
+    /// Without `harmless`, the other outcome is left to the caller.
     #[track_caller]
-    fn decide(&mut self, actual: bool, site: Site, harmless: bool) -> bool {
+    fn decide(&mut self, actual: bool, test: Node, site: Site, harmless: Option<bool>) -> bool {
         let branch = Location::caller();
         current(|recording| {
             if self.reached == self.trail.len() {
-                let speculates = recording.attempts.begin(branch, harmless);
+                let speculates = harmless.is_some_and(|harmless| recording.attempts.begin(branch, harmless));
                 let condition = recording.fresh_id();
-                self.trail.push((Decision { condition, actual, taken: actual != speculates, site }, None));
+                self.trail
+                    .push((Decision { condition, test, actual, taken: actual != speculates, site }, None));
                 self.sites.push(site);
-                self.partial |= !speculates;
+                if !speculates && harmless.is_some() {
+                    self.partial = true;
+                    recording.require(recording.path.len(), test, actual, site);
+                }
             }
             let (decision, paused) = &mut self.trail[self.reached];
             if let Some(attempt) = paused.take() {
                 recording.attempts.resume(attempt);
             }
             self.reached += 1;
-            recording.path.push(*decision);
+            recording.enter(*decision);
             decision.taken
         })
     }
@@ -136,7 +169,9 @@ impl Rounds {
 
     fn settle(&mut self, result: Option<&mut dyn Leaves>) -> bool {
         self.finished = !self.is_speculative();
+        self.settled = result.is_some();
         match result {
+            Some(result) if self.traced => self.select(result),
             Some(result) if self.finished => self.partial |= !merge(&self.yields, result),
             Some(result) => self.yields.push(Walk::of(result).read()),
             None => self.partial = true,
@@ -144,10 +179,26 @@ impl Rounds {
         self.finished
     }
 
+    /// Adds this round's result to the selects that hold those of the earlier ones.
+    fn select(&mut self, result: &mut dyn Leaves) {
+        let (own, reached) = (Walk::of(result).read(), self.reached);
+        let place = self.yields.iter().position(|earlier| earlier.matches(&own));
+        let Some(all) = place.map(|place| &mut self.yields[place]) else {
+            self.mismatched |= !self.yields.is_empty();
+            return self.yields.push(own);
+        };
+        all.combine(&own, |recording, old, new| {
+            recording.select_from(recording.path.len() - reached, old, new)
+        });
+        if self.finished {
+            all.write_to(result);
+        }
+    }
+
     /// Takes this round's decisions off the recording's path.
     fn retreat(&mut self, recording: &mut Recording) {
         for (decision, paused) in self.trail[..self.reached].iter_mut().rev() {
-            recording.path.pop();
+            recording.leave();
             if decision.is_speculative() {
                 *paused = recording.attempts.end();
             }
@@ -156,7 +207,12 @@ impl Rounds {
     }
 
     fn advance(&mut self) {
-        current(|recording| self.retreat(recording));
+        current(|recording| {
+            if !std::mem::take(&mut self.settled) {
+                recording.forbid_arm();
+            }
+            self.retreat(recording);
+        });
         while let Some((decision, _)) = self.trail.pop() {
             if decision.is_speculative() {
                 return self.trail.push((Decision { taken: decision.actual, ..decision }, None));
@@ -168,6 +224,10 @@ impl Rounds {
 impl Drop for Rounds {
     fn drop(&mut self) {
         current(|recording| {
+            if self.traced && (self.mismatched || !self.settled) {
+                let depth = recording.path.len();
+                (depth.saturating_sub(self.reached)..depth).for_each(|depth| recording.fix_decision(depth));
+            }
             self.retreat(recording);
             if self.partial || !self.finished {
                 self.sites.iter().for_each(|site| recording.note_unmerged(site));
@@ -183,7 +243,8 @@ pub struct Returns<M>(Vec<Walk>, PhantomData<M>);
 impl<M: Mode> Returns<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keep(&mut self, result: Option<&mut impl Leaves>) {
-        if M::EXPLORES {
+        // On a tape, such an arm is ruled out by a check.
+        if M::EXPLORES && !M::TAPES {
             self.0.extend(result.map(|result| Walk::of(result).read()));
         }
     }
@@ -191,6 +252,7 @@ impl<M: Mode> Returns<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn merge_into(self, result: Option<&mut impl Leaves>) {
         if M::EXPLORES
+            && !M::TAPES
             && let Some(result) = result
         {
             merge(&self.0, result);

@@ -99,7 +99,11 @@ impl Walk {
     }
 
     /// Combines each number with its counterpart in a value of the same shape.
-    pub(super) fn combine(&mut self, other: &Self, by: fn(&mut Recording, Recorded, Recorded) -> Recorded) {
+    pub(super) fn combine(
+        &mut self,
+        other: &Self,
+        by: impl Fn(&mut Recording, Recorded, Recorded) -> Recorded,
+    ) {
         current(|recording| {
             for pair in self.leaves.iter_mut().zip(&other.leaves) {
                 if let (Leaf::Number(own), &Leaf::Number(other)) = pair {

@@ -41,6 +41,7 @@ pub(crate) use lift::lift_slice_into;
 pub use lift::{Lift, Operand};
 pub use lookup::{Associated, Peel};
 pub use operator::{Compound, compare, negate, op};
+pub(crate) use types::tuple_types;
 pub use types::{Has, Id, Pick, Twin, TwinOf};
 pub use value::{Builtin, cast, item, receiver, value};
 pub use verdict::{Checked, checked, verdict};
@@ -48,7 +49,7 @@ pub use verdict::{Checked, checked, verdict};
 pub(crate) use {argument::Convert, held::Held};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
-pub use crate::plan::{Inputs, Model, Outputs, Parts, Returned, Scratch, bound, by_value, failed};
+pub use crate::plan::{Inputs, Model, Outputs, Parameter, Parts, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
     __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
     __type_twin as type_twin, __with_matrices as with_matrices,

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::*;
 
 use super::Lift;
+use super::condition::compared;
 use super::value::Side;
 use crate::number::{Active, Mode, Real, table};
 
@@ -229,15 +230,15 @@ impl<M, T: Neg> Op<M, T, ()> {
 
 macro_rules! comparisons {
     ($($op:ident::$method:ident as $name:ident;)*) => {
-        $(impl<M, L: $op<R> + ?Sized, R: ?Sized> Op<M, &L, &R> {
+        $(impl<M: Mode, L: $op<R> + ?Sized, R: ?Sized> Op<M, &L, &R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn $name(self) -> bool {
-                L::$method(self.0, self.1)
+                compared::<M, L, R>(L::$method(self.0, self.1))
             }
         })*
 
-        pub trait LiftedComparison<M, L, R>: Operands<M, Left = L, Right = R> {$(
+        pub trait LiftedComparison<M: Mode, L, R>: Operands<M, Left = L, Right = R> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn $name<A, B>(&self) -> bool
@@ -246,7 +247,7 @@ macro_rules! comparisons {
                 R: Side<M, B>,
             {
                 let (left, right) = self.operands();
-                $op::$method(&left.lifted(), &right.lifted())
+                compared::<M, L::Lifted, R::Lifted>($op::$method(&left.lifted(), &right.lifted()))
             }
         )*}
     };
@@ -261,7 +262,7 @@ comparisons! {
     PartialOrd::ge as at_least;
 }
 
-impl<M, L, R> LiftedComparison<M, L, R> for Op<M, L, R> {}
+impl<M: Mode, L, R> LiftedComparison<M, L, R> for Op<M, L, R> {}
 
 pub mod fallbacks {
     pub use super::by_reference::*;

@@ -70,7 +70,7 @@ macro_rules! tuple_types {
     };
 }
 
-pub(super) use {discrete_types, tuple_types};
+pub(crate) use {discrete_types, tuple_types};
 
 macro_rules! discrete {
     ($($type:ty)*) => { twins! { $([] $type => $type;)* } };

@@ -175,6 +175,7 @@ pub trait CastTarget<M: Mode> {
 impl<U: Real, M: Mode> CastTarget<M> for U {
     type Out = Active<U, M>;
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     fn cast_from<T: Real>(self, source: Active<T, M>) -> Active<U, M> {
         source.converted()
     }

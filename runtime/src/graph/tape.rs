@@ -1,0 +1,265 @@
+//! The operations of one run, each once, with branches on values as selects.
+
+use rustc_hash::FxHashMap;
+
+use super::{Node, Recorded, Site};
+use crate::Error;
+use crate::kernel::{Body, Value};
+use crate::number::{Callee, Op, UnaryOp};
+
+/// How many users of a node are searched for a duplicate before a hash table takes over.
+const CHAINED_USERS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Input,
+    Parameter,
+    Constant,
+    Apply(Op),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) kind: Kind,
+    /// Whether this adds a term to a running sum, its first argument.
+    pub(crate) accumulates: bool,
+    /// For a constant, its bits.
+    words: [Node; 3],
+}
+
+impl Entry {
+    #[inline]
+    pub(crate) fn arguments(&self) -> &[Node] {
+        match self.kind {
+            Kind::Apply(op) => &self.words[..op.arity()],
+            _ => &[],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn constant(&self) -> Option<f64> {
+        let [low, high, _] = self.words.map(|word| u64::from(word.0));
+        (self.kind == Kind::Constant).then(|| f64::from_bits(high << 32 | low))
+    }
+}
+
+/// A decision that the tape has fixed. It holds for other inputs only while `failure` is zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Check {
+    pub(crate) failure: Node,
+    pub(crate) site: Site,
+}
+
+/// Entry 0 is unused. Then come the inputs, the parameters, and the rest after their arguments.
+#[derive(Default)]
+pub(crate) struct Tape {
+    pub(crate) entries: Vec<Entry>,
+    /// At the point that was traced.
+    pub(crate) values: Vec<f64>,
+    pub(crate) inputs: usize,
+    pub(crate) parameters: usize,
+    pub(crate) checks: Vec<Check>,
+    /// Values that were handed to a callee with no twin. Each has a check too.
+    pub(crate) lowered: Vec<(Node, Callee)>,
+    /// The first thing that no tape can express.
+    pub(super) refusal: Option<(&'static str, Site)>,
+    /// Whether all its numbers are `f32`.
+    pub(crate) single: bool,
+    /// For each node, its latest user, and the next user of its own newest argument.
+    /// A duplicate is nearly always close by, so this is much quicker than hashing.
+    users: Vec<[u32; 2]>,
+    crowded: FxHashMap<(Op, [Node; 3]), u32>,
+    constants: FxHashMap<u64, Node>,
+}
+
+impl Tape {
+    /// `leaves` are the values of the inputs, and then those of the parameters.
+    pub(crate) fn new(leaves: &[f64], inputs: usize, single: bool) -> Self {
+        let mut tape = Self { single, inputs, parameters: leaves.len() - inputs, ..Self::default() };
+        tape.push(Kind::Constant, [Node::CONSTANT; 3], 0.0);
+        for (number, &value) in leaves.iter().enumerate() {
+            tape.push(
+                if number < inputs { Kind::Input } else { Kind::Parameter },
+                [Node::CONSTANT; 3],
+                value,
+            );
+        }
+        tape
+    }
+
+    /// The node of an input or a parameter, numbered as in `leaves`. No derivative reaches one that does not vary.
+    pub(crate) fn leaf(number: usize, varies: bool) -> Node {
+        Node::new(1 + number, varies, false)
+    }
+
+    fn is_full(&self) -> bool {
+        self.entries.len() >= Node::LIMIT
+    }
+
+    /// The tape, unless it lacks something that the run did.
+    pub(crate) fn into_whole(self) -> Result<Self, Error> {
+        match self.refusal {
+            _ if self.is_full() => Err(Error::TooLarge { what: "operations", limit: Node::LIMIT }),
+            Some((reason, location)) => Err(Error::NotCompilable { reason, location }),
+            None => Ok(self),
+        }
+    }
+
+    /// Frees what only tracing needs.
+    pub(super) fn seal(&mut self) {
+        (self.users, self.crowded, self.constants) = Default::default();
+    }
+
+    #[inline]
+    fn push(&mut self, kind: Kind, words: [Node; 3], value: f64) -> usize {
+        if self.is_full() {
+            return 0;
+        }
+        self.entries.push(Entry { kind, accumulates: false, words });
+        self.values.push(value);
+        self.users.push([0; 2]);
+        self.entries.len() - 1
+    }
+
+    /// The node of `number`, which a constant gets only now.
+    #[inline]
+    pub(super) fn node(&mut self, number: Recorded) -> Node {
+        if number.node != Node::CONSTANT {
+            return number.node;
+        }
+        let bits = number.value.to_bits();
+        // The hash is weak in the low bits of round numbers.
+        let key = bits ^ bits >> 32;
+        self.constants.get(&key).copied().unwrap_or_else(|| {
+            let words = [Node(bits as u32), Node((bits >> 32) as u32), Node::CONSTANT];
+            let node = Node::new(self.push(Kind::Constant, words, number.value), false, false);
+            self.constants.insert(key, node);
+            node
+        })
+    }
+
+    #[inline]
+    pub(super) fn number(&self, node: Node) -> Recorded {
+        let is_constant = !node.varies() && self.entries[node.index()].kind == Kind::Constant;
+        Recorded { value: self.values[node.index()], node: if is_constant { Node::CONSTANT } else { node } }
+    }
+
+    /// The result of `op`, computed in single precision if that is asked for.
+    pub(super) fn apply(&mut self, op: Op, arguments: [Recorded; 3], single: bool) -> Recorded {
+        let values = [arguments[0].value, arguments[1].value, arguments[2].value];
+        let value = match single {
+            true => op.value(values.map(|value| value as f32)).into(),
+            false => op.value(values),
+        };
+        let arguments = &arguments[..op.arity()];
+        match (op, arguments) {
+            (Op::Select, &[test, yes, no]) if test.node == Node::CONSTANT => {
+                [no, yes][usize::from(test.value != 0.0)]
+            }
+            (Op::Select, &[_, yes, no]) if yes.is_same(no) => yes,
+            _ if arguments.iter().all(|argument| argument.node == Node::CONSTANT) => {
+                Recorded::constant(value)
+            }
+            _ => {
+                let result = self.record(op, arguments, value, single);
+                match single && !self.single && op.rounds() {
+                    true => self.record(Op::Unary(UnaryOp::narrow), &[result], value, false),
+                    false => result,
+                }
+            }
+        }
+    }
+
+    /// `value` is that of the result after any narrowing.
+    #[inline]
+    fn record(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
+        let (mut words, mut newest, mut varies) = ([Node::CONSTANT; 3], 0, false);
+        for ((word, argument), carries) in words.iter_mut().zip(arguments).zip(op.carries()) {
+            *word = self.node(*argument);
+            newest = newest.max(argument.node.index());
+            varies |= carries & argument.node.varies();
+        }
+        let index = self.find(op, words, newest).unwrap_or_else(|is_crowded| {
+            let is_wide = single && !self.single;
+            let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
+            let index = self.push(Kind::Apply(op), words, own);
+            if is_crowded {
+                self.crowded.insert((op, words), index as u32);
+            } else if index != 0 {
+                self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
+            }
+            index
+        });
+        Recorded { value, node: Node::new(index, varies, op == Op::Select && index != 0) }
+    }
+
+    /// An earlier entry that is the same, or else whether `newest` has too many users to chain another.
+    #[inline]
+    fn find(&self, op: Op, words: [Node; 3], newest: usize) -> Result<usize, bool> {
+        let mut user = self.users[newest][0] as usize;
+        for _ in 0..CHAINED_USERS {
+            if user == 0 {
+                return Err(false);
+            }
+            let entry = &self.entries[user];
+            if entry.words == words && entry.kind == Kind::Apply(op) {
+                return Ok(user);
+            }
+            user = self.users[user][1] as usize;
+        }
+        self.crowded.get(&(op, words)).map(|&index| index as usize).ok_or(true)
+    }
+
+    /// The test, and the numbers where it holds and where not, if `node` is a select.
+    #[inline]
+    pub(super) fn select_of(&self, node: Node) -> Option<[Node; 3]> {
+        node.is_choice().then(|| self.entries[node.index()].words)
+    }
+
+    pub(super) fn select(&mut self, test: Node, yes: Recorded, no: Recorded) -> Recorded {
+        self.apply(Op::Select, [self.number(test), yes, no], false)
+    }
+
+    pub(super) fn not(&mut self, test: Recorded) -> Recorded {
+        self.apply(Op::EQUALS, [test, Recorded::constant(0.0), test], false)
+    }
+
+    /// Notes that a variable has gone from `old` to `new`.
+    pub(super) fn assigned(&mut self, old: Recorded, new: Recorded) {
+        let entry = self.entries[new.node.index()];
+        if let (Kind::Apply(Op::ADD | Op::SUB), &[sum, _]) = (entry.kind, entry.arguments())
+            && self.number(sum).is_same(old)
+        {
+            self.entries[new.node.index()].accumulates = true;
+        }
+    }
+}
+
+impl Tape {
+    /// Appends to `body` what `results` need, with `leaf` for each input and then each parameter, by number.
+    pub(crate) fn to_body(
+        &self,
+        results: &[Node],
+        body: &mut Body,
+        mut leaf: impl FnMut(&mut Body, usize) -> Value,
+    ) -> Vec<Value> {
+        let mut needed = vec![false; self.entries.len()];
+        results.iter().for_each(|result| needed[result.index()] = true);
+        for (index, entry) in self.entries.iter().enumerate().rev() {
+            if needed[index] {
+                entry.arguments().iter().for_each(|argument| needed[argument.index()] = true);
+            }
+        }
+        let mut values = vec![Value::at(0); needed.len()];
+        for (index, entry) in self.entries.iter().enumerate().filter(|&(index, _)| needed[index]) {
+            let arguments: Vec<_> =
+                entry.arguments().iter().map(|argument| values[argument.index()]).collect();
+            values[index] = match entry.kind {
+                Kind::Input | Kind::Parameter => leaf(body, index - 1),
+                Kind::Constant => body.constant(entry.constant().unwrap_or_default()),
+                Kind::Apply(op) => body.apply(op, &arguments),
+            };
+        }
+        results.iter().map(|result| values[result.index()]).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! The modes that give active numbers their meaning.
+
+use std::fmt;
+use std::panic::Location;
+
+use super::{Active, Callee, Op, Real};
+
+/// What a number carries beside its value, and how operations pass that on.
+///
+/// A twin is generic over this. Twins cannot tell that a mode is `Send`, so their numbers stay on
+/// the thread that holds the recording and hears of faults.
+pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
+    /// What a number carries.
+    type Tangent<T: Real>: Copy + Portable;
+
+    /// Whether arms that are not taken are run too.
+    const EXPLORES: bool = false;
+
+    /// Whether the mode runs seldom, so that its code should be quick to compile rather than to run.
+    const COMPACT: bool = false;
+
+    /// Whether operations reach the mode by name, through [`apply`](Self::apply), and not as slopes.
+    const TAPES: bool = false;
+
+    /// The tangent of a constant.
+    fn zero<T: Real>() -> Self::Tangent<T>;
+
+    /// The tangent of a parameter that is not seeded.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn parameter<T: Real>() -> Self::Tangent<T> {
+        Self::zero()
+    }
+
+    /// The result of an operation, if the mode tapes. Arguments beyond the arity mean nothing.
+    fn apply<T: Real>(_: Op, _: [Active<T, Self>; 3]) -> Active<T, Self> {
+        unreachable!("only a mode that tapes is asked")
+    }
+
+    /// Hears, if the mode tapes, that a test at `site` has become a boolean.
+    fn decide<T: Real>(_test: Active<T, Self>, _site: &'static Location<'static>) {}
+
+    /// The same for the tests for less and for greater, which have become an ordering.
+    fn decide_order<T: Real>(_tests: [Active<T, Self>; 2], _site: &'static Location<'static>) {}
+
+    /// Hears, if the mode tapes, that a number's value goes to a callee with no twin.
+    fn lower<T: Real>(_: &Self::Tangent<T>, _: Callee) {}
+
+    /// Whether no derivative has reached this tangent.
+    fn is_constant<T: Real>(tangent: &Self::Tangent<T>) -> bool;
+
+    /// The chain rule for one argument.
+    fn scale<T: Real>(tangent: Self::Tangent<T>, slope: T) -> Self::Tangent<T>;
+
+    /// Joins the terms of the chain rule.
+    fn add<T: Real>(a: Self::Tangent<T>, b: Self::Tangent<T>) -> Self::Tangent<T>;
+
+    /// The same tangent in another precision.
+    #[track_caller]
+    fn convert<T: Real, U: Real>(tangent: Self::Tangent<T>) -> Self::Tangent<U>;
+
+    /// The chain rule for an argument on which the result depends only in steps.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn step<T: Real>(_: Self::Tangent<T>) -> Self::Tangent<T> {
+        Self::zero()
+    }
+
+    /// The number as the arm that is running sees it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
+        number
+    }
+
+    /// What a variable holds once the running arm has assigned `new` to it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn overwrite<T: Real>(_old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
+        new
+    }
+
+    /// Hears that a decision at `site` has read this number's value.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}
+
+    /// Hears that a number is about to become an integer, which may be a length or a loop's count.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn count<T: Real>(_: Active<T, Self>) {}
+
+    /// Whether the values really lead to the arm that is running.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_taken() -> bool {
+        true
+    }
+
+    /// The id under which a recording knows this tangent. Only a mode that explores has one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn id<T: Real>(_: &mut Self::Tangent<T>) -> Option<&mut u32> {
+        None
+    }
+
+    /// Runs `body` with the vector instructions that this mode was chosen for.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+/// What twins know of a tangent and threads: nothing, unless nalgebra asks for `Send` and `Sync` scalars.
+#[cfg(not(feature = "nalgebra"))]
+pub trait Portable {}
+
+#[cfg(not(feature = "nalgebra"))]
+impl<T> Portable for T {}
+
+/// nalgebra asks this of its scalars.
+#[cfg(feature = "nalgebra")]
+pub trait Portable: Send + Sync {}
+
+#[cfg(feature = "nalgebra")]
+impl<T: Send + Sync> Portable for T {}

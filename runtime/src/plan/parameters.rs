@@ -1,0 +1,149 @@
+//! The arguments listed in `parameters(..)`: constants that a mode may follow.
+
+#![allow(missing_docs, reason = "all but `Parameters` is for generated code")]
+
+use super::Inputs;
+use super::signature::Parts;
+use crate::number::{Active, Mode, Real};
+
+/// A number, or an array of such, whose twin is so many active numbers in a row.
+pub trait Fixed<T: Real>: bytemuck::Pod {
+    type Lifted<M: Mode>: Copy + 'static;
+}
+
+macro_rules! numbers {
+    ($($real:ty: $($number:ty),*;)*) => {$($(
+        impl Fixed<$real> for $number {
+            type Lifted<M: Mode> = <Self as Parts>::Lifted<M>;
+        }
+
+        impl Parameter<$real> for $number {
+            type Lifted<'a, M: Mode> = <Self as Parts>::Lifted<M>;
+
+            fn reals(&self) -> &[$real] {
+                bytemuck::cast_slice(std::slice::from_ref(self))
+            }
+
+            fn lifted<'a, M: Mode>(&self, numbers: &'a [Active<$real, M>]) -> Self::Lifted<'a, M> {
+                items::<$real, Self, M>(numbers, 1)[0]
+            }
+        }
+    )*)*};
+}
+
+numbers! { f32: f32, num_complex::Complex32; f64: f64, num_complex::Complex64; }
+
+impl<T: Real, E: Fixed<T>, const N: usize> Fixed<T> for [E; N] {
+    type Lifted<M: Mode> = [E::Lifted<M>; N];
+}
+
+/// `numbers` as the twins of `count` items.
+fn items<T: Real, E: Fixed<T>, M: Mode>(numbers: &[Active<T, M>], count: usize) -> &[E::Lifted<M>] {
+    assert_eq!(size_of_val(numbers), count * size_of::<E::Lifted<M>>());
+    // SAFETY: the twin of a `Fixed` is `Active`s in arrays and `repr(C)` pairs, and the sizes agree.
+    unsafe { std::slice::from_raw_parts(numbers.as_ptr().cast(), count) }
+}
+
+/// One argument.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a function of `{T}`",
+    note = "a parameter is a number, or an array or slice of numbers or arrays, in the input's precision"
+)]
+pub trait Parameter<T: Real> {
+    type Lifted<'a, M: Mode>;
+
+    fn reals(&self) -> &[T];
+
+    /// The twin's argument, given a number for each real.
+    fn lifted<'a, M: Mode>(&self, numbers: &'a [Active<T, M>]) -> Self::Lifted<'a, M>;
+}
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $type:ty => $lifted:ty: |$this:ident, $numbers:ident| $body:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Real, E: Fixed<T>, $($generics)*> Parameter<T> for $type {
+            type Lifted<'a, M: Mode> = $lifted;
+
+            fn reals(&self) -> &[T] {
+                bytemuck::cast_slice(&self[..])
+            }
+
+            fn lifted<'a, M: Mode>(&self, $numbers: &'a [Active<T, M>]) -> $lifted {
+                let $this = items::<T, E, M>($numbers, self.len());
+                $body
+            }
+        }
+    )*};
+}
+
+sequences! {
+    [] &[E] => &'a [E::Lifted<M>]: |items, numbers| items;
+    [] &Vec<E> => &'a [E::Lifted<M>]: |items, numbers| items;
+    [const N: usize] &[E; N] => &'a [E::Lifted<M>; N]: |items, numbers| items.try_into().expect("there are `N`");
+    [const N: usize] [E; N] => [E::Lifted<M>; N]: |items, numbers| std::array::from_fn(|k| items[k]);
+}
+
+/// The values for the arguments listed in `parameters(..)`: one bare, or a tuple in the order of that list.
+///
+/// Each is a number, or an array or slice of numbers or of arrays.
+pub trait Parameters<T: Real>: Listed<T> {}
+
+impl<T: Real, P: Listed<T>> Parameters<T> for P {}
+
+/// The sealed side of [`Parameters`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a list of parameters of a function of `{T}`",
+    note = "pass a number, an array or a slice, or a tuple of these in the order of `parameters(..)`"
+)]
+pub trait Listed<T> {
+    fn list(&self, each: &mut dyn FnMut(&[T]));
+}
+
+macro_rules! bare {
+    ($([$($generics:tt)*] $real:ty, $type:ty;)*) => {$(
+        impl<$($generics)*> Listed<$real> for $type {
+            fn list(&self, each: &mut dyn FnMut(&[$real])) {
+                each(Parameter::<$real>::reals(self));
+            }
+        }
+    )*};
+}
+
+bare! {
+    [] f32, f32; [] f64, f64; [] f32, num_complex::Complex32; [] f64, num_complex::Complex64;
+    [T: Real, E: Fixed<T>] T, &[E]; [T: Real, E: Fixed<T>] T, &Vec<E>;
+    [T: Real, E: Fixed<T>, const N: usize] T, &[E; N]; [T: Real, E: Fixed<T>, const N: usize] T, [E; N];
+}
+
+macro_rules! tuple {
+    ($($item:ident $index:tt),*) => {
+        impl<T: Real, $($item: Parameter<T>),*> Listed<T> for ($($item,)*) {
+            fn list(&self, _each: &mut dyn FnMut(&[T])) {
+                $(_each(self.$index.reals());)*
+            }
+        }
+    };
+}
+
+crate::twin::tuple_types!(tuple);
+
+impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
+    /// The twin's argument for the next parameter. Unless it was seeded, its numbers are made in `spare`.
+    #[inline]
+    pub fn parameter<'s, P: Parameter<T>>(
+        &mut self,
+        bound: &P,
+        spare: &'s mut Vec<Active<T, M>>,
+    ) -> P::Lifted<'s, M>
+    where
+        'a: 's,
+    {
+        let reals = bound.reals();
+        if let Some(seeded) = self.parameters.split_off(..reals.len()) {
+            return bound.lifted(seeded);
+        }
+        spare.clear();
+        spare.extend(reals.iter().map(|&value| Active { value, tangent: M::parameter() }));
+        bound.lifted(spare)
+    }
+}
