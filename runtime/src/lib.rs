@@ -28,6 +28,7 @@
 #[path = "twin/mod.rs"]
 pub mod __twin;
 pub mod coloring;
+mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod device;
@@ -40,6 +41,7 @@ mod pattern;
 mod plan;
 
 use __twin as twin;
+pub use cpu::Cpu;
 #[cfg(feature = "cuda")]
 pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use device::{Device, DeviceMatrix, DeviceSlice};

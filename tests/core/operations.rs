@@ -159,8 +159,10 @@ fn only_step_functions_have_empty_rows() {
 fn no_row_of_the_table_is_left_out() {
     let source = include_str!("../../runtime/src/number/table.rs");
     let (_, tables) = source.split_once("macro_rules! unary_table").unwrap();
-    let (tables, _) = tables.split_once("pub(super) use").unwrap();
-    let heads = tables.lines().filter_map(|line| Some(line.trim().split_once(" => ")?.0));
+    let (tables, _) = tables.split_once("pub(crate) use").unwrap();
+    let methods =
+        tables.split("macro_rules!").flat_map(|table| table.lines().take_while(|line| line.trim() != "---"));
+    let heads = methods.filter_map(|line| Some(line.trim().split_once(" => ")?.0));
     let mut rows: Vec<_> = heads.filter(|head| head.starts_with(char::is_lowercase)).collect();
     let mut covered = COVERED.to_vec();
     rows.sort_unstable();

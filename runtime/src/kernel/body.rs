@@ -1,7 +1,5 @@
 //! Straight-line code. Its builder merges duplicates and folds what is exact to fold.
 
-use std::fmt;
-
 use rustc_hash::FxHashMap;
 
 use crate::number::{Op, UnaryOp};
@@ -157,20 +155,5 @@ impl Body {
             };
         }
         results.iter().map(|result| copies[result.index()]).collect()
-    }
-}
-
-impl fmt::Display for Body {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, instruction) in self.instructions.iter().enumerate() {
-            match instruction {
-                Instruction::Load(load) => write!(f, "v{index} = load {load}")?,
-                Instruction::Constant(bits) => write!(f, "v{index} = {:?}", f64::from_bits(*bits))?,
-                Instruction::Apply(op, _) => write!(f, "v{index} = {op}")?,
-            }
-            instruction.arguments().iter().try_for_each(|argument| write!(f, " v{}", argument.0))?;
-            writeln!(f)?;
-        }
-        Ok(())
     }
 }

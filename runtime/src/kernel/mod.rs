@@ -7,6 +7,7 @@
 
 mod body;
 mod derivative;
+mod display;
 mod symbol;
 mod tiles;
 mod verify;
@@ -95,7 +96,7 @@ pub struct Access {
     pub offset: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Buffer {
     Input(usize),
     Output(usize),

@@ -86,7 +86,7 @@ macro_rules! binary_table {
     };
 }
 
-pub(super) use {binary_table, unary_table};
+pub(crate) use {binary_table, unary_table};
 
 /// The slope of `x.powi(n)`.
 #[cfg_attr(not(debug_assertions), inline(always))]
