@@ -14,6 +14,9 @@ pub const ENTRY: &str = "kernel";
 /// How many arguments of 8 bytes any driver takes.
 pub const MOST_ARGUMENTS: usize = 512;
 
+/// NVRTC's time grows with the square of the stores that might overlap: 3 s for 250, and 2 minutes for 1,000.
+const MOST_STORES: usize = 96;
+
 /// A kernel whose arguments are `reads`, `writes`, the tables and the layout, in this order.
 pub struct Printed {
     pub source: String,
@@ -29,31 +32,46 @@ pub enum Layout {
     Stored(usize),
 }
 
-/// Prints `kernel`, and appends to `tables` what it looks up there.
-pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Printed {
-    let mut printer = Printer {
-        kernel,
-        precision,
-        tables,
-        code: String::new(),
-        depth: 1,
-        fields: Vec::new(),
-        positions: FxHashMap::default(),
-        reads: Vec::new(),
-        writes: Vec::new(),
+/// Prints `kernel`, in parts if it has many stores, and appends to `tables` what they look up there.
+pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Vec<Printed> {
+    let mut append = |table: &[u32]| {
+        tables.extend(table);
+        (tables.len() - table.len()) as i64
     };
-    match &kernel.rows {
-        Rows::Count(count) => printer.counted(*count),
-        Rows::Tiles(starts) => printer.tiled(starts),
-        Rows::Segments(starts) => printer.summed(starts),
-    }
-    printer.finish()
+    let run_starts = append(kernel.rows.table());
+    let index_starts: Vec<_> = kernel.indices.iter().map(|index| append(index.table())).collect();
+    let mut stores = kernel.stores.clone();
+    stores.sort_by_key(|(value, _)| *value);
+    let parts = stores.chunks(MOST_STORES).map(|stores| {
+        let mut printer = Printer {
+            kernel,
+            stores,
+            precision,
+            index_starts: &index_starts,
+            code: String::new(),
+            depth: 1,
+            fields: Vec::new(),
+            positions: FxHashMap::default(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+        };
+        match &kernel.rows {
+            Rows::Count(count) => printer.counted(*count),
+            Rows::Tiles(_) => printer.tiled(run_starts),
+            Rows::Segments(_) => printer.summed(run_starts),
+        }
+        printer.finish(tables)
+    });
+    parts.collect()
 }
 
 struct Printer<'a> {
     kernel: &'a Kernel,
+    /// Those of this part, in the order of their values.
+    stores: &'a [(Value, Access)],
     precision: Precision,
-    tables: &'a mut Vec<u32>,
+    /// Where each index's table lies.
+    index_starts: &'a [i64],
     code: String,
     depth: usize,
     fields: Vec<(String, i64)>,
@@ -72,22 +90,22 @@ impl Printer<'_> {
         let count = self.field("rows", count as i64);
         self.line(format!("const wide row = {THREAD};"));
         self.line(format!("if (row >= {count}) return;"));
-        self.body(|printer, _, value, access| printer.store(access, "row", &name(value)));
+        self.body(|printer, _, value, access| printer.store(access, "row", value));
     }
 
     /// A block for each tile.
-    fn tiled(&mut self, starts: &[u32]) {
-        let starts = self.table(starts);
+    fn tiled(&mut self, starts: i64) {
+        let starts = self.field("table", starts);
         self.line("const wide run = blockIdx.x;".into());
         self.line(format!("const wide first = tables[{starts} + run], row = first + threadIdx.x;"));
         self.line(format!("if (row >= tables[{starts} + run + 1]) return;"));
-        self.body(|printer, _, value, access| printer.store(access, "row", &name(value)));
+        self.body(|printer, _, value, access| printer.store(access, "row", value));
     }
 
     /// A thread for each segment.
-    fn summed(&mut self, starts: &[u32]) {
-        let (count, starts) = (self.field("runs", starts.len() as i64 - 1), self.table(starts));
-        let stores = &self.kernel.stores;
+    fn summed(&mut self, starts: i64) {
+        let count = self.field("runs", self.kernel.rows.runs().count() as i64);
+        let (starts, stores) = (self.field("table", starts), self.stores);
         self.line(format!("const wide run = {THREAD};"));
         self.line(format!("if (run >= {count}) return;"));
         self.line(format!("const wide first = tables[{starts} + run], end = tables[{starts} + run + 1];"));
@@ -96,7 +114,7 @@ impl Printer<'_> {
         }
         self.line("for (wide row = first; row < end; ++row) {".into());
         self.depth += 1;
-        self.body(|printer, store, value, _| printer.line(format!("sum{store} += {};", name(value))));
+        self.body(|printer, store, value, _| printer.line(format!("sum{store} += {value};")));
         self.depth -= 1;
         self.line("}".into());
         self.positions.clear();
@@ -106,15 +124,14 @@ impl Printer<'_> {
     }
 
     /// Hands each store to `deliver` as soon as its value is known, which frees its register.
-    fn body(&mut self, deliver: impl Fn(&mut Self, usize, Value, &Access)) {
-        let Kernel { body, loads, stores, .. } = self.kernel;
-        let needed = body.needed_for(stores.iter().map(|(value, _)| *value));
-        let mut waiting: Vec<_> = stores.iter().enumerate().collect();
-        waiting.sort_by_key(|(_, (value, _))| *value);
-        let mut waiting = waiting.into_iter().peekable();
-        for (at, instruction) in body.instructions().iter().enumerate().filter(|&(at, _)| needed[at]) {
-            let value = Value::at(at);
-            let expression = match *instruction {
+    fn body(&mut self, deliver: impl Fn(&mut Self, usize, &str, &Access)) {
+        let Kernel { body, loads, .. } = self.kernel;
+        let needed = body.needed_for(self.stores.iter().map(|(value, _)| *value));
+        let needed: Vec<_> = (0..needed.len()).filter(|&at| needed[at]).map(Value::at).collect();
+        let name = |value: Value| format!("v{}", needed.partition_point(|&earlier| earlier < value));
+        let mut waiting = self.stores.iter().enumerate().peekable();
+        for &value in &needed {
+            let expression = match body.instructions()[value.index()] {
                 Instruction::Load(load) => {
                     let buffer = number(&mut self.reads, loads[load].buffer);
                     format!("from{buffer}[{}]", self.place(&loads[load], "row"))
@@ -126,7 +143,7 @@ impl Printer<'_> {
             };
             self.line(format!("const real {} = {expression};", name(value)));
             while let Some((store, (_, access))) = waiting.next_if(|(_, (stored, _))| *stored == value) {
-                deliver(self, store, value, access);
+                deliver(self, store, &name(value), access);
             }
         }
     }
@@ -140,13 +157,14 @@ impl Printer<'_> {
     fn place(&mut self, access: &Access, row: &str) -> String {
         if !self.positions.contains_key(&access.index) {
             let variable = format!("at{}", self.positions.len());
+            let start = self.index_starts[access.index];
             let position = match &self.kernel.indices[access.index] {
                 Index::Affine { stride } => format!("{} * {row}", self.field("stride", *stride)),
-                Index::Runs { starts, stride } => {
-                    let (starts, stride) = (self.table(starts), self.field("stride", *stride));
+                Index::Runs { stride, .. } => {
+                    let (starts, stride) = (self.field("table", start), self.field("stride", *stride));
                     format!("tables[{starts} + run] + {stride} * (row - first)")
                 }
-                Index::Table(table) => format!("tables[{} + {row}]", self.table(table)),
+                Index::Table(_) => format!("tables[{} + {row}]", self.field("table", start)),
             };
             self.line(format!("const wide {variable} = {position};"));
             self.positions.insert(access.index, variable);
@@ -162,19 +180,12 @@ impl Printer<'_> {
         field
     }
 
-    /// The field that says where `table` starts.
-    fn table(&mut self, table: &[u32]) -> String {
-        let field = self.field("table", self.tables.len() as i64);
-        self.tables.extend(table);
-        field
-    }
-
     fn line(&mut self, line: String) {
         self.code.extend(["    ".repeat(self.depth).as_str(), &line, "\n"]);
     }
 
-    fn finish(self) -> Printed {
-        let Self { tables, code, fields, reads, writes, .. } = self;
+    fn finish(self, tables: &mut Vec<u32>) -> Printed {
+        let Self { code, fields, reads, writes, .. } = self;
         let (names, fields): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
         // No place is both read and written, so `restrict` holds even where a buffer is.
         let mut parameters: Vec<_> = (0..reads.len())
@@ -200,10 +211,6 @@ impl Printer<'_> {
         );
         Printed { source, reads, writes, layout }
     }
-}
-
-fn name(value: Value) -> String {
-    format!("v{}", value.index())
 }
 
 /// The place of `buffer` in `known`, which gains it if it is new.

@@ -1,4 +1,4 @@
-//! A program on the device: its compiled kernels, its tables, and a launch for each kernel of the IR.
+//! A program on the device: its compiled kernels, its tables, and its launches.
 
 use std::ffi::c_void;
 use std::fmt;
@@ -52,19 +52,20 @@ impl Loaded {
             if blocks * threads == 0 {
                 continue;
             }
-            let Printed { source, reads, writes, layout } = print(&kernel, precision, &mut tables);
             Error::check_limit("blocks in a kernel", blocks, i32::MAX as usize)?;
-            Error::check_limit("arrays in a kernel", reads.len() + writes.len(), MOST_ARGUMENTS - 2)?;
-            let kernel = *numbers.entry(Arc::<str>::from(source)).or_insert_with_key(|code| {
-                codes.push(code.clone());
-                codes.len() - 1
-            });
-            let buffers = reads.into_iter().chain(writes).map(|buffer| match buffer {
-                Buffer::Input(k) => k,
-                Buffer::Output(k) => inputs.len() + k,
-            });
-            let (blocks, threads) = (blocks as u32, threads as u32);
-            launches.push(Launch { kernel, blocks, threads, buffers: buffers.collect(), layout });
+            for Printed { source, reads, writes, layout } in print(&kernel, precision, &mut tables) {
+                Error::check_limit("arrays in a kernel", reads.len() + writes.len(), MOST_ARGUMENTS - 2)?;
+                let kernel = *numbers.entry(Arc::<str>::from(source)).or_insert_with_key(|code| {
+                    codes.push(code.clone());
+                    codes.len() - 1
+                });
+                let buffers = reads.into_iter().chain(writes).map(|buffer| match buffer {
+                    Buffer::Input(k) => k,
+                    Buffer::Output(k) => inputs.len() + k,
+                });
+                let (blocks, threads) = (blocks as u32, threads as u32);
+                launches.push(Launch { kernel, blocks, threads, buffers: buffers.collect(), layout });
+            }
         }
         let mut memory = cuda.allocate(size_of_val(&tables[..]).next_multiple_of(size_of::<i64>()))?;
         cuda.write(&mut memory, 0, bytemuck::cast_slice(&tables))?;

@@ -143,13 +143,27 @@ fn kernels_of_one_shape_are_compiled_once() -> Result<(), Error> {
 
 #[test]
 #[ignore = "needs a CUDA device"]
+fn many_stores_are_compiled_in_parts() -> Result<(), Error> {
+    let (cuda, x) = (Cuda::new(0)?, (0..1000).map(f64::from).collect::<Vec<_>>());
+    let pairs = (0..1000).map(|k| (input(0, k), output(1, 999 - k)));
+    let kernel = copy(Rows::Count(1), vec![Index::Table(vec![0]), Index::Affine { stride: 0 }], pairs);
+    assert!(run(&cuda, vec![kernel], &x, 1000)?.iter().eq(x.iter().rev()));
+    assert_eq!(cuda.kernels().len(), 2);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a CUDA device"]
 fn a_layout_may_be_as_long_as_the_arguments_allow_or_longer() -> Result<(), Error> {
-    let cuda = Cuda::new(0)?;
-    for count in [253, 254] {
-        let x: Vec<f64> = (0..count as u32).map(f64::from).collect();
-        let pairs = (0..count).map(|k| (input(0, k), output(1, count - 1 - k)));
-        let kernel = copy(Rows::Count(1), vec![Index::Table(vec![0]), Index::Affine { stride: 0 }], pairs);
-        assert!(run(&cuda, vec![kernel], &x, count)?.iter().eq(x.iter().rev()));
+    let (cuda, x) = (Cuda::new(0)?, (0..1000).map(f64::from).collect::<Vec<_>>());
+    for count in [506, 507] {
+        let mut body = Body::default();
+        let terms: Vec<_> = (0..count).map(|k| body.load(k)).collect();
+        let sum = terms.into_iter().reduce(|sum, term| body.apply(Op::ADD, &[sum, term])).unwrap();
+        let (loads, stores) = ((0..count).map(|k| input(0, k)).collect(), vec![(sum, output(0, 0))]);
+        let kernel =
+            Kernel { rows: Rows::Count(1), indices: vec![Index::Table(vec![0])], loads, body, stores };
+        assert_eq!(run(&cuda, vec![kernel], &x, 1)?, [x[..count].iter().sum::<f64>()]);
     }
     assert_eq!(cuda.kernels().iter().filter(|kernel| kernel.source().contains("*stored")).count(), 1);
     Ok(())
