@@ -67,6 +67,7 @@ Result cuMemAllocAsync(char **start, size_t bytes, void *) {
 }
 
 Result cuMemFreeAsync(char *start, void *) {
+    if (!context) return INVALID_CONTEXT;
     std::lock_guard guard(lock);
     auto entry = allocations.extract(start);
     if (!entry) fputs("emulated CUDA: a buffer was freed twice\n", stderr), abort();

@@ -3,17 +3,17 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use cudarc::driver::{CudaSlice, CudaView, DevicePtr};
+use cudarc::driver::{CudaView, DevicePtr};
 
-use super::Cuda;
 use super::driver::failed;
+use super::{Cuda, Memory};
 use crate::{DeviceSlice, Element, Error};
 
 /// A cudarc buffer that is lent to a [`Cuda`] device, by [`Cuda::borrow`].
 pub struct CudaBorrow<'a, T> {
     device: &'a Cuda,
     /// A second handle on the buffer, which must not free it. It is there until the drop.
-    alias: Option<CudaSlice<u8>>,
+    alias: Option<Memory>,
     buffer: PhantomData<&'a [T]>,
 }
 
@@ -35,7 +35,7 @@ impl Cuda {
         // SAFETY: the buffer has these bytes for as long as it is borrowed. The alias is only read, and
         // is leaked rather than dropped.
         let alias = unsafe { self.stream.upgrade_device_ptr(address, buffer.num_bytes()) };
-        Ok(CudaBorrow { device: self, alias: Some(alias), buffer: PhantomData })
+        Ok(CudaBorrow { device: self, alias: Some(alias.into()), buffer: PhantomData })
     }
 }
 
@@ -43,13 +43,13 @@ impl<T> CudaBorrow<'_, T> {
     /// The elements, as a compiled plan takes them.
     pub fn as_slice(&self) -> DeviceSlice<'_, T, Cuda> {
         let alias = self.alias.as_ref().expect("it is there until the drop");
-        DeviceSlice::new(self.device, alias, 0, alias.len() / size_of::<T>())
+        DeviceSlice::new(self.device, alias, 0, alias.bytes.len() / size_of::<T>())
     }
 }
 
 impl<T> Drop for CudaBorrow<'_, T> {
     fn drop(&mut self) {
-        self.alias.take().map(CudaSlice::leak);
+        self.alias.take().map(|alias| alias.bytes.leak());
     }
 }
 
@@ -63,7 +63,7 @@ impl<'a, T: bytemuck::Pod> DeviceSlice<'a, T, Cuda> {
     /// The elements as cudarc's view, with no copy: an argument for kernels and cuBLAS. Its `device_ptr`
     /// gives the raw pointer that cuSPARSE takes.
     pub fn view(&self) -> CudaView<'a, T> {
-        let bytes = self.memory.slice(self.offset..);
+        let bytes = self.memory.bytes.slice(self.offset..);
         // SAFETY: these bytes hold the elements, aligned, and any bits are a valid `T`.
         unsafe { bytes.transmute(self.len()) }.expect("a slice lies within its memory")
     }

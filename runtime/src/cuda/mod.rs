@@ -6,6 +6,7 @@
 mod buffers;
 mod cache;
 mod driver;
+mod memory;
 mod nvrtc;
 mod printer;
 mod program;
@@ -21,8 +22,9 @@ use cache::Cache;
 pub use cache::CudaKernel;
 pub use cudarc;
 use cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY;
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DriverError};
+use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use driver::failed;
+use memory::Memory;
 use nvrtc::Nvrtc;
 
 use crate::Error;
@@ -89,7 +91,7 @@ impl fmt::Debug for Cuda {
 }
 
 impl Backend for Cuda {
-    type Memory = CudaSlice<u8>;
+    type Memory = Memory;
     type Loaded = program::Loaded;
 
     fn is_same(&self, other: &Self) -> bool {
@@ -98,7 +100,7 @@ impl Backend for Cuda {
 
     fn allocate(&self, bytes: usize) -> Result<Self::Memory, Error> {
         // The driver refuses an empty allocation.
-        self.finish(self.stream.alloc_zeros(bytes.max(1))).map_err(|error| match error {
+        self.finish(self.stream.alloc_zeros(bytes.max(1))).map(Memory::from).map_err(|error| match error {
             DriverError(CUDA_ERROR_OUT_OF_MEMORY) => Error::OutOfMemory { bytes },
             error => failed("allocating memory")(error),
         })
@@ -108,7 +110,7 @@ impl Backend for Cuda {
         if bytes.is_empty() {
             return Ok(());
         }
-        let mut target = memory.try_slice_mut(offset..offset + bytes.len()).ok_or_else(outside)?;
+        let mut target = memory.bytes.try_slice_mut(offset..offset + bytes.len()).ok_or_else(outside)?;
         self.finish(self.stream.memcpy_htod(bytes, &mut target)).map_err(failed("copying to the GPU"))
     }
 
@@ -116,7 +118,7 @@ impl Backend for Cuda {
         if bytes.is_empty() {
             return Ok(());
         }
-        let source = memory.try_slice(offset..offset + bytes.len()).ok_or_else(outside)?;
+        let source = memory.bytes.try_slice(offset..offset + bytes.len()).ok_or_else(outside)?;
         self.finish(self.stream.memcpy_dtoh(&source, bytes)).map_err(failed("copying from the GPU"))
     }
 

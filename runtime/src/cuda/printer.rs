@@ -2,6 +2,9 @@
 //!
 //! Sizes, strides and offsets are fields of an argument, the *layout*, and buffers are numbered by first
 //! use. So kernels of one shape have one source, whatever they run on.
+//!
+//! NVRTC's time grows faster than the square of the addresses that it cannot compare: 1,000 such stores
+//! take two minutes. So a large kernel gets literals after all, and is printed in parts.
 
 use rustc_hash::FxHashMap;
 
@@ -14,22 +17,22 @@ pub const ENTRY: &str = "kernel";
 /// How many arguments of 8 bytes any driver takes.
 pub const MOST_ARGUMENTS: usize = 512;
 
-/// NVRTC's time grows with the square of the stores that might overlap: 3 s for 250, and 2 minutes for 1,000.
-const MOST_STORES: usize = 96;
+/// The most buffers in a kernel. The tables and the layout take the other arguments.
+pub const MOST_BUFFERS: usize = MOST_ARGUMENTS - 1 - MOST_FIELDS;
+
+/// Past so many fields, an offset is a literal distance from an earlier one, which shifted copies of the
+/// kernel still share.
+const MANY_FIELDS: usize = 48;
+/// Past so many, everything is a literal.
+const MOST_FIELDS: usize = 128;
+const MOST_STORES: usize = 128;
 
 /// A kernel whose arguments are `reads`, `writes`, the tables and the layout, in this order.
 pub struct Printed {
     pub source: String,
     pub reads: Vec<Buffer>,
     pub writes: Vec<Buffer>,
-    pub layout: Layout,
-}
-
-pub enum Layout {
-    /// Passed by value.
-    Fields(Vec<i64>),
-    /// Too long for that: it lies among the tables, from this place on, and its address is passed.
-    Stored(usize),
+    pub layout: Vec<i64>,
 }
 
 /// Prints `kernel`, in parts if it has many stores, and appends to `tables` what they look up there.
@@ -52,6 +55,7 @@ pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Ve
             depth: 1,
             fields: Vec::new(),
             positions: FxHashMap::default(),
+            anchors: FxHashMap::default(),
             reads: Vec::new(),
             writes: Vec::new(),
         };
@@ -60,7 +64,7 @@ pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Ve
             Rows::Tiles(_) => printer.tiled(run_starts),
             Rows::Segments(_) => printer.summed(run_starts),
         }
-        printer.finish(tables)
+        printer.finish()
     });
     parts.collect()
 }
@@ -77,6 +81,8 @@ struct Printer<'a> {
     fields: Vec<(String, i64)>,
     /// The variable for each index that has been worked out in this scope.
     positions: FxHashMap<usize, String>,
+    /// The latest offset that is a field, for each index and buffer.
+    anchors: FxHashMap<(usize, Buffer), (String, i64)>,
     reads: Vec<Buffer>,
     writes: Vec<Buffer>,
 }
@@ -169,11 +175,22 @@ impl Printer<'_> {
             self.line(format!("const wide {variable} = {position};"));
             self.positions.insert(access.index, variable);
         }
-        let offset = self.field("offset", access.offset);
-        format!("{offset} + {}", self.positions[&access.index])
+        let key = (access.index, access.buffer);
+        if self.fields.len() < MANY_FIELDS || !self.anchors.contains_key(&key) {
+            let field = self.field("offset", access.offset);
+            self.anchors.insert(key, (field, access.offset));
+        }
+        let (position, (anchor, offset)) = (&self.positions[&access.index], &self.anchors[&key]);
+        match access.offset - offset {
+            0 => format!("{anchor} + {position}"),
+            distance => format!("{anchor} + {position} + {distance}"),
+        }
     }
 
     fn field(&mut self, kind: &str, value: i64) -> String {
+        if self.fields.len() == MOST_FIELDS {
+            return value.to_string();
+        }
         let name = format!("{kind}{}", self.fields.len());
         let field = format!("layout.{name}");
         self.fields.push((name, value));
@@ -184,29 +201,19 @@ impl Printer<'_> {
         self.code.extend(["    ".repeat(self.depth).as_str(), &line, "\n"]);
     }
 
-    fn finish(self, tables: &mut Vec<u32>) -> Printed {
+    fn finish(self) -> Printed {
         let Self { code, fields, reads, writes, .. } = self;
-        let (names, fields): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+        let (names, layout): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
         // No place is both read and written, so `restrict` holds even where a buffer is.
-        let mut parameters: Vec<_> = (0..reads.len())
+        let parameters: Vec<_> = (0..reads.len())
             .map(|k| format!("const real *__restrict__ from{k}"))
             .chain((0..writes.len()).map(|k| format!("real *__restrict__ to{k}")))
-            .chain(["const unsigned *__restrict__ tables".into()])
+            .chain(["const unsigned *__restrict__ tables".into(), "const Layout layout".into()])
             .collect();
-        let (layout, opening) = if parameters.len() + fields.len() <= MOST_ARGUMENTS {
-            parameters.push("const Layout layout".into());
-            (Layout::Fields(fields), "")
-        } else {
-            parameters.push("const Layout *__restrict__ stored".into());
-            let start = tables.len().next_multiple_of(2);
-            tables.resize(start, 0);
-            tables.extend(bytemuck::cast_slice::<_, u32>(&fields));
-            (Layout::Stored(start), "    const Layout &layout = *stored;\n")
-        };
         let names: String = names.chunks(8).map(|line| format!("    wide {};\n", line.join(", "))).collect();
         let source = format!(
             "struct Layout {{\n{names}}};\n\n\
-             extern \"C\" __global__ void __launch_bounds__({TILE}) {ENTRY}(\n    {}\n) {{\n{opening}{code}}}\n",
+             extern \"C\" __global__ void __launch_bounds__({TILE}) {ENTRY}(\n    {}\n) {{\n{code}}}\n",
             parameters.join(",\n    "),
         );
         Printed { source, reads, writes, layout }

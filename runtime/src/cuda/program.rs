@@ -6,13 +6,13 @@ use std::ptr::{from_ref, null_mut};
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUdeviceptr;
-use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut, DriverError, result};
+use cudarc::driver::{DevicePtr, DevicePtrMut, DriverError, result};
 use rustc_hash::FxHashMap;
 
 use super::driver::failed;
-use super::printer::{Layout, MOST_ARGUMENTS, Printed, print};
+use super::printer::{MOST_ARGUMENTS, MOST_BUFFERS, Printed, print};
 use super::spelling::prelude;
-use super::{Cuda, CudaKernel};
+use super::{Cuda, CudaKernel, Memory};
 use crate::Error;
 use crate::device::{Backend, Source};
 use crate::kernel::{Buffer, Program, Rows, TILE};
@@ -22,12 +22,12 @@ const WARP: usize = 32;
 pub struct Loaded {
     kernels: Vec<CudaKernel>,
     launches: Vec<Launch>,
-    tables: CudaSlice<u8>,
+    tables: Memory,
     /// The bytes that the inputs and the outputs must have.
     inputs: Vec<usize>,
     outputs: Vec<usize>,
     /// The device's copy of each input that has come from the host.
-    staged: Vec<Option<CudaSlice<u8>>>,
+    staged: Vec<Option<Memory>>,
     /// Where the inputs and then the outputs lie in this run.
     addresses: Vec<CUdeviceptr>,
 }
@@ -38,7 +38,7 @@ struct Launch {
     threads: u32,
     /// Places among the addresses.
     buffers: Vec<usize>,
-    layout: Layout,
+    layout: Vec<i64>,
 }
 
 impl Loaded {
@@ -54,7 +54,7 @@ impl Loaded {
             }
             Error::check_limit("blocks in a kernel", blocks, i32::MAX as usize)?;
             for Printed { source, reads, writes, layout } in print(&kernel, precision, &mut tables) {
-                Error::check_limit("arrays in a kernel", reads.len() + writes.len(), MOST_ARGUMENTS - 2)?;
+                Error::check_limit("arrays in a kernel", reads.len() + writes.len(), MOST_BUFFERS)?;
                 let kernel = *numbers.entry(Arc::<str>::from(source)).or_insert_with_key(|code| {
                     codes.push(code.clone());
                     codes.len() - 1
@@ -67,7 +67,7 @@ impl Loaded {
                 launches.push(Launch { kernel, blocks, threads, buffers: buffers.collect(), layout });
             }
         }
-        let mut memory = cuda.allocate(size_of_val(&tables[..]).next_multiple_of(size_of::<i64>()))?;
+        let mut memory = cuda.allocate(size_of_val(&tables[..]))?;
         cuda.write(&mut memory, 0, bytemuck::cast_slice(&tables))?;
         let bytes = |lengths: &[usize]| lengths.iter().map(|length| length * precision.bytes()).collect();
         Ok(Self {
@@ -85,7 +85,7 @@ impl Loaded {
         &mut self,
         cuda: &Cuda,
         inputs: &[Source<'_, Cuda>],
-        outputs: &mut [&mut CudaSlice<u8>],
+        outputs: &mut [&mut Memory],
     ) -> Result<(), Error> {
         self.locate(cuda, inputs, outputs)?;
         // Even after a failure, nothing may still be running once the buffers are given back.
@@ -99,11 +99,11 @@ impl Loaded {
         &mut self,
         cuda: &Cuda,
         inputs: &[Source<'_, Cuda>],
-        outputs: &mut [&mut CudaSlice<u8>],
+        outputs: &mut [&mut Memory],
     ) -> Result<(), Error> {
         let misfit = || Error::Internal { message: "a program was run on buffers that do not fit it".into() };
-        let check = |memory: &CudaSlice<u8>, end: usize| match memory.context() == cuda.stream.context() {
-            true if end <= memory.len() => Ok(()),
+        let check = |memory: &Memory, end: usize| match memory.bytes.context() == cuda.stream.context() {
+            true if end <= memory.bytes.len() => Ok(()),
             true => Err(misfit()),
             false => Err(Error::DeviceMismatch),
         };
@@ -123,11 +123,11 @@ impl Loaded {
                 }
             };
             check(memory, offset + bytes)?;
-            self.addresses[k] = memory.device_ptr(&cuda.stream).0 + offset as CUdeviceptr;
+            self.addresses[k] = memory.bytes.device_ptr(&cuda.stream).0 + offset as CUdeviceptr;
         }
         for (k, (output, &bytes)) in outputs.iter_mut().zip(&self.outputs).enumerate() {
             check(output, bytes)?;
-            self.addresses[inputs.len() + k] = output.device_ptr_mut(&cuda.stream).0;
+            self.addresses[inputs.len() + k] = output.bytes.device_ptr_mut(&cuda.stream).0;
         }
         Ok(())
     }
@@ -138,17 +138,10 @@ impl Loaded {
             from_ref(argument).cast_mut().cast()
         }
         cuda.stream.context().bind_to_thread()?;
-        let tables = self.tables.device_ptr(&cuda.stream).0;
+        let tables = self.tables.bytes.device_ptr(&cuda.stream).0;
         let mut arguments = [null_mut(); MOST_ARGUMENTS];
         for Launch { kernel, blocks, threads, buffers, layout } in &self.launches {
-            let stored;
-            let layout = match layout {
-                Layout::Fields(fields) => pointer(&fields[..]),
-                Layout::Stored(start) => {
-                    stored = tables + (start * size_of::<u32>()) as CUdeviceptr;
-                    pointer(&stored)
-                }
-            };
+            let layout = pointer(&layout[..]);
             let given =
                 buffers.iter().map(|&k| pointer(&self.addresses[k])).chain([pointer(&tables), layout]);
             arguments.iter_mut().zip(given).for_each(|(slot, argument)| *slot = argument);

@@ -154,17 +154,14 @@ fn many_stores_are_compiled_in_parts() -> Result<(), Error> {
 
 #[test]
 #[ignore = "needs a CUDA device"]
-fn a_layout_may_be_as_long_as_the_arguments_allow_or_longer() -> Result<(), Error> {
-    let (cuda, x) = (Cuda::new(0)?, (0..1000).map(f64::from).collect::<Vec<_>>());
-    for count in [506, 507] {
-        let mut body = Body::default();
-        let terms: Vec<_> = (0..count).map(|k| body.load(k)).collect();
-        let sum = terms.into_iter().reduce(|sum, term| body.apply(Op::ADD, &[sum, term])).unwrap();
-        let (loads, stores) = ((0..count).map(|k| input(0, k)).collect(), vec![(sum, output(0, 0))]);
-        let kernel =
-            Kernel { rows: Rows::Count(1), indices: vec![Index::Table(vec![0])], loads, body, stores };
-        assert_eq!(run(&cuda, vec![kernel], &x, 1)?, [x[..count].iter().sum::<f64>()]);
-    }
-    assert_eq!(cuda.kernels().iter().filter(|kernel| kernel.source().contains("*stored")).count(), 1);
+fn what_does_not_fit_the_layout_is_written_out() -> Result<(), Error> {
+    let x: Vec<_> = (0..200).map(f64::from).collect();
+    let indices = (0..100).map(|k| Index::Table(vec![k + 100, k])).collect();
+    let kernel = copy(Rows::Count(2), indices, (0..100).map(|k| (input(k, 0), output(99 - k, 0))));
+    assert!(
+        run(&Cuda::new(0)?, vec![kernel], &x, 200)?
+            .iter()
+            .eq(x.chunks(100).flat_map(|half| half.iter().rev()))
+    );
     Ok(())
 }
