@@ -6,6 +6,7 @@
 
 #[path = "models/brusselator.rs"]
 mod model;
+mod progress;
 
 use std::error::Error;
 use std::time::{Duration, Instant};
@@ -23,6 +24,7 @@ const TOLERANCE: f64 = 1e-9;
 const MOST_ITERATIONS: usize = 10;
 
 fn main() -> Result<(), Box<dyn Error>> {
+    progress::show();
     let mut u = model::input(N);
     let size = u.len();
     let f = model::brusselator::bind(N).outputs(size);

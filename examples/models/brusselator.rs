@@ -2,7 +2,7 @@
 
 use sparse_jacobian::prelude::*;
 
-const A: f64 = 3.4;
+pub const A: f64 = 3.4;
 const B: f64 = 1.0;
 
 /// Time derivatives of the concentrations `x[species * n * n + i * n + j]`.
@@ -22,7 +22,7 @@ pub fn brusselator(x: &[f64], y: &mut [f64], n: usize) {
 }
 
 #[differentiable]
-fn laplacian(field: &[f64], i: usize, j: usize, n: usize) -> f64 {
+pub fn laplacian(field: &[f64], i: usize, j: usize, n: usize) -> f64 {
     let (up, down) = neighbors(i, n);
     let (left, right) = neighbors(j, n);
     field[up * n + j] + field[down * n + j] + field[i * n + left] + field[i * n + right]
@@ -34,7 +34,7 @@ fn neighbors(i: usize, n: usize) -> (usize, usize) {
     (if i == 0 { n - 1 } else { i - 1 }, if i == n - 1 { 0 } else { i + 1 })
 }
 
-fn diffusion(n: usize) -> f64 {
+pub fn diffusion(n: usize) -> f64 {
     let dx = 1.0 / (n - 1) as f64;
     10.0 / (dx * dx)
 }

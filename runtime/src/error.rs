@@ -76,6 +76,26 @@ pub enum Error {
     },
     /// A [`Coloring`](crate::coloring::Coloring) could not be made or used.
     Coloring(ColoringError),
+    /// A matrix is not stored as a view of it needs.
+    #[non_exhaustive]
+    Storage {
+        /// What to do about it.
+        remedy: &'static str,
+    },
+    /// A rank's ghost is repeated, or no other rank owns it.
+    #[non_exhaustive]
+    Ghost {
+        /// Its global number.
+        index: usize,
+        /// The number of unknowns on all ranks together.
+        unknowns: usize,
+    },
+    /// A call that all ranks make failed on another.
+    #[non_exhaustive]
+    OtherRank {
+        /// The first rank on which it did.
+        rank: usize,
+    },
     /// The problem is past a limit of this library.
     #[non_exhaustive]
     TooLarge {
@@ -185,6 +205,13 @@ impl fmt::Display for Error {
                  give them different colors, or leave out `Options::colors`"
             ),
             Self::Coloring(reason) => reason.fmt(f),
+            Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),
+            Self::Ghost { index, unknowns } => write!(
+                f,
+                "ghost {index} is repeated, or is not another rank's share of the {unknowns} unknowns; \
+                 list each unknown that this rank reads and does not own once, by its global number"
+            ),
+            Self::OtherRank { rank } => write!(f, "rank {rank} failed; its own error names the cause"),
             Self::TooLarge { what, limit } => {
                 write!(f, "the problem has more than {limit} {what}; split it into smaller ones")
             }

@@ -34,7 +34,7 @@ mod cuda;
 mod device;
 mod error;
 mod graph;
-mod interop;
+pub mod interop;
 mod kernel;
 mod number;
 mod pattern;
@@ -46,8 +46,6 @@ pub use cpu::Cpu;
 pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
-#[cfg(feature = "nalgebra")]
-pub use interop::nalgebra::ToNalgebra;
 pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Parameters, Plan, Ready, Signature};
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};
 pub use sprs;
@@ -56,8 +54,10 @@ pub use twin::freeze;
 
 /// The attributes, and the trait that gives a bound function its methods.
 pub mod prelude {
+    #[cfg(feature = "faer")]
+    pub use crate::interop::AsFaer;
     #[cfg(feature = "nalgebra")]
-    pub use crate::ToNalgebra;
+    pub use crate::interop::ToNalgebra;
     pub use crate::{Function, differentiable, sparse_jacobian};
 }
 

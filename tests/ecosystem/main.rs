@@ -5,4 +5,7 @@ mod oracle;
 
 mod geometry;
 mod matrices;
+#[cfg(feature = "mpi")]
+mod ranks;
+mod solvers;
 mod vectors;

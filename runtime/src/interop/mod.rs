@@ -1,19 +1,59 @@
-//! Adapters for other crates, each behind the feature of its name. Nothing else depends on them.
+//! Adapters for other crates, each behind the feature of that crate's name.
+//!
+//! | Feature | Version | Gives |
+//! |---|---|---|
+//! | `faer` | 0.24 | `AsFaer` and `Operator` |
+//! | `nalgebra` | 0.35 | Its types in differentiated functions and their signatures, and `ToNalgebra` |
+//! | `ndarray` | 0.17 | Its arrays in differentiated functions and their signatures |
+//! | `diffsol` | 0.20 | `Ode` |
+//! | `mpi` | 0.8 | `Halo` and `DistributedPlan` |
 
+#[cfg(feature = "diffsol")]
+mod diffsol;
+#[cfg(feature = "faer")]
+mod faer;
+#[cfg(feature = "mpi")]
+mod mpi;
 #[cfg(feature = "nalgebra")]
-pub mod nalgebra;
+mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 
-/// Keeps the conversion traits to sprs's matrices.
-#[cfg(any(feature = "faer", feature = "nalgebra"))]
-pub trait Sealed {}
+#[cfg(feature = "diffsol")]
+pub use self::diffsol::Ode;
+#[cfg(feature = "faer")]
+pub use self::faer::AsFaer;
+#[cfg(feature = "mpi")]
+pub use self::mpi::{DistributedPlan, Halo};
+#[cfg(feature = "nalgebra")]
+pub use self::nalgebra::ToNalgebra;
+use crate::Signature;
+
+/// The [`Signature`] of a function from one slice of the real type `T` to such numbers.
+///
+/// It is the bound for a solver of your own that is generic over the function.
+pub trait RealSignature<T: 'static>:
+    for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
+{
+}
+
+impl<T: 'static, S> RealSignature<T> for S where
+    S: for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
+{
+}
 
 #[cfg(any(feature = "faer", feature = "nalgebra"))]
-impl<T, P, I, D> Sealed for sprs::CsMatBase<T, usize, P, I, D>
-where
-    P: std::ops::Deref<Target = [usize]>,
-    I: std::ops::Deref<Target = [usize]>,
-    D: std::ops::Deref<Target = [T]>,
-{
+mod sealed {
+    use std::ops::Deref;
+
+    /// Keeps the conversion traits to sprs's matrices.
+    pub trait Sealed {}
+
+    impl<T, P, I, D> Sealed for sprs::CsMatBase<T, usize, P, I, D>
+    where
+        P: Deref<Target = [usize]>,
+        I: Deref<Target = [usize]>,
+        D: Deref<Target = [T]>,
+    {
+    }
 }

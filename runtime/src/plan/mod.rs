@@ -15,6 +15,8 @@ mod passes;
 mod rare;
 mod signature;
 mod trace;
+#[cfg(feature = "diffsol")]
+mod values;
 
 use std::panic::Location;
 
@@ -27,6 +29,8 @@ pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use options::Options;
 pub use parameters::{Parameter, Parameters};
 pub use signature::{Element, Model, Parts, Signature};
+#[cfg(feature = "diffsol")]
+pub(crate) use values::Values;
 
 pub(crate) use trace::trace;
 

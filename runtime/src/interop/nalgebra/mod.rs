@@ -12,7 +12,7 @@ use nalgebra::{DMatrix, Scalar};
 use nalgebra_sparse::{CscMatrix, CsrMatrix};
 use sprs::CsMatBase;
 
-use super::Sealed;
+use super::sealed::Sealed;
 use crate::Element;
 
 /// Copies a Jacobian or Hessian into nalgebra's matrices. Stored zeros stay stored in the sparse ones.

@@ -1,0 +1,63 @@
+//! A bound function's value alone, for a solver that asks for many values and few Jacobians.
+
+use super::function::Runs;
+use super::{Inputs, Outputs, Signature};
+use crate::Error;
+use crate::number::{Active, Mode, Real};
+
+/// The mode that carries nothing, in which a twin is as quick as its plain function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Bare;
+
+impl Mode for Bare {
+    type Tangent<T: Real> = ();
+
+    #[inline]
+    fn zero<T: Real>() {}
+
+    #[inline]
+    fn is_constant<T: Real>((): &()) -> bool {
+        true
+    }
+
+    #[inline]
+    fn scale<T: Real>((): (), _: T) {}
+
+    #[inline]
+    fn add<T: Real>((): (), (): ()) {}
+
+    #[inline]
+    fn convert<T: Real, U: Real>((): ()) {}
+}
+
+/// The memory for evaluating a function of one real slice.
+pub(crate) struct Values<S: Signature> {
+    inputs: Vec<Active<S::Real, Bare>>,
+    outputs: Vec<Active<S::Real, Bare>>,
+    scratch: S::Scratch<Bare>,
+}
+
+impl<S: Signature> Values<S> {
+    pub(crate) fn new() -> Self {
+        Self { inputs: Vec::new(), outputs: Vec::new(), scratch: Default::default() }
+    }
+
+    pub(crate) fn evaluate(
+        &mut self,
+        f: &impl Runs<S>,
+        x: &[S::Real],
+        y: &mut [S::Real],
+    ) -> Result<(), Error> {
+        if let Some(found) = f.output_length().filter(|&found| found != y.len()) {
+            return Err(Error::OutputLength { expected: y.len(), found });
+        }
+        self.inputs.clear();
+        self.inputs.extend(x.iter().copied().map(Active::constant));
+        self.outputs.clear();
+        self.outputs.resize(y.len(), Active::default());
+        let outputs = Outputs { numbers: &mut self.outputs, open: false };
+        f.run(Inputs::new(&self.inputs, &[x.len()]), outputs, &mut self.scratch)?;
+        y.iter_mut().zip(&self.outputs).for_each(|(y, output)| *y = output.value);
+        Ok(())
+    }
+}
