@@ -28,6 +28,7 @@
 #[path = "twin/mod.rs"]
 pub mod __twin;
 pub mod coloring;
+mod compile;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
@@ -41,6 +42,7 @@ mod pattern;
 mod plan;
 
 use __twin as twin;
+pub use compile::{Compiled, Point};
 pub use cpu::Cpu;
 #[cfg(feature = "cuda")]
 pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};

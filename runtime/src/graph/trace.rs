@@ -165,6 +165,11 @@ impl Mode for Trace {
         current(|recording| recording.overwrite(Recorded::of(old), Recorded::of(new))).active()
     }
 
+    fn accumulate<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
+        current(|recording| recording.on_tape(|tape| tape.assigned(Recorded::of(old), Recorded::of(new))));
+        new
+    }
+
     fn decide<T: Real>(test: Active<T, Self>, site: Site) {
         current(|recording| recording.tested(Recorded::of(test), site));
         spend(super::COMPARISON_COST);

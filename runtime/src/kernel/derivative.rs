@@ -1,12 +1,50 @@
 //! Differentiates a body by appending to it. A derivative that no path reaches is absent, not zero.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Body, Instruction, Value};
 use crate::number::Op;
 
 /// Derivatives, by whatever the caller numbers: lanes, columns or outputs.
 pub type Gradient = BTreeMap<u32, Value>;
+
+/// What [`forward`] gives, by whichever mode needs clearly fewer operations.
+///
+/// In reverse, infinite slopes can meet in a sum before a zero could cancel them, so a close call goes forward.
+pub fn gradients(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> Vec<Gradient> {
+    /// A mode with so many times more sweeps is not even tried.
+    const HOPELESS: usize = 16;
+    let keys = seeds.iter().flat_map(|(_, seed)| seed.keys()).collect::<BTreeSet<_>>().len();
+    let cost = |body: &Body, gradients: &[Gradient]| {
+        let needed = body.needed_for(gradients.iter().flat_map(Gradient::values).chain(results).copied());
+        body.instructions()
+            .iter()
+            .zip(needed)
+            .filter(|(each, is_needed)| *is_needed && matches!(each, Instruction::Apply(..)))
+            .count()
+    };
+    let ahead = (keys <= HOPELESS * results.len()).then(|| forward(body, seeds, results));
+    let back = (keys > 1 && results.len() <= HOPELESS * keys).then(|| by_adjoints(body, seeds, results));
+    match (ahead, back) {
+        (Some(ahead), Some(back)) if 10 * cost(body, &back) > 8 * cost(body, &ahead) => ahead,
+        (ahead, back) => back.or(ahead).unwrap_or_default(),
+    }
+}
+
+fn by_adjoints(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> Vec<Gradient> {
+    let one = body.constant(1.0);
+    let ones: Vec<_> =
+        results.iter().zip(0..).map(|(&result, number)| (result, [(number, one)].into())).collect();
+    let sources: Vec<Value> = seeds.iter().map(|&(source, _)| source).collect();
+    let mut gradients = vec![Gradient::new(); results.len()];
+    for (adjoints, (_, seed)) in reverse(body, &ones, &sources).into_iter().zip(seeds) {
+        for (result, adjoint) in adjoints {
+            let term = scaled(body, seed, adjoint);
+            add(body, &mut gradients[result as usize], term);
+        }
+    }
+    gradients
+}
 
 /// The gradients of `results`, given those of the values in `seeds`. All others among the loads are constant.
 pub fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> Vec<Gradient> {

@@ -15,7 +15,7 @@ mod verify;
 use std::ops::Range;
 
 pub use body::{Body, Instruction, Value};
-pub use derivative::{Gradient, forward, reverse};
+pub use derivative::{Gradient, forward, gradients, reverse};
 pub use symbol::Symbol;
 pub use tiles::Stream;
 

@@ -76,6 +76,12 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         new
     }
 
+    /// Hears that a sum has gone from `old` to `new`, and returns that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn accumulate<T: Real>(_old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
+        new
+    }
+
     /// Hears that a decision at `site` has read this number's value.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}

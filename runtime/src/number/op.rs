@@ -36,6 +36,17 @@ impl Op {
         }
     }
 
+    /// A number that no other operation has.
+    #[inline]
+    pub fn number(self) -> u32 {
+        match self {
+            Self::MulAdd => 0,
+            Self::Select => 1,
+            Self::Unary(op) => 2 + 2 * op as u32,
+            Self::Binary(op) => 3 + 2 * op as u32,
+        }
+    }
+
     #[inline]
     pub fn value<T: Real>(self, [a, b, c]: [T; 3]) -> T {
         match self {

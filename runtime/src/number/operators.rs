@@ -156,7 +156,7 @@ where
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn sum<I: Iterator<Item = Summand>>(terms: I) -> Self {
         // The standard library's sums start from -0, too.
-        M::vectorize(|| terms.fold(Self::constant(T::neg_zero()), Add::add))
+        M::vectorize(|| terms.fold(Self::constant(T::neg_zero()), |sum, term| M::accumulate(sum, sum + term)))
     }
 }
 

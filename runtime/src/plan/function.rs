@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 use sprs::CsMat;
 
 use super::{Inputs, Model, Options, Outputs, Plan, Signature};
-use crate::Error;
 use crate::coloring::Comparison;
 use crate::number::Mode;
+use crate::{Compiled, Device, Error};
 
 /// What `bind` returns: the function `S`, with these constants.
 ///
@@ -49,11 +49,11 @@ impl<S, Constants> Bound<S, Constants, NeedsOutputs> {
 pub trait HasOutputs {}
 
 macro_rules! needs_outputs {
-    ($($method:ident($($argument:ty),*) -> $result:ty;)*) => {
+    ($($method:ident$(<$device:ident>)?($($argument:ty),*) -> $result:ty;)*) => {
         /// These only turn a forgotten `outputs` into a message that says so.
         #[doc(hidden)]
         impl<S: Signature, Constants> Bound<S, Constants, NeedsOutputs> {$(
-            pub fn $method(&self, $(_: $argument),*) -> Result<$result, Error>
+            pub fn $method$(<$device: Device>)?(&self, $(_: $argument),*) -> Result<$result, Error>
             where
                 S: HasOutputs,
             {
@@ -65,6 +65,7 @@ macro_rules! needs_outputs {
 
 needs_outputs! {
     jacobian(S::Input<'_>) -> CsMat<S::Entry>;
+    compile<D>(&D, S::Input<'_>) -> Compiled<S, D>;
     prepare(S::Input<'_>) -> Plan<S>;
     prepare_with(S::Input<'_>, Options) -> Plan<S>;
 }
@@ -162,6 +163,17 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     /// If the function fails or drops a derivative, or `x` or the options do not fit it.
     fn prepare_with(&self, x: S::Input<'_>, options: Options) -> Result<Plan<S>, Error> {
         Plan::new(self, x, options)
+    }
+
+    /// Records the function at `x`, and turns it and its Jacobian into kernels for `device`.
+    ///
+    /// This takes longer than [`prepare`](Self::prepare), and each evaluation is several times faster.
+    /// The plan holds the results at `x`.
+    ///
+    /// # Errors
+    /// If the function fails, drops a derivative or does what kernels cannot, or if the device fails.
+    fn compile<D: Device>(&self, device: &D, x: S::Input<'_>) -> Result<Compiled<S, D>, Error> {
+        Compiled::new(self, device, x)
     }
 
     /// Compares the real Jacobian at `x` with finite differences, and names the worst entry.

@@ -32,6 +32,8 @@ pub use signature::{Element, Model, Parts, Signature};
 #[cfg(feature = "diffsol")]
 pub(crate) use values::Values;
 
+pub(crate) use function::Runs;
+pub(crate) use signature::Slices;
 pub(crate) use trace::trace;
 
 use crate::Error;
@@ -40,7 +42,6 @@ use crate::pattern::Pattern;
 use detect::detect;
 use jacobian::Jacobian;
 use layout::MAX_REALS;
-use signature::Slices;
 
 /// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
 ///
