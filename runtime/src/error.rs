@@ -74,6 +74,36 @@ pub enum Error {
         /// The two columns.
         columns: [usize; 2],
     },
+    /// A choice in [`Options`](crate::Options) does not apply to this kind of plan, or contradicts another.
+    #[non_exhaustive]
+    OptionConflict {
+        /// The method that made it.
+        option: &'static str,
+        /// Why it cannot be followed.
+        reason: &'static str,
+    },
+    /// A gradient or a Hessian was asked of a function whose value is not one real number.
+    #[non_exhaustive]
+    NotScalar {
+        /// The number of reals in its value.
+        outputs: usize,
+    },
+    /// A direction, or a list of weights or multipliers, does not fit the function.
+    #[non_exhaustive]
+    VectorLength {
+        /// Which of these.
+        what: &'static str,
+        /// The length asked for.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// A second derivative was asked of a helper of which only the slopes are known.
+    #[non_exhaustive]
+    NoSecondDerivative {
+        /// The helper.
+        location: &'static Location<'static>,
+    },
     /// A [`Coloring`](crate::coloring::Coloring) could not be made or used.
     Coloring(ColoringError),
     /// A matrix is not stored as a view of it needs.
@@ -142,6 +172,22 @@ impl Error {
     pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
         if count > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
     }
+
+    pub(crate) fn check_vector(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
+        if found == expected { Ok(()) } else { Err(Self::VectorLength { what, expected, found }) }
+    }
+
+    pub(crate) fn check_scalar(outputs: usize) -> Result<(), Self> {
+        if outputs == 1 { Ok(()) } else { Err(Self::NotScalar { outputs }) }
+    }
+
+    /// The same failure of a run that needs each operation by name, told to someone who has not compiled.
+    pub(crate) fn in_second_order(self) -> Self {
+        match self {
+            Self::NotCompilable { location, .. } => Self::NoSecondDerivative { location },
+            other => other,
+        }
+    }
 }
 
 impl From<ColoringError> for Error {
@@ -203,6 +249,22 @@ impl fmt::Display for Error {
                 f,
                 "columns {a} and {b} have one color but both have an entry in row {row}; \
                  give them different colors, or leave out `Options::colors`"
+            ),
+            Self::OptionConflict { option, reason } => {
+                write!(f, "`Options::{option}` cannot be followed, as {reason}; leave it out")
+            }
+            Self::NotScalar { outputs } => write!(
+                f,
+                "the function's value is {outputs} real numbers, not one; return one, \
+                 or give each a weight with `vjp` or a multiplier with `prepare_lagrangian`"
+            ),
+            Self::VectorLength { what, expected, found } => {
+                write!(f, "there are {found} numbers in {what} where {expected} are expected; pass that many")
+            }
+            Self::NoSecondDerivative { location } => write!(
+                f,
+                "the helper at {location} has stated slopes, which cannot be differentiated again; \
+                 remove `slope(..)` so that its body is differentiated"
             ),
             Self::Coloring(reason) => reason.fmt(f),
             Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),

@@ -40,6 +40,7 @@ mod kernel;
 mod number;
 mod pattern;
 mod plan;
+mod reverse;
 
 use __twin as twin;
 pub use compile::{Compiled, Point};
@@ -49,18 +50,19 @@ pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
 pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Parameters, Plan, Ready, Signature};
+pub use plan::{Derivatives, HessianPlan, HvpPlan, Linearization, Pullback};
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};
 pub use sprs;
 #[doc(inline)]
 pub use twin::freeze;
 
-/// The attributes, and the trait that gives a bound function its methods.
+/// The attributes, and the traits that give a bound function its methods.
 pub mod prelude {
     #[cfg(feature = "faer")]
     pub use crate::interop::AsFaer;
     #[cfg(feature = "nalgebra")]
     pub use crate::interop::ToNalgebra;
-    pub use crate::{Function, differentiable, sparse_jacobian};
+    pub use crate::{Derivatives, Function, differentiable, sparse_jacobian};
 }
 
 /// The manual's Rust runs with the tests.

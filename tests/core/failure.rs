@@ -2,8 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use sparse_jacobian::coloring::Scheme;
 use sparse_jacobian::prelude::*;
-use sparse_jacobian::{Error, Plan};
+use sparse_jacobian::{Error, Options, Plan};
 
 use crate::oracle::*;
 
@@ -30,18 +31,20 @@ fn results(plan: &Plan<fragile>) -> Vec<f64> {
     [plan.value(), plan.jacobian().data()].concat()
 }
 
-fn survives(failure: impl FnOnce(&mut Plan<fragile>)) {
-    let f = fragile::bind().outputs(3);
-    let mut plan = f.prepare(&point(5.5, 1.0)).unwrap();
-    let before = results(&plan);
-    failure(&mut plan);
-    let after = results(&plan);
-    assert!(after == before || after.iter().all(|v| v.is_nan()), "a mixture: {after:?}");
+fn survives(failure: impl Fn(&mut Plan<fragile>)) {
+    for scheme in [Scheme::Columns, Scheme::Rows] {
+        let f = fragile::bind().outputs(3);
+        let mut plan = f.prepare_with(&point(5.5, 1.0), Options::default().scheme(scheme)).unwrap();
+        let before = results(&plan);
+        failure(&mut plan);
+        let after = results(&plan);
+        assert!(after == before || after.iter().all(|v| v.is_nan()), "a mixture: {after:?}");
 
-    let (x, plain) = (point(5.25, 3.0), in_place(3, |x, y| fragile(x, y).unwrap()));
-    plan.evaluate(&f, &x).unwrap();
-    assert_eq!(plan.value(), plain(&x));
-    assert_close(&dense(plan.jacobian()), &differences(&plain, &x), 1e-7);
+        let (x, plain) = (point(5.25, 3.0), in_place(3, |x, y| fragile(x, y).unwrap()));
+        plan.evaluate(&f, &x).unwrap();
+        assert_eq!(plan.value(), plain(&x));
+        assert_close(&dense(plan.jacobian()), &differences(&plain, &x), 1e-7);
+    }
 }
 
 #[test]

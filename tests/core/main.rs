@@ -2,6 +2,8 @@
 
 #![allow(clippy::needless_range_loop, reason = "numerical code is often written so")]
 
+#[path = "../support/allocations.rs"]
+mod allocations;
 #[path = "../support/oracle.rs"]
 mod oracle;
 

@@ -1,5 +1,6 @@
 //! Any number of colors, empty and lopsided matrices, and wrong lengths.
 
+use sparse_jacobian::coloring::Scheme;
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Error, Options, Plan};
 
@@ -25,7 +26,8 @@ fn one_to_seventy_colors() {
     for width in 1..=70 {
         let (f, points) = (band::bind(width).outputs(9), points(2, width + 8, -1.0, 1.0));
         for guard in [true, false] {
-            let mut plan = f.prepare_with(&points[0], Options::default().guard(guard)).unwrap();
+            let mut plan =
+                f.prepare_with(&points[0], Options::default().scheme(Scheme::Columns).guard(guard)).unwrap();
             plan.evaluate(&f, &points[1]).unwrap();
             assert_eq!((plan.colors(), plan.jacobian().nnz()), (width, 9 * width));
             assert_eq!(plan.value(), in_place(9, |x, y| band(x, y, width))(&points[1]));

@@ -68,7 +68,11 @@ impl Coloring {
         scheme: Scheme,
         options: Options,
     ) -> Result<Self, Error> {
-        let pattern = checked_pattern(&pattern, scheme)?;
+        Self::of(checked_pattern(&pattern, scheme)?, scheme, options)
+    }
+
+    /// For a pattern that fits the scheme.
+    pub(crate) fn of(pattern: Pattern, scheme: Scheme, options: Options) -> Result<Self, Error> {
         let (columns, rows) = match scheme {
             Scheme::Columns => (columns::color(&pattern, options), Vec::new()),
             Scheme::Rows => (Vec::new(), columns::color(&pattern.transposed(), options)),
@@ -229,6 +233,15 @@ impl Coloring {
         };
         let (column_colors, row_colors) = (self.columns.count, self.rows.count);
         Picture { pattern: &self.pattern, column_colors, row_colors, color_of: &color_of }.to_string()
+    }
+
+    pub(crate) fn pattern(&self) -> &Pattern {
+        &self.pattern
+    }
+
+    /// The numbers of column colors and of row colors.
+    pub(crate) fn counts(&self) -> [usize; 2] {
+        [self.columns.count, self.rows.count]
     }
 
     fn shape(&self) -> (usize, usize) {

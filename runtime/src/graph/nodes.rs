@@ -88,7 +88,7 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new(inputs: usize) -> Self {
+    pub(crate) fn new(inputs: usize) -> Self {
         Self { kinds: vec![Kind::Leaf; inputs + 1], choices: Vec::new(), inputs }
     }
 

@@ -71,6 +71,11 @@ impl Pattern {
         &self.columns
     }
 
+    /// The number of an entry, counted row after row.
+    pub(crate) fn position(&self, row: usize, column: usize) -> Option<usize> {
+        self.row(row).binary_search(&column).ok().map(|offset| self.row_starts[row] + offset)
+    }
+
     fn from_rows<R: IntoIterator<Item = usize>>(cols: usize, rows: impl Iterator<Item = R>) -> Self {
         let mut pattern = Self::new(cols);
         rows.for_each(|row| pattern.push_row(row));
@@ -79,6 +84,15 @@ impl Pattern {
 
     pub(crate) fn diagonal(rows: usize, cols: usize) -> Self {
         Self::from_rows(cols, (0..rows).map(|row| (row < cols).then_some(row)))
+    }
+
+    /// The entries on and below the diagonal.
+    pub(crate) fn lower_triangle(&self) -> Self {
+        let rows = self.iter_rows().enumerate();
+        Self::from_rows(
+            self.cols,
+            rows.map(|(row, columns)| columns.iter().copied().take_while(move |&column| column <= row)),
+        )
     }
 
     /// The entries of either of two patterns of one shape.

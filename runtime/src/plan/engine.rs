@@ -1,5 +1,6 @@
 //! Chooses the numbers that an evaluation runs on.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -8,12 +9,18 @@ use super::function::Runs;
 use super::layout::Layout;
 use super::passes::Passes;
 use super::rare::RareColors;
-use super::{Inputs, Outputs, Signature};
+use super::{Inputs, Signature, call};
 use crate::Error;
-use crate::number::{Active, BLOCK, Careful, Fast, MAX_BLOCKS, Mode, catching_faults};
+use crate::number::{Active, BLOCK, Careful, Fast, MAX_BLOCKS, Mode};
+use crate::pattern::Pattern;
 
 /// What a pass costs besides its lanes, in lanes.
 const PASS_OVERHEAD: usize = 6;
+
+/// What this many colors cost in passes of the widest duals, in lanes.
+pub(super) fn columns_cost(colors: usize) -> usize {
+    colors + PASS_OVERHEAD * colors.div_ceil(MAX_BLOCKS * BLOCK)
+}
 
 /// The width in blocks that stands for `blocks`. A debug build has only one, to compile quickly.
 const fn built(blocks: usize) -> usize {
@@ -57,26 +64,27 @@ impl<S: Signature, F: Runs<S>> Call<'_, '_, S, F> {
         outputs: &mut Vec<Active<S::Real, M>>,
         scratch: &mut S::Scratch<M>,
     ) -> Result<(), Error> {
-        catching_faults(|| {
-            self.f.run(Inputs::new(inputs, self.lengths), Outputs { numbers: outputs, open: false }, scratch)
-        })
+        call::run(self.f, Inputs::new(inputs, self.lengths), outputs, scratch)
     }
 }
 
 const ALL: Range<usize> = 0..usize::MAX;
 
 pub(super) struct Engine<S: Signature> {
+    /// Of each real column.
+    pub(super) colors: Vec<u32>,
     /// Missing on a processor that lacks the instructions.
     fast: Option<Widths<S>>,
     /// Stands in for all but the first pass, until that turns out to be slower.
     rare: Option<RareColors<S>>,
-    careful: Passes<S, 1, Careful>,
+    /// A plan for one evaluation makes these only if it needs them.
+    careful: Option<Passes<S, 1, Careful>>,
 }
 
 impl<S: Signature> fmt::Display for Engine<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (lanes, passes) =
-            self.fast.as_ref().map_or(self.careful.size(), |fast| with_lanes!(fast, |lanes| lanes.size()));
+        let fast = self.fast.as_ref().map(|fast| with_lanes!(fast, |lanes| lanes.size()));
+        let (lanes, passes) = fast.or(self.careful.as_ref().map(Passes::size)).unwrap_or_default();
         match passes {
             _ if self.rare.is_some() => write!(f, "forward, 1 pass of {lanes} lanes and 1 of sparse duals"),
             1 => write!(f, "forward, 1 pass of {lanes} lanes"),
@@ -86,7 +94,8 @@ impl<S: Signature> fmt::Display for Engine<S> {
 }
 
 impl<S: Signature> Engine<S> {
-    pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
+    pub(super) fn new(whole: Layout<'_>, places: &[u32], once: bool) -> Self {
+        let layout = &whole;
         let passes = |blocks: usize| layout.color_count.div_ceil(blocks * BLOCK);
         let has_rare_colors = passes(MAX_BLOCKS) > 2;
         let cost = |&blocks: &usize| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD);
@@ -100,28 +109,35 @@ impl<S: Signature> Engine<S> {
         });
         let rare = (fast.is_some() && has_rare_colors)
             .then(|| RareColors::new(layout, places, blocks * BLOCK, passes(blocks) - 1));
-        Self { fast, rare, careful: Passes::new(layout, places) }
+        let careful = (!once).then(|| Passes::new(layout, places));
+        Self { colors: whole.colors, fast, rare, careful }
     }
 
     /// The bytes that it has reserved.
     pub(super) fn memory(&self) -> usize {
         let fast = self.fast.as_ref().map_or(0, |fast| with_lanes!(fast, |lanes| lanes.memory()));
-        fast + self.rare.as_ref().map_or(0, RareColors::memory) + self.careful.memory()
+        fast + self.rare.as_ref().map_or(0, RareColors::memory)
+            + self.careful.as_ref().map_or(0, Passes::memory)
     }
 
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
     ///
     /// A NaN may be zero times infinity, and a stray column may have come through a zero slope.
     /// Only then do the careful products make a difference, so only then are they used.
-    pub(super) fn evaluate(
+    /// `structure` gives the real pattern and its places again.
+    pub(super) fn evaluate<'a>(
         &mut self,
         call: &mut Call<'_, '_, S, impl Runs<S>>,
+        structure: impl FnOnce() -> (Cow<'a, Pattern>, Vec<u32>),
     ) -> Result<Option<usize>, Error> {
         if self.with_plain_products(call)? {
-            Ok(None)
-        } else {
-            Ok(self.careful.evaluate(call, ALL)?.stray_row)
+            return Ok(None);
         }
+        let careful = self.careful.get_or_insert_with(|| {
+            let (pattern, places) = structure();
+            Passes::new(&Layout::with_colors(pattern, self.colors.clone()), &places)
+        });
+        Ok(careful.evaluate(call, ALL)?.stray_row)
     }
 
     /// Whether the results can stand.

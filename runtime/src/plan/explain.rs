@@ -4,8 +4,9 @@ use std::fmt;
 
 use num_traits::Float;
 
+use super::jacobian::Method;
 use super::signature::{Parts, Slices};
-use super::{Function, Inputs, Outputs, Plan, Signature};
+use super::{Function, Inputs, Plan, Signature, call};
 use crate::Error;
 use crate::coloring::{self, Comparison, lower_bound};
 use crate::number::{Active, Sparse};
@@ -13,7 +14,12 @@ use crate::number::{Active, Sparse};
 impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.
     pub fn svg(&self) -> String {
-        coloring::svg(&self.current.pattern.refined(S::Entry::PARTS), &self.current.colors)
+        match &self.current.method {
+            Method::Duals(engine) => {
+                coloring::svg(&self.current.pattern.refined(S::Entry::PARTS), &engine.colors)
+            }
+            Method::Sweeps(sweeps) => sweeps.coloring.svg(),
+        }
     }
 }
 
@@ -21,10 +27,14 @@ impl<S: Signature> Plan<S> {
 impl<S: Signature> fmt::Display for Plan<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pattern = &self.current.pattern;
+        let (bound, mode): (_, &dyn fmt::Display) = match &self.current.method {
+            Method::Duals(engine) => (lower_bound(pattern) * S::Entry::PARTS, engine),
+            Method::Sweeps(sweeps) => (sweeps.coloring.lower_bound(), sweeps),
+        };
         writeln!(f, "shape    {} x {}", pattern.rows(), pattern.cols())?;
         writeln!(f, "entries  {}", pattern.nnz())?;
-        writeln!(f, "colors   {} (at least {})", self.colors(), lower_bound(pattern) * S::Entry::PARTS)?;
-        writeln!(f, "mode     {}", self.current.engine)?;
+        writeln!(f, "colors   {} (at least {bound})", self.colors())?;
+        writeln!(f, "mode     {mode}")?;
         write!(f, "memory   {} KiB reserved", self.current.memory().div_ceil(1024))
     }
 }
@@ -50,8 +60,7 @@ pub(super) fn check<S: Signature<Entry = <S as Signature>::Real>>(
     let value_at = |point: &[S::Real], value: &mut [S::Real]| {
         let inputs: Vec<Active<S::Real, Sparse>> = point.iter().copied().map(Active::constant).collect();
         let mut numbers = vec![Active::default(); value.len()];
-        let outputs = Outputs { numbers: &mut numbers, open: false };
-        match f.run(Inputs::new(&inputs, &plan.lengths), outputs, &mut Default::default()) {
+        match call::run(f, Inputs::new(&inputs, &plan.lengths), &mut numbers, &mut Default::default()) {
             Ok(()) => value.iter_mut().zip(numbers).for_each(|(value, number)| *value = number.value),
             Err(_) => value.fill(S::Real::nan()),
         }

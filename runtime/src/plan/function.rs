@@ -68,6 +68,11 @@ needs_outputs! {
     compile<D>(&D, S::Input<'_>) -> Compiled<S, D>;
     prepare(S::Input<'_>) -> Plan<S>;
     prepare_with(S::Input<'_>, Options) -> Plan<S>;
+    jvp(S::Input<'_>, &[S::Real]) -> Vec<S::Real>;
+    vjp(S::Input<'_>, &[S::Real]) -> Vec<S::Real>;
+    linearize(S::Input<'_>) -> super::Linearization<S>;
+    prepare_lagrangian(S::Input<'_>, &[S::Real], Options) -> super::HessianPlan<S>;
+    pullback(S::Input<'_>, sprs::CsMatView<'_, S::Entry>) -> super::Pullback<S>;
 }
 
 impl<S, Constants: Clone, Outputs> Clone for Bound<S, Constants, Outputs> {
@@ -146,7 +151,7 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     /// # Errors
     /// As for [`prepare_with`](Self::prepare_with).
     fn jacobian(&self, x: S::Input<'_>) -> Result<CsMat<S::Entry>, Error> {
-        self.prepare(x).map(Plan::into_jacobian)
+        self.prepare_with(x, Options::once()).map(Plan::into_jacobian)
     }
 
     /// Finds the pattern, colors it and allocates. The plan holds the results at `x`.

@@ -3,38 +3,68 @@
 use num_traits::{Float, Zero};
 use sprs::CsMat;
 
+use super::call::Invalidate;
 use super::decompress::Results;
 use super::engine::{Call, Engine};
 use super::function::Runs;
-use super::layout::{Layout, block_places, storage};
+use super::layout::{Layout, block_places, color_count, storage};
+use super::sides::{Sweeps, cheaper_than_columns, color};
 use super::signature::Parts;
 use super::{Options, Signature};
 use crate::Error;
+use crate::coloring::Scheme;
 use crate::pattern::Pattern;
 
 pub(super) struct Jacobian<S: Signature> {
     pub(super) pattern: Pattern,
-    pub(super) colors: Vec<u32>,
     pub(super) value: Vec<S::Real>,
     pub(super) matrix: CsMat<S::Entry>,
     /// For a holomorphic function, the real 2 x 2 block of each stored entry, row by row.
     blocks: Vec<[S::Real; 4]>,
-    pub(super) engine: Engine<S>,
+    pub(super) method: Method<S>,
+}
+
+pub(super) enum Method<S: Signature> {
+    /// For a coloring of the columns.
+    Duals(Engine<S>),
+    /// For one with row colors.
+    Sweeps(Box<Sweeps<S>>),
 }
 
 impl<S: Signature> Jacobian<S> {
     pub(super) fn new(pattern: Pattern, colors: Option<&[usize]>, options: &Options) -> Result<Self, Error> {
-        let layout = Layout::new(&pattern, S::Entry::PARTS, colors)?;
-        let (structure, mut places) = storage(&pattern, options.csc);
-        let matrix = structure.map(|()| S::Entry::default());
-        let mut blocks = Vec::new();
-        if Self::HOLOMORPHIC {
-            blocks.resize(pattern.nnz(), [S::Real::zero(); 4]);
-            places = block_places(&pattern, &places);
+        let parts = S::Entry::PARTS;
+        Error::check_limit("entries", pattern.nnz() * parts * parts, u32::MAX as usize)?;
+        let with_rows = match options.scheme {
+            None if colors.is_none() => cheaper_than_columns(&pattern.refined(parts))?,
+            None | Some(Scheme::Columns) => None,
+            Some(scheme) => Some(color(&pattern.refined(parts), scheme)?),
+        };
+        let (structure, places) = Self::stored(&pattern, options.csc);
+        let method = match with_rows {
+            Some(coloring) => Method::Sweeps(Box::new(Sweeps::new(coloring, &places))),
+            None => Method::Duals(Engine::new(Layout::new(&pattern, parts, colors)?, &places, options.once)),
+        };
+        Ok(Self {
+            value: vec![S::Real::zero(); pattern.rows() * parts],
+            matrix: structure.map(|()| S::Entry::default()),
+            blocks: vec![[S::Real::zero(); 4]; if Self::HOLOMORPHIC { pattern.nnz() } else { 0 }],
+            pattern,
+            method,
+        })
+    }
+
+    /// The structure of the matrix, and where each real entry is put.
+    fn stored(pattern: &Pattern, csc: bool) -> (CsMat<()>, Vec<u32>) {
+        let (structure, places) = storage(pattern, csc);
+        (structure, if Self::HOLOMORPHIC { block_places(pattern, &places) } else { places })
+    }
+
+    pub(super) fn colors(&self) -> usize {
+        match &self.method {
+            Method::Duals(engine) => color_count(&engine.colors),
+            Method::Sweeps(sweeps) => sweeps.coloring.colors(),
         }
-        let (engine, value) = (Engine::new(&layout, &places), vec![S::Real::zero(); layout.pattern.rows()]);
-        let colors = layout.colors;
-        Ok(Self { pattern, colors, value, matrix, blocks, engine })
     }
 
     const HOLOMORPHIC: bool = S::Entry::PARTS == 2;
@@ -46,10 +76,17 @@ impl<S: Signature> Jacobian<S> {
         lengths: &[usize],
         guarded: bool,
     ) -> Result<(), Error> {
+        let csc = self.matrix.is_csc();
+        let structure = || (self.pattern.refined(S::Entry::PARTS), Self::stored(&self.pattern, csc).1);
         let stored = bytemuck::cast_slice_mut(self.matrix.data_mut());
         let entries = if Self::HOLOMORPHIC { self.blocks.as_flattened_mut() } else { stored };
         let results = Results { value: &mut self.value, entries };
-        if let Some(row) = self.engine.evaluate(&mut Call { f, x, lengths, guarded, results })? {
+        let mut call = Call { f, x, lengths, guarded, results };
+        let stray = match &mut self.method {
+            Method::Duals(engine) => engine.evaluate(&mut call, structure)?,
+            Method::Sweeps(sweeps) => sweeps.evaluate(&mut call)?,
+        };
+        if let Some(row) = stray {
             return Err(Error::PatternChanged { row: row / S::Entry::PARTS });
         }
         if Self::HOLOMORPHIC { self.fold_blocks() } else { Ok(()) }
@@ -78,11 +115,16 @@ impl<S: Signature> Jacobian<S> {
         let indices = size_of_val(self.pattern.columns()) + size_of_val(self.pattern.row_starts());
         let numbers =
             size_of_val(self.matrix.data()) + size_of_val(&self.value[..]) + size_of_val(&self.blocks[..]);
-        2 * indices + numbers + size_of_val(&self.colors[..]) + self.engine.memory()
+        let method = match &self.method {
+            Method::Duals(engine) => size_of_val(&engine.colors[..]) + engine.memory(),
+            Method::Sweeps(sweeps) => indices + sweeps.memory(),
+        };
+        2 * indices + numbers + method
     }
+}
 
-    /// Leaves no number that could pass for a result.
-    pub(super) fn invalidate(&mut self) {
+impl<S: Signature> Invalidate for Jacobian<S> {
+    fn invalidate(&mut self) {
         self.value.fill(S::Real::nan());
         bytemuck::cast_slice_mut(self.matrix.data_mut()).fill(S::Real::nan());
     }

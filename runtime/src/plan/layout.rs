@@ -17,10 +17,6 @@ pub(super) struct Layout<'a> {
     pub(super) pattern: Cow<'a, Pattern>,
     pub(super) colors: Vec<u32>,
     pub(super) color_count: usize,
-    /// For each column, a word with 16 bits set that no other column of its color has.
-    ///
-    /// No such word lies within another. So the union of the tags that reach a lane equals a
-    /// column's tag only if no other column has reached that lane: the guard is exact.
     pub(super) tags: Vec<u32>,
 }
 
@@ -31,22 +27,35 @@ impl<'a> Layout<'a> {
         parts: usize,
         own_colors: Option<&[usize]>,
     ) -> Result<Self, Error> {
-        Error::check_limit("entries", pattern.nnz() * parts * parts, u32::MAX as usize)?;
         let colors = match own_colors {
             Some(colors) => checked(pattern, colors)?,
             None => color_columns(pattern, BLOCK / parts),
         };
         let split = |&color: &u32| (0..parts as u32).map(move |part| color * parts as u32 + part);
-        let colors: Vec<u32> = colors.iter().flat_map(split).collect();
-        let color_count = colors.iter().max().map_or(0, |&last| last as usize + 1);
-        let mut next_tags = vec![u32::from(u16::MAX); color_count];
-        let tag = |&color: &u32| {
-            let next = &mut next_tags[color as usize];
-            std::mem::replace(next, next_with_as_many_bits(*next))
-        };
-        let tags = colors.iter().map(tag).collect();
-        Ok(Self { pattern: pattern.refined(parts), colors, color_count, tags })
+        Ok(Self::with_colors(pattern.refined(parts), colors.iter().flat_map(split).collect()))
     }
+
+    /// For a pattern and colors over the reals.
+    pub(super) fn with_colors(pattern: Cow<'a, Pattern>, colors: Vec<u32>) -> Self {
+        Self { pattern, color_count: color_count(&colors), tags: tags(&colors), colors }
+    }
+}
+
+pub(super) fn color_count(colors: &[u32]) -> usize {
+    colors.iter().max().map_or(0, |&last| last as usize + 1)
+}
+
+/// For each column, a word with 16 bits set that no other column of its color has.
+///
+/// No such word lies within another. So the union of the tags that reach a lane equals a
+/// column's tag only if no other column has reached that lane: the guard is exact.
+pub(super) fn tags(colors: &[u32]) -> Vec<u32> {
+    let mut next_tags = vec![u32::from(u16::MAX); color_count(colors)];
+    let tag = |&color: &u32| {
+        let next = &mut next_tags[color as usize];
+        std::mem::replace(next, next_with_as_many_bits(*next))
+    };
+    colors.iter().map(tag).collect()
 }
 
 /// Gosper's rule. There are over 2^29 words with 16 bits set, which is more than [`MAX_REALS`].

@@ -1,18 +1,27 @@
 //! Plans: everything that is worked out once, so that each Jacobian is quick.
 
 mod arguments;
+mod call;
+mod compression;
 mod decompress;
+mod derivatives;
 mod detect;
 mod engine;
 mod explain;
 mod function;
 mod gather;
+mod hessian;
+mod hvp;
 mod jacobian;
 mod layout;
+mod linearization;
 mod options;
 mod parameters;
 mod passes;
+mod pullback;
 mod rare;
+mod recorder;
+mod sides;
 mod signature;
 mod trace;
 #[cfg(feature = "diffsol")]
@@ -25,9 +34,14 @@ use sprs::{CsMat, CsMatView};
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use arguments::FromSlice;
 pub use arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
+pub use derivatives::Derivatives;
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
+pub use hessian::HessianPlan;
+pub use hvp::HvpPlan;
+pub use linearization::Linearization;
 pub use options::Options;
 pub use parameters::{Parameter, Parameters};
+pub use pullback::Pullback;
 pub use signature::{Element, Model, Parts, Signature};
 #[cfg(feature = "diffsol")]
 pub(crate) use values::Values;
@@ -39,6 +53,7 @@ pub(crate) use trace::trace;
 use crate::Error;
 use crate::graph::Site;
 use crate::pattern::Pattern;
+use call::Invalidate;
 use detect::detect;
 use jacobian::Jacobian;
 use layout::MAX_REALS;
@@ -73,12 +88,10 @@ pub struct Plan<S: Signature> {
 
 impl<S: Signature> Plan<S> {
     fn new(f: &impl Function<S>, x: S::Input<'_>, mut options: Options) -> Result<Self, Error> {
-        let reals = x.reals().map(|(values, _)| values.len()).sum();
-        Error::check_limit("unknowns", reals, MAX_REALS)?;
-        Error::check_limit("outputs", f.output_length().unwrap_or(0), MAX_REALS / S::Output::PARTS)?;
-        let lengths: Vec<usize> = Self::lengths(&x).collect();
+        options.check_for_jacobian()?;
+        let lengths = call::lengths(f, x)?;
         let (mut pattern, unmerged) = match options.pattern.take() {
-            Some(pattern) => (Self::checked(pattern, reals)?, Vec::new()),
+            Some(pattern) => (Self::checked(pattern, call::unknowns(x))?, Vec::new()),
             None => detect(f, x, &lengths)?,
         };
         if options.diagonal {
@@ -88,10 +101,6 @@ impl<S: Signature> Plan<S> {
         let mut plan = Self { lengths, options, unmerged, current };
         plan.evaluate(f, x)?;
         Ok(plan)
-    }
-
-    fn lengths<'a>(x: &'a S::Input<'_>) -> impl Iterator<Item = usize> + 'a {
-        x.reals().map(|(values, parts)| values.len() / parts)
     }
 
     /// A user's pattern, if its shape can be that of a function of this many reals.
@@ -113,29 +122,8 @@ impl<S: Signature> Plan<S> {
     /// If a length differs from the plan's, the function fails, or the pattern no longer holds. The
     /// plan stays usable, and until then holds either its previous results or NaNs.
     pub fn evaluate(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
-        for (input, (found, &expected)) in Self::lengths(&x).zip(&self.lengths).enumerate() {
-            if found != expected {
-                return Err(Error::InputLength { input, expected, found });
-            }
-        }
-        let expected = self.value().len();
-        if let Some(found) = f.output_length().filter(|&found| found != expected) {
-            return Err(Error::OutputLength { expected, found });
-        }
-
-        /// Also covers a panic in the user's function.
-        struct InvalidUnlessDone<'a, S: Signature>(&'a mut Plan<S>);
-
-        impl<S: Signature> Drop for InvalidUnlessDone<'_, S> {
-            fn drop(&mut self) {
-                self.0.current.invalidate();
-            }
-        }
-
-        let attempt = InvalidUnlessDone(self);
-        attempt.0.evaluate_or_grow(f, x)?;
-        std::mem::forget(attempt);
-        Ok(())
+        call::check_lengths(f, x, &self.lengths, self.value().len())?;
+        self.whole_or_nan(|plan| plan.evaluate_or_grow(f, x))
     }
 
     fn evaluate_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
@@ -169,9 +157,9 @@ impl<S: Signature> Plan<S> {
         self.current.matrix
     }
 
-    /// The number of directions that each evaluation propagates.
+    /// The number of directions that each evaluation propagates, forward and reverse together.
     pub fn colors(&self) -> usize {
-        self.current.colors.iter().max().map_or(0, |&last| last as usize + 1)
+        self.current.colors()
     }
 
     /// The places in the source where values made a decision whose other outcomes the pattern may
@@ -181,5 +169,11 @@ impl<S: Signature> Plan<S> {
     /// structure. A plan with the user's own pattern has not looked, and lists none.
     pub fn value_dependent_lines(&self) -> &[&'static Location<'static>] {
         &self.unmerged
+    }
+}
+
+impl<S: Signature> Invalidate for Plan<S> {
+    fn invalidate(&mut self) {
+        self.current.invalidate();
     }
 }

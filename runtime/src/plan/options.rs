@@ -4,9 +4,11 @@ use std::ops::Deref;
 
 use sprs::{CsMatBase, SpIndex};
 
+use crate::Error;
+use crate::coloring::Scheme;
 use crate::pattern::Pattern;
 
-/// Choices for [`prepare_with`](crate::Function::prepare_with).
+/// Choices for [`prepare_with`](crate::Function::prepare_with), and for Hessians.
 ///
 /// ```
 /// use sparse_jacobian::{Options, prelude::*};
@@ -26,6 +28,10 @@ use crate::pattern::Pattern;
 pub struct Options {
     pub(super) pattern: Option<Pattern>,
     pub(super) colors: Option<Vec<usize>>,
+    pub(super) scheme: Option<Scheme>,
+    pub(super) lower_triangle: bool,
+    /// Whether the plan is thrown away after its first evaluation.
+    pub(super) once: bool,
     pub(super) diagonal: bool,
     pub(super) csc: bool,
     pub(super) grow: bool,
@@ -55,13 +61,26 @@ impl Options {
         self
     }
 
+    /// Colors a Jacobian by [`Columns`](Scheme::Columns), by [`Rows`](Scheme::Rows) or by
+    /// [both](Scheme::Bicolor). By default the scheme with the lowest estimated cost is taken.
+    pub fn scheme(mut self, scheme: Scheme) -> Self {
+        self.scheme = Some(scheme);
+        self
+    }
+
+    /// Stores only the entries of a Hessian that lie on or below its diagonal, as Ipopt takes it. Off by default.
+    pub fn lower_triangle(mut self, on: bool) -> Self {
+        self.lower_triangle = on;
+        self
+    }
+
     /// Stores every diagonal entry, as a solver that forms `I - h J` in place needs. Off by default.
     pub fn diagonal(mut self, on: bool) -> Self {
         self.diagonal = on;
         self
     }
 
-    /// Stores the Jacobian by columns. Off by default.
+    /// Stores the matrix by columns. Off by default.
     pub fn csc(mut self, on: bool) -> Self {
         self.csc = on;
         self
@@ -79,6 +98,34 @@ impl Options {
     pub fn guard(mut self, on: bool) -> Self {
         self.unguarded = !on;
         self
+    }
+
+    /// Those of a plan for one evaluation.
+    pub(super) fn once() -> Self {
+        Self { once: true, ..Self::default() }
+    }
+
+    pub(super) fn check_for_jacobian(&self) -> Result<(), Error> {
+        let conflict = |option, reason| Err(Error::OptionConflict { option, reason });
+        match self.scheme {
+            _ if self.lower_triangle => conflict("lower_triangle", "a Jacobian is not symmetric"),
+            Some(Scheme::Star | Scheme::Acyclic) => conflict("scheme", "a Jacobian is not symmetric"),
+            Some(Scheme::Rows | Scheme::Bicolor) if self.colors.is_some() => {
+                conflict("colors", "the scheme colors rows too")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_for_hessian(&self) -> Result<(), Error> {
+        let conflict = |option| {
+            Err(Error::OptionConflict { option, reason: "a Hessian gets a star coloring of its own" })
+        };
+        match self.scheme {
+            _ if self.colors.is_some() => conflict("colors"),
+            None | Some(Scheme::Star) => Ok(()),
+            Some(_) => conflict("scheme"),
+        }
     }
 
     pub(super) fn is_guarded(&self) -> bool {

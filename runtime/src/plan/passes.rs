@@ -5,14 +5,14 @@ use std::ops::Range;
 use num_traits::{One, Zero};
 
 use super::Signature;
+use super::call::load;
 use super::decompress::{Findings, decompress, offsets};
 use super::engine::Call;
 use super::function::Runs;
 use super::gather::Pass;
 use super::layout::Layout;
-use super::signature::Slices;
 use crate::Error;
-use crate::number::{Active, BLOCK, Duals, Mode, Products, Real};
+use crate::number::{Active, BLOCK, Duals, Products};
 
 type Number<T, const N: usize, P> = Active<T, Duals<N, P>>;
 
@@ -91,13 +91,5 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
         for seed in &self.maps[pass].seeds {
             self.inputs[seed.column as usize].tangent.set_lane(seed.lane as usize, S::Real::one(), seed.tag);
         }
-    }
-}
-
-/// Sets the values of `inputs`, and leaves their seeds.
-pub(super) fn load<T: Real, M: Mode>(inputs: &mut [Active<T, M>], x: impl Slices<T>) {
-    let mut inputs = inputs.iter_mut();
-    for (values, _) in x.reals() {
-        values.iter().zip(&mut inputs).for_each(|(&value, input)| input.value = value);
     }
 }

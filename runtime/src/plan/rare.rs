@@ -4,11 +4,11 @@
 //! have. Lanes for those would hold zeros nearly everywhere.
 
 use super::Signature;
+use super::call::load;
 use super::decompress::Findings;
 use super::engine::Call;
 use super::function::Runs;
 use super::layout::Layout;
-use super::passes::load;
 use crate::Error;
 use crate::number::{Active, List, Pool, Real, Sparse};
 

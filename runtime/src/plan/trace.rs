@@ -2,18 +2,31 @@
 
 use super::function::Runs;
 use super::layout::MAX_REALS;
-use super::signature::{Parts, Slices};
-use super::{Inputs, Outputs, Signature};
+use super::signature::Slices;
+use super::{Inputs, Signature, call};
 use crate::Error;
 use crate::graph::{self, Node, Recorded, Tape, Trace};
-use crate::number::{Active, Primitive, catching_faults};
+use crate::number::{Active, Primitive};
 
 /// The tape at `x`, and the node of each real of the outputs.
 pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<(Tape, Vec<Node>), Error> {
-    let lengths: Vec<usize> = x.reals().map(|(values, parts)| values.len() / parts).collect();
-    let unknowns = x.reals().map(|(values, _)| values.len()).sum();
-    Error::check_limit("unknowns", unknowns, MAX_REALS)?;
-    Error::check_limit("outputs", f.output_length().unwrap_or(0), MAX_REALS / S::Output::PARTS)?;
+    trace_in(f, x, size_of::<S::Real>() == 4)
+}
+
+/// The same for second derivatives. No kernel has to run that tape, so it may mix precisions.
+pub(super) fn trace_slopes<S: Signature>(
+    f: &impl Runs<S>,
+    x: S::Input<'_>,
+) -> Result<(Tape, Vec<Node>), Error> {
+    trace_in(f, x, false).map_err(Error::in_second_order)
+}
+
+fn trace_in<S: Signature>(
+    f: &impl Runs<S>,
+    x: S::Input<'_>,
+    single: bool,
+) -> Result<(Tape, Vec<Node>), Error> {
+    let (lengths, unknowns) = (call::lengths(f, x)?, call::unknowns(x));
     let mut values: Vec<f64> =
         x.reals().flat_map(|(values, _)| values).map(|value| value.widened()).collect();
     f.list_parameters(&mut |reals| values.extend(reals.iter().map(|value| value.widened())));
@@ -23,15 +36,12 @@ pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<(
     let leaves: Vec<Active<S::Real, Trace>> = values.iter().enumerate().map(leaf).collect();
     let (inputs, parameters) = leaves.split_at(unknowns);
     let mut outcome = Ok(());
-    let (tape, results) =
-        graph::trace(&|| Tape::new(&values, unknowns, size_of::<S::Real>() == 4), &mut || {
-            let mut outputs = vec![Active::default(); f.output_length().unwrap_or(0) * S::Output::PARTS];
-            let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
-            let place = Outputs { numbers: &mut outputs, open: true };
-            outcome = catching_faults(|| f.run(inputs, place, &mut Default::default()));
-            outputs.into_iter().map(Recorded::of).collect()
-        });
+    let (tape, results) = graph::trace(&|| Tape::new(&values, unknowns, single), &mut || {
+        let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
+        let outputs = call::run_first(f, inputs, &mut Default::default());
+        outcome = outputs.as_ref().map(drop).map_err(Error::clone);
+        outputs.into_iter().flatten().map(Recorded::of).collect()
+    });
     outcome?;
-    Error::check_limit("outputs", results.len(), MAX_REALS)?;
     tape.into_whole().map(|tape| (tape, results))
 }

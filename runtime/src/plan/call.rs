@@ -1,0 +1,97 @@
+//! What every kind of plan does around a run of the twin.
+
+use num_traits::Float;
+
+use super::function::Runs;
+use super::layout::MAX_REALS;
+use super::signature::{Parts, Slices};
+use super::{Inputs, Outputs, Signature};
+use crate::Error;
+use crate::number::{Active, Mode, Real, catching_faults};
+
+/// The length of each input, in elements, unless the problem is too large.
+pub(super) fn lengths<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<Vec<usize>, Error> {
+    Error::check_limit("unknowns", unknowns(x), MAX_REALS)?;
+    Error::check_limit("outputs", f.output_length().unwrap_or(0), MAX_REALS / S::Output::PARTS)?;
+    Ok(x.reals().map(|(values, parts)| values.len() / parts).collect())
+}
+
+/// The number of reals in the input.
+pub(super) fn unknowns<T: Real>(x: impl Slices<T>) -> usize {
+    x.reals().map(|(values, _)| values.len()).sum()
+}
+
+/// Compares `x` and `f` with a plan's `lengths` and its number of outputs, all in elements.
+pub(super) fn check_lengths<S: Signature>(
+    f: &impl Runs<S>,
+    x: S::Input<'_>,
+    lengths: &[usize],
+    outputs: usize,
+) -> Result<(), Error> {
+    for (input, ((values, parts), &expected)) in x.reals().zip(lengths).enumerate() {
+        if values.len() / parts != expected {
+            return Err(Error::InputLength { input, expected, found: values.len() / parts });
+        }
+    }
+    match f.output_length() {
+        Some(found) if found != outputs => Err(Error::OutputLength { expected: outputs, found }),
+        _ => Ok(()),
+    }
+}
+
+/// Sets the values of `inputs`, and leaves their seeds.
+pub(super) fn load<T: Real, M: Mode>(inputs: &mut [Active<T, M>], x: impl Slices<T>) {
+    let mut inputs = inputs.iter_mut();
+    for (values, _) in x.reals() {
+        values.iter().zip(&mut inputs).for_each(|(&value, input)| input.value = value);
+    }
+}
+
+/// Runs the twin on `outputs` of zeros, whose number is known.
+pub(super) fn run<S: Signature, M: Mode>(
+    f: &impl Runs<S>,
+    inputs: Inputs<'_, S::Real, M>,
+    outputs: &mut Vec<Active<S::Real, M>>,
+    scratch: &mut S::Scratch<M>,
+) -> Result<(), Error> {
+    catching_faults(|| f.run(inputs, Outputs { numbers: outputs, open: false }, scratch))
+}
+
+/// Runs the twin, and returns as many outputs as it turns out to have.
+pub(super) fn run_first<S: Signature, M: Mode>(
+    f: &impl Runs<S>,
+    inputs: Inputs<'_, S::Real, M>,
+    scratch: &mut S::Scratch<M>,
+) -> Result<Vec<Active<S::Real, M>>, Error> {
+    let mut outputs = vec![Active::default(); f.output_length().unwrap_or(0) * S::Output::PARTS];
+    catching_faults(|| f.run(inputs, Outputs { numbers: &mut outputs, open: true }, scratch))?;
+    Error::check_limit("outputs", outputs.len(), MAX_REALS).map(|()| outputs)
+}
+
+/// Something that holds results.
+pub(super) trait Invalidate: Sized {
+    /// Leaves no number that could pass for a result.
+    fn invalidate(&mut self);
+
+    /// Runs `evaluate`. If that fails, or the user's function panics, the results are NaN.
+    fn whole_or_nan(&mut self, evaluate: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        struct Attempt<'a, P: Invalidate>(&'a mut P);
+
+        impl<P: Invalidate> Drop for Attempt<'_, P> {
+            fn drop(&mut self) {
+                self.0.invalidate();
+            }
+        }
+
+        let attempt = Attempt(self);
+        evaluate(attempt.0)?;
+        std::mem::forget(attempt);
+        Ok(())
+    }
+}
+
+impl<T: Float> Invalidate for Vec<T> {
+    fn invalidate(&mut self) {
+        self.fill(T::nan());
+    }
+}

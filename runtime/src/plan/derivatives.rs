@@ -1,0 +1,100 @@
+//! What can be asked of a bound function besides its Jacobian.
+
+use sprs::{CsMat, CsMatView};
+
+use super::{Function, HessianPlan, HvpPlan, Linearization, Options, Pullback, Signature};
+use crate::Error;
+
+/// Gradients, products with no matrix, and second derivatives. Every [`Function`] has them.
+///
+/// Vectors and Hessians are over the reals: several inputs follow each other, and a complex number is its
+/// real part and then its imaginary part. So the gradient of a real `L` by `z`, read as a complex number, is
+/// `∂L/∂re + i ∂L/∂im`, the direction of steepest ascent.
+///
+/// ```
+/// use sparse_jacobian::prelude::*;
+///
+/// #[sparse_jacobian]
+/// fn rosenbrock(x: &[f64]) -> f64 {
+///     x.windows(2).map(|x| 100.0 * (x[1] - x[0] * x[0]).powi(2) + (1.0 - x[0]).powi(2)).sum()
+/// }
+///
+/// let f = rosenbrock::bind();
+/// assert_eq!(f.gradient(&[0.0; 3])?, [-2.0, -2.0, 0.0]);
+/// assert_eq!(f.hessian(&[1.0; 100])?.nnz(), 298);
+/// # Ok::<(), sparse_jacobian::Error>(())
+/// ```
+///
+/// # Errors
+/// Each method fails if the function does, if it drops a derivative, or if a length does not fit it. Those
+/// of second order also fail on a helper that has only stated slopes.
+pub trait Derivatives<S: Signature>: Function<S> {
+    /// The gradient at `x` of a function that returns one real number, at a cost that does not grow with `x`'s
+    /// length beyond the function's own.
+    fn gradient(&self, x: S::Input<'_>) -> Result<Vec<S::Real>, Error> {
+        self.linearize(x)?.gradient().map(<[_]>::to_vec)
+    }
+
+    /// The product `J v` at `x`.
+    fn jvp(&self, x: S::Input<'_>, v: &[S::Real]) -> Result<Vec<S::Real>, Error> {
+        self.linearize(x)?.jvp(v).map(<[_]>::to_vec)
+    }
+
+    /// The product `wᵀ J` at `x`.
+    fn vjp(&self, x: S::Input<'_>, w: &[S::Real]) -> Result<Vec<S::Real>, Error> {
+        self.linearize(x)?.vjp(w).map(<[_]>::to_vec)
+    }
+
+    /// The prepared form of these three. It holds the results at `x`.
+    fn linearize(&self, x: S::Input<'_>) -> Result<Linearization<S>, Error> {
+        Linearization::new(self, x)
+    }
+
+    /// The product `H v` at `x`, for a function that returns one real number.
+    fn hvp(&self, x: S::Input<'_>, v: &[S::Real]) -> Result<Vec<S::Real>, Error> {
+        self.prepare_hvp(x)?.hvp(v).map(<[_]>::to_vec)
+    }
+
+    /// The prepared form of [`hvp`](Self::hvp).
+    fn prepare_hvp(&self, x: S::Input<'_>) -> Result<HvpPlan<S>, Error> {
+        HvpPlan::new(self, x, None)
+    }
+
+    /// The same for the sum of the outputs, each times its multiplier.
+    fn prepare_lagrangian_hvp(&self, x: S::Input<'_>, multipliers: &[S::Real]) -> Result<HvpPlan<S>, Error> {
+        HvpPlan::new(self, x, Some(multipliers))
+    }
+
+    /// The Hessian at `x` of a function that returns one real number: CSR, with both triangles.
+    fn hessian(&self, x: S::Input<'_>) -> Result<CsMat<S::Real>, Error> {
+        self.prepare_hessian(x).map(HessianPlan::into_hessian)
+    }
+
+    /// Finds the Hessian's pattern, colors it and allocates. The plan holds the results at `x`.
+    fn prepare_hessian(&self, x: S::Input<'_>) -> Result<HessianPlan<S>, Error> {
+        self.prepare_hessian_with(x, Options::default())
+    }
+
+    /// [`prepare_hessian`](Self::prepare_hessian) with other than the default options.
+    fn prepare_hessian_with(&self, x: S::Input<'_>, options: Options) -> Result<HessianPlan<S>, Error> {
+        HessianPlan::new(self, x, None, options)
+    }
+
+    /// The same for the sum of the outputs, each times its multiplier.
+    fn prepare_lagrangian(
+        &self,
+        x: S::Input<'_>,
+        multipliers: &[S::Real],
+        options: Options,
+    ) -> Result<HessianPlan<S>, Error> {
+        HessianPlan::new(self, x, Some(multipliers), options)
+    }
+
+    /// The gradient at `x` of the sum of the Jacobian's entries, each times its weight, as a plan that can be
+    /// evaluated again. A complex entry counts as the real part of its product with the conjugate weight.
+    fn pullback(&self, x: S::Input<'_>, weights: CsMatView<'_, S::Entry>) -> Result<Pullback<S>, Error> {
+        Pullback::new(self, x, weights)
+    }
+}
+
+impl<S: Signature, F: Function<S>> Derivatives<S> for F {}

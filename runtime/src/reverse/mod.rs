@@ -1,0 +1,17 @@
+//! Tapes of slopes, and the sweeps that carry derivatives along them in either direction.
+//!
+//! A run of the twin leaves a [`Tape`]: the linearization of the path that the values took. It holds no
+//! values and no operations, so one tape serves any number of products, forward and reverse.
+
+mod curvature;
+mod modes;
+mod partials;
+mod pattern;
+mod sweep;
+mod tape;
+
+pub(crate) use curvature::{Curvature, Hessian};
+pub(crate) use modes::{Link, Taping};
+pub(crate) use pattern::second_order_pattern;
+pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};
+pub(crate) use tape::{Shape, Tape};
