@@ -73,3 +73,9 @@ pub mod prelude {
 #[doc = include_str!("../../docs/patterns.md")]
 #[doc = include_str!("../../docs/conventions.md")]
 mod manual {}
+
+/// So does that of the pages which need features.
+#[cfg(all(doctest, feature = "diffsol", feature = "nalgebra", feature = "ndarray"))]
+#[doc = include_str!("../../docs/guide.md")]
+#[doc = include_str!("../../docs/interop.md")]
+mod interop_manual {}

@@ -5,7 +5,7 @@ use nalgebra::{
 };
 use sparse_jacobian::prelude::*;
 
-use crate::oracle::{agrees, points};
+use crate::oracle::{agrees, assert_close, dense, differences, points};
 
 #[sparse_jacobian]
 fn turns(x: &[f64], mount: &Isometry3<f64>, mark: Point3<f64>) -> Vec<f64> {
@@ -55,4 +55,29 @@ fn odometry(x: &[f64], measured: &[Isometry2<f64>]) -> Vec<f64> {
 fn a_pose_graph_in_the_plane() {
     let measured = [0.1, -0.3].map(|turn| Isometry2::new(Vector2::new(1.0, turn), turn));
     agrees(&odometry::bind(&measured), |x: &[f64]| odometry(x, &measured), &points(2, 9, -1.0, 1.0));
+}
+
+#[sparse_jacobian]
+fn blends(x: &[f64], start: UnitQuaternion<f64>) -> Vec<f64> {
+    let v = Vector3::new(x[0], x[1], x[2]);
+    let (turned, t) = (start * UnitQuaternion::new(v), 1.0 + x[0]);
+    let results = [
+        start.slerp(&turned, t) * Vector3::x(),
+        turned.to_rotation_matrix().slerp(&start.to_rotation_matrix(), 0.3) * Vector3::y(),
+        Rotation3::rotation_between(&Vector3::x(), &(Vector3::x() + 2.0 * v)).unwrap() * Vector3::z(),
+        start.imag().lerp(&v, t),
+    ];
+    results.iter().flat_map(|v| v.iter().copied()).collect()
+}
+
+#[test]
+fn interpolation_has_its_derivative_where_nalgebra_takes_a_shortcut() {
+    let start = UnitQuaternion::from_euler_angles(0.3, -0.2, 0.9);
+    let (f, plain) = (blends::bind(start), |x: &[f64]| blends(x, start));
+    for x in [[0.0; 3], [0.1, -0.2, 0.3], [-0.6, 0.5, 0.7]] {
+        let plan = f.prepare(&x).unwrap();
+        assert_close(&[plan.value()], &[plain(&x)], 1e-13);
+        // nalgebra's own values are noisy near the shortcut, so differences are a poor judge.
+        assert_close(&dense(plan.jacobian()), &differences(&plain, &x), 1e-5);
+    }
 }

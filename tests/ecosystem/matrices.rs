@@ -6,7 +6,7 @@ use nalgebra::{
 };
 use sparse_jacobian::{Error, prelude::*};
 
-use crate::oracle::{agrees, agrees_growing, in_place, points};
+use crate::oracle::{agrees, agrees_growing, assert_close, dense, differences, in_place, points};
 
 type V3 = Vector3<f64>;
 
@@ -135,4 +135,49 @@ fn drops(x: &[f64]) -> f64 {
 fn a_vector_never_loses_its_derivative() {
     let error = drops::bind().jacobian(&[1.0, 2.0]).unwrap_err();
     assert!(matches!(error, Error::DerivativeDropped { callee: "plain_length", .. }), "{error}");
+}
+
+fn multiply_elsewhere<T: RealField + Copy>(x: T, y: T) -> T {
+    std::thread::spawn(move || x * y).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+#[sparse_jacobian]
+fn threaded(x: &[f64]) -> f64 {
+    multiply_elsewhere(x[0], x[1])
+}
+
+/// nalgebra's scalars are `Send`, so this compiles.
+#[test]
+#[should_panic(expected = "cannot move to other threads")]
+fn a_number_that_leaves_its_thread_gives_no_result() {
+    _ = threaded::bind().jacobian(&[1.0, 2.0]);
+}
+
+#[sparse_jacobian]
+fn spectra(x: &[f64], stretches: Vector3<f64>) -> Vec<f64> {
+    let f = Matrix3::from_row_slice(x) + Matrix3::from_diagonal(&stretches);
+    let (mut eigen, svd) = (f.symmetric_eigen(), f.svd(true, true));
+    let (stretch, rotation) = f.polar();
+    let mut out = vec![eigen.eigenvalues.map(f64::exp).sum(), svd.singular_values.product()];
+    out.extend(rotation.iter().chain(&stretch));
+    eigen.eigenvalues.apply(|value| *value = value.ln());
+    out.extend(eigen.recompose().iter().chain(&(svd.u.unwrap() * svd.v_t.unwrap())));
+    out
+}
+
+#[test]
+fn a_diagonal_matrix_has_the_derivatives_of_its_eigenvectors() {
+    let stretches = Vector3::new(1.0, 2.0, 4.0);
+    let points = [vec![vec![0.0; 9]], points(1, 9, -0.3, 0.3)].concat();
+    agrees(&spectra::bind(stretches), |x: &[f64]| spectra(x, stretches), &points);
+}
+
+#[test]
+fn where_eigenvalues_tie_no_derivative_is_finite_and_wrong() {
+    let (stretches, x) = (Vector3::repeat(1.0), [0.0; 9]);
+    let found = dense(spectra::bind(stretches).jacobian(&x).unwrap().view());
+    let expected = differences(&|x| spectra(x, stretches), &x);
+    assert_close(&found[..20], &expected[..20], 1e-7);
+    let mut entries = found.iter().flatten().zip(expected.iter().flatten());
+    assert!(entries.all(|(found, expected)| !found.is_finite() || (found - expected).abs() < 1e-7));
 }

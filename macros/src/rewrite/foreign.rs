@@ -8,6 +8,7 @@ use syn::{Expr, ExprMethodCall, Ident, Lit, Path};
 use super::method::lifted_copy;
 use super::pattern::split_owner;
 use super::{Rewriter, replace};
+use crate::analyze::Analysis;
 use crate::known;
 use crate::syntax::{idents, last_name};
 
@@ -28,9 +29,25 @@ pub fn own_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
         "new" => quote!(constructor::<__SjM>()),
         "from_scaled_axis" | "rotation" => quote!(exponential::<__SjM>()),
         "from_axis_angle" => quote!(about_axis::<__SjM>()),
+        "rotation_between" if ["Rotation3", "UnitQuaternion"].contains(&last_name(owner).as_str()) => {
+            quote!(between::<__SjM>())
+        }
         "from" if !is_generic_by_name(owner) && !has_arguments(owner) => quote!(conversion::<__SjM, _>()),
         _ => return None,
     })
+}
+
+/// The method of `Peel` that may replace the receiver of `call` by one with a rule of its own.
+pub fn own_method(call: &ExprMethodCall, analysis: &Analysis) -> Option<TokenStream> {
+    let is_active = analysis.is_active(&call.receiver) || call.args.iter().any(|arg| analysis.is_active(arg));
+    let stand_in = match (call.method.to_string().as_str(), call.args.len()) {
+        ("scaled_axis", 0) | ("slerp", 2) => "smooth",
+        ("lerp", 2) if analysis.is_active(&call.args[1]) => "smooth",
+        ("symmetric_eigen" | "polar", 0) | ("svd", 2) => "spectral",
+        _ => return None,
+    };
+    let stand_in = Ident::new(stand_in, call.method.span());
+    is_active.then(|| quote!(.#stand_in().once()))
 }
 
 fn has_arguments(path: &Path) -> bool {

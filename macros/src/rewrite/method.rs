@@ -32,6 +32,7 @@ impl Rewriter<'_> {
             known::STANDARD.has(&name) && !lacks_closure && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
+        let own_method = foreign::own_method(call, self.analysis);
         let may_guard_itself = !is_standard && is_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items =
@@ -66,11 +67,11 @@ impl Rewriter<'_> {
         if active_arguments && name == "solve" {
             foreign::lift_factored(receiver);
         }
-        if active_receiver && name == "scaled_axis" && call.args.is_empty() {
-            replace(receiver, quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().smooth()));
-        }
         if needs_view {
-            replace(receiver, self.view(receiver, &name, is_sure));
+            replace(receiver, self.view(receiver, &name, is_sure, own_method));
+        } else if let Some(stand_in) = own_method {
+            let ruled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0);
+            replace(receiver, ruled);
         }
         if let Some(scope) = scope {
             let allowed = match may_guard_itself {
@@ -233,7 +234,13 @@ impl Rewriter<'_> {
     }
 
     /// Something whose method `name` is the twin of the receiver's if there is one, and else that method.
-    fn view(&mut self, receiver: &Expr, name: &syn::Ident, is_sure: bool) -> TokenStream {
+    fn view(
+        &mut self,
+        receiver: &Expr,
+        name: &syn::Ident,
+        is_sure: bool,
+        own_method: Option<TokenStream>,
+    ) -> TokenStream {
         let view = format_ident!("__sj_view_{name}", span = name.span());
         self.lookups.fallback(&view, |fallback| {
             quote! {
@@ -249,7 +256,7 @@ impl Rewriter<'_> {
         if !known::MATRIX_PARTS.has(name) {
             peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
         }
-        quote_spanned!(name.span()=> #peeled.#target.#view::<__SjM>())
+        quote_spanned!(name.span()=> #peeled #own_method.#target.#view::<__SjM>())
     }
 }
 

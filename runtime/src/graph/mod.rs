@@ -42,6 +42,8 @@ pub(crate) struct Recording {
     /// Decisions whose other outcomes the graph does not cover.
     unmerged: BTreeSet<Site>,
     ids: u64,
+    /// Whether a twin is running on this thread.
+    is_open: bool,
 }
 
 impl Recording {
@@ -95,7 +97,14 @@ thread_local! {
 /// Gives access to the run in progress. No code of the user's may run inside `access`.
 #[inline]
 pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
-    CURRENT.with_borrow_mut(access)
+    CURRENT.with_borrow_mut(|recording| {
+        // Only nalgebra's bounds let a number leave its thread.
+        assert!(
+            recording.is_open || cfg!(not(feature = "nalgebra")),
+            "differentiated values cannot move to other threads; compute with them serially"
+        );
+        access(recording)
+    })
 }
 
 /// Records `twin` over this many inputs.
@@ -107,7 +116,7 @@ pub(crate) fn record(inputs: usize, twin: &mut dyn FnMut()) -> Recording {
 fn record_from(start: &dyn Fn() -> Recording, twin: &mut dyn FnMut()) -> Recording {
     let mut attempts = Attempts::default();
     loop {
-        let outer = CURRENT.replace(Recording { attempts, ..start() });
+        let outer = CURRENT.replace(Recording { attempts, is_open: true, ..start() });
         let outcome = panic::catch_unwind(AssertUnwindSafe(&mut *twin));
         let recording = CURRENT.replace(outer);
         let nodes = recording.tape.as_ref().map_or(recording.graph.len(), |tape| tape.entries.len());

@@ -105,7 +105,8 @@ impl<M: Mode, V: Entries + Lift<M>> Holder<'_, M, V> {
     }
 }
 
-pub struct Raised<V>(V);
+/// A stand-in for a receiver.
+pub struct Raised<V>(pub(crate) V);
 
 impl<V> Raised<V> {
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -214,16 +215,20 @@ pub mod fallbacks {
         fn __sj_terms<U>(&self, lift: impl FnMut(Self::Entry) -> U) -> Terms<impl Iterator<Item = U>>;
     }
 
-    pub trait NoRotation<'a, T: ?Sized> {
-        fn smooth(self) -> &'a T;
-    }
-
-    impl<'a, T: ?Sized> NoRotation<'a, T> for Peel<'a, T> {
+    /// The receivers that `interop` replaces, for methods with rules of their own.
+    pub trait OwnMethods: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
-        fn smooth(self) -> &'a T {
-            self.0
+        fn smooth(self) -> Self {
+            self
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn spectral(self) -> Self {
+            self
         }
     }
+
+    impl<T: ?Sized> OwnMethods for Peel<'_, T> {}
 
     /// Settles a type parameter that a fallback has no use for.
     pub trait Unused<T> {}
@@ -249,6 +254,11 @@ pub mod fallbacks {
 
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn exponential<M>(self) -> F {
+            self.unchanged()
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn between<M>(self) -> F {
             self.unchanged()
         }
     }

@@ -46,7 +46,7 @@ pub use types::{Has, Id, Pick, Twin, TwinOf};
 pub use value::{Builtin, cast, item, receiver, value};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
-pub(crate) use {argument::Convert, held::Held};
+pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Parts, Returned, Scratch, bound, by_value, failed};

@@ -3,6 +3,7 @@
 mod constructors;
 mod rotations;
 mod scalar;
+mod spectra;
 mod types;
 mod vectors;
 

@@ -1,15 +1,17 @@
-//! Rotations in space, with derivatives that hold at the identity too.
+//! Rotations in space and interpolation, with derivatives that hold at the identity too.
 //!
 //! There nalgebra returns a constant, so its derivative would be zero, at the very point where most
 //! solvers start. These rules have the same values, and decide nothing.
 
+use nalgebra::allocator::Allocator;
 use nalgebra::{
-    Isometry3, IsometryMatrix3, Quaternion, Rotation3, Translation3, Unit, UnitQuaternion, Vector3,
+    DefaultAllocator, Dim, Isometry3, IsometryMatrix3, OVector, Quaternion, Rotation3, Storage, Translation3,
+    Unit, UnitQuaternion, Vector, Vector3,
 };
 
 use super::scalar::Primitive;
 use crate::number::{Active, Mode};
-use crate::twin::{Associated, Peel};
+use crate::twin::{Associated, Peel, Raised};
 
 /// Below this, a series of [`TERMS`] terms is exact to rounding. No round number, so that none ties with it.
 const SMALL: f64 = 1.234_567_89e-3;
@@ -42,21 +44,62 @@ fn exponential<T: Primitive, M: Mode>(vector: Vector3<Active<T, M>>) -> UnitQuat
     Unit::new_unchecked(Quaternion::from_parts(cos, half * sinc))
 }
 
-/// A rotation whose inverse of [`exponential`] is asked for.
-pub struct Logarithm<'a, R>(&'a R);
+/// The shortest rotation from the direction of `a` to that of `b`, unless they are opposite.
+fn between<T: Primitive, M: Mode>(
+    a: &Vector3<Active<T, M>>,
+    b: &Vector3<Active<T, M>>,
+) -> Option<UnitQuaternion<Active<T, M>>> {
+    let lengths = (a.norm_squared() * b.norm_squared()).sqrt();
+    if a.dot(b) <= lengths * T::of(0.5) {
+        return UnitQuaternion::rotation_between(a, b);
+    }
+    Some(Unit::new_normalize(Quaternion::from_parts(lengths + a.dot(b), a.cross(b))))
+}
 
-impl<T: Primitive, M: Mode> Logarithm<'_, UnitQuaternion<Active<T, M>>> {
-    pub fn scaled_axis(self) -> Vector3<Active<T, M>> {
+/// The receiver of a method with a rule of its own.
+pub struct Smooth<'a, R>(&'a R);
+
+impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Vector<Active<T, M>, D, S>> {
+    /// The receiver of `lerp`.
+    pub fn smooth(self) -> Raised<Smooth<'a, Vector<Active<T, M>, D, S>>> {
+        Raised(Smooth(self.0))
+    }
+}
+
+impl<T: Primitive, M: Mode, D: Dim, S: Storage<Active<T, M>, D>> Smooth<'_, Vector<Active<T, M>, D, S>> {
+    /// nalgebra's drops the receiver's term where its weight is zero.
+    pub fn lerp<Other: Storage<Active<T, M>, D>>(
+        &self,
+        other: &Vector<Active<T, M>, D, Other>,
+        t: Active<T, M>,
+    ) -> OVector<Active<T, M>, D>
+    where
+        DefaultAllocator: Allocator<D>,
+    {
+        self.0.zip_map(other, |from, to| t * to + (-t + T::one()) * from)
+    }
+}
+
+impl<T: Primitive, M: Mode> Smooth<'_, UnitQuaternion<Active<T, M>>> {
+    pub fn scaled_axis(&self) -> Vector3<Active<T, M>> {
         // `tangent` has the length tan(angle / 4), which is at most 1.
         let w = self.0.scalar();
         let tangent = self.0.imag() / (w + self.0.quaternion().norm().copysign(w));
         let ratio = |k: f64| (1.0 - 2.0 * k) / (2.0 * k + 1.0);
         tangent * (smooth(tangent.norm_squared(), ratio, |s| s.sqrt().atan() / s.sqrt()) * T::of(4.0))
     }
+
+    pub fn slerp(
+        &self,
+        other: &UnitQuaternion<Active<T, M>>,
+        t: Active<T, M>,
+    ) -> UnitQuaternion<Active<T, M>> {
+        self.0 * exponential(Smooth(&(self.0.inverse() * other)).scaled_axis() * t)
+    }
 }
 
-impl<T: Primitive, M: Mode> Logarithm<'_, Rotation3<Active<T, M>>> {
-    pub fn scaled_axis(self) -> Vector3<Active<T, M>> {
+impl<T: Primitive, M: Mode> Smooth<'_, Rotation3<Active<T, M>>> {
+    pub fn scaled_axis(&self) -> Vector3<Active<T, M>> {
         let m = self.0.matrix();
         let twice_sine = Vector3::new(m[(2, 1)] - m[(1, 2)], m[(0, 2)] - m[(2, 0)], m[(1, 0)] - m[(0, 1)]);
         // The angle over its sine, as a function of 1 - cos(angle).
@@ -64,14 +107,18 @@ impl<T: Primitive, M: Mode> Logarithm<'_, Rotation3<Active<T, M>>> {
         let closed = |u: Active<T, M>| (-u + T::one()).acos() / (u * (-u + T::of(2.0))).sqrt();
         twice_sine * (smooth(versine, |k| k / (2.0 * k + 1.0), closed) * T::of(0.5))
     }
+
+    pub fn slerp(&self, other: &Rotation3<Active<T, M>>, t: Active<T, M>) -> Rotation3<Active<T, M>> {
+        Smooth(&UnitQuaternion::from(*self.0)).slerp(&(*other).into(), t).into()
+    }
 }
 
 macro_rules! rotations {
     ($($rotation:ident in $isometry:ident;)*) => {$(
         impl<'a, T: Primitive, M: Mode> Peel<'a, $rotation<Active<T, M>>> {
-            /// The receiver of `scaled_axis`.
-            pub fn smooth(self) -> Logarithm<'a, $rotation<Active<T, M>>> {
-                Logarithm(self.0)
+            /// The receiver of `scaled_axis` and `slerp`.
+            pub fn smooth(self) -> Raised<Smooth<'a, $rotation<Active<T, M>>>> {
+                Raised(Smooth(self.0))
             }
         }
 
@@ -91,6 +138,16 @@ macro_rules! rotations {
                 F: Fn(Vector3<T>) -> $rotation<T>,
             {
                 self.constructor()
+            }
+
+            /// The twin of `rotation_between`.
+            pub fn between<M: Mode>(
+                self,
+            ) -> impl Fn(&Vector3<Active<T, M>>, &Vector3<Active<T, M>>) -> Option<$rotation<Active<T, M>>>
+            where
+                F: Fn(&Vector3<T>, &Vector3<T>) -> Option<$rotation<T>>,
+            {
+                |a, b| between(a, b).map(Into::into)
             }
 
             /// The twin of `from_axis_angle`.
