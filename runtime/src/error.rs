@@ -106,6 +106,12 @@ pub enum Error {
     },
     /// A [`Coloring`](crate::coloring::Coloring) could not be made or used.
     Coloring(ColoringError),
+    /// Eigenvalues or singular values tie, so their vectors have no derivative.
+    #[non_exhaustive]
+    TiedValues {
+        /// The decomposition.
+        location: &'static Location<'static>,
+    },
     /// A matrix is not stored as a view of it needs.
     #[non_exhaustive]
     Storage {
@@ -205,6 +211,7 @@ impl From<Callee> for Error {
                 reason: "only the slopes of that function are known, not its operations",
                 location,
             },
+            false if callee.is_at_a_tie() => Self::TiedValues { location },
             false => Self::DerivativeDropped { callee: callee.name(), location },
         }
     }
@@ -267,6 +274,11 @@ impl fmt::Display for Error {
                  remove `slope(..)` so that its body is differentiated"
             ),
             Self::Coloring(reason) => reason.fmt(f),
+            Self::TiedValues { location } => write!(
+                f,
+                "the decomposition at {location} has values that tie, so its vectors have no derivative; \
+                 use `polar()` for a rotation, or ask for the values alone"
+            ),
             Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),
             Self::Ghost { index, unknowns } => write!(
                 f,

@@ -8,4 +8,5 @@ mod matrices;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod solvers;
+mod spans;
 mod vectors;

@@ -1,8 +1,11 @@
 //! nalgebra's vectors and matrices inside differentiated functions, with constants on either side.
 
+use std::panic::catch_unwind;
+
 use nalgebra as na;
 use nalgebra::{
-    DMatrix, DVectorViewMut, Matrix2, Matrix3, RealField, SVector, Vector2, Vector3, matrix, vector,
+    DMatrix, DVectorViewMut, Matrix2, Matrix3, RealField, Rotation3, SVector, Vector2, Vector3, matrix,
+    vector,
 };
 use sparse_jacobian::{Error, prelude::*};
 
@@ -148,9 +151,13 @@ fn threaded(x: &[f64]) -> f64 {
 
 /// nalgebra's scalars are `Send`, so this compiles.
 #[test]
-#[should_panic(expected = "cannot move to other threads")]
 fn a_number_that_leaves_its_thread_gives_no_result() {
-    _ = threaded::bind().jacobian(&[1.0, 2.0]);
+    let (f, x) = (threaded::bind(), [1.0, 2.0]);
+    for outcome in [catch_unwind(|| f.gradient(&x).map(drop)), catch_unwind(|| f.jacobian(&x).map(drop))] {
+        assert!(
+            outcome.unwrap_err().downcast_ref::<&str>().unwrap().contains("cannot move to other threads")
+        );
+    }
 }
 
 #[sparse_jacobian]
@@ -172,12 +179,35 @@ fn a_diagonal_matrix_has_the_derivatives_of_its_eigenvectors() {
     agrees(&spectra::bind(stretches), |x: &[f64]| spectra(x, stretches), &points);
 }
 
+#[sparse_jacobian]
+fn at_rest(x: &[f64]) -> Vec<f64> {
+    let f = Matrix3::from_row_slice(x) + Matrix3::identity();
+    let mut out = f.polar().1.as_slice().to_vec();
+    out.push((f.transpose() * f).symmetric_eigen().eigenvalues.map(|value| value.powi(2)).sum());
+    out.push(f.svd(false, false).singular_values.product());
+    out
+}
+
 #[test]
-fn where_eigenvalues_tie_no_derivative_is_finite_and_wrong() {
-    let (stretches, x) = (Vector3::repeat(1.0), [0.0; 9]);
-    let found = dense(spectra::bind(stretches).jacobian(&x).unwrap().view());
-    let expected = differences(&|x| spectra(x, stretches), &x);
-    assert_close(&found[..20], &expected[..20], 1e-7);
-    let mut entries = found.iter().flatten().zip(expected.iter().flatten());
-    assert!(entries.all(|(found, expected)| !found.is_finite() || (found - expected).abs() < 1e-7));
+fn where_values_tie_only_their_vectors_are_refused() {
+    let error = spectra::bind(Vector3::repeat(1.0)).jacobian(&[0.0; 9]).unwrap_err();
+    assert!(matches!(error, Error::TiedValues { location, .. } if location.file() == file!()), "{error}");
+    agrees(&at_rest::bind(), at_rest, &[[0.0; 9]]);
+}
+
+#[sparse_jacobian]
+fn corotated(x: &[f64]) -> f64 {
+    let f = Matrix2::from_row_slice(x);
+    let (axes, turn) = (f.svd(true, true).u.unwrap(), Rotation3::new(Vector3::new(x[1], x[2], 0.0)));
+    (f - f.polar().1).norm_squared() + (axes.m11 + 2.0 * axes.m21).powi(2) + turn[(0, 0)]
+}
+
+#[test]
+fn second_derivatives_hold_at_a_diagonal_matrix_too() {
+    for x in [[1.0, 0.0, 0.0, 2.0], [1.0, 0.3, -0.2, 2.0]] {
+        let f = corotated::bind();
+        assert_close(&[f.gradient(&x).unwrap()], &differences(&|x| vec![corotated(x)], &x), 1e-7);
+        let expected = differences(&|x| f.gradient(x).unwrap(), &x);
+        assert_close(&dense(f.hessian(&x).unwrap().view()), &expected, 1e-7);
+    }
 }

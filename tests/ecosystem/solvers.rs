@@ -4,7 +4,9 @@ use diffsol::{
     DenseMatrix, FaerContext, FaerSparseLU, FaerSparseMat, FaerVec, NonLinearOpJacobian, OdeBuilder,
     OdeSolverMethod, Op, Vector,
 };
-use sparse_jacobian::interop::Ode;
+use faer::matrix_free::{BiLinOp, LinOp};
+use faer::{Mat, Par, dyn_stack::MemStack};
+use sparse_jacobian::interop::{Ode, Operator};
 use sparse_jacobian::{Error, Options, prelude::*};
 
 use crate::oracle::{assert_close, differences, in_place};
@@ -23,7 +25,7 @@ fn wide(x: &[f64]) -> [f64; 2] {
 
 const POINT: [f64; 3] = [0.5, -0.3, 2.0];
 
-fn rows(matrix: faer::Mat<f64>) -> Vec<Vec<f64>> {
+fn rows(matrix: Mat<f64>) -> Vec<Vec<f64>> {
     matrix.row_iter().map(|row| row.iter().copied().collect()).collect()
 }
 
@@ -47,6 +49,37 @@ fn the_wrong_storage_names_its_remedy() {
     assert!(j.view().as_faer_csc().unwrap_err().to_string().contains("csc(true)"));
     assert!(j.to_csc().view().as_faer_csr().unwrap_err().to_string().contains("without `Options::csc`"));
     assert!(j.slice_outer(1..).as_faer_csr().unwrap_err().to_string().contains("whole matrix"));
+}
+
+/// The operator's matrix and its transpose, from their products with the identity.
+fn matrices(operator: &Operator<'_, f64>) -> [Vec<Vec<f64>>; 2] {
+    let (m, n, stack) = (operator.nrows(), operator.ncols(), MemStack::new(&mut []));
+    let (mut matrix, mut transpose) = (Mat::zeros(m, n), Mat::zeros(m, n));
+    operator.apply(matrix.as_mut(), Mat::identity(n, n).as_ref(), Par::Seq, stack);
+    operator.transpose_apply(
+        transpose.as_mut().transpose_mut(),
+        Mat::identity(m, m).as_ref(),
+        Par::Seq,
+        stack,
+    );
+    [rows(matrix), rows(transpose)]
+}
+
+#[sparse_jacobian]
+fn height(x: &[f64]) -> f64 {
+    x[0] * x[1] * x[2] + x[1].sin()
+}
+
+#[test]
+fn operators_multiply_as_the_matrices_do() {
+    let mut linear = wide::bind().linearize(&POINT).unwrap();
+    for matrix in matrices(&Operator::jacobian(&mut linear)) {
+        assert_close(&matrix, &differences(&|x| wide(x).to_vec(), &POINT), 1e-9);
+    }
+    let (mut curved, [a, b, c]) = (height::bind().prepare_hvp(&POINT).unwrap(), POINT);
+    for matrix in matrices(&Operator::hessian(&mut curved)) {
+        assert_close(&matrix, &[[0.0, c, b], [c, -b.sin(), a], [b, a, 0.0]], 1e-15);
+    }
 }
 
 fn builder() -> OdeBuilder<FaerSparseMat<f64>> {

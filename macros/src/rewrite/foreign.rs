@@ -8,7 +8,6 @@ use syn::{Expr, ExprMethodCall, Ident, Lit, Path};
 use super::method::lifted_copy;
 use super::pattern::split_owner;
 use super::{Rewriter, replace};
-use crate::analyze::Analysis;
 use crate::known;
 use crate::syntax::{idents, last_name};
 
@@ -35,19 +34,6 @@ pub fn own_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
         "from" if !is_generic_by_name(owner) && !has_arguments(owner) => quote!(conversion::<__SjM, _>()),
         _ => return None,
     })
-}
-
-/// The method of `Peel` that may replace the receiver of `call` by one with a rule of its own.
-pub fn own_method(call: &ExprMethodCall, analysis: &Analysis) -> Option<TokenStream> {
-    let is_active = analysis.is_active(&call.receiver) || call.args.iter().any(|arg| analysis.is_active(arg));
-    let stand_in = match (call.method.to_string().as_str(), call.args.len()) {
-        ("scaled_axis", 0) | ("slerp", 2) => "smooth",
-        ("lerp", 2) if analysis.is_active(&call.args[1]) => "smooth",
-        ("symmetric_eigen" | "polar", 0) | ("svd", 2) => "spectral",
-        _ => return None,
-    };
-    let stand_in = Ident::new(stand_in, call.method.span());
-    is_active.then(|| quote!(.#stand_in().once()))
 }
 
 fn has_arguments(path: &Path) -> bool {
@@ -82,7 +68,26 @@ pub fn lift_factored(factors: &mut Expr) {
     }
 }
 
+/// Whether a function may read the eigenvectors of what it decomposes, or hand them on.
+pub fn may_read_eigenvectors(body: &Expr) -> bool {
+    let has = |name: &str| idents(body).any(|word| word == name);
+    has("eigenvectors") || has("recompose") || !has("eigenvalues")
+}
+
 impl Rewriter<'_> {
+    /// The calls on a `Peel` that may replace the receiver of `call` by one with a rule of its own.
+    pub(super) fn own_method(&self, call: &ExprMethodCall) -> Option<TokenStream> {
+        let (span, with_vectors) = (call.method.span(), self.reads_eigenvectors);
+        let stand_in = match (call.method.to_string().as_str(), call.args.len()) {
+            ("scaled_axis", 0) | ("slerp", 2) => quote_spanned!(span=> smooth()),
+            ("lerp", 2) if self.analysis.is_active(&call.args[1]) => quote_spanned!(span=> smooth()),
+            ("symmetric_eigen" | "polar", 0) | ("svd", 2) => quote_spanned!(span=> spectral(#with_vectors)),
+            _ => return None,
+        };
+        let mut operands = std::iter::once(&*call.receiver).chain(&call.args);
+        operands.any(|operand| self.analysis.is_active(operand)).then(|| quote!(.#stand_in.once()))
+    }
+
     /// Rewrites the value of a constant variable. The entries of a blank matrix get the function's float type.
     pub(super) fn constant_start(&mut self, expr: &mut Expr) {
         let is_blank = matches!(&*expr, Expr::Call(call) if matches!(&*call.func, Expr::Path(f)

@@ -32,7 +32,7 @@ impl Rewriter<'_> {
             known::STANDARD.has(&name) && !lacks_closure && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
-        let own_method = foreign::own_method(call, self.analysis);
+        let own_method = self.own_method(call);
         let may_guard_itself = !is_standard && is_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items =

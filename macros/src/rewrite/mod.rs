@@ -71,6 +71,7 @@ pub fn rewrite(
     let (types, output) = (function.parameters.iter().map(|(_, ty)| ty), &function.output);
     let mut rewriter = Rewriter {
         float: foreign::float_of(quote!(#(#types)* #output)),
+        reads_eigenvectors: foreign::may_read_eigenvectors(&function.body),
         analysis,
         context,
         errors,
@@ -99,6 +100,7 @@ struct Rewriter<'a> {
     lookups: Lookups,
     /// `f32` or `f64`, going by the signature.
     float: Ident,
+    reads_eigenvectors: bool,
     /// Items and statements to put before the statement at hand.
     prelude: TokenStream,
     /// Variables for copies that must outlive the arm they are made in, still to be declared.

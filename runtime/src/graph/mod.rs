@@ -98,11 +98,7 @@ thread_local! {
 #[inline]
 pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
     CURRENT.with_borrow_mut(|recording| {
-        // Only nalgebra's bounds let a number leave its thread.
-        assert!(
-            recording.is_open || cfg!(not(feature = "nalgebra")),
-            "differentiated values cannot move to other threads; compute with them serially"
-        );
+        crate::number::check_thread(recording.is_open);
         access(recording)
     })
 }

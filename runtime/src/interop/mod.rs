@@ -22,7 +22,7 @@ mod ndarray;
 #[cfg(feature = "diffsol")]
 pub use self::diffsol::Ode;
 #[cfg(feature = "faer")]
-pub use self::faer::AsFaer;
+pub use self::faer::{AsFaer, Operator};
 #[cfg(feature = "mpi")]
 pub use self::mpi::{DistributedPlan, Halo};
 #[cfg(feature = "nalgebra")]

@@ -10,6 +10,9 @@ pub struct Callee {
     site: &'static Location<'static>,
 }
 
+/// No function has this name.
+const TIE: &str = "=";
+
 thread_local! {
     static FIRST_FAULT: Cell<Option<Callee>> = const { Cell::new(None) };
 }
@@ -32,6 +35,17 @@ impl Callee {
         self.name.is_empty()
     }
 
+    /// The call, at the caller's line, of a decomposition that has no derivative where its values tie.
+    #[cfg(feature = "nalgebra")]
+    #[track_caller]
+    pub(crate) fn at_a_tie() -> Self {
+        Self::named(TIE)
+    }
+
+    pub(crate) fn is_at_a_tie(self) -> bool {
+        self.name == TIE
+    }
+
     pub(crate) fn name(self) -> &'static str {
         self.name
     }
@@ -43,6 +57,17 @@ impl Callee {
     #[cold]
     pub(super) fn drops_a_derivative(self) {
         FIRST_FAULT.set(FIRST_FAULT.get().or(Some(self)));
+    }
+}
+
+/// Stops a number that has left the thread of its twin, which only nalgebra's bounds allow.
+#[inline(always)]
+pub(crate) fn check_thread(twin_runs_here: bool) {
+    if cfg!(feature = "nalgebra") {
+        assert!(
+            twin_runs_here,
+            "differentiated values cannot move to other threads; compute with them serially"
+        );
     }
 }
 

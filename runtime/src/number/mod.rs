@@ -22,7 +22,7 @@ pub use active::Active;
 pub use complex::ActiveComplex;
 pub(crate) use dual::{BLOCK, Careful, Dual, Duals, Fast, MAX_BLOCKS, Products};
 pub use fault::Callee;
-pub(crate) use fault::catching_faults;
+pub(crate) use fault::{catching_faults, check_thread};
 pub use mode::Mode;
 pub use op::{BinaryOp, Op, UnaryOp};
 pub use real::Real;

@@ -14,6 +14,7 @@ pub(super) fn detect<S: Signature>(
     x: S::Input<'_>,
     lengths: &[usize],
 ) -> Result<(Pattern, Vec<Site>), Error> {
+    let _span = tracing::info_span!("detect").entered();
     let values = x.reals().flat_map(|(values, _)| values);
     let inputs: Vec<Active<S::Real, Record>> =
         values.enumerate().map(|(column, &value)| Active { value, tangent: Node::input(column) }).collect();

@@ -53,6 +53,7 @@ impl<S: Signature> HessianPlan<S> {
         mut options: Options,
     ) -> Result<Self, Error> {
         options.check_for_hessian()?;
+        let _span = tracing::info_span!("prepare_hessian").entered();
         let products = HvpPlan::new(f, x, multipliers)?;
         let unknowns = products.recorder.unknowns;
         let mut pattern = match options.pattern.take() {
@@ -63,7 +64,7 @@ impl<S: Signature> HessianPlan<S> {
             pattern = pattern.union(&Pattern::diagonal(unknowns, unknowns));
         }
         let mut plan = Self { products, current: Symmetric::new(pattern, &options)?, options };
-        plan.read_or_grow(f, x, true)?;
+        tracing::info_span!("evaluate").in_scope(|| plan.read_or_grow(f, x, true))?;
         Ok(plan)
     }
 
@@ -140,6 +141,7 @@ impl<S: Signature> HessianPlan<S> {
 }
 
 fn detect<S: Signature>(f: &impl Function<S>, x: S::Input<'_>) -> Result<Pattern, Error> {
+    let _span = tracing::info_span!("detect").entered();
     let (trace, outputs) = trace_slopes(f, x)?;
     second_order_pattern(&trace, &outputs)
 }
@@ -167,6 +169,7 @@ struct Symmetric<T> {
 
 impl<T: Real> Symmetric<T> {
     fn new(pattern: Pattern, options: &Options) -> Result<Self, Error> {
+        let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
         Error::check_limit("entries", pattern.nnz(), u32::MAX as usize)?;
         let colors = color_star_in_order(&pattern, LANES);
         let lower = options.lower_triangle.then(|| pattern.lower_triangle());

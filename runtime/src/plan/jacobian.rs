@@ -33,6 +33,7 @@ pub(super) enum Method<S: Signature> {
 
 impl<S: Signature> Jacobian<S> {
     pub(super) fn new(pattern: Pattern, colors: Option<&[usize]>, options: &Options) -> Result<Self, Error> {
+        let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
         let parts = S::Entry::PARTS;
         Error::check_limit("entries", pattern.nnz() * parts * parts, u32::MAX as usize)?;
         let with_rows = match options.scheme {

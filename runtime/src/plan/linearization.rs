@@ -64,6 +64,11 @@ impl<S: Signature> Linearization<S> {
         self.recorder.elements()
     }
 
+    /// The rows and columns of the Jacobian: the reals of the output, and of the input.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.recorder.value.len(), self.recorder.unknowns)
+    }
+
     /// The gradient at the last point.
     ///
     /// # Errors

@@ -90,6 +90,7 @@ impl<S: Signature> Plan<S> {
     fn new(f: &impl Function<S>, x: S::Input<'_>, mut options: Options) -> Result<Self, Error> {
         options.check_for_jacobian()?;
         let lengths = call::lengths(f, x)?;
+        let _span = tracing::info_span!("prepare", unknowns = call::unknowns(x)).entered();
         let (mut pattern, unmerged) = match options.pattern.take() {
             Some(pattern) => (Self::checked(pattern, call::unknowns(x))?, Vec::new()),
             None => detect(f, x, &lengths)?,
@@ -99,7 +100,7 @@ impl<S: Signature> Plan<S> {
         }
         let current = Jacobian::new(pattern, options.colors.take().as_deref(), &options)?;
         let mut plan = Self { lengths, options, unmerged, current };
-        plan.evaluate(f, x)?;
+        tracing::info_span!("evaluate").in_scope(|| plan.evaluate(f, x))?;
         Ok(plan)
     }
 

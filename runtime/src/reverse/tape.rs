@@ -80,6 +80,7 @@ impl Tape {
 
     #[inline(always)]
     pub(super) fn push(&mut self, step: Step) -> u32 {
+        crate::number::check_thread(self.inputs > 0);
         self.steps.push(step);
         (self.inputs + self.steps.len()) as u32
     }

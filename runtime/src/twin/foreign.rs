@@ -223,7 +223,7 @@ pub mod fallbacks {
         }
 
         #[cfg_attr(not(debug_assertions), inline(always))]
-        fn spectral(self) -> Self {
+        fn spectral(self, _with_vectors: bool) -> Self {
             self
         }
     }

@@ -12,18 +12,22 @@ use nalgebra::{
 use num_traits::Float;
 
 use super::scalar::Primitive;
-use crate::number::{Active, Mode};
+use crate::number::{Active, Callee, Mode};
 use crate::twin::{Peel, Raised};
 
 type Square<T, M, D> = OMatrix<Active<T, M>, D, D>;
 
 /// A square matrix whose decomposition is asked for.
-pub struct Spectrum<'a, A>(&'a A);
+pub struct Spectrum<'a, A> {
+    matrix: &'a A,
+    /// Whether the function may read eigenvectors.
+    with_vectors: bool,
+}
 
 impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Matrix<Active<T, M>, D, D, S>> {
     /// The receiver of `symmetric_eigen`, `svd` and `polar`.
-    pub fn spectral(self) -> Raised<Spectrum<'a, Matrix<Active<T, M>, D, D, S>>> {
-        Raised(Spectrum(self.0))
+    pub fn spectral(self, with_vectors: bool) -> Raised<Spectrum<'a, Matrix<Active<T, M>, D, D, S>>> {
+        Raised(Spectrum { matrix: self.0, with_vectors })
     }
 }
 
@@ -33,21 +37,23 @@ where
     S: Storage<Active<T, M>, D, D>,
     DefaultAllocator: Allocator<D, D> + Allocator<D> + Allocator<DimDiff<D, U1>>,
 {
+    #[track_caller]
     pub fn symmetric_eigen(&self) -> SymmetricEigen<Active<T, M>, D> {
         // Only the lower triangle counts.
-        let mut matrix = self.0.clone_owned();
+        let mut matrix = self.matrix.clone_owned();
         matrix.fill_upper_triangle_with_lower_triangle();
         let SymmetricEigen { eigenvectors, eigenvalues } = matrix.map(Active::frozen).symmetric_eigen();
         let factors = Factors { left: eigenvectors.clone(), values: eigenvalues, right: eigenvectors };
-        let Factors { left, values, .. } = factors.refined(&matrix, Turns::Together);
+        let Factors { left, values, .. } = factors.refined(&matrix, Turns::Together, self.with_vectors);
         SymmetricEigen { eigenvectors: left, eigenvalues: values }
     }
 
+    #[track_caller]
     pub fn svd(&self, compute_u: bool, compute_v: bool) -> SVD<Active<T, M>, D, D> {
-        if !self.0.is_square() {
-            return self.0.clone_owned().svd(compute_u, compute_v);
+        if !self.matrix.is_square() {
+            return self.matrix.clone_owned().svd(compute_u, compute_v);
         }
-        let Factors { left, values, right } = self.singular(Turns::Both);
+        let Factors { left, values, right } = self.singular(Turns::Both, compute_u || compute_v);
         SVD {
             u: compute_u.then_some(left),
             v_t: compute_v.then(|| right.transpose()),
@@ -55,23 +61,28 @@ where
         }
     }
 
+    #[track_caller]
     pub fn polar(&self) -> (Square<T, M, D>, Square<T, M, D>) {
-        if !self.0.is_square() {
-            return self.0.clone_owned().polar();
+        if !self.matrix.is_square() {
+            return self.matrix.clone_owned().polar();
         }
-        let Factors { left, right, .. } = self.singular(Turns::Apart);
+        let Factors { left, right, .. } = self.singular(Turns::Apart, true);
         let rotation = left * right.transpose();
-        (self.0 * rotation.transpose(), rotation)
+        (self.matrix * rotation.transpose(), rotation)
     }
 
-    fn singular(&self, turns: Turns) -> Factors<T, M, D> {
+    #[track_caller]
+    fn singular(&self, turns: Turns, with_vectors: bool) -> Factors<T, M, D> {
         let SVD { u: Some(left), v_t: Some(v_t), singular_values } =
-            self.0.map(Active::frozen).svd(true, true)
+            self.matrix.map(Active::frozen).svd(true, true)
         else {
             unreachable!("both were asked for")
         };
-        Factors { left, values: singular_values, right: v_t.transpose() }
-            .refined(&self.0.clone_owned(), turns)
+        Factors { left, values: singular_values, right: v_t.transpose() }.refined(
+            &self.matrix.clone_owned(),
+            turns,
+            with_vectors,
+        )
     }
 }
 
@@ -99,15 +110,17 @@ impl<T: Primitive, M: Mode, D: Dim> Factors<T, M, D>
 where
     DefaultAllocator: Allocator<D, D> + Allocator<D>,
 {
-    fn refined(mut self, matrix: &Square<T, M, D>, turns: Turns) -> Self {
-        if self.correct(matrix, turns) {
-            self.correct(matrix, turns);
+    #[track_caller]
+    fn refined(mut self, matrix: &Square<T, M, D>, turns: Turns, with_vectors: bool) -> Self {
+        let refusal = with_vectors.then_some(Callee::at_a_tie());
+        if self.correct(matrix, turns, refusal) {
+            self.correct(matrix, turns, refusal);
         }
         self
     }
 
-    /// One round. Where values tie, their vectors have no derivative: it comes out infinite, and this is `false`.
-    fn correct(&mut self, matrix: &Square<T, M, D>, turns: Turns) -> bool {
+    /// One round, and whether no values tie. If some do, their vectors have no derivative, which is a fault of `refusal`.
+    fn correct(&mut self, matrix: &Square<T, M, D>, turns: Turns, refusal: Option<Callee>) -> bool {
         let change = (self.left.tr_mul(matrix) * &self.right).map(|entry| entry - entry.frozen());
         let values = self.values.map(Active::frozen);
         let (tolerance, half) = (values.norm() * Float::sqrt(T::epsilon()), T::of(0.5));
@@ -119,6 +132,7 @@ where
                 false => Active::default(),
                 true if gap.abs() > tolerance => change * half / gap,
                 true => {
+                    _ = refusal.map(|callee| change.lowered(callee));
                     // Zeros, with an infinite second and an infinite first derivative.
                     self.values[i] += change.powf(Active::constant(T::of(1.5)));
                     is_smooth = false;

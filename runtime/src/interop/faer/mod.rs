@@ -1,7 +1,11 @@
 //! Jacobians as faer's matrices and operators.
 
+mod operator;
+
 use faer::sparse::{SparseColMatRef, SparseRowMatRef, SymbolicSparseRowMatRef};
 use sprs::CsMatView;
+
+pub use operator::Operator;
 
 use super::sealed::Sealed;
 use crate::Error;
