@@ -183,3 +183,6 @@ pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr
 /// Macros that list entries, the last two in rows that end with `;`.
 pub const MATRIX_MACROS: Names = Names(&["vector dvector point array", ROW_MACROS.0[0]]);
 pub const ROW_MACROS: Names = Names(&["matrix dmatrix"]);
+
+/// Methods of a bound function that a twin can call with differentiated values.
+pub const DERIVATIVES: Names = Names(&["jacobian gradient jvp vjp hvp hessian"]);

@@ -235,6 +235,16 @@ impl fmt::Display for Error {
                 "row {row} depends on an input for which the pattern has no entry; \
                  prepare a new plan at this point, or prepare with `Options::default().grow(true)`"
             ),
+            Self::DerivativeDropped { callee, location }
+                if callee.ends_with("::bind") || callee.starts_with("bind_") =>
+            {
+                write!(
+                    f,
+                    "`{callee}` at {location} binds a constant that has a derivative, and would drop it; \
+                 list that argument in `parameters(..)`, or pass `sparse_jacobian::freeze(..)` \
+                 to hold the value constant on purpose"
+                )
+            }
             Self::DerivativeDropped { callee, location } => write!(
                 f,
                 "`{callee}` at {location} takes plain numbers and would drop a derivative; \

@@ -8,6 +8,7 @@ mod allocations;
 mod oracle;
 
 mod hessians;
+mod nesting;
 mod plans;
 mod programs;
 mod properties;

@@ -1,4 +1,4 @@
-//! `bind`, and the code that hands a plan's seeded inputs to the twin and takes its results.
+//! The code that hands a plan's seeded inputs to the twin and takes its results.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type, parse_quote};
 
+use super::bind::{Bind, Bound};
 use super::generics::{NameGenerics, closure_arity};
 use super::shape::{Failure, Form, Purpose, Sequence, Shape};
 use super::signature::twin_function;
@@ -64,21 +65,20 @@ impl<'a> Entry<'a> {
         twin_function(&source, &self.context, lookups, errors)
     }
 
-    /// The impls for `marker`, and the function `bind`. `outer` are the generics of a method's `impl`.
+    /// The impls for `marker`, and what makes its `bind`. `outer` are the generics of a method's `impl`.
     pub fn model(
         &self,
         marker: &Ident,
         twin: TokenStream,
         outer: &Generics,
-        bind: &Ident,
         lookups: &mut Lookups,
-    ) -> (TokenStream, TokenStream) {
+    ) -> (TokenStream, Bind) {
         let runtime = &self.context.runtime;
         let mut named = NameGenerics::new(&self.signature.generics);
-        let (mut parameters, mut names, mut types) = (Vec::new(), Vec::new(), Vec::new());
+        let mut bound = Vec::new();
         let (mut arguments, mut scratch, mut listed) = (Vec::new(), Vec::new(), BTreeMap::new());
         for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
-            let field = syn::Index::from(types.len());
+            let field = syn::Index::from(bound.len());
             let mut ty = match purpose {
                 Purpose::Input(_, sequence) => {
                     let borrow = matches!(sequence.form, Form::Vector(_)).then(|| quote!(&));
@@ -106,7 +106,7 @@ impl<'a> Entry<'a> {
                     let taken = quote_spanned!(ty.span()=> let #name = #inputs.parameter(&#constants.#field, &mut #stored.#spare););
                     listed.insert(
                         *place,
-                        (quote_spanned!(ty.span()=> __sj::Parameter::reals(&#constants.#field)), taken),
+                        (quote_spanned!(ty.span()=> #constants.#field.reals::<Self::Real>()), taken),
                     );
                     scratch.push(quote!(::std::vec::Vec<__sj::Active<Self::Real, __SjM>>));
                     arguments.push(name.to_token_stream());
@@ -126,16 +126,14 @@ impl<'a> Entry<'a> {
                 }
             };
             self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut ty));
+            let parameter = match purpose {
+                &Purpose::Parameter(place, _) => Some((place, Types::new(&self.context, lookups).twin(&ty))),
+                _ => None,
+            };
             named.visit_type_mut(&mut ty);
-            let name = argument_name(input, index);
-            parameters.push(if name == "self" && !matches!(ty, Type::Reference(_)) {
-                quote!(self)
-            } else {
-                quote!(#name: #ty)
-            });
-            names.push(name);
-            types.push(ty);
+            bound.push(Bound { name: argument_name(input, index), ty, parameter });
         }
+        let types: Vec<_> = bound.iter().map(Bound::stored).collect();
 
         // A parameter that no constant mentions is kept in the bound function's type all the same.
         let generics = named.generics;
@@ -161,7 +159,7 @@ impl<'a> Entry<'a> {
         all.make_where_clause()
             .predicates
             .extend(generics.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
-        let ((all, _, all_bounds), (own, _, own_bounds)) = (all.split_for_impl(), generics.split_for_impl());
+        let (all, _, all_bounds) = all.split_for_impl();
         let model = quote! {
             #signature
             impl #all __sj::Model<#constants> for #marker #all_bounds {
@@ -181,15 +179,9 @@ impl<'a> Entry<'a> {
             }
         };
         let state = if self.shape.returned.is_some() { quote!(Ready) } else { quote!(NeedsOutputs) };
-        let doc = format!("Binds the constant arguments of `{}`, in order.", self.signature.ident);
-        let bind = quote! {
-            #[doc = #doc]
-            #[must_use]
-            pub fn #bind #own (#(#parameters),*) -> #runtime::Bound<#marker, #constants, #runtime::#state> #own_bounds {
-                __sj::bound((#(#names,)* ::core::marker::PhantomData,))
-            }
-        };
-        (model, bind)
+        let result = quote!(#runtime::Bound<#marker, #constants, #runtime::#state>);
+        let (function, marker) = (self.signature.ident.clone(), marker.clone());
+        (model, Bind { function, marker, arguments: bound, generics, result })
     }
 
     /// The type that a plan keeps for a `&mut` argument, and the argument for the twin.

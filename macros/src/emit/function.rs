@@ -56,7 +56,6 @@ pub fn function(
     }
     if let Some(options) = entry.as_ref().filter(|_| !is_broken) {
         let twin_name = if helper.is_some() { "__sj_entry" } else { "__sj_twin" };
-        let bind = format_ident!("bind");
         match Entry::new(&item.sig, options, context, errors).filter(|_| supported) {
             Some(entry) => {
                 add_twin(twin_name, entry.twin(&item.block, &mut lookups, errors));
@@ -65,10 +64,12 @@ pub fn function(
                     marker,
                     quote!(#marker::<__SjM>::#twin_name),
                     &Default::default(),
-                    &bind,
                     &mut lookups,
                 );
-                items.extend(quote!(#model impl #marker { #bind }));
+                let (bind, twin) = (bind.plain(&format_ident!("bind")), bind.twin());
+                items.extend(
+                    quote!(#model impl #marker { #bind } impl<__SjM: __sj::Mode> #marker<__SjM> { #twin }),
+                );
             }
             None => is_broken = true,
         }
@@ -78,7 +79,11 @@ pub fn function(
     }
     let declaration = declare_marker(visibility, marker, entry.is_some().then_some(name));
     let carrier = match renamed {
-        Some(other) => renamed_carrier(visibility, item, other),
+        Some(other) => {
+            [renamed_carrier(visibility, item, other), carrier(visibility, other, "function_twin", context)]
+                .into_iter()
+                .collect()
+        }
         None => carrier(visibility, name, "function_twin", context),
     };
     let items = hidden(quote!(#items impl<__SjM: __sj::Mode> #marker<__SjM> { #twins }), lookups, context);

@@ -8,6 +8,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Signature, Type, parse_quote};
 
+use super::bind::lowered_receiver;
 use super::entry::Entry;
 use super::foreign;
 use super::function::{declare_marker, is_supported};
@@ -77,7 +78,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
     item.items.extend(in_trait.into_iter().map(|(cfg, twin)| ImplItem::Verbatim(quote!(#cfg #twin))));
     let (declaration, extension) = block.extension(&on_twin).unwrap_or_default();
     markers.extend(declaration);
-    items.extend(block.on_twin_type(&on_twin, extension, &mut lookups));
+    items.extend(block.on_twin_type(&on_twin, TokenStream::new(), extension, &mut lookups));
     let items = hidden(items, lookups, &context);
     quote!(#markers #items)
 }
@@ -193,17 +194,19 @@ impl Block<'_> {
         let (signature, body) = entry.twin(&method.block, lookups, errors);
         let reached = self.reach(&method.sig, signature, &body);
         let twin_name = format_ident!("__sj_twin_{name}");
-        let (model, bind) = entry.model(
-            &marker,
-            quote!(<#owner>::#twin_name),
-            &self.item.generics,
-            &format_ident!("bind_{name}"),
+        let (model, bind) = entry.model(&marker, quote!(<#owner>::#twin_name), &self.item.generics, lookups);
+        let name_of_bind = format_ident!("bind_{name}");
+        let nested = bind.twin_of_method(&name_of_bind, &self.item.self_ty, &self.item.generics);
+        let (bind, (generics, _, bounds)) = (bind.plain(&name_of_bind), self.item.generics.split_for_impl());
+        let lowered = self.on_twin_type(
+            &[],
+            lowered_receiver(&name_of_bind, &self.item.self_ty),
+            TokenStream::new(),
             lookups,
         );
-        let (generics, _, bounds) = self.item.generics.split_for_impl();
         (
             declare_marker(&method.vis, &marker, Some(name)),
-            quote!(#reached #model impl #generics #owner #bounds { #bind }),
+            quote!(#reached #model impl #generics #owner #bounds { #bind } #nested #lowered),
         )
     }
 
@@ -235,10 +238,11 @@ impl Block<'_> {
         ))
     }
 
-    /// Puts `methods` on the twin type if there is one, and else leaves `otherwise`.
+    /// Puts `methods` and `more` on the twin type if there is one, and else leaves `otherwise`.
     fn on_twin_type(
         &self,
         methods: &[TwinMethod],
+        more: TokenStream,
         otherwise: TokenStream,
         lookups: &mut Lookups,
     ) -> TokenStream {
@@ -258,8 +262,7 @@ impl Block<'_> {
         let generics = with_mode(&self.item.generics);
         let (generics, _, bounds) = generics.split_for_impl();
         let (own, _, own_bounds) = self.item.generics.split_for_impl();
-        let twinned =
-            quote!(impl #generics #twin #bounds { #methods } impl #own #owner #own_bounds { #(#builders)* });
+        let twinned = quote!(impl #generics #twin #bounds { #methods #more } impl #own #owner #own_bounds { #(#builders)* });
         if_twinned(owner, twinned, otherwise, lookups)
     }
 }

@@ -1,5 +1,6 @@
 //! Generates the items that go beside the user's.
 
+mod bind;
 mod data;
 mod entry;
 mod foreign;

@@ -19,6 +19,7 @@ impl Rewriter<'_> {
             name: callee.to_token_stream().to_string().replace(' ', ""),
             span: callee.span(),
             lookup: None,
+            keeps_references: false,
         }
     }
 
@@ -54,7 +55,10 @@ impl Rewriter<'_> {
             Some(path) if active && known::FOREIGN_OWNERS.has(last_name(&path)) => {
                 return call.args.iter_mut().for_each(|argument| self.lifted(argument));
             }
-            Some(path) if active => *call.func = Expr::Verbatim(self.twin_of(&path, &mut callee)),
+            Some(path) if active => {
+                let bind = self.twin_of_bind(&path, &mut callee);
+                *call.func = Expr::Verbatim(bind.unwrap_or_else(|| self.twin_of(&path, &mut callee)));
+            }
             _ => match &mut *call.func {
                 Expr::Path(qualified) if active => self.types().visit_expr_path_mut(qualified),
                 function => self.expr(function),
@@ -126,7 +130,7 @@ impl Rewriter<'_> {
     }
 
     /// The twin of the function at `path` if it has one, and else that function.
-    fn twin_of(&mut self, path: &Path, callee: &mut Callee) -> TokenStream {
+    pub(super) fn twin_of(&mut self, path: &Path, callee: &mut Callee) -> TokenStream {
         let mut mapped = path.clone();
         self.types().visit_path_mut(&mut mapped);
         let last = path.segments.last().expect("a path has a segment");

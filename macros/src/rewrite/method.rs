@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprMethodCall};
 
-use super::value::lift;
-use super::{Floats, Rewriter, foreign, replace};
+use super::value::{Callee, lift};
+use super::{Floats, Rewriter, foreign, nested, replace};
 use crate::analyze::VariableId;
 use crate::known;
 use crate::syntax::is_place;
@@ -40,7 +40,8 @@ impl Rewriter<'_> {
         let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
         let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
         let is_sure = call.args.iter().any(|argument| self.analysis.is_sure(argument));
-        let needs_view = active_arguments
+        let may_bind = active_receiver && nested::may_bind(&name);
+        let needs_view = (active_arguments || may_bind)
             && (!is_standard || name == "scale")
             && self.may_be_constant_model(&call.receiver);
 
@@ -66,6 +67,9 @@ impl Rewriter<'_> {
         }
         if active_arguments && name == "solve" {
             foreign::lift_factored(receiver);
+        }
+        if needs_view && may_bind {
+            replace(receiver, self.plain_receiver(receiver, &name));
         }
         if needs_view {
             replace(receiver, self.view(receiver, &name, is_sure, own_method));
@@ -145,12 +149,18 @@ impl Rewriter<'_> {
 
     /// `floats` is for the parameters of closures.
     fn method_arguments(&mut self, call: &mut ExprMethodCall, floats: Floats) {
-        let (name, callee) = (call.method.clone(), self.plain_callee(&call.method));
+        let name = call.method.clone();
+        let callee = Callee { keeps_references: nested::may_bind(&name), ..self.plain_callee(&name) };
         call.turbofish
             .iter_mut()
             .for_each(|generics| self.types().visit_angle_bracketed_generic_arguments_mut(generics));
         for argument in &mut call.args {
             match name.to_string().as_str() {
+                _ if known::DERIVATIVES.has(&name)
+                    && let Expr::Tuple(inputs) = argument =>
+                {
+                    inputs.elems.iter_mut().for_each(|input| self.argument(input, &callee, floats));
+                }
                 "zip" => self.expr(argument),
                 "total_cmp" | "partial_cmp" => {
                     self.expr(argument);

@@ -13,6 +13,7 @@ mod lookups;
 mod macros;
 mod method;
 mod moves;
+mod nested;
 mod pattern;
 mod statement;
 mod types;

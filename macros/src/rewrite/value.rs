@@ -37,6 +37,8 @@ pub struct Callee {
     pub span: proc_macro2::Span,
     /// The macro that tells whether a function has a twin.
     pub lookup: Option<syn::Ident>,
+    /// Whether its result may go on to borrow the lowered copy of an argument.
+    pub keeps_references: bool,
 }
 
 impl Rewriter<'_> {
@@ -163,7 +165,7 @@ impl Rewriter<'_> {
             }
             None => quote!(__sj::ToTwin),
         };
-        let holder = (kind == Passed::Constant).then(|| self.holder());
+        let holder = (kind == Passed::Constant || callee.keeps_references).then(|| self.holder());
         let (name, hold) = (&callee.name, holder.map(|holder| quote!(.hold(&mut #holder))));
         let callee = quote_spanned!(callee.span=> __sj::Callee::named(#name));
         quote_spanned! {span=>

@@ -15,7 +15,7 @@ use std::panic::{self, AssertUnwindSafe, Location};
 
 pub(crate) use arms::{Decision, Recorded};
 pub(crate) use nodes::{Graph, Node};
-pub(crate) use speculation::{Attempt, abandon, spend};
+pub(crate) use speculation::{Attempt, abandon, nested_in, spend};
 pub(crate) use tape::{Entry, Kind, Tape};
 pub(crate) use trace::{Trace, trace};
 

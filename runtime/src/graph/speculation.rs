@@ -3,6 +3,7 @@
 //! The macro keeps such an arm from its effects and from the panics that it can see. What it cannot
 //! see, such as an index out of bounds, unwinds in silence and the recording starts again.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic;
 use std::sync::Once;
@@ -134,4 +135,29 @@ fn silence_speculative_panics() {
             }
         }));
     });
+}
+
+/// Runs `work`, which records a function of its own, from within a twin.
+///
+/// Below an arm that is not taken, the values may lead a function to nest in itself without end.
+pub(crate) fn nested_in<R>(is_taken: bool, work: impl FnOnce() -> R) -> R {
+    thread_local! {
+        /// The levels since the outermost arm that is not taken.
+        static LEVELS: Cell<usize> = const { Cell::new(0) };
+    }
+
+    struct Restore(usize);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            LEVELS.set(self.0);
+        }
+    }
+
+    let outer = Restore(LEVELS.get());
+    if outer.0 >= MAX_RECURSION {
+        abandon();
+    }
+    LEVELS.set(outer.0 + usize::from(outer.0 > 0 || !is_taken));
+    work()
 }

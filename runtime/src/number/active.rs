@@ -51,7 +51,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn observed_at(&self, site: &'static Location<'static>) -> T {
+    pub(crate) fn observed_at(&self, site: &'static Location<'static>) -> T {
         let number = M::read(*self);
         if M::TAPES {
             Term(number).pin(site);

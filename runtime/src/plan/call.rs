@@ -10,7 +10,7 @@ use crate::Error;
 use crate::number::{Active, Mode, Real, catching_faults};
 
 /// The length of each input, in elements, unless the problem is too large.
-pub(super) fn lengths<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<Vec<usize>, Error> {
+pub(super) fn lengths<S: Signature>(f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<Vec<usize>, Error> {
     Error::check_limit("unknowns", unknowns(x), MAX_REALS)?;
     Error::check_limit("outputs", f.output_length().unwrap_or(0), MAX_REALS / S::Output::PARTS)?;
     Ok(x.reals().map(|(values, parts)| values.len() / parts).collect())
@@ -24,7 +24,7 @@ pub(super) fn unknowns<T: Real>(x: impl Slices<T>) -> usize {
 /// Compares `x` and `f` with a plan's `lengths` and its number of outputs, all in elements.
 pub(super) fn check_lengths<S: Signature>(
     f: &impl Runs<S>,
-    x: S::Input<'_>,
+    x: impl Slices<S::Real>,
     lengths: &[usize],
     outputs: usize,
 ) -> Result<(), Error> {

@@ -2,7 +2,8 @@
 
 use sprs::{CsMat, CsMatView};
 
-use super::{Function, HessianPlan, HvpPlan, Linearization, Options, Pullback, Signature};
+use super::by_parameters::AtInput;
+use super::{ByParameters, Function, HessianPlan, HvpPlan, Linearization, Options, Pullback, Signature};
 use crate::Error;
 
 /// Gradients, products with no matrix, and second derivatives. Every [`Function`] has them.
@@ -94,6 +95,34 @@ pub trait Derivatives<S: Signature>: Function<S> {
     /// evaluated again. A complex entry counts as the real part of its product with the conjugate weight.
     fn pullback(&self, x: S::Input<'_>, weights: CsMatView<'_, S::Entry>) -> Result<Pullback<S>, Error> {
         Pullback::new(self, x, weights)
+    }
+
+    /// The Jacobian at `x` by the arguments listed in `parameters(..)`, with a column for each of their reals.
+    fn parameter_jacobian(&self, x: S::Input<'_>) -> Result<CsMat<S::Real>, Error> {
+        let mut parameters = Vec::new();
+        self.list_parameters(&mut |reals| parameters.extend_from_slice(reals));
+        AtInput { f: self, x }.jacobian(&parameters)
+    }
+
+    /// The function at the input `x`, as one of its parameters: their reals, end to end, in the order of
+    /// `parameters(..)`. The bound ones give only their lengths.
+    ///
+    /// ```
+    /// use sparse_jacobian::prelude::*;
+    ///
+    /// #[sparse_jacobian(parameters(gain, offset))]
+    /// fn sensor(x: &[f64], gain: f64, offset: &[f64]) -> Vec<f64> {
+    ///     x.iter().zip(offset).map(|(x, offset)| gain * x + offset).collect()
+    /// }
+    ///
+    /// let (f, p) = (sensor::bind(0.0, &[0.0; 2]), [2.0, 0.5, 0.5]);
+    /// let mut plan = f.by_parameters(&[1.0, 1.0]).prepare(&p)?;
+    /// plan.evaluate(&f.by_parameters(&[3.0, 4.0]), &p)?;
+    /// assert_eq!((plan.value(), plan.jacobian().data()), (&[6.5, 8.5][..], &[3.0, 1.0, 4.0, 1.0][..]));
+    /// # Ok::<(), sparse_jacobian::Error>(())
+    /// ```
+    fn by_parameters(&self, x: S::Input<'_>) -> impl Function<ByParameters<S>> {
+        AtInput { f: self, x }
     }
 }
 

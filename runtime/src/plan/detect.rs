@@ -11,7 +11,7 @@ use crate::pattern::Pattern;
 /// The pattern at `x`, and the decisions on values whose other outcomes it does not cover.
 pub(super) fn detect<S: Signature>(
     f: &impl Runs<S>,
-    x: S::Input<'_>,
+    x: impl Slices<S::Real>,
     lengths: &[usize],
 ) -> Result<(Pattern, Vec<Site>), Error> {
     let _span = tracing::info_span!("detect").entered();

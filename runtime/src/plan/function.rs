@@ -127,6 +127,25 @@ impl<S: Model<Constants>, Constants> Runs<S> for Bound<S, Constants> {
     }
 }
 
+impl<S: Signature, F: Runs<S>> Runs<S> for &F {
+    fn output_length(&self) -> Option<usize> {
+        F::output_length(self)
+    }
+
+    fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
+        F::list_parameters(self, each);
+    }
+
+    fn run<M: Mode>(
+        &self,
+        inputs: Inputs<'_, S::Real, M>,
+        outputs: Outputs<'_, S::Real, M>,
+        scratch: &mut S::Scratch<M>,
+    ) -> Result<(), Error> {
+        F::run(self, inputs, outputs, scratch)
+    }
+}
+
 /// The function `S` with its constants bound, ready to be differentiated.
 ///
 /// ```

@@ -95,12 +95,8 @@ impl<S: Signature> Jacobian<S> {
 
     /// Turns each block into a complex entry, if it meets the Cauchy-Riemann equations.
     fn fold_blocks(&mut self) -> Result<(), Error> {
-        let tolerance = S::Real::epsilon().sqrt();
-        let breaks = |&[a, b, c, d]: &[S::Real; 4]| {
-            (a - d).abs() + (b + c).abs() > tolerance * (a.abs() + b.abs() + c.abs() + d.abs())
-        };
         if let Some((_, (_, (row, column)))) =
-            self.blocks.iter().zip(&self.matrix).find(|(block, _)| breaks(block))
+            self.blocks.iter().zip(&self.matrix).find(|&(&block, _)| !is_holomorphic(block))
         {
             return Err(Error::NotHolomorphic { row, column });
         }
@@ -122,6 +118,13 @@ impl<S: Signature> Jacobian<S> {
         };
         2 * indices + numbers + method
     }
+}
+
+/// Whether a real 2 x 2 block, row by row, meets the Cauchy-Riemann equations. One with a NaN passes.
+pub(super) fn is_holomorphic<T: Float>([a, b, c, d]: [T; 4]) -> bool {
+    let breaks =
+        (a - d).abs() + (b + c).abs() > T::epsilon().sqrt() * (a.abs() + b.abs() + c.abs() + d.abs());
+    !breaks
 }
 
 impl<S: Signature> Invalidate for Jacobian<S> {

@@ -1,7 +1,9 @@
 //! Plans: everything that is worked out once, so that each Jacobian is quick.
 
 mod arguments;
+mod by_parameters;
 mod call;
+mod carried;
 mod compression;
 mod decompress;
 mod derivatives;
@@ -15,6 +17,7 @@ mod hvp;
 mod jacobian;
 mod layout;
 mod linearization;
+mod nested;
 mod options;
 mod parameters;
 mod passes;
@@ -34,13 +37,16 @@ use sprs::{CsMat, CsMatView};
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use arguments::FromSlice;
 pub use arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
+pub use by_parameters::ByParameters;
+pub use carried::Carried;
 pub use derivatives::Derivatives;
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use hessian::HessianPlan;
 pub use hvp::HvpPlan;
 pub use linearization::Linearization;
+pub use nested::{Nested, Nests, nested};
 pub use options::Options;
-pub use parameters::{Parameter, Parameters};
+pub use parameters::{Given, Parameter, Parameters};
 pub use pullback::Pullback;
 pub use signature::{Element, Model, Parts, Signature};
 #[cfg(feature = "diffsol")]

@@ -24,8 +24,8 @@ macro_rules! numbers {
                 bytemuck::cast_slice(std::slice::from_ref(self))
             }
 
-            fn lifted<'a, M: Mode>(&self, numbers: &'a [Active<$real, M>]) -> Self::Lifted<'a, M> {
-                items::<$real, Self, M>(numbers, 1)[0]
+            fn lifted<'a, M: Mode>(numbers: &'a [Active<$real, M>]) -> Self::Lifted<'a, M> {
+                items::<$real, Self, M>(numbers)[0]
             }
         }
     )*)*};
@@ -37,8 +37,9 @@ impl<T: Real, E: Fixed<T>, const N: usize> Fixed<T> for [E; N] {
     type Lifted<M: Mode> = [E::Lifted<M>; N];
 }
 
-/// `numbers` as the twins of `count` items.
-fn items<T: Real, E: Fixed<T>, M: Mode>(numbers: &[Active<T, M>], count: usize) -> &[E::Lifted<M>] {
+/// `numbers` as the twins of items.
+fn items<T: Real, E: Fixed<T>, M: Mode>(numbers: &[Active<T, M>]) -> &[E::Lifted<M>] {
+    let count = size_of_val(numbers).checked_div(size_of::<E::Lifted<M>>()).unwrap_or(0);
     assert_eq!(size_of_val(numbers), count * size_of::<E::Lifted<M>>());
     // SAFETY: the twin of a `Fixed` is `Active`s in arrays and `repr(C)` pairs, and the sizes agree.
     unsafe { std::slice::from_raw_parts(numbers.as_ptr().cast(), count) }
@@ -55,7 +56,7 @@ pub trait Parameter<T: Real> {
     fn reals(&self) -> &[T];
 
     /// The twin's argument, given a number for each real.
-    fn lifted<'a, M: Mode>(&self, numbers: &'a [Active<T, M>]) -> Self::Lifted<'a, M>;
+    fn lifted<'a, M: Mode>(numbers: &'a [Active<T, M>]) -> Self::Lifted<'a, M>;
 }
 
 macro_rules! sequences {
@@ -68,8 +69,8 @@ macro_rules! sequences {
                 bytemuck::cast_slice(&self[..])
             }
 
-            fn lifted<'a, M: Mode>(&self, $numbers: &'a [Active<T, M>]) -> $lifted {
-                let $this = items::<T, E, M>($numbers, self.len());
+            fn lifted<'a, M: Mode>($numbers: &'a [Active<T, M>]) -> $lifted {
+                let $this = items::<T, E, M>($numbers);
                 $body
             }
         }
@@ -127,23 +128,59 @@ macro_rules! tuple {
 
 crate::twin::tuple_types!(tuple);
 
+/// What a bound function holds for a parameter.
+#[derive(Clone, Copy)]
+pub enum Given<P> {
+    Value(P),
+    /// A twin has bound it, to this many numbers that come with the inputs.
+    Seeded(usize),
+}
+
+impl<P> Given<P> {
+    pub fn reals<T: Real>(&self) -> &[T]
+    where
+        P: Parameter<T>,
+    {
+        if let Self::Value(value) = self { value.reals() } else { &[] }
+    }
+}
+
 impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
     /// The twin's argument for the next parameter. Unless it was seeded, its numbers are made in `spare`.
     #[inline]
     pub fn parameter<'s, P: Parameter<T>>(
         &mut self,
-        bound: &P,
+        given: &Given<P>,
         spare: &'s mut Vec<Active<T, M>>,
     ) -> P::Lifted<'s, M>
     where
         'a: 's,
     {
-        let reals = bound.reals();
-        if let Some(seeded) = self.parameters.split_off(..reals.len()) {
-            return bound.lifted(seeded);
-        }
-        spare.clear();
-        spare.extend(reals.iter().map(|&value| Active { value, tangent: M::parameter() }));
-        bound.lifted(spare)
+        let length = if let &Given::Seeded(length) = given { length } else { given.reals().len() };
+        P::lifted(
+            self.parameters.split_off(..length).unwrap_or_else(|| unseeded(given.reals().iter(), spare)),
+        )
     }
+
+    /// The numbers for all the parameters. Unless they were seeded, they are made of `values` in `spare`.
+    pub(super) fn seeded_or<'s, 'v>(
+        &self,
+        values: impl Iterator<Item = &'v T>,
+        spare: &'s mut Vec<Active<T, M>>,
+    ) -> &'s [Active<T, M>]
+    where
+        'a: 's,
+    {
+        if self.parameters.is_empty() { unseeded(values, spare) } else { self.parameters }
+    }
+}
+
+#[inline]
+fn unseeded<'s, 'v, T: Real, M: Mode>(
+    values: impl Iterator<Item = &'v T>,
+    spare: &'s mut Vec<Active<T, M>>,
+) -> &'s [Active<T, M>] {
+    spare.clear();
+    spare.extend(values.map(|&value| Active { value, tangent: M::parameter() }));
+    spare
 }

@@ -7,6 +7,7 @@ use std::fmt::Debug;
 use bytemuck::Pod;
 use num_complex::Complex;
 
+use super::carried::{Carried, Numbers};
 use super::{Inputs, Outputs};
 use crate::Error;
 use crate::number::{Active, ActiveComplex, Mode, Real};
@@ -21,9 +22,12 @@ pub trait Element: Parts {}
 )]
 pub trait Parts: Pod + Debug + Default + Send + Sync {
     type Real: Real;
-    type Lifted<M: Mode>: Copy;
+    type Lifted<M: Mode>: Copy + Numbers<Self::Real, M> + 'static;
     /// How many reals make one.
     const PARTS: usize = size_of::<Self>() / size_of::<Self::Real>();
+
+    /// The twin with these parts. A real number takes the first.
+    fn from_parts<M: Mode>(parts: [Active<Self::Real, M>; 2]) -> Self::Lifted<M>;
 }
 
 impl<T: Parts> Element for T {}
@@ -33,11 +37,19 @@ macro_rules! elements {
         impl Parts for $real {
             type Real = $real;
             type Lifted<M: Mode> = Active<$real, M>;
+
+            fn from_parts<M: Mode>([re, _]: [Active<$real, M>; 2]) -> Self::Lifted<M> {
+                re
+            }
         }
 
         impl Parts for Complex<$real> {
             type Real = $real;
             type Lifted<M: Mode> = ActiveComplex<$real, M>;
+
+            fn from_parts<M: Mode>([re, im]: [Active<$real, M>; 2]) -> Self::Lifted<M> {
+                ActiveComplex::new(re, im)
+            }
         }
     )*};
 }
@@ -49,9 +61,9 @@ elements!(f32, f64);
 /// Only the macro may implement it: hidden items can change in any release.
 pub trait Signature: Sized + 'static {
     /// `f32` or `f64`.
-    type Real: Real;
+    type Real: Real + Element<Real = Self::Real>;
     /// The input as it is passed: a slice, or a tuple of slices.
-    type Input<'a>: Slices<Self::Real>;
+    type Input<'a>: Slices<Self::Real> + Liftable<Self::Real>;
     /// The element of the function's value.
     type Output: Element<Real = Self::Real>;
     /// The element of the Jacobian: complex for a holomorphic function, and else real.
@@ -82,6 +94,22 @@ pub trait Slices<T>: Copy {
         T: 'static;
 }
 
+/// The same, as a twin passes it to a bound function.
+pub trait Liftable<T: Real> {
+    type Lifted<M: Mode>;
+
+    /// Appends its numbers. For each slice, returns how many that has, and how many make an element.
+    fn carry<M: Mode>(lifted: Self::Lifted<M>, numbers: &mut Carried<T, M>) -> Vec<(usize, usize)>;
+}
+
+impl<'a, E: Element> Liftable<E::Real> for &'a [E] {
+    type Lifted<M: Mode> = &'a [E::Lifted<M>];
+
+    fn carry<M: Mode>(lifted: Self::Lifted<M>, numbers: &mut Carried<E::Real, M>) -> Vec<(usize, usize)> {
+        vec![(numbers.append(lifted), E::PARTS)]
+    }
+}
+
 impl<E: Element> Slices<E::Real> for &[E] {
     fn reals(&self) -> impl Iterator<Item = (&[E::Real], usize)> {
         std::iter::once((bytemuck::cast_slice(self), E::PARTS))
@@ -93,6 +121,14 @@ macro_rules! tuples {
         impl<T: Real, $($slice: Element<Real = T>),*> Slices<T> for ($(&[$slice],)*) {
             fn reals(&self) -> impl Iterator<Item = (&[T], usize)> {
                 [$((bytemuck::cast_slice(self.$index), $slice::PARTS)),*].into_iter()
+            }
+        }
+
+        impl<'a, T: Real, $($slice: Element<Real = T>),*> Liftable<T> for ($(&'a [$slice],)*) {
+            type Lifted<M: Mode> = ($(&'a [$slice::Lifted<M>],)*);
+
+            fn carry<M: Mode>(lifted: Self::Lifted<M>, numbers: &mut Carried<T, M>) -> Vec<(usize, usize)> {
+                vec![$((numbers.append(lifted.$index), $slice::PARTS)),*]
             }
         }
     )*};

@@ -16,14 +16,14 @@ pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<(
 /// The same for second derivatives. No kernel has to run that tape, so it may mix precisions.
 pub(super) fn trace_slopes<S: Signature>(
     f: &impl Runs<S>,
-    x: S::Input<'_>,
+    x: impl Slices<S::Real>,
 ) -> Result<(Tape, Vec<Node>), Error> {
     trace_in(f, x, false).map_err(Error::in_second_order)
 }
 
 fn trace_in<S: Signature>(
     f: &impl Runs<S>,
-    x: S::Input<'_>,
+    x: impl Slices<S::Real>,
     single: bool,
 ) -> Result<(Tape, Vec<Node>), Error> {
     let (lengths, unknowns) = (call::lengths(f, x)?, call::unknowns(x));

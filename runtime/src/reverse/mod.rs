@@ -7,11 +7,13 @@ mod curvature;
 mod modes;
 mod partials;
 mod pattern;
+mod replay;
 mod sweep;
 mod tape;
 
 pub(crate) use curvature::{Curvature, Hessian};
 pub(crate) use modes::{Link, Taping};
 pub(crate) use pattern::second_order_pattern;
+pub(crate) use replay::{Replay, replay_hvp};
 pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};
 pub(crate) use tape::{Shape, Tape};

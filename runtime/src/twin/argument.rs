@@ -58,6 +58,7 @@ pub struct Varying;
     label = "this is differentiated",
     note = "put `#[differentiable]` on the function, `impl` or type that takes it, or state a function's derivative with `#[differentiable(slope(x) = ..)]`",
     note = "a function with stated slopes needs one for this argument; a closure that is bound as a constant cannot take it at all",
+    note = "an argument of `bind` can carry a derivative if its function lists it in `parameters(..)`",
     note = "to hold the value constant on purpose, wrap it in `sparse_jacobian::freeze`"
 )]
 pub trait MayBeConstant {}
@@ -100,6 +101,13 @@ impl<Route, A: ?Sized, Copy: Borrow<A>> LoweredRef<Route, Held<'_, A, Copy>> {
         Route: MayBeConstant,
     {
         self.0.lend()
+    }
+}
+
+impl<Route, T> LoweredRef<Route, T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn hold(self, holder: &mut Option<Self>) -> &Self {
+        holder.insert(self)
     }
 }
 
@@ -201,7 +209,7 @@ macro_rules! needs_no_holder {
 }
 
 needs_no_holder! {
-    [T] Done<T>; [Route, T] Lowered<Route, T>; [Route, T] LoweredRef<Route, T>; [M, Route, A, V] Pass<M, Route, A, V, ()>;
+    [T] Done<T>; [Route, T] Lowered<Route, T>; [M, Route, A, V] Pass<M, Route, A, V, ()>;
 }
 
 pub mod fallbacks {

@@ -49,6 +49,7 @@ pub use verdict::{Checked, checked, verdict};
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
+pub use crate::plan::{Carried, Given, Nested, nested};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Parts, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
     __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
@@ -67,6 +68,7 @@ pub mod fallbacks {
     pub use super::operator::fallbacks::*;
     pub use super::types::fallbacks::*;
     pub use super::value::fallbacks::*;
+    pub use crate::plan::Nests as _;
 }
 
 /// The result of a chain whose rule has been found.

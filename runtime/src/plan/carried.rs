@@ -1,0 +1,97 @@
+//! Takes a twin's arguments to a bound function apart into numbers, and runs that function on their values.
+
+#![allow(missing_docs, reason = "it is hidden from users")]
+
+use super::function::Runs;
+use super::parameters::Given;
+use super::signature::Slices;
+use super::{Inputs, Outputs, Signature};
+use crate::Error;
+use crate::number::{Active, ActiveComplex, Mode, Real};
+
+/// Active numbers in a row.
+#[derive(Clone, Default)]
+pub struct Carried<T: Real, M: Mode>(pub(super) Vec<Active<T, M>>);
+
+impl<T: Real, M: Mode> Carried<T, M> {
+    /// Appends the numbers of a parameter, and returns what a bound function holds in its place.
+    pub fn parameter<P>(&mut self, value: impl Numbers<T, M>) -> Given<P> {
+        Given::Seeded(self.append(value))
+    }
+
+    /// Returns how many numbers it has appended.
+    pub(super) fn append(&mut self, value: impl Numbers<T, M>) -> usize {
+        let before = self.0.len();
+        value.append_to(self);
+        self.0.len() - before
+    }
+}
+
+/// The twin of an input or a parameter.
+pub trait Numbers<T: Real, M: Mode> {
+    fn append_to(&self, carried: &mut Carried<T, M>);
+}
+
+macro_rules! numbers {
+    ($([$($generics:tt)*] $type:ty: |$this:ident, $carried:ident| $body:expr;)*) => {$(
+        impl<T: Real, M: Mode, $($generics)*> Numbers<T, M> for $type {
+            fn append_to(&self, $carried: &mut Carried<T, M>) {
+                let $this = self;
+                $body;
+            }
+        }
+    )*};
+}
+
+numbers! {
+    [] Active<T, M>: |number, carried| carried.0.push(*number);
+    [] ActiveComplex<T, M>: |z, carried| carried.0.extend([z.re, z.im]);
+    [E: Numbers<T, M>] [E]: |items, carried| items.iter().for_each(|item| item.append_to(carried));
+    [E: Numbers<T, M>, const N: usize] [E; N]: |items, carried| items[..].append_to(carried);
+    [E: Numbers<T, M>] Vec<E>: |items, carried| items[..].append_to(carried);
+    [E: Numbers<T, M> + ?Sized] &E: |target, carried| E::append_to(target, carried);
+}
+
+/// The values of an input.
+#[derive(Clone, Copy)]
+pub(super) struct Flat<'a, T> {
+    pub(super) reals: &'a [T],
+    /// For each slice, the number of its reals, and of those that make an element.
+    pub(super) spans: &'a [(usize, usize)],
+}
+
+impl<T: Copy> Slices<T> for Flat<'_, T> {
+    fn reals(&self) -> impl Iterator<Item = (&[T], usize)>
+    where
+        T: 'static,
+    {
+        self.spans.iter().scan(self.reals, |rest, &(reals, parts)| Some((rest.split_off(..reals)?, parts)))
+    }
+}
+
+/// A bound function, with these values for the reals of its parameters.
+pub(super) struct Plain<'a, F, T> {
+    pub(super) bound: &'a F,
+    pub(super) parameters: &'a [T],
+}
+
+impl<S: Signature, F: Runs<S>> Runs<S> for Plain<'_, F, S::Real> {
+    fn output_length(&self) -> Option<usize> {
+        self.bound.output_length()
+    }
+
+    fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
+        each(self.parameters);
+    }
+
+    fn run<M: Mode>(
+        &self,
+        inputs: Inputs<'_, S::Real, M>,
+        outputs: Outputs<'_, S::Real, M>,
+        scratch: &mut S::Scratch<M>,
+    ) -> Result<(), Error> {
+        let mut spare = Vec::new();
+        let parameters = inputs.seeded_or(self.parameters.iter(), &mut spare);
+        self.bound.run(Inputs { parameters, ..inputs }, outputs, scratch)
+    }
+}
