@@ -192,3 +192,48 @@ fn steepness(x: &[f64]) -> f64 {
 fn a_complex_jacobian_nests() {
     agrees(&steepness::bind(), |x| vec![steepness(x)], &[vector(4)]);
 }
+
+#[sparse_jacobian(parameters(a))]
+fn layer<const N: usize>(u: &[f32; N], a: &[[f32; N]; N]) -> [f32; N] {
+    std::array::from_fn(|i| (0..N).map(|j| a[i][j] * u[j]).sum::<f32>().tanh())
+}
+
+#[sparse_jacobian]
+fn regularized(p: &[f32]) -> Vec<f32> {
+    let (a, fixed) = ([[p[0], p[1]], [0.5, p[2]]], vec![0.3, -0.2]);
+    let state: Vec<f32> = p[1..].iter().map(|p| 0.5 * p).collect();
+    let by_weights: sparse_jacobian::sprs::CsMat<f32> = layer::bind(&a).jacobian(&fixed).expect("it fits");
+    let by_both = layer::bind::<2>(&a).jacobian(&state).unwrap();
+    let by_state = layer::bind(&[[1.0, 2.0], [3.0, 4.0]]).jacobian(&state[..]).unwrap();
+    let by_nothing = layer::bind(&[[1.0]]).jacobian(&[0.5]).unwrap();
+    let mut trace = 0.0;
+    for (i, row) in by_both.outer_iterator().enumerate() {
+        for (j, &entry) in row.iter() {
+            if i == j {
+                trace += entry;
+            }
+        }
+    }
+    let largest = by_state.data().iter().fold(0.0_f32, |largest, entry| largest.max(entry.abs()));
+    let corner = by_weights.get(0, 1).copied().unwrap_or(0.0) + *by_state.get(1, 0).unwrap();
+    let squares = by_both.map(|entry| entry * entry);
+    vec![
+        trace,
+        largest,
+        corner * by_nothing.data()[0],
+        by_weights[[1, 1]],
+        by_both.to_dense()[[0, 1]],
+        squares[[0, 0]],
+    ]
+}
+
+#[test]
+fn the_entries_can_be_read_in_any_way() {
+    let p = [0.4, 0.8, -0.3];
+    let at = |k: usize, step: f32| {
+        regularized(&std::array::from_fn::<_, 3, _>(|j| p[j] + if j == k { step } else { 0.0 }))
+    };
+    let slope = |i: usize, k| f64::from(at(k, 1e-3)[i] - at(k, -1e-3)[i]) / 2e-3;
+    let expected: Dense = (0..6).map(|i| (0..3).map(|k| slope(i, k)).collect()).collect();
+    assert_close(&dense(regularized::bind().jacobian(&p).unwrap().view()), &expected, 2e-3);
+}

@@ -66,7 +66,8 @@ use layout::MAX_REALS;
 
 /// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
 ///
-/// A plan borrows nothing, is `Send`, and allocates nothing of its own unless its pattern grows.
+/// A plan borrows nothing, is `Send`, and allocates nothing of its own unless its pattern grows,
+/// or it has row colors and meets a path over twice as long as any before.
 ///
 /// ```
 /// use sparse_jacobian::{Plan, prelude::*};
