@@ -80,3 +80,7 @@ mod manual {}
 #[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/interop.md")]
 mod interop_manual {}
+
+#[cfg(all(doctest, feature = "cuda"))]
+#[doc = include_str!("../../docs/gpu.md")]
+mod cuda_manual {}

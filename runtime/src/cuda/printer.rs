@@ -20,9 +20,10 @@ pub const MOST_ARGUMENTS: usize = 512;
 /// The most buffers in a kernel. The tables and the layout take the other arguments.
 pub const MOST_BUFFERS: usize = MOST_ARGUMENTS - 1 - MOST_FIELDS;
 
-/// Past so many fields, an offset is a literal distance from an earlier one, which shifted copies of the
-/// kernel still share.
+/// Past so many fields, an offset is a literal distance from an earlier one that is [`NEAR`]. Copies of the
+/// kernel still share that when each part of their data has moved.
 const MANY_FIELDS: usize = 48;
+const NEAR: u64 = 128;
 /// Past so many, everything is a literal.
 const MOST_FIELDS: usize = 128;
 const MOST_STORES: usize = 128;
@@ -55,7 +56,7 @@ pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Ve
             depth: 1,
             fields: Vec::new(),
             positions: FxHashMap::default(),
-            anchors: FxHashMap::default(),
+            anchors: Vec::new(),
             reads: Vec::new(),
             writes: Vec::new(),
         };
@@ -81,8 +82,8 @@ struct Printer<'a> {
     fields: Vec<(String, i64)>,
     /// The variable for each index that has been worked out in this scope.
     positions: FxHashMap<usize, String>,
-    /// The latest offset that is a field, for each index and buffer.
-    anchors: FxHashMap<(usize, Buffer), (String, i64)>,
+    /// The accesses whose offset is a field.
+    anchors: Vec<(Access, String)>,
     reads: Vec<Buffer>,
     writes: Vec<Buffer>,
 }
@@ -175,16 +176,17 @@ impl Printer<'_> {
             self.line(format!("const wide {variable} = {position};"));
             self.positions.insert(access.index, variable);
         }
-        let key = (access.index, access.buffer);
-        if self.fields.len() < MANY_FIELDS || !self.anchors.contains_key(&key) {
-            let field = self.field("offset", access.offset);
-            self.anchors.insert(key, (field, access.offset));
+        let position = self.positions[&access.index].clone();
+        let near = self.anchors.iter().rfind(|(anchor, _)| {
+            (anchor.index, anchor.buffer) == (access.index, access.buffer)
+                && anchor.offset.abs_diff(access.offset) < NEAR
+        });
+        if let Some((anchor, field)) = near.filter(|_| self.fields.len() >= MANY_FIELDS) {
+            return format!("{field} + {position} + {}", access.offset - anchor.offset);
         }
-        let (position, (anchor, offset)) = (&self.positions[&access.index], &self.anchors[&key]);
-        match access.offset - offset {
-            0 => format!("{anchor} + {position}"),
-            distance => format!("{anchor} + {position} + {distance}"),
-        }
+        let field = self.field("offset", access.offset);
+        self.anchors.push((*access, field.clone()));
+        format!("{field} + {position}")
     }
 
     fn field(&mut self, kind: &str, value: i64) -> String {
