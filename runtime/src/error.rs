@@ -154,6 +154,14 @@ pub enum Error {
     /// An input lies on another device than the plan or the other inputs.
     #[non_exhaustive]
     DeviceMismatch,
+    /// The shapes, axes or indices given to an operation on arrays do not fit together.
+    #[non_exhaustive]
+    Shape {
+        /// What does not fit, and what would.
+        message: String,
+        /// The operation.
+        location: &'static Location<'static>,
+    },
     /// The host or a device has too little free memory.
     #[non_exhaustive]
     OutOfMemory {
@@ -312,6 +320,7 @@ impl fmt::Display for Error {
             Self::DeviceMismatch => {
                 write!(f, "the numbers lie on another device; copy them over through `to_vec`")
             }
+            Self::Shape { message, location } => write!(f, "at {location}, {message}"),
             Self::OutOfMemory { bytes } => {
                 write!(f, "{bytes} bytes could not be allocated; free some memory, or split the problem")
             }

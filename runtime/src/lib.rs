@@ -27,6 +27,7 @@
 #[doc(hidden)]
 #[path = "twin/mod.rs"]
 pub mod __twin;
+pub mod array;
 pub mod coloring;
 mod compile;
 mod cpu;

@@ -101,7 +101,7 @@ pub fn reverse(body: &mut Body, seeds: &[(Value, Gradient)], sources: &[Value]) 
 }
 
 /// Each argument that passes its derivative on, with its slope. A repeated one comes once.
-fn terms(body: &mut Body, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, Value)> {
+pub fn terms(body: &mut Body, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, Value)> {
     let mut terms: Vec<(Value, Value)> = Vec::new();
     for (argument, slope) in arguments.into_iter().zip(body.slopes(op, arguments, result)) {
         let Some(slope) = slope else { continue };

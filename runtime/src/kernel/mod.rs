@@ -15,9 +15,9 @@ mod verify;
 use std::ops::Range;
 
 pub use body::{Body, Instruction, Value};
-pub use derivative::{Gradient, forward, gradients, reverse};
+pub use derivative::{Gradient, forward, gradients, reverse, terms};
 pub use symbol::Symbol;
-pub use tiles::Stream;
+pub use tiles::{SHORTEST_STRETCH, Stream};
 
 use crate::number::Real;
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{Access, Body, Buffer, Index, Kernel, Rows, TILE, Value};
 
 /// A shorter stretch is cheaper with tables.
-const SHORTEST_STRETCH: usize = 24;
+pub const SHORTEST_STRETCH: usize = 24;
 
 /// Where one load or store goes in each row.
 #[derive(Clone, Debug)]

@@ -1,0 +1,70 @@
+//! A graph that is loaded on a device, with the memory that it writes to.
+
+use smallvec::SmallVec;
+
+use super::graph::{Constants, Graph, Layout, lower};
+use crate::device::Source;
+use crate::kernel::{Precision, Value};
+use crate::{Device, Error};
+
+pub struct Executable<D: Device> {
+    pub device: D,
+    pub kernels: usize,
+    loaded: D::Loaded,
+    outputs: Vec<D::Memory>,
+    /// Empty, with room for the inputs of a run.
+    sources: Vec<Source<'static, D>>,
+}
+
+impl<D: Device> Executable<D> {
+    pub fn new(
+        device: &D,
+        precision: Precision,
+        graph: &Graph,
+        constants: Constants,
+        inputs: &[Layout],
+        outputs: &[(Layout, &[Value])],
+    ) -> Result<Self, Error> {
+        let (program, numbers) = lower(graph, precision, constants, inputs, outputs);
+        let allocate = |&reals: &usize| device.allocate(reals * precision.bytes());
+        let mut outputs = program.outputs.iter().map(allocate).collect::<Result<Vec<_>, _>>()?;
+        let numbers: Vec<u8> = match precision {
+            Precision::Single => numbers.iter().flat_map(|&number| (number as f32).to_ne_bytes()).collect(),
+            Precision::Double => numbers.iter().flat_map(|number| number.to_ne_bytes()).collect(),
+        };
+        outputs.last_mut().map_or(Ok(()), |table| device.write(table, 0, &numbers))?;
+        let (kernels, sources) = (program.kernels.len(), Vec::with_capacity(inputs.len()));
+        Ok(Self { device: device.clone(), kernels, loaded: device.load(program)?, outputs, sources })
+    }
+
+    /// Takes the memory of each input, and the byte at which the input starts in it.
+    pub fn run<'a>(
+        &mut self,
+        mut inputs: impl Iterator<Item = Result<(&'a D::Memory, usize), Error>>,
+    ) -> Result<(), Error> {
+        let mut sources = emptied(std::mem::take(&mut self.sources));
+        let mut outputs: SmallVec<[_; 8]> = self.outputs.iter_mut().collect();
+        let outcome = inputs
+            .try_for_each(|input| input.map(|(memory, offset)| sources.push(Source::Device(memory, offset))))
+            .and_then(|()| self.device.run(&mut self.loaded, &sources, &mut outputs));
+        self.sources = emptied(sources);
+        outcome
+    }
+
+    pub fn output(&self, output: usize) -> &D::Memory {
+        &self.outputs[output]
+    }
+
+    pub fn into_output(mut self, output: usize) -> D::Memory {
+        self.outputs.swap_remove(output)
+    }
+
+    pub fn source(&self) -> String {
+        D::source(&self.loaded)
+    }
+}
+
+/// The same allocation, for references that live for another time.
+fn emptied<'b, D: Device>(sources: Vec<Source<'_, D>>) -> Vec<Source<'b, D>> {
+    sources.into_iter().filter_map(|_| None).collect()
+}

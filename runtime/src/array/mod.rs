@@ -1,0 +1,26 @@
+//! Arrays on a device, and the derivatives of functions of them.
+
+mod arithmetic;
+mod element;
+mod executable;
+mod graph;
+mod node;
+mod raw;
+mod rearrange;
+mod sparse;
+mod storage;
+mod sums;
+
+use std::marker::PhantomData;
+
+pub use element::{Dual, Mix, Number};
+pub use sparse::SparseArray;
+
+use crate::Device;
+
+/// Numbers of one type `T` in any number of axes, on the device `D`.
+#[must_use = "an operation on arrays only returns its result"]
+pub struct Array<T, D: Device> {
+    raw: raw::Raw<D>,
+    element: PhantomData<T>,
+}

@@ -1,0 +1,154 @@
+//! The numbers behind an array: in memory, still to be computed, or not yet known at all.
+
+use std::panic::Location;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::executable::Executable;
+use super::graph::{Constants, Graph, Layout};
+use crate::kernel::{Precision, Value};
+use crate::{Device, Error};
+
+/// A longer chain of operations is computed, so that a loop over time steps does not pile them up.
+const LONGEST_CHAIN: usize = 48;
+
+pub struct Node<D: Device> {
+    pub device: D,
+    pub precision: Precision,
+    pub layout: Layout,
+    /// Whether it is, or depends on, the stand-in for an argument of a function that is being traced.
+    pub is_traced: bool,
+    /// The longest chain of operations that were still to be done when it was made.
+    depth: usize,
+    memory: OnceLock<D::Memory>,
+    /// It is dropped once there is memory, and with it what only it had kept alive.
+    recipe: Mutex<Option<Recipe<D>>>,
+}
+
+#[derive(Clone)]
+pub struct Recipe<D: Device> {
+    pub graph: Arc<Graph>,
+    pub inputs: Vec<Arc<Node<D>>>,
+    pub planes: Vec<Value>,
+}
+
+impl<D: Device> Node<D> {
+    fn new(device: &D, precision: Precision, layout: Layout, is_traced: bool) -> Self {
+        let (memory, recipe) = Default::default();
+        Self { device: device.clone(), precision, layout, is_traced, depth: 0, memory, recipe }
+    }
+
+    pub fn stored(device: &D, precision: Precision, layout: Layout, memory: D::Memory) -> Arc<Self> {
+        let mut node = Self::new(device, precision, layout, false);
+        node.memory = memory.into();
+        Arc::new(node)
+    }
+
+    pub fn stand_in(&self) -> Arc<Self> {
+        Arc::new(Self::new(&self.device, self.precision, self.layout, true))
+    }
+
+    #[track_caller]
+    pub fn pending(device: &D, precision: Precision, layout: Layout, recipe: Recipe<D>) -> Result<Arc<Self>, Error> {
+        let mut node = Self::new(device, precision, layout, recipe.inputs.iter().any(|input| input.is_traced));
+        let waiting = recipe.inputs.iter().filter(|input| input.memory.get().is_none());
+        node.depth = 1 + waiting.map(|input| input.depth).max().unwrap_or(0);
+        node.recipe = Mutex::new(Some(recipe));
+        let node = Arc::new(node);
+        if node.depth > LONGEST_CHAIN && !node.is_traced {
+            node.memory()?;
+        }
+        Ok(node)
+    }
+
+    fn recipe(&self) -> MutexGuard<'_, Option<Recipe<D>>> {
+        self.recipe.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Computes the numbers, unless that has been done.
+    #[track_caller]
+    pub fn memory(self: &Arc<Self>) -> Result<&D::Memory, Error> {
+        if let Some(memory) = self.memory.get() {
+            return Ok(memory);
+        }
+        if self.is_traced {
+            let reason = "it asks for the numbers of an array that depends on the input or on a parameter";
+            return Err(Error::NotCompilable { reason, location: Location::caller() });
+        }
+        let mut flat = Flat::default();
+        let planes = flat.add(self, |_| true);
+        let layouts: Vec<Layout> = flat.leaves.iter().map(|leaf| leaf.layout).collect();
+        let outputs = [(self.layout, &planes[..])];
+        let mut executable =
+            Executable::new(&self.device, self.precision, &flat.graph, Constants::InMemory, &layouts, &outputs)?;
+        executable.run(flat.leaves.iter().map(|leaf| Ok((leaf.memory()?, 0))))?;
+        let memory = self.memory.get_or_init(|| executable.into_output(0));
+        self.recipe().take();
+        Ok(memory)
+    }
+
+    /// The memory, to be written to, if no other array can see it.
+    pub fn own_memory(self: &mut Arc<Self>) -> Option<&mut D::Memory> {
+        Arc::get_mut(self)?.memory.get_mut()
+    }
+}
+
+/// A traced function may be a chain of any length, so this does not recurse.
+impl<D: Device> Drop for Node<D> {
+    fn drop(&mut self) {
+        let inputs = |node: &Self| node.recipe().take().map(|recipe| recipe.inputs).unwrap_or_default();
+        let mut pending = inputs(self);
+        while let Some(node) = pending.pop() {
+            pending.extend(Arc::into_inner(node).iter().flat_map(inputs));
+        }
+    }
+}
+
+/// The recipes of some nodes, as one graph.
+pub struct Flat<D: Device> {
+    pub graph: Graph,
+    /// The inputs of the graph.
+    pub leaves: Vec<Arc<Node<D>>>,
+    /// By its address, each node that has been added, with its planes. Holding it keeps the address its own.
+    known: FxHashMap<*const Node<D>, (Arc<Node<D>>, Vec<Value>)>,
+}
+
+impl<D: Device> Default for Flat<D> {
+    fn default() -> Self {
+        Self { graph: Graph::default(), leaves: Vec::new(), known: FxHashMap::default() }
+    }
+}
+
+impl<D: Device> Flat<D> {
+    /// The planes of `root`. A node with a recipe is still a leaf if it has inputs and `opens` refuses it.
+    pub fn add(&mut self, root: &Arc<Node<D>>, opens: impl Fn(&Node<D>) -> bool) -> Vec<Value> {
+        let mut pending = vec![root.clone()];
+        while let Some(node) = pending.pop() {
+            if self.planes(&node).is_some() {
+                continue;
+            }
+            let recipe = node.recipe().clone().filter(|recipe| recipe.inputs.is_empty() || opens(&node));
+            let planes = match recipe {
+                Some(Recipe { graph, inputs, planes }) => {
+                    let known = inputs.iter().map(|input| Some(&self.known.get(&Arc::as_ptr(input))?.1[..]));
+                    let Some(known) = known.collect::<Option<Vec<_>>>() else {
+                        pending.extend([node].into_iter().chain(inputs.into_iter().rev()));
+                        continue;
+                    };
+                    self.graph.inline(&graph, &planes, &known)
+                }
+                None => {
+                    self.leaves.push(node.clone());
+                    self.graph.sources(self.leaves.len() - 1, node.layout)
+                }
+            };
+            self.known.insert(Arc::as_ptr(&node), (node, planes));
+        }
+        self.planes(root).unwrap_or_default().to_vec()
+    }
+
+    fn planes(&self, node: &Arc<Node<D>>) -> Option<&[Value]> {
+        self.known.get(&Arc::as_ptr(node)).map(|(_, planes)| &planes[..])
+    }
+}
