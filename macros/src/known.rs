@@ -142,6 +142,10 @@ pub const STANDARD: Names = Names(&[
 /// Methods that need both of their slices to have one element type.
 pub const NEEDS_ONE_ELEMENT_TYPE: Names = Names(&["try_into try_from chain concat"]);
 
+/// Methods whose result has a `map`, and is none of the runtime's arrays.
+pub const NOT_ARRAYS: Names = Names(&["iter iter_mut into_iter zip enumerate windows chunks chunks_exact rev skip take
+    step_by filter filter_map flat_map copied cloned chain scan get first last next find ok as_ref to_vec keys chars"]);
+
 /// Calls whose type only their context decides.
 pub const INFERRED: Names = Names(&["collect sum product into try_into parse default unzip partition"]);
 

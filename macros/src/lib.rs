@@ -4,6 +4,7 @@
 //! derivatives. `twin.rs` lists the passes that make a twin's body.
 
 mod analyze;
+mod arrays;
 mod check;
 mod emit;
 mod errors;

@@ -162,6 +162,12 @@ pub enum Error {
         /// The operation.
         location: &'static Location<'static>,
     },
+    /// A map of arrays, or a parameter that is no array, does something that a kernel cannot.
+    #[non_exhaustive]
+    NotElementwise {
+        /// Where it does that.
+        location: &'static Location<'static>,
+    },
     /// The host or a device has too little free memory.
     #[non_exhaustive]
     OutOfMemory {
@@ -321,6 +327,12 @@ impl fmt::Display for Error {
                 write!(f, "the numbers lie on another device; copy them over through `to_vec`")
             }
             Self::Shape { message, location } => write!(f, "at {location}, {message}"),
+            Self::NotElementwise { location } => write!(
+                f,
+                "what happens at {location} cannot become kernel code; values may only choose between numbers, \
+                 within a `map` that is written in a function of arrays marked `#[differentiable]` \
+                 or `#[sparse_jacobian]`, and a map cannot use arrays"
+            ),
             Self::OutOfMemory { bytes } => {
                 write!(f, "{bytes} bytes could not be allocated; free some memory, or split the problem")
             }

@@ -7,7 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{FnArg, GenericParam, Ident, ItemFn, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::{is_array, maps};
-use crate::emit::{NameGenerics, allow_lints, declare_marker, stub};
+use crate::emit::{NameGenerics, allow_lints, closure_arity, declare_marker, stub};
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::rewrite::Context;
@@ -27,7 +27,9 @@ struct Argument {
 impl Argument {
     fn new(index: usize, input: &FnArg, signature: &Signature) -> Self {
         let (name, ty) = match input {
-            FnArg::Receiver(receiver) => (receiver.self_token.into(), crate::normalize::receiver_type(receiver)),
+            FnArg::Receiver(receiver) => {
+                (receiver.self_token.into(), crate::normalize::receiver_type(receiver))
+            }
             FnArg::Typed(typed) => match &*typed.pat {
                 Pat::Ident(name) => (name.ident.clone(), (*typed.ty).clone()),
                 _ => (format_ident!("argument{index}"), (*typed.ty).clone()),
@@ -67,7 +69,10 @@ impl Purposes {
             let place = |name: &Ident| {
                 let place = arguments.iter().position(|argument| argument.name == *name);
                 if place.is_none() || seen.contains(name) {
-                    errors.at(name, format!("`{name}` must be an argument of this function, and be named only once"));
+                    errors.at(
+                        name,
+                        format!("`{name}` must be an argument of this function, and be named only once"),
+                    );
                 }
                 seen.push(name.clone());
                 place
@@ -77,16 +82,20 @@ impl Purposes {
         let (mut inputs, parameters) = (places(&options.wrt), places(&options.parameters));
         let named_output = places(options.output.as_slice()).pop();
         let arrays = |is_mutable| {
-            (0..arguments.len()).filter(move |&k| arguments[k].is_array && arguments[k].is_mutable == is_mutable)
+            (0..arguments.len())
+                .filter(move |&k| arguments[k].is_array && arguments[k].is_mutable == is_mutable)
         };
         if options.wrt.is_empty() {
             inputs = arrays(false).filter(|k| !parameters.contains(k)).collect();
             match inputs[..] {
                 [_] => {}
-                [] => errors.at(&signature.ident, "this function has no input; take the unknowns as `&Array<T, D>`"),
+                [] => errors
+                    .at(&signature.ident, "this function has no input; take the unknowns as `&Array<T, D>`"),
                 [a, b, ..] => {
                     let (place, a, b) = (&signature.inputs[b], &arguments[a].name, &arguments[b].name);
-                    let remedy = format!("say which with `#[sparse_jacobian(wrt = {a})]`, or take both with `wrt = ({a}, {b})`");
+                    let remedy = format!(
+                        "say which with `#[sparse_jacobian(wrt = {a})]`, or take both with `wrt = ({a}, {b})`"
+                    );
                     errors.at(place, format!("both `{a}` and `{b}` could be the input; {remedy}"));
                 }
             }
@@ -95,16 +104,23 @@ impl Purposes {
             errors.at(&arguments[k].ty, "an input of a function of arrays must be a `&Array<T, D>`");
         }
         for &k in parameters.iter().filter(|&&k| arguments[k].is_mutable) {
-            errors.at(&arguments[k].ty, "a parameter cannot be changed; take it as `&Array<T, D>` or as a number");
+            errors.at(
+                &arguments[k].ty,
+                "a parameter cannot be changed; take it as `&Array<T, D>` or as a number",
+            );
         }
         let returns = idents(&signature.output).any(|word| word == "Array");
         let output = arrays(true).find(|&k| !returns && named_output.is_none_or(|named| named == k));
-        if output.is_none() && (!returns || named_output.is_some()) {
-            let message = "this function must either return an `Array<T, D>`, or write to a `&mut Array<T, D>`";
+        if output.is_none() && (matches!(signature.output, ReturnType::Default) || named_output.is_some()) {
+            let message =
+                "this function must either return an `Array<T, D>`, or write to a `&mut Array<T, D>`";
             errors.at(options.output.as_ref().unwrap_or(&signature.ident), message);
         }
         if let Some(option) = &options.holomorphic {
-            errors.at(option, "the Jacobian of a function of arrays is real, over real and imaginary parts; remove this");
+            errors.at(
+                option,
+                "the Jacobian of a function of arrays is real, over real and imaginary parts; remove this",
+            );
         }
         Self { inputs, parameters, output }
     }
@@ -115,8 +131,12 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
     let (signature, visibility, runtime) = (&item.sig, &item.vis, &context.runtime);
     let (name, is_method) = (&signature.ident, signature.receiver().is_some());
     let marker = options.name.as_ref().unwrap_or(name);
-    let mut arguments: Vec<_> =
-        signature.inputs.iter().enumerate().map(|(index, input)| Argument::new(index, input, signature)).collect();
+    let mut arguments: Vec<_> = signature
+        .inputs
+        .iter()
+        .enumerate()
+        .map(|(index, input)| Argument::new(index, input, signature))
+        .collect();
     let Purposes { inputs, parameters, output } = Purposes::new(signature, &arguments, options, errors);
     if errors.count() > 0 {
         return if is_method { TokenStream::new() } else { stub(visibility, marker, context, errors) };
@@ -136,9 +156,14 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
         let mut ty = if argument.is_mutable { parse_quote!(&#owned) } else { argument.ty.clone() };
         named.visit_type_mut(&mut ty);
         passed.push(match &ty {
-            _ if argument.is_mutable => quote_spanned!(owned.span()=> &mut __sj::by_value(__sj_constants.#field)),
-            _ if crate::emit::closure_arity(&argument.ty, &signature.generics).is_some()
-                && !matches!(ty, Type::Reference(_) | Type::FnPtr(_)) => quote!(&__sj_constants.#field),
+            _ if argument.is_mutable => {
+                quote_spanned!(owned.span()=> &mut __sj::by_value(__sj_constants.#field))
+            }
+            _ if closure_arity(&argument.ty, &signature.generics).is_some()
+                && !matches!(ty, Type::Reference(_) | Type::FnPtr(_)) =>
+            {
+                quote!(&__sj_constants.#field)
+            }
             _ => quote_spanned!(owned.span()=> __sj::by_value(&__sj_constants.#field)),
         });
         taken.push(quote!(#name: #ty));
@@ -154,31 +179,48 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
         None => quote!(#name),
     };
     let turbofish = signature.generics.params.iter().filter_map(|parameter| match parameter {
-        GenericParam::Type(parameter) if crate::emit::closure_arity(&parse_quote!(#parameter), &signature.generics).is_some() => Some(quote!(_)),
-        GenericParam::Type(syn::TypeParam { ident, .. }) | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
+        GenericParam::Type(syn::TypeParam { ident, .. })
+            if closure_arity(&parse_quote!(#ident), &signature.generics).is_some() =>
+        {
+            Some(quote!(_))
+        }
+        GenericParam::Type(syn::TypeParam { ident, .. })
+        | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
         GenericParam::Lifetime(_) => None,
     });
-    let call = quote!(__sj::Outcome::into_result(#callee::<#(#turbofish),*>(#(#passed),*)));
+    let call = quote!(#runtime::array::Outcome::into_result(#callee::<#(#turbofish),*>(#(#passed),*)));
     let (value, state, zeros, result) = match (output, &signature.output) {
         (Some(k), _) => {
             let zeros = local(&k);
-            (arguments[k].owned.to_token_stream(), quote!(NeedsOutputs), quote!(mut #zeros), quote!(#call.map(|()| #zeros)))
+            (
+                arguments[k].owned.to_token_stream(),
+                quote!(NeedsOutputs),
+                quote!(mut #zeros),
+                quote!(#call.map(|()| #zeros)),
+            )
         }
-        (None, ReturnType::Type(_, ty)) if is_array(ty, signature) => (quote!(#ty), quote!(Ready), quote!(_), call),
+        (None, ReturnType::Type(_, ty)) if is_array(ty, signature) => {
+            (quote!(#ty), quote!(Ready), quote!(_), call)
+        }
         (None, returned) => {
             let ty = returned.to_token_stream().into_iter().skip(2).collect::<TokenStream>();
-            (quote!(<#ty as #runtime::__twin::Outcome>::Value), quote!(Ready), quote!(_), call)
+            (quote!(<#ty as #runtime::array::Outcome>::Value), quote!(Ready), quote!(_), call)
         }
     };
     let tuple = |places: &[usize], member: &dyn Fn(&usize) -> TokenStream| {
         let members = places.iter().map(member);
         quote!((#(#members),*))
     };
-    let [x, p] = [&inputs, &parameters].map(|places| tuple(places, &|&k| arguments[k].owned.to_token_stream()));
+    let [x, p] =
+        [&inputs, &parameters].map(|places| tuple(places, &|&k| arguments[k].owned.to_token_stream()));
     let [xs, ps] = [&inputs, &parameters].map(|places| tuple(places, &|k| local(k).to_token_stream()));
     let given = tuple(&parameters, &|&k| arguments[k].name.to_token_stream());
     let (allow, (generics, _, bounds)) = (allow_lints(), named.generics.split_for_impl());
-    let (bind, public) = if is_method { (format_ident!("bind_{name}"), quote!(#visibility)) } else { (format_ident!("bind"), quote!(pub)) };
+    let (bind, public) = if is_method {
+        (format_ident!("bind_{name}"), quote!(#visibility))
+    } else {
+        (format_ident!("bind"), quote!(pub))
+    };
     let (doc, copy) = (format!("Binds the constant arguments of `{name}`, in order."), copy.iter());
     let items = quote! {
         #(#allow #copy)*
@@ -187,7 +229,7 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
         #allow
         #public fn #bind #generics (#(#taken),*) -> #runtime::array::Bound<#x, #value, #p, (#(#constant_types,)*), #runtime::#state> #bounds {
             use #runtime::__twin as __sj;
-            __sj::bound_arrays::<#x, #value, #p, _, _>((#(#constants,)*), #given, |__sj_constants, #xs, #ps, #zeros| #result)
+            #runtime::array::bound::<#x, #value, #p, _, _>((#(#constants,)*), #given, |__sj_constants, #xs, #ps, #zeros| #result)
         }
     };
     if is_method {

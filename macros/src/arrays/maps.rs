@@ -9,14 +9,10 @@ use syn::{Block, Expr, ExprMethodCall, FnArg, Ident, ItemFn, Local, Pat, Signatu
 use crate::analyze::Role;
 use crate::emit::{allow_lints, imports};
 use crate::errors::Errors;
-use crate::known::Names;
+use crate::known;
 use crate::rewrite::Context;
 use crate::syntax::{as_ident, bindings, idents, last_name};
 use crate::twin::{self, Source};
-
-/// Methods whose result has a `map` and is no array. To miss one can cost a compile error, and no more.
-const NOT_ARRAYS: Names = Names::of(&["iter iter_mut into_iter zip enumerate windows chunks chunks_exact rev skip take
-    step_by filter filter_map flat_map copied cloned chain scan get first last next find ok as_ref to_vec keys chars"]);
 
 /// `symbols` are the arguments that stand for numbers which are not known yet.
 pub fn rewrite(item: &mut ItemFn, symbols: &[Ident], context: &Context, errors: &mut Errors) {
@@ -57,8 +53,10 @@ impl Maps<'_> {
             Expr::Paren(inner) => self.is_other(&inner.expr),
             Expr::Range(_) | Expr::Array(_) | Expr::Repeat(_) => true,
             Expr::MethodCall(call) if call.method == "map" => self.is_other(&call.receiver),
-            Expr::MethodCall(call) => NOT_ARRAYS.has(&call.method),
-            Expr::Call(call) => call.args.len() == 2 && idents(&call.func).last().is_some_and(|name| name == "zip"),
+            Expr::MethodCall(call) => known::NOT_ARRAYS.has(&call.method),
+            Expr::Call(call) => {
+                call.args.len() == 2 && idents(&call.func).last().is_some_and(|name| name == "zip")
+            }
             _ => as_ident(expr).and_then(|name| self.variables.get(name)).is_some_and(|known| known.is_other),
         }
     }
@@ -69,30 +67,39 @@ impl Maps<'_> {
             Expr::Path(_) => !as_ident(argument).is_some_and(|name| self.variables.contains_key(name)),
             _ => false,
         };
-        call.method == "map" && call.args.len() == 1 && is_function(&call.args[0]) && !self.is_other(&call.receiver)
+        call.method == "map"
+            && call.args.len() == 1
+            && is_function(&call.args[0])
+            && !self.is_other(&call.receiver)
     }
 
     /// The call, as it would be in the twin of a function of its receiver and of the variables that it captures.
     fn twin(&mut self, call: &ExprMethodCall) -> Option<Expr> {
         let (items, ExprMethodCall { receiver, method, args, .. }) = (format_ident!("__sj_items"), call);
-        let mut captured: Vec<Ident> = idents(args).filter(|name| self.variables.contains_key(name)).collect();
+        let mut captured: Vec<Ident> =
+            idents(args).filter(|name| self.variables.contains_key(name)).collect();
         captured.sort();
         captured.dedup();
         let role = |name| if self.variables[name].is_symbol { Role::Active } else { Role::Constant };
-        let roles: Vec<_> = [Role::Constant, Role::Active].into_iter().chain(captured.iter().map(role)).collect();
+        let roles: Vec<_> =
+            [Role::Constant, Role::Active].into_iter().chain(captured.iter().map(role)).collect();
         let signature: Signature = parse_quote!(fn map(&self, #items: _, #(#captured: _),*));
         let body: Block = parse_quote!({ (&#items).#method(#args) });
         let (_, twin) = twin::body(&Source::new(&signature, &body, &roles), self.context, self.errors)?;
+        let receiver = if let Expr::Paren(inner) = &**receiver { &inner.expr } else { receiver };
         let (allow, imports) = (allow_lints(), imports(self.context));
         let mapped = quote!({ #imports type __SjM = __sj::Trace; #twin });
-        Some(Expr::Verbatim(quote!((match #receiver { #allow ref #items => #mapped }))))
+        Some(Expr::Verbatim(
+            quote!(::core::convert::identity(match #receiver { #allow ref #items => #mapped })),
+        ))
     }
 }
 
 impl VisitMut for Maps<'_> {
     fn visit_local_mut(&mut self, local: &mut Local) {
         let init = local.init.as_ref().map(|init| &*init.expr);
-        let is_symbol = idents(init).any(|name| self.variables.get(&name).is_some_and(|known| known.is_symbol));
+        let is_symbol =
+            idents(init).any(|name| self.variables.get(&name).is_some_and(|known| known.is_symbol));
         let is_other = matches!(local.pat, Pat::Ident(_)) && init.is_some_and(|init| self.is_other(init));
         local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
         self.declare(&local.pat, Variable { is_symbol, is_other });

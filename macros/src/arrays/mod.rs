@@ -5,7 +5,7 @@ mod maps;
 
 use proc_macro2::TokenStream;
 use syn::visit::{self, Visit};
-use syn::{GenericArgument, ItemFn, PathArguments, Signature, Type};
+use syn::{GenericArgument, ImplItem, ItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote};
 
 use crate::errors::Errors;
 use crate::options::Options;
@@ -19,7 +19,8 @@ fn is_array(ty: &Type, signature: &Signature) -> bool {
         Type::Path(ty) => &ty.path,
         _ => return false,
     };
-    let Some(PathArguments::AngleBracketed(generics)) = path.segments.last().map(|last| &last.arguments) else {
+    let Some(PathArguments::AngleBracketed(generics)) = path.segments.last().map(|last| &last.arguments)
+    else {
         return false;
     };
     let Some(GenericArgument::Type(device)) = generics.args.get(1) else { return false };
@@ -28,7 +29,12 @@ fn is_array(ty: &Type, signature: &Signature) -> bool {
     let is_device = match generics.type_params().any(|parameter| parameter.ident == name) {
         true => idents(generics).chain(idents(&generics.where_clause)).any(|word| word == "Device"),
         // A parameter of the `impl` around a method is not in sight.
-        false => name == "Cpu" || name == "Cuda" || name == "Device" || signature.receiver().is_some() && name == "D",
+        false => {
+            name == "Cpu"
+                || name == "Cuda"
+                || name == "Device"
+                || signature.receiver().is_some() && name == "D"
+        }
     };
     ["Array", "SparseArray"].contains(&last_name(path).as_str()) && is_device
 }
@@ -49,9 +55,38 @@ pub fn is_about_arrays(signature: &Signature) -> bool {
     finder.1
 }
 
-/// Gives the maps in `item` their twins. With the options of `#[sparse_jacobian]`, returns `bind` too.
-pub fn expand(item: &mut ItemFn, entry: Option<&Options>, context: &Context, errors: &mut Errors) -> TokenStream {
+/// Gives the maps in `item` their twins. With an `entry`, the options of `#[sparse_jacobian]`, returns `bind`.
+pub fn expand(
+    item: &mut ItemFn,
+    entry: Option<Options>,
+    helper: Option<Options>,
+    context: &Context,
+    errors: &mut Errors,
+) -> TokenStream {
+    if let Some((argument, _)) = helper.iter().flat_map(|options| &options.slopes).next() {
+        errors.at(argument, "a function of arrays takes no slopes; state them for the function that it maps");
+    }
+    item.attrs.push(parse_quote!(#[allow(dead_code)]));
     let written = item.clone();
     maps::rewrite(item, &[], context, errors);
-    entry.map(|options| bind::bind(&written, options, context, errors)).unwrap_or_default()
+    let mentions = entry.iter().chain(&helper).filter_map(Options::mention);
+    item.block.stmts.splice(..0, mentions.map(|mention| parse_quote!(#[allow(unused_imports)] #mention)));
+    entry.map(|options| bind::bind(&written, &options, context, errors)).unwrap_or_default()
+}
+
+/// Leaves each method of arrays to an attribute of its own.
+pub fn mark_methods(block: &mut ItemImpl, context: &Context) {
+    let runtime = &context.runtime;
+    for item in &mut block.items {
+        if let ImplItem::Fn(method) = item
+            && is_about_arrays(&method.sig)
+            && !method
+                .attrs
+                .iter()
+                .flat_map(idents)
+                .any(|word| word == "differentiable" || word == "sparse_jacobian")
+        {
+            method.attrs.push(parse_quote!(#[#runtime::differentiable]));
+        }
+    }
 }

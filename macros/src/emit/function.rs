@@ -10,6 +10,7 @@ use super::entry::Entry;
 use super::signature::{helper_roles, inline, twin_function};
 use super::{allow_lints, carrier, hidden, slopes};
 use crate::analyze::Role;
+use crate::arrays;
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups};
@@ -23,6 +24,9 @@ pub fn function(
     context: &Context,
     errors: &mut Errors,
 ) -> TokenStream {
+    if arrays::is_about_arrays(&item.sig) {
+        return arrays::expand(item, entry, helper, context, errors);
+    }
     if let Some(receiver) = item.sig.receiver() {
         errors.at(receiver, "a method needs `#[differentiable]` on its `impl` block as well");
         return TokenStream::new();
@@ -91,7 +95,7 @@ pub fn function(
 }
 
 /// Stands in after a mistake. Its type is an error that has been reported, so its uses raise no more.
-fn stub(visibility: &Visibility, marker: &Ident, context: &Context, errors: &mut Errors) -> TokenStream {
+pub fn stub(visibility: &Visibility, marker: &Ident, context: &Context, errors: &mut Errors) -> TokenStream {
     let (allow, error, runtime) = (allow_lints(), errors.take_last(), &context.runtime);
     quote!(#allow #visibility type #marker = <() as #runtime::__twin::Checked<{ #error }>>::Same;)
 }

@@ -18,6 +18,7 @@ use super::signature::{
 use super::views::{builder_view, by_value_view, constant_twin, has_constant_twin, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
+use crate::arrays;
 use crate::errors::Errors;
 use crate::known;
 use crate::options::{Attribute, Options};
@@ -36,6 +37,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
         }
         context.self_type = Some(path);
     }
+    arrays::mark_methods(item, &context);
     let options: Vec<_> = methods_mut(item)
         .map(|method| {
             [Attribute::SparseJacobian, Attribute::Differentiable]
@@ -83,12 +85,21 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
     quote!(#markers #items)
 }
 
+/// Those that get twins, as methods of arrays do not.
 fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
-    item.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
+    let all = item
+        .items
+        .iter()
+        .filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
+    all.filter(|method| !arrays::is_about_arrays(&method.sig))
 }
 
 fn methods_mut(item: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
-    item.items.iter_mut().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
+    let all = item
+        .items
+        .iter_mut()
+        .filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
+    all.filter(|method| !arrays::is_about_arrays(&method.sig))
 }
 
 /// A method's twin for a differentiated receiver.

@@ -18,7 +18,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::Item;
 
-pub use function::function;
+pub use function::{declare_marker, function, stub};
+pub use generics::{NameGenerics, closure_arity};
 
 use crate::errors::Errors;
 use crate::options::{Attribute, Options};
@@ -129,7 +130,7 @@ fn head(item: &Item) -> TokenStream {
 }
 
 /// Generated code is not the user's to tidy.
-fn allow_lints() -> TokenStream {
+pub fn allow_lints() -> TokenStream {
     quote! {
         #[allow(warnings, unused, nonstandard_style, private_interfaces, private_bounds, non_local_definitions, unreachable_pub)]
         #[allow(unused_qualifications, unused_results, trivial_casts, trivial_numeric_casts, missing_docs, missing_debug_implementations)]
@@ -138,7 +139,7 @@ fn allow_lints() -> TokenStream {
 }
 
 /// The names that generated code relies on.
-fn imports(context: &Context) -> TokenStream {
+pub fn imports(context: &Context) -> TokenStream {
     let runtime = &context.runtime;
     quote!(use #runtime::__twin as __sj; use #runtime::__twin::fallbacks::*;)
 }

@@ -6,10 +6,12 @@ use num_complex::Complex;
 
 use super::graph::Graph;
 use super::raw::{Parts, Raw};
+use super::symbol::{self, Yielded};
 use super::{Array, Mix, Number};
-use crate::kernel::Value;
-use crate::number::{BinaryOp, Op};
-use crate::{Device, Error};
+use crate::graph::{Node, Trace};
+use crate::kernel::{Precision, Value};
+use crate::number::{Active, ActiveComplex, BinaryOp, Op};
+use crate::{Device, Element, Error};
 
 const DIV: Op = Op::Binary(BinaryOp::div);
 
@@ -42,6 +44,19 @@ impl<D: Device> Raw<D> {
     }
 }
 
+impl<T: Number, D: Device> Array<T, D> {
+    /// A number or a symbol, as an array with no axes on this one's device.
+    fn scalar<E: Element>(&self, number: impl Yielded<E::Real>) -> Raw<D> {
+        let (parts, precision) = (number.parts(), Precision::of::<E::Real>());
+        let values: Vec<f64> = parts.iter().map(|part| part.value).collect();
+        let known = Raw::filled(self.device(), precision, &[], parts.len(), &values);
+        match parts.iter().all(|part| part.node == Node::CONSTANT) {
+            true => known,
+            false => known.or_failed(symbol::mapped(&[&known], &|_| parts.clone())),
+        }
+    }
+}
+
 /// Implements an operator for an array, or a reference to one, beside each kind of operand.
 macro_rules! operator {
     ($trait:ident::$method:ident, $op:expr) => {
@@ -50,7 +65,10 @@ macro_rules! operator {
     };
     ($trait:ident::$method:ident, $op:expr, $array:ty) => {
         operator!(@arrays $trait::$method, $op, $array: Array<U, D>, &Array<U, D>);
-        operator!(@scalars $trait::$method, $op, $array: f32, f64, Complex<f32>, Complex<f64>);
+        operator!(@scalars $trait::$method, $op, $array:
+            f32 => f32, f64 => f64, Complex<f32> => Complex<f32>, Complex<f64> => Complex<f64>,
+            Active<f32, Trace> => f32, Active<f64, Trace> => f64,
+            ActiveComplex<f32, Trace> => Complex<f32>, ActiveComplex<f64, Trace> => Complex<f64>);
     };
     (@arrays $trait:ident::$method:ident, $op:expr, $array:ty: $($right:ty),*) => {$(
         impl<T: Mix<U>, U: Number, D: Device> $trait<$right> for $array {
@@ -62,20 +80,20 @@ macro_rules! operator {
             }
         }
     )*};
-    (@scalars $trait:ident::$method:ident, $op:expr, $array:ty: $($scalar:ty),*) => {$(
-        impl<T: Mix<$scalar>, D: Device> $trait<$scalar> for $array {
+    (@scalars $trait:ident::$method:ident, $op:expr, $array:ty: $($scalar:ty => $element:ty),*) => {$(
+        impl<T: Mix<$element>, D: Device> $trait<$scalar> for $array {
             type Output = Array<T::Output, D>;
 
             fn $method(self, right: $scalar) -> Self::Output {
-                self.yields(self.raw.binary($op, &Array::full(self.device(), [], right).raw))
+                self.yields(self.raw.binary($op, &self.scalar::<$element>(right)))
             }
         }
 
-        impl<T: Mix<$scalar>, D: Device> $trait<$array> for $scalar {
+        impl<T: Mix<$element>, D: Device> $trait<$array> for $scalar {
             type Output = Array<T::Output, D>;
 
             fn $method(self, right: $array) -> Self::Output {
-                right.yields(Array::full(right.device(), [], self).raw.binary($op, &right.raw))
+                right.yields(right.scalar::<$element>(self).binary($op, &right.raw))
             }
         }
     )*};

@@ -84,7 +84,9 @@ impl<T: Element, const N: usize> Lanes for Dual<T, N> {
 
     fn from_lanes(lanes: Vec<T>) -> Vec<Self> {
         let len = lanes.len() / (1 + N);
-        (0..len).map(|k| Self::new(lanes[k], std::array::from_fn(|lane| lanes[(1 + lane) * len + k]))).collect()
+        (0..len)
+            .map(|k| Self::new(lanes[k], std::array::from_fn(|lane| lanes[(1 + lane) * len + k])))
+            .collect()
     }
 }
 

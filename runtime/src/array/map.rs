@@ -28,7 +28,10 @@ impl<T: Number, D: Device> Array<T, D> {
     /// # Ok::<(), sparse_jacobian::Error>(())
     /// ```
     #[track_caller]
-    pub fn map<Y: Yielded<RealOf<T>>>(&self, f: impl Fn(Symbol<T::Plain>) -> Y) -> Array<T::With<Y::Element>, D> {
+    pub fn map<Y: Yielded<RealOf<T>>>(
+        &self,
+        f: impl Fn(Symbol<T::Plain>) -> Y,
+    ) -> Array<T::With<Y::Element>, D> {
         zip(self).map(f)
     }
 }

@@ -3,18 +3,26 @@
 mod arithmetic;
 mod element;
 mod executable;
+mod function;
 mod graph;
+mod map;
 mod node;
 mod raw;
 mod rearrange;
 mod sparse;
 mod storage;
 mod sums;
+mod symbol;
 
 use std::marker::PhantomData;
 
 pub use element::{Dual, Mix, Number};
+pub use function::{Bound, Compiled, Pullback, WithGradient, WithJacobian, WithValue};
+#[doc(hidden)]
+pub use function::{Outcome, bound};
+pub use map::{Zip, zip};
 pub use sparse::SparseArray;
+pub use symbol::Symbol;
 
 use crate::Device;
 

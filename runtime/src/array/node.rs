@@ -50,8 +50,14 @@ impl<D: Device> Node<D> {
     }
 
     #[track_caller]
-    pub fn pending(device: &D, precision: Precision, layout: Layout, recipe: Recipe<D>) -> Result<Arc<Self>, Error> {
-        let mut node = Self::new(device, precision, layout, recipe.inputs.iter().any(|input| input.is_traced));
+    pub fn pending(
+        device: &D,
+        precision: Precision,
+        layout: Layout,
+        recipe: Recipe<D>,
+    ) -> Result<Arc<Self>, Error> {
+        let mut node =
+            Self::new(device, precision, layout, recipe.inputs.iter().any(|input| input.is_traced));
         let waiting = recipe.inputs.iter().filter(|input| input.memory.get().is_none());
         node.depth = 1 + waiting.map(|input| input.depth).max().unwrap_or(0);
         node.recipe = Mutex::new(Some(recipe));
@@ -80,8 +86,14 @@ impl<D: Device> Node<D> {
         let planes = flat.add(self, |_| true);
         let layouts: Vec<Layout> = flat.leaves.iter().map(|leaf| leaf.layout).collect();
         let outputs = [(self.layout, &planes[..])];
-        let mut executable =
-            Executable::new(&self.device, self.precision, &flat.graph, Constants::InMemory, &layouts, &outputs)?;
+        let mut executable = Executable::new(
+            &self.device,
+            self.precision,
+            &flat.graph,
+            Constants::InMemory,
+            &layouts,
+            &outputs,
+        )?;
         executable.run(flat.leaves.iter().map(|leaf| Ok((leaf.memory()?, 0))))?;
         let memory = self.memory.get_or_init(|| executable.into_output(0));
         self.recipe().take();

@@ -78,9 +78,12 @@ impl<D: Device> Raw<D> {
     /// An array whose `planes` are constants.
     pub fn filled(device: &D, precision: Precision, shape: &[usize], parts: usize, planes: &[f64]) -> Self {
         let mut graph = Graph::default();
-        let (lanes, planes) = (planes.len() / parts - 1, planes.iter().map(|&part| graph.constant(part)).collect());
+        let (lanes, planes) =
+            (planes.len() / parts - 1, planes.iter().map(|&part| graph.constant(part)).collect());
         let recipe = Recipe { graph: graph.into(), inputs: Vec::new(), planes };
-        match count(shape).and_then(|len| Node::pending(device, precision, Layout { len, parts, lanes }, recipe)) {
+        match count(shape)
+            .and_then(|len| Node::pending(device, precision, Layout { len, parts, lanes }, recipe))
+        {
             Ok(node) => Self::new(shape, node),
             Err(error) => Self { device: device.clone(), shape: vec![0], node: Err(error) },
         }
@@ -102,7 +105,8 @@ impl<D: Device> Raw<D> {
         let (mut graph, mut values, mut seeds) = (Graph::default(), Vec::new(), Vec::new());
         for (input, node) in nodes.iter().enumerate() {
             let (planes, Layout { parts, lanes, .. }) = (graph.sources(input, node.layout), node.layout);
-            let seed = |part: usize| (planes[part], planes[parts + part..].iter().step_by(parts).copied().collect());
+            let seed =
+                |part: usize| (planes[part], planes[parts + part..].iter().step_by(parts).copied().collect());
             seeds.extend((0..parts).filter(|_| lanes > 0).map(seed));
             values.push(planes[..parts].to_vec());
         }
@@ -111,7 +115,10 @@ impl<D: Device> Raw<D> {
         let tangents = graph.forward(&seeds, &planes, lanes, 1)?;
         planes.extend((0..lanes).flat_map(|lane| tangents.iter().map(move |part| part[lane])));
         let recipe = Recipe { graph: graph.into(), inputs: nodes, planes };
-        Ok(Self::new(shape, Node::pending(&first.device, first.precision, Layout { len, parts, lanes }, recipe)?))
+        Ok(Self::new(
+            shape,
+            Node::pending(&first.device, first.precision, Layout { len, parts, lanes }, recipe)?,
+        ))
     }
 
     /// The same for a `build` that works element by element, on inputs that are stretched to one shape.
@@ -136,7 +143,9 @@ impl<D: Device> Raw<D> {
     /// The array of this `shape` that holds the elements at `positions`.
     #[track_caller]
     pub fn gathered(&self, shape: &[usize], positions: impl Fn() -> Positions) -> Result<Self, Error> {
-        Self::derived(&[self], shape, &mut |graph, values| Ok(graph.gather_each(&values[0], self.len(), &positions())))
+        Self::derived(&[self], shape, &mut |graph, values| {
+            Ok(graph.gather_each(&values[0], self.len(), &positions()))
+        })
     }
 
     /// The length of `axis`.
@@ -145,7 +154,10 @@ impl<D: Device> Raw<D> {
         self.node()?;
         match self.shape.get(axis) {
             Some(&len) => Ok(len),
-            None => Err(misfit(format!("an array of shape {:?} has no axis {axis}; axes count from 0", self.shape))),
+            None => Err(misfit(format!(
+                "an array of shape {:?} has no axis {axis}; axes count from 0",
+                self.shape
+            ))),
         }
     }
 

@@ -71,7 +71,8 @@ impl<T: Number, D: Device> Array<T, D> {
     #[track_caller]
     pub fn concat(&self, axis: usize, others: impl IntoIterator<Item: AsRef<Self>>) -> Self {
         let others: Vec<_> = others.into_iter().collect();
-        let all: Vec<_> = [self].into_iter().chain(others.iter().map(AsRef::as_ref)).map(|array| &array.raw).collect();
+        let all: Vec<_> =
+            [self].into_iter().chain(others.iter().map(AsRef::as_ref)).map(|array| &array.raw).collect();
         self.yields(Raw::concat(axis, &all))
     }
 
@@ -87,7 +88,8 @@ impl<T: Number, D: Device> Array<T, D> {
         *self = match self.raw.range(axis, &range) {
             Ok(range) => {
                 let middle = self.raw.replacement(&values.as_ref().raw, &self.raw.resized(axis, range.len()));
-                self.slice(axis, ..range.start).concat(axis, [self.yields(middle), self.slice(axis, range.end..)])
+                self.slice(axis, ..range.start)
+                    .concat(axis, [self.yields(middle), self.slice(axis, range.end..)])
             }
             Err(error) => self.yields(Err(error)),
         };
@@ -99,7 +101,9 @@ impl<D: Device> Raw<D> {
     fn reshape(&self, shape: &[usize]) -> Result<Self, Error> {
         let (node, own) = (self.node()?, &self.shape);
         if count(shape)? != self.len() {
-            return Err(misfit(format!("the shape {own:?} cannot become {shape:?}; keep the number of elements")));
+            return Err(misfit(format!(
+                "the shape {own:?} cannot become {shape:?}; keep the number of elements"
+            )));
         }
         Ok(Self::new(shape, node.clone()))
     }
@@ -108,9 +112,15 @@ impl<D: Device> Raw<D> {
     pub(super) fn broadcast(&self, shape: &[usize]) -> Result<Self, Error> {
         let (_, own) = (self.node()?, &self.shape);
         if common_shape(own, shape)? != shape {
-            return Err(misfit(format!("the shape {own:?} cannot be stretched to {shape:?}; take a slice of it")));
+            return Err(misfit(format!(
+                "the shape {own:?} cannot be stretched to {shape:?}; take a slice of it"
+            )));
         }
-        if count(shape)? == self.len() { self.reshape(shape) } else { self.gathered(shape, || stretched(own, shape)) }
+        if count(shape)? == self.len() {
+            self.reshape(shape)
+        } else {
+            self.gathered(shape, || stretched(own, shape))
+        }
     }
 
     /// `values` in this `shape`, to take the place of some of these elements.
@@ -143,7 +153,9 @@ impl<D: Device> Raw<D> {
     pub(super) fn check_indices(&self, axis: usize, indices: &[usize]) -> Result<(), Error> {
         let len = self.extent(axis)?;
         match indices.iter().find(|&&index| index >= len) {
-            Some(index) => Err(misfit(format!("the index {index} is past the end of axis {axis}; stay within 0..{len}"))),
+            Some(index) => {
+                Err(misfit(format!("the index {index} is past the end of axis {axis}; stay within 0..{len}")))
+            }
             None => count(&[indices.len()]).map(|_| ()),
         }
     }
@@ -160,14 +172,18 @@ impl<D: Device> Raw<D> {
             len += array.extent(axis)?;
             if array.resized(axis, 0) != first.resized(axis, 0) {
                 let (a, b) = (&first.shape, &array.shape);
-                return Err(misfit(format!("the shapes {a:?} and {b:?} cannot be joined; let only axis {axis} differ")));
+                return Err(misfit(format!(
+                    "the shapes {a:?} and {b:?} cannot be joined; let only axis {axis} differ"
+                )));
             }
         }
         let (shape, blocks) = (first.resized(axis, len), first.shape[..axis].iter().product());
         Self::derived(arrays, &shape, &mut |graph, values| {
-            let order = Positions::interleaved(&arrays.iter().map(|array| array.len()).collect::<Vec<_>>(), blocks);
+            let order =
+                Positions::interleaved(&arrays.iter().map(|array| array.len()).collect::<Vec<_>>(), blocks);
             let join = |part: usize| {
-                let joined = graph.concat(values.iter().zip(arrays).map(|(value, array)| (value[part], array.len())));
+                let joined =
+                    graph.concat(values.iter().zip(arrays).map(|(value, array)| (value[part], array.len())));
                 graph.gather(joined, order.len(), &order)
             };
             Ok((0..values[0].len()).map(join).collect())

@@ -34,7 +34,10 @@ impl<T: Number, D: Device> SparseArray<T, D> {
     ///
     /// # Errors
     /// As for [`Array::from_slice`].
-    pub fn from_sprs<I: SpIndex, P: SpIndex>(device: &D, matrix: CsMatViewI<'_, T, I, P>) -> Result<Self, Error> {
+    pub fn from_sprs<I: SpIndex, P: SpIndex>(
+        device: &D,
+        matrix: CsMatViewI<'_, T, I, P>,
+    ) -> Result<Self, Error> {
         Error::check_limit("rows or columns in one matrix", matrix.rows().max(matrix.cols()), MAX_LEN)?;
         let mut entries: Vec<_> = matrix.iter().map(|(&value, (row, _))| (row, value)).collect();
         entries.sort_by_key(|&(row, _)| row);
@@ -87,10 +90,13 @@ impl<T: Number, D: Device> SparseArray<T, D> {
 fn product<D: Device>(pattern: &Pattern, entries: &Raw<D>, vector: &Raw<D>) -> Result<Raw<D>, Error> {
     let (_, cols, shape) = (vector.node()?, pattern.cols(), &vector.shape);
     if shape[..] != [cols] {
-        return Err(misfit(format!("a matrix of {cols} columns was given the shape {shape:?}; pass a vector of {cols}")));
+        return Err(misfit(format!(
+            "a matrix of {cols} columns was given the shape {shape:?}; pass a vector of {cols}"
+        )));
     }
     Raw::derived(&[entries, vector], &[pattern.rows()], &mut |graph, values| {
-        let [starts, columns] = [pattern.row_starts(), pattern.columns()].map(|list| Positions::listed(list.iter().copied()));
+        let [starts, columns] =
+            [pattern.row_starts(), pattern.columns()].map(|list| Positions::listed(list.iter().copied()));
         let factors = graph.gather_each(&values[1], cols, &columns);
         let terms = combine(graph, Op::MUL, &values[0], &factors);
         Ok(graph.sum_each(&terms, &starts))
@@ -105,6 +111,9 @@ impl<T, D: Device> Clone for SparseArray<T, D> {
 
 impl<T: Number, D: Device> fmt::Debug for SparseArray<T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SparseArray").field("shape", &self.shape()).field("values", &self.values).finish_non_exhaustive()
+        f.debug_struct("SparseArray")
+            .field("shape", &self.shape())
+            .field("values", &self.values)
+            .finish_non_exhaustive()
     }
 }

@@ -79,7 +79,8 @@ impl<T: Number, D: Device> Array<T, D> {
     /// As for [`compute`](Self::compute).
     #[track_caller]
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-        let lanes = DeviceSlice::new(self.device(), self.raw.node()?.memory()?, 0, self.len() * (1 + T::LANES));
+        let lanes =
+            DeviceSlice::new(self.device(), self.raw.node()?.memory()?, 0, self.len() * (1 + T::LANES));
         lanes.to_vec().map(T::from_lanes)
     }
 
@@ -135,8 +136,14 @@ impl<T: Element, D: Device> DeviceSlice<'_, T, D> {
         let layout = Layout { len: count(&[self.len()])?, parts: T::PARTS, lanes: 0 };
         let (mut graph, precision) = (graph::Graph::default(), Precision::of::<T::Real>());
         let planes = graph.sources(0, layout);
-        let mut copy =
-            Executable::new(self.device, precision, &graph, graph::Constants::InCode, &[layout], &[(layout, &planes)])?;
+        let mut copy = Executable::new(
+            self.device,
+            precision,
+            &graph,
+            graph::Constants::InCode,
+            &[layout],
+            &[(layout, &planes)],
+        )?;
         copy.run([Ok((self.memory, self.offset))].into_iter())?;
         Array::from_memory(self.device, copy.into_output(0), self.len())
     }

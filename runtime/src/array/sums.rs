@@ -31,7 +31,12 @@ impl<T: Number, D: Device> Array<T, D> {
 
     /// This array with `values[k]` added at `indices[k]` along `axis`, for each `k`. An index may come more than once.
     #[track_caller]
-    pub fn scatter_add<U: Number>(&self, axis: usize, indices: &[usize], values: &Array<U, D>) -> Array<T::Output, D>
+    pub fn scatter_add<U: Number>(
+        &self,
+        axis: usize,
+        indices: &[usize],
+        values: &Array<U, D>,
+    ) -> Array<T::Output, D>
     where
         T: Mix<U>,
     {
@@ -55,13 +60,16 @@ impl<D: Device> Raw<D> {
     #[track_caller]
     fn dot(&self, other: &Self) -> Result<Self, Error> {
         self.node().and(other.node())?;
-        let (Some((&len, before)), Some((&other_len, after))) = (self.shape.split_last(), other.shape.split_first())
+        let (Some((&len, before)), Some((&other_len, after))) =
+            (self.shape.split_last(), other.shape.split_first())
         else {
             return Err(misfit("`dot` was given a single number; multiply with `*`".into()));
         };
         if len != other_len {
             let (a, b) = (&self.shape, &other.shape);
-            return Err(misfit(format!("the shapes {a:?} and {b:?} have no product; end the first as the second starts")));
+            return Err(misfit(format!(
+                "the shapes {a:?} and {b:?} have no product; end the first as the second starts"
+            )));
         }
         let [rows, cols]: [usize; 2] = [before, after].map(|axes| axes.iter().product());
         count(&[rows, cols, len])?;
@@ -79,7 +87,8 @@ impl<D: Device> Raw<D> {
         self.check_indices(axis, indices)?;
         let values = values.broadcast(&self.resized(axis, indices.len()))?;
         let sums = Self::derived(&[&values], &self.shape, &mut |graph, parts| {
-            let inverse = along(&self.shape, axis, &Positions::listed(indices.iter().copied())).inverse(self.len());
+            let inverse =
+                along(&self.shape, axis, &Positions::listed(indices.iter().copied())).inverse(self.len());
             Ok(parts[0].iter().map(|&part| graph.scatter(part, values.len(), &inverse)).collect())
         })?;
         self.binary(Op::ADD, &sums)

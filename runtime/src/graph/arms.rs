@@ -11,7 +11,7 @@ use crate::number::{Active, Mode, Real};
 
 /// A recorded number of either precision.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Recorded {
+pub struct Recorded {
     pub(crate) value: f64,
     pub(crate) node: Node,
 }

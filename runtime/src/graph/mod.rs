@@ -17,7 +17,8 @@ pub(crate) use arms::{Decision, Recorded};
 pub(crate) use nodes::{Graph, Node};
 pub(crate) use speculation::{Attempt, abandon, nested_in, spend};
 pub(crate) use tape::{Entry, Kind, Tape};
-pub(crate) use trace::{Trace, trace};
+pub use trace::Trace;
+pub(crate) use trace::{peek, trace};
 
 use crate::number::{Active, Mode, Real};
 use speculation::{Attempts, COMPARISON_COST, MAX_COUNT};

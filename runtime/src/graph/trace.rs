@@ -227,3 +227,13 @@ pub(crate) fn trace(start: &dyn Fn() -> Tape, twin: &mut dyn FnMut() -> Vec<Reco
     tape.seal();
     (tape, results)
 }
+
+/// Shows `look` the tape of the run in progress, and the nodes of `numbers` on it.
+pub(crate) fn peek<R>(numbers: &[Recorded], look: impl FnOnce(&Tape, &[Node]) -> R) -> R {
+    current(|recording| {
+        recording.fix_latest();
+        let tape = recording.tape.as_mut().expect("a run is being traced");
+        let nodes: Vec<Node> = numbers.iter().map(|&number| tape.node(number)).collect();
+        look(tape, &nodes)
+    })
+}

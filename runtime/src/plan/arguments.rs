@@ -18,7 +18,7 @@ pub struct Inputs<'a, T: Real, M: Mode> {
 }
 
 impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
-    pub(super) fn new(numbers: &'a [Active<T, M>], lengths: &'a [usize]) -> Self {
+    pub(crate) fn new(numbers: &'a [Active<T, M>], lengths: &'a [usize]) -> Self {
         Self { numbers, parameters: &[], lengths: lengths.iter().enumerate() }
     }
 

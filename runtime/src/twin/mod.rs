@@ -48,6 +48,7 @@ pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
+pub use crate::graph::Trace;
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
 pub use crate::plan::{Carried, Given, Nested, nested};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Parts, Returned, Scratch, bound, by_value, failed};

@@ -2,9 +2,9 @@
 
 use num_complex::Complex;
 
+use crate::array::Array;
 use crate::array::raw::Raw;
 use crate::array::symbol::{Symbol, Symbols};
-use crate::array::Array;
 use crate::{Device, DeviceSlice, Element, Error};
 
 /// The type of the inputs or of the parameters: an array, a number, or a tuple of these. `Y` is the result's.
@@ -103,7 +103,7 @@ macro_rules! numbers {
 
         impl<D: Device> Supplies<Self, D> for $number {
             fn each(&self) -> impl Iterator<Item = Supplied<'_, D>> {
-                let number: Complex<$real> = self.into();
+                let number: Complex<$real> = (*self).into();
                 let upload = |$wide: Complex<f64>, device: &D| Ok(Array::from_slice(device, &[$narrowed])?.reshape([]).raw);
                 [Supplied::Number(Scalar(Complex::new(number.re.into(), number.im.into()), upload))].into_iter()
             }
@@ -183,7 +183,9 @@ impl<D: Device> Held<D> {
 }
 
 /// The value of a function of arrays.
-#[diagnostic::on_unimplemented(message = "a function of arrays must give an `Array` of real or complex numbers, not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a function of arrays must give an `Array` of real or complex numbers, not `{Self}`"
+)]
 pub trait Output: Clone + Sized {
     type Element: Element;
     type Device: Device;
@@ -212,8 +214,10 @@ impl<T: Element, D: Device> Output for Array<T, D> {
     note = "return an `Array`, or write to a `&mut Array`; the error in a `Result` must be `Debug` and `'static`"
 )]
 pub trait Outcome {
+    /// What it is when the function succeeds.
     type Value;
 
+    /// An [`Error`] stays as it is, and any other failure becomes [`Error::Function`].
     fn into_result(self) -> Result<Self::Value, Error>;
 }
 

@@ -37,7 +37,10 @@ where
     RealOf<Y>: Element,
 {
     /// The Jacobian at `x`. It is real: rows and columns count the two parts of a complex number in turn.
-    pub fn jacobian(&self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<SparseArray<RealOf<Y>, DeviceOf<Y>>, Error> {
+    pub fn jacobian(
+        &self,
+        x: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<SparseArray<RealOf<Y>, DeviceOf<Y>>, Error> {
         let point = self.point(x)?;
         self.trace(&point.arguments)?.jacobian(point.inputs()).map(sparse)
     }
@@ -55,19 +58,31 @@ where
     #[track_caller]
     pub fn gradient(&self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<X::Arrays, Error> {
         let point = self.point(x)?;
-        Ok(X::arrays(&mut in_turn(Self::gradients(&mut self.trace(&point.arguments)?, &point, point.inputs())?)))
+        Ok(X::arrays(&mut in_turn(Self::gradients(
+            &mut self.trace(&point.arguments)?,
+            &point,
+            point.inputs(),
+        )?)))
     }
 
     /// The gradient at `x` with respect to the arguments in `parameters(..)`.
     #[track_caller]
     pub fn parameter_gradient(&self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<P::Arrays, Error> {
         let point = self.point(x)?;
-        Ok(P::arrays(&mut in_turn(Self::gradients(&mut self.trace(&point.arguments)?, &point, point.parameters())?)))
+        Ok(P::arrays(&mut in_turn(Self::gradients(
+            &mut self.trace(&point.arguments)?,
+            &point,
+            point.parameters(),
+        )?)))
     }
 
     /// The product `J v`, without forming `J`. `v` is stretched to the shape of `x`.
     #[track_caller]
-    pub fn jvp(&self, x: impl Supplies<X, DeviceOf<Y>>, v: impl Supplies<X, DeviceOf<Y>>) -> Result<Y, Error> {
+    pub fn jvp(
+        &self,
+        x: impl Supplies<X, DeviceOf<Y>>,
+        v: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<Y, Error> {
         let point = self.point(x)?;
         self.trace(&point.arguments)?.push_forward(&point.directions(v)?).map(Y::from_raw)
     }
@@ -83,7 +98,11 @@ where
 
     /// The product `H v` of the Hessian, shaped like `x`.
     #[track_caller]
-    pub fn hvp(&self, x: impl Supplies<X, DeviceOf<Y>>, v: impl Supplies<X, DeviceOf<Y>>) -> Result<X::Arrays, Error> {
+    pub fn hvp(
+        &self,
+        x: impl Supplies<X, DeviceOf<Y>>,
+        v: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<X::Arrays, Error> {
         let point = self.point(x)?;
         let directions = point.directions(v)?;
         let mut slope = Traced::new(&point.arguments, |inner| self.trace(inner)?.push_forward(&directions))?;
@@ -91,7 +110,10 @@ where
     }
 
     /// The Hessian at `x`, with both triangles.
-    pub fn hessian(&self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<SparseArray<RealOf<Y>, DeviceOf<Y>>, Error> {
+    pub fn hessian(
+        &self,
+        x: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<SparseArray<RealOf<Y>, DeviceOf<Y>>, Error> {
         let point = self.point(x)?;
         let gradient = |inner: &_| reals(&Self::gradients(&mut self.trace(inner)?, &point, point.inputs())?);
         Traced::new(&point.arguments, gradient)?.jacobian(point.inputs()).map(sparse)
@@ -108,7 +130,8 @@ where
         weights: &Array<RealOf<Y>, DeviceOf<Y>>,
     ) -> Result<Pullback<X::Arrays, P::Arrays>, Error> {
         let point = self.point(x)?;
-        let mut entries = Traced::new(&point.arguments, |inner| Ok(self.trace(inner)?.jacobian(point.inputs())?.values))?;
+        let mut entries =
+            Traced::new(&point.arguments, |inner| Ok(self.trace(inner)?.jacobian(point.inputs())?.values))?;
         let weights = point.fitted(&weights.raw, entries.output_shape())?;
         let mut next = in_turn(entries.pull_back(&weights, 0..point.arguments.len())?);
         Ok(Pullback { input: X::arrays(&mut next), parameters: P::arrays(&mut next) })
@@ -123,7 +146,9 @@ where
         let (outputs, shape) = (traced.outputs(), traced.output_shape());
         if outputs != 1 {
             let remedy = "end the function with `sum()` of a real array, or use `vjp`";
-            return Err(misfit(format!("a gradient is asked of a function that gives {outputs} reals; {remedy}")));
+            return Err(misfit(format!(
+                "a gradient is asked of a function that gives {outputs} reals; {remedy}"
+            )));
         }
         let one = Array::<RealOf<Y>, _>::full(point.device(), shape, num_traits::one());
         traced.pull_back(&one.raw, arguments)

@@ -3,6 +3,7 @@
 mod arguments;
 mod compiled;
 mod derivatives;
+mod seeds;
 mod traced;
 
 use std::fmt;
@@ -23,7 +24,8 @@ type DeviceOf<Y> = <Y as Output>::Device;
 type RealOf<Y> = <<Y as Output>::Element as Parts>::Real;
 
 /// Calls the function with its constants, inputs and parameters, and with zeros for an output in place.
-type Call<X, Y, P, Constants> = fn(&Constants, <X as Arguments<Y>>::Traced, <P as Arguments<Y>>::Traced, Y) -> Result<Y, Error>;
+type Call<X, Y, P, Constants> =
+    fn(&Constants, <X as Arguments<Y>>::Traced, <P as Arguments<Y>>::Traced, Y) -> Result<Y, Error>;
 
 /// What `bind` returns for a function from the arrays `X` to the array `Y`, with parameters `P`.
 ///
@@ -91,14 +93,17 @@ impl<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants> Bound<X, Y, P, Cons
 
     fn trace(&self, arguments: &[Raw<DeviceOf<Y>>]) -> Result<Traced<DeviceOf<Y>>, Error> {
         Traced::new(arguments, |stand_ins| {
-            let parameters = stand_ins[stand_ins.len() - self.parameters.len()..].iter().zip(&self.parameters);
+            let parameters =
+                stand_ins[stand_ins.len() - self.parameters.len()..].iter().zip(&self.parameters);
             let numbers = parameters.filter(|(_, held)| matches!(held, Held::Number(_)));
             let zeros = Array::<Y::Element, _>::zeros(&stand_ins[0].device, [self.outputs.unwrap_or(0)]);
-            let output = symbol::with_scalars(numbers.map(|(number, _)| number.clone()).collect(), &|symbols| {
-                let mut next = in_turn(stand_ins.to_vec());
-                let (x, p) = (X::traced(&mut next, symbols), P::traced(&mut next, symbols));
-                (self.call)(&self.constants, x, p, Y::from_raw(zeros.raw.clone())).map(|y| y.raw().clone())
-            })?;
+            let output =
+                symbol::with_scalars(numbers.map(|(number, _)| number.clone()).collect(), &|symbols| {
+                    let mut next = in_turn(stand_ins.to_vec());
+                    let (x, p) = (X::traced(&mut next, symbols), P::traced(&mut next, symbols));
+                    (self.call)(&self.constants, x, p, Y::from_raw(zeros.raw.clone()))
+                        .map(|y| y.raw().clone())
+                })?;
             match (output.node().map(|_| output.len())?, self.outputs) {
                 (found, Some(expected)) if found != expected => Err(Error::OutputLength { expected, found }),
                 _ => Ok(output),
@@ -113,7 +118,9 @@ fn in_turn<T>(items: Vec<T>) -> impl FnMut() -> T {
     move || items.next().expect("the type of the arguments gives their number")
 }
 
-impl<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants, Outputs> fmt::Debug for Bound<X, Y, P, Constants, Outputs> {
+impl<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants, Outputs> fmt::Debug
+    for Bound<X, Y, P, Constants, Outputs>
+{
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Bound").field("outputs", &self.outputs).finish_non_exhaustive()
     }

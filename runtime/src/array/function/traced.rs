@@ -6,18 +6,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::array::Array;
+use super::seeds::Seeds;
 use crate::array::graph::{Layout, Positions, Spread};
 use crate::array::node::{Flat, Node, Recipe};
 use crate::array::raw::{Raw, count};
 use crate::coloring::color_columns;
-use crate::kernel::{Precision, Value};
-use crate::number::Op;
+use crate::kernel::Value;
 use crate::pattern::Pattern;
 use crate::{Device, Error};
-
-/// The most colors that one row of a kernel carries. More are split evenly into passes.
-const MOST_LANES: usize = 12;
 
 pub struct Traced<D: Device> {
     /// Its first leaves are the stand-ins for `arguments`.
@@ -30,8 +26,7 @@ pub struct Traced<D: Device> {
 
 pub struct Jacobian<D: Device> {
     pub pattern: Pattern,
-    pub color_count: usize,
-    pub colors: Vec<u32>,
+    pub seeds: Seeds<D>,
     /// The entries, row after row.
     pub values: Raw<D>,
 }
@@ -43,7 +38,10 @@ pub fn stand_ins<D: Device>(arguments: &[Raw<D>]) -> Result<Vec<Raw<D>>, Error> 
 
 impl<D: Device> Traced<D> {
     /// There is at least one argument.
-    pub fn new(arguments: &[Raw<D>], function: impl FnOnce(&[Raw<D>]) -> Result<Raw<D>, Error>) -> Result<Self, Error> {
+    pub fn new(
+        arguments: &[Raw<D>],
+        function: impl FnOnce(&[Raw<D>]) -> Result<Raw<D>, Error>,
+    ) -> Result<Self, Error> {
         let (stand_ins, mut flat) = (stand_ins(arguments)?, Flat::default());
         let output = function(&stand_ins)?;
         let sources = stand_ins.iter().map(|stand_in| flat.add_traced(stand_in)).collect::<Result<_, _>>()?;
@@ -70,7 +68,10 @@ impl<D: Device> Traced<D> {
         let layout = Layout { len: count(shape)?, parts: planes.len(), lanes: 0 };
         let inputs = arguments.chain(others).collect::<Result<_, _>>()?;
         let recipe = Recipe { graph: Arc::new(self.flat.graph.clone()), inputs, planes };
-        Ok(Raw::new(shape, Node::pending(&self.output.device, self.output.node()?.precision, layout, recipe)?))
+        Ok(Raw::new(
+            shape,
+            Node::pending(&self.output.device, self.output.node()?.precision, layout, recipe)?,
+        ))
     }
 
     pub fn value(&self) -> Result<Raw<D>, Error> {
@@ -91,7 +92,8 @@ impl<D: Device> Traced<D> {
     /// For each of these `arguments`, the gradient of the sum of the output's reals times those of `weights`.
     pub fn pull_back(&mut self, weights: &Raw<D>, arguments: Range<usize>) -> Result<Vec<Raw<D>>, Error> {
         let seeds: Vec<_> = self.results.iter().copied().zip(self.flat.add_leaf(weights)?).collect();
-        let mut adjoints = self.flat.graph.reverse(&seeds, &self.sources[arguments.clone()].concat()).into_iter();
+        let mut adjoints =
+            self.flat.graph.reverse(&seeds, &self.sources[arguments.clone()].concat()).into_iter();
         let gradient = |k: usize| {
             self.array(&self.arguments[k].shape, adjoints.by_ref().take(self.sources[k].len()).collect())
         };
@@ -104,48 +106,28 @@ impl<D: Device> Traced<D> {
         let rows = spreads([(&self.results[..], self.output.len())]);
         let pattern = self.flat.graph.pattern(&rows, &columns)?;
         let colors = color_columns(&pattern, 1);
-        let color_count = colors.iter().max().map_or(0, |&last| last as usize + 1);
-        let passes = color_count.div_ceil(MOST_LANES).max(1);
-        let lanes = color_count.div_ceil(passes);
-
-        let mut seeds = Vec::new();
-        for spread in &columns {
-            count(&[passes, spread.len])?;
-            let colors = &colors;
-            let in_pass = |pass: usize| spread.places().map(move |k| f64::from(colors[k]) - (pass * lanes) as f64);
-            let lane_of = self.uploaded((0..passes).flat_map(in_pass))?;
-            let graph = &mut self.flat.graph;
-            let mut seed = |lane: usize| {
-                let lane = graph.constant(lane as f64);
-                graph.apply(Op::EQUALS, &[lane_of, lane])
-            };
-            seeds.push((spread.value, (0..lanes).map(&mut seed).collect()));
+        let seeds = Seeds::new(&self.output, &columns, &colors)?;
+        let Seeds { lanes, passes, .. } = seeds;
+        let mut tangents = Vec::new();
+        for (spread, lanes_of) in &seeds.columns {
+            let lane_of = self.flat.add_leaf(lanes_of)?[0];
+            tangents.push((spread.value, seeds.tangents(&mut self.flat.graph, lane_of)));
         }
-        let tangents = self.flat.graph.forward(&seeds, &self.results, lanes, passes)?;
+        let tangents = self.flat.graph.forward(&tangents, &self.results, lanes, passes)?;
 
         // The compressed Jacobian goes by part, lane, pass and element. One gather takes the entries from it.
         let (parts, len) = (self.results.len(), self.output.len());
         let size = count(&[parts, lanes, passes, len])?;
-        let compressed = self.flat.graph.concat(tangents.concat().into_iter().map(|lane| (lane, passes * len)));
-        let place = |row: usize, color: usize| ((row % parts * lanes + color % lanes) * passes + color / lanes) * len + row / parts;
-        let entries = pattern.iter_rows().enumerate().flat_map(|(row, columns)| columns.iter().map(move |&k| (row, k)));
+        let compressed =
+            self.flat.graph.concat(tangents.concat().into_iter().map(|lane| (lane, passes * len)));
+        let place =
+            |row: usize, color| row % parts * lanes * passes * len + seeds.place(color, len) + row / parts;
+        let entries =
+            pattern.iter_rows().enumerate().flat_map(|(row, columns)| columns.iter().map(move |&k| (row, k)));
         let places = Positions::listed(entries.map(|(row, column)| place(row, colors[column] as usize)));
         let values = self.flat.graph.gather(compressed, size, &places);
-        Ok(Jacobian { values: self.array(&[pattern.nnz()], vec![values])?, pattern, color_count, colors })
+        Ok(Jacobian { values: self.array(&[pattern.nnz()], vec![values])?, pattern, seeds })
     }
-
-    /// Copies whole numbers to the device. Those of a dense Jacobian that fits are exact even as `f32`.
-    fn uploaded(&mut self, numbers: impl Iterator<Item = f64>) -> Result<Value, Error> {
-        let vector = vector(&self.output.device, self.output.node()?.precision, numbers)?;
-        Ok(self.flat.add_leaf(&vector)?[0])
-    }
-}
-
-fn vector<D: Device>(device: &D, precision: Precision, numbers: impl Iterator<Item = f64>) -> Result<Raw<D>, Error> {
-    Ok(match precision {
-        Precision::Single => Array::from_slice(device, &numbers.map(|number| number as f32).collect::<Vec<_>>())?.raw,
-        Precision::Double => Array::from_slice(device, &numbers.collect::<Vec<_>>())?.raw,
-    })
 }
 
 /// Numbers the reals of arrays, given by their planes and lengths, as they would lie in memory one after another.
@@ -153,7 +135,12 @@ fn spreads<'a>(arrays: impl IntoIterator<Item = (&'a [Value], usize)>) -> Vec<Sp
     let (mut spreads, mut start) = (Vec::new(), 0);
     for (planes, len) in arrays {
         let stride = planes.len();
-        spreads.extend(planes.iter().zip(start..).map(|(&value, first)| Spread { value, len, first, stride }));
+        spreads.extend(planes.iter().zip(start..).map(|(&value, first)| Spread {
+            value,
+            len,
+            first,
+            stride,
+        }));
         start += len * stride;
     }
     spreads

@@ -52,7 +52,8 @@ impl Graph {
                     let link = self.links[link].clone();
                     let (kind, order) = link.in_passes(passes);
                     for (lane, own) in own.iter_mut().enumerate() {
-                        let operands = link.operands.iter().map(|&(of, len)| (tangent(of, lane), len * passes));
+                        let operands =
+                            link.operands.iter().map(|&(of, len)| (tangent(of, lane), len * passes));
                         let moved = self.link(kind.clone(), operands);
                         *own = self.gather(moved, len * passes, &order);
                     }
@@ -110,7 +111,9 @@ impl Graph {
             end += len;
             let positions = match &link.kind {
                 Kind::Gather(at) => return (operand, self.scatter(adjoint, whole, &at.inverse(len))),
-                Kind::Sum(starts) => starts.spans().zip(0..).map(|(span, k)| Run::new(k, 0, span.len())).collect(),
+                Kind::Sum(starts) => {
+                    starts.spans().zip(0..).map(|(span, k)| Run::new(k, 0, span.len())).collect()
+                }
                 Kind::Concat | Kind::Source { .. } => Run::over(end - len..end).into(),
             };
             (operand, self.gather(adjoint, whole, &positions))
@@ -140,7 +143,10 @@ impl Link {
             Kind::Gather(positions) => (Kind::Gather(positions.repeated(passes, len)), in_order),
             Kind::Sum(starts) => {
                 let firsts = starts.select(&Positions::identity(self.len())).repeated(passes, len);
-                (Kind::Sum(firsts.runs().map(|(_, run)| run).chain([Run::one(len * passes)]).collect()), in_order)
+                (
+                    Kind::Sum(firsts.runs().map(|(_, run)| run).chain([Run::one(len * passes)]).collect()),
+                    in_order,
+                )
             }
             Kind::Concat | Kind::Source { .. } => {
                 let lens: Vec<usize> = self.operands.iter().map(|&(_, len)| len * passes).collect();

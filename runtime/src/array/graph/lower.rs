@@ -57,7 +57,8 @@ pub fn lower(
     outputs: &[(Layout, &[Value])],
 ) -> (Program, Vec<f64>) {
     let results: Vec<Value> = outputs.iter().flat_map(|(_, planes)| *planes).copied().collect();
-    let [scratch, table] = [0, 1].map(|k| Place { buffer: Buffer::Output(outputs.len() + k), offset: 0, stride: 1 });
+    let [scratch, table] =
+        [0, 1].map(|k| Place { buffer: Buffer::Output(outputs.len() + k), offset: 0, stride: 1 });
     let mut lowering = Lowering {
         schedule: Schedule::new(graph, &results),
         inputs,
@@ -86,7 +87,11 @@ pub fn lower(
             kernels.extend(lowering.kernels(stage, rows, sums.as_ref(), &stores));
         }
     }
-    let outputs = outputs.iter().map(|(layout, _)| layout.reals()).chain([scratch_len, lowering.numbers.len()]).collect();
+    let outputs = outputs
+        .iter()
+        .map(|(layout, _)| layout.reals())
+        .chain([scratch_len, lowering.numbers.len()])
+        .collect();
     let inputs = inputs.iter().map(|layout| layout.reals()).collect();
     (Program { precision, inputs, outputs, kernels }, lowering.numbers)
 }
@@ -148,8 +153,10 @@ impl Lowering<'_> {
     ) -> Vec<Kernel> {
         let mut fused = Fused::default();
         let whole = Positions::identity(rows);
-        let stores: Vec<_> =
-            stores.iter().map(|&(value, place)| (self.fuse(&mut fused, stage, value, &whole), place)).collect();
+        let stores: Vec<_> = stores
+            .iter()
+            .map(|&(value, place)| (self.fuse(&mut fused, stage, value, &whole), place))
+            .collect();
         tiling::kernels(&fused.body, rows, sums, &fused.loads, &stores)
     }
 
@@ -169,9 +176,12 @@ impl Lowering<'_> {
             };
             let own = match (home, graph.instruction(*value)) {
                 (Some(home), _) => Some(fused.load(home, view)),
-                (_, Instruction::Constant(bits)) => Some(self.constant(fused, f64::from_bits(bits), view.len())),
+                (_, Instruction::Constant(bits)) => {
+                    Some(self.constant(fused, f64::from_bits(bits), view.len()))
+                }
                 (_, Instruction::Apply(op, arguments)) => {
-                    let arguments: Option<Vec<_>> = arguments.iter().map(|&of| operand(fused, of, view)).collect();
+                    let arguments: Option<Vec<_>> =
+                        arguments.iter().map(|&of| operand(fused, of, view)).collect();
                     arguments.map(|arguments| fused.body.apply(op, &arguments))
                 }
                 (_, Instruction::Load(link)) => match &graph.links[link] {

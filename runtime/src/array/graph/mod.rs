@@ -35,7 +35,11 @@ pub struct Link {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Kind {
     /// One real part of each element of an input.
-    Source { input: usize, plane: usize, len: usize },
+    Source {
+        input: usize,
+        plane: usize,
+        len: usize,
+    },
     Gather(Positions),
     Concat,
     /// The sum of each span between these starts.
@@ -76,7 +80,9 @@ impl Graph {
 
     /// The planes of an input.
     pub fn sources(&mut self, input: usize, layout: Layout) -> Vec<Value> {
-        (0..layout.planes()).map(|plane| self.link(Kind::Source { input, plane, len: layout.len }, [])).collect()
+        (0..layout.planes())
+            .map(|plane| self.link(Kind::Source { input, plane, len: layout.len }, []))
+            .collect()
     }
 
     /// The elements at `positions` of `value`, which has `len`.
@@ -102,7 +108,8 @@ impl Graph {
         if starts.spans().all(|span| span.len() <= LONGEST_SUM) {
             return self.link(Kind::Sum(starts.clone()), [(value, len)]);
         }
-        let pieces = Positions::listed(starts.spans().flat_map(|span| span.step_by(LONGEST_SUM)).chain([len]));
+        let pieces =
+            Positions::listed(starts.spans().flat_map(|span| span.step_by(LONGEST_SUM)).chain([len]));
         let ends = starts.spans().scan(0, |end, span| {
             *end += span.len().div_ceil(LONGEST_SUM);
             Some(*end)

@@ -91,11 +91,13 @@ impl Sets {
 
 impl Graph {
     /// The pattern of the Jacobian. It covers both arms of each choice, and owes nothing to any value.
-    pub fn pattern(&self, rows: &[Spread], columns: &[Spread]) -> Result<Pattern, Error> {
-        let [row_count, cols]: [usize; 2] = [rows, columns].map(|side| side.iter().map(|spread| spread.len).sum());
+    pub(crate) fn pattern(&self, rows: &[Spread], columns: &[Spread]) -> Result<Pattern, Error> {
+        let [row_count, cols]: [usize; 2] =
+            [rows, columns].map(|side| side.iter().map(|spread| spread.len).sum());
         Error::check_limit("unknowns or outputs", cols.max(row_count), super::MAX_LEN)?;
         let mut sets = Sets { cols, starts: vec![0], members: Vec::new() };
-        let single = |spread: &Spread| (spread.value, spread.places().map(|column| column as Set + 1).collect());
+        let single =
+            |spread: &Spread| (spread.value, spread.places().map(|column| column as Set + 1).collect());
         let mut known: FxHashMap<Value, Rc<[Set]>> =
             columns.iter().filter(|spread| spread.len > 0).map(single).collect();
 
@@ -120,7 +122,12 @@ impl Graph {
     }
 
     /// The set of each element of `value`, unless all are empty.
-    fn sets_of(&self, value: Value, known: &FxHashMap<Value, Rc<[Set]>>, sets: &mut Sets) -> Option<Rc<[Set]>> {
+    fn sets_of(
+        &self,
+        value: Value,
+        known: &FxHashMap<Value, Rc<[Set]>>,
+        sets: &mut Sets,
+    ) -> Option<Rc<[Set]>> {
         if let Instruction::Apply(op, arguments) = self.instruction(value) {
             let carriers = arguments.iter().zip(op.carries()).filter(|&(_, carries)| carries);
             let mut carriers: Vec<_> = carriers.filter_map(|(argument, _)| known.get(argument)).collect();

@@ -85,7 +85,11 @@ impl FromIterator<Run> for Positions {
                 Some(stride) => (runs.pop(), Run { stride, len: last.len + run.len, ..last }).1,
                 None => Run { stride: if run.len == 1 { 0 } else { run.stride }, ..run },
             };
-            runs.push(Packed { end, start: last.start.map_or(HOLE, |at| at as u32), stride: last.stride as i32 });
+            runs.push(Packed {
+                end,
+                start: last.start.map_or(HOLE, |at| at as u32),
+                stride: last.stride as i32,
+            });
         });
         Self { hash: FxBuildHasher.hash_one(&runs), runs: Arc::new(runs) }
     }
@@ -190,7 +194,8 @@ impl Positions {
                 };
                 let (rows, run) = self.run_of(row);
                 let room = if wanted.stride < 0 { row - rows.start } else { rows.end - 1 - row };
-                let len = room.checked_div(wanted.stride.unsigned_abs()).map_or(left, |more| left.min(more + 1));
+                let len =
+                    room.checked_div(wanted.stride.unsigned_abs()).map_or(left, |more| left.min(more + 1));
                 wanted = Run { start: wanted.at(len), len: left - len, ..wanted };
                 Some(Run { start: run.at(row - rows.start), stride: run.stride * wanted.stride, len })
             })
@@ -202,7 +207,9 @@ impl Positions {
     pub fn repeated(&self, count: usize, step: usize) -> Self {
         match self.as_run() {
             _ if count == 1 || self.len() == 0 => self.clone(),
-            Some(Run { start: Some(start), stride, len }) if len == 1 || stride * len as isize == step as isize => {
+            Some(Run { start: Some(start), stride, len })
+                if len == 1 || stride * len as isize == step as isize =>
+            {
                 Run::new(start, (step / len) as isize, len * count).into()
             }
             _ => {

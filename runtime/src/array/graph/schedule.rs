@@ -32,11 +32,13 @@ impl<'a> Schedule<'a> {
     pub fn new(graph: &'a Graph, results: &[Value]) -> Self {
         let (size, cone) = (graph.size(), graph.cone(results.iter().copied()));
         let (is_stored, ready) = (vec![false; size], vec![0; size]);
-        let mut schedule = Self { graph, lens: graph.lens(), is_stored, ready, selections: Default::default() };
+        let mut schedule =
+            Self { graph, lens: graph.lens(), is_stored, ready, selections: Default::default() };
         schedule.choose_stored(&cone, results);
         for value in cone {
             let operands = graph.operands(value).iter().map(|operand| schedule.ready[operand.index()]).max();
-            schedule.ready[value.index()] = operands.unwrap_or(0) + usize::from(schedule.is_stored[value.index()]);
+            schedule.ready[value.index()] =
+                operands.unwrap_or(0) + usize::from(schedule.is_stored[value.index()]);
         }
         schedule
     }

@@ -26,7 +26,8 @@ pub fn kernels(
         let mut indices = Indices { rows: &rows, list: Vec::new(), known: Vec::new() };
         let loads = loads.iter().map(|(place, view)| indices.access(*place, view, chosen)).collect();
         let whole = Positions::identity(super::MAX_LEN);
-        let stores = stores.iter().map(|&(value, place)| (value, indices.access(place, &whole, &stored))).collect();
+        let stores =
+            stores.iter().map(|&(value, place)| (value, indices.access(place, &whole, &stored))).collect();
         Kernel { indices: indices.list, rows, loads, body: body.clone(), stores }
     };
     let all = Positions::identity(rows);
@@ -40,9 +41,14 @@ pub fn kernels(
     if 2 * covered <= rows || short.is_empty() && long.len() == 1 {
         return vec![kernel(&all, Rows::Count(rows))];
     }
-    let tiles = long.iter().flat_map(|rows| rows.clone().step_by(TILE).map(|first| TILE.min(rows.end - first)));
+    let tiles =
+        long.iter().flat_map(|rows| rows.clone().step_by(TILE).map(|first| TILE.min(rows.end - first)));
     let ends = tiles.scan(0, |end, len| (*end += len as u32, Some(*end)).1);
-    let tiled = if long.len() == 1 { Rows::Count(covered) } else { Rows::Tiles([0].into_iter().chain(ends).collect()) };
+    let tiled = if long.len() == 1 {
+        Rows::Count(covered)
+    } else {
+        Rows::Tiles([0].into_iter().chain(ends).collect())
+    };
     let parts = [(long, tiled), (short, Rows::Count(rows - covered))].into_iter();
     let parts = parts.filter(|(chosen, _)| !chosen.is_empty());
     parts.map(|(chosen, rows)| kernel(&chosen.into_iter().map(Run::over).collect(), rows)).collect()
@@ -51,12 +57,14 @@ pub fn kernels(
 /// The stretches in which each regular view goes by its usual stride for long, and the others.
 fn stretches(rows: usize, views: &[&Positions]) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     let regular: Vec<_> = views.iter().filter_map(|&view| Some((view, usual_stride(view)?))).collect();
-    let mut cuts: Vec<usize> = regular.iter().flat_map(|(view, _)| view.runs()).map(|(rows, _)| rows.end).collect();
+    let mut cuts: Vec<usize> =
+        regular.iter().flat_map(|(view, _)| view.runs()).map(|(rows, _)| rows.end).collect();
     cuts.extend([0, rows]);
     cuts.sort_unstable();
     cuts.dedup();
     cuts.windows(2).map(|pair| pair[0]..pair[1]).partition(|rows| {
-        rows.len() >= SHORTEST_STRETCH && regular.iter().all(|(view, usual)| view.run_of(rows.start).1.stride == *usual)
+        rows.len() >= SHORTEST_STRETCH
+            && regular.iter().all(|(view, usual)| view.run_of(rows.start).1.stride == *usual)
     })
 }
 

@@ -1,0 +1,288 @@
+//! Plans for functions of arrays: one program, with its memory, that stays on the device.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::arguments::{Arguments, Held, Output, Supplied, Supplies};
+use super::derivatives::reals;
+use super::seeds::Seeds;
+use super::traced::{Jacobian, stand_ins};
+use super::{Bound, DeviceOf, Point, RealOf};
+use crate::array::Array;
+use crate::array::executable::Executable;
+use crate::array::graph::{Constants, Layout};
+use crate::array::node::{Flat, Node};
+use crate::array::raw::{Raw, misfit};
+use crate::device::Backend;
+use crate::{Device, DeviceMatrix, DeviceSlice, Element, Error};
+
+/// A function from the arrays `X` to the array `Y`, with parameters `P`, compiled for a device.
+///
+/// It holds the results at the last point, which stay on the device. Beside the value, these are what `With`
+/// says. It borrows nothing, and shares the arrays that were bound.
+pub struct Compiled<X, Y: Output, P = (), With = WithJacobian<DeviceOf<Y>>> {
+    executable: Executable<DeviceOf<Y>>,
+    /// Of the inputs, and then of the parameters.
+    shapes: Vec<Vec<usize>>,
+    /// The parameters, and then the constants.
+    held: Vec<Arc<Node<DeviceOf<Y>>>>,
+    /// The number of elements in each result.
+    lens: Vec<usize>,
+    with: With,
+    types: PhantomData<fn(X, P) -> Y>,
+}
+
+/// Marks a [`Compiled`] plan that computes the Jacobian.
+pub struct WithJacobian<D: Device> {
+    cols: usize,
+    seeds: Seeds<D>,
+    rows: usize,
+    /// The offsets of the rows, and then the columns.
+    indices: D::Memory,
+}
+
+/// Marks a [`Compiled`] plan that computes the gradient.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct WithGradient;
+
+/// Marks a [`Compiled`] plan that computes only the value.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct WithValue;
+
+/// # Errors
+/// As for the other methods, and if `x` is not on `device`, or the device fails.
+impl<X: Arguments<Y>, Y: Output, P: Arguments<Y>, C> Bound<X, Y, P, C>
+where
+    RealOf<Y>: Element,
+{
+    /// Finds the pattern, colors it, and compiles kernels for the value and the Jacobian. The plan holds
+    /// the results at `x`.
+    #[track_caller]
+    pub fn compile(
+        &self,
+        device: &DeviceOf<Y>,
+        x: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<Compiled<X, Y, P>, Error> {
+        Compiled::new(device, &self.point(x)?, |point| {
+            let mut traced = self.trace(&point.arguments)?;
+            let value = traced.value()?;
+            let Jacobian { pattern, seeds, values } = traced.jacobian(point.inputs())?;
+            let list: Vec<i32> =
+                pattern.row_starts().iter().chain(pattern.columns()).map(|&k| k as i32).collect();
+            let mut indices = device.allocate(size_of_val(&list[..]))?;
+            device.write(&mut indices, 0, bytemuck::cast_slice(&list))?;
+            let with = WithJacobian { cols: pattern.cols(), seeds, rows: pattern.rows(), indices };
+            Ok((vec![value, values], with))
+        })
+    }
+
+    /// The same for the value and the [`gradient`](Self::gradient).
+    #[track_caller]
+    pub fn compile_gradient(
+        &self,
+        device: &DeviceOf<Y>,
+        x: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<Compiled<X, Y, P, WithGradient>, Error> {
+        Compiled::new(device, &self.point(x)?, |point| {
+            let mut traced = self.trace(&point.arguments)?;
+            let value = traced.value()?;
+            Ok((vec![value, reals(&Self::gradients(&mut traced, point, point.inputs())?)?], WithGradient))
+        })
+    }
+
+    /// The same for the value alone. For a function that returns the `jvp`, `vjp`, `hvp` or `pullback` of
+    /// another, this is the prepared form of that product.
+    #[track_caller]
+    pub fn compile_value(
+        &self,
+        device: &DeviceOf<Y>,
+        x: impl Supplies<X, DeviceOf<Y>>,
+    ) -> Result<Compiled<X, Y, P, WithValue>, Error> {
+        Compiled::new(device, &self.point(x)?, |point| {
+            Ok((vec![self.trace(&point.arguments)?.value()?], WithValue))
+        })
+    }
+}
+
+impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
+    /// `build` gives the results, the value first, at a point of stand-ins.
+    #[track_caller]
+    fn new(
+        device: &DeviceOf<Y>,
+        point: &Point<DeviceOf<Y>>,
+        build: impl FnOnce(&Point<DeviceOf<Y>>) -> Result<(Vec<Raw<DeviceOf<Y>>>, With), Error>,
+    ) -> Result<Self, Error> {
+        if !device.is_same(point.device()) {
+            return Err(Error::DeviceMismatch);
+        }
+        let (general, mut flat) =
+            (Point { arguments: stand_ins(&point.arguments)?, ..*point }, Flat::default());
+        let (results, with) = build(&general)?;
+        let planes = general.arguments.iter().chain(&results).map(|array| flat.add_traced(array));
+        let planes = planes.collect::<Result<Vec<_>, _>>()?.split_off(general.arguments.len());
+        let layout = |array: &Raw<_>| array.node().map(|node| node.layout);
+        let outputs = results.iter().zip(&planes).map(|(array, planes)| Ok((layout(array)?, &planes[..])));
+        let outputs = outputs.collect::<Result<Vec<_>, Error>>()?;
+        let inputs: Vec<Layout> = flat.leaves.iter().map(|leaf| leaf.layout).collect();
+
+        for (leaf, argument) in flat.leaves.iter_mut().zip(&point.arguments) {
+            leaf.clone_from(argument.node()?);
+        }
+        let mut memories = Vec::new();
+        for leaf in &flat.leaves {
+            memories.push(Ok((leaf.memory()?, 0)));
+        }
+        let precision = flat.leaves[0].precision;
+        let mut executable =
+            Executable::new(device, precision, &flat.graph, Constants::InCode, &inputs, &outputs)?;
+        executable.run(memories.into_iter())?;
+        Ok(Self {
+            executable,
+            shapes: point.arguments.iter().map(|argument| argument.shape.clone()).collect(),
+            held: flat.leaves.split_off(point.inputs),
+            lens: results.iter().map(Raw::len).collect(),
+            with,
+            types: PhantomData,
+        })
+    }
+
+    /// Computes the results at `x`. If `x` has been [computed](Array::compute), this allocates, compiles
+    /// and transfers nothing.
+    ///
+    /// # Errors
+    /// If `x` has another shape than the plan's or lies on another device. The plan then keeps its results.
+    /// If the device fails, they are undefined until an evaluation succeeds.
+    #[track_caller]
+    pub fn evaluate(&mut self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<(), Error> {
+        let mut inputs = smallvec::SmallVec::<[_; 8]>::new();
+        for (input, (supplied, shape)) in x.each().zip(&self.shapes).enumerate() {
+            let (device, found, place) = match supplied {
+                Supplied::Slice(slice, _) => (slice.device, slice.len(), (slice.memory, slice.offset)),
+                Supplied::Array(array) if array.shape != *shape && array.len() == shape.iter().product() => {
+                    let own = &array.shape;
+                    return Err(misfit(format!(
+                        "a plan for the shape {shape:?} was given {own:?}; reshape the input"
+                    )));
+                }
+                Supplied::Array(array) => (&array.device, array.len(), (array.node()?.memory()?, 0)),
+                Supplied::Number(_) => continue,
+            };
+            let expected = shape.iter().product();
+            if found != expected {
+                return Err(Error::InputLength { input, expected, found });
+            }
+            inputs.push(if device.is_same(self.device()) {
+                Ok(place)
+            } else {
+                return Err(Error::DeviceMismatch);
+            });
+        }
+        self.executable.run(inputs.into_iter().chain(self.held.iter().map(|node| Ok((node.memory()?, 0)))))
+    }
+
+    /// Replaces the arguments in `parameters(..)`, for the next evaluation. Arrays are shared, not copied.
+    ///
+    /// # Errors
+    /// If one has another shape than before or lies on another device. The plan then keeps all the old ones.
+    #[track_caller]
+    pub fn set_parameters(&mut self, parameters: impl Supplies<P, DeviceOf<Y>>) -> Result<(), Error> {
+        let arrays = parameters.each().map(|supplied| Held::from(supplied).on(self.device()));
+        let arrays = arrays.collect::<Result<Vec<_>, _>>()?;
+        let mut nodes = Vec::new();
+        for (array, shape) in arrays.iter().zip(&self.shapes[self.shapes.len() - arrays.len()..]) {
+            if array.shape != *shape {
+                return Err(Error::ParameterShape);
+            }
+            array.node()?.memory()?;
+            nodes.push(array.node()?.clone());
+        }
+        self.held.iter_mut().zip(nodes).for_each(|(held, node)| *held = node);
+        Ok(())
+    }
+
+    /// The function's value at the last point, in row-major order.
+    pub fn value(&self) -> DeviceSlice<'_, Y::Element, DeviceOf<Y>> {
+        self.result(0)
+    }
+
+    /// The number of kernels that an evaluation runs.
+    pub fn kernels(&self) -> usize {
+        self.executable.kernels
+    }
+
+    /// Their code, for people to read.
+    pub fn source(&self) -> String {
+        self.executable.source()
+    }
+
+    /// The device that the plan runs on.
+    pub fn device(&self) -> &DeviceOf<Y> {
+        &self.executable.device
+    }
+
+    fn result<T>(&self, result: usize) -> DeviceSlice<'_, T, DeviceOf<Y>> {
+        DeviceSlice::new(self.device(), self.executable.output(result), 0, self.lens[result])
+    }
+}
+
+impl<X, Y: Output, P> Compiled<X, Y, P>
+where
+    RealOf<Y>: Element,
+{
+    /// The Jacobian at the last point. It is real, as for [`Bound::jacobian`].
+    pub fn jacobian(&self) -> DeviceMatrix<'_, RealOf<Y>, DeviceOf<Y>> {
+        let (WithJacobian { cols, rows, indices, .. }, values) = (&self.with, self.result(1));
+        let row_offsets = DeviceSlice::new(self.device(), indices, 0, rows + 1);
+        let columns = DeviceSlice::new(self.device(), indices, (rows + 1) * size_of::<i32>(), values.len());
+        DeviceMatrix { cols: *cols, row_offsets, columns, values }
+    }
+
+    /// The number of directions that each evaluation propagates.
+    pub fn colors(&self) -> usize {
+        self.with.seeds.colors
+    }
+
+    /// Those directions: a row for each column of the Jacobian, with a 1 under its color.
+    ///
+    /// The device makes them by the code that the plan's kernels use.
+    pub fn seeds(&self) -> Array<RealOf<Y>, DeviceOf<Y>> {
+        Array::<RealOf<Y>, _>::zeros(self.device(), [0]).yields(self.with.seeds.matrix())
+    }
+}
+
+impl<X, Y: Output, P> Compiled<X, Y, P, WithGradient> {
+    /// The gradient at the last point: the reals of one input after another.
+    pub fn gradient(&self) -> DeviceSlice<'_, RealOf<Y>, DeviceOf<Y>> {
+        self.result(1)
+    }
+}
+
+impl<X, Y: Output, P> fmt::Display for Compiled<X, Y, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (WithJacobian { rows, cols, seeds: Seeds { colors, .. }, .. }, entries, kernels) =
+            (&self.with, self.lens[1], self.kernels());
+        write!(
+            f,
+            "{rows} x {cols} Jacobian with {entries} entries: {colors} colors, {kernels} kernels on {:?}",
+            self.device()
+        )
+    }
+}
+
+impl<X, Y: Output, P, With> fmt::Debug for Compiled<X, Y, P, With> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiled")
+            .field("device", self.device())
+            .field("kernels", &self.kernels())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<D: Device> fmt::Debug for WithJacobian<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WithJacobian").field("colors", &self.seeds.colors).finish_non_exhaustive()
+    }
+}
