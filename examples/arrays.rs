@@ -42,7 +42,7 @@ fn matrix_times_vector(device: &impl Device) -> Result<(), Box<dyn Error>> {
     let u = Array::from_slice(device, &[0.5, -1.5])?;
     let plan = product::bind(&a).compile(device, &u)?;
     let found = plan.jacobian().values().to_vec()?;
-    println!("{plan}\n  seeds {:?}\n  entries {found:?}", plan.seeds().to_vec()?);
+    println!("A u\n{plan}\nseeds    {:?}\nvalues   {found:?}\n", plan.seeds().to_vec()?);
     if found == entries { Ok(()) } else { Err("the Jacobian of A u is not A".into()) }
 }
 
@@ -68,6 +68,6 @@ fn stencil(device: &impl Device, n: usize) -> Result<(), Box<dyn Error>> {
     }
     let errors = &plan.jacobian().to_sprs()? - &by_hand.to_csr();
     let worst = errors.data().iter().map(|error| error.abs() / alpha).max_by(f64::total_cmp).unwrap_or(0.0);
-    println!("{plan}\n  largest relative error {worst:.1e}");
+    println!("Reaction and diffusion\n{plan}\nlargest relative error {worst:.1e}");
     if worst < 1e-14 { Ok(()) } else { Err("the stencil's Jacobian is not the one derived by hand".into()) }
 }

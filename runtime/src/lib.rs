@@ -74,6 +74,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/patterns.md")]
 #[doc = include_str!("../../docs/conventions.md")]
 #[doc = include_str!("../../docs/reverse.md")]
+#[doc = include_str!("../../docs/arrays.md")]
 mod manual {}
 
 /// So does that of the pages which need features.

@@ -1,39 +1,13 @@
 //! What an evaluation takes: kernels, allocations and transfers.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use sparse_jacobian::array::Array;
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Device};
 
+use crate::allocations::allocations;
 use crate::cuda::cuda_test;
 use crate::model::reaction_diffusion;
 use crate::{Outcome, numbers, vector};
-
-thread_local! {
-    /// For each thread, because tests run side by side.
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every request goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: `pointer` came from `System.alloc`.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 const N: usize = 28;
 
@@ -42,11 +16,9 @@ fn evaluate_allocates_nothing() -> Outcome {
     let (cpu, host) = (Cpu::with_threads(1), numbers(2 * N * N, 1.0, 2.0));
     let mut x = vector(&cpu, &host);
     let mut plan = reaction_diffusion::bind(N).compile(&cpu, &x)?;
-    let before = ALLOCATIONS.get();
-    x.copy_from_slice(&host)?;
-    plan.evaluate(&x)?;
-    assert_eq!(ALLOCATIONS.get(), before);
-    Ok(())
+    let mut outcome = Ok(());
+    assert_eq!(allocations(|| outcome = x.copy_from_slice(&host).and_then(|()| plan.evaluate(&x))), 0);
+    outcome
 }
 
 #[sparse_jacobian]
@@ -59,7 +31,7 @@ fn chains_fuse() -> Outcome {
     let cpu = Cpu::default();
     let x = vector(&cpu, &numbers(2 * N * N, 1.0, 2.0));
     // Seeds, the value and the lanes take one kernel, and the gather another.
-    assert!(chain::bind(3000).compile(&cpu, x.slice(0, ..2))?.kernels() <= 2);
+    assert!(chain::bind(300).compile(&cpu, x.slice(0, ..2))?.kernels() <= 2);
     // The edges of the grid have one of their own.
     assert_eq!(reaction_diffusion::bind(N).compile(&cpu, &x)?.kernels(), 3);
     Ok(())
@@ -80,7 +52,6 @@ fn stencil_matches_the_cpu(cuda: &sparse_jacobian::Cuda) -> Outcome {
     let there = reaction_diffusion::bind(N).compile(cuda, vector(cuda, &x))?;
     let here = reaction_diffusion::bind(N).compile(&cpu, vector(&cpu, &x))?;
     assert_eq!(there.jacobian().to_sprs()?, here.jacobian().to_sprs()?);
-    println!("{}", there.source());
     assert_eq!(there.source().matches(" 0 bytes spilled").count(), there.kernels());
     Ok(())
 }

@@ -76,6 +76,10 @@ fn stencil_is_csr_for_cusparse<D: Device>(device: &D) -> Outcome {
     assert_eq!(found.columns().to_vec()?, narrowed(expected.indices()));
     assert_close(&[found.values().to_vec()?], &[expected.data()], 1e-15);
     assert_eq!(plan.value().to_vec()?, reference.value());
+
+    let mut of_loops = loops::brusselator::bind(n).outputs(x.len()).compile(device, &vec![0.0; x.len()])?;
+    of_loops.evaluate(&vector(device, &x))?;
+    assert_eq!(of_loops.value().to_vec()?, reference.value());
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! One suite for arrays, run on each device.
 
+#[path = "../support/allocations.rs"]
+mod allocations;
 #[path = "../support/cuda.rs"]
 mod cuda;
 #[cfg(feature = "cuda")]

@@ -83,7 +83,7 @@ fn what_no_kernel_can_do_is_refused() {
     assert_says(u.map(|x| if x > 0.0 { x } else { -x }).to_vec(), "marked `#[differentiable]`");
     assert_says(refusing::bind().outputs(3).jacobian(&u), "2 outputs where 3");
     assert_says(refusing::bind().outputs(1).jacobian(u.slice(0, 1..)), "needs two");
-    assert_says(refusing::bind().outputs(2).gradient(&u), "gives 2 reals");
+    assert_says(refusing::bind().outputs(2).gradient(&u), "is 2 real numbers");
 }
 
 fn a_plan_outlives_bad_arguments<D: Device>(device: &D) -> Outcome {

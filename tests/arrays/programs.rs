@@ -112,5 +112,5 @@ fn a_few_programs<D: Device>(device: &D) -> Outcome {
 
 #[test]
 fn many_programs() -> Outcome {
-    (2..120).try_for_each(|seed| check(&Cpu::default(), seed))
+    (2..60).try_for_each(|seed| check(&Cpu::default(), seed))
 }

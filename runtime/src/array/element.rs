@@ -20,7 +20,7 @@ impl<T: Lanes> Number for T {}
 /// use sparse_jacobian::Cpu;
 /// use sparse_jacobian::array::{Array, Dual};
 ///
-/// let x = Array::from_slice(&Cpu::default(), &[Dual::new(3.0, [1.0, 0.0]), Dual::new(4.0, [0.0, 1.0])])?;
+/// let x = Array::from_slice(&Cpu::default(), &[Dual::new(3.0_f64, [1.0, 0.0]), Dual::new(4.0, [0.0, 1.0])])?;
 /// assert_eq!(x.dot(&x).to_vec()?, [Dual::new(25.0, [6.0, 8.0])]);
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```

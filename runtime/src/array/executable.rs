@@ -2,14 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{Constants, Graph, Layout, lower};
+use super::graph::{Constants, Graph, Layout, Lowered, lower};
+use crate::compile::Summary;
 use crate::device::Source;
 use crate::kernel::{Precision, Value};
 use crate::{Device, Error};
 
 pub struct Executable<D: Device> {
     pub device: D,
-    pub kernels: usize,
+    pub(super) summary: Summary,
+    /// Of its outputs and tables.
+    pub bytes: usize,
     loaded: D::Loaded,
     outputs: Vec<D::Memory>,
     /// Empty, with room for the inputs of a run.
@@ -25,7 +28,9 @@ impl<D: Device> Executable<D> {
         inputs: &[Layout],
         outputs: &[(Layout, &[Value])],
     ) -> Result<Self, Error> {
-        let (program, numbers) = lower(graph, precision, constants, inputs, outputs);
+        let Lowered { program, numbers, summary } =
+            tracing::info_span!("emit").in_scope(|| lower(graph, precision, constants, inputs, outputs));
+        let _span = tracing::info_span!("load").entered();
         let allocate = |&reals: &usize| device.allocate(reals * precision.bytes());
         let mut outputs = program.outputs.iter().map(allocate).collect::<Result<Vec<_>, _>>()?;
         let numbers: Vec<u8> = match precision {
@@ -33,8 +38,9 @@ impl<D: Device> Executable<D> {
             Precision::Double => numbers.iter().flat_map(|number| number.to_ne_bytes()).collect(),
         };
         outputs.last_mut().map_or(Ok(()), |table| device.write(table, 0, &numbers))?;
-        let (kernels, sources) = (program.kernels.len(), Vec::with_capacity(inputs.len()));
-        Ok(Self { device: device.clone(), kernels, loaded: device.load(program)?, outputs, sources })
+        let bytes = program.outputs.iter().sum::<usize>() * precision.bytes() + summary.bytes;
+        let sources = Vec::with_capacity(inputs.len());
+        Ok(Self { device: device.clone(), summary, bytes, loaded: device.load(program)?, outputs, sources })
     }
 
     /// Takes the memory of each input, and the byte at which the input starts in it.

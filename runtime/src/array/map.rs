@@ -22,7 +22,7 @@ impl<T: Number, D: Device> Array<T, D> {
     ///     u.map(|x| if x > floor { x } else { 0.0 })
     /// }
     ///
-    /// let u = Array::from_slice(&Cpu::default(), &[1.0, 4.0])?;
+    /// let u = Array::from_slice(&Cpu::default(), &[1.0_f64, 4.0])?;
     /// assert_eq!(u.map(|x| x.sqrt() + 1.0).to_vec()?, [2.0, 3.0]);
     /// assert_eq!(rectified(&u, 2.0).to_vec()?, [0.0, 4.0]);
     /// # Ok::<(), sparse_jacobian::Error>(())
@@ -44,7 +44,7 @@ impl<T: Number, D: Device> Array<T, D> {
 /// use sparse_jacobian::Cpu;
 /// use sparse_jacobian::array::{Array, zip};
 ///
-/// let row = Array::from_slice(&Cpu::default(), &[1.0, 2.0])?;
+/// let row = Array::from_slice(&Cpu::default(), &[1.0_f64, 2.0])?;
 /// let table = zip((&row.reshape([2, 1]), &row)).map(|(i, j)| 10.0 * i + j);
 /// assert_eq!((table.shape(), table.to_vec()?), (&[2, 2][..], vec![11.0, 12.0, 21.0, 22.0]));
 /// # Ok::<(), sparse_jacobian::Error>(())

@@ -20,7 +20,7 @@ use crate::{Device, Error};
 /// use sparse_jacobian::{Cpu, sprs::CsMat};
 ///
 /// let cpu = Cpu::default();
-/// let swap = SparseArray::from_sprs(&cpu, CsMat::new((2, 2), vec![0, 1, 2], vec![1, 0], vec![1.0, 1.0]).view())?;
+/// let swap = SparseArray::from_sprs(&cpu, CsMat::new((2, 2), vec![0, 1, 2], vec![1, 0], vec![1.0_f64, 1.0]).view())?;
 /// assert_eq!(swap.dot(&Array::from_slice(&cpu, &[3.0, 4.0])?).to_vec()?, [4.0, 3.0]);
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```

@@ -26,6 +26,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 pub use point::Point;
+pub(crate) use summary::Summary;
 
 use crate::device::{Device, DeviceMatrix, DeviceSlice, Source};
 use crate::plan::{Parts, Runs, Slices, trace};

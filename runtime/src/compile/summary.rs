@@ -7,16 +7,16 @@ use crate::kernel::{Instruction, Kernel};
 /// A longer list would help nobody.
 const MOST_LINES: usize = 40;
 
-pub(super) struct Summary {
+pub(crate) struct Summary {
     stages: usize,
-    pub(super) kernels: usize,
+    pub(crate) kernels: usize,
     /// Of index tables.
-    pub(super) bytes: usize,
+    pub(crate) bytes: usize,
     lines: Vec<String>,
 }
 
 impl Summary {
-    pub(super) fn new(stages: &[Vec<Kernel>]) -> Self {
+    pub(crate) fn new(stages: &[Vec<Kernel>]) -> Self {
         let kernels = || {
             stages
                 .iter()

@@ -118,6 +118,7 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
         if !device.is_same(point.device()) {
             return Err(Error::DeviceMismatch);
         }
+        let _span = tracing::info_span!("compile").entered();
         let (general, mut flat) =
             (Point { arguments: stand_ins(&point.arguments)?, ..*point }, Flat::default());
         let (results, with) = build(&general)?;
@@ -210,7 +211,7 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
 
     /// The number of kernels that an evaluation runs.
     pub fn kernels(&self) -> usize {
-        self.executable.kernels
+        self.executable.summary.kernels
     }
 
     /// Their code, for people to read.
@@ -260,15 +261,16 @@ impl<X, Y: Output, P> Compiled<X, Y, P, WithGradient> {
     }
 }
 
+/// The shape, entries, colors and memory, and a line for each kernel.
 impl<X, Y: Output, P> fmt::Display for Compiled<X, Y, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (WithJacobian { rows, cols, seeds: Seeds { colors, .. }, .. }, entries, kernels) =
-            (&self.with, self.lens[1], self.kernels());
-        write!(
-            f,
-            "{rows} x {cols} Jacobian with {entries} entries: {colors} colors, {kernels} kernels on {:?}",
-            self.device()
-        )
+        let (WithJacobian { rows, cols, seeds, .. }, entries) = (&self.with, self.lens[1]);
+        let bytes = self.executable.bytes + (rows + 1 + entries) * size_of::<i32>();
+        writeln!(f, "shape    {rows} x {cols}")?;
+        writeln!(f, "entries  {entries}")?;
+        writeln!(f, "colors   {} in {} lanes", seeds.colors, seeds.lanes)?;
+        writeln!(f, "memory   {} KiB on the device", bytes.div_ceil(1024))?;
+        self.executable.summary.fmt(f)
     }
 }
 

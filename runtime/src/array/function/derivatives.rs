@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::arguments::{Arguments, Held, Output, Supplies};
 use super::traced::{Jacobian, Traced};
 use super::{Bound, DeviceOf, Point, RealOf, in_turn};
-use crate::array::raw::{Raw, misfit};
+use crate::array::raw::Raw;
 use crate::array::{Array, SparseArray};
 use crate::{Device, Element, Error};
 
@@ -55,7 +55,6 @@ where
     }
 
     /// The gradient at `x`, shaped like `x`. For a complex `z` it is ∂f/∂(re z) + i ∂f/∂(im z).
-    #[track_caller]
     pub fn gradient(&self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<X::Arrays, Error> {
         let point = self.point(x)?;
         Ok(X::arrays(&mut in_turn(Self::gradients(
@@ -66,7 +65,6 @@ where
     }
 
     /// The gradient at `x` with respect to the arguments in `parameters(..)`.
-    #[track_caller]
     pub fn parameter_gradient(&self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<P::Arrays, Error> {
         let point = self.point(x)?;
         Ok(P::arrays(&mut in_turn(Self::gradients(
@@ -137,20 +135,13 @@ where
         Ok(Pullback { input: X::arrays(&mut next), parameters: P::arrays(&mut next) })
     }
 
-    #[track_caller]
     pub(super) fn gradients(
         traced: &mut Traced<DeviceOf<Y>>,
         point: &Point<DeviceOf<Y>>,
         arguments: Range<usize>,
     ) -> Result<Vec<Raw<DeviceOf<Y>>>, Error> {
-        let (outputs, shape) = (traced.outputs(), traced.output_shape());
-        if outputs != 1 {
-            let remedy = "end the function with `sum()` of a real array, or use `vjp`";
-            return Err(misfit(format!(
-                "a gradient is asked of a function that gives {outputs} reals; {remedy}"
-            )));
-        }
-        let one = Array::<RealOf<Y>, _>::full(point.device(), shape, num_traits::one());
+        Error::check_scalar(traced.outputs())?;
+        let one = Array::<RealOf<Y>, _>::full(point.device(), traced.output_shape(), num_traits::one());
         traced.pull_back(&one.raw, arguments)
     }
 }

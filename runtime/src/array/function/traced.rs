@@ -43,7 +43,7 @@ impl<D: Device> Traced<D> {
         function: impl FnOnce(&[Raw<D>]) -> Result<Raw<D>, Error>,
     ) -> Result<Self, Error> {
         let (stand_ins, mut flat) = (stand_ins(arguments)?, Flat::default());
-        let output = function(&stand_ins)?;
+        let output = tracing::info_span!("trace").in_scope(|| function(&stand_ins))?;
         let sources = stand_ins.iter().map(|stand_in| flat.add_traced(stand_in)).collect::<Result<_, _>>()?;
         let results = flat.add_traced(&output)?;
         if !output.device.is_same(&arguments[0].device) {
@@ -104,8 +104,8 @@ impl<D: Device> Traced<D> {
     pub fn jacobian(&mut self, arguments: Range<usize>) -> Result<Jacobian<D>, Error> {
         let columns = spreads(arguments.map(|k| (&self.sources[k][..], self.arguments[k].len())));
         let rows = spreads([(&self.results[..], self.output.len())]);
-        let pattern = self.flat.graph.pattern(&rows, &columns)?;
-        let colors = color_columns(&pattern, 1);
+        let pattern = tracing::info_span!("detect").in_scope(|| self.flat.graph.pattern(&rows, &columns))?;
+        let colors = tracing::info_span!("color").in_scope(|| color_columns(&pattern, 1));
         let seeds = Seeds::new(&self.output, &columns, &colors)?;
         let Seeds { lanes, passes, .. } = seeds;
         let mut tangents = Vec::new();

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::schedule::Schedule;
 use super::tiling::{self, Place};
 use super::{Graph, Kind, Link, Positions, Run};
+use crate::compile::Summary;
 use crate::kernel::{Body, Buffer, Instruction, Kernel, Precision, Program, Value};
 use crate::number::Op;
 
@@ -47,15 +48,21 @@ pub enum Constants {
     InMemory,
 }
 
-/// A program that writes the planes of each of `outputs` to a buffer. It has two more outputs: one for
-/// values between kernels, and one that must be filled with the numbers that are returned beside it.
-pub fn lower(
+pub(crate) struct Lowered {
+    /// It has two outputs of its own: one for values between kernels, and the last for `numbers`.
+    pub program: Program,
+    pub numbers: Vec<f64>,
+    pub summary: Summary,
+}
+
+/// A program that writes the planes of each of `outputs` to a buffer.
+pub(crate) fn lower(
     graph: &Graph,
     precision: Precision,
     constants: Constants,
     inputs: &[Layout],
     outputs: &[(Layout, &[Value])],
-) -> (Program, Vec<f64>) {
+) -> Lowered {
     let results: Vec<Value> = outputs.iter().flat_map(|(_, planes)| *planes).copied().collect();
     let [scratch, table] =
         [0, 1].map(|k| Place { buffer: Buffer::Output(outputs.len() + k), offset: 0, stride: 1 });
@@ -81,10 +88,11 @@ pub fn lower(
             scratch_len += len;
         }
     }
-    let mut kernels = Vec::new();
+    let mut stages = Vec::new();
     for ((stage, rows), groups) in std::mem::take(&mut lowering.jobs) {
+        stages.resize_with(stage + 1, Vec::new);
         for Group { sums, stores } in groups {
-            kernels.extend(lowering.kernels(stage, rows, sums.as_ref(), &stores));
+            stages[stage].extend(lowering.kernels(stage, rows, sums.as_ref(), &stores));
         }
     }
     let outputs = outputs
@@ -93,7 +101,8 @@ pub fn lower(
         .chain([scratch_len, lowering.numbers.len()])
         .collect();
     let inputs = inputs.iter().map(|layout| layout.reals()).collect();
-    (Program { precision, inputs, outputs, kernels }, lowering.numbers)
+    let (summary, kernels) = (Summary::new(&stages), stages.into_iter().flatten().collect());
+    Lowered { program: Program { precision, inputs, outputs, kernels }, numbers: lowering.numbers, summary }
 }
 
 struct Group {

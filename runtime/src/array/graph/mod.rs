@@ -14,7 +14,8 @@ mod tiling;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use lower::{Constants, Layout, lower};
+pub use lower::{Constants, Layout};
+pub(crate) use lower::{Lowered, lower};
 pub use pattern::Spread;
 pub use positions::{Inverse, MAX_LEN, Positions, Run};
 
