@@ -82,7 +82,10 @@ fn elements_move_as_told<D: Device>(device: &D) -> Outcome {
     check(&cases)
 }
 
-fn check<D: Device>(cases: &[(Array<f64, D>, &[usize], &[i8])]) -> Outcome {
+/// An array, with the shape and the elements that it should have.
+type Case<'a, D> = (Array<f64, D>, &'a [usize], &'a [i8]);
+
+fn check<D: Device>(cases: &[Case<'_, D>]) -> Outcome {
     cases.iter().for_each(|(array, shape, _)| assert_eq!(array.shape(), *shape));
     let arrays: Vec<_> = cases.iter().map(|(array, ..)| array.clone()).collect();
     let expected = cases.iter().flat_map(|(.., elements)| *elements).map(|&element| f64::from(element));

@@ -71,6 +71,7 @@ impl<D: Device> Executable<D> {
 }
 
 /// The same allocation, for references that live for another time.
+#[expect(clippy::unnecessary_filter_map, reason = "it changes the lifetime")]
 fn emptied<'b, D: Device>(sources: Vec<Source<'_, D>>) -> Vec<Source<'b, D>> {
     sources.into_iter().filter_map(|_| None).collect()
 }

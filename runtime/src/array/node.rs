@@ -122,13 +122,15 @@ pub struct Flat<D: Device> {
     pub graph: Graph,
     /// The inputs of the graph.
     pub leaves: Vec<Arc<Node<D>>>,
-    /// By its address, each node that has been added, with its planes. Holding it keeps the address its own.
-    known: FxHashMap<*const Node<D>, (Arc<Node<D>>, Vec<Value>)>,
+    /// The planes of each node that has been added, by its address.
+    known: FxHashMap<*const Node<D>, Vec<Value>>,
+    /// While they live, no other node gets one of these addresses.
+    added: Vec<Arc<Node<D>>>,
 }
 
 impl<D: Device> Default for Flat<D> {
     fn default() -> Self {
-        Self { graph: Graph::default(), leaves: Vec::new(), known: FxHashMap::default() }
+        Self { graph: Graph::default(), leaves: Vec::new(), known: FxHashMap::default(), added: Vec::new() }
     }
 }
 
@@ -137,13 +139,14 @@ impl<D: Device> Flat<D> {
     pub fn add(&mut self, root: &Arc<Node<D>>, opens: impl Fn(&Node<D>) -> bool) -> Vec<Value> {
         let mut pending = vec![root.clone()];
         while let Some(node) = pending.pop() {
-            if self.planes(&node).is_some() {
+            if self.known.contains_key(&Arc::as_ptr(&node)) {
                 continue;
             }
             let recipe = node.recipe().clone().filter(|recipe| recipe.inputs.is_empty() || opens(&node));
             let planes = match recipe {
                 Some(Recipe { graph, inputs, planes }) => {
-                    let known = inputs.iter().map(|input| Some(&self.known.get(&Arc::as_ptr(input))?.1[..]));
+                    let known =
+                        inputs.iter().map(|input| self.known.get(&Arc::as_ptr(input)).map(Vec::as_slice));
                     let Some(known) = known.collect::<Option<Vec<_>>>() else {
                         pending.extend([node].into_iter().chain(inputs.into_iter().rev()));
                         continue;
@@ -155,12 +158,9 @@ impl<D: Device> Flat<D> {
                     self.graph.sources(self.leaves.len() - 1, node.layout)
                 }
             };
-            self.known.insert(Arc::as_ptr(&node), (node, planes));
+            self.known.insert(Arc::as_ptr(&node), planes);
+            self.added.push(node);
         }
-        self.planes(root).unwrap_or_default().to_vec()
-    }
-
-    fn planes(&self, node: &Arc<Node<D>>) -> Option<&[Value]> {
-        self.known.get(&Arc::as_ptr(node)).map(|(_, planes)| &planes[..])
+        self.known[&Arc::as_ptr(root)].clone()
     }
 }

@@ -19,6 +19,9 @@ pub struct Raw<D: Device> {
 /// The value of an array in a graph: one plane, or two if it is complex.
 pub type Parts = Vec<Value>;
 
+/// Makes the value of an operation from those of its inputs.
+type Build<'a> = dyn FnMut(&mut Graph, Vec<Parts>) -> Result<Parts, Error> + 'a;
+
 /// The number of elements, if an array can have that many.
 pub fn count(shape: &[usize]) -> Result<usize, Error> {
     // An empty array's other axes count too, as lists of positions are made for them.
@@ -92,11 +95,7 @@ impl<D: Device> Raw<D> {
     /// The array of this `shape` whose value `build` makes from those of one or more `inputs`.
     /// If any of them are duals, so is the result.
     #[track_caller]
-    pub fn derived(
-        inputs: &[&Self],
-        shape: &[usize],
-        build: &mut dyn FnMut(&mut Graph, Vec<Parts>) -> Result<Parts, Error>,
-    ) -> Result<Self, Error> {
+    pub fn derived(inputs: &[&Self], shape: &[usize], build: &mut Build<'_>) -> Result<Self, Error> {
         let nodes = inputs.iter().map(|input| input.node.clone()).collect::<Result<Vec<_>, _>>()?;
         let (first, len) = (nodes[0].clone(), count(shape)?);
         if nodes.iter().any(|node| !node.device.is_same(&first.device)) {
@@ -123,10 +122,7 @@ impl<D: Device> Raw<D> {
 
     /// The same for a `build` that works element by element, on inputs that are stretched to one shape.
     #[track_caller]
-    pub fn elementwise(
-        inputs: &[&Self],
-        build: &mut dyn FnMut(&mut Graph, Vec<Parts>) -> Result<Parts, Error>,
-    ) -> Result<Self, Error> {
+    pub fn elementwise(inputs: &[&Self], build: &mut Build<'_>) -> Result<Self, Error> {
         let mut shape = Vec::new();
         for input in inputs {
             shape = common_shape(&shape, &input.node().map(|_| input)?.shape)?;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::{Positions, Run};
 use crate::kernel::{Access, Body, Buffer, Index, Kernel, Rows, SHORTEST_STRETCH, TILE, Value};
 
@@ -23,7 +25,7 @@ pub fn kernels(
 ) -> Vec<Kernel> {
     let kernel = |chosen: &Positions, rows: Rows| {
         let stored = sums.map_or(chosen.clone(), |starts| Positions::identity(starts.len() - 1));
-        let mut indices = Indices { rows: &rows, list: Vec::new(), known: Vec::new() };
+        let mut indices = Indices { rows: &rows, list: Vec::new(), known: FxHashMap::default() };
         let loads = loads.iter().map(|(place, view)| indices.access(*place, view, chosen)).collect();
         let whole = Positions::identity(super::MAX_LEN);
         let stores =
@@ -80,18 +82,16 @@ struct Indices<'a> {
     rows: &'a Rows,
     list: Vec<Index>,
     /// For a view, the chosen rows of it and a stride: the index, and what to add to it.
-    known: Vec<((Positions, Positions, usize), (usize, usize))>,
+    known: FxHashMap<(Positions, Positions, usize), (usize, usize)>,
 }
 
 impl Indices<'_> {
     fn access(&mut self, place: Place, view: &Positions, chosen: &Positions) -> Access {
         let key = (view.clone(), chosen.clone(), place.stride);
-        let known = self.known.iter().find(|(other, _)| *other == key).map(|&(_, found)| found);
-        let (index, first) = known.unwrap_or_else(|| {
+        let (index, first) = *self.known.entry(key).or_insert_with(|| {
             let (index, first) = index(&view.select(chosen), place.stride, self.rows);
             let number = self.list.iter().position(|other| *other == index).unwrap_or(self.list.len());
             self.list.extend((number == self.list.len()).then_some(index));
-            self.known.push((key, (number, first)));
             (number, first)
         });
         Access { buffer: place.buffer, index, offset: (place.offset + first * place.stride) as i64 }
