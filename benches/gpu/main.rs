@@ -8,9 +8,12 @@
 
 #[path = "../../examples/models/brusselator.rs"]
 mod brusselator;
+#[path = "../../examples/models/reaction_diffusion.rs"]
+mod model;
 
 use std::time::Instant;
 
+use sparse_jacobian::array::Array;
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cuda, DeviceMatrix, DeviceSlice};
 
@@ -43,6 +46,13 @@ fn main() -> Outcome {
     let seconds = median_seconds(|| Ok(plan.evaluate(point.as_slice())?))?;
     check(n, &x, plan.value(), &plan.jacobian())?;
     report("loop code", seconds);
+    resources(&plan.source());
+    drop(plan);
+
+    let mut plan = model::reaction_diffusion::bind(n).compile(&cuda, Array::from_slice(&cuda, &start)?)?;
+    let seconds = median_seconds(|| Ok(plan.evaluate(point.as_slice())?))?;
+    check(n, &x, plan.value(), &plan.jacobian())?;
+    report("array code", seconds);
     resources(&plan.source());
     Ok(())
 }
