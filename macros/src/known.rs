@@ -182,6 +182,20 @@ pub const MATRIX_PARTS: Names =
     Names(&["row column rows columns view fixed_rows fixed_columns fixed_view rows_range
     columns_range view_range slice slice_axis index_axis"]);
 
+/// Other methods that change no matrix, point or rotation, and take no `&mut`.
+pub const MATRIX_READERS: Names = Names(&["norm norm_squared magnitude magnitude_squared lp_norm amax amin mean normalize
+    try_normalize cap_magnitude metric_distance dot tr_dot tr_mul cross cross_matrix perp angle angle_to axis scaled_axis
+    component_mul component_div add_scalar kronecker zip_map lerp slerp transpose t trace determinant diagonal inverse
+    try_inverse conjugate symmetric_part symmetric_eigen symmetric_eigenvalues singular_values polar shape dim xy xyz
+    into_owned clone_owned into_inner matrix quaternion to_homogeneous to_rotation_matrix euler_angles transform_point
+    transform_vector inverse_transform_point inverse_transform_vector row_iter column_iter row_sum column_sum mapv",
+    MATRIX_PARTS.0[0], FACTORIZATIONS.0[0]]);
+
+/// Methods that write a matrix's entries and nothing else, and return nothing that is needed.
+pub const MATRIX_WRITERS: Names = Names(&["copy_from tr_copy_from set_row set_column set_diagonal fill_row fill_column
+    fill_diagonal swap_rows swap_columns add_assign sub_assign component_mul_assign add_scalar_mut scale_mut unscale_mut
+    neg_mut normalize_mut set_magnitude transpose_mut axpy ger gemv gemm assign scaled_add"]);
+
 pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr svd"]);
 
 /// Macros that list entries, the last two in rows that end with `;`.

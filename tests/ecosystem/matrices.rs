@@ -7,7 +7,7 @@ use nalgebra::{
     DMatrix, DVectorViewMut, Matrix2, Matrix3, RealField, Rotation3, SVector, Vector2, Vector3, matrix,
     vector,
 };
-use sparse_jacobian::{Error, prelude::*};
+use sparse_jacobian::{Cpu, Error, prelude::*};
 
 use crate::oracle::{agrees, agrees_growing, assert_close, dense, differences, in_place, points};
 
@@ -64,6 +64,30 @@ fn the_pattern_covers_threads_that_are_slack() {
     let plain = in_place(12, |x, out| cloth.forces(x, out));
     let plan = agrees(&cloth.bind_forces().outputs(12), plain, &points);
     assert_eq!(plan.jacobian().nnz(), 9 * (4 + 2 * 3));
+}
+
+#[sparse_jacobian]
+fn contacts(x: &[f64]) -> Vec<f64> {
+    let mut forces = Matrix2::zeros();
+    let mut slip = Vector2::new(x[0], x[1]);
+    if slip.norm() > 1.0 {
+        slip.scale_mut(x[2] / slip.norm());
+        forces.column_mut(1).copy_from(&slip);
+    } else {
+        forces.set_row(0, &(slip.transpose() * x[3]));
+    }
+    forces.as_slice().to_vec()
+}
+
+#[test]
+fn methods_that_change_a_matrix_are_merged_from_both_arms() {
+    let points = [[0.1, 0.2, 0.3, 0.4], [2.0, -1.0, 0.5, 0.7]];
+    assert!(agrees(&contacts::bind(), contacts, &points).value_dependent_lines().is_empty());
+    let mut compiled = contacts::bind().compile(&Cpu::default(), &points[0]).unwrap();
+    for x in &points {
+        compiled.evaluate(&x[..]).unwrap();
+        assert_close(&dense(compiled.jacobian().to_sprs().unwrap().view()), &differences(&contacts, x), 1e-8);
+    }
 }
 
 #[differentiable]

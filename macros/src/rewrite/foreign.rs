@@ -9,7 +9,7 @@ use super::method::lifted_copy;
 use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::known;
-use crate::syntax::{idents, last_name};
+use crate::syntax::{idents, is_place, last_name};
 
 /// Whether `owner` is named as one of nalgebra's or ndarray's types, whose entries are left to inference.
 pub fn is_generic_by_name(owner: &Path) -> bool {
@@ -55,6 +55,27 @@ pub fn is_homogeneous(call: &ExprMethodCall) -> bool {
         && matches!(call.args.first(), Some(Expr::Lit(last)) if matches!(last.lit, Lit::Float(_)))
 }
 
+/// Whether `name` only lends a part of a matrix for writing.
+fn lends_part(name: &Ident) -> bool {
+    name.to_string().strip_suffix("_mut").is_some_and(|part| known::MATRIX_PARTS.has(part))
+}
+
+/// Whether calling `name` on a matrix changes nothing.
+pub fn only_reads(name: &Ident) -> bool {
+    known::MATRIX_READERS.has(name) || lends_part(name)
+}
+
+/// Whether `call` may rewrite a matrix, through a receiver that can be evaluated more than once.
+pub fn rewrites_entries(call: &ExprMethodCall) -> bool {
+    let mut receiver = &*call.receiver;
+    while let Expr::MethodCall(part) = receiver
+        && lends_part(&part.method)
+    {
+        receiver = &part.receiver;
+    }
+    known::MATRIX_WRITERS.has(&call.method) && is_place(receiver)
+}
+
 /// Lifts the constant matrix in a rewritten `matrix.lu().unwrap()`, as its factors cannot be lifted.
 pub fn lift_factored(factors: &mut Expr) {
     match factors {
@@ -86,6 +107,27 @@ impl Rewriter<'_> {
         };
         let mut operands = std::iter::once(&*call.receiver).chain(&call.args);
         operands.any(|operand| self.analysis.is_active(operand)).then(|| quote!(.#stand_in.once()))
+    }
+
+    /// Runs the statement `call` for the running arm alone if `receiver` is a matrix, and else where it is `allowed`.
+    pub(super) fn merged_change(
+        &mut self,
+        call: &mut Expr,
+        receiver: &Expr,
+        scope: &TokenStream,
+        allowed: &TokenStream,
+    ) {
+        let saved = self.fresh("saved");
+        replace(
+            call,
+            quote!({
+                let #saved = __sj::Change(&#receiver).saved(#scope);
+                if #saved.can_merge() || #allowed {
+                    #call;
+                    #saved.merge((#receiver).__sj_receiver());
+                }
+            }),
+        );
     }
 
     /// Rewrites the value of a constant variable. The entries of a blank matrix get the function's float type.

@@ -32,6 +32,7 @@ impl Rewriter<'_> {
             known::STANDARD.has(&name) && !lacks_closure && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
+        let is_merged = unused && self.is_changeable_twin(&call.receiver) && foreign::rewrites_entries(call);
         let own_method = self.own_method(call);
         let may_guard_itself = !is_standard && is_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
@@ -71,6 +72,7 @@ impl Rewriter<'_> {
         if needs_view && may_bind {
             replace(receiver, self.plain_receiver(receiver, &name));
         }
+        let place = receiver.clone();
         if needs_view {
             replace(receiver, self.view(receiver, &name, is_sure, own_method));
         } else if let Some(stand_in) = own_method {
@@ -79,9 +81,15 @@ impl Rewriter<'_> {
         }
         if let Some(scope) = scope {
             let allowed = match may_guard_itself {
+                true if foreign::only_reads(&name) => quote! {
+                    (__sj::Peel(&#place).once().once().is_matrix() || __sj::Target(&#receiver).allows(#scope))
+                },
                 true => quote!(__sj::Target(&#receiver).allows(#scope)),
                 false => quote!(#scope.may_change()),
             };
+            if is_merged {
+                return self.merged_change(expr, &place, &scope, &allowed);
+            }
             let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous;
             self.only_if(allowed, expr, unused || is_unit);
         }

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::ops::{Add, Div, Mul, Sub};
 
 use ndarray::{
-    Array, Array1, ArrayBase, ArrayView1, ArrayViewMut1, Data, Dimension, OwnedRepr, ScalarOperand, ViewRepr,
+    Array, Array1, ArrayBase, ArrayView1, ArrayViewMut1, Data, DataMut, Dimension, OwnedRepr, ScalarOperand,
+    ViewRepr,
 };
 
 use crate::number::{Active, Mode, Real};
 use crate::plan::{Element, FromSlice, Returned};
 use crate::twin::fallbacks::MatrixTerms;
-use crate::twin::{Entries, Entry, Leaves, Merges, Terms, Walk, foreign_twins};
+use crate::twin::{Entries, Entry, Leaves, Merges, Rewritable, Terms, Walk, foreign_twins};
 
 /// A storage that a copy can stand in for.
 pub trait Copied: Data {}
@@ -27,6 +28,23 @@ impl<X: Leaves, D: Dimension> Leaves for Array<X, D> {
     fn walk(&mut self, walk: &mut Walk) {
         self.shape().iter().for_each(|&length| walk.shape(length));
         self.iter_mut().for_each(|entry| entry.walk(walk));
+    }
+}
+
+/// A view that writes through has no twin, but it is an array all the same.
+impl<X, D> Entries for ArrayBase<ViewRepr<&mut X>, D, X> {
+    type Entry = X;
+}
+
+impl<X: Leaves + Copy, S: DataMut<Elem = X>, D: Dimension> Rewritable for ArrayBase<S, D, X> {
+    type Entry = X;
+
+    fn entries(&self) -> impl Iterator<Item = &X> {
+        self.iter()
+    }
+
+    fn entries_mut(&mut self) -> impl Iterator<Item = &mut X> {
+        self.iter_mut()
     }
 }
 

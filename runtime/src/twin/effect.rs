@@ -26,7 +26,7 @@ impl<M: Mode> Scope<M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn is_current(self) -> bool {
+    pub(super) fn is_current(self) -> bool {
         Self::here().depth <= self.depth
     }
 

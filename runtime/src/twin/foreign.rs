@@ -2,9 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::effect::Guarded;
 use super::lookup::Peel;
-use super::{Done, Lift, Scope};
+use super::{Done, Lift};
 use crate::number::{Active, Mode, Real};
 
 /// A type of another crate that is generic over its entries.
@@ -132,21 +131,6 @@ impl<T, V: Entries<Entry = T>> Blank<T, V> {
     }
 }
 
-/// `Update::<ADDS, _, _>(&v, &right).allows(scope)` tells whether a compound assignment to `v` can run.
-pub struct Update<'a, const ADDS: bool, V: ?Sized, R>(pub &'a V, pub &'a R);
-
-/// A compound assignment that changes its target only by those of active numbers, which merge arms.
-pub trait Merges<const ADDS: bool, R> {}
-
-impl<const ADDS: bool, V: Guarded + ?Sized, R> Merges<ADDS, R> for V {}
-
-impl<const ADDS: bool, V: Merges<ADDS, R> + ?Sized, R> Update<'_, ADDS, V, R> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn allows<M>(self, _: Scope<M>) -> bool {
-        true
-    }
-}
-
 /// The converted entries of a matrix, whose `sum` and `product` need no type to be named.
 pub struct Terms<I>(pub(crate) I);
 
@@ -163,7 +147,7 @@ impl<T: std::iter::Sum + std::iter::Product, I: Iterator<Item = T>> Terms<I> {
 }
 
 pub mod fallbacks {
-    use super::{Blank, Entries, Holder, Mode, Peel, Scope, Terms, Update};
+    use super::{Blank, Entries, Holder, Peel, Terms};
 
     pub trait HoldsNoEntries<'a, T: ?Sized>: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
@@ -191,15 +175,6 @@ pub mod fallbacks {
             self.0
         }
     }
-
-    pub trait Unmerged: Sized {
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        fn allows<M: Mode>(self, scope: Scope<M>) -> bool {
-            scope.may_change()
-        }
-    }
-
-    impl<const ADDS: bool, V: ?Sized, R> Unmerged for Update<'_, ADDS, V, R> {}
 
     /// `items.__sj_terms(lift)` consumes an iterator, and only borrows a matrix.
     pub trait IteratorTerms: Iterator + Sized {

@@ -9,6 +9,7 @@
 #![allow(missing_docs, clippy::should_implement_trait, clippy::wrong_self_convention)]
 
 mod argument;
+mod changes;
 mod condition;
 mod effect;
 mod field;
@@ -26,12 +27,13 @@ mod value;
 mod verdict;
 
 pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
+pub use changes::{Change, Merges, Rewritable, Update};
 pub use condition::{Condition, Watch};
 pub use effect::{Deferred, Guarded, Place, Scope, Target, failing};
 pub use field::Field;
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use foreign::foreign_twins;
-pub use foreign::{Entries, Entry, Merges, Terms, Update, blank, holder};
+pub use foreign::{Entries, Entry, Terms, blank, holder};
 pub use fork::{Fork, Returns, Yield};
 pub use frozen::freeze;
 pub use gate::Gate;
@@ -60,6 +62,7 @@ pub use crate::{
 /// The last rule of each chain. Twins import them all.
 pub mod fallbacks {
     pub use super::argument::fallbacks::*;
+    pub use super::changes::fallbacks::*;
     pub use super::effect::fallbacks::*;
     pub use super::foreign::fallbacks::*;
     pub use super::fork::fallbacks::*;

@@ -6,14 +6,16 @@ use std::ops::Mul;
 use nalgebra::allocator::Allocator;
 use nalgebra::{
     ArrayStorage, Complex, DefaultAllocator, Dim, Isometry, Isometry2, Isometry3, IsometryMatrix3, Matrix,
-    OMatrix, Point, Quaternion, RawStorage, RawStorageMut, Rotation, Storage, Translation, Unit, UnitComplex,
-    UnitQuaternion, VecStorage, ViewStorage,
+    MatrixViewMut, OMatrix, Point, Quaternion, RawStorage, RawStorageMut, Rotation, Storage, Translation,
+    Unit, UnitComplex, UnitQuaternion, VecStorage, ViewStorage,
 };
 
 use super::scalar::Primitive;
 use crate::number::{Active, Callee, Mode, Real};
 use crate::twin::fallbacks::MatrixTerms;
-use crate::twin::{Convert, Entries, Entry, Held, Leaves, Lift, Merges, Terms, Walk, foreign_twins};
+use crate::twin::{
+    Convert, Entries, Entry, Held, Leaves, Lift, Merges, Rewritable, Terms, Walk, foreign_twins,
+};
 
 /// A storage that a copy can stand in for.
 pub trait Copied {}
@@ -23,6 +25,13 @@ impl<X, R: Dim, C: Dim> Copied for VecStorage<X, R, C> {}
 impl<X, R: Dim, C: Dim, RowStride: Dim, ColumnStride: Dim> Copied
     for ViewStorage<'_, X, R, C, RowStride, ColumnStride>
 {
+}
+
+/// A view that writes through has no twin, but it is a matrix all the same.
+impl<X, R: Dim, C: Dim, RowStride: Dim, ColumnStride: Dim> Entries
+    for MatrixViewMut<'_, X, R, C, RowStride, ColumnStride>
+{
+    type Entry = X;
 }
 
 fn quaternion<X: Entry, U: Entry>(q: &Quaternion<X>, convert: impl Fn(X) -> U) -> UnitQuaternion<U> {
@@ -66,6 +75,18 @@ impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + Copied> Leav
         walk.shape(self.nrows());
         walk.shape(self.ncols());
         self.iter_mut().for_each(|entry| entry.walk(walk));
+    }
+}
+
+impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C>> Rewritable for Matrix<X, R, C, S> {
+    type Entry = X;
+
+    fn entries(&self) -> impl Iterator<Item = &X> {
+        self.iter()
+    }
+
+    fn entries_mut(&mut self) -> impl Iterator<Item = &mut X> {
+        self.iter_mut()
     }
 }
 
