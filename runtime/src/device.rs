@@ -124,6 +124,14 @@ pub struct DeviceMatrix<'a, T, D: Device> {
     pub(crate) values: DeviceSlice<'a, T, D>,
 }
 
+impl<T, D: Device> Clone for DeviceMatrix<'_, T, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, D: Device> Copy for DeviceMatrix<'_, T, D> {}
+
 impl<'a, T: Element, D: Device> DeviceMatrix<'a, T, D> {
     /// Rows and columns.
     pub fn shape(&self) -> (usize, usize) {

@@ -50,6 +50,7 @@ pub use cpu::Cpu;
 pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use device::{Device, DeviceMatrix, DeviceSlice};
 pub use error::Error;
+pub use num_complex;
 pub use plan::{Bound, Element, Function, NeedsOutputs, Options, Parameters, Plan, Ready, Signature};
 pub use plan::{ByParameters, Derivatives, HessianPlan, HvpPlan, Linearization, Pullback};
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};

@@ -1,5 +1,7 @@
 //! nalgebra's and ndarray's vectors as inputs and outputs, and Jacobians as nalgebra's matrices.
 
+#![allow(clippy::reversed_empty_ranges, reason = "ndarray counts negative indices from the end")]
+
 use nalgebra::{DMatrix, DVector, DVectorView, DVectorViewMut, SVector, Vector2, Vector3};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, array, s};
 use sparse_jacobian::{Error, Options, prelude::*};

@@ -5,7 +5,7 @@ use std::fmt;
 use super::order::Order;
 
 /// Which products a coloring is for, and how the entries are recovered from them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scheme {
     /// Products `A v`, as forward mode gives. Columns of one color share no row.
@@ -41,7 +41,7 @@ impl fmt::Display for Scheme {
 }
 
 /// How much work goes into saving colors. Each effort gives the same colors on every run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Effort {
     /// The textbook greedy algorithm in one order.

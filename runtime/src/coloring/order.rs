@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 
 /// An order in which to color greedily. Two columns are neighbors if they share a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Order {
     /// By index.

@@ -27,16 +27,17 @@ pub use self::faer::{AsFaer, Operator};
 pub use self::mpi::{DistributedPlan, Halo};
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::ToNalgebra;
+#[cfg(any(feature = "diffsol", feature = "mpi"))]
 use crate::Signature;
 
 /// The [`Signature`] of a function from one slice of the real type `T` to such numbers.
-///
-/// It is the bound for a solver of your own that is generic over the function.
+#[cfg(any(feature = "diffsol", feature = "mpi"))]
 pub trait RealSignature<T: 'static>:
     for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
 {
 }
 
+#[cfg(any(feature = "diffsol", feature = "mpi"))]
 impl<T: 'static, S> RealSignature<T> for S where
     S: for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
 {

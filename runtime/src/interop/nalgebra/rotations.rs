@@ -56,17 +56,19 @@ fn between<T: Primitive, M: Mode>(
     Some(Unit::new_normalize(Quaternion::from_parts(lengths + a.dot(b), a.cross(b))))
 }
 
+type Column<T, M, D, S> = Vector<Active<T, M>, D, S>;
+
 /// The receiver of a method with a rule of its own.
 pub struct Smooth<'a, R>(&'a R);
 
-impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Vector<Active<T, M>, D, S>> {
+impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Column<T, M, D, S>> {
     /// The receiver of `lerp`.
-    pub fn smooth(self) -> Raised<Smooth<'a, Vector<Active<T, M>, D, S>>> {
+    pub fn smooth(self) -> Raised<Smooth<'a, Column<T, M, D, S>>> {
         Raised(Smooth(self.0))
     }
 }
 
-impl<T: Primitive, M: Mode, D: Dim, S: Storage<Active<T, M>, D>> Smooth<'_, Vector<Active<T, M>, D, S>> {
+impl<T: Primitive, M: Mode, D: Dim, S: Storage<Active<T, M>, D>> Smooth<'_, Column<T, M, D, S>> {
     /// nalgebra's drops the receiver's term where its weight is zero.
     pub fn lerp<Other: Storage<Active<T, M>, D>>(
         &self,

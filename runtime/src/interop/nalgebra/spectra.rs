@@ -15,6 +15,7 @@ use super::scalar::Primitive;
 use crate::number::{Active, Callee, Mode};
 use crate::twin::{Peel, Raised};
 
+type Stored<T, M, D, S> = Matrix<Active<T, M>, D, D, S>;
 type Square<T, M, D> = OMatrix<Active<T, M>, D, D>;
 
 /// A square matrix whose decomposition is asked for.
@@ -24,14 +25,14 @@ pub struct Spectrum<'a, A> {
     with_vectors: bool,
 }
 
-impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Matrix<Active<T, M>, D, D, S>> {
+impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Stored<T, M, D, S>> {
     /// The receiver of `symmetric_eigen`, `svd` and `polar`.
-    pub fn spectral(self, with_vectors: bool) -> Raised<Spectrum<'a, Matrix<Active<T, M>, D, D, S>>> {
+    pub fn spectral(self, with_vectors: bool) -> Raised<Spectrum<'a, Stored<T, M, D, S>>> {
         Raised(Spectrum { matrix: self.0, with_vectors })
     }
 }
 
-impl<T: Primitive, M: Mode, D, S> Spectrum<'_, Matrix<Active<T, M>, D, D, S>>
+impl<T: Primitive, M: Mode, D, S> Spectrum<'_, Stored<T, M, D, S>>
 where
     D: DimMin<D, Output = D> + DimSub<U1>,
     S: Storage<Active<T, M>, D, D>,
