@@ -15,6 +15,9 @@ impl<D: Backend> Device for D {}
 
 /// The sealed side of [`Device`]. Offsets and sizes are in bytes.
 pub trait Backend: Clone + Debug + Send + Sync + 'static {
+    /// Whether neighboring rows should touch neighboring numbers, rather than each row have its own together.
+    const COALESCES: bool = true;
+
     /// An allocation, aligned for any number.
     type Memory: Send + Sync;
     /// A program that is ready to run, with its tables on the device.

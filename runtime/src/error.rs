@@ -180,6 +180,12 @@ pub enum Error {
         /// What happened, and what to install or do.
         message: String,
     },
+    /// The system does not let the process run code that it has made.
+    #[non_exhaustive]
+    NoExecutableMemory {
+        /// What the system said.
+        reason: String,
+    },
     /// This library has caught a mistake of its own.
     #[non_exhaustive]
     Internal {
@@ -337,6 +343,10 @@ impl fmt::Display for Error {
                 write!(f, "{bytes} bytes could not be allocated; free some memory, or split the problem")
             }
             Self::Device { message } => f.write_str(message),
+            Self::NoExecutableMemory { reason } => write!(
+                f,
+                "the kernels could not be made executable ({reason}); use `Cpu::default().interpreted()`"
+            ),
             Self::Internal { message } => {
                 write!(f, "{message}, which is a bug in sparse-jacobian; please report it with the function")
             }

@@ -58,6 +58,10 @@ pub(super) fn emit<T: Real>(
     }
     image.extend(parameters.iter().map(|&value| T::of(value)));
     let mut end = image.len();
+    for job in flow.stages.iter().flat_map(|stage| &stage.jobs).filter(|_| !flow.coalesces) {
+        end = place_records(job, &mut addresses, end);
+        super::check_size(end)?;
+    }
     for address in addresses.iter_mut().filter(|address| **address == UNPLACED) {
         *address = end as u32;
         end += 1;
@@ -86,6 +90,26 @@ pub(super) fn emit<T: Real>(
     let length = end + emitter.constants.len();
     super::check_size(length)?;
     Ok(Emitted { stages: kernels, image: [image, emitter.constants], length })
+}
+
+/// Puts each row's intermediate results together from `start` on, and returns their end.
+///
+/// A processor follows a few streams through memory much better than one for each result.
+fn place_records(job: &Job, addresses: &mut [u32], start: usize) -> usize {
+    let is_mostly_unplaced = |&first: &usize| {
+        2 * addresses[first..][..job.rows].iter().filter(|&&address| address == UNPLACED).count() > job.rows
+    };
+    let fields: Vec<usize> =
+        job.stores.iter().map(|(_, first)| first.0 as usize).filter(is_mostly_unplaced).collect();
+    for (field, &first) in fields.iter().enumerate() {
+        let places = (start + field..).step_by(fields.len());
+        for (address, place) in
+            addresses[first..][..job.rows].iter_mut().zip(places).filter(|(address, _)| **address == UNPLACED)
+        {
+            *address = place as u32;
+        }
+    }
+    start + fields.len() * job.rows
 }
 
 impl<T: Real> Emitter<'_, T> {
@@ -125,6 +149,12 @@ impl<T: Real> Emitter<'_, T> {
         let span =
             |sum: usize| sum.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[sum] as usize;
         let mut order: Vec<usize> = (0..sums.len()).collect();
+        if !self.flow.coalesces {
+            // Sums whose terms lie in the same records then follow each other.
+            order.sort_by_cached_key(|&sum| {
+                terms[ends[sum] as usize - 1].variable().map(|slot| self.addresses[slot])
+            });
+        }
         order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&sum| span(sum).len()));
         let starts = std::iter::once(0).chain(order.iter().scan(0, |end, &sum| {
             *end += span(sum).len() as u32;

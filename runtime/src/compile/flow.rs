@@ -71,10 +71,12 @@ pub(super) struct Flow {
     /// The terms of all sums.
     terms: usize,
     single: bool,
+    /// Whether a series should be contiguous, rather than the results of a row.
+    pub(super) coalesces: bool,
 }
 
 impl Flow {
-    pub(super) fn new(parameters: usize, single: bool) -> Self {
+    pub(super) fn new(parameters: usize, single: bool, coalesces: bool) -> Self {
         let (series, ready, constants) = (vec![0; parameters], vec![0], vec![0.0, 1.0]);
         Self {
             stages: Vec::new(),
@@ -84,6 +86,7 @@ impl Flow {
             constants,
             terms: 0,
             single,
+            coalesces,
         }
     }
 

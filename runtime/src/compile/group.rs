@@ -63,7 +63,7 @@ fn part(list: &[u32], rows: usize, task: u32) -> &[u32] {
 
 /// An order of the tasks, and what each load reads in that order.
 ///
-/// Tasks that take turns at reading different series are put together, which makes their loads contiguous.
+/// Where series are contiguous, tasks that take turns at reading different series are put together, which makes their loads contiguous.
 fn reads(shape: &[Piece], loads: &[u32], rows: usize, flow: &Flow) -> (Vec<u32>, Vec<Read>) {
     let loading = shape
         .iter()
@@ -72,8 +72,9 @@ fn reads(shape: &[Piece], loads: &[u32], rows: usize, flow: &Flow) -> (Vec<u32>,
         .map(|piece| if let &Piece::Input(input) = piece { Some(input.into()) } else { None })
         .collect();
     let mut order: Vec<u32> = (0..rows as u32).collect();
-    if let Some(load) =
-        (0..inputs.len()).find(|&load| inputs[load].is_none() && Slot(loads[load]).variable().is_some())
+    if flow.coalesces
+        && let Some(load) =
+            (0..inputs.len()).find(|&load| inputs[load].is_none() && Slot(loads[load]).variable().is_some())
     {
         let series =
             |&task: &u32| Slot(part(loads, rows, task)[load]).variable().map(|slot| flow.series[slot]);

@@ -23,13 +23,19 @@ pub(super) struct Lowered {
 }
 
 /// `inputs` has the first column of each input.
-pub(super) fn lower(tape: Tape, outputs: &[Node], inputs: &[usize]) -> Result<Lowered, Error> {
+pub(super) fn lower(
+    tape: Tape,
+    outputs: &[Node],
+    inputs: &[usize],
+    coalesces: bool,
+) -> Result<Lowered, Error> {
     let mut facts =
         survey(&tape, outputs.iter().copied().chain(tape.checks.iter().map(|check| check.failure)));
     let sums = Sums::find(&tape, &mut facts);
     let tasks = tracing::info_span!("cut").in_scope(|| Tasks::new(&Cones::new(&tape, &facts, &sums), &facts));
 
-    let (mut flow, mut knowns) = (Flow::new(tape.parameters, tape.single), Knowns::new(tape.inputs));
+    let (mut flow, mut knowns) =
+        (Flow::new(tape.parameters, tape.single, coalesces), Knowns::new(tape.inputs));
     let places =
         tape.entries.iter().map(|entry| entry.constant().map_or(NOWHERE, |value| flow.constant(value).0));
     let mut shapes = Shapes::new(&tape, &facts, inputs, places.collect());

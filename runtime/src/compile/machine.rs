@@ -43,11 +43,12 @@ fn blueprint<T: Real>(
     outputs: &[Node],
     lengths: Vec<usize>,
     holomorphic: bool,
+    coalesces: bool,
 ) -> Result<Blueprint<T>, Error> {
     let parameters = std::mem::take(&mut tape.values)[1 + tape.inputs..][..tape.parameters].to_vec();
     let firsts: Vec<usize> = (0..lengths.len()).map(|input| lengths[..input].iter().sum()).collect();
     let cols = tape.inputs / (1 + usize::from(holomorphic));
-    let Lowered { mut flow, values, mut entries, failures } = lower(tape, outputs, &firsts)?;
+    let Lowered { mut flow, values, mut entries, failures } = lower(tape, outputs, &firsts, coalesces)?;
     let (sites, mut failures): (Vec<Site>, Vec<Slot>) = failures.into_iter().unzip();
     let mut breaks = Vec::new();
     if holomorphic {
@@ -102,7 +103,7 @@ impl<T: Real, D: Device> Machine<T, D> {
         holomorphic: bool,
     ) -> Result<Self, Error> {
         let Blueprint { program, layout, image, row_offsets, columns, cols, sites, summary } =
-            blueprint::<T>(tape, outputs, lengths, holomorphic)?;
+            blueprint::<T>(tape, outputs, lengths, holomorphic, D::COALESCES)?;
         let _span = tracing::info_span!("load").entered();
         let mut memory = device.allocate(layout.length * size_of::<T>())?;
         for (start, part) in [0, layout.length - image[1].len()].into_iter().zip(image) {

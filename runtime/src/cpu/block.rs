@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lanes::{Number, is_vectorized};
 use super::math::LANES;
 use super::moves::{Listed, Places, Strided, gather, has_nan, scatter};
-use super::schedule::{Registers, Schedule, Step};
+use super::schedule::{Interpreted, Registers, Schedule};
 use crate::kernel::{Access, Buffer, Index, Kernel, Rows};
 
 /// The buffers of a run that is under way, each as long as the verified program says.
@@ -32,7 +32,7 @@ impl<T> Buffers<T> {
     }
 }
 
-/// One thread's registers.
+/// The interpreter's registers on one thread.
 pub(super) struct Scratch<T> {
     numbers: super::Memory,
     /// Where each register's value is: in `numbers`, or in a buffer where it needed no copy.
@@ -42,11 +42,6 @@ pub(super) struct Scratch<T> {
     /// Rows to a register.
     stride: usize,
 }
-
-// SAFETY: the pointers are set anew for each block.
-unsafe impl<T> Send for Scratch<T> {}
-// SAFETY: a shared reference gives no access to them.
-unsafe impl<T> Sync for Scratch<T> {}
 
 /// Rows that lie in one run, unless the kernel sums and needs no starts.
 pub(super) struct Block<'a, T> {
@@ -116,20 +111,25 @@ impl<T: Number> Scratch<T> {
             // result shares a register with an argument, and the kernel does not load what it stores.
             unsafe {
                 match step {
-                    &Step::Compute { function, results: [first, second], arguments: [a, b, c, d], home } => {
-                        let arguments = [a, b, c, d].map(|register| places[register as usize].cast_const());
-                        let results = [home.and_then(in_place).unwrap_or(own(first)), own(second)];
-                        (places[second as usize], places[first as usize]) = (results[1], results[0]);
+                    &Interpreted::Compute { function, results, arguments } => {
+                        let arguments = [
+                            places[arguments[0] as usize],
+                            places[arguments[1] as usize],
+                            places[arguments[2] as usize],
+                        ]
+                        .map(<*mut T>::cast_const);
+                        results.iter().for_each(|&register| places[register as usize] = own(register));
+                        let results = results.map(own);
                         function(&results, &arguments, rows.max(LANES));
                     }
-                    Step::Load(access, to) => match in_place(*access) {
+                    Interpreted::Load(access, to) => match in_place(*access) {
                         Some(place) => places[to[0] as usize] = place,
                         None => {
                             to.iter().for_each(|&register| places[register as usize] = own(register));
                             block.transfer::<true>(*access, to, places);
                         }
                     },
-                    Step::Store(access, from, is_suspect) => {
+                    Interpreted::Store(access, from, is_suspect) => {
                         for &register in from.iter().filter(|_| *is_suspect) {
                             nan |= has_nan(std::slice::from_raw_parts(places[register as usize], rows));
                         }
@@ -140,9 +140,7 @@ impl<T: Number> Scratch<T> {
                                 block.sum(starts, *access, terms, self.carried[store]);
                             store += 1;
                         } else if let Some(place) = block.contiguous(*access) {
-                            if place != first {
-                                place.copy_from_nonoverlapping(first, rows);
-                            }
+                            place.copy_from_nonoverlapping(first, rows);
                         } else {
                             block.transfer::<false>(*access, from, places);
                         }
@@ -156,17 +154,14 @@ impl<T: Number> Scratch<T> {
 
 impl<T: Number> Block<'_, T> {
     #[inline(always)]
-    fn first(&self, access: Access) -> *mut T {
+    pub(super) fn first(&self, access: Access) -> *mut T {
         let position = self.kernel.indices[access.index].at(self.run.0, self.run.1, self.rows.start);
         self.buffers.base(access).wrapping_offset(position as isize)
     }
 
     #[inline(always)]
     fn contiguous(&self, access: Access) -> Option<*mut T> {
-        match self.kernel.indices[access.index] {
-            Index::Affine { stride: 1 } | Index::Runs { stride: 1, .. } => Some(self.first(access)),
-            _ => None,
-        }
+        (self.kernel.indices[access.index].stride() == Some(1)).then(|| self.first(access))
     }
 
     /// Loads or stores the block's rows. The access is in bounds, and `places` has room for them.

@@ -1,10 +1,9 @@
-//! Arithmetic on blocks of numbers: one function for each operation, and for each fused group of them.
-//!
-//! Fusing saves loads and stores. It rounds as the separate operations do.
+//! Arithmetic on blocks of numbers: one function for each operation.
 
 use std::marker::PhantomData;
 
 use super::math::{LANES, Math};
+use super::steps::Action;
 use crate::number::table::{self, Binary, Unary, binary_table, unary_table};
 use crate::number::{BinaryOp, Op, Real, UnaryOp};
 
@@ -17,7 +16,7 @@ impl<T: Real + Math> Number for T {}
 ///
 /// # Safety
 /// `rows` is at least [`LANES`], each pointer is good for that many numbers, and no result overlaps an argument.
-pub(super) type Function<T> = unsafe fn(results: &[*mut T; 2], arguments: &[*const T; 4], rows: usize);
+pub(super) type Function<T> = unsafe fn(results: &[*mut T; 2], arguments: &[*const T; 3], rows: usize);
 
 /// Whether the processor has the instructions that [`Math`] and the vectorized functions need.
 pub(super) fn is_vectorized() -> bool {
@@ -31,13 +30,13 @@ trait Lanes<T: Number> {
     const ARGUMENTS: usize;
     const RESULTS: usize = 1;
 
-    fn lanes(arguments: [[T; LANES]; 4]) -> [[T; LANES]; 2];
+    fn lanes(arguments: [[T; LANES]; 3]) -> [[T; LANES]; 2];
 }
 
 fn function<T: Number, F: Lanes<T>>() -> Function<T> {
     #[inline(always)]
-    unsafe fn at<T: Number, F: Lanes<T>>(results: [*mut T; 2], arguments: [*const T; 4], row: usize) {
-        let mut lanes = [[T::zero(); LANES]; 4];
+    unsafe fn at<T: Number, F: Lanes<T>>(results: [*mut T; 2], arguments: [*const T; 3], row: usize) {
+        let mut lanes = [[T::zero(); LANES]; 3];
         for k in 0..F::ARGUMENTS {
             // SAFETY: the caller keeps `row + LANES` within the rows.
             lanes[k] = unsafe { arguments[k].add(row).cast::<[T; LANES]>().read() };
@@ -52,7 +51,7 @@ fn function<T: Number, F: Lanes<T>>() -> Function<T> {
     #[inline(always)]
     unsafe fn portable<T: Number, F: Lanes<T>>(
         &results: &[*mut T; 2],
-        &arguments: &[*const T; 4],
+        &arguments: &[*const T; 3],
         rows: usize,
     ) {
         let (mut row, last) = (0, rows - LANES);
@@ -71,7 +70,7 @@ fn function<T: Number, F: Lanes<T>>() -> Function<T> {
         #[target_feature(enable = "avx2,fma")]
         unsafe fn with_avx2<T: Number, F: Lanes<T>>(
             results: &[*mut T; 2],
-            arguments: &[*const T; 4],
+            arguments: &[*const T; 3],
             rows: usize,
         ) {
             // SAFETY: the contract is the same.
@@ -91,7 +90,7 @@ macro_rules! lanewise {
             const ARGUMENTS: usize = $count;
 
             #[inline(always)]
-            fn lanes([$($argument,)* ..]: [[T; LANES]; 4]) -> [[T; LANES]; 2] {
+            fn lanes([$($argument,)* ..]: [[T; LANES]; 3]) -> [[T; LANES]; 2] {
                 let mut results = [T::zero(); LANES];
                 for lane in 0..LANES {
                     $(let $argument = $argument[lane];)*
@@ -108,11 +107,6 @@ lanewise! {
     Two<R: Binary>[2] = |a, b| R::value(a, b);
     MulAdd<>[3] = |a, b, c| a.mul_add(b, c);
     Select<>[3] = |a, b, c| if a.is_zero() { c } else { b };
-    Choose<R: Binary>[4] = |a, b, c, d| if R::value(a, b).is_zero() { d } else { c };
-    Left<Outer: Binary, Inner: Binary>[3] = |a, b, c| Outer::value(Inner::value(a, b), c);
-    Right<Outer: Binary, Inner: Binary>[3] = |a, b, c| Outer::value(a, Inner::value(b, c));
-    Both<Outer: Binary, L: Binary, R: Binary>[4] = |a, b, c, d| Outer::value(L::value(a, b), R::value(c, d));
-    Chain<Outer: Binary, Middle: Binary, Inner: Binary>[4] = |a, b, c, d| Outer::value(Middle::value(Inner::value(a, b), c), d);
 }
 
 /// Defines the operations that [`Math`] has.
@@ -125,7 +119,7 @@ macro_rules! elementary {
             const RESULTS: usize = $results;
 
             #[inline(always)]
-            fn lanes([$($argument,)* ..]: [[T; LANES]; 4]) -> [[T; LANES]; 2] {
+            fn lanes([$($argument,)* ..]: [[T; LANES]; 3]) -> [[T; LANES]; 2] {
                 $body
             }
         }
@@ -139,44 +133,6 @@ elementary! {
     Cos[1 -> 1] = |x| [T::cos_lanes(x); 2];
     SinCos[1 -> 2] = |x| T::sin_cos_lanes(x).into();
     Powf[2 -> 1] = |a, b| [T::powf_lanes(a, b); 2];
-}
-
-/// What one step computes. The inner operations of a fused one are sums, differences and products.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Form {
-    Plain(Op),
-    /// The sine, and the cosine as a second result.
-    SinCos,
-    /// `if a ∘ b { c } else { d }`
-    Choose(Op),
-    /// `(a ∘ b) ∘ c`, outermost first.
-    Left(Op, Op),
-    /// `a - (b ∘ c)`
-    Subtracted(Op),
-    /// `(a ∘ b) ∘ (c ∘ d)`
-    Both(Op, Op, Op),
-    /// `((a ∘ b) ∘ c) ∘ d`
-    Chain(Op, Op, Op),
-}
-
-/// Evaluates `$body` with `$rule` as the type of the sum, difference or product `$op`.
-macro_rules! fused {
-    ($op:expr => $rule:ident, $body:expr) => {
-        match $op {
-            Op::ADD => {
-                type $rule = table::add;
-                $body
-            }
-            Op::SUB => {
-                type $rule = table::sub;
-                $body
-            }
-            _ => {
-                type $rule = table::mul;
-                $body
-            }
-        }
-    };
 }
 
 macro_rules! unary_functions {
@@ -198,31 +154,18 @@ macro_rules! binary_functions {
 unary_table!(unary_functions);
 binary_table!(binary_functions);
 
-impl Form {
-    /// [`Self::SinCos`] needs [`is_vectorized`].
-    pub(super) fn function<T: Number>(self) -> Function<T> {
-        match self {
-            Self::Plain(Op::Unary(UnaryOp::exp)) if is_vectorized() => function::<T, Exp>(),
-            Self::Plain(Op::Unary(UnaryOp::ln)) if is_vectorized() => function::<T, Ln>(),
-            Self::Plain(Op::Unary(UnaryOp::sin)) if is_vectorized() => function::<T, Sin>(),
-            Self::Plain(Op::Unary(UnaryOp::cos)) if is_vectorized() => function::<T, Cos>(),
-            Self::Plain(Op::Binary(BinaryOp::powf)) if is_vectorized() => function::<T, Powf>(),
-            Self::Plain(Op::Unary(op)) => unary(op),
-            Self::Plain(Op::Binary(op)) => binary(op),
-            Self::Plain(Op::MulAdd) => function::<T, MulAdd>(),
-            Self::Plain(Op::Select) => function::<T, Select>(),
-            Self::SinCos => function::<T, SinCos>(),
-            Self::Choose(Op::Binary(BinaryOp::less)) => function::<T, Choose<table::less>>(),
-            Self::Choose(Op::Binary(BinaryOp::at_most)) => function::<T, Choose<table::at_most>>(),
-            Self::Choose(_) => function::<T, Choose<table::equals>>(),
-            Self::Left(a, b) => fused!(a => A, fused!(b => B, function::<T, Left<A, B>>())),
-            Self::Subtracted(a) => fused!(a => A, function::<T, Right<table::sub, A>>()),
-            Self::Both(a, b, c) => {
-                fused!(a => A, fused!(b => B, fused!(c => C, function::<T, Both<A, B, C>>())))
-            }
-            Self::Chain(a, b, c) => {
-                fused!(a => A, fused!(b => B, fused!(c => C, function::<T, Chain<A, B, C>>())))
-            }
-        }
+/// The function for a step that is neither a load nor a store.
+pub(super) fn function_of<T: Number>(action: Action) -> Function<T> {
+    let Action::Apply(op) = action else { return function::<T, SinCos>() };
+    match op {
+        Op::Unary(UnaryOp::exp) if is_vectorized() => function::<T, Exp>(),
+        Op::Unary(UnaryOp::ln) if is_vectorized() => function::<T, Ln>(),
+        Op::Unary(UnaryOp::sin) if is_vectorized() => function::<T, Sin>(),
+        Op::Unary(UnaryOp::cos) if is_vectorized() => function::<T, Cos>(),
+        Op::Binary(BinaryOp::powf) if is_vectorized() => function::<T, Powf>(),
+        Op::Unary(op) => unary(op),
+        Op::Binary(op) => binary(op),
+        Op::MulAdd => function::<T, MulAdd>(),
+        Op::Select => function::<T, Select>(),
     }
 }

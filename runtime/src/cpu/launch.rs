@@ -1,17 +1,15 @@
-//! Cuts kernels into shares for threads, and those into blocks.
+//! Cuts a kernel into shares for threads, and those into blocks.
 
-use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
+use super::Memory;
 use super::block::{Block, Buffers, Scratch};
 use super::lanes::Number;
 use super::math::LANES;
+use super::native::{self, Code, Native, Text};
 use super::schedule::Schedule;
 use crate::Error;
-use crate::kernel::{Index, Instruction, Kernel, Program, Rows, TILE};
+use crate::kernel::{Index, Instruction, Kernel, Rows, TILE};
 
 /// What a block's registers should fit in, with room left in the first cache for the buffers.
 const REGISTER_BYTES: usize = 24 << 10;
@@ -20,99 +18,73 @@ const SHORTEST_BLOCK: usize = 64;
 /// Rows times steps in a thread's share. A kernel of less than a few is not worth waking a thread for.
 const SHARE: usize = 1 << 17;
 
-pub struct Executable<T> {
-    program: Program,
-    launches: Vec<Launch<T>>,
-    buffers: Buffers<T>,
-    /// One for each thread.
-    scratch: Vec<Scratch<T>>,
-}
-
-struct Launch<T> {
-    fast: Schedule<T>,
-    careful: Option<Schedule<T>>,
-    /// Rows to a block.
+pub(super) struct Launch<T> {
+    /// With plain products, and with careful ones if those can make a difference.
+    engines: Vec<Engine<T>>,
+    /// Rows to a block, and the most of them that are interpreted.
     block: usize,
+    interpreted: usize,
     /// Rows if the kernel has one run, and else runs.
     shares: Vec<Range<usize>>,
 }
 
-impl<T: Number> Executable<T> {
-    pub(super) fn new(program: Program, threads: Option<NonZeroUsize>) -> Result<Self, Error> {
-        program.verify()?;
-        let launches: Vec<Launch<T>> = program.kernels.iter().map(Launch::new).collect();
-        let most = |measure: fn(&Launch<T>) -> usize| launches.iter().map(measure).max().unwrap_or(0);
-        let (numbers, registers) =
-            (most(|launch| launch.registers() * launch.block), most(Launch::registers));
-        let stores = program.kernels.iter().map(|kernel| kernel.stores.len()).max().unwrap_or(0);
-        let threads = match most(Launch::threads) {
-            0 | 1 => 1,
-            useful => useful.min(threads.map_or_else(rayon::current_num_threads, NonZeroUsize::get)),
-        };
-        let scratch =
-            (0..threads).map(|_| Scratch::new(numbers, registers, stores)).collect::<Result<_, _>>()?;
-        let unset = |lengths: &[usize]| vec![std::ptr::null_mut(); lengths.len()];
-        let buffers = Buffers { inputs: unset(&program.inputs), outputs: unset(&program.outputs) };
-        Ok(Self { program, launches, buffers, scratch })
-    }
+struct Engine<T> {
+    schedule: Schedule<T>,
+    /// For all blocks but those of less than one vector.
+    native: Option<Native<T>>,
+}
 
-    pub(super) fn program(&self) -> &Program {
-        &self.program
-    }
+/// What one thread needs for any kernel of a program.
+pub(super) struct Workspace<T> {
+    scratch: Scratch<T>,
+    frame: Memory,
+    pointers: Vec<[*const u8; 2]>,
+}
 
-    pub(super) fn run(
-        &mut self,
-        inputs: &mut dyn Iterator<Item = &[u8]>,
-        outputs: &mut dyn Iterator<Item = &mut [u8]>,
-    ) -> Result<(), Error> {
-        let checked = |bytes: Option<*mut [u8]>, length: usize| {
-            let bytes = bytes.filter(|bytes| {
-                bytes.len() >= length * size_of::<T>() && (length == 0 || bytes.cast::<T>().is_aligned())
-            });
-            bytes
-                .map(<*mut [u8]>::cast)
-                .ok_or_else(|| Error::Internal { message: "a buffer does not fit its program".into() })
-        };
-        for (place, &length) in self.buffers.inputs.iter_mut().zip(&self.program.inputs) {
-            *place = checked(inputs.next().map(|bytes| std::ptr::from_ref(bytes).cast_mut()), length)?;
-        }
-        for (place, &length) in self.buffers.outputs.iter_mut().zip(&self.program.outputs) {
-            *place = checked(outputs.next().map(std::ptr::from_mut), length)?;
-        }
-        if self.scratch.len() > 1 {
-            // Entering the pool once keeps its threads awake from one kernel to the next.
-            rayon::scope(|_| self.run_kernels());
-        } else {
-            self.run_kernels();
-        }
-        Ok(())
-    }
+// SAFETY: the pointers are set anew for each block.
+unsafe impl<T> Send for Workspace<T> {}
+// SAFETY: a shared reference gives no access to them.
+unsafe impl<T> Sync for Workspace<T> {}
 
-    fn run_kernels(&mut self) {
-        for (kernel, launch) in self.program.kernels.iter().zip(&self.launches) {
-            let next = AtomicUsize::new(0);
-            let work = |scratch: &mut Scratch<T>| {
-                let mut worker = Worker { kernel, launch, buffers: &self.buffers, scratch, is_careful: None };
-                while let Some(share) = launch.shares.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    worker.share(share.clone());
-                }
-            };
-            match launch.threads().min(self.scratch.len()) {
-                0 | 1 => work(&mut self.scratch[0]),
-                threads => self.scratch[..threads].par_iter_mut().for_each(work),
+impl<T: Number> Workspace<T> {
+    pub(super) fn new(kernels: &[Kernel], launches: &[Launch<T>]) -> Result<Self, Error> {
+        let mut most = [0; 5];
+        for (kernel, launch) in kernels.iter().zip(launches) {
+            for Engine { schedule, native } in &launch.engines {
+                let [frame, streams] = native.as_ref().map_or([0; 2], Native::needs);
+                let own = [
+                    schedule.registers * launch.interpreted,
+                    schedule.registers,
+                    kernel.stores.len(),
+                    frame,
+                    streams,
+                ];
+                most = std::array::from_fn(|k| own[k].max(most[k]));
             }
         }
+        let [numbers, registers, stores, frame, streams] = most;
+        let (frame, pointers) = (Memory::new(frame * size_of::<T>())?, vec![[std::ptr::null(); 2]; streams]);
+        Ok(Self { scratch: Scratch::new(numbers, registers, stores)?, frame, pointers })
     }
 }
 
 impl<T: Number> Launch<T> {
-    fn new(kernel: &Kernel) -> Self {
-        let fast = Schedule::new(kernel, false);
-        let careful = fast.may_need_care().then(|| Schedule::new(kernel, true));
-        let fitting = REGISTER_BYTES / (fast.registers.max(1) * size_of::<T>());
-        let block =
-            fitting.clamp(SHORTEST_BLOCK, TILE).min(kernel.rows.count().max(1)).next_multiple_of(LANES);
-        let rows = (SHARE / fast.steps.len().max(1)).max(1).next_multiple_of(block);
+    /// Without `text` for its code, the kernel is interpreted.
+    pub(super) fn new(kernel: &Kernel, mut text: Option<&mut Text>) -> Result<Self, Error> {
+        let mut engine = |careful| {
+            let native = text.as_mut().map(|text| Native::new(kernel, careful, text)).transpose()?.flatten();
+            Ok::<_, Error>(Engine { schedule: Schedule::new(kernel, careful), native })
+        };
+        let mut engines = vec![engine(false)?];
+        if engines[0].schedule.may_need_care {
+            engines.push(engine(true)?);
+        }
+        let Engine { schedule, native } = &engines[0];
+        let fitting =
+            (REGISTER_BYTES / (schedule.registers.max(1) * size_of::<T>())).clamp(SHORTEST_BLOCK, TILE);
+        let fitting = fitting.min(kernel.rows.count().max(1)).next_multiple_of(LANES);
+        let (block, interpreted) = if native.is_some() { (TILE, LANES) } else { (fitting, fitting) };
+        let rows = (SHARE / schedule.steps.len().max(1)).max(1).next_multiple_of(block);
         let (count, starts) = (kernel.rows.count(), kernel.rows.table());
         let cuts: Vec<usize> = match kernel.rows {
             Rows::Count(_) => (0..count).step_by(rows).chain([count]).collect(),
@@ -124,16 +96,32 @@ impl<T: Number> Launch<T> {
                 (0..=runs).filter(is_cut).collect()
             }
         };
-        Self { fast, careful, block, shares: cuts.windows(2).map(|pair| pair[0]..pair[1]).collect() }
-    }
-
-    fn registers(&self) -> usize {
-        self.fast.registers.max(self.careful.as_ref().map_or(0, |careful| careful.registers))
+        Ok(Self {
+            engines,
+            block,
+            interpreted,
+            shares: cuts.windows(2).map(|pair| pair[0]..pair[1]).collect(),
+        })
     }
 
     /// How many it has work for.
-    fn threads(&self) -> usize {
+    pub(super) fn threads(&self) -> usize {
         self.shares.len() / 2
+    }
+
+    /// Does the shares whose numbers `next` gives, until there is none of that number.
+    pub(super) fn work(
+        &self,
+        kernel: &Kernel,
+        buffers: &Buffers<T>,
+        code: &Code,
+        workspace: &mut Workspace<T>,
+        next: impl Fn() -> usize,
+    ) {
+        let mut worker = Worker { kernel, launch: self, buffers, code, workspace, engine: 0, prepared: None };
+        while let Some(share) = self.shares.get(next()) {
+            worker.share(share.clone());
+        }
     }
 }
 
@@ -142,9 +130,11 @@ struct Worker<'a, T> {
     kernel: &'a Kernel,
     launch: &'a Launch<T>,
     buffers: &'a Buffers<T>,
-    scratch: &'a mut Scratch<T>,
-    /// Which schedule the scratch is prepared for.
-    is_careful: Option<bool>,
+    code: &'a Code,
+    workspace: &'a mut Workspace<T>,
+    engine: usize,
+    /// The engine that the interpreter's registers are ready for.
+    prepared: Option<usize>,
 }
 
 impl<T: Number> Worker<'_, T> {
@@ -179,21 +169,29 @@ impl<T: Number> Worker<'_, T> {
     /// Plain and careful products differ only in NaNs, so once a block has needed care, all later ones get it.
     fn block(&mut self, rows: Range<usize>, run: (usize, usize)) {
         let block = Block { kernel: self.kernel, buffers: self.buffers, rows, run };
-        if self.is_careful == Some(true) || self.attempt(&block, false) {
-            self.attempt(&block, true);
+        while self.attempt(&block) && self.engine + 1 < self.launch.engines.len() {
+            self.engine += 1;
         }
         if matches!(self.kernel.rows, Rows::Segments(_)) {
-            self.scratch.carry(self.kernel.stores.len());
+            self.workspace.scratch.carry(self.kernel.stores.len());
         }
     }
 
-    fn attempt(&mut self, block: &Block<'_, T>, careful: bool) -> bool {
-        let schedule = self.launch.careful.as_ref().filter(|_| careful).unwrap_or(&self.launch.fast);
-        if self.is_careful.replace(careful) != Some(careful) {
-            self.scratch.prepare(schedule, self.launch.block);
+    /// Tells whether the block may need care.
+    fn attempt(&mut self, block: &Block<'_, T>) -> bool {
+        let (Engine { schedule, native }, Workspace { scratch, frame, pointers }) =
+            (&self.launch.engines[self.engine], &mut *self.workspace);
+        if let Some(native) = native.as_ref().filter(|_| block.rows.len() >= native::ROWS) {
+            // SAFETY: the program is verified, its buffers are checked, and no block is longer than a tile.
+            return unsafe {
+                native.run(self.code, block, bytemuck::cast_slice_mut(frame.bytes_mut()), pointers)
+            };
         }
-        // SAFETY: the program is verified, `run` has checked the buffers, and no block is longer than `launch.block`.
-        unsafe { self.scratch.run(schedule, block) }
+        if self.prepared.replace(self.engine) != Some(self.engine) {
+            scratch.prepare(schedule, self.launch.interpreted);
+        }
+        // SAFETY: likewise, and the scratch is ready for as many rows as are ever interpreted at once.
+        unsafe { scratch.run(schedule, block) }
     }
 
     fn store_empty_sums(&self, starts: &[u32], share: Range<usize>) {

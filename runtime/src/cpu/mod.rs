@@ -1,34 +1,43 @@
-//! The host as a device: an interpreter whose every step works on a block of rows.
+//! The host as a device: kernels run over blocks of rows, as machine code or in an interpreter.
 
 mod block;
-mod fusion;
+mod executable;
 mod lanes;
 mod launch;
 mod math;
 mod moves;
+#[cfg_attr(not(target_arch = "x86_64"), path = "foreign.rs")]
+mod native;
 mod schedule;
+mod steps;
 
 use std::fmt::Write;
-use std::num::NonZeroUsize;
 
 use crate::Error;
 use crate::device::{Backend, DeviceSlice, Source};
 use crate::kernel::{Precision, Program};
-use launch::Executable;
+use executable::Executable;
 
 /// The processor that the program runs on, as a [`Device`](crate::Device).
 ///
-/// It chooses vector instructions at run time, and shares large kernels among the threads of the current
-/// `rayon` pool. Results have the same bits for any number of threads.
+/// On x86-64 with AVX2 it turns kernels into machine code, and elsewhere it interprets them. Large ones are
+/// shared among the threads of the current `rayon` pool. Results have the same bits for any number of threads.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cpu {
-    threads: Option<NonZeroUsize>,
+    threads: Option<usize>,
+    interprets: bool,
 }
 
 impl Cpu {
     /// Uses at most this many threads, where the default is all of the pool's. With 0 or 1 it uses only the caller's.
     pub fn with_threads(threads: usize) -> Self {
-        Self { threads: NonZeroUsize::new(threads.max(1)) }
+        Self { threads: Some(threads.max(1)), ..Self::default() }
+    }
+
+    /// Interprets every kernel, for a system that forbids code made at run time. The results are the same.
+    #[must_use]
+    pub fn interpreted(self) -> Self {
+        Self { interprets: true, ..self }
     }
 }
 
@@ -63,6 +72,8 @@ pub enum Loaded {
 }
 
 impl Backend for Cpu {
+    const COALESCES: bool = false;
+
     type Memory = Memory;
     type Loaded = Loaded;
 
@@ -86,8 +97,8 @@ impl Backend for Cpu {
 
     fn load(&self, program: Program) -> Result<Loaded, Error> {
         Ok(match program.precision {
-            Precision::Single => Loaded::Single(Executable::new(program, self.threads)?),
-            Precision::Double => Loaded::Double(Executable::new(program, self.threads)?),
+            Precision::Single => Loaded::Single(Executable::new(program, *self)?),
+            Precision::Double => Loaded::Double(Executable::new(program, *self)?),
         })
     }
 

@@ -64,6 +64,11 @@ impl Body {
         }
     }
 
+    /// The value of this very instruction, if the body has it.
+    pub fn find(&self, op: Op, arguments: [Value; 3]) -> Option<Value> {
+        self.known.get(&Instruction::Apply(op, arguments)).copied()
+    }
+
     /// `op` on as many `arguments` as it takes. Constants are folded in double precision.
     pub fn apply(&mut self, op: Op, arguments: &[Value]) -> Value {
         let arguments = [0, 1, 2].map(|k| arguments[k.min(op.arity() - 1)]);

@@ -139,6 +139,15 @@ impl Index {
         }
     }
 
+    /// From one row of a run to the next, unless a table says.
+    #[inline]
+    pub fn stride(&self) -> Option<i64> {
+        match self {
+            Self::Affine { stride } | Self::Runs { stride, .. } => Some(*stride),
+            Self::Table(_) => None,
+        }
+    }
+
     /// The numbers that it stores.
     pub fn table(&self) -> &[u32] {
         match self {
