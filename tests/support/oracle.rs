@@ -3,7 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 use sparse_jacobian::sprs::CsMatView;
-use sparse_jacobian::{Function, Options, Plan, Signature};
+use sparse_jacobian::{Cpu, Error, Function, Options, Plan, Signature};
 
 pub type Dense = Vec<Vec<f64>>;
 
@@ -72,6 +72,8 @@ pub fn assert_close(actual: &[impl AsRef<[f64]>], expected: &[impl AsRef<[f64]>]
 }
 
 /// One plan with these options, prepared at each point in turn, is right at every point.
+///
+/// So is a compiled plan, unless it refuses. It may do that only if values decide more than numbers.
 #[track_caller]
 pub fn agrees_with<S: Real>(
     options: &Options,
@@ -82,10 +84,22 @@ pub fn agrees_with<S: Real>(
     let mut last = None;
     for start in points {
         let mut plan = f.prepare_with(start.as_ref(), options.clone()).unwrap_or_else(|e| panic!("{e}"));
+        let mut compiled = f.compile(&Cpu::default(), start.as_ref());
         for x in points.iter().map(AsRef::as_ref) {
             plan.evaluate(f, x).unwrap_or_else(|e| panic!("from {:?} to {x:?}: {e}", start.as_ref()));
             assert_close(&[plan.value()], &[plain(x)], 1e-13);
-            assert_close(&dense(plan.jacobian()), &differences(&plain, x), 1e-7);
+            let expected = differences(&plain, x);
+            assert_close(&dense(plan.jacobian()), &expected, 1e-7);
+
+            match compiled.as_mut().map_err(|e| e.clone()).and_then(|c| c.evaluate(x).map(|()| c)) {
+                Ok(compiled) => {
+                    assert_close(&[compiled.value().as_slice()], &[plain(x)], 1e-13);
+                    assert_close(&dense(compiled.jacobian().to_sprs().unwrap().view()), &expected, 1e-7);
+                }
+                Err(Error::NotCompilable { .. }) if !plan.value_dependent_lines().is_empty() => {}
+                Err(Error::NotCompilable { reason, .. }) if reason.contains("only the slopes") => {}
+                Err(e) => panic!("compiled from {:?} to {x:?}: {e}", start.as_ref()),
+            }
         }
         last = Some(plan);
     }

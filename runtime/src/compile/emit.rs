@@ -149,12 +149,6 @@ impl<T: Real> Emitter<'_, T> {
         let span =
             |sum: usize| sum.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[sum] as usize;
         let mut order: Vec<usize> = (0..sums.len()).collect();
-        if !self.flow.coalesces {
-            // Sums whose terms lie in the same records then follow each other.
-            order.sort_by_cached_key(|&sum| {
-                terms[ends[sum] as usize - 1].variable().map(|slot| self.addresses[slot])
-            });
-        }
         order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&sum| span(sum).len()));
         let starts = std::iter::once(0).chain(order.iter().scan(0, |end, &sum| {
             *end += span(sum).len() as u32;

@@ -2,7 +2,8 @@
 
 use super::flow::{Flow, Read, Slot};
 use super::known::{Known, Knowns, Partial};
-use super::shape::{Group, Piece};
+use super::piece::Piece;
+use super::shape::Group;
 use crate::kernel::{Body, Gradient, Instruction, Value, gradients};
 use crate::number::Op;
 

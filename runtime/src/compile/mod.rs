@@ -14,6 +14,7 @@ mod lists;
 mod lower;
 mod machine;
 mod partition;
+mod piece;
 mod point;
 mod shape;
 mod summary;

@@ -4,26 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::flow::Slot;
 use super::known::{Known, Knowns};
+use super::piece::Piece;
 use super::survey::Facts;
 use crate::graph::{Kind, Node, Tape};
-use crate::number::Op;
-
-/// A shape is a list of these. Those that give a value number them in order.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Piece {
-    /// A value from the input with this number.
-    Input(u8),
-    /// A value from a slot.
-    Slot,
-    Apply(Op, [u16; 3]),
-    /// The latest value has a derivative with respect to the task's key with this number: 1, or from a slot.
-    Seed {
-        key: u32,
-        is_loaded: bool,
-    },
-    /// This value is left in memory: as it is, negated, or both.
-    Result(u16, [bool; 2]),
-}
 
 /// Tasks of one shape. Each list has as many items for each task.
 #[derive(Default)]
@@ -78,12 +61,13 @@ pub(super) struct Shapes<'a> {
     pub(super) places: Vec<u32>,
     values: Numbering,
     keys: Numbering,
-    pieces: Vec<Piece>,
+    pieces: Vec<u64>,
     /// The task at hand, as a group of one.
     task: Group,
-    path: Vec<(usize, usize, [u16; 3])>,
+    /// The nodes that wait for an argument, each with how many it has, and their numbers side by side.
+    path: Vec<(u32, u32, u64)>,
     groups: Vec<Group>,
-    numbers: FxHashMap<Vec<Piece>, usize>,
+    numbers: FxHashMap<Vec<u64>, usize>,
 }
 
 pub(super) const NOWHERE: u32 = u32::MAX;
@@ -104,7 +88,7 @@ impl<'a> Shapes<'a> {
         for k in 0..results.len() {
             let result = self.task.results[k] as usize;
             let piece = Piece::Result(self.visit(result, knowns), self.facts[result].stored());
-            self.pieces.push(piece);
+            self.pieces.push(piece.packed());
         }
         let number = self.numbers.get(&self.pieces).copied().unwrap_or_else(|| {
             self.numbers.insert(self.pieces.clone(), self.groups.len());
@@ -123,7 +107,10 @@ impl<'a> Shapes<'a> {
     pub(super) fn take(&mut self) -> impl Iterator<Item = (Vec<Piece>, Group)> + use<> {
         let mut shapes: Vec<_> = self.numbers.drain().collect();
         shapes.sort_unstable_by_key(|&(_, number)| number);
-        shapes.into_iter().map(|(pieces, _)| pieces).zip(std::mem::take(&mut self.groups))
+        shapes
+            .into_iter()
+            .map(|(pieces, _)| pieces.into_iter().map(Piece::unpacked).collect())
+            .zip(std::mem::take(&mut self.groups))
     }
 
     /// The number of a node's value, after all the pieces that it needs.
@@ -131,34 +118,36 @@ impl<'a> Shapes<'a> {
         if let Some(number) = self.leaf(root, knowns) {
             return number;
         }
-        let (mut index, mut done, mut arguments) = (root, 0, [0; 3]);
+        let (mut index, mut done, mut arguments) = (root, 0, 0);
         loop {
             let entry = &self.tape.entries[index];
             let number = match (entry.arguments().get(done).copied().map(Node::index), entry.kind) {
                 (Some(argument), _) => match self.leaf(argument, knowns) {
                     Some(number) => number,
                     None => {
-                        self.path.push((index, done, arguments));
-                        (index, done, arguments) = (argument, 0, [0; 3]);
+                        self.path.push((index as u32, done as u32, arguments));
+                        (index, done, arguments) = (argument, 0, 0);
                         continue;
                     }
                 },
                 (None, Kind::Apply(op)) => {
-                    self.pieces.push(Piece::Apply(op, arguments));
+                    self.pieces.push(
+                        Piece::Apply(op, [0, 16, 32].map(|shift| (arguments >> shift) as u16)).packed(),
+                    );
                     let number = self.values.add(index) as u16;
                     let Some(user) = self.path.pop() else { return number };
-                    (index, done, arguments) = user;
+                    (index, done, arguments) = (user.0 as usize, user.1 as usize, user.2);
                     number
                 }
                 (None, _) => unreachable!("any other kind is a leaf"),
             };
-            arguments[done] = number;
+            arguments |= u64::from(number) << (16 * done);
             done += 1;
         }
     }
 
     /// The number of a node's value, unless the task must still compute it.
-    #[inline]
+    #[inline(always)]
     fn leaf(&mut self, index: usize, knowns: &Knowns) -> Option<u16> {
         match (self.tape.entries[index].kind, self.values.get(index)) {
             // Constants that happen to be equal must not make a shape of their own.
@@ -188,7 +177,7 @@ impl<'a> Shapes<'a> {
 
     #[inline]
     fn load(&mut self, piece: Piece, place: u32) {
-        self.pieces.push(piece);
+        self.pieces.push(piece.packed());
         self.task.loads.push(place);
     }
 
@@ -199,7 +188,7 @@ impl<'a> Shapes<'a> {
             self.keys.add(key as usize)
         });
         match slot {
-            Slot::ONE => self.pieces.push(Piece::Seed { key: own, is_loaded: false }),
+            Slot::ONE => self.pieces.push(Piece::Seed { key: own, is_loaded: false }.packed()),
             _ => self.load(Piece::Seed { key: own, is_loaded: true }, slot.0),
         }
     }

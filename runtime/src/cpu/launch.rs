@@ -8,8 +8,9 @@ use super::lanes::Number;
 use super::math::LANES;
 use super::native::{self, Code, Native, Text};
 use super::schedule::Schedule;
+use super::sums::PlainSums;
 use crate::Error;
-use crate::kernel::{Index, Instruction, Kernel, Rows, TILE};
+use crate::kernel::{Index, Kernel, Rows, TILE};
 
 /// What a block's registers should fit in, with room left in the first cache for the buffers.
 const REGISTER_BYTES: usize = 24 << 10;
@@ -145,7 +146,8 @@ impl<T: Number> Worker<'_, T> {
         };
         match &self.kernel.rows {
             Rows::Count(_) => blocks(share).for_each(|rows| self.block(rows, (0, 0))),
-            Rows::Segments(starts) if self.sum_directly(starts, share.clone()) => {}
+            // SAFETY: the program is verified, and its buffers are checked.
+            _ if let Some(sums) = PlainSums::of(self.kernel) => unsafe { sums.run(self.buffers, share) },
             Rows::Segments(starts)
                 if !self.kernel.indices.iter().any(|index| matches!(index, Index::Runs { .. })) =>
             {
@@ -203,26 +205,5 @@ impl<T: Number> Worker<'_, T> {
                 unsafe { *self.buffers.base(store).wrapping_offset(position as isize) = T::neg_zero() };
             }
         }
-    }
-
-    /// Runs a kernel that only sums what a table lists, with no detour through registers. Tells whether it is one.
-    fn sum_directly(&self, starts: &[u32], share: Range<usize>) -> bool {
-        let Kernel { indices, loads, body, stores, .. } = self.kernel;
-        let &[(value, store)] = &stores[..] else { return false };
-        let Instruction::Load(load) = body.instructions()[value.index()] else { return false };
-        let Index::Table(table) = &indices[loads[load].index] else { return false };
-        let (terms, sums, targets) =
-            (self.buffers.base(loads[load]), self.buffers.base(store), &indices[store.index]);
-        for (segment, span) in share.clone().zip(starts[share.start..=share.end].windows(2)) {
-            // SAFETY: the load is in bounds for every row, and the store for every segment.
-            unsafe {
-                let positions = &table[span[0] as usize..span[1] as usize];
-                let sum = positions
-                    .iter()
-                    .fold(T::neg_zero(), |sum, &position| sum + *terms.wrapping_add(position as usize));
-                *sums.wrapping_offset(targets.at(0, 0, segment) as isize) = sum;
-            }
-        }
-        true
     }
 }

@@ -10,6 +10,7 @@ mod moves;
 mod native;
 mod schedule;
 mod steps;
+mod sums;
 
 use std::fmt::Write;
 

@@ -5,6 +5,7 @@
 mod arms;
 mod nodes;
 mod reach;
+mod running_sums;
 mod speculation;
 mod tape;
 mod trace;

@@ -21,7 +21,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     pub(crate) kind: Kind,
-    /// Whether this adds a term to a running sum, its first argument.
+    /// Whether this adds a term to a running sum, its first argument, or selects such a sum.
     pub(crate) accumulates: bool,
     /// For a constant, its bits.
     words: [Node; 3],
@@ -70,6 +70,8 @@ pub(crate) struct Tape {
     users: Vec<[u32; 2]>,
     crowded: FxHashMap<(Op, [Node; 3]), u32>,
     constants: FxHashMap<u64, Node>,
+    /// What `as_sum` has made of selects.
+    pub(super) summed: FxHashMap<Node, Node>,
 }
 
 impl Tape {
@@ -107,10 +109,10 @@ impl Tape {
 
     /// Frees what only tracing needs.
     pub(super) fn seal(&mut self) {
-        (self.users, self.crowded, self.constants) = Default::default();
+        (self.users, self.crowded, self.constants, self.summed) = Default::default();
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, kind: Kind, words: [Node; 3], value: f64) -> usize {
         if self.is_full() {
             return 0;
@@ -173,12 +175,11 @@ impl Tape {
     /// `value` is that of the result after any narrowing.
     #[inline]
     fn record(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
-        let (mut words, mut newest, mut varies) = ([Node::CONSTANT; 3], 0, false);
-        for ((word, argument), carries) in words.iter_mut().zip(arguments).zip(op.carries()) {
-            *word = self.node(*argument);
-            newest = newest.max(argument.node.index());
-            varies |= carries & argument.node.varies();
-        }
+        // Written out, since the processor stalls on an array that a loop has just filled.
+        let mut node = |k: usize| arguments.get(k).map_or(Node::CONSTANT, |&argument| self.node(argument));
+        let (words, [a, b, c]) = ([node(0), node(1), node(2)], op.carries());
+        let varies = a & words[0].varies() | b & words[1].varies() | c & words[2].varies();
+        let newest = arguments.iter().map(|argument| argument.node.index()).max().unwrap_or(0);
         let index = self.find(op, words, newest).unwrap_or_else(|is_crowded| {
             let is_wide = single && !self.single;
             let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
@@ -194,7 +195,7 @@ impl Tape {
     }
 
     /// An earlier entry that is the same, or else whether `newest` has too many users to chain another.
-    #[inline]
+    #[inline(always)]
     fn find(&self, op: Op, words: [Node; 3], newest: usize) -> Result<usize, bool> {
         let mut user = self.users[newest][0] as usize;
         for _ in 0..CHAINED_USERS {
@@ -202,7 +203,11 @@ impl Tape {
                 return Err(false);
             }
             let entry = &self.entries[user];
-            if entry.words == words && entry.kind == Kind::Apply(op) {
+            if entry.words[0] == words[0]
+                && entry.words[1] == words[1]
+                && entry.words[2] == words[2]
+                && entry.kind == Kind::Apply(op)
+            {
                 return Ok(user);
             }
             user = self.users[user][1] as usize;
@@ -217,25 +222,17 @@ impl Tape {
     }
 
     pub(super) fn select(&mut self, test: Node, yes: Recorded, no: Recorded) -> Recorded {
-        self.apply(Op::Select, [self.number(test), yes, no], false)
+        let accumulates =
+            self.entries[yes.node.index()].accumulates | self.entries[no.node.index()].accumulates;
+        let select = self.apply(Op::Select, [self.number(test), yes, no], false);
+        self.entries[select.node.index()].accumulates |= accumulates & select.node.is_choice();
+        select
     }
 
     pub(super) fn not(&mut self, test: Recorded) -> Recorded {
         self.apply(Op::EQUALS, [test, Recorded::constant(0.0), test], false)
     }
 
-    /// Notes that a variable has gone from `old` to `new`.
-    pub(super) fn assigned(&mut self, old: Recorded, new: Recorded) {
-        let entry = self.entries[new.node.index()];
-        if let (Kind::Apply(Op::ADD | Op::SUB), &[sum, _]) = (entry.kind, entry.arguments())
-            && self.number(sum).is_same(old)
-        {
-            self.entries[new.node.index()].accumulates = true;
-        }
-    }
-}
-
-impl Tape {
     /// Appends to `body` what `results` need, with `leaf` for each input and then each parameter, by number.
     pub(crate) fn to_body(
         &self,

@@ -210,7 +210,9 @@ fn apply(op: Op, mut arguments: [Recorded; 3], single: bool) -> Recorded {
             .tape
             .as_mut()
             .filter(|tape| arguments.iter().all(|a| a.node.index() < tape.entries.len()));
-        tape.map_or(Recorded::constant(f64::NAN), |tape| tape.apply(op, arguments, single))
+        let Some(tape) = tape else { return Recorded::constant(f64::NAN) };
+        let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
+        tape.apply(op, arguments, single)
     })
 }
 
@@ -223,7 +225,13 @@ pub(crate) fn trace(start: &dyn Fn() -> Tape, twin: &mut dyn FnMut() -> Vec<Reco
         });
     recording.fix_latest();
     let mut tape = recording.tape.unwrap_or_default();
-    let results = results.into_iter().map(|result| tape.node(result)).collect();
+    let results = results
+        .into_iter()
+        .map(|result| {
+            let result = tape.as_sum(result);
+            tape.node(result)
+        })
+        .collect();
     tape.seal();
     (tape, results)
 }

@@ -41,19 +41,7 @@ impl Kernel {
         let streams: Vec<&Stream> = loads.iter().chain(stores.iter().map(|(_, stream)| stream)).collect();
         let count = streams.last().map_or(0, |stream| stream.positions.len());
         let mut steps: Vec<_> = streams.iter().map(|stream| stream.usual_step()).collect();
-        let mut breaks = vec![false; count];
-        for (stream, step) in streams.iter().zip(&mut steps) {
-            let Some(usual) = *step else { continue };
-            // A stream that would leave few stretches for the others does without.
-            let more: Vec<usize> =
-                (1..count).filter(|&row| stream.step(row) != usual && !breaks[row]).collect();
-            let earlier = breaks.iter().filter(|&&is_break| is_break).count();
-            if (earlier + more.len()) * SHORTEST_STRETCH > 3 * count {
-                *step = None;
-            } else {
-                more.into_iter().for_each(|row| breaks[row] = true);
-            }
-        }
+        let breaks = breaks(&streams, &mut steps, count);
         let starts: Vec<usize> = (0..=count).filter(|&row| row == 0 || row == count || breaks[row]).collect();
         let stretches = starts.windows(2).map(|pair| pair[0]..pair[1]);
         let (long, short): (Vec<_>, Vec<_>) = stretches.partition(|rows| rows.len() >= SHORTEST_STRETCH);
@@ -93,6 +81,29 @@ impl Kernel {
         let stores = stores.iter().map(|(value, stream)| (*value, whole(stream))).collect();
         Self { rows: Rows::Segments(starts), indices, loads, body, stores }
     }
+}
+
+/// Whether a stretch starts at each row. A stream that is to have a table loses its step.
+fn breaks(streams: &[&Stream], steps: &mut [Option<i64>], count: usize) -> Vec<bool> {
+    let (mut breaks, mut total, mut tiled) = (vec![false; count], 0, Vec::new());
+    for (number, (stream, step)) in streams.iter().zip(&mut *steps).enumerate() {
+        let Some(usual) = *step else { continue };
+        let own: Vec<usize> = (1..count).filter(|&row| stream.step(row) != usual).collect();
+        let more = own.iter().filter(|&&row| !breaks[row]).count();
+        if (total + more) * SHORTEST_STRETCH > 3 * count {
+            *step = None;
+        } else if !own.is_empty() {
+            own.into_iter().for_each(|row| breaks[row] = true);
+            total += more;
+            tiled.push(number);
+        }
+    }
+    // Tiles are not worth their cost where most of the tables stay.
+    if tiled.len() < steps.iter().filter(|step| step.is_none()).count() && total * TILE > count {
+        steps.fill(None);
+        breaks.fill(false);
+    }
+    breaks
 }
 
 /// The access for the rows `runs` of `stream`, which goes by `step` within each run if that is given.

@@ -47,6 +47,16 @@ impl Op {
         }
     }
 
+    /// The operation with this [`number`](Self::number).
+    pub fn numbered(number: u32) -> Self {
+        match number as usize {
+            0 => Self::MulAdd,
+            1 => Self::Select,
+            number if number % 2 == 0 => Self::Unary(UnaryOp::ALL[number / 2 - 1]),
+            number => Self::Binary(BinaryOp::ALL[number / 2 - 1]),
+        }
+    }
+
     #[inline]
     pub fn value<T: Real>(self, [a, b, c]: [T; 3]) -> T {
         match self {

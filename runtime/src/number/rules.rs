@@ -76,6 +76,8 @@ macro_rules! unary_rules {
         pub enum UnaryOp { $($name),* }
 
         impl UnaryOp {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
             #[cfg(all(test, feature = "cuda"))]
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
@@ -124,6 +126,8 @@ macro_rules! binary_rules {
         pub enum BinaryOp { $($name),* }
 
         impl BinaryOp {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
             #[cfg(all(test, feature = "cuda"))]
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
