@@ -35,7 +35,7 @@ fn clearance(x: &[f64], volume: Litres, toxic: Milligrams) -> [f64; 2] {
 fn matches_differences() {
     let (v, t) = (Litres(2.0), Milligrams(1.0));
     covers!(
-        agrees,
+        agrees_or_refuses,
         clearance::bind(v, t),
         |x: &[f64]| clearance(x, v, t).to_vec(),
         [[0.5, 0.7], [1.6, 0.4]],

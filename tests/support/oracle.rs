@@ -81,6 +81,27 @@ pub fn agrees_with<S: Real>(
     plain: impl Fn(&[f64]) -> Vec<f64>,
     points: &[impl AsRef<[f64]>],
 ) -> Plan<S> {
+    judge(options, false, f, plain, points)
+}
+
+/// The same as [`agrees`], for a function with a test that a compiled plan cannot follow.
+#[track_caller]
+pub fn agrees_or_refuses<S: Real>(
+    f: &impl Function<S>,
+    plain: impl Fn(&[f64]) -> Vec<f64>,
+    points: &[impl AsRef<[f64]>],
+) -> Plan<S> {
+    judge(&Options::default(), true, f, plain, points)
+}
+
+#[track_caller]
+fn judge<S: Real>(
+    options: &Options,
+    may_refuse: bool,
+    f: &impl Function<S>,
+    plain: impl Fn(&[f64]) -> Vec<f64>,
+    points: &[impl AsRef<[f64]>],
+) -> Plan<S> {
     let mut last = None;
     for start in points {
         let mut plan = f.prepare_with(start.as_ref(), options.clone()).unwrap_or_else(|e| panic!("{e}"));
@@ -96,7 +117,8 @@ pub fn agrees_with<S: Real>(
                     assert_close(&[compiled.value().as_slice()], &[plain(x)], 1e-13);
                     assert_close(&dense(compiled.jacobian().to_sprs().unwrap().view()), &expected, 1e-7);
                 }
-                Err(Error::NotCompilable { .. }) if !plan.value_dependent_lines().is_empty() => {}
+                Err(Error::NotCompilable { .. })
+                    if may_refuse || !plan.value_dependent_lines().is_empty() => {}
                 Err(Error::NotCompilable { reason, .. }) if reason.contains("only the slopes") => {}
                 Err(e) => panic!("compiled from {:?} to {x:?}: {e}", start.as_ref()),
             }

@@ -19,6 +19,7 @@ use crate::known;
 use crate::syntax::{as_block, as_ident, block_expr, contains, idents, is_capitalized, is_test, take};
 
 pub struct Function {
+    pub name: Ident,
     /// The receiver is the pattern `self`.
     pub parameters: Vec<(Pat, Type)>,
     pub output: ReturnType,
@@ -45,6 +46,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
         }
     };
     Function {
+        name: signature.ident,
         parameters: signature.inputs.into_iter().map(parameter).collect(),
         output: signature.output,
         body: body.into(),

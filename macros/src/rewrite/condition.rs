@@ -1,13 +1,14 @@
 //! The tests of a branch, rewritten so that a fork can steer them.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, Ident, Pat, UnOp};
+use syn::{BinOp, Expr, Ident, Pat, ReturnType, Stmt, UnOp};
 
 use super::{Frame, Rewriter, replace};
 use crate::known;
-use crate::syntax::{as_ident, contains, is_comparison, is_logical};
+use crate::normalize::Function;
+use crate::syntax::{as_block, as_ident, contains, is_comparison, is_logical};
 
 /// Whether `expr` is sure not to panic or run for long, as far as its syntax shows.
 pub fn is_harmless(expr: &Expr) -> bool {
@@ -23,6 +24,17 @@ pub fn is_harmless(expr: &Expr) -> bool {
         | Expr::Unsafe(_) => true,
         _ => false,
     })
+}
+
+/// The name of the function or method whose result `test` is.
+fn callee(test: &Expr) -> Option<Ident> {
+    match test {
+        Expr::MethodCall(call) => Some(call.method.clone()),
+        Expr::Call(syn::ExprCall { func, .. }) if let Expr::Path(path) = &**func => {
+            Some(path.path.segments.last()?.ident.clone())
+        }
+        _ => None,
+    }
 }
 
 /// Whether some arm tells `true` from `false` at this position of the scrutinee.
@@ -86,6 +98,22 @@ impl Rewriter<'_> {
         }
     }
 
+    /// For a function that returns a boolean, the statement that tells a tape what that is.
+    pub(super) fn answer(&mut self, function: &mut Function) -> Option<TokenStream> {
+        matches!(&function.output, ReturnType::Type(_, ty) if ty.to_token_stream().to_string() == "bool")
+            .then_some(())?;
+        // The standard library may call a method of such a name for each item.
+        let is_plain = !["eq", "ne", "lt", "le", "gt", "ge"].iter().any(|name| function.name == name)
+            && !contains(&function.body, |part| matches!(part, Expr::Return(_)));
+        if let Some(Stmt::Expr(last, None)) = as_block(&mut function.body).stmts.last() {
+            self.answer = (is_plain && self.is_decided(last)).then_some(last);
+        }
+        let name = function.name.to_string();
+        let name = if self.answer.is_some() { quote!(Some(#name)) } else { quote!(None) };
+        let holder = self.fresh("answer");
+        Some(quote!(let #holder = __sj::Answer::<__SjM>::of(::core::option::Option::#name);))
+    }
+
     /// The boolean `test` as a `Condition`.
     pub(super) fn condition(&mut self, test: &mut Expr) -> TokenStream {
         let span = test.span();
@@ -110,13 +138,20 @@ impl Rewriter<'_> {
                 })}
             }
             _ => {
-                let finish = if self.is_direct(test) {
-                    quote_spanned!(span=> claim)
-                } else {
-                    quote_spanned!(span=> finish)
-                };
+                let (is_direct, callee) = (self.is_direct(test), callee(test));
                 self.expr(test);
-                quote_spanned!(span=> __sj::Watch::<__SjM>::start().#finish(#test))
+                match callee {
+                    Some(name) => {
+                        if let (Expr::MethodCall(call), true) = (&mut *test, name == "contains") {
+                            let range = &mut *call.receiver;
+                            replace(range, quote!(__sj::Within(&(#range))));
+                        }
+                        let text = name.to_string();
+                        quote_spanned!(name.span()=> __sj::Watch::<__SjM>::start().claim_call(#test, #text))
+                    }
+                    None if is_direct => quote_spanned!(span=> __sj::Watch::<__SjM>::start().claim(#test)),
+                    None => quote_spanned!(span=> __sj::Watch::<__SjM>::start().finish(#test)),
+                }
             }
         }
     }

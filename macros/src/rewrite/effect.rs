@@ -93,6 +93,24 @@ impl Rewriter<'_> {
         }
     }
 
+    /// What a `for` loop goes over. An arm that is not taken must not use up an iterator that outlives it.
+    pub(super) fn loop_items(&mut self, items: &mut Expr) {
+        let borrowed = match &*items {
+            Expr::Reference(borrow)
+                if borrow.mutability.is_some() && matches!(*borrow.expr, Expr::Path(_) | Expr::Field(_)) =>
+            {
+                let changed = self.analysis.variables.changed_through(&borrow.expr);
+                self.scope_of(&changed).map(|scope| (scope, borrow.expr.to_token_stream()))
+            }
+            _ => None,
+        };
+        self.expr(items);
+        if let Some((scope, place)) = borrowed {
+            let leave = self.leave_untaken(true);
+            replace(items, quote!({ if !__sj::Looped(&#place).allows(#scope) { #leave } #items }));
+        }
+    }
+
     pub(super) fn declare_deferred(&mut self, pattern: &mut Pat) -> TokenStream {
         struct MakeMutable;
 

@@ -85,13 +85,15 @@ pub fn rewrite(
         nested: Vec::new(),
         local_macros: Vec::new(),
         names: 0,
+        answer: None,
     };
+    let answer = rewriter.answer(function);
     let yields = !matches!(function.output, ReturnType::Default);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern);
     rewriter.function_body(parameters, as_block(&mut function.body), yields);
     let (defaults, body) = (rewriter.lookups.defaults(), &function.body);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern.clone()).collect();
-    (parameters, quote!({ #defaults #body }))
+    (parameters, quote!({ #defaults #answer #body }))
 }
 
 struct Rewriter<'a> {
@@ -117,6 +119,8 @@ struct Rewriter<'a> {
     /// The local macros whose rules have been rewritten.
     local_macros: Vec<Ident>,
     names: usize,
+    /// The boolean that the function ends in, if a caller can take it for a condition.
+    answer: Option<*const Expr>,
 }
 
 enum Frame {

@@ -82,6 +82,10 @@ impl Rewriter<'_> {
                 let attributes = take_cfg(expr);
                 match semicolon {
                     Some(_) => self.unused(expr),
+                    None if self.answer == Some(expr) => {
+                        let condition = self.condition(expr);
+                        super::replace(expr, quote!(#condition.get()));
+                    }
                     None => self.lifted_if(lift, expr),
                 }
                 if !attributes.is_empty() {

@@ -19,7 +19,7 @@ pub(crate) use nodes::{Graph, Node};
 pub(crate) use speculation::{Attempt, abandon, nested_in, spend};
 pub(crate) use tape::{Entry, Kind, Tape};
 pub use trace::Trace;
-pub(crate) use trace::{peek, trace};
+pub(crate) use trace::{Origin, peek, trace};
 
 use crate::number::{Active, Mode, Real};
 use speculation::{Attempts, COMPARISON_COST, MAX_COUNT};

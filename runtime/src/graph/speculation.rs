@@ -36,6 +36,8 @@ pub(crate) struct Attempts {
     made: usize,
     running: Vec<Attempt>,
     fuel: usize,
+    /// The first attempt that was not harmless.
+    pub(super) first_risk: Option<Site>,
     /// The innermost attempt that was running when unwinding began.
     failed: Option<Attempt>,
     // The rest is what earlier runs have taught.
@@ -64,6 +66,7 @@ impl Attempts {
         if cfg!(panic = "unwind") {
             silence_speculative_panics();
         }
+        self.first_risk = self.first_risk.or((!harmless).then_some(site));
         self.running.push(Attempt { ordinal: self.made, site });
         true
     }

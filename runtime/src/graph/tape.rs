@@ -63,6 +63,8 @@ pub(crate) struct Tape {
     pub(crate) lowered: Vec<(Node, Callee)>,
     /// The first thing that no tape can express.
     pub(super) refusal: Option<(&'static str, Site)>,
+    /// The first branch with an arm that ran untaken, and might have had an effect that nobody saw.
+    pub(crate) first_risk: Option<Site>,
     /// Whether all its numbers are `f32`.
     pub(crate) single: bool,
     /// For each node, its latest user, and the next user of its own newest argument.

@@ -15,8 +15,17 @@ pub(crate) struct Latest {
     /// If that is a test for less and has become an ordering, the test for greater.
     greater: Option<Recorded>,
     site: Site,
-    /// Whether the boolean at hand is this test and nothing more.
-    is_direct: bool,
+    origin: Origin,
+}
+
+/// What has last vouched that the boolean at hand is the latest test and nothing more.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// The comparison or predicate itself.
+    Test,
+    /// The twin of this name, which has returned it.
+    Twin(&'static str),
+    Obscure,
 }
 
 impl Recording {
@@ -87,19 +96,36 @@ impl Recording {
     /// Hears that the boolean at hand is `test`.
     pub(crate) fn tested(&mut self, test: Recorded, site: Site) {
         self.fix_latest();
-        self.latest =
-            (test.node != Node::CONSTANT).then_some(Latest { test, greater: None, site, is_direct: true });
+        self.latest = (test.node != Node::CONSTANT).then_some(Latest {
+            test,
+            greater: None,
+            site,
+            origin: Origin::Test,
+        });
     }
 
-    /// Hears that the boolean at hand may be more than the latest test.
-    pub(crate) fn obscure_latest(&mut self) {
-        self.latest.iter_mut().for_each(|latest| latest.is_direct = false);
+    pub(crate) fn attribute_latest(&mut self, origin: Origin) {
+        self.latest.iter_mut().for_each(|latest| latest.origin = origin);
     }
 
-    /// The latest test and its site, if the boolean at hand is just that.
-    pub(crate) fn claim_latest(&mut self) -> Option<(Node, Site)> {
-        let latest = self.latest.take_if(|latest| latest.is_direct && latest.greater.is_none())?;
+    /// The latest test and its site, if its origin and site show that the boolean at hand is just that.
+    pub(crate) fn claim_latest(&mut self, is_it: impl FnOnce(Origin, Site) -> bool) -> Option<(Node, Site)> {
+        let latest =
+            self.latest.take_if(|latest| latest.greater.is_none() && is_it(latest.origin, latest.site))?;
         Some((latest.test.node, latest.site))
+    }
+
+    pub(crate) fn checks(&self) -> usize {
+        self.tape.as_ref().map_or(0, |tape| tape.checks.len())
+    }
+
+    /// Puts the checks from `first` on at `site`, if they lie in the standard library.
+    pub(crate) fn blame(&mut self, first: usize, site: Site) {
+        self.fix_latest();
+        let checks = self.tape.iter_mut().flat_map(|tape| tape.checks.iter_mut().skip(first));
+        checks
+            .filter(|check| check.site.file().contains("library/core/"))
+            .for_each(|check| check.site = site);
     }
 
     /// The tests for less and for greater, if the call at `site` has just made an ordering of them.
@@ -225,6 +251,7 @@ pub(crate) fn trace(start: &dyn Fn() -> Tape, twin: &mut dyn FnMut() -> Vec<Reco
         });
     recording.fix_latest();
     let mut tape = recording.tape.unwrap_or_default();
+    tape.first_risk = recording.attempts.first_risk;
     let results = results
         .into_iter()
         .map(|result| {

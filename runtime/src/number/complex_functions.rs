@@ -162,18 +162,20 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.im.atan2(self.re)
     }
 
+    // Each is a single test, which is what a branch on it expects.
+
     #[track_caller]
     pub fn is_nan(self) -> bool {
-        self.re.is_nan() | self.im.is_nan()
+        (self.re.abs() + self.im.abs()).is_nan()
     }
 
     #[track_caller]
     pub fn is_finite(self) -> bool {
-        self.re.is_finite() & self.im.is_finite()
+        (self.re * T::zero() + self.im * T::zero()).is_finite()
     }
 
     #[track_caller]
     pub fn is_infinite(self) -> bool {
-        !self.is_nan() & !self.is_finite()
+        (self.re.abs() * T::of(0.5) + self.im.abs() * T::of(0.5)).is_infinite()
     }
 }

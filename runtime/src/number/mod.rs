@@ -17,6 +17,7 @@ mod sparse;
 pub(crate) mod table;
 mod taped;
 mod term;
+mod values;
 
 pub use active::Active;
 pub use complex::ActiveComplex;
@@ -29,3 +30,4 @@ pub use real::Real;
 pub(crate) use real::{Packed, Primitive};
 pub(crate) use sparse::{List, Pool, Sparse};
 pub use term::{Scalar, Term};
+pub(crate) use values::Values;

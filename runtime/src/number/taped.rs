@@ -28,7 +28,7 @@ impl<T: Real, M: Mode> Scalar for Active<T, M> {
 impl<T: Real, M: Mode> Term<Active<T, M>> {
     /// The outcome of this test, which the mode hears of.
     #[track_caller]
-    pub(super) fn decided(self) -> bool {
+    pub(crate) fn decided(self) -> bool {
         M::decide(self.0, Location::caller());
         !self.0.value.is_zero()
     }

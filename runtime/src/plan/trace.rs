@@ -6,7 +6,7 @@ use super::signature::Slices;
 use super::{Inputs, Signature, call};
 use crate::Error;
 use crate::graph::{self, Node, Recorded, Tape, Trace};
-use crate::number::{Active, Primitive};
+use crate::number::{Active, Primitive, Values};
 
 /// The tape at `x`, and the node of each real of the outputs.
 pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<(Tape, Vec<Node>), Error> {
@@ -43,5 +43,20 @@ fn trace_in<S: Signature>(
         outputs.into_iter().flatten().map(Recorded::of).collect()
     });
     outcome?;
-    tape.into_whole().map(|tape| (tape, results))
+    let tape = tape.into_whole()?;
+    if let Some(location) = tape.first_risk {
+        // The function is run again, with no arm but the taken ones. Its results must be the tape's to the bit.
+        let inputs: Vec<Active<S::Real, Values>> =
+            inputs.iter().map(|input| Active::constant(input.value)).collect();
+        let plain = call::run_first(f, Inputs::new(&inputs, &lengths), &mut Default::default())?;
+        let is_same = |(a, b): (f64, f64)| a == b || (a.is_nan() && b.is_nan());
+        let traced = results.iter().map(|result| tape.values[result.index()]);
+        if plain.len() != results.len()
+            || !plain.iter().map(|output| output.value.widened()).zip(traced).all(is_same)
+        {
+            let reason = "an arm that is not taken has a hidden effect, in this branch or a later one";
+            return Err(Error::NotCompilable { reason, location });
+        }
+    }
+    Ok((tape, results))
 }

@@ -3,10 +3,24 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Not;
+use std::panic::Location;
 
 use super::Fork;
-use crate::graph::{Node, Recorded, Site, current};
+use crate::graph::{Node, Origin, Recorded, Recording, Site, current};
 use crate::number::{Active, Mode, Op};
+
+/// The methods that are a single test, at their caller's site.
+const PREDICATES: [&str; 9] = [
+    "is_nan",
+    "is_infinite",
+    "is_finite",
+    "is_normal",
+    "is_subnormal",
+    "is_sign_positive",
+    "is_sign_negative",
+    "is_zero",
+    "contains",
+];
 
 /// Started before a boolean is computed, to learn whether a differentiated value had a say in it.
 pub struct Watch<M>(u64, PhantomData<M>);
@@ -14,15 +28,18 @@ pub struct Watch<M>(u64, PhantomData<M>);
 impl<M: Mode> Watch<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start() -> Self {
-        Self(if M::EXPLORES { current(|recording| recording.observations) } else { 0 }, PhantomData)
+        let so_far = |run: &mut Recording| if M::TAPES { run.checks() as u64 } else { run.observations };
+        Self(if M::EXPLORES { current(so_far) } else { 0 }, PhantomData)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn finish(self, value: bool) -> Condition<M> {
         let mut site = None;
-        if M::EXPLORES && !M::TAPES {
-            let here = std::panic::Location::caller();
+        let here = Location::caller();
+        if M::EXPLORES && M::TAPES {
+            current(|recording| recording.blame(self.0 as usize, here));
+        } else if M::EXPLORES {
             site = current(|run| (run.observations != self.0).then(|| run.unclaimed.take().unwrap_or(here)));
         }
         Condition { value, site, test: Node::CONSTANT, mode: PhantomData }
@@ -32,9 +49,26 @@ impl<M: Mode> Watch<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn claim(self, value: bool) -> Condition<M> {
+        self.claim_if(value, |origin, _| origin == Origin::Test)
+    }
+
+    /// The same for the result of the call of `name` that stands here: a predicate of a number, or a twin.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn claim_call(self, value: bool, name: &'static str) -> Condition<M> {
+        let here = Location::caller();
+        self.claim_if(value, |origin, site| {
+            origin == Origin::Twin(name)
+                || (origin == Origin::Test && site == here && PREDICATES.contains(&name))
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    fn claim_if(self, value: bool, is_it: impl FnOnce(Origin, Site) -> bool) -> Condition<M> {
         if M::EXPLORES
             && M::TAPES
-            && let Some((test, site)) = current(|recording| recording.claim_latest())
+            && let Some((test, site)) = current(|recording| recording.claim_latest(is_it))
         {
             return Condition { value, site: Some(site), test, mode: PhantomData };
         }
@@ -58,7 +92,7 @@ pub(super) fn compared<M: Mode, L: ?Sized, R: ?Sized>(outcome: bool) -> bool {
     }
 
     if M::EXPLORES && M::TAPES && !are::<f64, M, L, R>() && !are::<f32, M, L, R>() {
-        current(|recording| recording.obscure_latest());
+        current(|recording| recording.attribute_latest(Origin::Obscure));
     }
     outcome
 }

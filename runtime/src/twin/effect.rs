@@ -86,6 +86,16 @@ impl<T: Guarded + ?Sized> Target<'_, T> {
     }
 }
 
+/// `Looped(&v).allows(scope)` tells whether a loop over `&mut v` can run. It would use up an iterator.
+pub struct Looped<'a, T: ?Sized>(pub &'a T);
+
+impl<T: Iterator + ?Sized> Looped<'_, T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn allows<M: Mode>(self, scope: Scope<M>) -> bool {
+        scope.may_change()
+    }
+}
+
 /// `Place(&mut p).set(scope, v)` is `p = v` for the running arm alone.
 pub struct Place<'a, T>(pub &'a mut T);
 
@@ -179,7 +189,16 @@ pub fn failing(outcome: &impl Fallible) -> bool {
 }
 
 pub mod fallbacks {
-    use super::{Mode, Place, Scope, Target};
+    use super::{Looped, Mode, Place, Scope, Target};
+
+    pub trait NoIterator: Sized {
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn allows<M>(self, _: Scope<M>) -> bool {
+            true
+        }
+    }
+
+    impl<T: ?Sized> NoIterator for Looped<'_, T> {}
 
     pub trait Unguarded: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]

@@ -8,6 +8,7 @@
 
 #![allow(missing_docs, clippy::should_implement_trait, clippy::wrong_self_convention)]
 
+mod answer;
 mod argument;
 mod changes;
 mod condition;
@@ -26,10 +27,11 @@ mod types;
 mod value;
 mod verdict;
 
+pub use answer::{Answer, Within};
 pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
 pub use changes::{Change, Merges, Rewritable, Update};
 pub use condition::{Condition, Watch};
-pub use effect::{Deferred, Guarded, Place, Scope, Target, failing};
+pub use effect::{Deferred, Guarded, Looped, Place, Scope, Target, failing};
 pub use field::Field;
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use foreign::foreign_twins;
