@@ -1,12 +1,13 @@
 //! Takes backward Euler steps of the 2-D Brusselator, by Newton's method with faer's sparse LU.
 //!
 //! ```sh
-//! cargo run --release --example brusselator
+//! cargo run --release --example brusselator [-- --compile]
 //! ```
 
 #[path = "models/brusselator.rs"]
 mod model;
 mod progress;
+mod route;
 
 use std::error::Error;
 use std::time::{Duration, Instant};
@@ -14,8 +15,7 @@ use std::time::{Duration, Instant};
 use faer::linalg::solvers::Solve;
 use faer::sparse::linalg::solvers::{Lu, SymbolicLu};
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
-use sparse_jacobian::Options;
-use sparse_jacobian::prelude::*;
+use route::Route;
 
 const N: usize = 64;
 const STEPS: usize = 5;
@@ -29,14 +29,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let size = u.len();
     let f = model::brusselator::bind(N).outputs(size);
 
-    // Newton's matrix is I - dt J, so the pattern must hold the diagonal.
     let start = Instant::now();
-    let mut plan = f.prepare_with(&u, Options::default().diagonal(true))?;
+    let mut plan = Route::new(&f, &u)?;
     let preparing = start.elapsed();
-    println!("{size} unknowns, {} entries, {} colors", plan.jacobian().nnz(), plan.colors());
+    println!("{plan}");
 
     // The pattern never changes, so it is analyzed once. Read by columns, its rows are the transpose.
-    let (starts, indices, _) = plan.jacobian().to_owned().into_raw_storage();
+    let pattern = plan.jacobian()?;
+    let identity: Vec<f64> = pattern.iter().map(|(_, (i, j))| f64::from(i == j)).collect();
+    let (starts, indices, _) = pattern.into_raw_storage();
     let transpose = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &indices);
     let analysis = SymbolicLu::try_new(transpose)?;
 
@@ -46,10 +47,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let previous = u.clone();
         for iteration in 0.. {
             let start = Instant::now();
-            plan.evaluate(&f, &u)?;
+            let (rates, slopes) = plan.evaluate(&f, &u)?;
             evaluating.push(start.elapsed());
 
-            let mut residual = faer::Col::from_fn(size, |i| u[i] - previous[i] - DT * plan.value()[i]);
+            let mut residual = faer::Col::from_fn(size, |i| u[i] - previous[i] - DT * rates[i]);
             print!(" {:.1e}", residual.norm_max());
             if residual.norm_max() < TOLERANCE {
                 break;
@@ -58,8 +59,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
 
             let start = Instant::now();
-            let entries = plan.jacobian().into_iter();
-            let values: Vec<f64> = entries.map(|(slope, (i, j))| f64::from(i == j) - DT * slope).collect();
+            let values: Vec<f64> = identity.iter().zip(slopes).map(|(one, slope)| one - DT * slope).collect();
             let lu = Lu::try_new_with_symbolic(analysis.clone(), SparseColMatRef::new(transpose, &values))?;
             lu.solve_transpose_in_place(&mut residual);
             u.iter_mut().zip(residual.iter()).for_each(|(u, correction)| *u -= correction);
@@ -68,7 +68,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!();
     }
 
-    println!("prepare, once:            {preparing:.2?}");
+    println!("set-up, once:             {preparing:.2?}");
     println!("value and Jacobian, each: {:.2?}", mean(&evaluating));
     println!("LU and solve, each:       {:.2?}", mean(&solving));
     Ok(())

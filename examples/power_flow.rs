@@ -1,7 +1,7 @@
 //! Writes the Jacobian of a power grid's injections, at its stored voltages, as Matrix Market.
 //!
 //! ```sh
-//! cargo run --release --example power_flow -- FOLDER OUT.mtx
+//! cargo run --release --example power_flow -- FOLDER OUT.mtx [--compile]
 //! ```
 //!
 //! `FOLDER` holds the two tables that `formats/grid.rs` describes. The rows are the active and then the
@@ -10,43 +10,37 @@
 mod formats;
 #[path = "models/power_flow.rs"]
 mod model;
+mod route;
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use sparse_jacobian::prelude::*;
+use route::Route;
 
 fn main() -> ExitCode {
     formats::exit(run())
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let arguments: Vec<PathBuf> =
+        std::env::args_os().skip(1).filter(|argument| argument != route::FLAG).map(PathBuf::from).collect();
     let [folder, output] = &arguments[..] else {
-        return Err("usage: power_flow FOLDER OUT.mtx".into());
+        return Err("usage: power_flow FOLDER OUT.mtx [--compile]".into());
     };
     let case = formats::grid::read(folder)?;
     let (voltages, grid) = model::input(&case);
 
     let f = model::power_flow::bind(&grid).outputs(voltages.len());
     let start = Instant::now();
-    let mut plan = f.prepare(&voltages)?;
+    let mut plan = Route::new(&f, &voltages)?;
     let prepared = Instant::now();
     plan.evaluate(&f, &voltages)?;
     let evaluated = Instant::now();
 
-    let jacobian = plan.jacobian();
-    formats::matrix_market::write(output, jacobian)?;
-    println!("{} buses, {} branches", case.buses.len(), case.branches.len());
-    println!(
-        "{} by {}, {} entries, {} colors",
-        jacobian.rows(),
-        jacobian.cols(),
-        jacobian.nnz(),
-        plan.colors()
-    );
-    println!("prepare {:.2?}, evaluate {:.2?}", prepared - start, evaluated - prepared);
+    formats::matrix_market::write(output, plan.jacobian()?.view())?;
+    println!("{} buses, {} branches\n{plan}", case.buses.len(), case.branches.len());
+    println!("set-up {:.2?}, evaluate {:.2?}", prepared - start, evaluated - prepared);
     Ok(())
 }

@@ -73,6 +73,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/functions.md")]
 #[doc = include_str!("../../docs/language.md")]
 #[doc = include_str!("../../docs/patterns.md")]
+#[doc = include_str!("../../docs/compile.md")]
 #[doc = include_str!("../../docs/conventions.md")]
 #[doc = include_str!("../../docs/reverse.md")]
 #[doc = include_str!("../../docs/arrays.md")]

@@ -55,7 +55,7 @@ fn branches_become_selects(device: &impl Device) -> Result<(), Error> {
 }
 
 const FIRST_LINE: u32 = line!();
-#[sparse_jacobian]
+#[sparse_jacobian(wrt = x)]
 fn fixed(x: &[f64], table: &[f64; 3]) -> Vec<f64> {
     let looked_up = table[x[0] as usize] * x[0];
     let mut halved = x[1];

@@ -63,7 +63,7 @@ fn a_network_is_summed_in_segments(device: &impl Device) -> Result<(), Error> {
 fn the_kernels_do_not_grow_in_number_with_the_problem() {
     let ring = |n: usize| (0..n).map(|k| [k, (k + 1) % n]).collect::<Vec<_>>();
     for (name, network) in [("ring", &ring as &dyn Fn(usize) -> _), ("tree", &pipes)] {
-        let [small, large] = [400, 4000]
+        let [small, large] = [2000, 8000]
             .map(|n| fluxes::bind(&network(n)).outputs(n).compile(&Cpu::default(), &vec![0.5; n]).unwrap());
         assert!(small.kernels() == large.kernels() && large.kernels() < 12, "{name}:\n{small}\n{large}");
     }

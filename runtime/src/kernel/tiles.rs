@@ -85,8 +85,8 @@ impl Kernel {
 
 /// Whether a stretch starts at each row. A stream that is to have a table loses its step.
 fn breaks(streams: &[&Stream], steps: &mut [Option<i64>], count: usize) -> Vec<bool> {
-    let (mut breaks, mut total, mut tiled) = (vec![false; count], 0, Vec::new());
-    for (number, (stream, step)) in streams.iter().zip(&mut *steps).enumerate() {
+    let (mut breaks, mut total, mut tiled) = (vec![false; count], 0, 0);
+    for (stream, step) in streams.iter().zip(&mut *steps) {
         let Some(usual) = *step else { continue };
         let own: Vec<usize> = (1..count).filter(|&row| stream.step(row) != usual).collect();
         let more = own.iter().filter(|&&row| !breaks[row]).count();
@@ -95,11 +95,11 @@ fn breaks(streams: &[&Stream], steps: &mut [Option<i64>], count: usize) -> Vec<b
         } else if !own.is_empty() {
             own.into_iter().for_each(|row| breaks[row] = true);
             total += more;
-            tiled.push(number);
+            tiled += 1;
         }
     }
     // Tiles are not worth their cost where most of the tables stay.
-    if tiled.len() < steps.iter().filter(|step| step.is_none()).count() && total * TILE > count {
+    if tiled < steps.iter().filter(|step| step.is_none()).count() {
         steps.fill(None);
         breaks.fill(false);
     }

@@ -80,12 +80,11 @@ impl<M: Mode> Fork<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn order(&mut self, watch: Watch<M>, actual: Ordering) -> Ordering {
-        let mut is = watch.finish(actual.is_lt());
         let (here, mut greater) = (Location::caller(), Node::CONSTANT);
-        if M::EXPLORES
-            && M::TAPES
-            && let Some(tests) = current(|recording| recording.claim_order(here))
-        {
+        let tests =
+            if M::EXPLORES && M::TAPES { current(|recording| recording.claim_order(here)) } else { None };
+        let mut is = watch.finish(actual.is_lt());
+        if let Some(tests) = tests {
             (is.site, [is.test, greater]) = (Some(here), tests);
         }
         if self.decide(is) {
