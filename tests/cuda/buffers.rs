@@ -1,5 +1,6 @@
 //! The user's own streams and buffers.
 
+use sparse_jacobian::array::Array;
 use sparse_jacobian::cudarc::driver::{CudaContext, DevicePtr, result};
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cuda, Error};
@@ -28,6 +29,18 @@ fn a_borrowed_buffer_is_read_in_place_and_stays_the_users() -> Outcome {
     let too_long = plan.evaluate(cuda.borrow(&buffer)?.as_slice());
     assert!(matches!(too_long, Err(Error::InputLength { expected: 3, found: 4, .. })));
     assert_eq!(other_stream.clone_dtoh(&buffer)?, [7.0, 2.0, 3.0, 5.0]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a CUDA device"]
+fn an_array_takes_over_a_buffer_where_it_lies() -> Outcome {
+    let cuda = Cuda::new(0)?;
+    let (stream, buffer) = (cuda.stream(), cuda.stream().clone_htod(&[2.0_f32, 3.0, 5.0])?);
+    let address = buffer.device_ptr(stream).0;
+    let array = Array::from_cuda(&cuda, buffer)?;
+    assert_eq!(array.as_slice()?.view().device_ptr(stream).0, address);
+    assert_eq!((&array * &array).to_vec()?, [4.0, 9.0, 25.0]);
     Ok(())
 }
 

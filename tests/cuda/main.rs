@@ -5,6 +5,8 @@
 //! cargo test --features cuda --test cuda -- --include-ignored --skip emulated   # on a GPU
 //! ```
 
+#[path = "../support/allocations.rs"]
+mod allocations;
 #[path = "../../examples/models/brusselator.rs"]
 mod brusselator;
 mod buffers;

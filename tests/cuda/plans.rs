@@ -4,6 +4,7 @@ use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Cuda, Error};
 
 use crate::Outcome;
+use crate::allocations::allocations;
 use crate::brusselator::{brusselator, input};
 use crate::emulator::{Counts, counted};
 use crate::oracle::{assert_close, dense, differences, in_place, points};
@@ -98,6 +99,7 @@ fn emulated_evaluation_only_launches_kernels() -> Outcome {
     let launches = Counts { launches: plan.kernels(), ..Counts::default() };
     assert_eq!(counted(|| plan.evaluate(cuda.borrow(&buffer)?.as_slice())), (Ok(()), launches));
     assert_eq!(counted(|| plan.evaluate(&x)), (Ok(()), Counts { bytes_to_device: 8 * x.len(), ..launches }));
+    assert_eq!(allocations(|| plan.evaluate(cuda.borrow(&buffer).unwrap().as_slice()).unwrap()), 0);
     assert_eq!(counted(|| plan.value().to_vec()).1.bytes_to_host, 8 * x.len());
     Ok(())
 }

@@ -3,10 +3,11 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use cudarc::driver::{CudaView, DevicePtr};
+use cudarc::driver::{CudaSlice, CudaView, DevicePtr};
 
 use super::driver::failed;
 use super::{Cuda, Memory};
+use crate::array::Array;
 use crate::{DeviceSlice, Element, Error};
 
 /// A cudarc buffer that is lent to a [`Cuda`] device, by [`Cuda::borrow`].
@@ -26,16 +27,35 @@ impl Cuda {
         &'a self,
         buffer: &'a impl DevicePtr<T>,
     ) -> Result<CudaBorrow<'a, T>, Error> {
+        let address = self.settled(buffer)?;
+        // SAFETY: the buffer has these bytes for as long as it is borrowed. The alias is only read, and
+        // is leaked rather than dropped.
+        let alias = unsafe { self.stream.upgrade_device_ptr(address, buffer.num_bytes()) };
+        Ok(CudaBorrow { device: self, alias: Some(alias.into()), buffer: PhantomData })
+    }
+
+    /// The buffer's address, once all that was started on it has finished.
+    fn settled<T>(&self, buffer: &impl DevicePtr<T>) -> Result<u64, Error> {
         let home = buffer.stream();
         if home.context() != self.stream.context() {
             return Err(Error::DeviceMismatch);
         }
         let (address, _) = buffer.device_ptr(home);
-        home.synchronize().map_err(failed("waiting for a buffer"))?;
-        // SAFETY: the buffer has these bytes for as long as it is borrowed. The alias is only read, and
-        // is leaked rather than dropped.
-        let alias = unsafe { self.stream.upgrade_device_ptr(address, buffer.num_bytes()) };
-        Ok(CudaBorrow { device: self, alias: Some(alias.into()), buffer: PhantomData })
+        home.synchronize().map(|()| address).map_err(failed("waiting for a buffer"))
+    }
+}
+
+impl<T: Element> Array<T, Cuda> {
+    /// A vector that takes over a cudarc buffer, with no copy.
+    ///
+    /// # Errors
+    /// As for [`Cuda::borrow`], or if there are 2³¹ elements or more.
+    pub fn from_cuda(device: &Cuda, buffer: CudaSlice<T>) -> Result<Self, Error> {
+        device.settled(&buffer)?;
+        let (home, len, bytes) = (buffer.stream().clone(), buffer.len(), buffer.num_bytes());
+        // SAFETY: these are the buffer's bytes, and its old handle is gone.
+        let memory = unsafe { home.upgrade_device_ptr(buffer.leak(), bytes) };
+        Self::from_memory(device, memory.into(), len)
     }
 }
 
