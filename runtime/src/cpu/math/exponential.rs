@@ -14,14 +14,14 @@ const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 const EXPONENT_BIAS: f64 = 1023.0;
 
 /// Defers results that are not normal numbers, or nearly so.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn exp<T: Precision>(x: T) -> Attempt {
     let x: f64 = x.into();
     Attempt { value: exp_unchecked::<T>(x), deferred: x.abs() > T::EXP_LIMIT }
 }
 
 /// Defers positive subnormal and infinite arguments.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn ln<T: Precision>(x: T) -> Attempt {
     let x: f64 = x.into();
     let not_positive = select(x == 0.0, f64::NEG_INFINITY, f64::NAN);
@@ -30,7 +30,7 @@ pub(super) fn ln<T: Precision>(x: T) -> Attempt {
 }
 
 /// Defers zero, subnormal and infinite bases, exponents that are not finite, and the results that [`exp`] does.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn powf<T: Precision>(a: T, b: T) -> Attempt {
     let (a, b): (f64, f64) = (a.into(), b.into());
     let (exponent, magnitude) = if T::FULL {
@@ -52,25 +52,25 @@ pub(super) fn powf<T: Precision>(a: T, b: T) -> Attempt {
 
 /// Whether `x` is positive and normal. Both ends are left out, or the optimizer would recognize a test of
 /// the float's class, which it does not vectorize.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_ordinary(x: f64) -> bool {
     (x > f64::MIN_POSITIVE) & (x < f64::MAX)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_integer(x: f64) -> bool {
     x.trunc() == x
 }
 
 /// The integer `k` nearest to `x / ln 2`, and `2ᵏ`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn nearest_octave(x: f64) -> (f64, f64) {
     let rounded = x.mul_add(LOG2_E, ROUNDER + EXPONENT_BIAS);
     (rounded - (ROUNDER + EXPONENT_BIAS), f64::from_bits(rounded.to_bits() << FRACTION_BITS))
 }
 
 /// `exp(x) = 2ᵏ exp(r)`, where `r = x - k ln 2`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn exp_unchecked<T: Precision>(x: f64) -> f64 {
     let (k, scale) = nearest_octave(x);
     let r = k.mul_add(-LN_2, x);
@@ -79,7 +79,7 @@ fn exp_unchecked<T: Precision>(x: f64) -> f64 {
 }
 
 /// [`exp_unchecked`] with only one large rounding, so that a power such as 10² comes out exact.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn exp_extended(x: Extended) -> f64 {
     let (k, scale) = nearest_octave(x.high);
     let r = Extended::sum(k.mul_add(-LN_2, x.high), k.mul_add(-LN_2_LOW, x.low));
@@ -89,7 +89,7 @@ fn exp_extended(x: Extended) -> f64 {
 }
 
 /// Splits a positive normal number into `(k, m)` with `x = 2ᵏ m` and `√½ ≤ m < √2`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn split_octave(x: f64) -> (f64, f64) {
     let start = FRAC_1_SQRT_2.to_bits();
     // The offset carries into the exponent field just when the significand is √2 or more.
@@ -100,7 +100,7 @@ fn split_octave(x: f64) -> (f64, f64) {
 }
 
 /// `ln(x) = k ln 2 + 2 atanh(s)`, where `s = (m - 1) / (m + 1)`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ln_unchecked<T: Precision>(x: f64) -> f64 {
     let (k, m) = split_octave(x);
     let f = m - 1.0;
@@ -115,7 +115,7 @@ fn ln_unchecked<T: Precision>(x: f64) -> f64 {
 }
 
 /// [`ln_unchecked`] to about 64 bits, as `k ln 2 + 2s + s³ (2/3 + s² P(s²))`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ln_extended(x: f64) -> Extended {
     let (k, m) = split_octave(x);
     let f = m - 1.0;
@@ -147,19 +147,19 @@ struct Extended {
 
 impl Extended {
     /// Exact if `large` is zero or `|large| ≥ |small|`. Otherwise off by at most an ULP of `small`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sum(large: f64, small: f64) -> Self {
         let high = large + small;
         Self { high, low: (large - high) + small }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn product(a: f64, b: f64) -> Self {
         let high = a * b;
         Self { high, low: a.mul_add(b, -high) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn plus_small(self, small: f64) -> Self {
         Self { high: self.high, low: self.low + small }
     }

@@ -66,27 +66,27 @@ macro_rules! lanes {
 macro_rules! impl_math {
     ($float:ty) => {
         impl Math for $float {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn exp_lanes(x: [Self; LANES]) -> [Self; LANES] {
                 lanes!(|i| exponential::exp(x[i]), x[i].exp())
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn ln_lanes(x: [Self; LANES]) -> [Self; LANES] {
                 lanes!(|i| exponential::ln(x[i]), x[i].ln())
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn sin_lanes(x: [Self; LANES]) -> [Self; LANES] {
                 lanes!(|i| trigonometric::sin_cos(x[i]).0, x[i].sin())
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn cos_lanes(x: [Self; LANES]) -> [Self; LANES] {
                 lanes!(|i| trigonometric::sin_cos(x[i]).1, x[i].cos())
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn sin_cos_lanes(x: [Self; LANES]) -> ([Self; LANES], [Self; LANES]) {
                 let (mut sin, mut cos, mut deferred) = ([0.0; LANES], [0.0; LANES], [false; LANES]);
                 for i in 0..LANES {
@@ -100,7 +100,7 @@ macro_rules! impl_math {
                 (sin, cos)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn powf_lanes(a: [Self; LANES], b: [Self; LANES]) -> [Self; LANES] {
                 lanes!(|i| exponential::powf(a[i], b[i]), a[i].powf(b[i]))
             }
@@ -112,7 +112,7 @@ impl_math!(f64);
 impl_math!(f32);
 
 /// Unlike [`Iterator::any`], this has no early exit, which would test the lanes one by one.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn any(flags: [bool; LANES]) -> bool {
     let mut any = false;
     for flag in flags {
@@ -122,7 +122,7 @@ fn any(flags: [bool; LANES]) -> bool {
 }
 
 /// Replaces the deferred lanes. Handing `y` to the cold function would keep it in memory on the hot path.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn resolve<T: Copy>(y: &mut [T; LANES], deferred: [bool; LANES], fallback: impl Fn(usize) -> T) {
     #[cold]
     #[inline(never)]
@@ -137,7 +137,7 @@ fn resolve<T: Copy>(y: &mut [T; LANES], deferred: [bool; LANES], fallback: impl 
 }
 
 /// The polynomial with these coefficients, lowest first. Horner's rule on pairs halves the latency.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn polynomial(coefficients: &[f64], x: f64) -> f64 {
     let (mut rest, mut sum) = match coefficients {
         [rest @ .., low, high] if rest.len() % 2 == 0 => (rest, high.mul_add(x, *low)),

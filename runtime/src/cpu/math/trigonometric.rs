@@ -14,7 +14,7 @@ const LIMIT: f64 = (1 << 28) as f64;
 const SIGN: u64 = 1 << 63;
 
 /// Defers both results for huge and infinite arguments.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn sin_cos<T: Precision>(x: T) -> (Attempt, Attempt) {
     let x: f64 = x.into();
 
@@ -39,7 +39,7 @@ pub(super) fn sin_cos<T: Precision>(x: T) -> (Attempt, Attempt) {
 }
 
 /// Negates `x` if the top bit of `condition` is set.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn negate_if(x: f64, condition: u64) -> f64 {
     f64::from_bits(x.to_bits() ^ (condition & SIGN))
 }
