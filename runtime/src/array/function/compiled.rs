@@ -162,7 +162,9 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
         for (input, (supplied, shape)) in x.each().zip(&self.shapes).enumerate() {
             let (device, found, place) = match supplied {
                 Supplied::Slice(slice, _) => (slice.device, slice.len(), (slice.memory, slice.offset)),
-                Supplied::Array(array) if array.shape != *shape && array.len() == shape.iter().product() => {
+                Supplied::Array(array)
+                    if array.shape != *shape && array.len() == shape.iter().product::<usize>() =>
+                {
                     let own = &array.shape;
                     return Err(misfit(format!(
                         "a plan for the shape {shape:?} was given {own:?}; reshape the input"
