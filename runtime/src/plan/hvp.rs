@@ -9,7 +9,7 @@ use super::linearization::multiply;
 use super::recorder::{Recorder, narrow, widen};
 use super::{Function, Signature};
 use crate::Error;
-use crate::reverse::{Curvature, Hessian, Shape, Work};
+use crate::reverse::{Curvature, Hessian, Work};
 
 /// The Hessian of the function `S` at one point, known by its products.
 ///
@@ -33,7 +33,6 @@ use crate::reverse::{Curvature, Hessian, Shape, Work};
 /// ```
 pub struct HvpPlan<S: Signature> {
     pub(super) recorder: Recorder<S, true>,
-    shape: Shape,
     pub(super) curvature: Curvature,
     work: Work<f64>,
     gradient: Vec<S::Real>,
@@ -52,8 +51,8 @@ impl<S: Signature> HvpPlan<S> {
         let mut recorder = Recorder::new(f, x, false)?;
         recorder.record(f, x).map_err(Error::in_second_order)?;
         let zeros = vec![S::Real::zero(); recorder.unknowns];
-        let (shape, curvature, work) = Default::default();
-        let mut plan = Self { recorder, shape, curvature, work, gradient: zeros.clone(), product: zeros };
+        let (curvature, work) = Default::default();
+        let mut plan = Self { recorder, curvature, work, gradient: zeros.clone(), product: zeros };
         plan.check(f, x, multipliers)?;
         plan.weigh(multipliers);
         Ok(plan)
@@ -86,8 +85,8 @@ impl<S: Signature> HvpPlan<S> {
     }
 
     fn weigh(&mut self, multipliers: Multipliers<'_, S>) -> bool {
+        let moved = self.recorder.tape.has_moved();
         let (tape, one) = (&self.recorder.tape, [S::Real::one()]);
-        let moved = self.shape.moves_to(tape);
         self.curvature.update(tape, moved);
         let seed = |slots: &mut [f64]| widen(multipliers.unwrap_or(&one), slots);
         narrow(self.curvature.weigh(tape, self.work.fit_both(tape), seed), &mut self.gradient);

@@ -18,7 +18,7 @@ use super::{Function, Signature};
 use crate::Error;
 use crate::coloring::Scheme;
 use crate::pattern::Pattern;
-use crate::reverse::{Curvature, Lanes, Shape, Work};
+use crate::reverse::{Curvature, Lanes, Work};
 
 /// The gradient of `sum(W * J)`, entry by entry, for the Jacobian `J` of the function `S`.
 ///
@@ -47,7 +47,6 @@ pub struct Pullback<S: Signature> {
     sides: Sides,
     /// How many there are.
     weights: usize,
-    shape: Shape,
     guard: Guard,
     curvature: Curvature,
     lanes: Work<Lanes>,
@@ -80,14 +79,13 @@ impl<S: Signature> Pullback<S> {
         }
         let coloring =
             cheaper_than_columns(&pattern)?.map_or_else(|| color(&pattern, Scheme::Columns), Ok)?;
-        let (shape, guard, curvature, lanes, sum) = Default::default();
+        let (guard, curvature, lanes, sum) = Default::default();
         let mut plan = Self {
             gradient: vec![S::Real::zero(); recorder.unknowns + recorder.followed()],
             recorder: recorder.with_outputs(pattern.rows()),
             sides: Sides::new(&coloring, targets),
             weights: weights.nnz(),
             pattern,
-            shape,
             guard,
             curvature,
             lanes,
@@ -115,9 +113,9 @@ impl<S: Signature> Pullback<S> {
 
     fn run(&mut self, f: &impl Function<S>, x: S::Input<'_>, weights: &[S::Entry]) -> Result<(), Error> {
         self.recorder.record(f, x).map_err(Error::in_second_order)?;
+        let moved = self.recorder.tape.has_moved();
         let Self { sides, curvature, lanes, sum, .. } = self;
         let (tape, weights): (_, &[S::Real]) = (&self.recorder.tape, bytemuck::cast_slice(weights));
-        let moved = self.shape.moves_to(tape);
         curvature.update(tape, moved);
         curvature.start_pullback(tape, moved, sum.fit(tape));
         // An entry that is zero here may still have a gradient, so zeros excuse nothing.

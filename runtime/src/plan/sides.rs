@@ -10,7 +10,7 @@ use super::recorder::Recorder;
 use crate::Error;
 use crate::coloring::{self, Coloring, Scheme, lower_bound};
 use crate::pattern::Pattern;
-use crate::reverse::{Forward, LANES, Lanes, Product, Reverse, Shape, Tags, Tape, Work};
+use crate::reverse::{Forward, LANES, Lanes, Product, Reverse, Tags, Tape, Work};
 
 /// What it costs to write a tape, and to sweep it once, in lanes of duals.
 const TAPE_COST: usize = 24;
@@ -93,7 +93,6 @@ pub(super) struct Sweeps<S: Signature> {
     sides: Sides,
     /// Made at the first evaluation.
     recorder: Option<Recorder<S, false>>,
-    shape: Shape,
     guard: Guard,
     work: Work<Lanes>,
 }
@@ -102,8 +101,8 @@ impl<S: Signature> Sweeps<S> {
     /// `places` says where each entry is stored.
     pub(super) fn new(coloring: Coloring, places: &[u32]) -> Self {
         let sides = Sides::new(&coloring, places.iter().copied().map(Some).collect());
-        let (shape, guard, work) = Default::default();
-        Self { coloring, sides, recorder: None, shape, guard, work }
+        let (guard, work) = Default::default();
+        Self { coloring, sides, recorder: None, guard, work }
     }
 
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
@@ -119,15 +118,14 @@ impl<S: Signature> Sweeps<S> {
         };
         recorder.record(call.f, call.x)?;
         call.results.value.copy_from_slice(&recorder.value);
-        let tape = &recorder.tape;
+        let (moved, tape) = (recorder.tape.has_moved(), &recorder.tape);
         sides.columns.read(&Forward(tape), self.work.fit(tape), call.results.entries);
         sides.rows.read(&Reverse(tape), &mut self.work, call.results.entries);
         if !call.guarded {
             return Ok(None);
         }
         guard.past_zeros.fit(tape);
-        let stray =
-            guard.by_shape(self.shape.moves_to(tape), |work| sides.stray(pattern, tape, work.fit(tape)));
+        let stray = guard.by_shape(moved, |work| sides.stray(pattern, tape, work.fit(tape)));
         Ok(stray.and_then(|_| sides.stray(pattern, tape, &mut guard.past_zeros)))
     }
 

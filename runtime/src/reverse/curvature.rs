@@ -34,7 +34,8 @@ impl Part {
         for (origin, (step, marks)) in whole.steps.iter().zip(&marks[1 + whole.inputs..]).enumerate() {
             let place = (marks & mark != 0).then(|| {
                 origins.push(origin as u32);
-                tape.push(Step { from: step.from.map(|slot| places[slot as usize]), ..*step })
+                tape.steps.push(Step { from: step.from.map(|slot| places[slot as usize]), ..*step });
+                tape.slots() as u32 - 1
             });
             places.push(place.unwrap_or(0));
         }

@@ -16,4 +16,4 @@ pub(crate) use modes::{Link, Taping};
 pub(crate) use pattern::second_order_pattern;
 pub(crate) use replay::{Replay, replay_hvp};
 pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};
-pub(crate) use tape::{Shape, Tape};
+pub(crate) use tape::Tape;

@@ -44,16 +44,16 @@ impl Link {
 }
 
 /// A new slot for the sum of two derivatives.
-#[inline(never)]
+#[inline]
 fn step(a: Link, b: Link) -> u32 {
-    current(|tape| tape.push(Step { from: [a.slot, b.slot], slopes: [a.slope, b.slope] }))
+    current(|tape| tape.write_step(Step { from: [a.slot, b.slot], slopes: [a.slope, b.slope] }))
 }
 
 /// Notes the term `coefficient * a * b` of `result`.
 #[inline]
 fn bend(result: u32, [a, b]: [Link; 2], coefficient: impl Real) {
     let coefficient = a.times(coefficient).times(b.slope).slope;
-    current(|tape| tape.bends.push(Bend { result, factors: [a.slot, b.slot], coefficient }));
+    current(|tape| tape.write_bend(Bend { result, factors: [a.slot, b.slot], coefficient }));
 }
 
 /// The mode that writes a tape. That of second order has to know each operation by name.

@@ -24,6 +24,9 @@ pub(super) struct Bend {
 }
 
 /// Its slots are the constant, the inputs, and one for each step. The last steps are the outputs.
+///
+/// Its *shape* is all of it but the numbers. Each run writes over the last and notes whether that changes,
+/// so that what follows from the shape alone is seldom worked out again.
 #[derive(Default)]
 pub(crate) struct Tape {
     pub(super) inputs: usize,
@@ -31,24 +34,42 @@ pub(crate) struct Tape {
     pub(super) steps: Vec<Step>,
     /// Only a run of second order leaves any.
     pub(super) bends: Vec<Bend>,
+    /// How many of both the run in progress has written.
+    written: [usize; 2],
     /// The capacity of both when room was last made.
     settled: [usize; 2],
+    /// Whether the shape is the same as when that was last asked.
+    kept_shape: bool,
 }
 
 thread_local! {
     /// Between runs it is empty. With nothing to drop, an access is a plain load.
-    static CURRENT: RefCell<ManuallyDrop<Tape>> = const {
-        RefCell::new(ManuallyDrop::new(Tape { inputs: 0, outputs: 0, steps: Vec::new(), bends: Vec::new(), settled: [0; 2] }))
-    };
+    static CURRENT: RefCell<ManuallyDrop<Tape>> = const { RefCell::new(ManuallyDrop::new(Tape::EMPTY)) };
 }
 
 /// Gives access to the tape that is being written.
 #[inline(always)]
 pub(super) fn current<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
-    CURRENT.with(|tape| access(&mut tape.borrow_mut()))
+    // Unlike `with`, this is sure to be inlined.
+    CURRENT
+        .try_with(
+            #[inline(always)]
+            |tape| access(&mut tape.borrow_mut()),
+        )
+        .expect("it is never dropped")
 }
 
 impl Tape {
+    const EMPTY: Self = Self {
+        inputs: 0,
+        outputs: 0,
+        steps: Vec::new(),
+        bends: Vec::new(),
+        written: [0; 2],
+        settled: [0; 2],
+        kept_shape: false,
+    };
+
     /// Starts afresh with this many inputs, and takes down what `twin` does.
     pub(crate) fn record<R>(&mut self, inputs: usize, twin: impl FnOnce() -> R) -> R {
         struct Lent<'a>(&'a mut Tape);
@@ -59,11 +80,27 @@ impl Tape {
             }
         }
 
-        self.inputs = inputs;
-        self.steps.clear();
-        self.bends.clear();
+        (self.inputs, self.written) = (inputs, [0; 2]);
         current(|tape| std::mem::swap(tape, self));
         (Lent(self), twin()).1
+    }
+
+    /// Returns the new slot.
+    #[inline(always)]
+    pub(super) fn write_step(&mut self, step: Step) -> u32 {
+        let old = write(&mut self.steps, &mut self.written[0], step);
+        if old.is_none_or(|old| old.from != step.from) {
+            self.kept_shape = false;
+        }
+        (self.inputs + self.written[0]) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn write_bend(&mut self, bend: Bend) {
+        let old = write(&mut self.bends, &mut self.written[1], bend);
+        if old.is_none_or(|old| (old.result, old.factors) != (bend.result, bend.factors)) {
+            self.kept_shape = false;
+        }
     }
 
     /// Ends a recording with a step for each output.
@@ -72,21 +109,14 @@ impl Tape {
         outputs: &[Active<T, Taping<SECOND_ORDER>>],
     ) -> Result<(), Error> {
         self.outputs = outputs.len();
-        let links = outputs.iter().map(|output| output.tangent);
-        self.steps.extend(links.map(|link| Step { from: [link.slot, 0], slopes: [link.slope, 1.0] }));
+        for link in outputs.iter().map(|output| output.tangent) {
+            self.write_step(Step { from: [link.slot, 0], slopes: [link.slope, 1.0] });
+        }
+        self.kept_shape &= self.written == [self.steps.len(), self.bends.len()];
+        self.steps.truncate(self.written[0]);
+        self.bends.truncate(self.written[1]);
         self.make_room(SECOND_ORDER);
         Error::check_limit("operations", self.slots(), u32::MAX as usize)
-    }
-
-    #[inline(always)]
-    pub(super) fn push(&mut self, step: Step) -> u32 {
-        crate::number::check_thread(self.inputs > 0);
-        self.steps.push(step);
-        (self.inputs + self.steps.len()) as u32
-    }
-
-    pub(super) fn slots(&self) -> usize {
-        1 + self.inputs + self.steps.len()
     }
 
     /// After a run that had to allocate, makes room for runs that take a path twice as long.
@@ -100,6 +130,15 @@ impl Tape {
         }
     }
 
+    /// Whether the shape has changed since this was last asked.
+    pub(crate) fn has_moved(&mut self) -> bool {
+        !std::mem::replace(&mut self.kept_shape, true)
+    }
+
+    pub(super) fn slots(&self) -> usize {
+        1 + self.inputs + self.steps.len()
+    }
+
     /// The most slots that it holds without allocating.
     pub(crate) fn room(&self) -> usize {
         1 + self.inputs + self.steps.capacity()
@@ -110,31 +149,17 @@ impl Tape {
     }
 }
 
-/// A tape without its numbers. What follows from that alone is worked out again only when it changes.
-#[derive(Default)]
-pub(crate) struct Shape {
-    /// Whether there has been a tape.
-    known: bool,
-    steps: Vec<[u32; 2]>,
-    bends: Vec<(u32, [u32; 2])>,
-}
-
-impl Shape {
-    /// Takes the shape of `tape`, and tells whether that is a new one.
-    pub(crate) fn moves_to(&mut self, tape: &Tape) -> bool {
-        let steps = follow(&mut self.steps, &tape.steps, |step| step.from);
-        let bends = follow(&mut self.bends, &tape.bends, |bend| (bend.result, bend.factors));
-        !std::mem::replace(&mut self.known, true) || steps || bends
+/// Puts `item` after those that have been `written`, and returns what an earlier run had left there.
+#[inline(always)]
+fn write<T>(items: &mut Vec<T>, written: &mut usize, item: T) -> Option<T> {
+    #[inline(never)]
+    fn push<T>(items: &mut Vec<T>, item: T) {
+        items.push(item);
     }
-}
-
-/// Makes `copy` hold the `part` of each item, and tells whether it did not already.
-#[allow(clippy::ptr_arg, reason = "the copy gets the same capacity")]
-fn follow<T, P: PartialEq>(copy: &mut Vec<P>, items: &Vec<T>, part: impl Fn(&T) -> P) -> bool {
-    let same = copy.iter().zip(items).take_while(|&(old, item)| *old == part(item)).count();
-    let changed = same != copy.len() || same != items.len();
-    copy.truncate(same);
-    copy.reserve_exact(items.capacity() - same);
-    copy.extend(items[same..].iter().map(part));
-    changed
+    *written += 1;
+    if let Some(place) = items.get_mut(*written - 1) {
+        return Some(std::mem::replace(place, item));
+    }
+    push(items, item);
+    None
 }
