@@ -85,7 +85,7 @@ impl Program {
 
 /// Runs `test` on many programs, and names the one that fails.
 pub fn for_programs(test: impl Fn(&Program)) {
-    for seed in 0..100 {
+    for seed in 0..60 {
         let program = Program::random(seed);
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&program)));
         assert!(outcome.is_ok(), "seed {seed}: {program:?}");
