@@ -4,6 +4,7 @@ use sparse_jacobian::array::{Array, zip};
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Device, Error};
 
+use crate::cuda::cuda_test;
 use crate::jacobians::product;
 use crate::{Outcome, on_each_device, vector};
 
@@ -98,3 +99,40 @@ fn a_plan_outlives_bad_arguments<D: Device>(device: &D) -> Outcome {
     assert_eq!(plan.value().to_vec()?, [0.2, 0.4]);
     Ok(())
 }
+
+#[cfg(feature = "cuda")]
+fn two_gpus(here: &sparse_jacobian::Cuda) -> Outcome {
+    let there = sparse_jacobian::Cuda::new(1)?;
+    let (a, u) = (vector(here, &[0.1, 0.2, 0.3, 0.4]).reshape([2, 2]), vector(here, &[1.0, 0.0]));
+    let (mut far, words) = (vector(&there, &[1.0, 0.0]), "another device");
+    let mut plan = product::bind(&a).compile(here, &u)?;
+    assert_says((&u + &far).to_vec(), words);
+    assert_says(product::bind(&a).compile(&there, &u), words);
+    assert_says(product::bind(&a).compile(&there, &far), words);
+    assert_says(product::bind(&a).jvp(&u, &far), words);
+    assert_says(plan.evaluate(&far), words);
+    assert_says(plan.set_parameters(far.broadcast([2, 2])), words);
+    far.assign(&u);
+    assert_says(far.to_vec(), words);
+    plan.evaluate(&u)
+}
+
+#[cfg(feature = "cuda")]
+fn full_memory(cuda: &sparse_jacobian::Cuda) -> Outcome {
+    use crate::emulator::{counted, fail_allocation};
+    let (a, u) = (vector(cuda, &[0.1, 0.2, 0.3, 0.4]).reshape([2, 2]), vector(cuda, &[1.0, 0.0]));
+    let compile = || product::bind(&a).compile(cuda, &u).map(drop);
+    let (outcome, whole) = counted(compile);
+    for nth in 1..=whole.allocations {
+        fail_allocation(nth);
+        assert!(matches!(compile(), Err(Error::OutOfMemory { .. })), "allocation {nth}");
+    }
+    let pending = a.dot(&u);
+    fail_allocation(1);
+    assert_says(pending.to_vec(), "could not be allocated");
+    assert_eq!(pending.to_vec()?, [0.1, 0.3]);
+    outcome
+}
+
+cuda_test!(emulated_arrays_of_two_gpus_do_not_mix, two_gpus);
+cuda_test!(emulated_lack_of_memory_is_an_error, full_memory);

@@ -7,7 +7,7 @@ use sparse_jacobian::{Cpu, Device};
 use crate::oracle::{assert_close, dense, differences, points};
 use crate::{Outcome, on_each_device, vector};
 
-on_each_device!(a_few_programs);
+on_each_device!(one_program);
 
 /// Each makes a grid from the earlier grids `a` and `b`.
 struct Step {
@@ -106,11 +106,11 @@ fn check<D: Device>(device: &D, seed: usize) -> Outcome {
     Ok(())
 }
 
-fn a_few_programs<D: Device>(device: &D) -> Outcome {
-    (0..2).try_for_each(|seed| check(device, seed))
+fn one_program<D: Device>(device: &D) -> Outcome {
+    check(device, 1)
 }
 
 #[test]
 fn many_programs() -> Outcome {
-    (2..60).try_for_each(|seed| check(&Cpu::default(), seed))
+    (0..60).try_for_each(|seed| check(&Cpu::default(), seed))
 }

@@ -56,6 +56,11 @@ impl<T: Number, D: Device> Array<T, D> {
         Self::full(device, shape, T::from_lanes(vec![T::Plain::default(); 1 + T::LANES])[0])
     }
 
+    /// An array of zeros with this one's type, shape and device.
+    pub fn zeros_like(&self) -> Self {
+        Self::zeros(self.device(), self.shape())
+    }
+
     /// Replaces the elements by those of a host slice, in row-major order. This allocates only if the
     /// array has no memory yet, or shares it with another array, which keeps the old elements.
     ///

@@ -64,7 +64,8 @@ impl<D: Device> Seeds<D> {
                 for ((element, column), color) in
                     spread.places().enumerate().flat_map(|at| (0..*colors).map(move |color| (at, color)))
                 {
-                    places[column * colors + color] = start + self.place(color, spread.len) + element;
+                    places[column * colors + color] =
+                        start + self.place(color, spread.len, passes * spread.len) + element;
                 }
                 start += lanes * passes * spread.len;
             }
@@ -73,8 +74,8 @@ impl<D: Device> Seeds<D> {
         })
     }
 
-    /// Where `color` starts in the tangent of a vector of `len`, whose lanes follow each other.
-    pub fn place(&self, color: usize, len: usize) -> usize {
-        (color % self.lanes * self.passes + color / self.lanes) * len
+    /// Where `color` starts in the tangent of a vector of `len`, whose lanes lie `pitch` apart.
+    pub fn place(&self, color: usize, len: usize, pitch: usize) -> usize {
+        color % self.lanes * pitch + color / self.lanes * len
     }
 }

@@ -15,6 +15,9 @@ use crate::kernel::Value;
 use crate::pattern::Pattern;
 use crate::{Device, Error};
 
+/// Elements between lanes. Without them, the lanes of a grid of 2ⁿ points would compete for one set of a cache.
+const GAP: usize = 32;
+
 pub struct Traced<D: Device> {
     /// Its first leaves are the stand-ins for `arguments`.
     flat: Flat<D>,
@@ -117,11 +120,12 @@ impl<D: Device> Traced<D> {
 
         // The compressed Jacobian goes by part, lane, pass and element. One gather takes the entries from it.
         let (parts, len) = (self.results.len(), self.output.len());
-        let size = count(&[parts, lanes, passes, len])?;
-        let compressed =
-            self.flat.graph.concat(tangents.concat().into_iter().map(|lane| (lane, passes * len)));
+        let (pitch, gap) = (passes * len + GAP, (self.flat.graph.constant(0.0), GAP));
+        let size = count(&[parts, lanes, pitch])?;
+        let pieces = tangents.concat().into_iter().flat_map(|lane| [(lane, passes * len), gap]);
+        let compressed = self.flat.graph.concat(pieces);
         let place =
-            |row: usize, color| row % parts * lanes * passes * len + seeds.place(color, len) + row / parts;
+            |row: usize, color| row % parts * lanes * pitch + seeds.place(color, len, pitch) + row / parts;
         let entries =
             pattern.iter_rows().enumerate().flat_map(|(row, columns)| columns.iter().map(move |&k| (row, k)));
         let places = Positions::listed(entries.map(|(row, column)| place(row, colors[column] as usize)));

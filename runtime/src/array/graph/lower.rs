@@ -128,7 +128,11 @@ impl Lowering<'_> {
     /// Has `value` written to `place`. The first place of a stored value becomes its home.
     fn write(&mut self, value: Value, len: usize, place: Place) {
         let mut pending = vec![(value, len, place)];
-        while let Some((value, len, place)) = pending.pop().filter(|&(_, len, _)| len > 0) {
+        while let Some((value, len, place)) = pending.pop() {
+            // Memory starts as zeros.
+            if len == 0 || self.schedule.graph.is_zero(value) {
+                continue;
+            }
             let is_copy = self.homes.contains_key(&value);
             let is_home = self.schedule.is_stored[value.index()] && !is_copy;
             self.homes.extend(is_home.then_some((value, place)));
