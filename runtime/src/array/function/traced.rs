@@ -12,6 +12,7 @@ use crate::array::node::{Flat, Node, Recipe};
 use crate::array::raw::{Raw, count};
 use crate::coloring::color_columns;
 use crate::kernel::Value;
+use crate::number::BLOCK;
 use crate::pattern::Pattern;
 use crate::{Device, Error};
 
@@ -108,7 +109,7 @@ impl<D: Device> Traced<D> {
         let columns = spreads(arguments.map(|k| (&self.sources[k][..], self.arguments[k].len())));
         let rows = spreads([(&self.results[..], self.output.len())]);
         let pattern = tracing::info_span!("detect").in_scope(|| self.flat.graph.pattern(&rows, &columns))?;
-        let colors = tracing::info_span!("color").in_scope(|| color_columns(&pattern, 1));
+        let colors = tracing::info_span!("color").in_scope(|| color_columns(&pattern, BLOCK));
         let seeds = Seeds::new(&self.output, &columns, &colors)?;
         let Seeds { lanes, passes, .. } = seeds;
         let mut tangents = Vec::new();

@@ -95,6 +95,7 @@ pub(crate) fn lower(
             stages[stage].extend(lowering.kernels(stage, rows, sums.as_ref(), &stores));
         }
     }
+    stages.retain(|kernels| !kernels.is_empty());
     let outputs = outputs
         .iter()
         .map(|(layout, _)| layout.reals())
