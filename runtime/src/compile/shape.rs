@@ -1,5 +1,7 @@
 //! Reads each task off the tape, and groups those that differ only in what they load.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::flow::Slot;
@@ -67,6 +69,9 @@ pub(super) struct Shapes<'a> {
     /// The nodes that wait for an argument, each with how many it has, and their numbers side by side.
     path: Vec<(u32, u32, u64)>,
     groups: Vec<Group>,
+    /// The last task's last node, and the nodes that have just been read ahead.
+    latest: usize,
+    warmed: Range<usize>,
     numbers: FxHashMap<Vec<u64>, usize>,
 }
 
@@ -74,14 +79,29 @@ pub(super) const NOWHERE: u32 = u32::MAX;
 
 impl<'a> Shapes<'a> {
     pub(super) fn new(tape: &'a Tape, facts: &'a [Facts], inputs: &'a [usize], places: Vec<u32>) -> Self {
-        let (values, keys, pieces, task, path, groups, numbers) = Default::default();
-        Self { tape, facts, inputs, places, values, keys, pieces, task, path, groups, numbers }
+        let (values, keys, pieces, task, path, groups, latest, warmed, numbers) = Default::default();
+        Self {
+            tape,
+            facts,
+            inputs,
+            places,
+            values,
+            keys,
+            pieces,
+            task,
+            path,
+            groups,
+            latest,
+            warmed,
+            numbers,
+        }
     }
 
     /// Adds the task with these results to its group.
     pub(super) fn add(&mut self, results: &[u32], knowns: &Knowns) {
         self.values.start(self.facts.len());
         self.keys.start(knowns.columns + knowns.len());
+        self.warm(results[results.len() - 1] as usize);
         self.task.results.extend(results);
         // The order on the tape depends on which arms were taken.
         self.task.results.sort_by_key(|&result| self.facts[result as usize].likeness);
@@ -101,6 +121,22 @@ impl<'a> Shapes<'a> {
         group.loads.append(&mut self.task.loads);
         group.keys.append(&mut self.task.keys);
         group.results.append(&mut self.task.results);
+    }
+
+    /// Reads ahead on the tape if tasks are going along it. A task's own reads jump backward, and each would wait.
+    fn warm(&mut self, node: usize) {
+        const AHEAD: usize = 2048;
+        let is_along = node.abs_diff(std::mem::replace(&mut self.latest, node)) < AHEAD / 4;
+        if is_along && !self.warmed.contains(&node) {
+            self.warmed = node.saturating_sub(AHEAD / 8)..self.facts.len().min(node + AHEAD);
+            let touch = |sum: u32, index: usize| {
+                sum ^ u32::from(self.tape.entries[index].accumulates)
+                    ^ self.facts[index].likeness
+                    ^ self.places[index]
+                    ^ self.values.marks[index]
+            };
+            std::hint::black_box(self.warmed.clone().step_by(4).fold(0, touch));
+        }
     }
 
     /// The groups so far, in the order of their first tasks.

@@ -111,11 +111,16 @@ impl Tape {
 
     /// Frees what only tracing needs.
     pub(super) fn seal(&mut self) {
+        self.entries.shrink_to_fit();
+        self.values.shrink_to_fit();
         (self.users, self.crowded, self.constants, self.summed) = Default::default();
     }
 
     #[inline(always)]
     fn push(&mut self, kind: Kind, words: [Node; 3], value: f64) -> usize {
+        if self.entries.len() == self.entries.capacity() {
+            self.grow();
+        }
         if self.is_full() {
             return 0;
         }
@@ -125,18 +130,30 @@ impl Tape {
         self.entries.len() - 1
     }
 
+    /// Larger steps than a `Vec` takes, since copying costs more than room that is never touched.
+    #[cold]
+    fn grow(&mut self) {
+        let more = (7 * self.entries.len()).min(Node::LIMIT - self.entries.len());
+        _ = (
+            self.entries.try_reserve_exact(more),
+            self.values.try_reserve_exact(more),
+            self.users.try_reserve_exact(more),
+        );
+    }
+
     /// The node of `number`, which a constant gets only now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn node(&mut self, number: Recorded) -> Node {
-        if number.node != Node::CONSTANT {
-            return number.node;
-        }
-        let bits = number.value.to_bits();
+        if number.node == Node::CONSTANT { self.constant(number.value) } else { number.node }
+    }
+
+    fn constant(&mut self, value: f64) -> Node {
+        let bits = value.to_bits();
         // The hash is weak in the low bits of round numbers.
         let key = bits ^ bits >> 32;
         self.constants.get(&key).copied().unwrap_or_else(|| {
             let words = [Node(bits as u32), Node((bits >> 32) as u32), Node::CONSTANT];
-            let node = Node::new(self.push(Kind::Constant, words, number.value), false, false);
+            let node = Node::new(self.push(Kind::Constant, words, value), false, false);
             self.constants.insert(key, node);
             node
         })
@@ -153,6 +170,10 @@ impl Tape {
         let values = [arguments[0].value, arguments[1].value, arguments[2].value];
         let value = match single {
             true => op.value(values.map(|value| value as f32)).into(),
+            // The commonest operations are spared a call.
+            false if op == Op::ADD => values[0] + values[1],
+            false if op == Op::SUB => values[0] - values[1],
+            false if op == Op::MUL => values[0] * values[1],
             false => op.value(values),
         };
         let arguments = &arguments[..op.arity()];

@@ -18,20 +18,16 @@ pub struct Stream {
 }
 
 impl Stream {
-    fn step(&self, row: usize) -> i64 {
-        i64::from(self.positions[row]) - i64::from(self.positions[row - 1])
-    }
-
     /// The step between nearly all neighboring rows, if there is one.
     fn usual_step(&self) -> Option<i64> {
-        let rows = 1..self.positions.len();
-        // Boyer and Moore's majority vote.
-        let (step, _) = rows.clone().fold((0, 0), |(leader, lead), row| match self.step(row) {
-            step if step == leader || lead == 0 => (step, lead + 1),
-            _ => (leader, lead - 1),
-        });
-        let exceptions = rows.filter(|&row| self.step(row) != step).count();
-        (exceptions * SHORTEST_STRETCH <= 2 * self.positions.len()).then_some(step)
+        let steps = || self.positions.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
+        // Boyer and Moore's majority vote, on a sample.
+        let vote = |(leader, lead), step| {
+            if step == leader || lead == 0 { (step, lead + 1) } else { (leader, lead - 1) }
+        };
+        let (step, _) = steps().skip(self.positions.len() / 3).take(4 * TILE).fold((0, 0), vote);
+        let exceptions = steps().filter(|&other| other != step).count();
+        (exceptions * SHORTEST_STRETCH <= 2 * self.positions.len()).then_some(step.cast_signed().into())
     }
 }
 
@@ -88,7 +84,11 @@ fn breaks(streams: &[&Stream], steps: &mut [Option<i64>], count: usize) -> Vec<b
     let (mut breaks, mut total, mut tiled) = (vec![false; count], 0, 0);
     for (stream, step) in streams.iter().zip(&mut *steps) {
         let Some(usual) = *step else { continue };
-        let own: Vec<usize> = (1..count).filter(|&row| stream.step(row) != usual).collect();
+        let pairs = stream.positions.windows(2).zip(1..);
+        let own: Vec<usize> = pairs
+            .filter(|(pair, _)| i64::from(pair[1]) - i64::from(pair[0]) != usual)
+            .map(|(_, row)| row)
+            .collect();
         let more = own.iter().filter(|&&row| !breaks[row]).count();
         if (total + more) * SHORTEST_STRETCH > 3 * count {
             *step = None;
