@@ -21,7 +21,8 @@
 //! # Ok::<(), sparse_jacobian::Error>(())
 //! ```
 //!
-//! [`Function`] has what can be asked of a bound function, and [`Plan`] what comes back.
+//! [`Function`] has what can be asked of a bound function, and [`Plan`] or [`Compiled`] what comes back.
+//! [`Derivatives`] adds gradients and Hessians, and [`array`](mod@array) models that are written with whole arrays.
 //! [`coloring`] works on any sparse matrix, with no attribute.
 
 #[doc(hidden)]

@@ -22,7 +22,7 @@ unsafe impl<T> Send for Buffers<T> {}
 
 impl<T> Buffers<T> {
     /// Where position 0 of the access is, which may be outside its buffer.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn base(&self, access: Access) -> *mut T {
         let buffer = match access.buffer {
             Buffer::Input(number) => self.inputs[number],
@@ -97,7 +97,7 @@ impl<T: Number> Scratch<T> {
         unsafe { self.steps(schedule, block) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn steps(&mut self, schedule: &Schedule<T>, block: &Block<'_, T>) -> bool {
         let (registers, stride) = (self.numbers.bytes_mut().as_mut_ptr().cast::<T>(), self.stride);
         let own = |register: u32| registers.wrapping_add(register as usize * stride);
@@ -153,21 +153,21 @@ impl<T: Number> Scratch<T> {
 }
 
 impl<T: Number> Block<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn first(&self, access: Access) -> *mut T {
         let position = self.kernel.indices[access.index].at(self.run.0, self.run.1, self.rows.start);
         self.buffers.base(access).wrapping_offset(position as isize)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn contiguous(&self, access: Access) -> Option<*mut T> {
         (self.kernel.indices[access.index].stride() == Some(1)).then(|| self.first(access))
     }
 
     /// Loads or stores the block's rows. The access is in bounds, and `places` has room for them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn transfer<const LOADS: bool>(&self, access: Access, registers: &Registers, places: &[*mut T]) {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         unsafe fn by_width<T: Number, const LOADS: bool>(
             rows: impl Places<T>,
             registers: &[u32],
@@ -204,7 +204,7 @@ impl<T: Number> Block<'_, T> {
     }
 
     /// Stores the sum of each segment that ends in this block, and returns that of one that goes on.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn sum(&self, starts: &[u32], access: Access, terms: &[T], carried: T) -> T {
         let (base, index) = (self.buffers.base(access), &self.kernel.indices[access.index]);
         let mut sum = if self.run.1 < self.rows.start { carried } else { T::neg_zero() };

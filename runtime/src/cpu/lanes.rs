@@ -34,7 +34,7 @@ trait Lanes<T: Number> {
 }
 
 fn function<T: Number, F: Lanes<T>>() -> Function<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn at<T: Number, F: Lanes<T>>(results: [*mut T; 2], arguments: [*const T; 3], row: usize) {
         let mut lanes = [[T::zero(); LANES]; 3];
         for k in 0..F::ARGUMENTS {
@@ -48,7 +48,7 @@ fn function<T: Number, F: Lanes<T>>() -> Function<T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn portable<T: Number, F: Lanes<T>>(
         &results: &[*mut T; 2],
         &arguments: &[*const T; 3],
@@ -89,7 +89,7 @@ macro_rules! lanewise {
         impl<T: Number, $($rule: $kind),*> Lanes<T> for $name<$($rule),*> {
             const ARGUMENTS: usize = $count;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn lanes([$($argument,)* ..]: [[T; LANES]; 3]) -> [[T; LANES]; 2] {
                 let mut results = [T::zero(); LANES];
                 for lane in 0..LANES {
@@ -118,7 +118,7 @@ macro_rules! elementary {
             const ARGUMENTS: usize = $count;
             const RESULTS: usize = $results;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn lanes([$($argument,)* ..]: [[T; LANES]; 3]) -> [[T; LANES]; 2] {
                 $body
             }

@@ -25,14 +25,14 @@ pub(super) struct Listed<'a, T> {
 }
 
 impl<T: Copy> Places<T> for Strided<T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn at(self, row: usize) -> *mut T {
         self.first.wrapping_offset(self.stride * row as isize)
     }
 }
 
 impl<T: Copy> Places<T> for Listed<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn at(self, row: usize) -> *mut T {
         // SAFETY: there is a position for each row of the block.
         self.base.wrapping_add(unsafe { *self.positions.get_unchecked(row) } as usize)
@@ -43,7 +43,7 @@ impl<T: Copy> Places<T> for Listed<'_, T> {
 ///
 /// # Safety
 /// The places and the registers are good for `rows`, and do not overlap.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) unsafe fn gather<T: Real, const W: usize>(
     places: impl Places<T>,
     registers: [*mut T; W],
@@ -52,15 +52,14 @@ pub(super) unsafe fn gather<T: Real, const W: usize>(
     // SAFETY: every row is below `rows`.
     unsafe {
         for first in (0..rows / ROWS).map(|group| group * ROWS) {
-            let mut lanes = [[T::zero(); ROWS]; W];
-            for row in 0..ROWS {
-                let numbers = places.at(first + row).cast::<[T; W]>().read();
-                for k in 0..W {
-                    lanes[k][row] = numbers[k];
-                }
-            }
+            let numbers = [0, 1, 2, 3].map(|row| places.at(first + row).cast::<[T; W]>().read());
             for k in 0..W {
-                registers[k].add(first).cast::<T::Block>().write_unaligned(T::pack(lanes[k]));
+                registers[k].add(first).cast::<T::Block>().write_unaligned(T::pack([
+                    numbers[0][k],
+                    numbers[1][k],
+                    numbers[2][k],
+                    numbers[3][k],
+                ]));
             }
         }
         for row in rows / ROWS * ROWS..rows {
@@ -72,7 +71,7 @@ pub(super) unsafe fn gather<T: Real, const W: usize>(
 }
 
 /// The reverse of [`gather`], under the same contract.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) unsafe fn scatter<T: Real, const W: usize>(
     places: impl Places<T>,
     registers: [*mut T; W],
@@ -102,7 +101,7 @@ pub(super) unsafe fn scatter<T: Real, const W: usize>(
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn has_nan<T: Real>(numbers: &[T]) -> bool {
     let mut any = false;
     for number in numbers {

@@ -45,7 +45,7 @@ impl<'a> PlainSums<'a> {
     }
 
     /// Does the first of `segments` that have this length, and counts them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn while_length<T: Real>(
         &self,
         buffers: &Buffers<T>,

@@ -17,7 +17,7 @@ use std::panic::{self, AssertUnwindSafe, Location};
 pub(crate) use arms::{Decision, Recorded};
 pub(crate) use nodes::{Graph, Node};
 pub(crate) use speculation::{Attempt, abandon, nested_in, spend};
-pub(crate) use tape::{Entry, Kind, Tape};
+pub(crate) use tape::{Kind, Tape};
 pub use trace::Trace;
 pub(crate) use trace::{Origin, peek, trace};
 

@@ -47,7 +47,7 @@ fn by_adjoints(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) 
 }
 
 /// The gradients of `results`, given those of the values in `seeds`. All others among the loads are constant.
-pub fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> Vec<Gradient> {
+fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> Vec<Gradient> {
     let needed = body.needed_for(results.iter().copied());
     let mut gradients = vec![Gradient::new(); needed.len()];
     seeds.iter().for_each(|(value, seed)| add(body, &mut gradients[value.index()], seed.clone()));
@@ -73,7 +73,7 @@ pub fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) 
 }
 
 /// The adjoints of `sources`, given those of the values in `seeds`.
-pub fn reverse(body: &mut Body, seeds: &[(Value, Gradient)], sources: &[Value]) -> Vec<Gradient> {
+fn reverse(body: &mut Body, seeds: &[(Value, Gradient)], sources: &[Value]) -> Vec<Gradient> {
     let mut adjoints = vec![Gradient::new(); body.instructions().len()];
     seeds.iter().for_each(|(value, seed)| add(body, &mut adjoints[value.index()], seed.clone()));
     for index in (0..adjoints.len()).rev() {

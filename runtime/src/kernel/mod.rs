@@ -15,8 +15,7 @@ mod verify;
 use std::ops::Range;
 
 pub use body::{Body, Instruction, Value};
-pub use derivative::{Gradient, forward, gradients, reverse, terms};
-pub use symbol::Symbol;
+pub use derivative::{Gradient, gradients, terms};
 pub use tiles::{SHORTEST_STRETCH, Stream};
 
 use crate::number::Real;

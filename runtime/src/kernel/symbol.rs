@@ -6,7 +6,7 @@ use super::{Body, Value};
 use crate::number::{Op, Scalar};
 
 #[derive(Clone, Copy)]
-pub enum Symbol<'a> {
+enum Symbol<'a> {
     Literal(f64),
     In(&'a RefCell<&'a mut Body>, Value),
 }

@@ -114,6 +114,7 @@ impl<T: Real, M: Mode> Neg for &Active<T, M> {
 // inference in all code that depends on this crate.
 macro_rules! comparisons {
     ($($right:ty: |$other:ident| $value:expr, $number:expr;)*) => {$(
+        #[allow(clippy::partialeq_ne_impl, reason = "a tape must hear of the test that is asked")]
         impl<T: Real, M: Mode> PartialEq<$right> for Active<T, M> {
             comparisons!(@methods $right, |$other| $value, $number, |a, b|
                 eq -> bool = a.equals(b).decided();

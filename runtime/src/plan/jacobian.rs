@@ -26,7 +26,7 @@ pub(super) struct Jacobian<S: Signature> {
 
 pub(super) enum Method<S: Signature> {
     /// For a coloring of the columns.
-    Duals(Engine<S>),
+    Duals(Box<Engine<S>>),
     /// For one with row colors.
     Sweeps(Box<Sweeps<S>>),
 }
@@ -44,7 +44,9 @@ impl<S: Signature> Jacobian<S> {
         let (structure, places) = Self::stored(&pattern, options.csc);
         let method = match with_rows {
             Some(coloring) => Method::Sweeps(Box::new(Sweeps::new(coloring, &places))),
-            None => Method::Duals(Engine::new(Layout::new(&pattern, parts, colors)?, &places, options.once)),
+            None => Method::Duals(
+                Engine::new(Layout::new(&pattern, parts, colors)?, &places, options.once).into(),
+            ),
         };
         Ok(Self {
             value: vec![S::Real::zero(); pattern.rows() * parts],

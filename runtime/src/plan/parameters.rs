@@ -69,6 +69,7 @@ macro_rules! sequences {
                 bytemuck::cast_slice(&self[..])
             }
 
+            #[allow(clippy::needless_lifetimes, reason = "most of the rows name it")]
             fn lifted<'a, M: Mode>($numbers: &'a [Active<T, M>]) -> $lifted {
                 let $this = items::<T, E, M>($numbers);
                 $body

@@ -87,8 +87,8 @@ pub(super) fn compared<M: Mode, L: ?Sized, R: ?Sized>(outcome: bool) -> bool {
 
     #[inline]
     fn are<T: crate::number::Real, M: Mode, L: ?Sized, R: ?Sized>() -> bool {
-        let (left, right) = (is::<Active<T, M>, L>(), is::<Active<T, M>, R>());
-        (left || right) && (left || is::<T, L>()) && (right || is::<T, R>())
+        let kinds = ([is::<Active<T, M>, L>(), is::<T, L>()], [is::<Active<T, M>, R>(), is::<T, R>()]);
+        matches!(kinds, ([true, _], [true, _] | [_, true]) | ([_, true], [true, _]))
     }
 
     if M::EXPLORES && M::TAPES && !are::<f64, M, L, R>() && !are::<f32, M, L, R>() {
