@@ -46,7 +46,10 @@ impl Link {
 /// A new slot for the sum of two derivatives.
 #[inline]
 fn step(a: Link, b: Link) -> u32 {
-    current(|tape| tape.write_step(Step { from: [a.slot, b.slot], slopes: [a.slope, b.slope] }))
+    current(|tape| {
+        crate::number::check_thread(tape.inputs > 0);
+        tape.write_step(Step { from: [a.slot, b.slot], slopes: [a.slope, b.slope] })
+    })
 }
 
 /// Notes the term `coefficient * a * b` of `result`.
