@@ -1,11 +1,9 @@
 //! A decision on values is followed, or is refused by its line. It is never stale.
 
-use std::cell::Cell;
-
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Device, Error};
 
-use crate::oracle::{Real, points};
+use crate::oracle::points;
 use crate::{is_right, on_every_device};
 
 on_every_device!(branches_become_selects, a_flipped_decision_is_refused_and_the_plan_lives_on);
@@ -92,102 +90,6 @@ fn a_flipped_decision_is_refused_and_the_plan_lives_on(device: &impl Device) -> 
         is_right(&mut plan, plain, &[1.2, 2.5, 6.0, 2.0])?;
     }
     is_right(&mut plan, plain, &[1.9, 3.9, 4.0, -2.0])
-}
-
-/// Compiled at each sign of the input, it is right at that one, and at the other is right or refuses.
-#[track_caller]
-fn is_never_stale<S: Real>(f: &impl Function<S>, plain: impl Fn(&[f64]) -> Vec<f64>) {
-    let points = [[1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]];
-    for start in &points {
-        let mut plan = f.compile(&Cpu::default(), start).unwrap();
-        for x in &points {
-            let outcome = is_right(&mut plan, &plain, x);
-            assert!(
-                outcome.is_ok() || (x != start && matches!(outcome, Err(Error::NotCompilable { .. }))),
-                "{outcome:?}"
-            );
-        }
-    }
-}
-
-/// It has the name of a predicate, and is two tests.
-fn is_sign_negative<T: num_traits::Float>(values: &[T]) -> bool {
-    values.iter().all(|value| value.is_sign_negative())
-}
-
-#[differentiable]
-fn both(values: &[f64], k: usize) -> bool {
-    for _ in 0..1 {
-        if k == 0 {
-            return both(values, 1) & (values[0] > 0.0) & both(values, 1);
-        }
-    }
-    values[k] > 0.0
-}
-
-#[sparse_jacobian]
-fn lookalikes(x: &[f64], kind: usize) -> Vec<f64> {
-    let y = match kind {
-        0 => {
-            if is_sign_negative(x) {
-                x[0]
-            } else {
-                2.0 * x[1]
-            }
-        }
-        1 => {
-            if [x[0].signum(), x[1].signum()] == [1.0, 1.0] {
-                x[0]
-            } else {
-                2.0 * x[1]
-            }
-        }
-        2 => {
-            if (x[0] > 0.0) == (x[1] > 0.0) {
-                x[0]
-            } else {
-                2.0 * x[1]
-            }
-        }
-        3 => {
-            if both(x, 0) {
-                x[0]
-            } else {
-                2.0 * x[1]
-            }
-        }
-        4 => {
-            if x.iter().any(|v| *v > 0.0) {
-                x[0]
-            } else {
-                2.0 * x[1]
-            }
-        }
-        _ => f64::from(x[0] > 0.0) * x[1],
-    };
-    vec![y]
-}
-
-#[test]
-fn a_boolean_of_several_tests_does_not_pass_for_its_last() {
-    (0..6).for_each(|kind| is_never_stale(&lookalikes::bind(kind), |x| lookalikes(x, kind)));
-}
-
-fn draw(counter: &Cell<f64>) -> f64 {
-    counter.replace(counter.get() + 1.0)
-}
-
-#[sparse_jacobian]
-fn hidden_effect(x: &[f64]) -> Vec<f64> {
-    let counter = Cell::new(1.0);
-    let first = if x[0] > 0.0 { draw(&counter) * x[0] } else { 0.0 };
-    vec![first, draw(&counter) * x[0]]
-}
-
-#[test]
-fn an_effect_of_an_untaken_arm_that_the_macro_cannot_see_is_caught() {
-    let error = hidden_effect::bind().compile(&Cpu::default(), &[-1.0]).unwrap_err();
-    assert!(error.to_string().contains("hidden effect"), "{error}");
 }
 
 #[differentiable(slope(x) = 2.0 * x)]

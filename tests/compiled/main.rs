@@ -14,6 +14,7 @@ mod engines;
 mod numbers;
 mod parameters;
 mod random;
+mod staleness;
 mod structure;
 
 use sparse_jacobian::{Compiled, Device, Error};

@@ -10,7 +10,11 @@ use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
 pub fn resolve(function: &Function) -> Variables {
     let mut resolver = Resolver::default();
     for (pattern, ty) in &function.parameters {
-        let alias = idents(ty).any(|word| word == "mut");
+        // A type of the user's that has a lifetime may hold a `&mut`.
+        let has_lifetime = matches!(ty, syn::Type::Path(_))
+            && crate::syntax::flattened(ty).iter().any(|token| token.to_string() == "'");
+        let alias = idents(ty).any(|word| word == "mut")
+            || (has_lifetime && matches!(pattern, Pat::Ident(name) if name.mutability.is_some()));
         resolver.declare(pattern, Origin::Parameter, |variable| {
             (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
         });

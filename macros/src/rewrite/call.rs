@@ -26,6 +26,7 @@ impl Rewriter<'_> {
     /// `unused` tells whether the result is thrown away, so that only an effect can be meant.
     pub(super) fn call(&mut self, expr: &mut Expr, active: bool, unused: bool) {
         let Expr::Call(call) = expr else { return };
+        call.args.iter().for_each(|argument| self.guard_iterator(argument));
         let changed: Vec<_> =
             call.args.iter().flat_map(|argument| self.analysis.variables.borrowed_by(argument)).collect();
         let variable = self.analysis.variables.of(&call.func);

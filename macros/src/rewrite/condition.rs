@@ -26,6 +26,10 @@ pub fn is_harmless(expr: &Expr) -> bool {
     })
 }
 
+fn jumps(expr: &Expr) -> bool {
+    contains(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_)))
+}
+
 /// The name of the function or method whose result `test` is.
 fn callee(test: &Expr) -> Option<Ident> {
     match test {
@@ -122,7 +126,8 @@ impl Rewriter<'_> {
                 let inner = self.condition(inner);
                 quote!((!#inner))
             }
-            Expr::Binary(both) if is_logical(&both.op) => {
+            // The rest may run where the values do not lead, so it must not jump.
+            Expr::Binary(both) if is_logical(&both.op) && !jumps(&both.right) => {
                 let (goes_on, harmless) = (matches!(both.op, BinOp::And(_)), is_harmless(&both.right));
                 let (first, mut rest, chain) =
                     (self.condition(&mut both.left), TokenStream::new(), self.fresh("chain"));

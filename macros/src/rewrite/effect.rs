@@ -39,6 +39,10 @@ impl Rewriter<'_> {
 
     /// The scope that owns these variables, or `None` if the code at hand lies directly in it.
     pub(super) fn scope_of(&mut self, changed: &[VariableId]) -> Option<TokenStream> {
+        // Of such a variable, the arms merge only the first value.
+        if changed.iter().any(|&id| self.is_freshly_initialized(id)) {
+            self.prelude.extend(quote!(__sj::Scope::<__SjM>::OUTSIDE.note_unmerged();));
+        }
         let is_region = |frame: &Frame| matches!(frame, Frame::Body(_) | Frame::Arm { .. });
         let depth = changed.iter().map(|&id| self.owner_depth(id)).min().unwrap_or(0);
         let Some(owner) = self.frames[..depth.min(self.frames.len())].iter().rposition(is_region) else {
@@ -93,22 +97,39 @@ impl Rewriter<'_> {
         }
     }
 
-    /// What a `for` loop goes over. An arm that is not taken must not use up an iterator that outlives it.
-    pub(super) fn loop_items(&mut self, items: &mut Expr) {
-        let borrowed = match &*items {
+    /// For what a loop or a call is handed. If it borrows an iterator from outside the arm, using it is an effect.
+    pub(super) fn guard_iterator(&mut self, handed: &Expr) {
+        let place = match handed {
             Expr::Reference(borrow)
                 if borrow.mutability.is_some() && matches!(*borrow.expr, Expr::Path(_) | Expr::Field(_)) =>
             {
-                let changed = self.analysis.variables.changed_through(&borrow.expr);
-                self.scope_of(&changed).map(|scope| (scope, borrow.expr.to_token_stream()))
+                &borrow.expr
             }
-            _ => None,
+            _ if self.analysis.variables.of(handed).is_some_and(|variable| variable.alias) => handed,
+            _ => return,
         };
-        self.expr(items);
-        if let Some((scope, place)) = borrowed {
-            let leave = self.leave_untaken(true);
-            replace(items, quote!({ if !__sj::Looped(&#place).allows(#scope) { #leave } #items }));
+        let changed = self.analysis.variables.changed_through(place);
+        let is_typed = !changed.is_empty()
+            && changed.iter().all(|&id| self.analysis.variables[id].origin != Origin::Untyped);
+        if let Some(scope) = is_typed.then(|| self.scope_of(&changed)).flatten() {
+            self.prelude.extend(
+                quote!(if !__sj::Looped(&#place).allows(#scope) { __sj::Scope::<__SjM>::require_taken(); }),
+            );
         }
+    }
+
+    /// The outermost fork that is open around the code at hand, but not around the variable.
+    fn fork_around(&self, id: VariableId) -> Option<&Ident> {
+        let frames = self.frames.get(*self.declared_in.get(&id)?..)?;
+        frames.iter().find_map(|frame| if let Frame::Fork { fork, .. } = frame { Some(fork) } else { None })
+    }
+
+    /// Whether this is, or borrows, a variable that got its first value in a fork that is still open.
+    fn is_freshly_initialized(&self, id: VariableId) -> bool {
+        self.initialized_in
+            .get(&id)
+            .is_some_and(|fork| self.fork_around(id) == Some(fork) && self.initialized.contains(&id))
+            || self.analysis.variables[id].borrows.iter().any(|&owner| self.is_freshly_initialized(owner))
     }
 
     pub(super) fn declare_deferred(&mut self, pattern: &mut Pat) -> TokenStream {
@@ -134,8 +155,10 @@ impl Rewriter<'_> {
         let active = self.analysis.is_active(left);
         let first = variables
             .id_of(left)
-            .filter(|&id| variables[id].origin == Origin::Deferred && self.initialized.insert(id));
+            .filter(|&id| variables[id].origin == Origin::Deferred && !self.initialized.contains(&id));
         let scope = self.scope_of(&variables.changed_through(left));
+        self.initialized.extend(first);
+        self.initialized_in.extend(first.and_then(|id| Some((id, self.fork_around(id)?.clone()))));
         // A field may belong to a type with no twin.
         let callee = (active && crate::syntax::contains(left, |part| matches!(part, Expr::Field(_))))
             .then(|| self.plain_callee(left));

@@ -156,7 +156,8 @@ impl Rewriter<'_> {
             }
             Expr::ForLoop(each) => {
                 let active = self.analysis.is_active(&each.expr);
-                self.loop_items(&mut each.expr);
+                self.guard_iterator(&each.expr);
+                self.expr(&mut each.expr);
                 (&each.label, &mut each.body, Some(RANGE_LOOP_COST), Some((&mut *each.pat, active)))
             }
             _ => unreachable!("only loops and blocks have labels"),

@@ -17,6 +17,10 @@ impl Rewriter<'_> {
     pub(super) fn method_call(&mut self, expr: &mut Expr, into_twin: bool, unused: bool) {
         let Expr::MethodCall(call) = expr else { return };
         let name = call.method.clone();
+        if known::STANDARD.has(&name) && !known::BORROWING.has(&name) && !known::NUMERIC.has(&name) {
+            self.guard_iterator(&call.receiver);
+        }
+        call.args.iter().for_each(|argument| self.guard_iterator(argument));
         let active_receiver = self.analysis.is_active(&call.receiver);
         let active_arguments = call.args.iter().any(|argument| self.analysis.is_active(argument));
         let active = (active_receiver && !known::SIZES.has(&name)) || active_arguments;

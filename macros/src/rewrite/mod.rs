@@ -82,6 +82,7 @@ pub fn rewrite(
         frames: Vec::new(),
         declared_in: HashMap::new(),
         initialized: HashSet::new(),
+        initialized_in: HashMap::new(),
         nested: Vec::new(),
         local_macros: Vec::new(),
         names: 0,
@@ -114,6 +115,8 @@ struct Rewriter<'a> {
     declared_in: HashMap<VariableId, usize>,
     /// The variables declared without a value that may have one by now.
     initialized: HashSet<VariableId>,
+    /// The outermost fork in which each of them got it.
+    initialized_in: HashMap<VariableId, Ident>,
     /// The nested functions in scope, and whether a twin has been asked of each.
     nested: Vec<(Ident, bool)>,
     /// The local macros whose rules have been rewritten.

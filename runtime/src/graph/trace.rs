@@ -115,7 +115,9 @@ impl Recording {
         Some((latest.test.node, latest.site))
     }
 
-    pub(crate) fn checks(&self) -> usize {
+    /// The number of checks, once no earlier test can be claimed.
+    pub(crate) fn settled_checks(&mut self) -> usize {
+        self.fix_latest();
         self.tape.as_ref().map_or(0, |tape| tape.checks.len())
     }
 
@@ -209,6 +211,10 @@ impl Mode for Trace {
     fn lower<T: Real>(node: &Node, callee: Callee) {
         if *node != Node::CONSTANT {
             current(|recording| recording.on_tape(|tape| tape.lowered.push((*node, callee))));
+        }
+        // If this arm were taken, it would drop a derivative.
+        if node.varies() && !Self::is_taken() {
+            current(Recording::forbid_arm);
         }
     }
 

@@ -28,7 +28,8 @@ pub struct Watch<M>(u64, PhantomData<M>);
 impl<M: Mode> Watch<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start() -> Self {
-        let so_far = |run: &mut Recording| if M::TAPES { run.checks() as u64 } else { run.observations };
+        let so_far =
+            |run: &mut Recording| if M::TAPES { run.settled_checks() as u64 } else { run.observations };
         Self(if M::EXPLORES { current(so_far) } else { 0 }, PhantomData)
     }
 

@@ -36,15 +36,20 @@ impl<M: Mode> Scope<M> {
         !M::EXPLORES || may_change(self.depth)
     }
 
-    fn note_unmerged(self) {
-        may_change(self.depth);
+    /// Hears of a change to a variable of this scope that no merge covers.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn note_unmerged(self) {
+        self.may_change();
     }
 
-    /// Abandons the running arm unless the values really lead here.
+    /// For an effect that cannot be merged. Abandons the running arm unless the values really lead here.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn require_taken() {
         if !M::is_taken() {
             graph::abandon();
+        }
+        if M::TAPES {
+            Self::OUTSIDE.note_unmerged();
         }
     }
 
@@ -86,7 +91,7 @@ impl<T: Guarded + ?Sized> Target<'_, T> {
     }
 }
 
-/// `Looped(&v).allows(scope)` tells whether a loop over `&mut v` can run. It would use up an iterator.
+/// `Looped(&v).allows(scope)` tells whether `v` can be handed to a loop or a call, which may use up an iterator.
 pub struct Looped<'a, T: ?Sized>(pub &'a T);
 
 impl<T: Iterator + ?Sized> Looped<'_, T> {

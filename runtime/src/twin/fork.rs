@@ -18,6 +18,8 @@ pub struct Fork<M: Mode> {
     repeatable: bool,
     /// Whether the arms are sure not to panic.
     harmless: bool,
+    /// How many tests this round has come to, constant ones included.
+    tests: usize,
     rounds: Option<Box<Rounds>>,
     mode: PhantomData<M>,
 }
@@ -26,6 +28,8 @@ pub struct Fork<M: Mode> {
 struct Rounds {
     /// The decisions of this round, each with its attempt while that is not running.
     trail: SmallVec<[(Decision, Option<Attempt>); 1]>,
+    /// Which of the round's tests each of them is.
+    numbers: SmallVec<[usize; 1]>,
     /// How many of them this round has come to.
     reached: usize,
     /// Where the input decided, over all rounds.
@@ -46,17 +50,27 @@ struct Rounds {
 impl<M: Mode> Fork<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(repeatable: bool, harmless: bool) -> Self {
-        Self { repeatable, harmless, rounds: None, mode: PhantomData }
+        Self { repeatable, harmless, tests: 0, rounds: None, mode: PhantomData }
     }
 
     /// The way that this round goes.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn decide(&mut self, condition: Condition<M>) -> bool {
+        self.tests += 1;
+        let (number, harmless) = (self.tests, Some(self.harmless));
         match condition.site {
             Some(site) if M::EXPLORES && self.repeatable => {
-                let harmless = Some(self.harmless);
-                self.rounds().decide(condition.value, condition.test, site, harmless)
+                let rounds = self.rounds();
+                // A test that was constant seems to vary once an earlier round has assigned to what it reads.
+                let was_constant = rounds.numbers.get(rounds.reached).is_some_and(|&next| number < next);
+                if was_constant {
+                    return condition.value;
+                }
+                if rounds.reached == rounds.numbers.len() {
+                    rounds.numbers.push(number);
+                }
+                rounds.decide(condition.value, condition.test, site, harmless)
             }
             _ => condition.get(),
         }
@@ -118,6 +132,8 @@ impl<M: Mode> Fork<M> {
     pub fn advance(&mut self) {
         if let Some(rounds) = self.rounds.as_mut().filter(|_| M::EXPLORES) {
             rounds.advance();
+            rounds.numbers.truncate(rounds.trail.len());
+            self.tests = 0;
         }
     }
 

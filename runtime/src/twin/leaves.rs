@@ -144,7 +144,12 @@ leaves! {
     [T: Leaves, const N: usize] [T; N]: |array, walk| array.iter_mut().for_each(|item| item.walk(walk));
     [T: Leaves] Vec<T>: |items, walk| sequence(items.iter_mut(), walk);
     [T: Leaves] Option<T>: |option, walk| sequence(option.iter_mut(), walk);
-    [T: Leaves, E] Result<T, E>: |result, walk| sequence(result.iter_mut(), walk);
+    [T: Leaves, E] Result<T, E>: |result, walk| {
+        sequence(result.iter_mut(), walk);
+        if result.is_err() {
+            walk.field(None::<&mut ()>);
+        }
+    };
 }
 
 fn sequence<'a, T: Leaves + 'a>(items: impl ExactSizeIterator<Item = &'a mut T>, walk: &mut Walk) {
