@@ -14,6 +14,7 @@ fn is_wet(depth: f64, floor: f64) -> bool {
 }
 
 #[sparse_jacobian]
+#[allow(clippy::needless_late_init, reason = "it is under test")]
 fn branches(x: &[f64]) -> Vec<f64> {
     let (a, b, c) = (x[0], x[1], x[2]);
     let is_uphill = a > b;

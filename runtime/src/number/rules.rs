@@ -78,9 +78,6 @@ macro_rules! unary_rules {
         impl UnaryOp {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            #[cfg(all(test, feature = "cuda"))]
-            pub const ALL: &[Self] = &[$(Self::$name),*];
-
             #[inline]
             pub(super) fn value<T: Real>(self, x: T) -> T {
                 match self { $(Self::$name => $name::value(x)),* }
@@ -126,9 +123,6 @@ macro_rules! binary_rules {
         pub enum BinaryOp { $($name),* }
 
         impl BinaryOp {
-            pub const ALL: &[Self] = &[$(Self::$name),*];
-
-            #[cfg(all(test, feature = "cuda"))]
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
             #[inline]
