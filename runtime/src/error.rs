@@ -139,6 +139,8 @@ pub enum Error {
         what: &'static str,
         /// The most that is supported.
         limit: usize,
+        /// What to do about it.
+        remedy: &'static str,
     },
     /// A compiled plan cannot follow what the function does here, or a decision that it had to fix has flipped.
     #[non_exhaustive]
@@ -196,7 +198,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
-        if count > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
+        crate::limits::Limit::new(limit, what, "split it into smaller ones").check(count)
     }
 
     pub(crate) fn check_vector(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
@@ -316,8 +318,8 @@ impl fmt::Display for Error {
                  list each unknown that this rank reads and does not own once, by its global number"
             ),
             Self::OtherRank { rank } => write!(f, "rank {rank} failed; its own error names the cause"),
-            Self::TooLarge { what, limit } => {
-                write!(f, "the problem has more than {limit} {what}; split it into smaller ones")
+            Self::TooLarge { what, limit, remedy } => {
+                write!(f, "the problem has more than {limit} {what}; {remedy}")
             }
             Self::NotCompilable { reason, location } => write!(
                 f,

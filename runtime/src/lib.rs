@@ -39,6 +39,7 @@ mod error;
 mod graph;
 pub mod interop;
 mod kernel;
+mod limits;
 mod number;
 mod pattern;
 mod plan;

@@ -14,7 +14,7 @@ const INDEX: u32 = CHOICE - 1;
 
 impl Node {
     /// The most nodes that a graph holds, its inputs included.
-    pub(crate) const LIMIT: usize = INDEX as usize;
+    pub(crate) const LIMIT: usize = crate::limits::OPERATIONS.most;
     pub(crate) const CONSTANT: Self = Self(0);
     /// The result of a step function.
     pub(crate) const STEPPED: Self = Self(INERT);

@@ -103,7 +103,7 @@ impl Tape {
     /// The tape, unless it lacks something that the run did.
     pub(crate) fn into_whole(self) -> Result<Self, Error> {
         match self.refusal {
-            _ if self.is_full() => Err(Error::TooLarge { what: "operations", limit: Node::LIMIT }),
+            _ if self.is_full() => Err(crate::limits::OPERATIONS.exceeded()),
             Some((reason, location)) => Err(Error::NotCompilable { reason, location }),
             None => Ok(self),
         }

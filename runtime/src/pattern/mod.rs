@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::{Error, limits};
+
 /// The structure of a matrix by rows. Columns are sorted and distinct within each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pattern {
@@ -39,6 +41,12 @@ impl Pattern {
         }
         self.columns.truncate(end);
         self.row_starts.push(end);
+    }
+
+    /// Makes room for this many more entries.
+    pub(crate) fn reserve(&mut self, entries: usize) -> Result<(), Error> {
+        limits::ENTRIES.check(self.nnz().saturating_add(entries))?;
+        limits::reserve(&mut self.columns, entries)
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -3,16 +3,15 @@
 use num_traits::Float;
 
 use super::function::Runs;
-use super::layout::MAX_REALS;
 use super::signature::{Parts, Slices};
 use super::{Inputs, Outputs, Signature};
-use crate::Error;
 use crate::number::{Active, Mode, Real, catching_faults};
+use crate::{Error, limits};
 
 /// The length of each input, in elements, unless the problem is too large.
 pub(super) fn lengths<S: Signature>(f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<Vec<usize>, Error> {
-    Error::check_limit("unknowns", unknowns(x), MAX_REALS)?;
-    Error::check_limit("outputs", f.output_length().unwrap_or(0), MAX_REALS / S::Output::PARTS)?;
+    limits::UNKNOWNS.check(unknowns(x))?;
+    limits::OUTPUTS.check(f.output_length().unwrap_or(0).saturating_mul(S::Output::PARTS))?;
     Ok(x.reals().map(|(values, parts)| values.len() / parts).collect())
 }
 
@@ -63,9 +62,9 @@ pub(super) fn run_first<S: Signature, M: Mode>(
     inputs: Inputs<'_, S::Real, M>,
     scratch: &mut S::Scratch<M>,
 ) -> Result<Vec<Active<S::Real, M>>, Error> {
-    let mut outputs = vec![Active::default(); f.output_length().unwrap_or(0) * S::Output::PARTS];
+    let mut outputs = limits::filled(Active::default(), f.output_length().unwrap_or(0) * S::Output::PARTS)?;
     catching_faults(|| f.run(inputs, Outputs { numbers: &mut outputs, open: true }, scratch))?;
-    Error::check_limit("outputs", outputs.len(), MAX_REALS).map(|()| outputs)
+    limits::OUTPUTS.check(outputs.len()).map(|()| outputs)
 }
 
 /// Something that holds results.

@@ -24,7 +24,7 @@ pub(super) fn detect<S: Signature>(
     });
     let (graph, sites) = recording.into_parts();
     if graph.is_full() {
-        return Err(Error::TooLarge { what: "operations", limit: Node::LIMIT });
+        return Err(crate::limits::OPERATIONS.exceeded());
     }
     Ok((graph.pattern(&mut outputs?.iter().map(|output| output.tangent)).coarsened(S::Entry::PARTS), sites))
 }

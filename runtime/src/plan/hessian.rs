@@ -11,11 +11,11 @@ use super::hvp::{HvpPlan, Multipliers};
 use super::layout::storage;
 use super::trace::trace_slopes;
 use super::{Function, Options, Signature};
-use crate::Error;
 use crate::coloring::color_star_in_order;
 use crate::number::Real;
 use crate::pattern::Pattern;
 use crate::reverse::{Hessian, LANES, Lanes, Work, second_order_pattern};
+use crate::{Error, limits};
 
 /// The pattern, colors and memory for evaluating the Hessian of the function `S` again and again.
 ///
@@ -170,7 +170,7 @@ struct Symmetric<T> {
 impl<T: Real> Symmetric<T> {
     fn new(pattern: Pattern, options: &Options) -> Result<Self, Error> {
         let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
-        Error::check_limit("entries", pattern.nnz(), u32::MAX as usize)?;
+        limits::ENTRIES.check(pattern.nnz())?;
         let colors = color_star_in_order(&pattern, LANES);
         let lower = options.lower_triangle.then(|| pattern.lower_triangle());
         let stored = lower.as_ref().unwrap_or(&pattern);

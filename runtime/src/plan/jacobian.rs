@@ -11,9 +11,9 @@ use super::layout::{Layout, block_places, color_count, storage};
 use super::sides::{Sweeps, cheaper_than_columns, color};
 use super::signature::Parts;
 use super::{Options, Signature};
-use crate::Error;
 use crate::coloring::Scheme;
 use crate::pattern::Pattern;
+use crate::{Error, limits};
 
 pub(super) struct Jacobian<S: Signature> {
     pub(super) pattern: Pattern,
@@ -35,7 +35,7 @@ impl<S: Signature> Jacobian<S> {
     pub(super) fn new(pattern: Pattern, colors: Option<&[usize]>, options: &Options) -> Result<Self, Error> {
         let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
         let parts = S::Entry::PARTS;
-        Error::check_limit("entries", pattern.nnz() * parts * parts, u32::MAX as usize)?;
+        limits::ENTRIES.check(pattern.nnz() * parts * parts)?;
         let with_rows = match options.scheme {
             None if colors.is_none() => cheaper_than_columns(&pattern.refined(parts))?,
             None | Some(Scheme::Columns) => None,

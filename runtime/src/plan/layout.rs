@@ -4,13 +4,10 @@ use std::borrow::Cow;
 
 use sprs::CsMat;
 
-use crate::Error;
-use crate::coloring::{color_columns, first_clash};
+use crate::coloring::{color_columns, first_clash, lower_bound};
 use crate::number::BLOCK;
 use crate::pattern::Pattern;
-
-/// The most rows or columns, counted in reals. Each column must find a tag.
-pub(super) const MAX_REALS: usize = 1 << 28;
+use crate::{Error, limits};
 
 /// A colored pattern over the real parts of the inputs and outputs.
 pub(super) struct Layout<'a> {
@@ -29,8 +26,12 @@ impl<'a> Layout<'a> {
     ) -> Result<Self, Error> {
         let colors = match own_colors {
             Some(colors) => checked(pattern, colors)?,
-            None => color_columns(pattern, BLOCK / parts),
+            None => {
+                limits::COLORS.check(lower_bound(pattern) * parts)?;
+                color_columns(pattern, BLOCK / parts)
+            }
         };
+        limits::COLORS.check(color_count(&colors) * parts)?;
         let split = |&color: &u32| (0..parts as u32).map(move |part| color * parts as u32 + part);
         Ok(Self::with_colors(pattern.refined(parts), colors.iter().flat_map(split).collect()))
     }
@@ -58,7 +59,7 @@ pub(super) fn tags(colors: &[u32]) -> Vec<u32> {
     colors.iter().map(tag).collect()
 }
 
-/// Gosper's rule. There are over 2^29 words with 16 bits set, which is more than [`MAX_REALS`].
+/// Gosper's rule. There are over 2^29 words with 16 bits set, which is more than [`limits::UNKNOWNS`].
 fn next_with_as_many_bits(word: u32) -> u32 {
     let carried = word + (1 << word.trailing_zeros());
     carried | (word ^ carried) >> (word.trailing_zeros() + 2)

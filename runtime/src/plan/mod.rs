@@ -56,13 +56,12 @@ pub(crate) use function::Runs;
 pub(crate) use signature::Slices;
 pub(crate) use trace::trace;
 
-use crate::Error;
 use crate::graph::Site;
 use crate::pattern::Pattern;
+use crate::{Error, limits};
 use call::Invalidate;
 use detect::detect;
 use jacobian::Jacobian;
-use layout::MAX_REALS;
 
 /// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
 ///
@@ -121,7 +120,7 @@ impl<S: Signature> Plan<S> {
         if !rows.is_multiple_of(S::Output::PARTS) {
             return Err(Error::OutputLength { expected: rows + 1, found: rows });
         }
-        Error::check_limit("outputs", rows, MAX_REALS).map(|()| pattern)
+        limits::OUTPUTS.check(rows).map(|()| pattern)
     }
 
     /// Computes the value and the Jacobian at `x`. `f` may be bound to other constants than before.

@@ -15,10 +15,10 @@ use super::recorder::{Recorder, narrow};
 use super::sides::{Sides, cheaper_than_columns, color};
 use super::signature::Parts;
 use super::{Function, Signature};
-use crate::Error;
 use crate::coloring::Scheme;
 use crate::pattern::Pattern;
 use crate::reverse::{Curvature, Lanes, Work};
+use crate::{Error, limits};
 
 /// The gradient of `sum(W * J)`, entry by entry, for the Jacobian `J` of the function `S`.
 ///
@@ -67,7 +67,7 @@ impl<S: Signature> Pullback<S> {
         Error::check_vector("a row of the weights", pattern.cols(), weights.cols())?;
         let parts = S::Entry::PARTS;
         let pattern = pattern.union(&Pattern::of(&weights)).refined(parts).into_owned();
-        Error::check_limit("entries", pattern.nnz(), u32::MAX as usize)?;
+        limits::ENTRIES.check(pattern.nnz())?;
 
         // The parts of a complex entry are the first column of its real block.
         let mut targets = vec![None; pattern.nnz()];

@@ -6,12 +6,11 @@ use num_traits::Zero;
 
 use super::call::{self, Invalidate};
 use super::function::Runs;
-use super::layout::MAX_REALS;
 use super::signature::Parts;
 use super::{Inputs, Signature};
-use crate::Error;
 use crate::number::{Active, Real};
 use crate::reverse::{Link, Tape, Taping};
+use crate::{Error, limits};
 
 pub(super) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
     /// Of each input, in elements.
@@ -39,7 +38,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
             f.list_parameters(&mut |reals| parameters.push(reals.len()));
         }
         let followed = parameters.iter().sum();
-        Error::check_limit("parameters", followed, MAX_REALS)?;
+        limits::PARAMETERS.check(followed)?;
         let leaf = |number| Active { value: S::Real::zero(), tangent: Link::input(number) };
         Ok(Self {
             lengths,

@@ -1,12 +1,11 @@
 //! Writes a function's tape.
 
 use super::function::Runs;
-use super::layout::MAX_REALS;
 use super::signature::Slices;
 use super::{Inputs, Signature, call};
-use crate::Error;
 use crate::graph::{self, Node, Recorded, Tape, Trace};
 use crate::number::{Active, Primitive, Values};
+use crate::{Error, limits};
 
 /// The tape at `x`, and the node of each real of the outputs.
 pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<(Tape, Vec<Node>), Error> {
@@ -30,7 +29,7 @@ fn trace_in<S: Signature>(
     let mut values: Vec<f64> =
         x.reals().flat_map(|(values, _)| values).map(|value| value.widened()).collect();
     f.list_parameters(&mut |reals| values.extend(reals.iter().map(|value| value.widened())));
-    Error::check_limit("parameters", values.len() - unknowns, MAX_REALS)?;
+    limits::PARAMETERS.check(values.len() - unknowns)?;
 
     let leaf = |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
     let leaves: Vec<Active<S::Real, Trace>> = values.iter().enumerate().map(leaf).collect();

@@ -49,7 +49,7 @@ pub(crate) fn second_order_pattern(trace: &Tape, outputs: &[Node]) -> Result<Pat
         }
     }
     if graph.is_full() {
-        return Err(Error::TooLarge { what: "operations", limit: Node::LIMIT });
+        return Err(crate::limits::OPERATIONS.exceeded());
     }
     Ok(graph.pattern(&mut adjoints[1..=trace.inputs].iter().map(|adjoint| adjoint.unwrap_or(Node::CONSTANT))))
 }

@@ -116,7 +116,7 @@ impl Tape {
         self.steps.truncate(self.written[0]);
         self.bends.truncate(self.written[1]);
         self.make_room(SECOND_ORDER);
-        Error::check_limit("operations", self.slots(), u32::MAX as usize)
+        crate::limits::OPERATIONS.check(self.slots())
     }
 
     /// After a run that had to allocate, makes room for runs that take a path twice as long.
