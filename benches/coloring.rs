@@ -15,7 +15,7 @@ use std::path::Path;
 
 use divan::Bencher;
 use patterns::Matrix;
-use sparse_jacobian::coloring::{Coloring, Options, Scheme};
+use sparse_jacobian::coloring::{Coloring, ColoringOptions, Scheme};
 
 fn main() {
     divan::main();
@@ -23,7 +23,8 @@ fn main() {
 
 fn color_all(bencher: Bencher, matrices: &[Matrix], lanes: usize) {
     let color = |matrix: &Matrix| {
-        Coloring::with_options(matrix.view(), Scheme::Columns, Options::default().lanes(lanes)).unwrap()
+        Coloring::with_options(matrix.view(), Scheme::Columns, ColoringOptions::default().lanes(lanes))
+            .unwrap()
     };
     bencher.bench_local(|| matrices.iter().map(color).collect::<Vec<_>>());
 }

@@ -13,7 +13,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sparse_jacobian::coloring::{Coloring, ColoringError, Effort, Options, Scheme};
+use sparse_jacobian::coloring::{Coloring, ColoringError, ColoringOptions, Effort, Scheme};
 
 const USAGE: &str = "usage: color FILE.mtx [--thorough] [--svg OUT]";
 
@@ -22,7 +22,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Box<dyn Error>> {
-    let (mut input, mut svg, mut options) = (None, None, Options::default());
+    let (mut input, mut svg, mut options) = (None, None, ColoringOptions::default());
     let mut arguments = std::env::args_os().skip(1);
     while let Some(argument) = arguments.next() {
         match &*argument.to_string_lossy() {

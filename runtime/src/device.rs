@@ -4,17 +4,19 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 use crate::kernel::Program;
+use crate::limits::out_of_memory;
 use crate::{Element, Error};
 
 /// Where a compiled plan runs and arrays live: [`Cpu`](crate::Cpu), or `Cuda` with the feature `cuda`.
 ///
 /// A clone is the same device.
+#[expect(private_bounds, reason = "so that users can neither implement nor call its methods")]
 pub trait Device: Backend {}
 
 impl<D: Backend> Device for D {}
 
 /// The sealed side of [`Device`]. Offsets and sizes are in bytes.
-pub trait Backend: Clone + Debug + Send + Sync + 'static {
+pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
     /// Whether neighboring rows should touch neighboring numbers, rather than each row have its own together.
     const COALESCES: bool = true;
 
@@ -50,7 +52,8 @@ pub trait Backend: Clone + Debug + Send + Sync + 'static {
 }
 
 /// An input of a run.
-pub enum Source<'a, D: Backend> {
+#[expect(private_interfaces, reason = "it is public only to appear in sealed traits")]
+pub enum Source<'a, D: Device> {
     /// Aligned for the program's numbers. A device with memory of its own copies it there, into a buffer
     /// that it makes at the first such run.
     Host(&'a [u8]),
@@ -93,9 +96,9 @@ impl<T: bytemuck::Pod, D: Device> DeviceSlice<'_, T, D> {
     /// Copies the elements to the host.
     ///
     /// # Errors
-    /// If the device fails.
+    /// If the device fails, or the host has too little memory.
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-        let mut elements = vec![T::zeroed(); self.len];
+        let mut elements = bytemuck::try_zeroed_vec(self.len).map_err(|()| out_of_memory::<T>(self.len))?;
         self.device.read(self.memory, self.offset, bytemuck::cast_slice_mut(&mut elements))?;
         Ok(elements)
     }

@@ -41,6 +41,16 @@ pub(crate) const COLORS: Limit = Limit::new(
     "leave out `Options::scheme` and `Options::colors`, so that long rows get row colors",
 );
 
+/// In a matrix that is to be colored, or to become a `SparseArray`.
+pub(crate) const LINES: Limit = Limit::new(1 << 28, "rows or columns in one matrix", SPLIT);
+
+/// In the Jacobian of a function of arrays, which is colored by columns.
+pub(crate) const ARRAY_COLORS: Limit = Limit::new(
+    1 << 16,
+    "colors",
+    "leave the long rows out of the function, and get them from `gradient` or `vjp`",
+);
+
 impl Limit {
     /// The error will say "the problem has more than `most` `what`; `remedy`".
     pub(crate) const fn new(most: usize, what: &'static str, remedy: &'static str) -> Self {

@@ -117,22 +117,4 @@ fn two_gpus(here: &sparse_jacobian::Cuda) -> Outcome {
     plan.evaluate(&u)
 }
 
-#[cfg(feature = "cuda")]
-fn full_memory(cuda: &sparse_jacobian::Cuda) -> Outcome {
-    use crate::emulator::{counted, fail_allocation};
-    let (a, u) = (vector(cuda, &[0.1, 0.2, 0.3, 0.4]).reshape([2, 2]), vector(cuda, &[1.0, 0.0]));
-    let compile = || product::bind(&a).compile(cuda, &u).map(drop);
-    let (outcome, whole) = counted(compile);
-    for nth in 1..=whole.allocations {
-        fail_allocation(nth);
-        assert!(matches!(compile(), Err(Error::OutOfMemory { .. })), "allocation {nth}");
-    }
-    let pending = a.dot(&u);
-    fail_allocation(1);
-    assert_says(pending.to_vec(), "could not be allocated");
-    assert_eq!(pending.to_vec()?, [0.1, 0.3]);
-    outcome
-}
-
 cuda_test!(emulated_arrays_of_two_gpus_do_not_mix, two_gpus);
-cuda_test!(emulated_lack_of_memory_is_an_error, full_memory);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sparse_jacobian::coloring::{Coloring, Effort, Options, Scheme};
+use sparse_jacobian::coloring::{Coloring, ColoringOptions, Effort, Scheme};
 
 use crate::patterns::{Matrix, entries};
 
@@ -10,7 +10,7 @@ type Colors<'a> = &'a [Option<u32>];
 
 /// Colors a matrix, and insists that the result is valid and gives the matrix back.
 pub fn checked(matrix: &Matrix, scheme: Scheme, effort: Effort) -> Result<Coloring, String> {
-    let options = Options::default().effort(effort);
+    let options = ColoringOptions::default().effort(effort);
     let coloring =
         Coloring::with_options(matrix.view(), scheme, options).map_err(|error| error.to_string())?;
     let (columns, rows) = (coloring.column_colors(), coloring.row_colors());

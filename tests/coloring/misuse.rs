@@ -17,7 +17,10 @@ fn says(result: Result<impl Debug, sparse_jacobian::Error>, words: &str) {
 fn unsuitable_patterns() {
     says(Coloring::new(from_entries((2, 3), []).view(), Scheme::Star), "2 by 3");
     says(Coloring::new(from_entries((3, 3), [(2, 0)]).view(), Scheme::Acyclic), "(2, 0) but not (0, 2)");
-    says(Coloring::new(CsMat::<f64>::zero((1, usize::MAX / 2)).view(), Scheme::Columns), "too large");
+    says(
+        Coloring::new(CsMat::<f64>::zero((1, usize::MAX / 2)).view(), Scheme::Columns),
+        "rows or columns in one matrix",
+    );
 }
 
 #[test]

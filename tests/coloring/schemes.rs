@@ -1,6 +1,6 @@
 //! Every scheme at every effort, on irregular patterns.
 
-use sparse_jacobian::coloring::{Coloring, Effort, Options, Order, Scheme};
+use sparse_jacobian::coloring::{Coloring, ColoringOptions, Effort, Order, Scheme};
 
 use crate::literal::{self, checked};
 use crate::patterns::{self, Matrix, Random, from_entries};
@@ -60,7 +60,7 @@ fn the_search_finds_a_planted_coloring_and_repeats_itself() {
     assert_eq!(thorough.column_colors(), color(Effort::Thorough).column_colors());
 
     // With eight lanes, those last colors are not worth a search.
-    let wide = Options::default().effort(Effort::Thorough).lanes(8);
+    let wide = ColoringOptions::default().effort(Effort::Thorough).lanes(8);
     assert!(
         (5..=8).contains(&Coloring::with_options(matrix.view(), Scheme::Columns, wide).unwrap().colors())
     );

@@ -22,7 +22,7 @@ fn a_stencil_has_the_bits_of_the_cpu_and_spills_nothing() -> Outcome {
         assert_eq!(plan.jacobian().to_sprs()?, on_cpu.jacobian().to_sprs()?);
         assert!(plan.source().contains("__global__") && plan.source().contains(" 0 bytes spilled"));
     }
-    for kernel in cuda.kernels() {
+    for kernel in cuda.cached_kernels() {
         assert!((1..=64).contains(&kernel.registers()) && kernel.spilled_bytes() == 0, "{kernel}");
     }
     Ok(())

@@ -14,13 +14,13 @@
 #include <string>
 
 enum Result { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, INVALID_IMAGE = 200,
-              INVALID_CONTEXT = 201, NOT_FOUND = 500, OUT_OF_RESOURCES = 701 };
+              INVALID_CONTEXT = 201, NOT_FOUND = 500, OUT_OF_RESOURCES = 701, UNKNOWN = 999 };
 
 // Each thread has its own, so that tests can run side by side.
 struct State {
-    size_t allocations, frees, compilations, launches, bytes_to_device, bytes_to_host;
-    // If not zero, the call of that number from now fails.
-    size_t failing_allocation, failing_launch;
+    size_t allocations, frees, compilations, unloads, launches, bytes_to_device, bytes_to_host;
+    // Of the calls that ask `fails`, so many succeed, and then so many fail.
+    size_t successes, failures;
 };
 
 struct Kernel {
@@ -37,7 +37,11 @@ static const size_t PAGE = sysconf(_SC_PAGESIZE), MEMORY = size_t(16) << 30;
 // As a float this is NaN, and as an index it is far out of range.
 static const char POISON = -1;
 
-static bool fails(size_t &countdown) { return countdown && !--countdown; }
+static bool fails() {
+    if (!state.failures) return false;
+    return state.successes ? (--state.successes, false) : (--state.failures, true);
+}
+
 static size_t in_pages(size_t bytes) { return (bytes + PAGE - 1) / PAGE * PAGE; }
 
 static bool is_allocated(char *start, size_t bytes) {
@@ -56,7 +60,7 @@ State *emulatorState() { return &state; }
 Result cuMemAllocAsync(char **start, size_t bytes, void *) {
     if (!context) return INVALID_CONTEXT;
     if (!bytes) return INVALID_VALUE;
-    if (bytes > MEMORY || fails(state.failing_allocation)) return OUT_OF_MEMORY;
+    if (bytes > MEMORY || fails()) return OUT_OF_MEMORY;
     const size_t usable = in_pages(bytes);
     char *map = static_cast<char *>(mmap(nullptr, usable + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (map == MAP_FAILED || mprotect(map + PAGE, usable, PROT_READ | PROT_WRITE)) return OUT_OF_MEMORY;
@@ -80,15 +84,18 @@ Result cuMemFreeAsync(char *start, void *) {
 }
 
 Result cuMemsetD8Async(char *to, unsigned char value, size_t bytes, void *) {
+    if (fails()) return UNKNOWN;
     return is_allocated(to, bytes) ? (memset(to, value, bytes), OK) : INVALID_VALUE;
 }
 
 Result cuMemcpyHtoDAsync_v2(char *to, char *from, size_t bytes, void *) {
+    if (fails()) return UNKNOWN;
     state.bytes_to_device += bytes;
     return is_allocated(to, bytes) ? (memcpy(to, from, bytes), OK) : INVALID_VALUE;
 }
 
 Result cuMemcpyDtoHAsync_v2(char *to, char *from, size_t bytes, void *) {
+    if (fails()) return UNKNOWN;
     state.bytes_to_host += bytes;
     return is_allocated(from, bytes) ? (memcpy(to, from, bytes), OK) : INVALID_VALUE;
 }
@@ -99,6 +106,7 @@ Result cuMemcpyDtoDAsync_v2(char *to, char *from, size_t bytes, void *) {
 
 // NVRTC may run on any thread, so a compilation is counted here, where its result arrives.
 Result cuModuleLoadData(Kernel **module, const char *image) {
+    if (fails()) return OUT_OF_MEMORY;
     char *path;
     const int registers = strtol(image, &path, 10);
     void *library = dlopen(path + 1, RTLD_NOW);
@@ -108,18 +116,19 @@ Result cuModuleLoadData(Kernel **module, const char *image) {
 }
 
 Result cuModuleGetFunction(Kernel **function, Kernel *module, const char *name) {
+    if (fails()) return UNKNOWN;
     void *launch = dlsym(module->library, (std::string("launch_") + name).c_str());
     (*function = module)->launch = reinterpret_cast<decltype(module->launch)>(launch);
     return launch ? OK : NOT_FOUND;
 }
 
-Result cuModuleUnload(Kernel *module) { return dlclose(module->library), delete module, OK; }
+Result cuModuleUnload(Kernel *module) { return dlclose(module->library), delete module, ++state.unloads, OK; }
 
 Result cuLaunchKernel(Kernel *kernel, unsigned blocks, unsigned y, unsigned z, unsigned threads, unsigned block_y,
                       unsigned block_z, unsigned, void *, void **arguments, void **) {
     if (!context) return INVALID_CONTEXT;
     if (!blocks || blocks >> 31 || !threads || threads > 1024 || y * z * block_y * block_z != 1) return INVALID_VALUE;
-    if (threads * ((kernel->registers + 7) / 8 * 8) > 65536 || fails(state.failing_launch)) return OUT_OF_RESOURCES;
+    if (threads * ((kernel->registers + 7) / 8 * 8) > 65536 || fails()) return OUT_OF_RESOURCES;
     // A step that shares no factor with the number of threads visits each once. It differs by launch.
     const unsigned long count = 1ul * blocks * threads;
     unsigned long step = (++state.launches * 0x9e3779b97f4a7c15 >> 20) % count;
@@ -148,7 +157,7 @@ Result cuEventDestroy_v2(char *event) { return delete event, OK; }
 Result cuInit() { return OK; }
 Result cuDevicePrimaryCtxRelease_v2() { return OK; }
 Result cuCtxSynchronize() { return OK; }
-Result cuStreamSynchronize() { return OK; }
+Result cuStreamSynchronize() { return fails() ? UNKNOWN : OK; }
 Result cuStreamWaitEvent() { return OK; }
 Result cuEventRecord() { return OK; }
 }

@@ -8,6 +8,7 @@ pub struct Counts {
     pub allocations: usize,
     pub frees: usize,
     pub compilations: usize,
+    pub unloads: usize,
     pub launches: usize,
     pub bytes_to_device: usize,
     pub bytes_to_host: usize,
@@ -17,8 +18,8 @@ pub struct Counts {
 #[repr(C)]
 struct State {
     counts: Counts,
-    failing_allocation: usize,
-    failing_launch: usize,
+    successes: usize,
+    failures: usize,
 }
 
 fn with_state<R>(action: impl FnOnce(&mut State) -> R) -> R {
@@ -38,12 +39,9 @@ pub fn counted<R>(work: impl FnOnce() -> R) -> (R, Counts) {
     (work(), with_state(|state| state.counts))
 }
 
-/// Makes the `nth` allocation from now fail, counting from 1. Zero calls that off.
-pub fn fail_allocation(nth: usize) {
-    with_state(|state| state.failing_allocation = nth);
-}
-
-/// Makes the `nth` launch from now fail, likewise.
-pub fn fail_launch(nth: usize) {
-    with_state(|state| state.failing_launch = nth);
+/// Runs `work` on a driver that lets `successes` calls pass and then fails `failures` in a row. Those that count
+/// allocate, fill, copy, load, launch or wait. Tells also whether any has failed.
+pub fn with_failures<R>(successes: usize, failures: usize, work: impl FnOnce() -> R) -> (R, bool) {
+    with_state(|state| (state.successes, state.failures) = (successes, failures));
+    (work(), with_state(|state| std::mem::take(&mut state.failures) < failures))
 }

@@ -6,7 +6,7 @@ use super::graph::{Constants, Graph, Layout, Lowered, lower};
 use crate::compile::Summary;
 use crate::device::Source;
 use crate::kernel::{Precision, Value};
-use crate::{Device, Error};
+use crate::{Device, Error, limits};
 
 pub struct Executable<D: Device> {
     pub device: D,
@@ -14,7 +14,12 @@ pub struct Executable<D: Device> {
     /// Of its outputs and tables.
     pub bytes: usize,
     loaded: D::Loaded,
+    /// The results, and after them those that the program keeps to itself.
     outputs: Vec<D::Memory>,
+    /// Of each result.
+    sizes: Vec<usize>,
+    /// Whether the results are NaN, also where they are always zero and so no kernel writes them.
+    is_spoiled: bool,
     /// Empty, with room for the inputs of a run.
     sources: Vec<Source<'static, D>>,
 }
@@ -31,6 +36,7 @@ impl<D: Device> Executable<D> {
         let Lowered { program, numbers, summary } =
             tracing::info_span!("emit").in_scope(|| lower(graph, precision, constants, inputs, outputs));
         let _span = tracing::info_span!("load").entered();
+        let sizes = outputs.iter().map(|(layout, _)| layout.reals() * precision.bytes()).collect();
         let allocate = |&reals: &usize| device.allocate(reals * precision.bytes());
         let mut outputs = program.outputs.iter().map(allocate).collect::<Result<Vec<_>, _>>()?;
         let numbers: Vec<u8> = match precision {
@@ -40,21 +46,38 @@ impl<D: Device> Executable<D> {
         outputs.last_mut().map_or(Ok(()), |table| device.write(table, 0, &numbers))?;
         let bytes = program.outputs.iter().sum::<usize>() * precision.bytes() + summary.bytes;
         let sources = Vec::with_capacity(inputs.len());
-        Ok(Self { device: device.clone(), summary, bytes, loaded: device.load(program)?, outputs, sources })
+        let (device, loaded) = (device.clone(), device.load(program)?);
+        Ok(Self { device, summary, bytes, loaded, outputs, sizes, is_spoiled: false, sources })
     }
 
     /// Takes the memory of each input, and the byte at which the input starts in it.
-    pub fn run<'a>(
-        &mut self,
-        mut inputs: impl Iterator<Item = Result<(&'a D::Memory, usize), Error>>,
-    ) -> Result<(), Error> {
+    pub fn run<'a>(&mut self, inputs: impl IntoIterator<Item = (&'a D::Memory, usize)>) -> Result<(), Error> {
         let mut sources = emptied(std::mem::take(&mut self.sources));
+        sources.extend(inputs.into_iter().map(|(memory, offset)| Source::Device(memory, offset)));
         let mut outputs: SmallVec<[_; 8]> = self.outputs.iter_mut().collect();
-        let outcome = inputs
-            .try_for_each(|input| input.map(|(memory, offset)| sources.push(Source::Device(memory, offset))))
-            .and_then(|()| self.device.run(&mut self.loaded, &sources, &mut outputs));
+        let outcome = self.device.run(&mut self.loaded, &sources, &mut outputs);
         self.sources = emptied(sources);
         outcome
+    }
+
+    /// Like [`Self::run`], but a failure leaves NaNs rather than some results of each of two runs.
+    pub fn run_whole<'a>(
+        &mut self,
+        inputs: impl Iterator<Item = (&'a D::Memory, usize)>,
+    ) -> Result<(), Error> {
+        let cleared = if self.is_spoiled { self.fill(0) } else { Ok(()) };
+        let outcome = cleared.and_then(|()| self.run(inputs));
+        self.is_spoiled = outcome.is_err();
+        if self.is_spoiled {
+            // These bytes are a NaN in either precision. If the device fails again, its first error says more.
+            _ = self.fill(u8::MAX);
+        }
+        outcome
+    }
+
+    fn fill(&mut self, byte: u8) -> Result<(), Error> {
+        let mut results = self.outputs.iter_mut().zip(&self.sizes);
+        results.try_for_each(|(memory, &size)| self.device.write(memory, 0, &limits::filled(byte, size)?))
     }
 
     pub fn output(&self, output: usize) -> &D::Memory {

@@ -39,7 +39,7 @@ impl<D: Device> Node<D> {
         Self { device: device.clone(), precision, layout, is_traced, depth: 0, memory, recipe }
     }
 
-    pub fn stored(device: &D, precision: Precision, layout: Layout, memory: D::Memory) -> Arc<Self> {
+    pub(super) fn stored(device: &D, precision: Precision, layout: Layout, memory: D::Memory) -> Arc<Self> {
         let mut node = Self::new(device, precision, layout, false);
         node.memory = memory.into();
         Arc::new(node)
@@ -74,7 +74,7 @@ impl<D: Device> Node<D> {
 
     /// Computes the numbers, unless that has been done.
     #[track_caller]
-    pub fn memory(self: &Arc<Self>) -> Result<&D::Memory, Error> {
+    pub(super) fn memory(self: &Arc<Self>) -> Result<&D::Memory, Error> {
         if let Some(memory) = self.memory.get() {
             return Ok(memory);
         }
@@ -84,6 +84,7 @@ impl<D: Device> Node<D> {
         }
         let mut flat = Flat::default();
         let planes = flat.add(self, |_| true);
+        // Each leaf lacks a recipe and is no stand-in, so it has memory.
         let layouts: Vec<Layout> = flat.leaves.iter().map(|leaf| leaf.layout).collect();
         let outputs = [(self.layout, &planes[..])];
         let mut executable = Executable::new(
@@ -94,14 +95,19 @@ impl<D: Device> Node<D> {
             &layouts,
             &outputs,
         )?;
-        executable.run(flat.leaves.iter().map(|leaf| Ok((leaf.memory()?, 0))))?;
+        executable.run(flat.leaves.iter().map(|leaf| leaf.place()))?;
         let memory = self.memory.get_or_init(|| executable.into_output(0));
         self.recipe().take();
         Ok(memory)
     }
 
+    /// Where the numbers of a node that has been computed lie, as a run takes that.
+    pub(super) fn place(&self) -> (&D::Memory, usize) {
+        (self.memory.get().expect("the node has been computed"), 0)
+    }
+
     /// The memory, to be written to, if no other array can see it.
-    pub fn own_memory(self: &mut Arc<Self>) -> Option<&mut D::Memory> {
+    pub(super) fn own_memory(self: &mut Arc<Self>) -> Option<&mut D::Memory> {
         Arc::get_mut(self)?.memory.get_mut()
     }
 }

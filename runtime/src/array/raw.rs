@@ -3,7 +3,7 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::graph::{Graph, Layout, MAX_LEN, Positions};
+use super::graph::{ELEMENTS, Graph, Layout, Positions};
 use super::node::{Node, Recipe};
 use crate::kernel::{Precision, Value};
 use crate::{Device, Error};
@@ -26,7 +26,7 @@ type Build<'a> = dyn FnMut(&mut Graph, Vec<Parts>) -> Result<Parts, Error> + 'a;
 pub fn count(shape: &[usize]) -> Result<usize, Error> {
     // An empty array's other axes count too, as lists of positions are made for them.
     let room = shape.iter().fold(1_usize, |room, &len| room.saturating_mul(len.max(1)));
-    Error::check_limit("elements in one array", room, MAX_LEN).map(|()| shape.iter().product())
+    ELEMENTS.check(room).map(|()| shape.iter().product())
 }
 
 #[track_caller]

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use sprs::{CsMat, CsMatViewI, SpIndex};
 
 use super::arithmetic::combine;
-use super::graph::{MAX_LEN, Positions};
+use super::graph::Positions;
 use super::raw::{Raw, misfit};
 use super::{Array, Mix, Number};
 use crate::number::Op;
 use crate::pattern::Pattern;
-use crate::{Device, Error};
+use crate::{Device, Error, limits};
 
 /// A sparse matrix on a device. Its pattern is fixed, and its values are an [`Array`].
 ///
@@ -33,12 +33,12 @@ impl<T: Number, D: Device> SparseArray<T, D> {
     /// Copies a CSR or CSC matrix to the device. Stored zeros stay stored.
     ///
     /// # Errors
-    /// As for [`Array::from_slice`].
+    /// As for [`Array::from_slice`], or if it has over 2²⁸ rows or columns.
     pub fn from_sprs<I: SpIndex, P: SpIndex>(
         device: &D,
         matrix: CsMatViewI<'_, T, I, P>,
     ) -> Result<Self, Error> {
-        Error::check_limit("rows or columns in one matrix", matrix.rows().max(matrix.cols()), MAX_LEN)?;
+        limits::LINES.check(matrix.rows().max(matrix.cols()))?;
         let mut entries: Vec<_> = matrix.iter().map(|(&value, (row, _))| (row, value)).collect();
         entries.sort_by_key(|&(row, _)| row);
         let values: Vec<T> = entries.into_iter().map(|(_, value)| value).collect();

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::graph::Layout;
+use super::element::Lanes;
+use super::executable::Executable;
+use super::graph::{Constants, Graph, Layout};
 use super::node::Node;
 use super::raw::{Raw, count, misfit};
 use super::{Array, Number};
@@ -13,7 +15,7 @@ use crate::plan::Parts;
 use crate::{Device, DeviceSlice, Element, Error};
 
 /// `f32` or `f64`, whichever `T` is made of.
-pub(super) type RealOf<T> = <<T as super::element::Lanes>::Plain as Parts>::Real;
+pub(super) type RealOf<T> = <<T as Lanes>::Plain as Parts>::Real;
 
 impl<T: Number, D: Device> Array<T, D> {
     pub(super) fn of(raw: Raw<D>) -> Self {
@@ -58,7 +60,7 @@ impl<T: Number, D: Device> Array<T, D> {
 
     /// An array of zeros with this one's type, shape and device.
     pub fn zeros_like(&self) -> Self {
-        Self::zeros(self.device(), self.shape())
+        self.yields(self.raw.node().map(|_| Self::zeros(self.device(), self.shape()).raw))
     }
 
     /// Replaces the elements by those of a host slice, in row-major order. This allocates only if the
@@ -137,19 +139,18 @@ impl<T: Element, D: Device> DeviceSlice<'_, T, D> {
     /// # Errors
     /// If the device fails.
     pub fn to_array(&self) -> Result<Array<T, D>, Error> {
-        use super::{executable::Executable, graph};
         let layout = Layout { len: count(&[self.len()])?, parts: T::PARTS, lanes: 0 };
-        let (mut graph, precision) = (graph::Graph::default(), Precision::of::<T::Real>());
+        let (mut graph, precision) = (Graph::default(), Precision::of::<T::Real>());
         let planes = graph.sources(0, layout);
         let mut copy = Executable::new(
             self.device,
             precision,
             &graph,
-            graph::Constants::InCode,
+            Constants::InCode,
             &[layout],
             &[(layout, &planes)],
         )?;
-        copy.run([Ok((self.memory, self.offset))].into_iter())?;
+        copy.run([(self.memory, self.offset)])?;
         Array::from_memory(self.device, copy.into_output(0), self.len())
     }
 }

@@ -5,7 +5,7 @@
 //! of the rows are numbered after those of the columns.
 
 use super::graph::{Graph, select};
-use super::options::{Effort, Options};
+use super::options::{ColoringOptions, Effort};
 use super::order::Order;
 use super::palette::{self, NONE, count, keep_better};
 use super::{breakout, columns};
@@ -14,7 +14,7 @@ use crate::pattern::Pattern;
 /// From how many splits the thorough effort starts a local search.
 const SPLITS_SEARCHED: usize = 3;
 
-pub(super) fn color(pattern: &Pattern, options: Options) -> Vec<u32> {
+pub(super) fn color(pattern: &Pattern, options: ColoringOptions) -> Vec<u32> {
     let sides = Sides { by_row: pattern, by_column: &pattern.transposed() };
     let goal = options.goal(lower_bound(pattern));
     let splits = sides.ranked_splits();
@@ -91,12 +91,12 @@ impl Sides<'_> {
                 splits.extend(lengths.map(|longest_column| Split { longest_row, longest_column, ..whole }));
             }
         }
-        let natural = Options::default().effort(Effort::Greedy(Order::Natural));
+        let natural = ColoringOptions::default().effort(Effort::Greedy(Order::Natural));
         splits.sort_by_cached_key(|&split| count(&self.color(split, natural)));
         splits
     }
 
-    fn color(self, split: Split, options: Options) -> Vec<u32> {
+    fn color(self, split: Split, options: ColoringOptions) -> Vec<u32> {
         let Self { by_row, by_column } = self.transposed_if(split.transposed);
         let long_row = |row| by_row.row(row).len() > split.longest_row;
         let long_column = |column| by_column.row(column).len() > split.longest_column;
@@ -138,7 +138,7 @@ fn thresholds(pattern: &Pattern) -> Vec<usize> {
 }
 
 /// Gives new colors to the columns that have entries in `block`.
-fn add_block(colors: &mut [u32], block: &Pattern, options: Options) {
+fn add_block(colors: &mut [u32], block: &Pattern, options: ColoringOptions) {
     if block.nnz() > 0 {
         let (first, own) = (count(colors) as u32, columns::color(block, options));
         block.columns().iter().for_each(|&column| colors[column] = first + own[column]);

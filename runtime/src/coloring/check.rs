@@ -3,7 +3,7 @@
 use std::fmt;
 
 use num_traits::Float;
-use sprs::{CsMatI, CsMatViewI, SpIndex};
+use sprs::{CsMat, CsMatViewI, SpIndex};
 
 use super::colored::checked_pattern;
 use super::columns::color_columns;
@@ -80,8 +80,9 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
 ) -> Result<Comparison, Error> {
     ColoringError::check_length("inputs", jacobian.cols(), x.len())?;
     let classes = palette::classes(&color_columns(&checked_pattern(&jacobian, Scheme::Columns)?, 1));
-    let mut judge =
-        Judge::new(Probe::new(f, x, jacobian.rows()), x, jacobian.map(|&value| to_f64(value)).into_csc());
+    // Its own type of index may be too narrow for the other storage order.
+    let widened: CsMat<f64> = jacobian.map(|&value| to_f64(value)).to_other_types();
+    let mut judge = Judge::new(Probe::new(f, x, jacobian.rows()), x, widened.into_csc());
 
     let mut worst = (0.0, 0, &[][..]);
     for columns in &classes {
@@ -107,23 +108,22 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
     Ok(Comparison { worst })
 }
 
-struct Judge<'a, T, F, I: SpIndex, P: SpIndex> {
+struct Judge<'a, T, F> {
     probe: Probe<'a, T, F>,
     /// By columns.
-    jacobian: CsMatI<f64, I, P>,
+    jacobian: CsMat<f64>,
     /// The largest change that the Jacobian predicts in each output from one input's step.
     scales: Vec<f64>,
     /// The change in each output that rounding alone may cause.
     noise: Vec<f64>,
 }
 
-impl<'a, T: Float, F: FnMut(&[T], &mut [T]), I: SpIndex, P: SpIndex> Judge<'a, T, F, I, P> {
-    fn new(probe: Probe<'a, T, F>, x: &[T], jacobian: CsMatI<f64, I, P>) -> Self {
+impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Judge<'a, T, F> {
+    fn new(probe: Probe<'a, T, F>, x: &[T], jacobian: CsMat<f64>) -> Self {
         let rounding = 8.0 * to_f64(T::epsilon());
         let mut scales = vec![0.0; jacobian.rows()];
         let mut noise: Vec<f64> = probe.value.iter().map(|&value| rounding * to_f64(value).abs()).collect();
         for (slope, (row, column)) in jacobian.iter().filter(|(slope, _)| slope.is_finite()) {
-            let (row, column) = (row.index(), column.index());
             scales[row] = f64::max(scales[row], (slope * to_f64(probe.steps[column])).abs());
             noise[row] += rounding * (slope * to_f64(x[column])).abs();
         }

@@ -8,13 +8,13 @@ use sprs::{CsMat, CsMatViewI, SpIndex};
 
 use super::error::ColoringError;
 use super::graph::entries;
-use super::options::{Options, Scheme};
+use super::options::{ColoringOptions, Scheme};
 use super::palette::{self, NONE, count};
 use super::picture::Picture;
 use super::recovery::Recovery;
 use super::{bicolor, columns, differences, symmetric};
-use crate::Error;
 use crate::pattern::Pattern;
+use crate::{Error, limits};
 
 /// Colors for the columns or rows of a sparsity pattern, from which every entry can be recovered.
 ///
@@ -40,21 +40,21 @@ impl Coloring {
     ///
     /// # Errors
     ///
-    /// If the scheme needs a symmetric pattern, and this is not one.
+    /// If the scheme needs a symmetric pattern, and this is not one, or if it has over 2²⁸ rows or columns.
     pub fn new<N, I: SpIndex, P: SpIndex>(
         pattern: CsMatViewI<'_, N, I, P>,
         scheme: Scheme,
     ) -> Result<Self, Error> {
-        Self::with_options(pattern, scheme, Options::default())
+        Self::with_options(pattern, scheme, ColoringOptions::default())
     }
 
     /// Colors a pattern with a chosen effort.
     ///
     /// ```
-    /// use sparse_jacobian::coloring::{Coloring, Effort, Options, Scheme};
+    /// use sparse_jacobian::coloring::{Coloring, Effort, ColoringOptions, Scheme};
     /// use sparse_jacobian::sprs::CsMat;
     ///
-    /// let thorough = Options::default().effort(Effort::Thorough);
+    /// let thorough = ColoringOptions::default().effort(Effort::Thorough);
     /// let coloring = Coloring::with_options(CsMat::<f64>::eye(9).view(), Scheme::Rows, thorough)?;
     /// assert_eq!(coloring.colors(), 1);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -66,13 +66,13 @@ impl Coloring {
     pub fn with_options<N, I: SpIndex, P: SpIndex>(
         pattern: CsMatViewI<'_, N, I, P>,
         scheme: Scheme,
-        options: Options,
+        options: ColoringOptions,
     ) -> Result<Self, Error> {
         Self::of(checked_pattern(&pattern, scheme)?, scheme, options)
     }
 
     /// For a pattern that fits the scheme.
-    pub(crate) fn of(pattern: Pattern, scheme: Scheme, options: Options) -> Result<Self, Error> {
+    pub(crate) fn of(pattern: Pattern, scheme: Scheme, options: ColoringOptions) -> Result<Self, Error> {
         let (columns, rows) = match scheme {
             Scheme::Columns => (columns::color(&pattern, options), Vec::new()),
             Scheme::Rows => (Vec::new(), columns::color(&pattern.transposed(), options)),
@@ -164,15 +164,11 @@ impl Coloring {
         let (rows, cols) = self.shape();
         ColoringError::check_length("rows", rows, matrix.rows())?;
         ColoringError::check_length("columns", cols, matrix.cols())?;
-        let mut products = Vec::new();
-        products
-            .try_reserve_exact(self.products_len())
-            .map_err(|_| ColoringError::TooLarge { shape: (rows, cols) })?;
-        products.resize(self.products_len(), N::zero());
+        let mut products = limits::filled(N::zero(), self.products_len())?;
 
         for (&value, (row, column)) in matrix.iter() {
             let (row, column) = (row.index(), column.index());
-            if self.pattern.row(row).binary_search(&column).is_err() {
+            if self.pattern.position(row, column).is_none() {
                 return Err(ColoringError::OutsidePattern { entry: (row, column) }.into());
             }
             let by_column = self.columns.color(column).map(|color| color * rows + row);
@@ -283,16 +279,13 @@ pub(super) fn checked_pattern<N, I: SpIndex, P: SpIndex>(
     scheme: Scheme,
 ) -> Result<Pattern, Error> {
     let shape @ (rows, cols) = matrix.shape();
-    if rows.saturating_add(cols) >= NONE as usize {
-        return Err(ColoringError::TooLarge { shape }.into());
-    }
+    limits::LINES.check(rows.max(cols))?;
     let pattern = Pattern::of(matrix);
     if scheme.is_symmetric() {
         if rows != cols {
             return Err(ColoringError::NotSquare { shape }.into());
         }
-        let unmatched =
-            entries(&pattern).find(|(row, column)| pattern.row(*column).binary_search(row).is_err());
+        let unmatched = entries(&pattern).find(|&(row, column)| pattern.position(column, row).is_none());
         if let Some(entry) = unmatched {
             return Err(ColoringError::NotSymmetric { entry }.into());
         }

@@ -3,7 +3,7 @@
 use super::budget::{Budget, Random, affordable_orderings, thorough_steps};
 use super::conflicts::Conflicts;
 use super::greedy::first_fit;
-use super::options::{Effort, Options};
+use super::options::{ColoringOptions, Effort};
 use super::order::Order;
 use super::palette::{self, count, keep_better};
 use super::{stencil, tabu};
@@ -15,11 +15,11 @@ const RECOLORING_ROUNDS: usize = 8;
 ///
 /// Colors are paid for `lanes` at a time, so the search ends once it cannot save a whole group.
 pub(crate) fn color_columns(pattern: &Pattern, lanes: usize) -> Vec<u32> {
-    color(pattern, Options::default().lanes(lanes))
+    color(pattern, ColoringOptions::default().lanes(lanes))
 }
 
 /// [`color_columns`] at any effort.
-pub(super) fn color(pattern: &Pattern, options: Options) -> Vec<u32> {
+pub(super) fn color(pattern: &Pattern, options: ColoringOptions) -> Vec<u32> {
     let by_column = pattern.transposed();
     let mut conflicts = Conflicts::new(pattern, &by_column);
     if let Effort::Greedy(order) = options.effort {

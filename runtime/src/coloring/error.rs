@@ -56,12 +56,6 @@ pub enum ColoringError {
         /// The scheme of that coloring.
         scheme: Scheme,
     },
-    /// The matrix or its products cannot be held.
-    #[non_exhaustive]
-    TooLarge {
-        /// The rows and columns of the matrix.
-        shape: (usize, usize),
-    },
 }
 
 impl ColoringError {
@@ -98,11 +92,6 @@ impl fmt::Display for ColoringError {
             Self::NotByColumns { scheme } => {
                 write!(f, "finite differences cannot use the {scheme} scheme; color with `Scheme::Columns`")
             }
-            Self::TooLarge { shape: (rows, cols) } => write!(
-                f,
-                "a {rows} by {cols} matrix or its products are too large to hold; split it, or use a scheme \
-                 that needs fewer colors"
-            ),
         }
     }
 }

@@ -57,7 +57,7 @@ pub use check::{Comparison, check};
 pub use colored::Coloring;
 pub(crate) use columns::{color_columns, first_clash, lower_bound};
 pub use error::ColoringError;
-pub use options::{Effort, Options, Scheme};
+pub use options::{ColoringOptions, Effort, Scheme};
 pub use order::Order;
 pub(crate) use ordered::color_star_in_order;
 pub(crate) use picture::svg;

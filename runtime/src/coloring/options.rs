@@ -57,18 +57,18 @@ pub enum Effort {
 /// Settings for [`Coloring::with_options`](super::Coloring::with_options).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct Options {
+pub struct ColoringOptions {
     pub(super) effort: Effort,
     lanes: usize,
 }
 
-impl Default for Options {
+impl Default for ColoringOptions {
     fn default() -> Self {
         Self { effort: Effort::Default, lanes: 1 }
     }
 }
 
-impl Options {
+impl ColoringOptions {
     /// Sets how hard to try.
     pub fn effort(self, effort: Effort) -> Self {
         Self { effort, ..self }

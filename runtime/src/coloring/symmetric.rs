@@ -5,13 +5,13 @@
 use super::budget::{affordable_orderings, thorough_steps};
 use super::conflicts::{Conflicts, DENSE};
 use super::graph::{Graph, entries, select};
-use super::options::{Effort, Options, Scheme};
+use super::options::{ColoringOptions, Effort, Scheme};
 use super::order::Order;
 use super::palette::{self, count, keep_better};
 use super::{acyclic, breakout, columns, star};
 use crate::pattern::Pattern;
 
-pub(super) fn color(pattern: &Pattern, scheme: Scheme, options: Options) -> Vec<u32> {
+pub(super) fn color(pattern: &Pattern, scheme: Scheme, options: ColoringOptions) -> Vec<u32> {
     let goal = options.goal(lower_bound(pattern));
     let mut closed = Pattern::new(pattern.cols());
     for (row, columns) in pattern.iter_rows().enumerate() {
@@ -21,7 +21,7 @@ pub(super) fn color(pattern: &Pattern, scheme: Scheme, options: Options) -> Vec<
     // The greedy algorithms are quadratic in the degree, so hubs are set aside. They get colors of their
     // own, none twice in any row, which lets all their entries be read directly.
     let is_hub = |vertex| closed.row(vertex).len() > DENSE;
-    let hub_colors = columns::color(&select(&closed, |_, column| is_hub(column)), Options::default());
+    let hub_colors = columns::color(&select(&closed, |_, column| is_hub(column)), ColoringOptions::default());
     let mut best = color_sparse(&Graph::induced(pattern, |vertex| !is_hub(vertex)), scheme, options, goal);
     let first_hub_color = count(&best) as u32;
     for hub in (0..best.len()).filter(|&vertex| is_hub(vertex)) {
@@ -40,7 +40,7 @@ pub(super) fn color(pattern: &Pattern, scheme: Scheme, options: Options) -> Vec<
     best
 }
 
-fn color_sparse(mut graph: &Graph, scheme: Scheme, options: Options, goal: usize) -> Vec<u32> {
+fn color_sparse(mut graph: &Graph, scheme: Scheme, options: ColoringOptions, goal: usize) -> Vec<u32> {
     let first_fit = if scheme == Scheme::Star { star::first_fit } else { acyclic::first_fit };
     let greedy = move |order| first_fit(graph, order);
     if let Effort::Greedy(order) = options.effort {

@@ -75,7 +75,7 @@ impl Cuda {
     }
 
     /// Every kernel that this device and its clones have compiled, in no particular order.
-    pub fn kernels(&self) -> Vec<CudaKernel> {
+    pub fn cached_kernels(&self) -> Vec<CudaKernel> {
         self.cache.all()
     }
 

@@ -16,8 +16,17 @@ use super::{Cuda, CudaKernel, Memory};
 use crate::Error;
 use crate::device::{Backend, Source};
 use crate::kernel::{Buffer, Program, Rows, TILE};
+use crate::limits::Limit;
 
 const WARP: usize = 32;
+
+const BLOCKS: Limit =
+    Limit::new(i32::MAX as usize, "blocks in one CUDA kernel", "split it into smaller ones");
+const BUFFERS: Limit = Limit::new(
+    MOST_BUFFERS,
+    "arrays in one CUDA kernel",
+    "join some of them with `concat`, or `compute` a part first",
+);
 
 pub struct Loaded {
     kernels: Vec<CudaKernel>,
@@ -52,9 +61,9 @@ impl Loaded {
             if blocks * threads == 0 {
                 continue;
             }
-            Error::check_limit("blocks in a kernel", blocks, i32::MAX as usize)?;
+            BLOCKS.check(blocks)?;
             for Printed { source, reads, writes, layout } in print(&kernel, precision, &mut tables) {
-                Error::check_limit("arrays in a kernel", reads.len() + writes.len(), MOST_BUFFERS)?;
+                BUFFERS.check(reads.len() + writes.len())?;
                 let kernel = *numbers.entry(Arc::<str>::from(source)).or_insert_with_key(|code| {
                     codes.push(code.clone());
                     codes.len() - 1

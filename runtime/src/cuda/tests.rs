@@ -101,7 +101,7 @@ fn operations_and_constants_mean_what_they_do_in_rust() -> Result<(), Error> {
     let cuda = Cuda::new(0)?;
     operations_agree::<f32>(&cuda);
     constants_agree::<f32>(&cuda);
-    assert!(cuda.kernels().iter().all(|kernel| !kernel.source().contains("double")));
+    assert!(cuda.cached_kernels().iter().all(|kernel| !kernel.source().contains("double")));
     operations_agree::<f64>(&cuda);
     constants_agree::<f64>(&cuda);
     Ok(())
@@ -137,7 +137,7 @@ fn kernels_of_one_shape_are_compiled_once() -> Result<(), Error> {
         copy(Rows::Count(count), indices, [(input(0, start), output(0, start))])
     };
     assert_eq!(run(&cuda, (0..45).map(kernel).collect(), &x, 990)?, x[..990]);
-    assert_eq!(cuda.kernels().len(), 1);
+    assert_eq!(cuda.cached_kernels().len(), 1);
     Ok(())
 }
 
@@ -148,7 +148,7 @@ fn many_stores_are_compiled_in_parts() -> Result<(), Error> {
     let pairs = (0..1000).map(|k| (input(0, k), output(1, 999 - k)));
     let kernel = copy(Rows::Count(1), vec![Index::Table(vec![0]), Index::Affine { stride: 0 }], pairs);
     assert!(run(&cuda, vec![kernel], &x, 1000)?.iter().eq(x.iter().rev()));
-    assert_eq!(cuda.kernels().len(), 2);
+    assert_eq!(cuda.cached_kernels().len(), 2);
     Ok(())
 }
 

@@ -33,7 +33,7 @@ pub(super) fn cheaper_than_columns(pattern: &Pattern) -> Result<Option<Coloring>
 }
 
 pub(super) fn color(pattern: &Pattern, scheme: Scheme) -> Result<Coloring, Error> {
-    Coloring::of(pattern.clone(), scheme, coloring::Options::default().lanes(LANES))
+    Coloring::of(pattern.clone(), scheme, coloring::ColoringOptions::default().lanes(LANES))
 }
 
 /// The maps for both directions. Each entry is read in one.

@@ -4,6 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::arguments::{Arguments, Held, Output, Supplied, Supplies};
 use super::derivatives::reals;
 use super::seeds::Seeds;
@@ -25,7 +27,7 @@ pub struct Compiled<X, Y: Output, P = (), With = WithJacobian<DeviceOf<Y>>> {
     executable: Executable<DeviceOf<Y>>,
     /// Of the inputs, and then of the parameters.
     shapes: Vec<Vec<usize>>,
-    /// The parameters, and then the constants.
+    /// The parameters, and then the constants. All have been computed.
     held: Vec<Arc<Node<DeviceOf<Y>>>>,
     /// The number of elements in each result.
     lens: Vec<usize>,
@@ -132,14 +134,13 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
         for (leaf, argument) in flat.leaves.iter_mut().zip(&point.arguments) {
             leaf.clone_from(argument.node()?);
         }
-        let mut memories = Vec::new();
         for leaf in &flat.leaves {
-            memories.push(Ok((leaf.memory()?, 0)));
+            leaf.memory()?;
         }
         let precision = flat.leaves[0].precision;
         let mut executable =
             Executable::new(device, precision, &flat.graph, Constants::InCode, &inputs, &outputs)?;
-        executable.run(memories.into_iter())?;
+        executable.run(flat.leaves.iter().map(|leaf| leaf.place()))?;
         Ok(Self {
             executable,
             shapes: point.arguments.iter().map(|argument| argument.shape.clone()).collect(),
@@ -155,35 +156,34 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
     ///
     /// # Errors
     /// If `x` has another shape than the plan's or lies on another device. The plan then keeps its results.
-    /// If the device fails, they are undefined until an evaluation succeeds.
+    /// If the device fails, it holds these or NaNs, and stays usable.
     #[track_caller]
     pub fn evaluate(&mut self, x: impl Supplies<X, DeviceOf<Y>>) -> Result<(), Error> {
-        let mut inputs = smallvec::SmallVec::<[_; 8]>::new();
+        let mut inputs = SmallVec::<[_; 8]>::new();
         for (input, (supplied, shape)) in x.each().zip(&self.shapes).enumerate() {
+            let expected: usize = shape.iter().product();
             let (device, found, place) = match supplied {
                 Supplied::Slice(slice, _) => (slice.device, slice.len(), (slice.memory, slice.offset)),
-                Supplied::Array(array)
-                    if array.shape != *shape && array.len() == shape.iter().product::<usize>() =>
-                {
-                    let own = &array.shape;
-                    return Err(misfit(format!(
-                        "a plan for the shape {shape:?} was given {own:?}; reshape the input"
-                    )));
+                Supplied::Array(array) => {
+                    let (node, own) = (array.node()?, &array.shape);
+                    if own != shape && array.len() == expected {
+                        let message =
+                            format!("a plan for the shape {shape:?} was given {own:?}; reshape the input");
+                        return Err(misfit(message));
+                    }
+                    (&array.device, array.len(), (node.memory()?, 0))
                 }
-                Supplied::Array(array) => (&array.device, array.len(), (array.node()?.memory()?, 0)),
-                Supplied::Number(_) => continue,
+                Supplied::Number(_) => unreachable!("the attribute takes only arrays for inputs"),
             };
-            let expected = shape.iter().product();
             if found != expected {
                 return Err(Error::InputLength { input, expected, found });
             }
-            inputs.push(if device.is_same(self.device()) {
-                Ok(place)
-            } else {
+            if !device.is_same(self.device()) {
                 return Err(Error::DeviceMismatch);
-            });
+            }
+            inputs.push(place);
         }
-        self.executable.run(inputs.into_iter().chain(self.held.iter().map(|node| Ok((node.memory()?, 0)))))
+        self.executable.run_whole(inputs.into_iter().chain(self.held.iter().map(|node| node.place())))
     }
 
     /// Replaces the arguments in `parameters(..)`, for the next evaluation. Arrays are shared, not copied.

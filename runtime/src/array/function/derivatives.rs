@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::arguments::{Arguments, Held, Output, Supplies};
 use super::traced::{Jacobian, Traced};
 use super::{Bound, DeviceOf, Point, RealOf, in_turn};
+use crate::array::graph::Positions;
 use crate::array::raw::Raw;
 use crate::array::{Array, SparseArray};
 use crate::{Device, Element, Error};
@@ -173,7 +174,7 @@ pub(super) fn reals<D: Device>(arrays: &[Raw<D>]) -> Result<Raw<D>, Error> {
     Raw::derived(&arrays.iter().collect::<Vec<_>>(), &shape, &mut |graph, values| {
         let mut piece = |(parts, array): (&Vec<_>, &Raw<D>)| {
             let (len, joined) = (array.len(), graph.concat(parts.iter().map(|&part| (part, array.len()))));
-            let order = crate::array::graph::Positions::strided([(len, 1), (parts.len(), len)].into_iter());
+            let order = Positions::strided([(len, 1), (parts.len(), len)].into_iter());
             (graph.gather(joined, order.len(), &order), order.len())
         };
         let pieces: Vec<_> = values.iter().zip(arrays).map(&mut piece).collect();

@@ -8,6 +8,7 @@ mod traced;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 pub use arguments::Outcome;
 use arguments::{Arguments, Held, Output, Supplies};
@@ -18,7 +19,7 @@ use traced::Traced;
 use super::raw::Raw;
 use super::{Array, symbol};
 use crate::plan::Parts;
-use crate::{Error, NeedsOutputs, Ready};
+use crate::{Device, Error, NeedsOutputs, Ready};
 
 type DeviceOf<Y> = <Y as Output>::Device;
 type RealOf<Y> = <<Y as Output>::Element as Parts>::Real;
@@ -30,7 +31,7 @@ type Call<X, Y, P, Constants> =
 /// What `bind` returns for a function from the arrays `X` to the array `Y`, with parameters `P`.
 ///
 /// `X` and `P` are tuples unless they have one member. Wherever a method takes an `x`, pass a reference to an
-/// array, a [`DeviceSlice`](crate::DeviceSlice) for a vector, or a tuple of these.
+/// array, a [`DeviceSlice`](DeviceSlice) for a vector, or a tuple of these.
 ///
 /// The `compile` methods give plans to evaluate again and again. The others give arrays, and so can be called
 /// within a function that is itself differentiated. Each call runs the function once, to see what it does.
@@ -61,21 +62,21 @@ impl<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants> Bound<X, Y, P, Cons
 }
 
 /// The arguments of one call: the inputs, and after them the parameters.
-struct Point<D: crate::Device> {
+struct Point<D: Device> {
     arguments: Vec<Raw<D>>,
     inputs: usize,
 }
 
-impl<D: crate::Device> Point<D> {
+impl<D: Device> Point<D> {
     fn device(&self) -> &D {
         &self.arguments[0].device
     }
 
-    fn inputs(&self) -> std::ops::Range<usize> {
+    fn inputs(&self) -> Range<usize> {
         0..self.inputs
     }
 
-    fn parameters(&self) -> std::ops::Range<usize> {
+    fn parameters(&self) -> Range<usize> {
         self.inputs..self.arguments.len()
     }
 }

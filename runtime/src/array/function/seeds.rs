@@ -5,7 +5,7 @@ use crate::array::graph::{Graph, Positions, Spread};
 use crate::array::raw::{Raw, count};
 use crate::kernel::{Precision, Value};
 use crate::number::Op;
-use crate::{Device, Error};
+use crate::{Device, Element, Error, limits};
 
 /// The most colors that one row of a kernel carries. More are split evenly into passes.
 const MOST_LANES: usize = 12;
@@ -22,18 +22,17 @@ impl<D: Device> Seeds<D> {
     /// They get the device and the precision of `like`.
     pub fn new(like: &Raw<D>, columns: &[Spread], color_of: &[u32]) -> Result<Self, Error> {
         let colors = color_of.iter().max().map_or(0, |&last| last as usize + 1);
+        limits::ARRAY_COLORS.check(colors)?;
         let passes = colors.div_ceil(MOST_LANES).max(1);
         let lanes = colors.div_ceil(passes);
         let upload = |&spread: &Spread| {
-            count(&[passes, spread.len])?;
+            let len = count(&[passes, spread.len])?;
             // A number that `f32` rounds is far from every lane.
             let in_pass = |pass| spread.places().map(move |k| f64::from(color_of[k]) - (pass * lanes) as f64);
             let numbers = (0..passes).flat_map(in_pass);
             let vector = match like.node()?.precision {
-                Precision::Single => {
-                    Array::from_slice(&like.device, &Vec::from_iter(numbers.map(|k| k as f32)))?.raw
-                }
-                Precision::Double => Array::from_slice(&like.device, &Vec::from_iter(numbers))?.raw,
+                Precision::Single => vector(&like.device, len, numbers.map(|k| k as f32))?,
+                Precision::Double => vector(&like.device, len, numbers)?,
             };
             Ok((spread, vector))
         };
@@ -56,7 +55,7 @@ impl<D: Device> Seeds<D> {
         let cols = self.columns.iter().map(|(spread, _)| spread.len).sum();
         let size = count(&[cols, *lanes, *passes])?;
         Raw::derived(&inputs.collect::<Vec<_>>(), &[cols, *colors], &mut |graph, values| {
-            let (mut pieces, mut places, mut start) = (Vec::new(), vec![0; cols * colors], 0);
+            let (mut pieces, mut places, mut start) = (Vec::new(), limits::filled(0, cols * colors)?, 0);
             for ((spread, _), value) in self.columns.iter().zip(values) {
                 pieces.extend(
                     self.tangents(graph, value[0]).into_iter().map(|seed| (seed, passes * spread.len)),
@@ -78,4 +77,14 @@ impl<D: Device> Seeds<D> {
     pub fn place(&self, color: usize, len: usize, pitch: usize) -> usize {
         color % self.lanes * pitch + color / self.lanes * len
     }
+}
+
+fn vector<T: Element, D: Device>(
+    device: &D,
+    len: usize,
+    numbers: impl Iterator<Item = T>,
+) -> Result<Raw<D>, Error> {
+    let mut list = limits::with_capacity(len)?;
+    list.extend(numbers);
+    Ok(Array::from_slice(device, &list)?.raw)
 }

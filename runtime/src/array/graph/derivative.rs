@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Kind, Link, MAX_LEN, Positions, Run};
+use super::{ELEMENTS, Graph, Kind, Link, Positions, Run};
 use crate::Error;
 use crate::kernel::{Instruction, Value};
 use crate::number::Op;
@@ -28,7 +28,7 @@ impl Graph {
                 continue;
             }
             let len = lens[value.index()];
-            Error::check_limit("elements in a step of its derivative", len.saturating_mul(passes), MAX_LEN)?;
+            ELEMENTS.check(len.saturating_mul(passes))?;
             let tangent = |of: Value, lane: usize| tangents.get(&of).map_or(zero, |lanes| lanes[lane]);
             let in_each_pass = Positions::identity(len).repeated(passes, 0);
             let mut own = vec![zero; lanes];

@@ -72,6 +72,7 @@ pub(crate) fn lower(
         constants,
         table,
         numbers: vec![0.0, 1.0],
+        offsets: FxHashMap::default(),
         homes: FxHashMap::default(),
         jobs: BTreeMap::new(),
     };
@@ -119,6 +120,8 @@ struct Lowering<'a> {
     /// Where `numbers` lie. Masks read the first two.
     table: Place,
     numbers: Vec<f64>,
+    /// Where the others are among them, by their bits.
+    offsets: FxHashMap<u64, usize>,
     /// Where the stored values are read from.
     homes: FxHashMap<Value, Place>,
     /// By stage and number of rows.
@@ -218,9 +221,10 @@ impl Lowering<'_> {
         if self.constants == Constants::InCode || [0.0, 1.0].contains(&number) {
             return fused.body.constant(number);
         }
-        let known = self.numbers.iter().position(|known| known.to_bits() == number.to_bits());
-        let offset = known.unwrap_or(self.numbers.len());
-        self.numbers.extend(known.is_none().then_some(number));
+        let offset = *self.offsets.entry(number.to_bits()).or_insert_with(|| {
+            self.numbers.push(number);
+            self.numbers.len() - 1
+        });
         fused.load(Place { offset, ..self.table }, &Run::new(0, 0, rows).into())
     }
 }

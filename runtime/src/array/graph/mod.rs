@@ -17,7 +17,8 @@ use smallvec::SmallVec;
 pub use lower::{Constants, Layout};
 pub(crate) use lower::{Lowered, lower};
 pub use pattern::Spread;
-pub use positions::{Inverse, MAX_LEN, Positions, Run};
+pub(crate) use positions::ELEMENTS;
+pub use positions::{Inverse, Positions, Run};
 
 use crate::kernel::{Body, Instruction, Value};
 use crate::number::Op;

@@ -83,7 +83,7 @@ impl Sets {
                 }
             }
             pattern.push_row(columns.drain(..));
-            Error::check_limit("entries", pattern.nnz(), super::MAX_LEN)?;
+            Error::check_limit("entries", pattern.nnz(), super::ELEMENTS.most)?;
         }
         Ok(pattern)
     }
@@ -94,7 +94,7 @@ impl Graph {
     pub(crate) fn pattern(&self, rows: &[Spread], columns: &[Spread]) -> Result<Pattern, Error> {
         let [row_count, cols]: [usize; 2] =
             [rows, columns].map(|side| side.iter().map(|spread| spread.len).sum());
-        Error::check_limit("unknowns or outputs", cols.max(row_count), super::MAX_LEN)?;
+        Error::check_limit("unknowns or outputs", cols.max(row_count), super::ELEMENTS.most)?;
         let mut sets = Sets { cols, starts: vec![0], members: Vec::new() };
         let single =
             |spread: &Spread| (spread.value, spread.places().map(|column| column as Set + 1).collect());
