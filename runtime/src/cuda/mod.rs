@@ -100,7 +100,8 @@ impl Backend for Cuda {
 
     fn allocate(&self, bytes: usize) -> Result<Self::Memory, Error> {
         // The driver refuses an empty allocation.
-        self.finish(self.stream.alloc_zeros(bytes.max(1))).map(Memory::from).map_err(|error| match error {
+        let bytes = bytes.max(1);
+        self.finish(self.stream.alloc_zeros(bytes)).map(Memory::from).map_err(|error| match error {
             DriverError(CUDA_ERROR_OUT_OF_MEMORY) => Error::OutOfMemory { bytes },
             error => failed("allocating memory")(error),
         })
