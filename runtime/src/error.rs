@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use crate::coloring::ColoringError;
-use crate::number::Callee;
+use crate::number::{Callee, CalleeKind};
 
 /// Why a Jacobian could not be computed. Each message names the cause and the remedy.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,6 +110,14 @@ pub enum Error {
     #[non_exhaustive]
     TiedValues {
         /// The decomposition.
+        location: &'static Location<'static>,
+    },
+    /// nalgebra has taken a shortcut that would lose a derivative.
+    #[non_exhaustive]
+    Shortcut {
+        /// What it has met, and what to write instead.
+        reason: &'static str,
+        /// The shortcut, in the source of nalgebra or of its scalar traits.
         location: &'static Location<'static>,
     },
     /// A matrix is not stored as a view of it needs.
@@ -228,13 +236,16 @@ impl From<ColoringError> for Error {
 impl From<Callee> for Error {
     fn from(callee: Callee) -> Self {
         let location = callee.site();
-        match callee.has_stated_slopes() {
-            true => Self::NotCompilable {
+        match callee.kind() {
+            CalleeKind::NoTwin => Self::DerivativeDropped { callee: callee.name(), location },
+            CalleeKind::StatedSlopes => Self::NotCompilable {
                 reason: "only the slopes of that function are known, not its operations",
                 location,
             },
-            false if callee.is_at_a_tie() => Self::TiedValues { location },
-            false => Self::DerivativeDropped { callee: callee.name(), location },
+            #[cfg(feature = "nalgebra")]
+            CalleeKind::Tie => Self::TiedValues { location },
+            #[cfg(feature = "nalgebra")]
+            CalleeKind::Shortcut => Self::Shortcut { reason: callee.name(), location },
         }
     }
 }
@@ -311,6 +322,9 @@ impl fmt::Display for Error {
                 "the decomposition at {location} has values that tie, so its vectors have no derivative; \
                  use `polar()` for a rotation, or ask for the values alone"
             ),
+            Self::Shortcut { reason, location } => {
+                write!(f, "nalgebra would lose a derivative at {location}, in its shortcut for {reason}")
+            }
             Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),
             Self::Ghost { index, unknowns } => write!(
                 f,

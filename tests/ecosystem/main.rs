@@ -7,6 +7,7 @@ mod geometry;
 mod matrices;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod shortcuts;
 mod solvers;
 mod spans;
 mod vectors;

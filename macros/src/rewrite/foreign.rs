@@ -103,6 +103,7 @@ impl Rewriter<'_> {
             ("scaled_axis", 0) | ("slerp", 2) => quote_spanned!(span=> smooth()),
             ("lerp", 2) if self.analysis.is_active(&call.args[1]) => quote_spanned!(span=> smooth()),
             ("symmetric_eigen" | "polar", 0) | ("svd", 2) => quote_spanned!(span=> spectral(#with_vectors)),
+            ("symmetric_eigenvalues" | "singular_values", 0) => quote_spanned!(span=> spectral(false)),
             _ => return None,
         };
         let mut operands = std::iter::once(&*call.receiver).chain(&call.args);

@@ -8,10 +8,20 @@ use std::panic::Location;
 pub struct Callee {
     name: &'static str,
     site: &'static Location<'static>,
+    kind: CalleeKind,
 }
 
-/// No function has this name.
-const TIE: &str = "=";
+/// Why a callee cannot take a derivative.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum CalleeKind {
+    NoTwin,
+    StatedSlopes,
+    #[cfg(feature = "nalgebra")]
+    Tie,
+    /// Its name is the reason, with the remedy.
+    #[cfg(feature = "nalgebra")]
+    Shortcut,
+}
 
 thread_local! {
     static FIRST_FAULT: Cell<Option<Callee>> = const { Cell::new(None) };
@@ -22,28 +32,35 @@ impl Callee {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn named(name: &'static str) -> Self {
-        Self { name, site: Location::caller() }
+        Self { name, site: Location::caller(), kind: CalleeKind::NoTwin }
     }
 
     /// The call, at the caller's line, of a function whose slopes the user has stated.
     #[track_caller]
     pub(super) fn with_stated_slopes() -> Self {
-        Self::named("")
+        Self { kind: CalleeKind::StatedSlopes, ..Self::named("") }
     }
 
     pub(crate) fn has_stated_slopes(self) -> bool {
-        self.name.is_empty()
+        self.kind == CalleeKind::StatedSlopes
     }
 
     /// The call, at the caller's line, of a decomposition that has no derivative where its values tie.
     #[cfg(feature = "nalgebra")]
     #[track_caller]
     pub(crate) fn at_a_tie() -> Self {
-        Self::named(TIE)
+        Self { kind: CalleeKind::Tie, ..Self::named("") }
     }
 
-    pub(crate) fn is_at_a_tie(self) -> bool {
-        self.name == TIE
+    /// The caller's line, at which nalgebra takes a shortcut.
+    #[cfg(feature = "nalgebra")]
+    #[track_caller]
+    pub(super) fn at_a_shortcut(reason: &'static str) -> Self {
+        Self { kind: CalleeKind::Shortcut, ..Self::named(reason) }
+    }
+
+    pub(crate) fn kind(self) -> CalleeKind {
+        self.kind
     }
 
     pub(crate) fn name(self) -> &'static str {

@@ -136,6 +136,8 @@ macro_rules! comparisons {
         #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
         fn $method(&self, $other: &$right) -> $output {
+            #[cfg(feature = "nalgebra")]
+            self.check_comparison(stringify!($method), $number);
             if M::TAPES {
                 let ($a, $b) = (Term(*self), Term($number));
                 return $taped;

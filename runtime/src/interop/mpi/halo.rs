@@ -10,6 +10,7 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalenc
 use mpi::{Count, Rank};
 
 use crate::Error;
+use crate::limits::Limit;
 
 /// One rank's share of the unknowns: those it owns, and its *ghosts*, which it reads from other ranks.
 ///
@@ -44,7 +45,7 @@ impl Halo {
         let repeated = sorted.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0);
         let stray = ghosts.iter().copied().find(|ghost| *ghost >= unknowns || owned.contains(ghost));
         let checked = repeated.or(stray).map_or(Ok(()), |index| Err(Error::Ghost { index, unknowns }));
-        agree(&ranks, checked.and(Error::check_limit("ghosts on a rank", ghosts.len(), MAX_COUNT)))?;
+        agree(&ranks, checked.and(GHOSTS.check(ghosts.len())))?;
 
         let (wanted, places): (Vec<usize>, Vec<usize>) = sorted.into_iter().unzip();
         let before = |start: &usize| wanted.partition_point(|ghost| ghost < start);
@@ -53,7 +54,7 @@ impl Halo {
         let mut asked_counts: Vec<Count> = vec![0; wanted_counts.len()];
         ranks.all_to_all_into(&wanted_counts[..], &mut asked_counts[..]);
         let total = asked_counts.iter().map(|&count| count as usize).sum();
-        agree(&ranks, Error::check_limit("ghosts owned by one rank", total, MAX_COUNT))?;
+        agree(&ranks, GHOSTS.check(total))?;
 
         let mut asked = vec![0_usize; total];
         ranks.all_to_all_varcount_into(
@@ -130,7 +131,9 @@ impl fmt::Debug for Halo {
     }
 }
 
-const MAX_COUNT: usize = Count::MAX as usize;
+/// MPI counts in 32 bits.
+const GHOSTS: Limit =
+    Limit::new(Count::MAX as usize, "ghosts that one rank reads or serves", "spread it over more ranks");
 
 /// Where each rank's share starts if this one's has `length` items, and where the last one ends.
 pub(super) fn starts(ranks: &SimpleCommunicator, length: usize) -> Vec<usize> {

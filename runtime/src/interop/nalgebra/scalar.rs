@@ -119,7 +119,10 @@ impl<T: Primitive, M: Mode> ComplexField for Active<T, M> {
         imaginary(self) -> Self = Self::zero();
         conjugate(self) -> Self = self;
         modulus(self) -> Self = self.abs();
-        norm1(self) -> Self = self.abs();
+        norm1(self) -> Self = {
+            self.check_convergence();
+            self.abs()
+        };
         modulus_squared(self) -> Self = self * self;
         argument(self) -> Self = if self >= Self::zero() { Self::zero() } else { Self::PI() };
         to_exp(self) -> (Self, Self) = {

@@ -15,26 +15,25 @@ use super::scalar::Primitive;
 use crate::number::{Active, Callee, Mode};
 use crate::twin::{Peel, Raised};
 
-type Stored<T, M, D, S> = Matrix<Active<T, M>, D, D, S>;
-type Square<T, M, D> = OMatrix<Active<T, M>, D, D>;
+type Stored<T, M, R, C, S> = Matrix<Active<T, M>, R, C, S>;
+type Owned<T, M, R, C> = OMatrix<Active<T, M>, R, C>;
 
-/// A square matrix whose decomposition is asked for.
+/// A matrix whose decomposition is asked for.
 pub struct Spectrum<'a, A> {
     matrix: &'a A,
     /// Whether the function may read eigenvectors.
     with_vectors: bool,
 }
 
-impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Stored<T, M, D, S>> {
-    /// The receiver of `symmetric_eigen`, `svd` and `polar`.
-    pub fn spectral(self, with_vectors: bool) -> Raised<Spectrum<'a, Stored<T, M, D, S>>> {
+impl<'a, T: Primitive, M: Mode, R: Dim, C: Dim, S> Peel<'a, Stored<T, M, R, C, S>> {
+    /// The receiver of a decomposition.
+    pub fn spectral(self, with_vectors: bool) -> Raised<Spectrum<'a, Stored<T, M, R, C, S>>> {
         Raised(Spectrum { matrix: self.0, with_vectors })
     }
 }
 
-impl<T: Primitive, M: Mode, D, S> Spectrum<'_, Stored<T, M, D, S>>
+impl<T: Primitive, M: Mode, D: DimSub<U1>, S> Spectrum<'_, Stored<T, M, D, D, S>>
 where
-    D: DimMin<D, Output = D> + DimSub<U1>,
     S: Storage<Active<T, M>, D, D>,
     DefaultAllocator: Allocator<D, D> + Allocator<D> + Allocator<DimDiff<D, U1>>,
 {
@@ -49,11 +48,19 @@ where
         SymmetricEigen { eigenvectors: left, eigenvalues: values }
     }
 
+    pub fn symmetric_eigenvalues(&self) -> OVector<Active<T, M>, D> {
+        self.symmetric_eigen().eigenvalues
+    }
+}
+
+impl<T: Primitive, M: Mode, R, C: Dim, K: DimSub<U1>, S> Spectrum<'_, Stored<T, M, R, C, S>>
+where
+    R: DimMin<C, Output = K>,
+    S: Storage<Active<T, M>, R, C>,
+    DefaultAllocator: Room<R, C, K> + Allocator<R> + Allocator<C> + Allocator<DimDiff<K, U1>>,
+{
     #[track_caller]
-    pub fn svd(&self, compute_u: bool, compute_v: bool) -> SVD<Active<T, M>, D, D> {
-        if !self.matrix.is_square() {
-            return self.matrix.clone_owned().svd(compute_u, compute_v);
-        }
+    pub fn svd(&self, compute_u: bool, compute_v: bool) -> SVD<Active<T, M>, R, C> {
         let Factors { left, values, right } = self.singular(Turns::Both, compute_u || compute_v);
         SVD {
             u: compute_u.then_some(left),
@@ -63,38 +70,89 @@ where
     }
 
     #[track_caller]
-    pub fn polar(&self) -> (Square<T, M, D>, Square<T, M, D>) {
-        if !self.matrix.is_square() {
-            return self.matrix.clone_owned().polar();
-        }
+    pub fn singular_values(&self) -> OVector<Active<T, M>, K> {
+        self.singular(Turns::Both, false).values
+    }
+
+    #[track_caller]
+    pub fn polar(&self) -> (Owned<T, M, R, R>, Owned<T, M, R, C>)
+    where
+        DefaultAllocator: Allocator<R, R> + Allocator<C, R>,
+    {
         let Factors { left, right, .. } = self.singular(Turns::Apart, true);
         let rotation = left * right.transpose();
         (self.matrix * rotation.transpose(), rotation)
     }
 
     #[track_caller]
-    fn singular(&self, turns: Turns, with_vectors: bool) -> Factors<T, M, D> {
-        let SVD { u: Some(left), v_t: Some(v_t), singular_values } =
+    fn singular(&self, turns: Turns, with_vectors: bool) -> Factors<T, M, R, C, K> {
+        let SVD { u: Some(mut left), v_t: Some(v_t), singular_values: values } =
             self.matrix.map(Active::frozen).svd(true, true)
         else {
             unreachable!("both were asked for")
         };
-        Factors { left, values: singular_values, right: v_t.transpose() }.refined(
-            &self.matrix.clone_owned(),
-            turns,
-            with_vectors,
-        )
+        let mut right = v_t.transpose();
+        if !left.is_square() {
+            follow_span(&mut left, self.matrix * &right, &values);
+        } else if !right.is_square() {
+            follow_span(&mut right, self.matrix.tr_mul(&left), &values);
+        }
+        Factors { left, values, right }.refined(&self.matrix.clone_owned(), turns, with_vectors)
     }
 }
 
-/// `left * diag(values) * rightᵀ`, with both orthogonal.
-struct Factors<T: Primitive, M: Mode, D: Dim>
-where
-    DefaultAllocator: Allocator<D, D> + Allocator<D>,
+/// Has the storage for the factors of an `R` by `C` matrix with `K` values.
+pub trait Room<R: Dim, C: Dim, K: Dim>:
+    Allocator<R, C> + Allocator<R, K> + Allocator<C, K> + Allocator<K, C> + Allocator<K, K> + Allocator<K>
 {
-    left: Square<T, M, D>,
-    values: OVector<Active<T, M>, D>,
-    right: Square<T, M, D>,
+}
+
+impl<R: Dim, C: Dim, K: Dim, A> Room<R, C, K> for A where
+    A: Allocator<R, C> + Allocator<R, K> + Allocator<C, K> + Allocator<K, C> + Allocator<K, K> + Allocator<K>
+{
+}
+
+/// Zero, with the derivatives of `number`.
+fn variation<T: Primitive, M: Mode>(number: Active<T, M>) -> Active<T, M> {
+    number - number.frozen()
+}
+
+/// Values that are no further apart than this tie.
+fn tolerance<T: Primitive, M: Mode, K: Dim>(values: &OVector<Active<T, M>, K>) -> Active<T, M>
+where
+    DefaultAllocator: Allocator<K>,
+{
+    values.norm() * Float::sqrt(T::epsilon())
+}
+
+/// Lets the tall `basis` follow the span of `image`, whose value is that basis times `values`.
+#[track_caller]
+fn follow_span<T: Primitive, M: Mode, D: Dim, K: Dim>(
+    basis: &mut Owned<T, M, D, K>,
+    image: Owned<T, M, D, K>,
+    values: &OVector<Active<T, M>, K>,
+) where
+    DefaultAllocator: Allocator<D, K> + Allocator<K, K> + Allocator<K>,
+{
+    // A matrix that is not square has further values, which are zero.
+    let (tolerance, tie) = (tolerance(values), Callee::at_a_tie());
+    *basis += image.map_with_location(|_, k, entry| {
+        if values[k] > tolerance { variation(entry) / values[k] } else { entry.frozen() - entry.lowered(tie) }
+    });
+    // The series of `(1 + excess)^(-1/2)` makes the columns orthonormal again.
+    let excess = basis.tr_mul(basis).map(variation);
+    let [first, second] = [-0.5, 0.375].map(|factor| Active::constant(T::of(factor)));
+    *basis += &*basis * (&excess * &excess * second + excess * first);
+}
+
+/// `left * diag(values) * rightᵀ`, where both have orthonormal columns.
+struct Factors<T: Primitive, M: Mode, R: Dim, C: Dim, K: Dim>
+where
+    DefaultAllocator: Room<R, C, K>,
+{
+    left: Owned<T, M, R, K>,
+    values: OVector<Active<T, M>, K>,
+    right: Owned<T, M, C, K>,
 }
 
 /// How the two orthogonal factors turn as the matrix changes.
@@ -107,12 +165,12 @@ enum Turns {
     Both,
 }
 
-impl<T: Primitive, M: Mode, D: Dim> Factors<T, M, D>
+impl<T: Primitive, M: Mode, R: Dim, C: Dim, K: Dim> Factors<T, M, R, C, K>
 where
-    DefaultAllocator: Allocator<D, D> + Allocator<D>,
+    DefaultAllocator: Room<R, C, K>,
 {
     #[track_caller]
-    fn refined(mut self, matrix: &Square<T, M, D>, turns: Turns, with_vectors: bool) -> Self {
+    fn refined(mut self, matrix: &Owned<T, M, R, C>, turns: Turns, with_vectors: bool) -> Self {
         let refusal = with_vectors.then_some(Callee::at_a_tie());
         if self.correct(matrix, turns, refusal) {
             self.correct(matrix, turns, refusal);
@@ -121,10 +179,10 @@ where
     }
 
     /// One round, and whether no values tie. If some do, their vectors have no derivative, which is a fault of `refusal`.
-    fn correct(&mut self, matrix: &Square<T, M, D>, turns: Turns, refusal: Option<Callee>) -> bool {
-        let change = (self.left.tr_mul(matrix) * &self.right).map(|entry| entry - entry.frozen());
+    fn correct(&mut self, matrix: &Owned<T, M, R, C>, turns: Turns, refusal: Option<Callee>) -> bool {
+        let change = (self.left.tr_mul(matrix) * &self.right).map(variation);
         let values = self.values.map(Active::frozen);
-        let (tolerance, half) = (values.norm() * Float::sqrt(T::epsilon()), T::of(0.5));
+        let (tolerance, half) = (tolerance(&values), T::of(0.5));
         self.values = &values + change.diagonal();
         let [mut left, mut right] = [(); 2].map(|()| change.map(|_| Active::default()));
         let mut is_smooth = true;
@@ -147,9 +205,9 @@ where
             (left[(i, j)], right[(i, j)]) = (together + apart, together - apart);
             (left[(j, i)], right[(j, i)]) = (-left[(i, j)], -right[(i, j)]);
         }
-        for (factor, angles) in [(&mut self.left, left), (&mut self.right, right)] {
-            *factor += &*factor * (&angles * &angles * Active::constant(half) + angles);
-        }
+        let turn = |angles: Owned<T, M, K, K>| &angles * &angles * Active::constant(half) + angles;
+        self.left += &self.left * turn(left);
+        self.right += &self.right * turn(right);
         is_smooth
     }
 }
