@@ -44,6 +44,7 @@ mod number;
 mod pattern;
 mod plan;
 mod reverse;
+mod run;
 
 use __twin as twin;
 pub use compile::{Compiled, Point};
@@ -79,6 +80,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/conventions.md")]
 #[doc = include_str!("../../docs/reverse.md")]
 #[doc = include_str!("../../docs/arrays.md")]
+#[doc = include_str!("../../docs/limits.md")]
 mod manual {}
 
 /// So does that of the pages which need features.

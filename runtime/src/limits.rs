@@ -34,11 +34,11 @@ pub(crate) const OPERATIONS: Limit = Limit::new(
     "look for a loop over all pairs of unknowns, or split it into smaller ones",
 );
 
-/// In a plan that colors only columns.
+/// In a plan that colors only columns, or only rows.
 pub(crate) const COLORS: Limit = Limit::new(
     1 << 16,
     "colors",
-    "leave out `Options::scheme` and `Options::colors`, so that long rows get row colors",
+    "leave out `Options::scheme` and `Options::colors`, so that both rows and columns get colors",
 );
 
 /// In a matrix that is to be colored, or to become a `SparseArray`.
@@ -98,4 +98,27 @@ pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
     let mut collected = with_capacity(items.len())?;
     collected.extend(items);
     Ok(collected)
+}
+
+/// Makes room in a full list of a recording, which may never hold more than [`OPERATIONS`].
+pub(crate) fn grow<T>(items: &mut Vec<T>) -> Result<(), Error> {
+    growing(items.len(), &[1.0, 0.125], |more| reserve_exact(items, more))
+}
+
+/// Has `reserve` add to a recording's `len` the first of these shares of that for which there is memory.
+pub(crate) fn growing(
+    len: usize,
+    shares: &[f64],
+    mut reserve: impl FnMut(usize) -> Result<(), Error>,
+) -> Result<(), Error> {
+    OPERATIONS.check(len + 1)?;
+    let more = |share: f64| ((share * len as f64) as usize).max(16).min(OPERATIONS.most - len);
+    shares[1..]
+        .iter()
+        .fold(reserve(more(shares[0])), |outcome, &share| outcome.or_else(|_| reserve(more(share))))
+}
+
+/// Fails unless this much memory could be had now. It stands before work that allocates in many places.
+pub(crate) fn foresee(bytes: usize) -> Result<(), Error> {
+    with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
 }

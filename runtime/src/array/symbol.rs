@@ -112,11 +112,10 @@ fn within<R>(
     }
     let mut outcome = None;
     let start = || Tape::new(&[SAMPLE; 2 * MOST_REALS], 2 * MOST_REALS, precision == Precision::Single);
-    let (tape, _) = graph::trace(&start, &mut || {
+    graph::trace(graph::Arms::Every, &start, &mut || {
         outcome = Some(checked());
-        Vec::new()
-    });
-    tape.into_whole()?;
+        Ok(Vec::new())
+    })?;
     outcome.expect("a trace runs its function")
 }
 

@@ -6,8 +6,9 @@
 //! closure or helper. Once the branch is over, the choice counts as the union of its outcomes.
 
 use super::nodes::Choice;
-use super::{Node, Recording, Site, current};
+use super::{Node, Recording, Site};
 use crate::number::{Active, Mode, Real};
+use crate::run::Stamped;
 
 /// A recorded number of either precision.
 #[derive(Clone, Copy, Debug)]
@@ -22,14 +23,25 @@ impl Recorded {
         Self { value, node: Node::CONSTANT }
     }
 
-    #[inline]
-    pub(crate) fn of<T: Real, M: Mode<Tangent<T> = Node>>(number: Active<T, M>) -> Self {
-        Self { value: number.value.widened(), node: number.tangent }
+    /// A number from another run halts this one.
+    #[inline(always)]
+    pub(crate) fn stamped(value: f64, id: Stamped) -> Self {
+        Self { value, node: Node::of(id) }
     }
 
     #[inline]
-    pub(crate) fn active<T: Real, M: Mode<Tangent<T> = Node>>(self) -> Active<T, M> {
-        Active { value: T::of(self.value), tangent: self.node }
+    pub(crate) fn id(self) -> Stamped {
+        Stamped::own(self.node.0)
+    }
+
+    #[inline]
+    pub(crate) fn of<T: Real, M: Mode<Tangent<T> = Stamped>>(number: Active<T, M>) -> Self {
+        Self::stamped(number.value.widened(), number.tangent)
+    }
+
+    #[inline]
+    pub(crate) fn active<T: Real, M: Mode<Tangent<T> = Stamped>>(self) -> Active<T, M> {
+        Active { value: T::of(self.value), tangent: self.id() }
     }
 
     #[inline]
@@ -58,21 +70,14 @@ impl Decision {
     }
 }
 
-#[inline(never)]
-pub(super) fn read(number: Recorded) -> Recorded {
-    current(|recording| recording.read(number))
-}
-
 impl Recording {
     pub(crate) fn read(&self, mut number: Recorded) -> Recorded {
         if let Some(tape) = &self.tape {
             return self.read_on_tape(tape, number);
         }
         for decision in &self.path {
-            if let Some(choice) = self.graph.choice(number.node)
-                && choice.condition == decision.condition
-            {
-                number = choice.outcomes[usize::from(decision.taken)];
+            if let Some(outcomes) = self.outcomes(number, decision) {
+                number = outcomes[usize::from(decision.taken)];
             }
         }
         number
@@ -80,18 +85,34 @@ impl Recording {
 
     pub(crate) fn overwrite(&mut self, old: Recorded, new: Recorded) -> Recorded {
         let (seen, new) = (self.read(old), self.read(new));
-        let Some(tape) = &mut self.tape else { return self.overwrite_from(0, old, new) };
-        tape.assigned(seen, new);
+        self.on_tape(|tape| tape.assigned(seen, new));
         self.select_from(0, old, new)
     }
 
-    fn overwrite_from(&mut self, depth: usize, old: Recorded, new: Recorded) -> Recorded {
-        let Some(&Decision { condition, actual, taken, .. }) = self.path.get(depth) else { return new };
-        let earlier = self.graph.choice(old.node).filter(|choice| choice.condition == condition);
-        let mut outcomes = earlier.map_or([old; 2], |choice| choice.outcomes);
-        outcomes[usize::from(taken)] = self.overwrite_from(depth + 1, outcomes[usize::from(taken)], new);
-        let node = self.graph.choose(Choice { condition, outcomes });
-        Recorded { value: outcomes[usize::from(actual)].value, node }
+    /// `old`, but `new` where the decisions from `depth` on lead to the running arm.
+    pub(crate) fn select_from(&mut self, depth: usize, old: Recorded, new: Recorded) -> Recorded {
+        let Some(&decision) = self.path.get(depth) else { return new };
+        let (mut outcomes, own) =
+            (self.outcomes(old, &decision).unwrap_or([old; 2]), usize::from(decision.taken));
+        outcomes[own] = self.select_from(depth + 1, outcomes[own], new);
+        match &mut self.tape {
+            Some(tape) => tape.select(decision.test, outcomes[1], outcomes[0]),
+            None => Recorded {
+                value: outcomes[usize::from(decision.actual)].value,
+                node: self.graph.choose(Choice { condition: decision.condition, outcomes }),
+            },
+        }
+    }
+
+    /// What `number` is where the decision's condition fails and where it holds, if it is a choice by that.
+    #[inline]
+    fn outcomes(&self, number: Recorded, decision: &Decision) -> Option<[Recorded; 2]> {
+        if let Some(tape) = &self.tape {
+            let [test, yes, no] = tape.select_of(number.node)?;
+            return (test == decision.test).then(|| [tape.number(no), tape.number(yes)]);
+        }
+        let choice = self.graph.choice(number.node)?;
+        (choice.condition == decision.condition).then_some(choice.outcomes)
     }
 
     /// What a branch yields when one arm gave `actual` and another gave `other`.

@@ -1,8 +1,11 @@
 //! The two modes that run every arm: one records dependencies for a pattern, and one traces operations.
 //!
-//! What they write is thread-local while a twin runs, so a number needs only a value and a node.
+//! What they write is thread-local while a twin runs, so a number needs only a value and a stamped node.
 
 mod arms;
+mod body;
+mod density;
+mod modes;
 mod nodes;
 mod reach;
 mod running_sums;
@@ -15,14 +18,16 @@ use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe, Location};
 
 pub(crate) use arms::{Decision, Recorded};
+pub use modes::{Record, Trace};
 pub(crate) use nodes::{Graph, Node};
-pub(crate) use speculation::{Attempt, abandon, nested_in, spend};
+pub(crate) use speculation::{Arms, Attempt, abandon, nested_in, spend};
 pub(crate) use tape::{Kind, Tape};
-pub use trace::Trace;
 pub(crate) use trace::{Origin, peek, trace};
 
-use crate::number::{Active, Mode, Real};
-use speculation::{Attempts, COMPARISON_COST, MAX_COUNT};
+use crate::Error;
+use crate::pattern::Pattern;
+use crate::run::run;
+use speculation::Attempts;
 
 /// A place in the user's source.
 pub(crate) type Site = &'static Location<'static>;
@@ -85,11 +90,6 @@ impl Recording {
             self.note_unmerged(earlier);
         }
     }
-
-    pub(crate) fn into_parts(mut self) -> (Graph, Vec<Site>) {
-        self.unmerged.extend(self.unclaimed);
-        (self.graph, self.unmerged.into_iter().collect())
-    }
 }
 
 thread_local! {
@@ -105,96 +105,37 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
     })
 }
 
-/// Records `twin` over this many inputs.
-pub(crate) fn record(inputs: usize, twin: &mut dyn FnMut()) -> Recording {
-    record_from(&|| Recording { graph: Graph::new(inputs), ..Recording::default() }, twin)
+/// Records `twin`, which returns its results, over this many inputs.
+///
+/// With the pattern come the decisions on values whose other outcomes that does not cover.
+pub(crate) fn record(
+    inputs: usize,
+    twin: &mut dyn FnMut() -> Result<Vec<Node>, Error>,
+) -> Result<(Pattern, Vec<Site>), Error> {
+    let start = || Ok(Recording { graph: Graph::new(inputs)?, ..Recording::default() });
+    let (mut recording, results) = record_from(Arms::Every, &start, twin)?;
+    recording.unmerged.extend(recording.unclaimed);
+    Ok((recording.graph.pattern(&results)?, recording.unmerged.into_iter().collect()))
 }
 
 /// When an arm that is not taken has to be abandoned, the run starts again and leaves that arm out.
-fn record_from(start: &dyn Fn() -> Recording, twin: &mut dyn FnMut()) -> Recording {
-    let mut attempts = Attempts::default();
+fn record_from(
+    arms: Arms,
+    start: &dyn Fn() -> Result<Recording, Error>,
+    twin: &mut dyn FnMut() -> Result<Vec<Node>, Error>,
+) -> Result<(Recording, Vec<Node>), Error> {
+    let mut attempts = Attempts::of(arms);
     loop {
-        let outer = CURRENT.replace(Recording { attempts, is_open: true, ..start() });
-        let outcome = panic::catch_unwind(AssertUnwindSafe(&mut *twin));
+        let outer = CURRENT.replace(Recording { attempts, is_open: true, ..start()? });
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&mut *twin)));
         let recording = CURRENT.replace(outer);
         let nodes = recording.tape.as_ref().map_or(recording.graph.len(), |tape| tape.entries.len());
         match outcome {
-            Ok(()) => return recording,
+            Ok(results) => return Ok((recording, results?)),
             Err(payload) => match recording.attempts.after_failure(nodes) {
                 Some(wiser) => attempts = wiser,
                 None => panic::resume_unwind(payload),
             },
         }
-    }
-}
-
-/// The mode that records.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub struct Record;
-
-impl Mode for Record {
-    type Tangent<T: Real> = Node;
-
-    const EXPLORES: bool = true;
-    const COMPACT: bool = true;
-
-    fn zero<T: Real>() -> Node {
-        Node::CONSTANT
-    }
-
-    /// The pattern covers both arms of a branch on a parameter.
-    fn parameter<T: Real>() -> Node {
-        Node::STEPPED
-    }
-
-    fn is_constant<T: Real>(node: &Node) -> bool {
-        !node.varies()
-    }
-
-    fn scale<T: Real>(node: Node, _: T) -> Node {
-        node.passed_on()
-    }
-
-    fn add<T: Real>(a: Node, b: Node) -> Node {
-        Node::union(a, b)
-    }
-
-    fn convert<T: Real, U: Real>(node: Node) -> Node {
-        node.passed_on()
-    }
-
-    fn step<T: Real>(node: Node) -> Node {
-        node.stepped()
-    }
-
-    #[inline]
-    fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
-        if number.tangent.is_choice() { arms::read(Recorded::of(number)).active() } else { number }
-    }
-
-    fn overwrite<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
-        current(|recording| recording.overwrite(Recorded::of(old), Recorded::of(new))).active()
-    }
-
-    fn observe<T: Real>(node: &Node, site: Site) {
-        if *node != Node::CONSTANT {
-            current(|recording| recording.observe(site));
-            // Code with no attribute has loops too, and only its comparisons can be seen.
-            spend(COMPARISON_COST);
-        }
-    }
-
-    fn count<T: Real>(number: Active<T, Self>) {
-        if number.tangent != Node::CONSTANT && number.value.widened().abs() > MAX_COUNT && !Self::is_taken() {
-            abandon();
-        }
-    }
-
-    fn is_taken() -> bool {
-        current(|recording| !recording.attempts.any_running())
-    }
-
-    fn id<T: Real>(node: &mut Node) -> Option<&mut u32> {
-        Some(&mut node.0)
     }
 }

@@ -1,6 +1,8 @@
 //! Nodes, and the list that holds them. A node stands for the set of inputs that reach a value.
 
-use super::{Recorded, current};
+use super::Recorded;
+use crate::run::{self, Stamped};
+use crate::{Error, limits};
 
 /// An index into the graph, with two flags that spare most operations a look at it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,10 +13,9 @@ const INERT: u32 = 1 << 31;
 /// The value depends on which arm reads it.
 const CHOICE: u32 = 1 << 30;
 const INDEX: u32 = CHOICE - 1;
+const _: () = assert!(limits::OPERATIONS.most <= INDEX as usize);
 
 impl Node {
-    /// The most nodes that a graph holds, its inputs included.
-    pub(crate) const LIMIT: usize = crate::limits::OPERATIONS.most;
     pub(crate) const CONSTANT: Self = Self(0);
     /// The result of a step function.
     pub(crate) const STEPPED: Self = Self(INERT);
@@ -22,6 +23,12 @@ impl Node {
     #[inline]
     pub(super) fn new(index: usize, varies: bool, is_choice: bool) -> Self {
         Self(index as u32 | if varies { 0 } else { INERT } | if is_choice { CHOICE } else { 0 })
+    }
+
+    /// The node that a number carries. One from another run halts this one.
+    #[inline(always)]
+    pub(crate) fn of(id: Stamped) -> Self {
+        Self(id.checked(id.unchecked() & INDEX == 0))
     }
 
     pub(crate) fn input(column: usize) -> Self {
@@ -54,12 +61,6 @@ impl Node {
     pub(super) fn stepped(self) -> Self {
         if self == Self::CONSTANT { self } else { Self::STEPPED }
     }
-
-    /// [`Graph::union`] in the graph that is being recorded.
-    #[inline(never)]
-    pub(super) fn union(a: Self, b: Self) -> Self {
-        current(|recording| recording.graph.union(a, b))
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -88,25 +89,17 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    pub(crate) fn new(inputs: usize) -> Self {
-        Self { kinds: vec![Kind::Leaf; inputs + 1], choices: Vec::new(), inputs }
+    pub(crate) fn new(inputs: usize) -> Result<Self, Error> {
+        Ok(Self { kinds: limits::filled(Kind::Leaf, inputs + 1)?, choices: Vec::new(), inputs })
     }
 
     pub(super) fn len(&self) -> usize {
         self.kinds.len()
     }
 
-    /// Whether nodes were refused, so that the graph means nothing.
-    pub(crate) fn is_full(&self) -> bool {
-        self.len() >= Node::LIMIT
-    }
-
+    /// Without room the run is halted, and its graph means nothing.
     fn push(&mut self, kind: Kind, flags: u32) -> Node {
-        if self.is_full() {
-            return Node::STEPPED;
-        }
-        self.kinds.push(kind);
-        Node((self.len() - 1) as u32 | flags)
+        if run::push(&mut self.kinds, kind) { Node((self.len() - 1) as u32 | flags) } else { Node::STEPPED }
     }
 
     /// The node that the inputs of both `a` and `b` reach.
@@ -136,7 +129,9 @@ impl Graph {
 
     pub(super) fn choose(&mut self, choice: Choice) -> Node {
         let varies = choice.outcomes.iter().any(|outcome| outcome.node.varies());
-        self.choices.push(choice);
+        if !run::push(&mut self.choices, choice) {
+            return Node::STEPPED;
+        }
         self.push(Kind::Choice(self.choices.len() as u32 - 1), if varies { CHOICE } else { CHOICE | INERT })
     }
 

@@ -8,18 +8,21 @@
 use super::nodes::Kind;
 use super::{Graph, Node};
 use crate::pattern::Pattern;
+use crate::{Error, limits};
 
 /// Repeated steps that pay for one step of remembering.
 const STEPS_PER_REMEMBERED: isize = 16;
 
 impl Graph {
     /// The pattern with a row for each of `outputs`.
-    pub(crate) fn pattern(self, outputs: &mut dyn Iterator<Item = Node>) -> Pattern {
+    pub(crate) fn pattern(self, outputs: &[Node]) -> Result<Pattern, Error> {
+        self.check_density(outputs)?;
+        limits::foresee(2 * size_of::<u32>() * self.len() + 2 * size_of::<usize>() * outputs.len())?;
         let mut pattern = Pattern::new(self.inputs);
         let mut reach = Reach { graph: self, known: Vec::new() };
         let (mut rows, mut aside) = (Search::new(&reach.graph), Search::new(&reach.graph));
         let mut credit = 0;
-        for output in outputs {
+        for &output in outputs {
             rows.start(output);
             while let Some((index, seen_before)) = rows.next() {
                 credit += isize::from(seen_before);
@@ -31,9 +34,10 @@ impl Graph {
                 }
                 reach.expand(index, &mut rows);
             }
+            pattern.reserve(rows.found.len())?;
             pattern.push_row(rows.found.iter().map(|&index| index as usize - 1));
         }
-        pattern
+        Ok(pattern)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::tape::{Kind, Tape};
+use super::tape::{Kind, Tape, remember};
 use super::{Node, Recorded};
 use crate::number::Op;
 
@@ -46,7 +46,7 @@ impl Tape {
         }
         let arms = [yes, no].map(|arm| self.summed(arm, depth - 1));
         let sum = self.with_selected_terms(test, arms).unwrap_or(node);
-        self.summed.insert(node, sum);
+        remember(&mut self.summed, node, sum);
         sum
     }
 

@@ -31,8 +31,19 @@ pub(crate) struct Attempt {
     site: Site,
 }
 
+/// Which arms of a branch on values a run is to follow.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Arms {
+    /// As far as that can be done.
+    #[default]
+    Every,
+    /// Only the one that the values take.
+    Taken,
+}
+
 #[derive(Default)]
 pub(crate) struct Attempts {
+    arms: Arms,
     made: usize,
     running: Vec<Attempt>,
     fuel: usize,
@@ -49,10 +60,15 @@ pub(crate) struct Attempts {
 }
 
 impl Attempts {
+    pub(super) fn of(arms: Arms) -> Self {
+        Self { arms, ..Self::default() }
+    }
+
     /// Whether to run an untaken arm of the branch at `site`. A `harmless` one cannot panic.
     pub(crate) fn begin(&mut self, site: Site, harmless: bool) -> bool {
         self.made += 1;
-        let refused = (cfg!(panic = "abort") && !harmless)
+        let refused = self.arms == Arms::Taken
+            || (cfg!(panic = "abort") && !harmless)
             || self.running.len() >= MAX_DEPTH
             || self.running.iter().filter(|outer| outer.site == site).count() >= MAX_RECURSION
             || self.skipped.binary_search(&self.made).is_ok()

@@ -1,11 +1,12 @@
 //! The operations of one run, each once, with branches on values as selects.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use super::{Node, Recorded, Site};
-use crate::Error;
-use crate::kernel::{Body, Value};
 use crate::number::{Callee, Op, UnaryOp};
+use crate::{Error, limits, run};
 
 /// How many users of a node are searched for a duplicate before a hash table takes over.
 const CHAINED_USERS: usize = 12;
@@ -34,6 +35,16 @@ impl Entry {
             Kind::Apply(op) => &self.words[..op.arity()],
             _ => &[],
         }
+    }
+
+    /// The arguments whose derivatives reach the result, and constants in place of the others.
+    #[inline]
+    pub(crate) fn carriers(&self) -> [Node; 3] {
+        let Kind::Apply(op) = self.kind else { return [Node::CONSTANT; 3] };
+        let carries = op.carries();
+        let carrier =
+            |k: usize| if carries[k] && self.words[k].varies() { self.words[k] } else { Node::CONSTANT };
+        [carrier(0), carrier(1), carrier(2)]
     }
 
     #[inline]
@@ -67,6 +78,8 @@ pub(crate) struct Tape {
     pub(crate) first_risk: Option<Site>,
     /// Whether all its numbers are `f32`.
     pub(crate) single: bool,
+    /// The operations so far. Those that repeat an entry count too, as they take no memory but do take time.
+    operations: usize,
     /// For each node, its latest user, and the next user of its own newest argument.
     /// A duplicate is nearly always close by, so this is much quicker than hashing.
     users: Vec<[u32; 2]>,
@@ -78,17 +91,15 @@ pub(crate) struct Tape {
 
 impl Tape {
     /// `leaves` are the values of the inputs, and then those of the parameters.
-    pub(crate) fn new(leaves: &[f64], inputs: usize, single: bool) -> Self {
+    pub(crate) fn new(leaves: &[f64], inputs: usize, single: bool) -> Result<Self, Error> {
         let mut tape = Self { single, inputs, parameters: leaves.len() - inputs, ..Self::default() };
+        tape.grow(1 + leaves.len())?;
         tape.push(Kind::Constant, [Node::CONSTANT; 3], 0.0);
         for (number, &value) in leaves.iter().enumerate() {
-            tape.push(
-                if number < inputs { Kind::Input } else { Kind::Parameter },
-                [Node::CONSTANT; 3],
-                value,
-            );
+            let kind = if number < inputs { Kind::Input } else { Kind::Parameter };
+            tape.push(kind, [Node::CONSTANT; 3], value);
         }
-        tape
+        Ok(tape)
     }
 
     /// The node of an input or a parameter, numbered as in `leaves`. No derivative reaches one that does not vary.
@@ -96,49 +107,45 @@ impl Tape {
         Node::new(1 + number, varies, false)
     }
 
-    fn is_full(&self) -> bool {
-        self.entries.len() >= Node::LIMIT
-    }
-
-    /// The tape, unless it lacks something that the run did.
-    pub(crate) fn into_whole(self) -> Result<Self, Error> {
-        match self.refusal {
-            _ if self.is_full() => Err(crate::limits::OPERATIONS.exceeded()),
-            Some((reason, location)) => Err(Error::NotCompilable { reason, location }),
-            None => Ok(self),
+    /// The tape without what only tracing needs, unless it lacks something that the run did.
+    pub(super) fn sealed(mut self) -> Result<Self, Error> {
+        if let Some((reason, location)) = self.refusal {
+            return Err(Error::NotCompilable { reason, location });
         }
-    }
-
-    /// Frees what only tracing needs.
-    pub(super) fn seal(&mut self) {
-        self.entries.shrink_to_fit();
-        self.values.shrink_to_fit();
+        self.shrink();
         (self.users, self.crowded, self.constants, self.summed) = Default::default();
+        Ok(self)
     }
 
+    /// Without room the run is halted, and this is the unused entry.
     #[inline(always)]
     fn push(&mut self, kind: Kind, words: [Node; 3], value: f64) -> usize {
-        if self.entries.len() == self.entries.capacity() {
-            self.grow();
-        }
-        if self.is_full() {
+        let index = self.entries.len();
+        if index == self.entries.capacity() && !run::makes_room(|| self.grow(index)) {
             return 0;
         }
         self.entries.push(Entry { kind, accumulates: false, words });
         self.values.push(value);
         self.users.push([0; 2]);
-        self.entries.len() - 1
+        index
     }
 
-    /// Larger steps than a `Vec` takes, since copying costs more than room that is never touched.
-    #[cold]
-    fn grow(&mut self) {
-        let more = (7 * self.entries.len()).min(Node::LIMIT - self.entries.len());
-        _ = (
-            self.entries.try_reserve_exact(more),
-            self.values.try_reserve_exact(more),
-            self.users.try_reserve_exact(more),
-        );
+    /// Makes room for more than `len` entries.
+    ///
+    /// Its steps are larger than a `Vec`'s, since copying costs more than room that is never touched.
+    fn grow(&mut self, len: usize) -> Result<(), Error> {
+        limits::growing(len, &[7.0, 1.0, 0.125], |more| {
+            let more = len + more - self.entries.len();
+            limits::reserve_exact(&mut self.entries, more)
+                .and_then(|()| limits::reserve_exact(&mut self.values, more))
+                .and_then(|()| limits::reserve_exact(&mut self.users, more))
+                .inspect_err(|_| self.shrink())
+        })
+    }
+
+    fn shrink(&mut self) {
+        self.entries.shrink_to_fit();
+        self.values.shrink_to_fit();
     }
 
     /// The node of `number`, which a constant gets only now.
@@ -154,7 +161,7 @@ impl Tape {
         self.constants.get(&key).copied().unwrap_or_else(|| {
             let words = [Node(bits as u32), Node((bits >> 32) as u32), Node::CONSTANT];
             let node = Node::new(self.push(Kind::Constant, words, value), false, false);
-            self.constants.insert(key, node);
+            remember(&mut self.constants, key, node);
             node
         })
     }
@@ -198,6 +205,10 @@ impl Tape {
     /// `value` is that of the result after any narrowing.
     #[inline]
     fn record(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
+        self.operations += 1;
+        if self.operations > limits::OPERATIONS.most {
+            run::halt(limits::OPERATIONS.exceeded());
+        }
         // Written out, since the processor stalls on an array that a loop has just filled.
         let mut node = |k: usize| arguments.get(k).map_or(Node::CONSTANT, |&argument| self.node(argument));
         let (words, [a, b, c]) = ([node(0), node(1), node(2)], op.carries());
@@ -208,7 +219,7 @@ impl Tape {
             let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
             let index = self.push(Kind::Apply(op), words, own);
             if is_crowded {
-                self.crowded.insert((op, words), index as u32);
+                remember(&mut self.crowded, (op, words), index as u32);
             } else if index != 0 {
                 self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
             }
@@ -255,31 +266,13 @@ impl Tape {
     pub(super) fn not(&mut self, test: Recorded) -> Recorded {
         self.apply(Op::EQUALS, [test, Recorded::constant(0.0), test], false)
     }
+}
 
-    /// Appends to `body` what `results` need, with `leaf` for each input and then each parameter, by number.
-    pub(crate) fn to_body(
-        &self,
-        results: &[Node],
-        body: &mut Body,
-        mut leaf: impl FnMut(&mut Body, usize) -> Value,
-    ) -> Vec<Value> {
-        let mut needed = vec![false; self.entries.len()];
-        results.iter().for_each(|result| needed[result.index()] = true);
-        for (index, entry) in self.entries.iter().enumerate().rev() {
-            if needed[index] {
-                entry.arguments().iter().for_each(|argument| needed[argument.index()] = true);
-            }
-        }
-        let mut values = vec![Value::at(0); needed.len()];
-        for (index, entry) in self.entries.iter().enumerate().filter(|&(index, _)| needed[index]) {
-            let arguments: Vec<_> =
-                entry.arguments().iter().map(|argument| values[argument.index()]).collect();
-            values[index] = match entry.kind {
-                Kind::Input | Kind::Parameter => leaf(body, index - 1),
-                Kind::Constant => body.constant(entry.constant().unwrap_or_default()),
-                Kind::Apply(op) => body.apply(op, &arguments),
-            };
-        }
-        results.iter().map(|result| values[result.index()]).collect()
+/// Inserts into a table that grows with the operations, unless there is no room.
+pub(super) fn remember<K: Hash + Eq, V>(table: &mut FxHashMap<K, V>, key: K, value: V) {
+    let len = table.len();
+    let no_memory = |_| limits::out_of_memory::<(K, V)>(2 * len);
+    if len < table.capacity() || run::makes_room(|| table.try_reserve(1).map_err(no_memory)) {
+        table.insert(key, value);
     }
 }

@@ -21,6 +21,10 @@ pub(crate) struct Dual<T: Real, const N: usize> {
     pub(crate) partials: [T::Block; N],
     /// For each lane, the union of the tags of the columns that have reached it.
     pub(crate) tags: [<u32 as Packed>::Block; N],
+    /// The union of the [marks](crate::run::fresh_mark) of the runs whose inputs have reached it.
+    /// That would slow a release build down.
+    #[cfg(debug_assertions)]
+    pub(crate) runs: u64,
 }
 
 impl<T: Real, const N: usize> Dual<T, N> {
@@ -137,7 +141,12 @@ impl<const N: usize, P: Products> Mode for Duals<N, P> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn zero<T: Real>() -> Dual<T, N> {
-        Dual { partials: [T::pack([T::zero(); BLOCK]); N], tags: [u32::pack([0; BLOCK]); N] }
+        Dual {
+            partials: [T::pack([T::zero(); BLOCK]); N],
+            tags: [u32::pack([0; BLOCK]); N],
+            #[cfg(debug_assertions)]
+            runs: 0,
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -161,13 +170,22 @@ impl<const N: usize, P: Products> Mode for Duals<N, P> {
                 sum.tags[k] = u32::pack([a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]]);
             },
         );
+        #[cfg(debug_assertions)]
+        {
+            sum.runs |= other.runs;
+        }
         sum
     }
 
     #[inline]
     fn convert<T: Real, U: Real>(dual: Dual<T, N>) -> Dual<U, N> {
         let convert = |block| U::pack(T::unpack(block).map(|partial| U::of(partial.widened())));
-        Dual { partials: dual.partials.map(convert), tags: dual.tags }
+        Dual {
+            partials: dual.partials.map(convert),
+            tags: dual.tags,
+            #[cfg(debug_assertions)]
+            runs: dual.runs,
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

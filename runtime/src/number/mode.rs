@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::{Active, Callee, Op, Real};
+use crate::run::Stamped;
 
 /// What a number carries beside its value, and how operations pass that on.
 ///
@@ -98,7 +99,7 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
 
     /// The id under which a recording knows this tangent. Only a mode that explores has one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn id<T: Real>(_: &mut Self::Tangent<T>) -> Option<&mut u32> {
+    fn id<T: Real>(_: &mut Self::Tangent<T>) -> Option<&mut Stamped> {
         None
     }
 

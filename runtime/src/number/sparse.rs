@@ -5,6 +5,7 @@
 use std::cell::RefCell;
 
 use super::{Mode, Real};
+use crate::{Error, limits};
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -35,10 +36,10 @@ thread_local! {
 
 impl Pool {
     /// A pool whose first lists, which [`Self::seed`] gives, each hold a 1 for one of `columns`.
-    pub(crate) fn new(columns: &[u32], room: usize) -> Self {
-        let mut partials = Vec::with_capacity((columns.len() + room).min(u32::MAX as usize));
+    pub(crate) fn new(columns: &[u32], room: usize) -> Result<Self, Error> {
+        let mut partials = limits::with_capacity((columns.len() + room).min(u32::MAX as usize))?;
         partials.extend(columns.iter().map(|&column| Partial { column, value: 1.0 }));
-        Self { partials, overflowed: false }
+        Ok(Self { partials, overflowed: false })
     }
 
     pub(crate) fn memory(&self) -> usize {

@@ -49,6 +49,13 @@ impl Pattern {
         limits::reserve(&mut self.columns, entries)
     }
 
+    /// Fails unless there is memory for work that takes so many bytes for each entry, and a few for each line.
+    pub(crate) fn foresee(&self, bytes_per_entry: usize) -> Result<(), Error> {
+        const BYTES_PER_LINE: usize = 48;
+        let lines = (self.rows() + self.cols).saturating_mul(BYTES_PER_LINE);
+        limits::foresee(self.nnz().saturating_mul(bytes_per_entry).saturating_add(lines))
+    }
+
     pub(crate) fn rows(&self) -> usize {
         self.row_starts.len() - 1
     }
@@ -90,8 +97,10 @@ impl Pattern {
         pattern
     }
 
-    pub(crate) fn diagonal(rows: usize, cols: usize) -> Self {
-        Self::from_rows(cols, (0..rows).map(|row| (row < cols).then_some(row)))
+    /// The same with every diagonal entry.
+    pub(crate) fn with_diagonal(&self) -> Result<Self, Error> {
+        let diagonal = (0..self.rows()).map(|row| (row < self.cols).then_some(row));
+        self.union(&Self::from_rows(self.cols, diagonal))
     }
 
     /// The entries on and below the diagonal.
@@ -104,11 +113,13 @@ impl Pattern {
     }
 
     /// The entries of either of two patterns of one shape.
-    pub(crate) fn union(&self, other: &Self) -> Self {
-        Self::from_rows(
-            self.cols,
-            self.iter_rows().zip(other.iter_rows()).map(|(a, b)| a.iter().chain(b).copied()),
-        )
+    pub(crate) fn union(&self, other: &Self) -> Result<Self, Error> {
+        let mut union = Self::new(self.cols);
+        for (a, b) in self.iter_rows().zip(other.iter_rows()) {
+            limits::reserve(&mut union.columns, a.len() + b.len())?;
+            union.push_row(a.iter().chain(b).copied());
+        }
+        limits::ENTRIES.check(union.nnz()).map(|()| union)
     }
 
     /// The pattern with a full block of `size` by `size` for each entry.

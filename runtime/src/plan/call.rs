@@ -20,6 +20,13 @@ pub(super) fn unknowns<T: Real>(x: impl Slices<T>) -> usize {
     x.reals().map(|(values, _)| values.len()).sum()
 }
 
+/// Those reals, end to end.
+pub(super) fn flattened<T: Real>(x: impl Slices<T>) -> Result<Vec<T>, Error> {
+    let mut reals = limits::with_capacity(unknowns(x))?;
+    x.reals().for_each(|(values, _)| reals.extend(values));
+    Ok(reals)
+}
+
 /// Compares `x` and `f` with a plan's `lengths` and its number of outputs, all in elements.
 pub(super) fn check_lengths<S: Signature>(
     f: &impl Runs<S>,
@@ -65,6 +72,17 @@ pub(super) fn run_first<S: Signature, M: Mode>(
     let mut outputs = limits::filled(Active::default(), f.output_length().unwrap_or(0) * S::Output::PARTS)?;
     catching_faults(|| f.run(inputs, Outputs { numbers: &mut outputs, open: true }, scratch))?;
     limits::OUTPUTS.check(outputs.len()).map(|()| outputs)
+}
+
+/// The function's value at `reals`, which are constants of the mode `M`.
+pub(super) fn value<S: Signature, M: Mode>(
+    f: &impl Runs<S>,
+    reals: &[S::Real],
+    lengths: &[usize],
+) -> Result<Vec<S::Real>, Error> {
+    let inputs = limits::collect(reals.iter().copied().map(Active::<_, M>::constant))?;
+    let outputs = run_first(f, Inputs::new(&inputs, lengths), &mut Default::default())?;
+    limits::collect(outputs.iter().map(|output| output.value))
 }
 
 /// Something that holds results.

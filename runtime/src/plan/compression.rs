@@ -1,6 +1,7 @@
 //! Gets a sparse matrix from its products on a tape, a few colors at a time, and checks its pattern.
 
 use super::layout::{color_count, tags};
+use crate::Error;
 use crate::number::Real;
 use crate::pattern::Pattern;
 use crate::reverse::{LANES, Lanes, Product, Tags, Work};
@@ -35,6 +36,9 @@ impl Sweep {
         }
     }
 }
+
+/// About the most memory that coloring a pattern and mapping it for sweeps takes, for each entry.
+pub(super) const BYTES_PER_ENTRY: usize = 80;
 
 /// The columns of a pattern, by color.
 #[derive(Default)]
@@ -132,11 +136,14 @@ impl Guard {
     pub(super) fn by_shape(
         &mut self,
         moved: bool,
-        find: impl FnOnce(&mut Work<Tags<true>>) -> Option<usize>,
-    ) -> Option<usize> {
+        find: impl FnOnce(&mut Work<Tags<true>>) -> Result<Option<usize>, Error>,
+    ) -> Result<Option<usize>, Error> {
         if moved {
             self.by_shape = None;
         }
-        *self.by_shape.get_or_insert_with(|| find(&mut self.through_zeros))
+        match self.by_shape {
+            Some(stray) => Ok(stray),
+            None => Ok(*self.by_shape.insert(find(&mut self.through_zeros)?)),
+        }
     }
 }

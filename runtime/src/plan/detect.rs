@@ -3,10 +3,11 @@
 use super::function::Runs;
 use super::signature::{Parts, Slices};
 use super::{Inputs, Signature, call};
-use crate::Error;
 use crate::graph::{Node, Record, Site, record};
 use crate::number::Active;
 use crate::pattern::Pattern;
+use crate::run::Stamped;
+use crate::{Error, limits};
 
 /// The pattern at `x`, and the decisions on values whose other outcomes it does not cover.
 pub(super) fn detect<S: Signature>(
@@ -15,16 +16,13 @@ pub(super) fn detect<S: Signature>(
     lengths: &[usize],
 ) -> Result<(Pattern, Vec<Site>), Error> {
     let _span = tracing::info_span!("detect").entered();
-    let values = x.reals().flat_map(|(values, _)| values);
-    let inputs: Vec<Active<S::Real, Record>> =
-        values.enumerate().map(|(column, &value)| Active { value, tangent: Node::input(column) }).collect();
-    let mut outputs = Ok(Vec::new());
-    let recording = record(inputs.len(), &mut || {
-        outputs = call::run_first(f, Inputs::new(&inputs, lengths), &mut Default::default());
-    });
-    let (graph, sites) = recording.into_parts();
-    if graph.is_full() {
-        return Err(crate::limits::OPERATIONS.exceeded());
-    }
-    Ok((graph.pattern(&mut outputs?.iter().map(|output| output.tangent)).coarsened(S::Entry::PARTS), sites))
+    let (pattern, sites) = record(call::unknowns(x), &mut || {
+        let mut inputs = limits::with_capacity(call::unknowns(x))?;
+        let input = |(column, &value)| Active { value, tangent: Stamped::own(Node::input(column).0) };
+        inputs.extend(x.reals().flat_map(|(values, _)| values).enumerate().map(input));
+        let outputs =
+            call::run_first::<S, Record>(f, Inputs::new(&inputs, lengths), &mut Default::default())?;
+        limits::collect(outputs.iter().map(|output| Node::of(output.tangent)))
+    })?;
+    Ok((pattern.coarsened(S::Entry::PARTS), sites))
 }

@@ -94,23 +94,26 @@ impl<S: Signature> fmt::Display for Engine<S> {
 }
 
 impl<S: Signature> Engine<S> {
-    pub(super) fn new(whole: Layout<'_>, places: &[u32], once: bool) -> Self {
+    pub(super) fn new(whole: Layout<'_>, places: &[u32], once: bool) -> Result<Self, Error> {
         let layout = &whole;
         let passes = |blocks: usize| layout.color_count.div_ceil(blocks * BLOCK);
         let has_rare_colors = passes(MAX_BLOCKS) > 2;
         let cost = |&blocks: &usize| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD);
         let blocks =
             built((1..=MAX_BLOCKS).min_by_key(cost).filter(|_| !has_rare_colors).unwrap_or(MAX_BLOCKS));
-        let fast = Fast::is_available().then(|| match blocks {
-            1 => Widths::Four(Passes::new(layout, places)),
-            2 => Widths::Eight(Passes::new(layout, places)),
-            3 => Widths::Twelve(Passes::new(layout, places)),
-            _ => Widths::Sixteen(Passes::new(layout, places)),
-        });
+        let fast = match blocks {
+            _ if !Fast::is_available() => None,
+            1 => Some(Widths::Four(Passes::new(layout, places)?)),
+            2 => Some(Widths::Eight(Passes::new(layout, places)?)),
+            3 => Some(Widths::Twelve(Passes::new(layout, places)?)),
+            _ => Some(Widths::Sixteen(Passes::new(layout, places)?)),
+        };
+        let careful = (!once).then(|| Passes::new(layout, places)).transpose()?;
+        // Without memory for their pool, rare colors take lanes, as they do when it overflows.
         let rare = (fast.is_some() && has_rare_colors)
-            .then(|| RareColors::new(layout, places, blocks * BLOCK, passes(blocks) - 1));
-        let careful = (!once).then(|| Passes::new(layout, places));
-        Self { colors: whole.colors, fast, rare, careful }
+            .then(|| RareColors::new(layout, places, blocks * BLOCK, passes(blocks) - 1))
+            .and_then(Result::ok);
+        Ok(Self { colors: whole.colors, fast, rare, careful })
     }
 
     /// The bytes that it has reserved.
@@ -133,10 +136,13 @@ impl<S: Signature> Engine<S> {
         if self.with_plain_products(call)? {
             return Ok(None);
         }
-        let careful = self.careful.get_or_insert_with(|| {
-            let (pattern, places) = structure();
-            Passes::new(&Layout::with_colors(pattern, self.colors.clone()), &places)
-        });
+        let careful = match &mut self.careful {
+            Some(careful) => careful,
+            none => {
+                let (pattern, places) = structure();
+                none.insert(Passes::new(&Layout::with_colors(pattern, self.colors.clone()), &places)?)
+            }
+        };
         Ok(careful.evaluate(call, ALL)?.stray_row)
     }
 

@@ -5,11 +5,11 @@ use std::fmt;
 use num_traits::Float;
 
 use super::jacobian::Method;
-use super::signature::{Parts, Slices};
-use super::{Function, Inputs, Plan, Signature, call};
+use super::signature::Parts;
+use super::{Function, Plan, Signature, call};
 use crate::Error;
 use crate::coloring::{self, Comparison, lower_bound};
-use crate::number::{Active, Sparse};
+use crate::number::Sparse;
 
 impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.
@@ -55,15 +55,11 @@ pub(super) fn check<S: Signature<Entry = <S as Signature>::Real>>(
     x: S::Input<'_>,
 ) -> Result<Comparison, Error> {
     let plan = f.prepare(x)?;
-    let point: Vec<S::Real> = x.reals().flat_map(|(values, _)| values).copied().collect();
-    // On constants, sparse duals compute the value and nothing else.
-    let value_at = |point: &[S::Real], value: &mut [S::Real]| {
-        let inputs: Vec<Active<S::Real, Sparse>> = point.iter().copied().map(Active::constant).collect();
-        let mut numbers = vec![Active::default(); value.len()];
-        match call::run(f, Inputs::new(&inputs, &plan.lengths), &mut numbers, &mut Default::default()) {
-            Ok(()) => value.iter_mut().zip(numbers).for_each(|(value, number)| *value = number.value),
-            Err(_) => value.fill(S::Real::nan()),
-        }
-    };
-    coloring::check(value_at, &point, plan.jacobian())
+    // Sparse duals compute the value with little else, and the twin is compiled for them anyway.
+    let value_at =
+        |point: &[S::Real], value: &mut [S::Real]| match call::value::<S, Sparse>(f, point, &plan.lengths) {
+            Ok(found) if found.len() == value.len() => value.copy_from_slice(&found),
+            _ => value.fill(S::Real::nan()),
+        };
+    coloring::check(value_at, &call::flattened(x)?, plan.jacobian())
 }

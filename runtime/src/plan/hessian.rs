@@ -6,16 +6,17 @@ use num_traits::Float;
 use sprs::{CsMat, CsMatView};
 
 use super::call::Invalidate;
-use super::compression::{Compression, Guard};
+use super::compression::{BYTES_PER_ENTRY, Compression, Guard};
 use super::hvp::{HvpPlan, Multipliers};
 use super::layout::storage;
 use super::trace::trace_slopes;
 use super::{Function, Options, Signature};
+use crate::Error;
 use crate::coloring::color_star_in_order;
+use crate::graph::Arms;
 use crate::number::Real;
 use crate::pattern::Pattern;
 use crate::reverse::{Hessian, LANES, Lanes, Work, second_order_pattern};
-use crate::{Error, limits};
 
 /// The pattern, colors and memory for evaluating the Hessian of the function `S` again and again.
 ///
@@ -57,11 +58,11 @@ impl<S: Signature> HessianPlan<S> {
         let products = HvpPlan::new(f, x, multipliers)?;
         let unknowns = products.recorder.unknowns;
         let mut pattern = match options.pattern.take() {
-            Some(pattern) => symmetrized(&pattern, unknowns)?,
+            Some(pattern) => symmetrized(&pattern?, unknowns)?,
             None => detect(f, x)?,
         };
         if options.diagonal {
-            pattern = pattern.union(&Pattern::diagonal(unknowns, unknowns));
+            pattern = pattern.with_diagonal()?;
         }
         let mut plan = Self { products, current: Symmetric::new(pattern, &options)?, options };
         tracing::info_span!("evaluate").in_scope(|| plan.read_or_grow(f, x, true))?;
@@ -104,10 +105,10 @@ impl<S: Signature> HessianPlan<S> {
     }
 
     fn read_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>, moved: bool) -> Result<(), Error> {
-        let mut stray = self.current.read(&self.products, moved, self.options.is_guarded());
+        let mut stray = self.current.read(&self.products, moved, self.options.is_guarded())?;
         if stray.is_some() && self.options.grow {
-            self.current = Symmetric::new(self.current.pattern.union(&detect(f, x)?), &self.options)?;
-            stray = self.current.read(&self.products, true, true);
+            self.current = Symmetric::new(self.current.pattern.union(&detect(f, x)?)?, &self.options)?;
+            stray = self.current.read(&self.products, true, true)?;
         }
         stray.map_or(Ok(()), |row| Err(Error::PatternChanged { row }))
     }
@@ -142,7 +143,8 @@ impl<S: Signature> HessianPlan<S> {
 
 fn detect<S: Signature>(f: &impl Function<S>, x: S::Input<'_>) -> Result<Pattern, Error> {
     let _span = tracing::info_span!("detect").entered();
-    let (trace, outputs) = trace_slopes(f, x)?;
+    // The guard checks the pattern, so the trace need not be exact.
+    let (trace, outputs) = trace_slopes(f, x, Arms::Every)?;
     second_order_pattern(&trace, &outputs)
 }
 
@@ -150,7 +152,7 @@ fn detect<S: Signature>(f: &impl Function<S>, x: S::Input<'_>) -> Result<Pattern
 fn symmetrized(pattern: &Pattern, unknowns: usize) -> Result<Pattern, Error> {
     match [pattern.rows(), pattern.cols()].into_iter().find(|&found| found != unknowns) {
         Some(found) => Err(Error::OptionLength { option: "pattern", expected: unknowns, found }),
-        None => Ok(pattern.union(&pattern.transposed())),
+        None => pattern.union(&pattern.transposed()),
     }
 }
 
@@ -170,7 +172,7 @@ struct Symmetric<T> {
 impl<T: Real> Symmetric<T> {
     fn new(pattern: Pattern, options: &Options) -> Result<Self, Error> {
         let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
-        limits::ENTRIES.check(pattern.nnz())?;
+        pattern.foresee(BYTES_PER_ENTRY)?;
         let colors = color_star_in_order(&pattern, LANES);
         let lower = options.lower_triangle.then(|| pattern.lower_triangle());
         let stored = lower.as_ref().unwrap_or(&pattern);
@@ -190,18 +192,23 @@ impl<T: Real> Symmetric<T> {
     }
 
     /// Fills the matrix, and returns a row for which the pattern does not hold, if there is one.
-    fn read(&mut self, products: &HvpPlan<impl Signature>, moved: bool, guarded: bool) -> Option<usize> {
+    fn read(
+        &mut self,
+        products: &HvpPlan<impl Signature>,
+        moved: bool,
+        guarded: bool,
+    ) -> Result<Option<usize>, Error> {
         let Self { compression, guard, .. } = self;
         let (tape, hessian, entries) =
             (&products.recorder.tape, Hessian(&products.curvature), self.matrix.data_mut());
-        compression.read(&hessian, self.work.fit_both(tape), entries);
+        compression.read(&hessian, self.work.fit_both(tape)?, entries);
         self.mirrors.iter().for_each(|&(from, to)| entries[to as usize] = entries[from as usize]);
         if !guarded {
-            return None;
+            return Ok(None);
         }
-        guard.past_zeros.fit_both(tape);
-        guard.by_shape(moved, |work| compression.stray(&hessian, work.fit_both(tape)))?;
-        compression.stray(&hessian, &mut guard.past_zeros)
+        let stray = guard.by_shape(moved, |work| Ok(compression.stray(&hessian, work.fit_both(tape)?)))?;
+        guard.past_zeros.fit_both(tape)?;
+        Ok(stray.and_then(|_| compression.stray(&hessian, &mut guard.past_zeros)))
     }
 }
 

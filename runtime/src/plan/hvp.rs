@@ -54,7 +54,7 @@ impl<S: Signature> HvpPlan<S> {
         let (curvature, work) = Default::default();
         let mut plan = Self { recorder, curvature, work, gradient: zeros.clone(), product: zeros };
         plan.check(f, x, multipliers)?;
-        plan.weigh(multipliers);
+        plan.weigh(multipliers)?;
         Ok(plan)
     }
 
@@ -81,16 +81,16 @@ impl<S: Signature> HvpPlan<S> {
         multipliers: Multipliers<'_, S>,
     ) -> Result<bool, Error> {
         self.recorder.record(f, x).map_err(Error::in_second_order)?;
-        Ok(self.weigh(multipliers))
+        self.weigh(multipliers)
     }
 
-    fn weigh(&mut self, multipliers: Multipliers<'_, S>) -> bool {
+    fn weigh(&mut self, multipliers: Multipliers<'_, S>) -> Result<bool, Error> {
         let moved = self.recorder.tape.has_moved();
         let (tape, one) = (&self.recorder.tape, [S::Real::one()]);
-        self.curvature.update(tape, moved);
+        self.curvature.update(tape, moved)?;
         let seed = |slots: &mut [f64]| widen(multipliers.unwrap_or(&one), slots);
-        narrow(self.curvature.weigh(tape, self.work.fit_both(tape), seed), &mut self.gradient);
-        moved
+        narrow(self.curvature.weigh(tape, self.work.fit_both(tape)?, seed), &mut self.gradient);
+        Ok(moved)
     }
 
     /// Moves to the point `x`. `f` may be bound to other constants than before, and may take any other path.

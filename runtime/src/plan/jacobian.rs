@@ -15,6 +15,9 @@ use crate::coloring::Scheme;
 use crate::pattern::Pattern;
 use crate::{Error, limits};
 
+/// About the most memory that the matrix, its colors and the maps for duals take, for each real entry.
+const BYTES_PER_ENTRY: usize = 40;
+
 pub(super) struct Jacobian<S: Signature> {
     pub(super) pattern: Pattern,
     pub(super) value: Vec<S::Real>,
@@ -36,25 +39,24 @@ impl<S: Signature> Jacobian<S> {
         let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
         let parts = S::Entry::PARTS;
         limits::ENTRIES.check(pattern.nnz() * parts * parts)?;
+        pattern.foresee(BYTES_PER_ENTRY * parts * parts)?;
         let with_rows = match options.scheme {
             None if colors.is_none() => cheaper_than_columns(&pattern.refined(parts))?,
             None | Some(Scheme::Columns) => None,
             Some(scheme) => Some(color(&pattern.refined(parts), scheme)?),
         };
         let (structure, places) = Self::stored(&pattern, options.csc);
+        let (value, matrix) =
+            (vec![S::Real::zero(); pattern.rows() * parts], structure.map(|()| S::Entry::default()));
+        let blocks = vec![[S::Real::zero(); 4]; if Self::HOLOMORPHIC { pattern.nnz() } else { 0 }];
+        drop(structure);
         let method = match with_rows {
             Some(coloring) => Method::Sweeps(Box::new(Sweeps::new(coloring, &places))),
             None => Method::Duals(
-                Engine::new(Layout::new(&pattern, parts, colors)?, &places, options.once).into(),
+                Engine::new(Layout::new(&pattern, parts, colors)?, &places, options.once)?.into(),
             ),
         };
-        Ok(Self {
-            value: vec![S::Real::zero(); pattern.rows() * parts],
-            matrix: structure.map(|()| S::Entry::default()),
-            blocks: vec![[S::Real::zero(); 4]; if Self::HOLOMORPHIC { pattern.nnz() } else { 0 }],
-            pattern,
-            method,
-        })
+        Ok(Self { pattern, value, matrix, blocks, method })
     }
 
     /// The structure of the matrix, and where each real entry is put.

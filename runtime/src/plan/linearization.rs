@@ -43,7 +43,7 @@ impl<S: Signature> Linearization<S> {
         recorder.record(f, x)?;
         let product = vec![S::Real::zero(); recorder.unknowns.max(recorder.value.len())];
         let mut work = Work::default();
-        work.fit(&recorder.tape);
+        work.fit(&recorder.tape)?;
         Ok(Self { recorder, work, product })
     }
 
@@ -54,9 +54,10 @@ impl<S: Signature> Linearization<S> {
     /// gives either its previous results or NaNs.
     pub fn evaluate(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
         self.recorder.check(f, x)?;
-        self.recorder.whole_or_nan(|recorder| recorder.record(f, x))?;
-        self.work.fit(&self.recorder.tape);
-        Ok(())
+        self.recorder.whole_or_nan(|recorder| {
+            recorder.record(f, x)?;
+            self.work.fit(&recorder.tape).map(drop)
+        })
     }
 
     /// The function's value at the last point.

@@ -98,11 +98,11 @@ impl<S: Signature> Plan<S> {
         let lengths = call::lengths(f, x)?;
         let _span = tracing::info_span!("prepare", unknowns = call::unknowns(x)).entered();
         let (mut pattern, unmerged) = match options.pattern.take() {
-            Some(pattern) => (Self::checked(pattern, call::unknowns(x))?, Vec::new()),
+            Some(pattern) => (Self::checked(pattern?, call::unknowns(x))?, Vec::new()),
             None => detect(f, x, &lengths)?,
         };
         if options.diagonal {
-            pattern = pattern.union(&Pattern::diagonal(pattern.rows(), pattern.cols()));
+            pattern = pattern.with_diagonal()?;
         }
         let current = Jacobian::new(pattern, options.colors.take().as_deref(), &options)?;
         let mut plan = Self { lengths, options, unmerged, current };
@@ -137,7 +137,7 @@ impl<S: Signature> Plan<S> {
         match self.current.evaluate(f, x, &self.lengths, self.options.is_guarded()) {
             Err(Error::PatternChanged { .. }) if self.options.grow => {
                 let (found, sites) = detect(f, x, &self.lengths)?;
-                self.current = Jacobian::new(self.current.pattern.union(&found), None, &self.options)?;
+                self.current = Jacobian::new(self.current.pattern.union(&found)?, None, &self.options)?;
                 self.unmerged.extend(sites);
                 self.unmerged.sort_unstable();
                 self.unmerged.dedup();

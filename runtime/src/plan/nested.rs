@@ -13,13 +13,13 @@ use super::carried::{Carried, Flat, Plain};
 use super::detect::detect;
 use super::function::Runs;
 use super::jacobian::is_holomorphic;
-use super::sides::{cheaper_than_columns, color};
+use super::sides::{cheapest, color};
 use super::signature::{Liftable, Parts};
-use super::trace::trace_slopes;
+use super::trace::{check_exact, trace_slopes};
 use super::{Bound, Function, NeedsOutputs, Signature, call};
 use crate::Error;
 use crate::coloring::Scheme;
-use crate::graph::{Node, Tape, nested_in};
+use crate::graph::{Arms, Node, Tape, nested_in};
 use crate::number::{Active, Mode, Real};
 use crate::reverse::{Replay, replay_hvp, second_order_pattern};
 
@@ -63,11 +63,15 @@ views!(__sj_view_jacobian __sj_view_gradient __sj_view_jvp __sj_view_vjp __sj_vi
 impl<S: Signature, F: Function<S>> Nests<S> for F {}
 
 impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
+    /// Those that the outer mode needs.
+    const ARMS: Arms = if M::EXPLORES { Arms::Every } else { Arms::Taken };
+
     pub fn jacobian(&self, x: Input<'_, S, M>) -> Result<CsMat<<S::Entry as Parts>::Lifted<M>>, Error> {
-        let (traced, pattern) = self.traced(x, |f, x| Ok(detect(f, x, &call::lengths(f, x)?)?.0))?;
+        let (traced, pattern) =
+            self.traced(x, Self::ARMS, |f, x| Ok(detect(f, x, &call::lengths(f, x)?)?.0))?;
         let (replay, parts) = (traced.replay()?, S::Entry::PARTS);
         let real = pattern.refined(parts);
-        let coloring = cheaper_than_columns(&real)?.map_or_else(|| color(&real, Scheme::Columns), Ok)?;
+        let coloring = cheapest(&real)?;
         let [columns, rows] = coloring.counts();
         let forward = (0..columns).flat_map(|color| replay.forward(seed(coloring.column_colors(), color)));
         let reverse = (0..rows).flat_map(|color| replay.reverse(seed(coloring.row_colors(), color)));
@@ -123,7 +127,8 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
     }
 
     pub fn hessian(&self, x: Input<'_, S, M>) -> Result<CsMat<Number<S, M>>, Error> {
-        let traced = self.trace(x)?;
+        // The pattern is read off the trace, and must be the same in every mode.
+        let (traced, ()) = self.traced(x, Arms::Every, |_, _| Ok(()))?;
         Error::check_scalar(traced.outputs.len())?;
         traced.replay()?;
         let coloring = color(&second_order_pattern(&traced.trace, &traced.outputs)?, Scheme::Star)?;
@@ -133,13 +138,14 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
     }
 
     fn trace(&self, x: Input<'_, S, M>) -> Result<Traced<S::Real, M>, Error> {
-        Ok(self.traced(x, |_, _| Ok(()))?.0)
+        Ok(self.traced(x, Self::ARMS, |_, _| Ok(()))?.0)
     }
 
     /// The trace at `x`, and what `also` makes of the function on plain values.
     fn traced<R>(
         &self,
         x: Input<'_, S, M>,
+        arms: Arms,
         also: impl FnOnce(&Plain<'_, F, S::Real>, Flat<'_, S::Real>) -> Result<R, Error>,
     ) -> Result<(Traced<S::Real, M>, R), Error> {
         let mut leaves = Carried::default();
@@ -150,7 +156,8 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         let (reals, parameters) = values.split_at(unknowns);
         let (f, x) = (Plain { bound: &self.bound, parameters }, Flat { reals, spans: &spans });
         nested_in(M::is_taken(), || {
-            let (trace, outputs) = trace_slopes(&f, x)?;
+            let (trace, outputs) = trace_slopes(&f, x, arms)?;
+            check_exact(&f, x, &trace, &outputs)?;
             Ok((Traced { trace, outputs, leaves: leaves.0 }, also(&f, x)?))
         })
     }

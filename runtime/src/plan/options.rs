@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use sprs::{CsMatBase, SpIndex};
 
-use crate::Error;
 use crate::coloring::Scheme;
 use crate::pattern::Pattern;
+use crate::{Error, limits};
 
 /// Choices for [`prepare_with`](crate::Function::prepare_with), and for Hessians.
 ///
@@ -26,7 +26,7 @@ use crate::pattern::Pattern;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
-    pub(super) pattern: Option<Pattern>,
+    pub(super) pattern: Option<Result<Pattern, Error>>,
     pub(super) colors: Option<Vec<usize>>,
     pub(super) scheme: Option<Scheme>,
     pub(super) lower_triangle: bool,
@@ -51,7 +51,9 @@ impl Options {
             P,
         >,
     ) -> Self {
-        self.pattern = Some(Pattern::of(&matrix.view()));
+        let fits = limits::OUTPUTS.check(matrix.rows()).and(limits::UNKNOWNS.check(matrix.cols()));
+        let fits = fits.and(limits::ENTRIES.check(matrix.nnz()));
+        self.pattern = Some(fits.map(|()| Pattern::of(&matrix.view())));
         self
     }
 

@@ -11,8 +11,11 @@ use super::engine::Call;
 use super::function::Runs;
 use super::gather::Pass;
 use super::layout::Layout;
-use crate::Error;
 use crate::number::{Active, BLOCK, Duals, Products};
+use crate::{Error, limits};
+
+/// About the most that the maps take.
+const BYTES_PER_ENTRY: usize = 16;
 
 type Number<T, const N: usize, P> = Active<T, Duals<N, P>>;
 
@@ -31,17 +34,18 @@ pub(super) struct Passes<S: Signature, const N: usize, P: Products> {
 
 impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
     /// Only reserves the memory for the duals, so that passes that never run never touch it.
-    pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Self {
+    pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Result<Self, Error> {
+        layout.pattern.foresee(BYTES_PER_ENTRY)?;
         let shape = (layout.pattern.rows(), layout.pattern.cols());
-        Self {
+        Ok(Self {
             maps: Pass::all(layout, places, N * BLOCK, offsets::<S::Real, N, P>()),
             shape,
-            inputs: Vec::with_capacity(shape.1),
-            outputs: Vec::with_capacity(shape.0),
+            inputs: limits::with_capacity(shape.1)?,
+            outputs: limits::with_capacity(shape.0)?,
             scratch: Default::default(),
             seeded: None,
             clean: false,
-        }
+        })
     }
 
     /// Lanes and passes.
@@ -72,11 +76,25 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
         for pass in passes.start..passes.end.min(self.maps.len()) {
             self.seed(pass);
             self.clean = false;
-            call.run(&self.inputs, &mut self.outputs, &mut self.scratch)?;
+            self.run(call)?;
             decompress(&mut self.outputs, &self.maps[pass], &mut call.results, call.guarded, &mut findings);
             self.clean = true;
         }
         Ok(findings)
+    }
+
+    /// A debug build also checks that no number from another run reaches the outputs.
+    fn run(&mut self, call: &Call<'_, '_, S, impl Runs<S>>) -> Result<(), Error> {
+        #[cfg(debug_assertions)]
+        let mark = crate::run::fresh_mark();
+        #[cfg(debug_assertions)]
+        self.inputs.iter_mut().for_each(|input| input.tangent.runs = mark);
+        call.run(&self.inputs, &mut self.outputs, &mut self.scratch)?;
+        #[cfg(debug_assertions)]
+        if self.outputs.iter().any(|output| output.tangent.runs & !mark != 0) {
+            return Err(Error::ForeignValue);
+        }
+        Ok(())
     }
 
     /// Touches only the columns of this pass and the one before.

@@ -12,10 +12,9 @@ use super::call::Invalidate;
 use super::compression::Guard;
 use super::detect::detect;
 use super::recorder::{Recorder, narrow};
-use super::sides::{Sides, cheaper_than_columns, color};
+use super::sides::{Sides, cheapest};
 use super::signature::Parts;
 use super::{Function, Signature};
-use crate::coloring::Scheme;
 use crate::pattern::Pattern;
 use crate::reverse::{Curvature, Lanes, Work};
 use crate::{Error, limits};
@@ -66,7 +65,7 @@ impl<S: Signature> Pullback<S> {
         Error::check_vector("a column of the weights", pattern.rows(), weights.rows())?;
         Error::check_vector("a row of the weights", pattern.cols(), weights.cols())?;
         let parts = S::Entry::PARTS;
-        let pattern = pattern.union(&Pattern::of(&weights)).refined(parts).into_owned();
+        let pattern = pattern.union(&Pattern::of(&weights))?.refined(parts).into_owned();
         limits::ENTRIES.check(pattern.nnz())?;
 
         // The parts of a complex entry are the first column of its real block.
@@ -77,12 +76,11 @@ impl<S: Signature> Pullback<S> {
         for ((row, column), weight) in reals.zip(0..) {
             pattern.position(row, column).into_iter().for_each(|entry| targets[entry] = Some(weight));
         }
-        let coloring =
-            cheaper_than_columns(&pattern)?.map_or_else(|| color(&pattern, Scheme::Columns), Ok)?;
+        let coloring = cheapest(&pattern)?;
         let (guard, curvature, lanes, sum) = Default::default();
         let mut plan = Self {
             gradient: vec![S::Real::zero(); recorder.unknowns + recorder.followed()],
-            recorder: recorder.with_outputs(pattern.rows()),
+            recorder: recorder.with_outputs(pattern.rows())?,
             sides: Sides::new(&coloring, targets),
             weights: weights.nnz(),
             pattern,
@@ -116,14 +114,15 @@ impl<S: Signature> Pullback<S> {
         let moved = self.recorder.tape.has_moved();
         let Self { sides, curvature, lanes, sum, .. } = self;
         let (tape, weights): (_, &[S::Real]) = (&self.recorder.tape, bytemuck::cast_slice(weights));
-        curvature.update(tape, moved);
-        curvature.start_pullback(tape, moved, sum.fit(tape));
+        curvature.update(tape, moved)?;
+        curvature.start_pullback(tape, moved, sum.fit(tape)?)?;
         // An entry that is zero here may still have a gradient, so zeros excuse nothing.
-        if let Some(row) = self.guard.by_shape(moved, |work| sides.stray(&self.pattern, tape, work.fit(tape)))
-        {
+        let stray =
+            self.guard.by_shape(moved, |work| Ok(sides.stray(&self.pattern, tape, work.fit(tape)?)))?;
+        if let Some(row) = stray {
             return Err(Error::PatternChanged { row: row / S::Entry::PARTS });
         }
-        lanes.fit_both(tape);
+        lanes.fit_both(tape)?;
         for sweep in sides.columns.sweeps() {
             curvature.pull_back(tape, lanes, |v| sweep.seed(v), |w| sweep.weigh(weights, w), sum);
         }

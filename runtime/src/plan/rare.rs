@@ -35,21 +35,27 @@ pub(super) struct RareColors<S: Signature> {
 
 impl<S: Signature> RareColors<S> {
     /// For the colors from `first` on, which would take this many `passes` of lanes.
-    pub(super) fn new(layout: &Layout<'_>, places: &[u32], first: usize, passes: usize) -> Self {
+    pub(super) fn new(
+        layout: &Layout<'_>,
+        places: &[u32],
+        first: usize,
+        passes: usize,
+    ) -> Result<Self, Error> {
+        layout.pattern.foresee(2 * size_of::<Entry>())?;
         let (pattern, (columns, entries)) = (&layout.pattern, rare(layout, places, first));
         let mut inputs = vec![Active::default(); pattern.cols()];
         columns
             .iter()
             .enumerate()
             .for_each(|(index, &column)| inputs[column as usize].tangent = Pool::seed(index));
-        Self {
+        Ok(Self {
             seeds: columns.len(),
             entries,
-            pool: Pool::new(&columns, (PARTIALS_PER_PASS * passes).min(MAX_PARTIALS) * pattern.nnz()),
             inputs,
             outputs: vec![Active::default(); pattern.rows()],
             scratch: Default::default(),
-        }
+            pool: Pool::new(&columns, (PARTIALS_PER_PASS * passes).min(MAX_PARTIALS) * pattern.nnz())?,
+        })
     }
 
     pub(super) fn memory(&self) -> usize {

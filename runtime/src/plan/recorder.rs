@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use num_traits::Zero;
-
 use super::call::{self, Invalidate};
 use super::function::Runs;
-use super::signature::Parts;
+use super::signature::{Parts, Slices};
 use super::{Inputs, Signature};
 use crate::number::{Active, Real};
 use crate::reverse::{Link, Tape, Taping};
+use crate::run::run;
 use crate::{Error, limits};
 
 pub(super) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
@@ -39,11 +38,10 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
         }
         let followed = parameters.iter().sum();
         limits::PARAMETERS.check(followed)?;
-        let leaf = |number| Active { value: S::Real::zero(), tangent: Link::input(number) };
         Ok(Self {
             lengths,
             unknowns,
-            leaves: (0..unknowns + followed).map(leaf).collect(),
+            leaves: limits::filled(Active::default(), unknowns + followed)?,
             parameters,
             outputs: None,
             scratch: Default::default(),
@@ -54,8 +52,8 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
     }
 
     /// Fixes the number of reals in the output before the first run.
-    pub(super) fn with_outputs(self, reals: usize) -> Self {
-        Self { outputs: Some(vec![Active::default(); reals]), ..self }
+    pub(super) fn with_outputs(self, reals: usize) -> Result<Self, Error> {
+        Ok(Self { outputs: Some(limits::filled(Active::default(), reals)?), ..self })
     }
 
     /// Whether `f` and `x` have the lengths of the first run. It changes nothing.
@@ -68,22 +66,28 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
 
     pub(super) fn record(&mut self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<(), Error> {
         let Self { leaves, outputs, scratch, tape, .. } = self;
-        call::load(leaves, x);
-        let mut parameters = leaves[self.unknowns..].iter_mut();
-        f.list_parameters(&mut |reals| {
-            reals.iter().zip(&mut parameters).for_each(|(&value, parameter)| parameter.value = value);
-        });
-        let (inputs, parameters) = leaves.split_at(self.unknowns);
-        let inputs = Inputs::new(inputs, &self.lengths).with_parameters(parameters);
-        let outputs = tape.record(leaves.len(), || match outputs {
-            Some(outputs) => {
-                outputs.fill(Active::default());
-                call::run(f, inputs, outputs, scratch).map(|()| outputs)
-            }
-            none => Ok(none.insert(call::run_first(f, inputs, scratch)?)),
+        let outputs = run(|| {
+            let mut numbered = leaves.iter_mut().zip(0..);
+            let mut load = |reals: &[S::Real]| {
+                for (&value, (leaf, number)) in reals.iter().zip(&mut numbered) {
+                    *leaf = Active { value, tangent: Link::input(number) };
+                }
+            };
+            x.reals().for_each(|(reals, _)| load(reals));
+            f.list_parameters(&mut load);
+            let (inputs, parameters) = leaves.split_at(self.unknowns);
+            let inputs = Inputs::new(inputs, &self.lengths).with_parameters(parameters);
+            let outputs = tape.record(leaves.len(), || match outputs {
+                Some(outputs) => {
+                    outputs.fill(Active::default());
+                    call::run(f, inputs, outputs, scratch).map(|()| outputs)
+                }
+                none => Ok(none.insert(call::run_first(f, inputs, scratch)?)),
+            })?;
+            tape.finish(outputs).map(|()| outputs)
         })?;
-        tape.finish(outputs)?;
         self.value.clear();
+        limits::reserve_exact(&mut self.value, outputs.len())?;
         self.value.extend(outputs.iter().map(|output| output.value));
         self.is_whole = true;
         Ok(())
@@ -117,6 +121,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Invalidate for Recorder<S, SECOND_O
     fn invalidate(&mut self) {
         self.value.invalidate();
         self.is_whole = false;
+        self.tape.forget_shape();
     }
 }
 

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use super::Signature;
-use super::compression::{Compression, Guard};
+use super::compression::{BYTES_PER_ENTRY, Compression, Guard};
 use super::engine::{Call, columns_cost};
 use super::function::Runs;
 use super::recorder::Recorder;
-use crate::Error;
 use crate::coloring::{self, Coloring, Scheme, lower_bound};
 use crate::pattern::Pattern;
 use crate::reverse::{Forward, LANES, Lanes, Product, Reverse, Tags, Tape, Work};
+use crate::{Error, limits};
 
 /// What it costs to write a tape, and to sweep it once, in lanes of duals.
 const TAPE_COST: usize = 24;
@@ -32,7 +32,19 @@ pub(super) fn cheaper_than_columns(pattern: &Pattern) -> Result<Option<Coloring>
     Ok((cost(&coloring.counts()) < by_columns).then_some(coloring))
 }
 
+/// The cheaper of that and a coloring of the columns.
+pub(super) fn cheapest(pattern: &Pattern) -> Result<Coloring, Error> {
+    cheaper_than_columns(pattern)?.map_or_else(|| color(pattern, Scheme::Columns), Ok)
+}
+
 pub(super) fn color(pattern: &Pattern, scheme: Scheme) -> Result<Coloring, Error> {
+    pattern.foresee(BYTES_PER_ENTRY)?;
+    // Coloring takes time with the square of the longest line.
+    limits::COLORS.check(match scheme {
+        Scheme::Columns => lower_bound(pattern),
+        Scheme::Rows => lower_bound(&pattern.transposed()),
+        _ => 0,
+    })?;
     Coloring::of(pattern.clone(), scheme, coloring::ColoringOptions::default().lanes(LANES))
 }
 
@@ -114,18 +126,19 @@ impl<S: Signature> Sweeps<S> {
         let pattern = self.coloring.pattern();
         let recorder = match &mut self.recorder {
             Some(recorder) => recorder,
-            none => none.insert(Recorder::new(call.f, call.x, false)?.with_outputs(pattern.rows())),
+            none => none.insert(Recorder::new(call.f, call.x, false)?.with_outputs(pattern.rows())?),
         };
         recorder.record(call.f, call.x)?;
         call.results.value.copy_from_slice(&recorder.value);
+        self.work.fit(&recorder.tape)?;
         let (moved, tape) = (recorder.tape.has_moved(), &recorder.tape);
-        sides.columns.read(&Forward(tape), self.work.fit(tape), call.results.entries);
+        sides.columns.read(&Forward(tape), &mut self.work, call.results.entries);
         sides.rows.read(&Reverse(tape), &mut self.work, call.results.entries);
         if !call.guarded {
             return Ok(None);
         }
-        guard.past_zeros.fit(tape);
-        let stray = guard.by_shape(moved, |work| sides.stray(pattern, tape, work.fit(tape)));
+        let stray = guard.by_shape(moved, |work| Ok(sides.stray(pattern, tape, work.fit(tape)?)))?;
+        guard.past_zeros.fit(tape)?;
         Ok(stray.and_then(|_| sides.stray(pattern, tape, &mut guard.past_zeros)))
     }
 

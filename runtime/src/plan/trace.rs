@@ -3,59 +3,69 @@
 use super::function::Runs;
 use super::signature::Slices;
 use super::{Inputs, Signature, call};
-use crate::graph::{self, Node, Recorded, Tape, Trace};
+use crate::graph::{self, Arms, Node, Recorded, Tape, Trace};
 use crate::number::{Active, Primitive, Values};
 use crate::{Error, limits};
 
-/// The tape at `x`, and the node of each real of the outputs.
-pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<(Tape, Vec<Node>), Error> {
-    trace_in(f, x, size_of::<S::Real>() == 4)
+/// A tape, and the node of each real of the outputs.
+type Traced = (Tape, Vec<Node>);
+
+/// The exact tape at `x`, to be compiled.
+pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<Traced, Error> {
+    let (tape, results) = trace_in(f, x, Arms::Every, size_of::<S::Real>() == 4)?;
+    tape.check_density(&results)?;
+    check_exact(f, x, &tape, &results)?;
+    Ok((tape, results))
 }
 
-/// The same for second derivatives. No kernel has to run that tape, so it may mix precisions.
+/// One for second derivatives. No kernel has to run that tape, so it may mix precisions.
 pub(super) fn trace_slopes<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
-) -> Result<(Tape, Vec<Node>), Error> {
-    trace_in(f, x, false).map_err(Error::in_second_order)
+    arms: Arms,
+) -> Result<Traced, Error> {
+    trace_in(f, x, arms, false).map_err(Error::in_second_order)
 }
 
 fn trace_in<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
+    arms: Arms,
     single: bool,
-) -> Result<(Tape, Vec<Node>), Error> {
-    let (lengths, unknowns) = (call::lengths(f, x)?, call::unknowns(x));
-    let mut values: Vec<f64> =
-        x.reals().flat_map(|(values, _)| values).map(|value| value.widened()).collect();
-    f.list_parameters(&mut |reals| values.extend(reals.iter().map(|value| value.widened())));
-    limits::PARAMETERS.check(values.len() - unknowns)?;
+) -> Result<Traced, Error> {
+    let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
+    f.list_parameters(&mut |reals| parameters += reals.len());
+    limits::PARAMETERS.check(parameters)?;
+    let mut values = limits::with_capacity(unknowns + parameters)?;
+    let mut load = |reals: &[S::Real]| values.extend(reals.iter().map(|value| value.widened()));
+    x.reals().for_each(|(reals, _)| load(reals));
+    f.list_parameters(&mut load);
 
-    let leaf = |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
-    let leaves: Vec<Active<S::Real, Trace>> = values.iter().enumerate().map(leaf).collect();
-    let (inputs, parameters) = leaves.split_at(unknowns);
-    let mut outcome = Ok(());
-    let (tape, results) = graph::trace(&|| Tape::new(&values, unknowns, single), &mut || {
+    graph::trace(arms, &|| Tape::new(&values, unknowns, single), &mut || {
+        let leaf =
+            |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
+        let leaves: Vec<Active<S::Real, Trace>> = limits::collect(values.iter().enumerate().map(leaf))?;
+        let (inputs, parameters) = leaves.split_at(unknowns);
         let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
-        let outputs = call::run_first(f, inputs, &mut Default::default());
-        outcome = outputs.as_ref().map(drop).map_err(Error::clone);
-        outputs.into_iter().flatten().map(Recorded::of).collect()
-    });
-    outcome?;
-    let tape = tape.into_whole()?;
-    if let Some(location) = tape.first_risk {
-        // The function is run again, with no arm but the taken ones. Its results must be the tape's to the bit.
-        let inputs: Vec<Active<S::Real, Values>> =
-            inputs.iter().map(|input| Active::constant(input.value)).collect();
-        let plain = call::run_first(f, Inputs::new(&inputs, &lengths), &mut Default::default())?;
-        let is_same = |(a, b): (f64, f64)| a == b || (a.is_nan() && b.is_nan());
-        let traced = results.iter().map(|result| tape.values[result.index()]);
-        if plain.len() != results.len()
-            || !plain.iter().map(|output| output.value.widened()).zip(traced).all(is_same)
-        {
-            let reason = "an arm that is not taken has a hidden effect, in this branch or a later one";
-            return Err(Error::NotCompilable { reason, location });
-        }
+        Ok(call::run_first(f, inputs, &mut Default::default())?.into_iter().map(Recorded::of).collect())
+    })
+}
+
+/// If an arm that is not taken might have had a hidden effect, runs the function again with no such arm.
+/// Its results must be the tape's to the bit.
+pub(super) fn check_exact<S: Signature>(
+    f: &impl Runs<S>,
+    x: impl Slices<S::Real>,
+    tape: &Tape,
+    results: &[Node],
+) -> Result<(), Error> {
+    let Some(location) = tape.first_risk else { return Ok(()) };
+    let plain = call::value::<S, Values>(f, &call::flattened(x)?, &call::lengths(f, x)?)?;
+    let is_same = |(a, b): (f64, f64)| a == b || (a.is_nan() && b.is_nan());
+    let traced = results.iter().map(|result| tape.values[result.index()]);
+    if plain.len() == results.len() && plain.iter().map(|value| value.widened()).zip(traced).all(is_same) {
+        return Ok(());
     }
-    Ok((tape, results))
+    let reason = "an arm that is not taken has a hidden effect, in this branch or a later one";
+    Err(Error::NotCompilable { reason, location })
 }

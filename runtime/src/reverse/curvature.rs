@@ -3,9 +3,10 @@
 //! Only a bend adds curvature. It needs the tangents of its factors and the adjoint of its result, so sweeps
 //! of second order run on two parts of the tape: the steps that feed a bend, and those that follow one.
 
-use super::sweep::{times, vectorized};
+use super::sweep::{fit, times, vectorized};
 use super::tape::{Bend, Step};
 use super::{Carried, Lanes, Product, Tape, Work};
+use crate::Error;
 
 /// The slot reaches an output.
 const LIVE: u8 = 1;
@@ -25,11 +26,11 @@ struct Part {
 }
 
 impl Part {
-    fn select(&mut self, whole: &Tape, marks: &[u8], mark: u8) {
+    fn select(&mut self, whole: &Tape, marks: &[u8], mark: u8) -> Result<(), Error> {
         let Self { tape, origins, places } = self;
-        emptied(&mut tape.steps, whole.steps.capacity());
-        emptied(origins, whole.steps.capacity());
-        emptied(places, whole.room()).extend(0..=tape.inputs as u32);
+        emptied(&mut tape.steps, whole.steps.capacity())?;
+        emptied(origins, whole.steps.capacity())?;
+        emptied(places, whole.room())?.extend(0..=tape.inputs as u32);
         places.resize(1 + whole.inputs, 0);
         for (origin, (step, marks)) in whole.steps.iter().zip(&marks[1 + whole.inputs..]).enumerate() {
             let place = (marks & mark != 0).then(|| {
@@ -39,6 +40,7 @@ impl Part {
             });
             places.push(place.unwrap_or(0));
         }
+        Ok(())
     }
 
     fn refresh(&mut self, whole: &Tape) {
@@ -48,10 +50,9 @@ impl Part {
     }
 }
 
-fn emptied<T>(items: &mut Vec<T>, room: usize) -> &mut Vec<T> {
+fn emptied<T>(items: &mut Vec<T>, room: usize) -> Result<&mut Vec<T>, Error> {
     items.clear();
-    items.reserve_exact(room);
-    items
+    fit(items, room).map(|()| items)
 }
 
 /// A live bend.
@@ -75,15 +76,16 @@ pub(crate) struct Curvature {
 
 impl Curvature {
     /// Catches up with a new recording. `moved` tells whether its shape is new too.
-    pub(crate) fn update(&mut self, tape: &Tape, moved: bool) {
+    pub(crate) fn update(&mut self, tape: &Tape, moved: bool) -> Result<(), Error> {
         if !moved {
-            return self.feeding.refresh(tape);
+            self.feeding.refresh(tape);
+            return Ok(());
         }
-        let marks = emptied(&mut self.marks, tape.room());
+        let marks = emptied(&mut self.marks, tape.room())?;
         marks.resize(tape.slots() - tape.outputs, 0);
         marks.resize(tape.slots(), LIVE | FOLLOWS);
         spread_back(tape, marks, LIVE);
-        emptied(&mut self.terms, tape.bends.capacity());
+        emptied(&mut self.terms, tape.bends.capacity())?;
         for (&Bend { result, factors, .. }, origin) in tape.bends.iter().zip(0..) {
             if marks[result as usize] & LIVE != 0 {
                 marks[result as usize] |= FOLLOWS;
@@ -93,10 +95,11 @@ impl Curvature {
         }
         spread_back(tape, marks, FEEDS);
         self.feeding.tape.inputs = tape.inputs;
-        self.feeding.select(tape, marks, FEEDS);
+        self.feeding.select(tape, marks, FEEDS)?;
         for term in &mut self.terms {
             term.factors = term.factors.map(|slot| self.feeding.places[slot as usize]);
         }
+        Ok(())
     }
 
     /// Weighs the bends for the sum of the outputs times the multipliers that `seed` writes, and returns that
@@ -117,18 +120,24 @@ impl Curvature {
     }
 
     /// Starts a sum of the gradients of `wᵀ J v`, after [`Self::update`].
-    pub(crate) fn start_pullback(&mut self, tape: &Tape, moved: bool, sum: &mut Work<f64>) {
+    pub(crate) fn start_pullback(
+        &mut self,
+        tape: &Tape,
+        moved: bool,
+        sum: &mut Work<f64>,
+    ) -> Result<(), Error> {
         if moved {
             for (step, slot) in tape.steps.iter().zip(1 + tape.inputs..) {
                 let [a, b] = step.from.map(|from| self.marks[from as usize]);
                 self.marks[slot] |= (a | b) & FOLLOWS;
             }
             self.following.tape.outputs = tape.outputs;
-            self.following.select(tape, &self.marks, FOLLOWS);
+            self.following.select(tape, &self.marks, FOLLOWS)?;
         } else {
             self.following.refresh(tape);
         }
         self.feeding.tape.seed_outputs(&mut sum.adjoints);
+        Ok(())
     }
 
     /// Adds a term for each lane of the `v` and `w` that these write.

@@ -3,28 +3,38 @@
 use super::partials::{Jet, PAIRS};
 use super::tape::{Bend, Step, current};
 use crate::number::{Active, Mode, Op, Real, Scalar};
+use crate::run::Stamped;
 
 /// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
-    pub(super) slot: u32,
+    slot: Stamped,
     pub(super) slope: f64,
 }
 
 impl Link {
-    const CONSTANT: Self = Self::to(0);
+    const CONSTANT: Self = Self { slot: Stamped::common(0), slope: 1.0 };
 
-    const fn to(slot: u32) -> Self {
-        Self { slot, slope: 1.0 }
+    #[inline(always)]
+    fn to(slot: u32) -> Self {
+        Self { slot: Stamped::own(slot), slope: 1.0 }
     }
 
-    pub(crate) fn input(number: usize) -> Self {
-        Self::to(1 + number as u32)
+    /// One for the run in progress.
+    #[inline]
+    pub(crate) fn input(number: u32) -> Self {
+        Self::to(1 + number)
+    }
+
+    /// One from another run halts this one.
+    #[inline(always)]
+    pub(super) fn slot(self) -> u32 {
+        self.slot.checked(!self.varies())
     }
 
     #[inline(always)]
     fn varies(self) -> bool {
-        self.slot != 0
+        self.slot.unchecked() != 0
     }
 
     #[inline(always)]
@@ -48,7 +58,7 @@ impl Link {
 fn step(a: Link, b: Link) -> u32 {
     current(|tape| {
         crate::number::check_thread(tape.inputs > 0);
-        tape.write_step(Step { from: [a.slot, b.slot], slopes: [a.slope, b.slope] })
+        tape.write_step(Step { from: [a.slot(), b.slot()], slopes: [a.slope, b.slope] })
     })
 }
 
@@ -56,7 +66,7 @@ fn step(a: Link, b: Link) -> u32 {
 #[inline]
 fn bend(result: u32, [a, b]: [Link; 2], coefficient: impl Real) {
     let coefficient = a.times(coefficient).times(b.slope).slope;
-    current(|tape| tape.write_bend(Bend { result, factors: [a.slot, b.slot], coefficient }));
+    current(|tape| tape.write_bend(Bend { result, factors: [a.slot(), b.slot()], coefficient }));
 }
 
 /// The mode that writes a tape. That of second order has to know each operation by name.

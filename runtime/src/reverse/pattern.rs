@@ -4,39 +4,43 @@
 //! numbers. Linear operations add nothing to the sets, and what reaches no output is never visited.
 
 use super::partials::second_partials_of;
-use crate::Error;
 use crate::graph::{Graph, Kind, Node, Tape};
 use crate::pattern::Pattern;
+use crate::run::run;
+use crate::{Error, limits};
 
 /// The entries that the Hessian of any of `outputs` may have.
 pub(crate) fn second_order_pattern(trace: &Tape, outputs: &[Node]) -> Result<Pattern, Error> {
-    let mut graph = Graph::new(trace.inputs);
+    let (graph, rows) = run(|| adjoints(trace, outputs))?;
+    graph.pattern(&rows)
+}
+
+/// For each input, the node of the inputs that its adjoint depends on.
+fn adjoints(trace: &Tape, outputs: &[Node]) -> Result<(Graph, Vec<Node>), Error> {
+    let mut graph = Graph::new(trace.inputs)?;
     let operations = || {
         trace.entries.iter().enumerate().filter_map(|(index, entry)| match entry.kind {
-            Kind::Apply(op) => Some((index, op, entry.arguments())),
+            Kind::Apply(op) => {
+                Some((index, op, entry.carriers().map(|node| node.varies().then(|| node.index()))))
+            }
             _ => None,
         })
     };
-    let carriers = |op: crate::number::Op, arguments: &[Node]| {
-        let carries = op.carries();
-        [0, 1, 2]
-            .map(|k| arguments.get(k).filter(|node| carries[k] && node.varies()).map(|node| node.index()))
-    };
 
     // For each entry, the inputs that its value depends on.
-    let mut reads = vec![Node::CONSTANT; trace.entries.len()];
+    let mut reads = limits::filled(Node::CONSTANT, trace.entries.len())?;
     (0..trace.inputs).for_each(|column| reads[1 + column] = Node::input(column));
-    for (index, op, arguments) in operations() {
-        for argument in carriers(op, arguments).into_iter().flatten() {
+    for (index, _, arguments) in operations() {
+        for argument in arguments.into_iter().flatten() {
             reads[index] = graph.union(reads[index], reads[argument]);
         }
     }
 
     // For each entry that reaches an output, the inputs that its adjoint depends on.
-    let mut adjoints = vec![None; trace.entries.len()];
+    let mut adjoints = limits::filled(None, trace.entries.len())?;
     outputs.iter().for_each(|output| adjoints[output.index()] = Some(Node::CONSTANT));
     for (index, op, arguments) in operations().rev() {
-        let (Some(own), arguments) = (adjoints[index], carriers(op, arguments)) else { continue };
+        let Some(own) = adjoints[index] else { continue };
         let mut add = |entry: usize, inputs| {
             adjoints[entry] = Some(graph.union(adjoints[entry].unwrap_or(Node::CONSTANT), inputs));
         };
@@ -48,8 +52,6 @@ pub(crate) fn second_order_pattern(trace: &Tape, outputs: &[Node]) -> Result<Pat
             }
         }
     }
-    if graph.is_full() {
-        return Err(crate::limits::OPERATIONS.exceeded());
-    }
-    Ok(graph.pattern(&mut adjoints[1..=trace.inputs].iter().map(|adjoint| adjoint.unwrap_or(Node::CONSTANT))))
+    let rows = adjoints[1..=trace.inputs].iter().map(|adjoint| adjoint.unwrap_or(Node::CONSTANT));
+    Ok((graph, limits::collect(rows)?))
 }

@@ -3,6 +3,7 @@
 use super::Tape;
 use crate::number::table::{self, Binary};
 use crate::number::{Fast, Products};
+use crate::{Error, limits};
 
 /// The directions that one sweep carries.
 pub(crate) const LANES: usize = 4;
@@ -141,20 +142,24 @@ pub(crate) struct Work<C> {
 
 impl<C> Work<C> {
     /// Reserves the memory for products of first order. A sweep that never runs never touches it.
-    pub(crate) fn fit(&mut self, tape: &Tape) -> &mut Self {
-        self.adjoints.reserve_exact(tape.room().saturating_sub(self.adjoints.len()));
-        self
+    pub(crate) fn fit(&mut self, tape: &Tape) -> Result<&mut Self, Error> {
+        fit(&mut self.adjoints, tape.room()).map(|()| self)
     }
 
     /// The same for second order.
-    pub(crate) fn fit_both(&mut self, tape: &Tape) -> &mut Self {
-        self.tangents.reserve_exact(tape.room().saturating_sub(self.tangents.len()));
+    pub(crate) fn fit_both(&mut self, tape: &Tape) -> Result<&mut Self, Error> {
+        fit(&mut self.tangents, tape.room())?;
         self.fit(tape)
     }
 
     pub(crate) fn memory(&self) -> usize {
         (self.tangents.capacity() + self.adjoints.capacity()) * size_of::<C>()
     }
+}
+
+/// Makes room for this many items in all.
+pub(super) fn fit<T>(items: &mut Vec<T>, room: usize) -> Result<(), Error> {
+    limits::reserve_exact(items, room.saturating_sub(items.len()))
 }
 
 /// A matrix that is known by its products.

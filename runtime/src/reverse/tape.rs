@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use super::Taping;
-use crate::Error;
 use crate::number::{Active, Real};
+use crate::{Error, limits, run};
 
 /// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ impl Tape {
         kept_shape: false,
     };
 
-    /// Starts afresh with this many inputs, and takes down what `twin` does.
+    /// Starts afresh with this many inputs, and takes down what `twin` does. It and [`Self::finish`] are one [`run`](run::run).
     pub(crate) fn record<R>(&mut self, inputs: usize, twin: impl FnOnce() -> R) -> R {
         struct Lent<'a>(&'a mut Tape);
 
@@ -110,29 +110,36 @@ impl Tape {
     ) -> Result<(), Error> {
         self.outputs = outputs.len();
         for link in outputs.iter().map(|output| output.tangent) {
-            self.write_step(Step { from: [link.slot, 0], slopes: [link.slope, 1.0] });
+            self.write_step(Step { from: [link.slot(), 0], slopes: [link.slope, 1.0] });
         }
         self.kept_shape &= self.written == [self.steps.len(), self.bends.len()];
         self.steps.truncate(self.written[0]);
         self.bends.truncate(self.written[1]);
-        self.make_room(SECOND_ORDER);
-        crate::limits::OPERATIONS.check(self.slots())
+        limits::OPERATIONS.check(self.slots())?;
+        self.make_room(SECOND_ORDER)
     }
 
     /// After a run that had to allocate, makes room for runs that take a path twice as long.
-    fn make_room(&mut self, has_bends: bool) {
+    fn make_room(&mut self, has_bends: bool) -> Result<(), Error> {
         let capacity = |tape: &Self| [tape.steps.capacity(), tape.bends.capacity()];
         if capacity(self) != self.settled {
             let room = self.slots();
-            self.steps.reserve_exact(room);
-            self.bends.reserve_exact(if has_bends { room + self.bends.len() } else { 0 });
+            limits::reserve_exact(&mut self.steps, room)?;
+            let bends = if has_bends { room + self.bends.len() } else { 0 };
+            limits::reserve_exact(&mut self.bends, bends)?;
             self.settled = capacity(self);
         }
+        Ok(())
     }
 
     /// Whether the shape has changed since this was last asked.
     pub(crate) fn has_moved(&mut self) -> bool {
         !std::mem::replace(&mut self.kept_shape, true)
+    }
+
+    /// Hears that what follows from the shape may be only half worked out.
+    pub(crate) fn forget_shape(&mut self) {
+        self.kept_shape = false;
     }
 
     pub(super) fn slots(&self) -> usize {
@@ -154,7 +161,7 @@ impl Tape {
 fn write<T>(items: &mut Vec<T>, written: &mut usize, item: T) -> Option<T> {
     #[inline(never)]
     fn push<T>(items: &mut Vec<T>, item: T) {
-        items.push(item);
+        run::push(items, item);
     }
     *written += 1;
     if let Some(place) = items.get_mut(*written - 1) {

@@ -6,7 +6,7 @@ use num_complex::Complex;
 use smallvec::SmallVec;
 
 use super::types::{discrete_types, tuple_types};
-use crate::graph::{Node, Recorded, Recording, current};
+use crate::graph::{Recorded, Recording, current};
 use crate::number::{Active, ActiveComplex, Mode, Real};
 
 /// A value whose parts can be visited in a fixed order.
@@ -117,9 +117,9 @@ impl Walk {
 impl<T: Real, M: Mode> Leaves for Active<T, M> {
     fn walk(&mut self, walk: &mut Walk) {
         let Some(id) = M::id::<T>(&mut self.tangent) else { return };
-        let number = Recorded { value: self.value.widened(), node: Node(*id) };
+        let number = Recorded::stamped(self.value.widened(), *id);
         if let Some(Leaf::Number(new)) = walk.visit(Leaf::Number(number)) {
-            (self.value, *id) = (T::of(new.value), new.node.0);
+            (self.value, *id) = (T::of(new.value), new.id());
         }
     }
 }

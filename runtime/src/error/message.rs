@@ -1,0 +1,131 @@
+//! What each error says: the cause, and then the remedy.
+
+use std::fmt;
+
+use super::Error;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InputLength { input, expected, found } => write!(
+                f,
+                "input {input} has {found} elements where {expected} are expected; \
+                 pass that many, or prepare a plan for the new length"
+            ),
+            Self::OutputLength { expected, found } => write!(
+                f,
+                "the function has {found} outputs where {expected} are expected; \
+                 check `outputs(..)` and any pattern given, or prepare a plan for the new length"
+            ),
+            Self::PatternChanged { row } => write!(
+                f,
+                "row {row} depends on an input for which the pattern has no entry; \
+                 prepare a new plan at this point, or prepare with `Options::default().grow(true)`"
+            ),
+            Self::DerivativeDropped { callee, location }
+                if callee.ends_with("::bind") || callee.starts_with("bind_") =>
+            {
+                write!(
+                    f,
+                    "`{callee}` at {location} binds a constant that has a derivative, and would drop it; \
+                     list that argument in `parameters(..)`, or pass `sparse_jacobian::freeze(..)` \
+                     to hold the value constant on purpose"
+                )
+            }
+            Self::DerivativeDropped { callee, location } => write!(
+                f,
+                "`{callee}` at {location} takes plain numbers and would drop a derivative; \
+                 mark it or its `impl` `#[differentiable]`, or pass `sparse_jacobian::freeze(..)` \
+                 to hold the value constant on purpose"
+            ),
+            Self::ForeignValue => write!(
+                f,
+                "a differentiated value from another run of a function was used in this one; \
+                 look for generic code that keeps numbers in a `static`, a thread-local or an `Any`, \
+                 and pass them as arguments, or keep only constants there"
+            ),
+            Self::NotHolomorphic { row, column } => write!(
+                f,
+                "output {row} is not holomorphic in input {column}; look for `conj`, `re`, `im` or `norm` \
+                 in its helpers, or remove `holomorphic` to get the real Jacobian"
+            ),
+            Self::Function { message } => write!(f, "the function failed: {message}"),
+            Self::OptionLength { option, expected, found } => write!(
+                f,
+                "`Options::{option}` was given {found} columns, but there are {expected} unknowns; \
+                 give one column for each"
+            ),
+            Self::ColorClash { row, columns: [a, b] } => write!(
+                f,
+                "columns {a} and {b} have one color but both have an entry in row {row}; \
+                 give them different colors, or leave out `Options::colors`"
+            ),
+            Self::OptionConflict { option, reason } => {
+                write!(f, "`Options::{option}` cannot be followed, as {reason}; leave it out")
+            }
+            Self::NotScalar { outputs } => write!(
+                f,
+                "the function's value is {outputs} real numbers, not one; return one, \
+                 or give each a weight with `vjp` or a multiplier with `prepare_lagrangian`"
+            ),
+            Self::VectorLength { what, expected, found } => {
+                write!(f, "there are {found} numbers in {what} where {expected} are expected; pass that many")
+            }
+            Self::NoSecondDerivative { location } => write!(
+                f,
+                "the helper at {location} has stated slopes, which cannot be differentiated again; \
+                 remove `slope(..)` so that its body is differentiated"
+            ),
+            Self::Coloring(reason) => reason.fmt(f),
+            Self::TiedValues { location } => write!(
+                f,
+                "the decomposition at {location} has values that tie, so its vectors have no derivative; \
+                 use `polar()` for a rotation, or ask for the values alone"
+            ),
+            Self::Shortcut { reason, location } => {
+                write!(f, "nalgebra would lose a derivative at {location}, in its shortcut for {reason}")
+            }
+            Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),
+            Self::Ghost { index, unknowns } => write!(
+                f,
+                "ghost {index} is repeated, or is not another rank's share of the {unknowns} unknowns; \
+                 list each unknown that this rank reads and does not own once, by its global number"
+            ),
+            Self::OtherRank { rank } => write!(f, "rank {rank} failed; its own error names the cause"),
+            Self::TooLarge { what, limit, remedy } => {
+                write!(f, "the problem has more than {limit} {what}; {remedy}")
+            }
+            Self::NotCompilable { reason, location } => write!(
+                f,
+                "the function cannot be replayed past {location}: {reason}; \
+                 use `prepare`, which runs the function itself each time"
+            ),
+            Self::ParameterShape => write!(
+                f,
+                "a parameter has another length than the plan was compiled with; \
+                 pass that many numbers, or compile a plan for the new length"
+            ),
+            Self::DeviceMismatch => {
+                write!(f, "the numbers lie on another device; copy them over through `to_vec`")
+            }
+            Self::Shape { message, location } => write!(f, "at {location}, {message}"),
+            Self::NotElementwise { location } => write!(
+                f,
+                "what happens at {location} cannot become kernel code; values may only choose between numbers, \
+                 within a `map` that is written in a function of arrays marked `#[differentiable]` \
+                 or `#[sparse_jacobian]`, and a map cannot use arrays"
+            ),
+            Self::OutOfMemory { bytes } => {
+                write!(f, "{bytes} bytes could not be allocated; free some memory, or split the problem")
+            }
+            Self::Device { message } => f.write_str(message),
+            Self::NoExecutableMemory { reason } => write!(
+                f,
+                "the kernels could not be made executable ({reason}); use `Cpu::default().interpreted()`"
+            ),
+            Self::Internal { message } => {
+                write!(f, "{message}, which is a bug in sparse-jacobian; please report it with the function")
+            }
+        }
+    }
+}

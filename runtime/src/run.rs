@@ -1,0 +1,115 @@
+//! One run that records: it knows its own numbers from all others, and can be halted from deep inside a twin.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::Error;
+
+/// The stamp of no run. Those of runs are odd.
+const NO_RUN: u32 = 0;
+
+thread_local! {
+    /// That of the innermost run on this thread.
+    static STAMP: Cell<u32> = const { Cell::new(NO_RUN) };
+    static HALTED: RefCell<Option<Error>> = const { RefCell::new(None) };
+}
+
+/// One that no other run on any thread has, or had within the last two billion.
+fn fresh_stamp() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    NEXT.fetch_add(2, Ordering::Relaxed)
+}
+
+/// A stamp for a run on duals. No mark's bits lie within another's.
+#[cfg(debug_assertions)]
+pub(crate) fn fresh_mark() -> u64 {
+    let stamp = fresh_stamp();
+    u64::from(stamp) << 32 | u64::from(!stamp)
+}
+
+/// Does `work` as a run of its own. If that is [halted](halt), the result is the first reason.
+pub(crate) fn run<R>(work: impl FnOnce() -> Result<R, Error>) -> Result<R, Error> {
+    let outer = (STAMP.replace(fresh_stamp()), HALTED.take());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    STAMP.set(outer.0);
+    match HALTED.replace(outer.1) {
+        Some(reason) => Err(reason),
+        None => outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)),
+    }
+}
+
+/// Fails the run in progress, and unwinds to its start without calling the panic hook.
+///
+/// Where unwinding is impossible this returns, and the run goes on to its end for nothing.
+#[cold]
+pub(crate) fn halt(reason: Error) {
+    if STAMP.get() == NO_RUN {
+        return;
+    }
+    HALTED.with_borrow_mut(|first| _ = first.get_or_insert(reason));
+    if cfg!(panic = "unwind") && !std::thread::panicking() {
+        panic::resume_unwind(Box::new("a recording was halted"));
+    }
+}
+
+/// Whether `reserve` succeeds. If not, the run is halted and asks for no more memory.
+#[cold]
+pub(crate) fn makes_room(reserve: impl FnOnce() -> Result<(), Error>) -> bool {
+    HALTED.with_borrow(Clone::clone).map_or_else(reserve, Err).map_err(halt).is_ok()
+}
+
+/// Appends to a list that grows with the operations, unless there is no room.
+#[inline]
+pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> bool {
+    let fits = items.len() < items.capacity() || makes_room(|| crate::limits::grow(items));
+    if fits {
+        items.push(item);
+    }
+    fits
+}
+
+/// An id that means something only to one run, with the stamp of that run.
+///
+/// It is one word, which takes the place of a number's padding and travels in a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamped(u64);
+
+impl Stamped {
+    /// For an id that means the same to all runs.
+    #[inline(always)]
+    pub(crate) const fn common(id: u32) -> Self {
+        Self(id as u64)
+    }
+
+    /// For an id of the run in progress.
+    #[inline(always)]
+    pub(crate) fn own(id: u32) -> Self {
+        Self(u64::from(STAMP.get()) << 32 | u64::from(id))
+    }
+
+    /// Another id of the same run.
+    #[inline(always)]
+    pub(crate) fn with(self, id: u32) -> Self {
+        Self(self.0 >> 32 << 32 | u64::from(id))
+    }
+
+    /// The id, for a caller that looks nothing up by it.
+    #[inline(always)]
+    pub(crate) fn unchecked(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// The id, if it `is_common` or belongs to the run in progress. Any other halts that run, and is 0.
+    #[inline(always)]
+    pub(crate) fn checked(self, is_common: bool) -> u32 {
+        #[cold]
+        #[inline(never)]
+        fn smuggled() -> u32 {
+            halt(Error::ForeignValue);
+            0
+        }
+        let (stamp, own) = ((self.0 >> 32) as u32, STAMP.get());
+        if (stamp == own) | is_common { self.unchecked() } else { smuggled() }
+    }
+}
