@@ -19,7 +19,8 @@ type Figures = [f64; 4];
 
 const BUSES: usize = 9241;
 const WORKLOADS: [(&str, [usize; 2]); 5] = [
-    ("brusselator", [128, 405]),
+    // With an odd side it would be another problem, which needs more colors.
+    ("brusselator", [128, 404]),
     ("bratu", [128, 405]),
     ("power_flow", [BUSES, 10 * BUSES]),
     ("euler", [10_000, 100_000]),

@@ -51,6 +51,13 @@ pub(crate) const ARRAY_COLORS: Limit = Limit::new(
     "leave the long rows out of the function, and get them from `gradient` or `vjp`",
 );
 
+/// Constants and the terms of sums count too. What is left below 2³¹ is more than one step of `compile` can add.
+pub(crate) const COMPILED_NUMBERS: Limit = Limit::new(
+    1 << 30,
+    "entries and intermediate results in a compiled plan",
+    "use `prepare`, or split it into smaller ones",
+);
+
 impl Limit {
     /// The error will say "the problem has more than `most` `what`; `remedy`".
     pub(crate) const fn new(most: usize, what: &'static str, remedy: &'static str) -> Self {

@@ -11,6 +11,8 @@ mod oracle;
 
 mod decisions;
 mod engines;
+mod grouping;
+mod growth;
 mod numbers;
 mod parameters;
 mod random;

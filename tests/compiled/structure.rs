@@ -3,7 +3,7 @@
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Device, Error};
 
-use crate::oracle::{assert_close, in_place, points};
+use crate::oracle::{in_place, points};
 use crate::{is_right, on_every_device};
 
 on_every_device!(a_network_is_summed_in_segments, code_that_never_repeats);
@@ -83,33 +83,6 @@ fn work_that_many_rows_share_is_done_once() {
         shared.starts_with("kernel 0: 3 rows") && shared.contains("ln_1p") && !each.contains("ln_1p"),
         "{source}"
     );
-}
-
-#[sparse_jacobian]
-fn recurrence(x: &[f64]) -> Vec<f64> {
-    let (mut a, mut b) = (0.0_f64, 1.0_f64);
-    for &v in x {
-        (a, b) = (a + 1e-3 * (b * v).sin(), b - 1e-3 * a * v);
-    }
-    vec![a, b]
-}
-
-#[test]
-fn a_long_chain_costs_its_length() {
-    let n = 20_000;
-    let x = &points(1, n, 0.5, 1.5)[0];
-    let plan = recurrence::bind().compile(&Cpu::default(), x).unwrap();
-    let jacobian = plan.jacobian().to_sprs().unwrap();
-    assert_eq!(jacobian.nnz(), 2 * n);
-    for column in [0, 1, 777, n / 2, n - 1] {
-        let at = |step: f64| recurrence(&[&x[..column], &[x[column] + step], &x[column + 1..]].concat());
-        let expected = [0, 1].map(|row| (at(1e-4)[row] - at(-1e-4)[row]) / 2e-4);
-        assert_close(&[[0, 1].map(|row| jacobian[[row, column]])], &[expected], 1e-8);
-    }
-    let text = plan.to_string();
-    let kibibytes: usize =
-        text.split_once("memory").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok()).unwrap();
-    assert!(kibibytes * 1024 < 400 * n, "{text}");
 }
 
 #[sparse_jacobian]

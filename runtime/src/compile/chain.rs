@@ -1,7 +1,8 @@
 //! Finishes the chain rule through opaque values, with sums of products, and lists the Jacobian's entries.
 //!
 //! Each row is swept in reverse, so a long chain that ends in one row costs its length. A value that
-//! several rows reach gets a row of its own, so that they do not each sweep what lies behind it.
+//! several rows reach gets a row of its own, so that they do not each sweep what lies behind it. That is
+//! given up where it costs more than all those sweeps could, as along a chain of several states.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::flow::{Flow, Slot};
 use super::known::{Known, Knowns, Partial};
+use super::room::Room;
 use crate::Error;
 
 /// With so few rows to sweep, none shares its work: the shared rows could be far longer.
@@ -32,11 +34,19 @@ struct Sweep<'a> {
 
 pub(super) fn entries(outputs: &[Known], knowns: &Knowns, flow: &mut Flow) -> Result<Entries, Error> {
     let mut sweep = Sweep { knowns, shared: FxHashMap::default(), terms: Vec::new(), products: Vec::new() };
-    for known in shared(outputs, knowns) {
+    let unfinished: Vec<Known> =
+        outputs.iter().copied().filter(|&output| !is_finished(output, knowns)).collect();
+    let (mut room, mut held, mut spent) = (Room::default(), 0, 0);
+    for known in shared(&unfinished, knowns) {
         let mut gradient = Vec::new();
-        sweep.row(known, flow, |partial| gradient.push(partial));
+        spent += sweep.row(known, flow, |partial| gradient.push(partial));
+        if spent / unfinished.len() > knowns.size() {
+            (sweep.shared, held) = Default::default();
+            break;
+        }
+        held += gradient.len();
         sweep.shared.insert(known, gradient);
-        super::check_size(flow.size())?;
+        room.check(flow.size() + held)?;
     }
     let mut entries = Entries { row_offsets: vec![0], columns: Vec::new(), slots: Vec::new() };
     for &output in outputs {
@@ -44,7 +54,7 @@ pub(super) fn entries(outputs: &[Known], knowns: &Knowns, flow: &mut Flow) -> Re
             entries.columns.push(key as i32);
             entries.slots.push(slot);
         });
-        super::check_size(flow.size().max(entries.slots.len()))?;
+        room.check(flow.size() + held + entries.slots.len())?;
         entries.row_offsets.push(entries.slots.len() as i32);
     }
     Ok(entries)
@@ -55,19 +65,17 @@ fn is_finished(known: Known, knowns: &Knowns) -> bool {
     knowns.partials(known).iter().all(|partial| knowns.behind(partial.key).is_none())
 }
 
-/// The unfinished values that more than one row would sweep, the earliest first.
-fn shared(outputs: &[Known], knowns: &Knowns) -> Vec<Known> {
+/// The unfinished values that more than one of `rows` would sweep, the earliest first.
+fn shared(rows: &[Known], knowns: &Knowns) -> Vec<Known> {
     const SEVERAL: Known = Known::MAX;
-    let unfinished: Vec<Known> =
-        outputs.iter().copied().filter(|&output| !is_finished(output, knowns)).collect();
-    if unfinished.len() <= FEW_ROWS {
+    if rows.len() <= FEW_ROWS {
         return Vec::new();
     }
     let mut sweepers = vec![None; knowns.len()];
     let reach = |sweeper: &mut Option<Known>, row| {
         *sweeper = Some(if sweeper.is_none_or(|own| own == row) { row } else { SEVERAL })
     };
-    unfinished.into_iter().for_each(|output| reach(&mut sweepers[output as usize], output));
+    rows.iter().for_each(|&row| reach(&mut sweepers[row as usize], row));
     let mut shared = Vec::new();
     for known in (0..knowns.len() as Known).rev() {
         let Some(mut row) = sweepers[known as usize] else { continue };
@@ -84,8 +92,8 @@ fn shared(outputs: &[Known], knowns: &Knowns) -> Vec<Known> {
 }
 
 impl Sweep<'_> {
-    /// Hands the derivatives of `root` to `each`, by increasing column.
-    fn row(&mut self, root: Known, flow: &mut Flow, mut each: impl FnMut(Partial)) {
+    /// Hands the derivatives of `root` to `each`, by increasing column. Returns how many terms they took.
+    fn row(&mut self, root: Known, flow: &mut Flow, mut each: impl FnMut(Partial)) -> usize {
         // The terms of each value's adjoint. All are there once every later value has been passed.
         let mut waiting: BTreeMap<Known, Vec<(Slot, Slot)>> = BTreeMap::new();
         let mut next = Some((root, Slot::ONE));
@@ -107,7 +115,7 @@ impl Sweep<'_> {
             self.products.extend(nonzero.map(|&(_, weight, term)| product(weight, term)));
             each(Partial { key: terms[0].0, slot: flow.sum(&self.products) });
         }
-        self.terms.clear();
+        self.terms.drain(..).len()
     }
 }
 

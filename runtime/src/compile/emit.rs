@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::flow::{Flow, Job, Read, Segments, Slot};
 use crate::Error;
 use crate::kernel::{Body, Buffer, Kernel, Stream};
+use crate::limits::COMPILED_NUMBERS;
 use crate::number::{Op, Real};
 
 const MEMORY: Buffer = Buffer::Output(0);
@@ -38,6 +39,7 @@ pub(super) fn emit<T: Real>(
     results: &[Slot],
     parameters: &[f64],
 ) -> Result<Emitted<T>, Error> {
+    COMPILED_NUMBERS.check(flow.size() + results.len())?;
     let mut addresses = vec![UNPLACED; flow.series.len()];
     addresses
         .iter_mut()
@@ -60,7 +62,7 @@ pub(super) fn emit<T: Real>(
     let mut end = image.len();
     for job in flow.stages.iter().flat_map(|stage| &stage.jobs).filter(|_| !flow.coalesces) {
         end = place_records(job, &mut addresses, end);
-        super::check_size(end)?;
+        COMPILED_NUMBERS.check(end)?;
     }
     for address in addresses.iter_mut().filter(|address| **address == UNPLACED) {
         *address = end as u32;
@@ -88,7 +90,7 @@ pub(super) fn emit<T: Real>(
         kernels.push(own);
     }
     let length = end + emitter.constants.len();
-    super::check_size(length)?;
+    COMPILED_NUMBERS.check(length)?;
     Ok(Emitted { stages: kernels, image: [image, emitter.constants], length })
 }
 

@@ -14,8 +14,6 @@ pub(super) struct Slot(pub(super) u32);
 
 impl Slot {
     const CONSTANT: u32 = 1 << 31;
-    /// The most of either kind.
-    pub(super) const LIMIT: usize = Self::CONSTANT as usize;
     pub(super) const ZERO: Self = Self(Self::CONSTANT);
     pub(super) const ONE: Self = Self(Self::CONSTANT + 1);
 
@@ -90,9 +88,9 @@ impl Flow {
         }
     }
 
-    /// The most numbers of any one kind that it holds.
+    /// Its slots of both kinds, and the terms of its sums.
     pub(super) fn size(&self) -> usize {
-        self.series.len().max(self.constants.len()).max(self.terms)
+        self.series.len() + self.constants.len() + self.terms
     }
 
     pub(super) fn constant(&mut self, value: f64) -> Slot {
@@ -135,7 +133,14 @@ impl Flow {
     }
 
     /// Adds a job, and returns the first slot for each of its results.
-    pub(super) fn job(&mut self, rows: usize, body: Body, reads: Vec<Read>, results: &[Value]) -> Vec<Slot> {
+    pub(super) fn job(
+        &mut self,
+        rows: usize,
+        mut body: Body,
+        reads: Vec<Read>,
+        results: &[Value],
+    ) -> Vec<Slot> {
+        body.seal();
         let slots =
             reads.iter().flat_map(|read| if let Read::Slots(slots) = read { &slots[..] } else { &[] });
         let stage = self.first_stage(slots.copied());

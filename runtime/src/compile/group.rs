@@ -4,7 +4,9 @@ use super::flow::{Flow, Read, Slot};
 use super::known::{Known, Knowns, Partial};
 use super::piece::Piece;
 use super::shape::Group;
+use crate::Error;
 use crate::kernel::{Body, Gradient, Instruction, Value, gradients};
+use crate::limits::COMPILED_NUMBERS;
 use crate::number::Op;
 
 /// A value with more partial derivatives is opaque to the tasks that read it.
@@ -21,7 +23,7 @@ pub(super) fn build(
     flow: &mut Flow,
     knowns: &mut Knowns,
     mut stored: impl FnMut(u32, Known),
-) {
+) -> Result<(), Error> {
     let Group { rows, loads, keys, results: nodes } = group;
     let (order, reads) = reads(shape, &loads, rows, flow);
     drop(loads);
@@ -38,6 +40,8 @@ pub(super) fn build(
             outputs.extend(parts.map(|&part| if negated { body.apply(Op::NEG, &[part]) } else { part }));
         }
     }
+    COMPILED_NUMBERS
+        .check(flow.size().max(knowns.size()).saturating_add(rows.saturating_mul(outputs.len())))?;
     let series = run(&body, reads, &outputs, rows, flow);
 
     let own_keys: Vec<Vec<u32>> =
@@ -54,6 +58,7 @@ pub(super) fn build(
             }
         }
     }
+    Ok(())
 }
 
 /// One task's share of a list.

@@ -30,8 +30,9 @@ impl Knowns {
         self.values.len()
     }
 
+    /// The values and their derivatives.
     pub(super) fn size(&self) -> usize {
-        self.partials.len().max(self.columns + self.len())
+        self.len() + self.partials.len()
     }
 
     pub(super) fn push(

@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use super::chain::{self, Entries};
 use super::cones::Cones;
 use super::flow::{Flow, Slot};
+use super::group;
 use super::known::{Known, Knowns, Partial};
 use super::shape::{NOWHERE, Shapes};
 use super::sums::{Summand, Sums};
 use super::survey::{Facts, survey};
 use super::tasks::Tasks;
-use super::{check_size, group};
 use crate::Error;
 use crate::graph::{Node, Site, Tape};
+use crate::limits::COMPILED_NUMBERS;
 
 pub(super) struct Lowered {
     pub(super) flow: Flow,
@@ -45,8 +46,7 @@ pub(super) fn lower(
         for (shape, tasks) in shapes.take() {
             group::build(&shape, tasks, &mut flow, &mut knowns, |node, known| {
                 shapes.places[node as usize] = known
-            });
-            check_size(flow.size().max(knowns.size()))?;
+            })?;
         }
         for (end, span) in level.sums.iter().map(|&sum| &sums.sums[sum as usize]) {
             let mut memory = Memory {
@@ -57,6 +57,7 @@ pub(super) fn lower(
                 knowns: &mut knowns,
             };
             shapes.places[*end] = memory.sum(&sums.summands[span.clone()], facts[*end]);
+            COMPILED_NUMBERS.check(flow.size().max(knowns.size()))?;
         }
     }
 

@@ -66,8 +66,11 @@ fn blueprint<T: Real>(
     let emitted = emit(flow, &results, &parameters)?;
     let (length, summary) = (emitted.length, Summary::new(&emitted.stages));
     let kernels = emitted.stages.into_iter().flatten().collect();
+    let program =
+        Program { precision: Precision::of::<T>(), inputs: lengths, outputs: vec![length], kernels };
+    debug_assert_eq!(program.check_single_assignment(), Ok(()));
     Ok(Blueprint {
-        program: Program { precision: Precision::of::<T>(), inputs: lengths, outputs: vec![length], kernels },
+        program,
         layout: Layout { entries: stored, values, breaks, failures, length },
         image: emitted.image,
         row_offsets: entries.row_offsets,
@@ -137,19 +140,23 @@ impl<T: Real, D: Device> Machine<T, D> {
     }
 
     pub(super) fn evaluate(&mut self, inputs: &[Source<'_, D>]) -> Result<(), Error> {
+        // If the device fails again, the first failure is still the one to report.
+        self.run(inputs).inspect_err(|_| _ = self.spoil())
+    }
+
+    fn spoil(&mut self) -> Result<(), Error> {
+        let results = self.layout.values.end;
+        if self.spoiled.is_none() {
+            self.spoiled = Some(self.slice::<T>(0..results).to_vec()?);
+        }
+        self.device.write(&mut self.memory, 0, bytemuck::cast_slice(&vec![T::nan(); results]))
+    }
+
+    fn run(&mut self, inputs: &[Source<'_, D>]) -> Result<(), Error> {
         if let Some(results) = &self.spoiled {
             self.device.write(&mut self.memory, 0, bytemuck::cast_slice(results))?;
             self.spoiled = None;
         }
-        let outcome = self.run(inputs);
-        if outcome.is_err() {
-            let results = self.spoiled.insert(self.slice::<T>(0..self.layout.values.end).to_vec()?);
-            self.device.write(&mut self.memory, 0, bytemuck::cast_slice(&vec![T::nan(); results.len()]))?;
-        }
-        outcome
-    }
-
-    fn run(&mut self, inputs: &[Source<'_, D>]) -> Result<(), Error> {
         self.device.run(&mut self.program, inputs, &mut [&mut self.memory])?;
         if !self.failures.is_empty() {
             let offset = self.layout.failures.start * size_of::<T>();

@@ -16,6 +16,7 @@ mod machine;
 mod partition;
 mod piece;
 mod point;
+mod room;
 mod shape;
 mod summary;
 mod sums;
@@ -30,13 +31,9 @@ pub use point::Point;
 pub(crate) use summary::Summary;
 
 use crate::device::{Device, DeviceMatrix, DeviceSlice, Source};
-use crate::plan::{Parts, Runs, Slices, trace};
+use crate::plan::{Parts, Runs, Slices, lengths, trace};
 use crate::{Error, Parameters, Signature};
 use machine::Machine;
-
-fn check_size(numbers: usize) -> Result<(), Error> {
-    Error::check_limit("entries and intermediate results", numbers, flow::Slot::LIMIT - 1)
-}
 
 /// The function `S` and its Jacobian as kernels on the device `D`, from [`compile`](crate::Function::compile).
 ///
@@ -66,20 +63,22 @@ pub struct Compiled<S: Signature, D: Device> {
     lengths: Vec<usize>,
     /// Of each parameter, in reals.
     parameters: Vec<usize>,
+    /// The failure that has left the parameters half written.
+    torn: Option<Error>,
 }
 
 impl<S: Signature, D: Device> Compiled<S, D> {
     pub(crate) fn new(f: &impl Runs<S>, device: &D, x: S::Input<'_>) -> Result<Self, Error> {
         let _span = tracing::info_span!("compile").entered();
         let (tape, outputs) = tracing::info_span!("trace").in_scope(|| trace(f, x))?;
-        let (reals, lengths) = x.reals().map(|(values, parts)| (values.len(), values.len() / parts)).unzip();
+        let reals = x.reals().map(|(values, _)| values.len()).collect();
         let mut machine = Machine::new(device, tape, &outputs, reals, S::Entry::PARTS == 2)?;
         let inputs: Vec<_> =
             x.reals().map(|(values, _)| Source::Host(bytemuck::cast_slice(values))).collect();
         machine.evaluate(&inputs)?;
         let mut parameters = Vec::new();
         f.list_parameters(&mut |reals| parameters.push(reals.len()));
-        Ok(Self { machine, lengths, parameters })
+        Ok(Self { machine, lengths: lengths(f, x)?, parameters, torn: None })
     }
 
     /// Computes the value and the Jacobian at `x`, which is on the host or on the plan's device.
@@ -88,21 +87,22 @@ impl<S: Signature, D: Device> Compiled<S, D> {
     /// If a length differs from the plan's, the device fails, or a decision that the plan had to fix comes
     /// out otherwise. The plan stays usable, and until then holds either its previous results or NaNs.
     pub fn evaluate(&mut self, x: impl Point<S::Input<'static>, D>) -> Result<(), Error> {
-        let (mut inputs, mut mismatch) = (SmallVec::<[Source<'_, D>; 8]>::new(), None);
+        let (mut inputs, mut refusal) = (SmallVec::<[Source<'_, D>; 8]>::new(), self.torn.clone());
         x.sources(&self.machine.device, &mut |source, found| {
             let (input, expected) = (inputs.len(), self.lengths[inputs.len()]);
             if found != expected {
-                mismatch.get_or_insert(Error::InputLength { input, expected, found });
+                refusal.get_or_insert(Error::InputLength { input, expected, found });
             }
             inputs.push(source);
         })?;
-        mismatch.map_or_else(|| self.machine.evaluate(&inputs), Err)
+        refusal.map_or_else(|| self.machine.evaluate(&inputs), Err)
     }
 
     /// Sets the arguments listed in `parameters(..)` for later evaluations: one bare, or a tuple in that order.
     ///
     /// # Errors
-    /// If their number or a length differs from the plan's, and then none is changed. If the device fails.
+    /// If their number or a length differs from the plan's, and then none is changed. If the device fails,
+    /// and then [`evaluate`](Self::evaluate) returns the same error until they have been set.
     pub fn set_parameters(&mut self, values: impl Parameters<S::Real>) -> Result<(), Error> {
         let (mut expected, mut fits) = (self.parameters.iter(), true);
         values.list(&mut |reals| fits &= expected.next() == Some(&reals.len()));
@@ -115,7 +115,8 @@ impl<S: Signature, D: Device> Compiled<S, D> {
                 written = self.machine.write_parameters(first, reals).map(|()| first + reals.len());
             }
         });
-        written.map(|_| ())
+        self.torn = written.err();
+        self.torn.clone().map_or(Ok(()), Err)
     }
 
     /// The function's value at the last point.

@@ -141,7 +141,7 @@ impl<'a> Shapes<'a> {
 
     /// The groups so far, in the order of their first tasks.
     pub(super) fn take(&mut self) -> impl Iterator<Item = (Vec<Piece>, Group)> + use<> {
-        let mut shapes: Vec<_> = self.numbers.drain().collect();
+        let mut shapes: Vec<_> = std::mem::take(&mut self.numbers).into_iter().collect();
         shapes.sort_unstable_by_key(|&(_, number)| number);
         shapes
             .into_iter()
@@ -150,6 +150,8 @@ impl<'a> Shapes<'a> {
     }
 
     /// The number of a node's value, after all the pieces that it needs.
+    ///
+    /// It fits 16 bits: a task has at most 1500 operations, and each argument brings at most 5 free nodes.
     fn visit(&mut self, root: usize, knowns: &Knowns) -> u16 {
         if let Some(number) = self.leaf(root, knowns) {
             return number;

@@ -12,8 +12,8 @@ use super::lists::Lists;
 use super::partition::{Join, Partition};
 use super::survey::Facts;
 
-/// The most results that are wanted of one task. Each has a gradient, so this bounds a kernel's length.
-const MOST_WANTED: u32 = 48;
+/// The most results that one task leaves in memory. Each has a gradient, so this bounds a kernel's length.
+const MOST_RESULTS: u32 = 48;
 
 /// Levels run in this order, and a level needs only earlier ones.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub(super) struct Tasks {
 struct Joining<'a> {
     cones: &'a Cones,
     tasks: Partition,
-    /// For the cone that stands for a task, its operations and its wanted results.
+    /// For the cone that stands for a task, its operations and its results.
     sizes: Vec<[u32; 2]>,
     /// How many levels come after each cone's.
     depths: Vec<u32>,
@@ -107,12 +107,14 @@ impl Joining<'_> {
             }
             self.depths[cone as usize] = least.max(first_reader.unwrap_or(0));
             if first_reader >= Some(least) {
+                let is_later = |&reader: &u32| Some(self.depths[reader as usize]) != first_reader;
+                self.sizes[cone as usize][1] |= u32::from(self.cones.readers.get(cone).iter().any(is_later));
                 self.join_readers(cone, &mut joins);
                 joined.push(cone);
             }
         }
         let fits = |&cone: &u32| {
-            matches!(self.sizes[self.tasks.find(cone) as usize], [..=MOST_OPERATIONS, ..=MOST_WANTED])
+            matches!(self.sizes[self.tasks.find(cone) as usize], [..=MOST_OPERATIONS, ..=MOST_RESULTS])
         };
         let (staying, leaving): (Vec<u32>, Vec<u32>) = joined.into_iter().partition(fits);
         if leaving.is_empty() {
@@ -123,7 +125,10 @@ impl Joining<'_> {
             (0..2).for_each(|k| self.sizes[join.whole][k] -= self.sizes[join.part][k]);
         }
         staying.into_iter().for_each(|cone| self.join_readers(cone, &mut joins));
-        leaving.into_iter().for_each(|cone| self.depths[cone as usize] += 1);
+        for cone in leaving {
+            self.depths[cone as usize] += 1;
+            self.sizes[cone as usize][1] = 1;
+        }
     }
 
     fn join_readers(&mut self, cone: u32, joins: &mut Vec<Join>) {

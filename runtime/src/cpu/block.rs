@@ -122,14 +122,17 @@ impl<T: Number> Scratch<T> {
                         let results = results.map(own);
                         function(&results, &arguments, rows.max(LANES));
                     }
-                    Interpreted::Load(access, to) => match in_place(*access) {
-                        Some(place) => places[to[0] as usize] = place,
-                        None => {
+                    Interpreted::Load(load) => {
+                        let (access, to) = &**load;
+                        if let Some(place) = in_place(*access) {
+                            places[to[0] as usize] = place;
+                        } else {
                             to.iter().for_each(|&register| places[register as usize] = own(register));
                             block.transfer::<true>(*access, to, places);
                         }
-                    },
-                    Interpreted::Store(access, from, is_suspect) => {
+                    }
+                    Interpreted::Store(stored, is_suspect) => {
+                        let (access, from) = &**stored;
                         for &register in from.iter().filter(|_| *is_suspect) {
                             nan |= has_nan(std::slice::from_raw_parts(places[register as usize], rows));
                         }
@@ -164,7 +167,10 @@ impl<T: Number> Block<'_, T> {
         (self.kernel.indices[access.index].stride() == Some(1)).then(|| self.first(access))
     }
 
-    /// Loads or stores the block's rows. The access is in bounds, and `places` has room for them.
+    /// Loads or stores the block's rows.
+    ///
+    /// # Safety
+    /// The access is in bounds for each of `registers`, and their `places` have room for the rows.
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn transfer<const LOADS: bool>(&self, access: Access, registers: &Registers, places: &[*mut T]) {
         #[cfg_attr(not(debug_assertions), inline(always))]
@@ -204,6 +210,9 @@ impl<T: Number> Block<'_, T> {
     }
 
     /// Stores the sum of each segment that ends in this block, and returns that of one that goes on.
+    ///
+    /// # Safety
+    /// The access is in bounds for every segment.
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn sum(&self, starts: &[u32], access: Access, terms: &[T], carried: T) -> T {
         let (base, index) = (self.buffers.base(access), &self.kernel.indices[access.index]);
@@ -217,7 +226,7 @@ impl<T: Number> Block<'_, T> {
             if end > terms.len() {
                 break;
             }
-            // SAFETY: the access is in bounds for every segment.
+            // SAFETY: the caller promises it.
             unsafe { *base.wrapping_offset(index.at(0, 0, segment) as isize) = sum };
             if end == terms.len() {
                 break;

@@ -49,7 +49,7 @@ impl<T: Number> Executable<T> {
     ) -> Result<(), Error> {
         let checked = |bytes: Option<*mut [u8]>, length: usize| {
             let bytes = bytes.filter(|bytes| {
-                bytes.len() >= length * size_of::<T>() && (length == 0 || bytes.cast::<T>().is_aligned())
+                bytes.len() / size_of::<T>() >= length && (length == 0 || bytes.cast::<T>().is_aligned())
             });
             bytes
                 .map(<*mut [u8]>::cast)

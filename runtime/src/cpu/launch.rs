@@ -20,7 +20,8 @@ const SHORTEST_BLOCK: usize = 64;
 const SHARE: usize = 1 << 17;
 
 pub(super) struct Launch<T> {
-    /// With plain products, and with careful ones if those can make a difference.
+    /// With plain products, and with careful ones if those can make a difference. A kernel of very few rows
+    /// gains nothing by plain ones, and has only the latter.
     engines: Vec<Engine<T>>,
     /// Rows to a block, and the most of them that are interpreted.
     block: usize,
@@ -76,7 +77,7 @@ impl<T: Number> Launch<T> {
             let native = text.as_mut().map(|text| Native::new(kernel, careful, text)).transpose()?.flatten();
             Ok::<_, Error>(Engine { schedule: Schedule::new(kernel, careful), native })
         };
-        let mut engines = vec![engine(false)?];
+        let mut engines = vec![engine(kernel.rows.count() <= LANES)?];
         if engines[0].schedule.may_need_care {
             engines.push(engine(true)?);
         }

@@ -11,6 +11,8 @@ mod native;
 mod schedule;
 mod steps;
 mod sums;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Write;
 

@@ -13,8 +13,9 @@ pub(super) type Registers = SmallVec<[u32; WIDEST]>;
 
 pub(super) enum Interpreted<T> {
     Compute { function: Function<T>, results: [u32; 2], arguments: [u32; 3] },
-    Load(Access, Registers),
-    Store(Access, Registers, bool),
+    // Boxed, since they would double the size of every step.
+    Load(Box<(Access, Registers)>),
+    Store(Box<(Access, Registers)>, bool),
 }
 
 pub(super) struct Schedule<T> {
@@ -61,8 +62,8 @@ impl<T: Number> Schedule<T> {
                 }
             }
             match *action {
-                Action::Load(access) => Interpreted::Load(access, to),
-                Action::Store(access, is_suspect) => Interpreted::Store(access, from, is_suspect),
+                Action::Load(access) => Interpreted::Load(Box::new((access, to))),
+                Action::Store(access, is_suspect) => Interpreted::Store(Box::new((access, from)), is_suspect),
                 _ => Interpreted::Compute {
                     function: function_of(*action),
                     results: padded(&to),

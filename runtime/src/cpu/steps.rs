@@ -53,19 +53,24 @@ impl Steps {
             .map(|(access, results)| Step { action: Action::Load(access), arguments: smallvec![], results })
             .collect();
 
+        // The sine and the cosine of each value.
+        let mut sines = vec![[None; 2]; instructions.len()];
+        for (value, instruction) in used().filter(|_| is_vectorized()) {
+            if let &Instruction::Apply(Op::Unary(op @ (UnaryOp::sin | UnaryOp::cos)), [angle, ..]) =
+                instruction
+            {
+                sines[angle.index()][usize::from(op == UnaryOp::cos)] = Some(value);
+            }
+        }
         let (hidden, mut suspect) = (hidden(instructions, &needed), vec![false; instructions.len()]);
         for (value, instruction) in used() {
             let &Instruction::Apply(op, arguments) = instruction else { continue };
             let is_made_plain = op == Op::TIMES && !careful && !hidden[value.index()];
             suspect[value.index()] =
                 is_made_plain || arguments.iter().any(|argument| suspect[argument.index()]);
-            let both = [UnaryOp::sin, UnaryOp::cos]
-                .map(|op| kernel.body.find(Op::Unary(op), arguments).filter(|other| needed[other.index()]));
-            let (action, results) = match both {
-                [Some(sin), Some(cos)] if is_vectorized() && value == sin.max(cos) => continue,
-                [Some(sin), Some(cos)] if is_vectorized() && value == sin.min(cos) => {
-                    (Action::SinCos, smallvec![sin, cos])
-                }
+            let (action, results) = match sines[arguments[0].index()] {
+                [Some(sin), Some(cos)] if value == sin.max(cos) => continue,
+                [Some(sin), Some(cos)] if value == sin.min(cos) => (Action::SinCos, smallvec![sin, cos]),
                 _ => (Action::Apply(if is_made_plain { Op::MUL } else { op }), smallvec![value]),
             };
             steps.push(Step { action, arguments: instruction.arguments().into(), results });

@@ -64,9 +64,10 @@ impl Body {
         }
     }
 
-    /// The value of this very instruction, if the body has it.
-    pub fn find(&self, op: Op, arguments: [Value; 3]) -> Option<Value> {
-        self.known.get(&Instruction::Apply(op, arguments)).copied()
+    /// Frees what only merging duplicates needs.
+    pub fn seal(&mut self) {
+        self.instructions.shrink_to_fit();
+        self.known = FxHashMap::default();
     }
 
     /// `op` on as many `arguments` as it takes. Constants are folded in double precision.

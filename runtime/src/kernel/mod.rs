@@ -9,6 +9,8 @@ mod body;
 mod derivative;
 mod display;
 mod symbol;
+#[cfg(test)]
+pub(crate) mod tests;
 mod tiles;
 mod verify;
 

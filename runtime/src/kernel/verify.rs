@@ -1,19 +1,38 @@
 //! Checks a program against the rules of the IR. Devices rely on these for memory safety.
 
+use std::borrow::Cow;
+
 use super::{Access, Buffer, Index, Instruction, Kernel, Program, Rows, TILE};
 use crate::Error;
 
 impl Program {
     /// Fails unless every access is in bounds. A debug build also looks for rows that could race.
     pub fn verify(&self) -> Result<(), Error> {
-        for (number, kernel) in self.kernels.iter().enumerate() {
-            let outcome = self.check_bounds(kernel).and_then(|()| match cfg!(debug_assertions) {
-                true => kernel.check_independence(),
-                false => Ok(()),
+        let mut stamps = cfg!(debug_assertions).then(|| self.blank_stamps());
+        for (kernel, stamp) in self.kernels.iter().zip(1..) {
+            let outcome = self.check_bounds(kernel).and_then(|()| match &mut stamps {
+                Some(stamps) => {
+                    kernel.stamp(stamps, stamp, stamp).and_then(|()| kernel.check_loads(stamps, stamp))
+                }
+                None => Ok(()),
             });
-            outcome.map_err(|rule| Error::Internal { message: format!("kernel {number} {rule}") })?;
+            outcome.map_err(|rule| Error::Internal { message: format!("kernel {} {rule}", stamp - 1) })?;
         }
         Ok(())
+    }
+
+    /// Fails unless the kernels together write no place twice, and read none before they write it.
+    ///
+    /// That is more than devices need. It holds where no memory is used again, as in a compiled plan.
+    pub fn check_single_assignment(&self) -> Result<(), &'static str> {
+        let (mut stamps, mut kernels) = (self.blank_stamps(), self.kernels.iter().zip(1..));
+        kernels.clone().try_for_each(|(kernel, stamp)| kernel.stamp(&mut stamps, stamp, 1))?;
+        kernels.try_for_each(|(kernel, stamp)| kernel.check_loads(&stamps, stamp))
+    }
+
+    /// For each place in the outputs, room for the kernel that writes it, counted from 1.
+    fn blank_stamps(&self) -> Vec<Vec<usize>> {
+        self.outputs.iter().map(|&length| vec![0; length]).collect()
     }
 
     fn check_bounds(&self, kernel: &Kernel) -> Result<(), &'static str> {
@@ -46,10 +65,9 @@ impl Program {
                 Buffer::Output(k) => self.outputs.get(k),
             };
             let length = *length.ok_or("lacks a buffer")? as i64;
-            if known
-                .flatten()
-                .is_some_and(|(low, high)| low + access.offset < 0 || high + access.offset >= length)
-            {
+            let is_inside =
+                |at: i64| at.checked_add(access.offset).is_some_and(|at| (0..length).contains(&at));
+            if known.flatten().is_some_and(|(low, high)| !is_inside(low) || !is_inside(high)) {
                 return Err("reaches outside a buffer");
             }
         }
@@ -70,6 +88,12 @@ fn reach(index: &Index, rows: &Rows) -> Result<Option<(i64, i64)>, &'static str>
         Index::Runs { starts, .. } if starts.len() + 1 != rows.table().len() => {
             Err("has starts for other runs")
         }
+        // Half the range leaves room for the start of a run.
+        Index::Runs { stride, .. } | Index::Affine { stride }
+            if u128::from(stride.unsigned_abs()) * rows.count() as u128 > i64::MAX as u128 / 2 =>
+        {
+            Err("reaches outside a buffer")
+        }
         Index::Runs { .. } | Index::Affine { .. } => {
             let runs = rows.runs().enumerate().filter(|(_, rows)| !rows.is_empty());
             let ends = runs
@@ -81,43 +105,44 @@ fn reach(index: &Index, rows: &Rows) -> Result<Option<(i64, i64)>, &'static str>
 
 impl Kernel {
     /// The rows by which stores are indexed.
-    fn stored_rows(&self) -> Rows {
+    pub(crate) fn stored_rows(&self) -> Cow<'_, Rows> {
         match &self.rows {
-            Rows::Segments(starts) => Rows::Count(starts.len().saturating_sub(1)),
-            rows => rows.clone(),
+            Rows::Segments(starts) => Cow::Owned(Rows::Count(starts.len().saturating_sub(1))),
+            rows => Cow::Borrowed(rows),
         }
     }
 
-    fn places<'a>(&'a self, access: &'a Access, rows: &'a Rows) -> impl Iterator<Item = (Buffer, i64)> {
+    /// Where an access goes among the outputs.
+    fn places<'a>(&'a self, access: &'a Access, rows: &'a Rows) -> impl Iterator<Item = (usize, usize)> {
+        let output = if let Buffer::Output(number) = access.buffer { Some(number) } else { None };
+        output.into_iter().flat_map(move |output| self.positions(access, rows).map(move |at| (output, at)))
+    }
+
+    /// Those of an access that is in bounds.
+    pub(crate) fn positions<'a>(&'a self, access: &'a Access, rows: &'a Rows) -> impl Iterator<Item = usize> {
         let index = &self.indices[access.index];
         rows.runs().enumerate().flat_map(move |(run, rows)| {
-            rows.clone().map(move |row| (access.buffer, access.offset + index.at(run, rows.start, row)))
+            rows.clone().map(move |row| (access.offset + index.at(run, rows.start, row)) as usize)
         })
     }
 
-    fn check_independence(&self) -> Result<(), &'static str> {
-        /// Larger kernels are the same code, and would make a debug build crawl.
-        const MOST_ROWS: usize = 1 << 12;
-        if self.rows.count() > MOST_ROWS {
-            return Ok(());
-        }
-        let (stored, mut written) = (self.stored_rows(), rustc_hash::FxHashSet::default());
-        if !self
-            .stores
-            .iter()
-            .flat_map(|(_, store)| self.places(store, &stored))
-            .all(|place| written.insert(place))
-        {
-            return Err("writes a place twice");
-        }
-        if self
-            .loads
-            .iter()
-            .flat_map(|load| self.places(load, &self.rows))
-            .any(|place| written.contains(&place))
-        {
-            return Err("reads what it writes");
+    /// Writes `stamp` to all that it stores, and fails where there is one of at least `least` already.
+    fn stamp(&self, stamps: &mut [Vec<usize>], stamp: usize, least: usize) -> Result<(), &'static str> {
+        let stored = self.stored_rows();
+        for (output, place) in self.stores.iter().flat_map(|(_, store)| self.places(store, &stored)) {
+            if std::mem::replace(&mut stamps[output][place], stamp) >= least {
+                return Err("writes a place twice");
+            }
         }
         Ok(())
+    }
+
+    /// Fails if it loads a place with a stamp of at least `least`.
+    fn check_loads(&self, stamps: &[Vec<usize>], least: usize) -> Result<(), &'static str> {
+        let mut places = self.loads.iter().flat_map(|load| self.places(load, &self.rows));
+        match places.any(|(output, place)| stamps[output][place] >= least) {
+            true => Err("reads a place before it is written"),
+            false => Ok(()),
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::number::{Active, Mode, Real, catching_faults};
 use crate::{Error, limits};
 
 /// The length of each input, in elements, unless the problem is too large.
-pub(super) fn lengths<S: Signature>(f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<Vec<usize>, Error> {
+pub(crate) fn lengths<S: Signature>(f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<Vec<usize>, Error> {
     limits::UNKNOWNS.check(unknowns(x))?;
     limits::OUTPUTS.check(f.output_length().unwrap_or(0).saturating_mul(S::Output::PARTS))?;
     Ok(x.reals().map(|(values, parts)| values.len() / parts).collect())

@@ -52,6 +52,7 @@ pub use signature::{Element, Model, Parts, Signature};
 #[cfg(feature = "diffsol")]
 pub(crate) use values::Values;
 
+pub(crate) use call::lengths;
 pub(crate) use function::Runs;
 pub(crate) use signature::Slices;
 pub(crate) use trace::trace;

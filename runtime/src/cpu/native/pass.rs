@@ -14,7 +14,7 @@ pub(super) struct Frame {
     columns: Vec<Option<u32>>,
     count: usize,
     spills: usize,
-    /// Whether each value is held as a mask: a test that only selects read, in its own loop.
+    /// Whether each value is held as a mask: a test that is read only as the condition of selects.
     pub(super) is_mask: Vec<bool>,
 }
 
