@@ -8,8 +8,8 @@ use super::graph::Graph;
 use super::raw::{Parts, Raw};
 use super::symbol::{self, Yielded};
 use super::{Array, Mix, Number};
-use crate::graph::{Node, Trace};
-use crate::kernel::{Precision, Value};
+use crate::graph::Trace;
+use crate::kernel::Value;
 use crate::number::{Active, ActiveComplex, BinaryOp, Op};
 use crate::{Device, Element, Error};
 
@@ -45,15 +45,15 @@ impl<D: Device> Raw<D> {
 }
 
 impl<T: Number, D: Device> Array<T, D> {
-    /// A number or a symbol, as an array with no axes on this one's device.
-    fn scalar<E: Element>(&self, number: impl Yielded<E::Real>) -> Raw<D> {
-        let (parts, precision) = (number.parts(), Precision::of::<E::Real>());
-        let values: Vec<f64> = parts.iter().map(|part| part.value).collect();
-        let known = Raw::filled(self.device(), precision, &[], parts.len(), &values);
-        match parts.iter().all(|part| part.node == Node::CONSTANT) {
-            true => known,
-            false => known.or_failed(symbol::mapped(&[&known], &|_| parts.clone())),
-        }
+    /// A number, as an array with no axes on this one's device.
+    fn number<E: Element>(&self, number: E) -> Raw<D> {
+        Array::full(self.device(), [], number).raw
+    }
+
+    /// The same for a symbol.
+    fn symbol<E: Element>(&self, symbol: impl Yielded<E::Real> + Copy) -> Raw<D> {
+        let zero = self.number(E::default());
+        zero.or_failed(symbol::mapped(&[&zero], &|_| symbol.parts()))
     }
 }
 
@@ -65,8 +65,9 @@ macro_rules! operator {
     };
     ($trait:ident::$method:ident, $op:expr, $array:ty) => {
         operator!(@arrays $trait::$method, $op, $array: Array<U, D>, &Array<U, D>);
-        operator!(@scalars $trait::$method, $op, $array:
-            f32 => f32, f64 => f64, Complex<f32> => Complex<f32>, Complex<f64> => Complex<f64>,
+        operator!(@scalars $trait::$method, $op, $array, number:
+            f32 => f32, f64 => f64, Complex<f32> => Complex<f32>, Complex<f64> => Complex<f64>);
+        operator!(@scalars $trait::$method, $op, $array, symbol:
             Active<f32, Trace> => f32, Active<f64, Trace> => f64,
             ActiveComplex<f32, Trace> => Complex<f32>, ActiveComplex<f64, Trace> => Complex<f64>);
     };
@@ -80,12 +81,12 @@ macro_rules! operator {
             }
         }
     )*};
-    (@scalars $trait:ident::$method:ident, $op:expr, $array:ty: $($scalar:ty => $element:ty),*) => {$(
+    (@scalars $trait:ident::$method:ident, $op:expr, $array:ty, $wrap:ident: $($scalar:ty => $element:ty),*) => {$(
         impl<T: Mix<$element>, D: Device> $trait<$scalar> for $array {
             type Output = Array<T::Output, D>;
 
             fn $method(self, right: $scalar) -> Self::Output {
-                self.yields(self.raw.binary($op, &self.scalar::<$element>(right)))
+                self.yields(self.raw.binary($op, &self.$wrap::<$element>(right)))
             }
         }
 
@@ -93,7 +94,7 @@ macro_rules! operator {
             type Output = Array<T::Output, D>;
 
             fn $method(self, right: $array) -> Self::Output {
-                right.yields(right.scalar::<$element>(self).binary($op, &right.raw))
+                right.yields(right.$wrap::<$element>(self).binary($op, &right.raw))
             }
         }
     )*};

@@ -10,7 +10,7 @@ use crate::Device;
 impl<T: Number, D: Device> Array<T, D> {
     /// Applies `f` to each element. It may turn real numbers into complex ones, and back.
     ///
-    /// `f` runs once, on a [`Symbol`], and what it does becomes kernel code. Anywhere, it can be a closure of
+    /// `f` runs on a [`Symbol`], not on each element, and what it does becomes kernel code. Anywhere, it can be a closure of
     /// arithmetic and the methods of floats. In a function of arrays that is marked `#[differentiable]`
     /// or `#[sparse_jacobian]`, it can also branch, and be or call a `#[differentiable]` function.
     ///

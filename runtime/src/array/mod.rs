@@ -19,6 +19,7 @@
 //! [`Array`] has the operations, and [`Bound`] what can be asked of a function.
 
 mod arithmetic;
+mod code;
 mod element;
 mod executable;
 mod function;

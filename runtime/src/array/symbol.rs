@@ -1,20 +1,22 @@
 //! Numbers that are not known yet: the elements that a map sees, and parameters that are no arrays.
 //!
-//! All symbols that are alive together are leaves of one tape, so that a map can capture a parameter.
-//! The first leaves serve one map after another. The rest are handed to parameters.
+//! Each map is a run of its own, on a tape of its own, so no other job on its thread can disturb it. Only one that
+//! turns out to use a parameter is run again, on the tape of the function that has the parameter.
 
 use std::any::Any;
-use std::cell::RefCell;
-use std::panic::Location;
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
 use num_complex::Complex;
 
+use super::code::Code;
 use super::raw::Raw;
-use crate::graph::{self, Node, Recorded, Tape, Trace};
-use crate::kernel::{Body, Precision, Value};
+use crate::graph::{self, Arms, Recorded, Site, Tape, Trace};
+use crate::kernel::Precision;
 use crate::number::{Active, ActiveComplex, Real};
 use crate::plan::{Inputs, Parts};
+use crate::run::Stamped;
 use crate::{Device, Element, Error};
 
 /// Stands for a `T` in a [`map`](super::Array::map), and notes what is done to it.
@@ -22,33 +24,23 @@ use crate::{Device, Element, Error};
 /// It has the operators and methods of `T`, and mixes with plain numbers. It cannot be stored beyond the map.
 pub type Symbol<T> = <T as Parts>::Lifted<Trace>;
 
-/// The most reals that one map takes, and the most in parameters that are no arrays.
-const MOST_REALS: usize = 256;
-
 /// A map's function runs on this value, which lies in the domain of most functions.
 const SAMPLE: f64 = 0.5;
 
-#[derive(Clone, Default)]
-struct Scope {
-    /// For each leaf of a parameter: an array with no axes, and which part of it.
-    scalars: Vec<(Rc<dyn Any>, usize)>,
-    in_map: bool,
-}
-
 thread_local! {
-    /// It is there while a tape is open.
-    static SCOPE: RefCell<Option<Scope>> = const { RefCell::new(None) };
+    /// The innermost run that has parameters, and their arrays, which have no axes: a `Vec<Raw<D>>`.
+    static PARAMETERS: RefCell<Option<(Stamped, Rc<dyn Any>)>> = const { RefCell::new(None) };
 }
 
-/// Hands out the symbols of consecutive leaves.
-pub struct Symbols(usize);
+/// Hands out symbols, and lists the entry on the tape of each of their reals.
+#[derive(Default)]
+pub struct Symbols(Vec<usize>);
 
 impl Symbols {
     pub fn take<T: Element>(&mut self) -> Symbol<T> {
-        let leaf = |number| Recorded { value: SAMPLE, node: Tape::leaf(number, true) }.active();
-        let parts = [self.0, self.0 + 1].map(leaf);
-        self.0 += T::PARTS;
-        Inputs::new(&parts, &[1]).slice::<T>()[0]
+        let leaves: Vec<_> = (0..T::PARTS).map(|_| graph::with_tape(|tape| tape.new_leaf(SAMPLE))).collect();
+        self.0.extend(leaves.iter().map(|leaf| leaf.node.index()));
+        Inputs::new(&Vec::from_iter(leaves.into_iter().map(Recorded::active)), &[1]).slice::<T>()[0]
     }
 }
 
@@ -60,7 +52,7 @@ impl Symbols {
 pub trait Yielded<R> {
     type Element: Element;
 
-    #[doc(hidden)]
+    /// Within a run.
     fn parts(self) -> Vec<Recorded>;
 }
 
@@ -87,60 +79,61 @@ yielded! {
     ActiveComplex<R, Trace> => Complex<R>: |z| [z.re, z.im];
 }
 
-/// Runs `work` in the scope that `change` makes of the present one, on the open tape or on a new one.
-fn within<R>(
-    precision: Precision,
-    change: &dyn Fn(&mut Scope) -> Result<(), Error>,
-    work: &dyn Fn() -> Result<R, Error>,
-) -> Result<R, Error> {
-    /// An arm that is not taken may unwind.
-    struct Restore(Option<Scope>);
+/// Does `work` as a run on a new tape. It fails if the tape cannot become a kernel.
+fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Result<R, Error> {
+    /// Notes the first decision that values have fixed, even if the run unwinds.
+    struct Witness<'a>(&'a Cell<Option<Site>>);
 
-    impl Drop for Restore {
+    impl Drop for Witness<'_> {
         fn drop(&mut self) {
-            SCOPE.set(self.0.take());
+            self.0.set(graph::with_tape(|tape| tape.checks.first().map(|check| check.site)));
         }
     }
 
-    let outer = Restore(SCOPE.with_borrow(Clone::clone));
-    let mut scope = outer.0.clone().unwrap_or_default();
-    change(&mut scope)?;
-    SCOPE.set(Some(scope));
-    let checked = || work().and_then(|result| graph::peek(&[], |tape, _| replayable(tape)).map(|()| result));
-    if outer.0.is_some() {
-        return checked();
+    let (decision, mut result) = (Cell::new(None), None);
+    let mut run = || {
+        let _witness = Witness(&decision);
+        result = Some(work()?);
+        graph::with_tape(|tape| {
+            tape.lowered.first().map_or(Ok(Vec::new()), |&(_, callee)| Err(callee.into()))
+        })
+    };
+    let start = || Tape::new(&[], 0, precision == Precision::Single);
+    match (
+        panic::catch_unwind(AssertUnwindSafe(|| graph::trace(Arms::Every, &start, &mut run))),
+        decision.get(),
+    ) {
+        (Ok(Err(error)), _) => Err(error),
+        // A panic after such a decision may owe to the sample alone.
+        (_, Some(location)) => Err(Error::NotElementwise { location }),
+        (Ok(Ok(_)), None) => Ok(result.expect("a trace runs its function")),
+        (Err(payload), None) => panic::resume_unwind(payload),
     }
-    let mut outcome = None;
-    let start = || Tape::new(&[SAMPLE; 2 * MOST_REALS], 2 * MOST_REALS, precision == Precision::Single);
-    graph::trace(graph::Arms::Every, &start, &mut || {
-        outcome = Some(checked());
-        Ok(Vec::new())
-    })?;
-    outcome.expect("a trace runs its function")
 }
 
-fn replayable(tape: &Tape) -> Result<(), Error> {
-    if let Some(&(_, callee)) = tape.lowered.first() {
-        return Err(callee.into());
-    }
-    tape.checks.first().map_or(Ok(()), |check| Err(Error::NotElementwise { location: check.site }))
-}
-
-/// Runs `function` with a symbol for each of `scalars`.
+/// Runs `function`, which starts by taking a symbol for each of `scalars`.
 pub fn with_scalars<D: Device>(
     scalars: Vec<Raw<D>>,
     function: &dyn Fn(&mut Symbols) -> Result<Raw<D>, Error>,
 ) -> Result<Raw<D>, Error> {
-    let first = MOST_REALS + SCOPE.with_borrow(|scope| scope.as_ref().map_or(0, |scope| scope.scalars.len()));
-    let Some(scalar) = scalars.first() else { return function(&mut Symbols(first)) };
-    let declare = |scope: &mut Scope| {
-        for scalar in &scalars {
-            let shared: Rc<dyn Any> = Rc::new(scalar.clone());
-            scope.scalars.extend((0..scalar.node()?.layout.parts).map(|part| (shared.clone(), part)));
+    struct Restore(Option<(Stamped, Rc<dyn Any>)>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            PARAMETERS.set(self.0.take());
         }
-        Error::check_limit("parameters that are no arrays", scope.scalars.len(), MOST_REALS)
-    };
-    within(scalar.node()?.precision, &declare, &|| function(&mut Symbols(first)))
+    }
+
+    let Some(first) = scalars.first() else { return function(&mut Symbols::default()) };
+    let (precision, scalars) = (first.node()?.precision, Rc::new(scalars));
+    on_a_tape(precision, &|| {
+        let _outer = Restore(PARAMETERS.replace(Some((this_run(), scalars.clone()))));
+        function(&mut Symbols::default())
+    })
+}
+
+fn this_run() -> Stamped {
+    Stamped::own(0)
 }
 
 /// The array of what `function` makes of the symbols for one or more `arrays`.
@@ -149,50 +142,46 @@ pub fn mapped<D: Device>(
     arrays: &[&Raw<D>],
     function: &dyn Fn(&mut Symbols) -> Vec<Recorded>,
 ) -> Result<Raw<D>, Error> {
-    // For each of the map's own leaves: which input, and which part of it.
-    let mut leaves = Vec::new();
-    for (input, array) in arrays.iter().enumerate() {
-        leaves.extend((0..array.node()?.layout.parts).map(|part| (input, part)));
-    }
-    Error::check_limit("reals in one map", leaves.len(), MOST_REALS)?;
-    let location = Location::caller();
-    let enter = |scope: &mut Scope| match std::mem::replace(&mut scope.in_map, true) {
-        true => Err(Error::NotElementwise { location }),
-        false => Ok(()),
+    let own = reals(arrays.iter().copied())?;
+    let trace = || {
+        let mut symbols = Symbols::default();
+        let results = function(&mut symbols);
+        let code = graph::with_tape(|tape| {
+            let nodes: Vec<_> = results.iter().map(|&result| tape.node(result)).collect();
+            Code::new(tape, &nodes)
+        });
+        Ok((code, symbols))
     };
-    let code = || Ok(graph::peek(&function(&mut Symbols(0)), Code::new));
-    let Code { body, results, loads } = within(arrays[0].node()?.precision, &enter, &code)?;
+    let parameters = PARAMETERS.with_borrow(Clone::clone).filter(|(run, _)| *run == this_run());
+    let (traced, parameters) = match (on_a_tape(arrays[0].node()?.precision, &trace), parameters) {
+        (Err(Error::ForeignValue), Some((_, parameters))) => {
+            (trace()?, parameters.downcast::<Vec<Raw<D>>>().map_err(|_| Error::DeviceMismatch)?)
+        }
+        (traced, _) => (traced?, Rc::default()),
+    };
 
-    let mut inputs: Vec<Raw<D>> = arrays.iter().copied().cloned().collect();
-    let mut source = |leaf: usize| {
-        let Some(scalar) = leaf.checked_sub(MOST_REALS) else { return leaves.get(leaf).copied() };
-        let (array, part) = SCOPE.with_borrow(|scope| scope.as_ref()?.scalars.get(scalar).cloned())?;
-        inputs.push(array.downcast_ref::<Raw<D>>()?.clone());
-        Some((inputs.len() - 1, part))
+    let ((Code { body, results, loads }, Symbols(leaves)), captured) = (traced, reals(parameters.iter())?);
+    let mut inputs = arrays.to_vec();
+    let source = |leaf: usize| match leaves.binary_search(&leaf) {
+        Ok(real) => Ok(own[real]),
+        // The parameters' leaves are the first on their tape. Any other is that of another map.
+        Err(_) => {
+            let &(parameter, part) = captured.get(leaf - 1).ok_or(Error::ForeignValue)?;
+            inputs.push(&parameters[parameter]);
+            Ok((inputs.len() - 1, part))
+        }
     };
-    let Some(sources) = loads.into_iter().map(&mut source).collect::<Option<Vec<_>>>() else {
-        return Err(Error::NotElementwise { location });
-    };
-    Raw::elementwise(&inputs.iter().collect::<Vec<_>>(), &mut |graph, values| {
+    let sources = loads.into_iter().map(source).collect::<Result<Vec<_>, Error>>()?;
+    Raw::elementwise(&inputs, &mut |graph, values| {
         Ok(graph.body().inline(&body, &results, |_, load| values[sources[load].0][sources[load].1]))
     })
 }
 
-/// The part of a tape that some results need.
-struct Code {
-    body: Body,
-    results: Vec<Value>,
-    /// The leaf that each load stands for.
-    loads: Vec<usize>,
-}
-
-impl Code {
-    fn new(tape: &Tape, results: &[Node]) -> Self {
-        let (mut body, mut loads) = (Body::default(), Vec::new());
-        let results = tape.to_body(results, &mut body, |body, leaf| {
-            loads.push(leaf);
-            body.load(loads.len() - 1)
-        });
-        Self { body, results, loads }
+/// For each real in an element of one of `arrays`: which array, and which part.
+fn reals<'a, D: Device>(arrays: impl Iterator<Item = &'a Raw<D>>) -> Result<Vec<(usize, usize)>, Error> {
+    let mut reals = Vec::new();
+    for (number, array) in arrays.enumerate() {
+        reals.extend((0..array.node()?.layout.parts).map(|part| (number, part)));
     }
+    Ok(reals)
 }

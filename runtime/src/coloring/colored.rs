@@ -164,6 +164,7 @@ impl Coloring {
         let (rows, cols) = self.shape();
         ColoringError::check_length("rows", rows, matrix.rows())?;
         ColoringError::check_length("columns", cols, matrix.cols())?;
+        limits::PRODUCTS.check(self.products_len())?;
         let mut products = limits::filled(N::zero(), self.products_len())?;
 
         for (&value, (row, column)) in matrix.iter() {

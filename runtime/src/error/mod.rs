@@ -211,10 +211,6 @@ pub enum Error {
 const ONLY_SLOPES: &str = "only the slopes of that function are known, not its operations";
 
 impl Error {
-    pub(crate) fn check_limit(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
-        crate::limits::Limit::new(limit, what, "split it into smaller ones").check(count)
-    }
-
     pub(crate) fn check_vector(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
         if found == expected { Ok(()) } else { Err(Self::VectorLength { what, expected, found }) }
     }

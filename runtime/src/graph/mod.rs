@@ -3,7 +3,6 @@
 //! What they write is thread-local while a twin runs, so a number needs only a value and a stamped node.
 
 mod arms;
-mod body;
 mod density;
 mod modes;
 mod nodes;
@@ -22,7 +21,7 @@ pub use modes::{Record, Trace};
 pub(crate) use nodes::{Graph, Node};
 pub(crate) use speculation::{Arms, Attempt, abandon, nested_in, spend};
 pub(crate) use tape::{Kind, Tape};
-pub(crate) use trace::{Origin, peek, trace};
+pub(crate) use trace::{Origin, trace, with_tape};
 
 use crate::Error;
 use crate::pattern::Pattern;

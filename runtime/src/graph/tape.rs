@@ -107,6 +107,11 @@ impl Tape {
         Node::new(1 + number, varies, false)
     }
 
+    /// An input that the run makes up as it goes, for a tape that has no others.
+    pub(crate) fn new_leaf(&mut self, value: f64) -> Recorded {
+        Recorded { value, node: Node::new(self.push(Kind::Input, [Node::CONSTANT; 3], value), true, false) }
+    }
+
     /// The tape without what only tracing needs, unless it lacks something that the run did.
     pub(super) fn sealed(mut self) -> Result<Self, Error> {
         if let Some((reason, location)) = self.refusal {
@@ -150,7 +155,7 @@ impl Tape {
 
     /// The node of `number`, which a constant gets only now.
     #[inline(always)]
-    pub(super) fn node(&mut self, number: Recorded) -> Node {
+    pub(crate) fn node(&mut self, number: Recorded) -> Node {
         if number.node == Node::CONSTANT { self.constant(number.value) } else { number.node }
     }
 

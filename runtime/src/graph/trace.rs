@@ -162,16 +162,8 @@ pub(crate) fn trace(
     Ok((tape.sealed()?, results))
 }
 
-/// Shows `look` the tape of the run in progress, and the nodes of `numbers` on it.
-pub(crate) fn peek<R>(numbers: &[Recorded], look: impl FnOnce(&Tape, &[Node]) -> R) -> R {
-    with_tape(|tape| {
-        let nodes: Vec<Node> = numbers.iter().map(|&number| tape.node(number)).collect();
-        look(tape, &nodes)
-    })
-}
-
 /// Gives access to the tape of the run in progress, with all its checks on it.
-fn with_tape<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
+pub(crate) fn with_tape<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
     current(|recording| {
         recording.fix_latest();
         recording.on_tape(access).expect("a run is being traced")

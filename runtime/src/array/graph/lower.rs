@@ -189,7 +189,9 @@ impl Lowering<'_> {
             let home = self.homes.get(value).copied().filter(|_| self.schedule.ready[value.index()] <= stage);
             let mut operand = |fused: &Fused, value: Value, view: &Positions| {
                 let key = (value, view.clone());
-                fused.values.get(&key).copied().or_else(|| (pending.push(key), None).1)
+                let known = fused.values.get(&key).copied();
+                pending.extend(known.is_none().then_some(key));
+                known
             };
             let own = match (home, graph.instruction(*value)) {
                 (Some(home), _) => Some(fused.load(home, view)),

@@ -85,7 +85,10 @@ impl FromIterator<Run> for Positions {
                 _ => None,
             };
             last = match shared_stride {
-                Some(stride) => (runs.pop(), Run { stride, len: last.len + run.len, ..last }).1,
+                Some(stride) => {
+                    runs.pop();
+                    Run { stride, len: last.len + run.len, ..last }
+                }
                 None => Run { stride: if run.len == 1 { 0 } else { run.stride }, ..run },
             };
             runs.push(Packed {

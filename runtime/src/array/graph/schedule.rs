@@ -94,7 +94,10 @@ impl<'a> Schedule<'a> {
             }
             Kind::Concat => {
                 let ((low, high), mut end) = (view.bounds()?, 0);
-                let &(operand, len) = link.operands.iter().find(|&&(_, len)| (end += len, low < end).1)?;
+                let &(operand, len) = link.operands.iter().find(|&&(_, len)| {
+                    end += len;
+                    low < end
+                })?;
                 let moved = |run: Run| Run { start: run.start.map(|start| start - (end - len)), ..run };
                 (high < end).then(|| Reading { operand, positions: view.with_runs(moved), mask: None })
             }

@@ -45,7 +45,10 @@ pub fn kernels(
     }
     let tiles =
         long.iter().flat_map(|rows| rows.clone().step_by(TILE).map(|first| TILE.min(rows.end - first)));
-    let ends = tiles.scan(0, |end, len| (*end += len as u32, Some(*end)).1);
+    let ends = tiles.scan(0, |end, len| {
+        *end += len as u32;
+        Some(*end)
+    });
     let tiled = if long.len() == 1 {
         Rows::Count(covered)
     } else {

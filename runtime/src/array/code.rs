@@ -1,0 +1,41 @@
+//! Turns the part of a tape that a map has written into kernel code.
+
+use std::collections::BTreeMap;
+
+use crate::graph::{Kind, Node, Tape};
+use crate::kernel::{Body, Value};
+
+pub struct Code {
+    pub body: Body,
+    pub results: Vec<Value>,
+    /// The entry of the leaf that each load stands for.
+    pub loads: Vec<usize>,
+}
+
+impl Code {
+    /// It looks only at what `results` need, as many maps may share the tape.
+    pub fn new(tape: &Tape, results: &[Node]) -> Self {
+        let (mut values, mut pending) = (BTreeMap::new(), results.to_vec());
+        while let Some(node) = pending.pop() {
+            if values.insert(node.index(), Value::at(0)).is_none() {
+                pending.extend(tape.entries[node.index()].arguments());
+            }
+        }
+        let (mut body, mut loads) = (Body::default(), Vec::new());
+        for index in Vec::from_iter(values.keys().copied()) {
+            let entry = &tape.entries[index];
+            let arguments: Vec<_> =
+                entry.arguments().iter().map(|argument| values[&argument.index()]).collect();
+            let value = match entry.kind {
+                Kind::Input | Kind::Parameter => {
+                    loads.push(index);
+                    body.load(loads.len() - 1)
+                }
+                Kind::Constant => body.constant(entry.constant().unwrap_or_default()),
+                Kind::Apply(op) => body.apply(op, &arguments),
+            };
+            values.insert(index, value);
+        }
+        Self { body, results: results.iter().map(|result| values[&result.index()]).collect(), loads }
+    }
+}
