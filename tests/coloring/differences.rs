@@ -1,7 +1,7 @@
 //! Finite differences, and the check built on them, against Jacobians derived by hand.
 
 use sparse_jacobian::coloring::{Coloring, Scheme, check};
-use sparse_jacobian::sprs::{CsMat, TriMat};
+use sparse_jacobian::sprs::{CsMat, CsMatI, TriMat};
 
 const N: usize = 50;
 
@@ -61,6 +61,14 @@ fn a_right_jacobian_passes() {
     let jacobian = CsMat::new((2, 2), vec![0, 1, 2], vec![0, 1], vec![0.0, 1.0]);
     assert_eq!(check(awkward, &[0.0, 1.0], jacobian.view()).unwrap().worst_entry(), None);
     assert_eq!(check(|_, _| (), &[], CsMat::<f64>::zero((0, 0)).view()).unwrap().error(), 0.0);
+}
+
+#[test]
+fn indices_may_be_too_narrow_for_the_rows() {
+    let rows = 70_000;
+    let jacobian =
+        CsMatI::<f64, u16, usize>::new((rows, 1), (0..=rows).collect(), vec![0; rows], vec![1.0; rows]);
+    assert!(check(|x, y| y.fill(x[0]), &[1.0], jacobian.view()).unwrap().error() < 1e-8);
 }
 
 #[test]

@@ -45,6 +45,25 @@ pub fn random(seed: u64, side: usize) -> Matrix {
     from_entries((rows, cols), (0..count).map(|_| (index(rows), index(cols))))
 }
 
+/// Up to `side` rows and columns, with some bands, long rows, long columns, blocks and strays laid over each other.
+pub fn structured(seed: u64, side: usize) -> Matrix {
+    let mut random = Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let (rows, cols) = (side - random.below(side), side - random.below(side));
+    let mut all = Vec::new();
+    for _ in 0..random.below(6) {
+        let (row, column, size) = (random.below(rows), random.below(cols), 1 + random.below(12));
+        let (shape, mut is_kept) = (random.below(5), || random.below(8) > 0);
+        match shape {
+            0 => all.extend((0..rows * size).map(|k| (k / size, (column + k / size + k % size) % cols))),
+            1 => all.extend((0..cols).filter(|_| is_kept()).map(|j| (row, j))),
+            2 => all.extend((0..rows).filter(|_| is_kept()).map(|i| (i, column))),
+            3 => all.extend((0..size * size).map(|k| ((row + k / size) % rows, (column + k % size) % cols))),
+            _ => all.extend((0..rows + cols).map(|_| (random.below(rows), random.below(cols)))),
+        }
+    }
+    from_entries((rows, cols), all)
+}
+
 /// The diagonal, and `border` full rows and columns.
 pub fn arrowhead(n: usize, border: usize) -> Matrix {
     let borders = (0..border).flat_map(|hub| (0..n).flat_map(move |i| [(hub, i), (i, hub)]));

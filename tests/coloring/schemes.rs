@@ -44,6 +44,24 @@ fn more_effort_never_costs_colors() {
     }
 }
 
+/// Rows of over 512 entries are treated apart.
+#[test]
+fn structures_with_dense_lines_are_recovered() {
+    let mut dense = 0;
+    for seed in 0..40 {
+        let structure = patterns::structured(seed, 800);
+        if patterns::mirrored(&structure).max_outer_nnz() <= 512 {
+            continue;
+        }
+        dense += 1;
+        for (scheme, matrix) in cases(&structure) {
+            let effort = [Effort::Default, Effort::Greedy(ORDERS[seed as usize % 5])][seed as usize % 2];
+            checked(&matrix, scheme, effort).unwrap_or_else(|why| panic!("seed {seed}: {why}"));
+        }
+    }
+    assert!(dense >= 3, "only {dense} have a dense row");
+}
+
 #[test]
 fn the_search_finds_a_planted_coloring_and_repeats_itself() {
     // Each row has one column from each class modulo 4.
