@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote_spanned};
 
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
@@ -21,6 +21,17 @@ impl Errors {
     /// The latest error, to be reported in a place of the caller's choice.
     pub fn take_last(&mut self) -> Option<TokenStream> {
         self.0.pop().map(syn::Error::into_compile_error)
+    }
+
+    /// A body for a generic function, which reports the first error only in a build that calls it.
+    pub fn into_failing_body(self) -> Option<TokenStream> {
+        let error = self.0.first()?;
+        let message = error.to_string();
+        // The inner function is built once for all modes, so the error comes once.
+        Some(quote_spanned!(error.span()=> {
+            fn no_twin<T>() -> ! { const { ::core::panic!("{}", #message) } }
+            no_twin::<()>()
+        }))
     }
 
     pub fn count(&self) -> usize {

@@ -3,6 +3,8 @@
 //! A name that is missing here costs precision, never correctness: rustc checks every twin, and the
 //! guard checks every pattern.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 /// Names, separated by white space.
@@ -11,8 +13,12 @@ pub struct Names(&'static [&'static str]);
 
 impl Names {
     pub fn has(self, name: impl Display) -> bool {
-        let name = name.to_string();
-        self.0.iter().flat_map(|list| list.split_whitespace()).any(|known| known == name)
+        // Macros are built without optimization, and ask this of most nodes.
+        thread_local! {
+            static SETS: RefCell<BTreeMap<*const [&'static str], BTreeSet<&'static str>>> = RefCell::default();
+        }
+        let words = || self.0.iter().flat_map(|list| list.split_whitespace()).collect();
+        SETS.with_borrow_mut(|sets| sets.entry(self.0).or_insert_with(words).contains(&*name.to_string()))
     }
 }
 
@@ -20,6 +26,8 @@ pub const FLOATS: Names = Names(&["f64 f32"]);
 pub const COMPLEX: Names = Names(&["Complex Complex64 Complex32"]);
 pub const DISCRETE_TYPES: Names =
     Names(&["usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 bool char str String"]);
+
+pub const VEC: Names = Names(&["Vec"]);
 
 const CONTAINER_NAMES: &str =
     "Vec VecDeque Option Result Box Rc Arc Cell RefCell HashMap BTreeMap HashSet BTreeSet
@@ -112,6 +120,9 @@ pub const MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES, MUTATOR_NAMES]);
 
 /// Methods that change their receiver if it is a mutable iterator or `Option`.
 pub const ADVANCES: Names = Names(&["next next_back nth peek next_if by_ref take find position any all"]);
+
+/// Those of them that nothing else is likely to be called.
+pub const STEPS: Names = Names(&["next next_back next_if"]);
 
 const BORROWING_NAMES: &str = "iter iter_mut get get_mut first last first_mut last_mut clone to_vec to_owned windows
     chunks chunks_mut chunks_exact chunks_exact_mut split_at split_at_mut split_first split_last as_slice as_mut_slice

@@ -6,6 +6,7 @@
 mod analyze;
 mod arrays;
 mod check;
+mod depth;
 mod emit;
 mod errors;
 mod known;
@@ -13,6 +14,8 @@ mod normalize;
 mod options;
 mod rewrite;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod twin;
 
 use proc_macro::TokenStream;

@@ -4,7 +4,9 @@ use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, Meta, Token, parenthesized};
 
+use crate::depth;
 use crate::errors::Errors;
+use crate::syntax::{idents, last_name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attribute {
@@ -18,6 +20,19 @@ impl Attribute {
             Self::SparseJacobian => "sparse_jacobian",
             Self::Differentiable => "differentiable",
         }
+    }
+
+    fn is_named_by(self, path: &syn::Path) -> bool {
+        last_name(path) == self.name()
+    }
+
+    /// Whether either attribute is among `attrs`, perhaps under a condition.
+    pub fn is_among(attrs: &[syn::Attribute]) -> bool {
+        let names = |attr: &syn::Attribute, ours: Self| {
+            ours.is_named_by(attr.path())
+                || attr.path().is_ident("cfg_attr") && idents(attr).any(|word| word == ours.name())
+        };
+        attrs.iter().any(|attr| names(attr, Self::SparseJacobian) || names(attr, Self::Differentiable))
     }
 
     fn options(self) -> &'static [&'static str] {
@@ -77,7 +92,8 @@ impl Options {
             _ => {
                 let argument;
                 parenthesized!(argument in input);
-                self.slopes.push((argument.parse()?, equals().and_then(|_| input.parse())?));
+                let slope = || equals().and_then(|_| depth::checked_expr(input.parse()?));
+                self.slopes.push((argument.parse()?, slope()?));
             }
         }
         Ok(())
@@ -85,14 +101,15 @@ impl Options {
 
     /// Removes `attribute` from an item that another attribute is expanding, and returns its options.
     pub fn take(attribute: Attribute, attrs: &mut Vec<syn::Attribute>, errors: &mut Errors) -> Option<Self> {
-        let is_ours = |attr: &syn::Attribute| {
-            attr.path().segments.last().is_some_and(|last| last.ident == attribute.name())
-        };
-        let taken = attrs.remove(attrs.iter().position(is_ours)?);
+        let taken = attrs.remove(attrs.iter().position(|attr| attribute.is_named_by(attr.path()))?);
         let path = taken.path().clone();
         let tokens = match taken.meta {
             Meta::List(list) => list.tokens,
-            Meta::Path(_) | Meta::NameValue(_) => TokenStream::new(),
+            Meta::Path(_) => TokenStream::new(),
+            Meta::NameValue(pair) => {
+                errors.at(pair.eq_token, "options go in parentheses after the attribute's name");
+                TokenStream::new()
+            }
         };
         Some(Self { taken: Some(path), ..Self::parse(attribute, tokens, errors) })
     }

@@ -2,8 +2,9 @@
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::visit::Visit;
-use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, UnOp};
+use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, Type, UnOp};
 
 use crate::known;
 
@@ -17,8 +18,13 @@ pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
 
+/// A name of ours that is made from one of the user's, which may be raw.
+pub fn prefixed(prefix: &str, name: &Ident) -> Ident {
+    Ident::new(&format!("{prefix}{}", name.unraw()), name.span())
+}
+
 pub fn is_capitalized(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
+    name.unraw().to_string().starts_with(char::is_uppercase)
 }
 
 pub fn as_ident(expr: &Expr) -> Option<&Ident> {
@@ -169,13 +175,34 @@ pub fn contains(expr: &Expr, test: impl FnMut(&Expr) -> bool) -> bool {
     search.1
 }
 
+/// The expressions directly within `expr`.
+pub fn children(expr: &Expr) -> Vec<&Expr> {
+    struct Children<'a>(Vec<&'a Expr>);
+
+    impl<'a> Visit<'a> for Children<'a> {
+        fn visit_expr(&mut self, child: &'a Expr) {
+            self.0.push(child);
+        }
+
+        fn visit_item(&mut self, _: &'a syn::Item) {}
+    }
+
+    let mut children = Children(Vec::new());
+    syn::visit::visit_expr(&mut children, expr);
+    children.0
+}
+
 /// Every token that is not a group.
 pub fn flattened(tokens: impl ToTokens) -> Vec<TokenTree> {
-    let flatten = |token| match token {
-        TokenTree::Group(group) => flattened(group.stream()),
-        token => vec![token],
-    };
-    tokens.into_token_stream().into_iter().flat_map(flatten).collect()
+    let (mut flat, mut open) = (Vec::new(), vec![tokens.into_token_stream().into_iter()]);
+    while let Some(innermost) = open.last_mut() {
+        match innermost.next() {
+            Some(TokenTree::Group(group)) => open.push(group.stream().into_iter()),
+            Some(token) => flat.push(token),
+            None => _ = open.pop(),
+        }
+    }
+    flat
 }
 
 pub fn idents(tokens: impl ToTokens) -> impl Iterator<Item = Ident> {
@@ -208,6 +235,18 @@ pub fn block_expr(stmts: Vec<Stmt>) -> Expr {
         label: None,
         block: Block { brace_token: Default::default(), stmts },
     })
+}
+
+/// Whether `ty` may end in `A + B`, and so may need brackets around it.
+pub fn has_bounds(ty: &Type) -> bool {
+    matches!(ty, Type::TraitObject(_) | Type::ImplTrait(_) | Type::Verbatim(_))
+}
+
+/// `&ty`, built directly: what syn has parsed in one place may not parse in another.
+pub fn shared(ty: &Type) -> Type {
+    let mut reference: syn::TypeReference = syn::parse_quote!(&_);
+    *reference.elem = ty.clone();
+    Type::Reference(reference)
 }
 
 /// Makes `expr` a plain block, if it is none yet.

@@ -10,6 +10,7 @@ mod complex;
 mod forms;
 mod guard;
 mod opaque;
+mod syntax;
 mod untaken;
 
 /// The stored columns of each row.

@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use syn::visit::{self, Visit};
 use syn::{Block, Expr, ExprClosure, Pat, Stmt};
 
 use super::{Activity, Analysis, Origin, Role, VariableId, Variables};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    METAVARIABLE, as_ident, bindings, is_assignment, is_comparison, is_logical, last_name, macro_name, root,
+    METAVARIABLE, as_ident, bindings, children, is_assignment, is_comparison, is_logical, last_name,
+    macro_name, root,
 };
 
 pub fn solve(function: &Function, roles: &[Role], variables: Variables) -> Analysis {
@@ -73,13 +73,11 @@ impl<'a> Solver<'a> {
 
     /// An active value may be written to these variables, and so to whatever they borrow.
     pub(super) fn taint(&mut self, ids: Vec<VariableId>) {
-        for id in ids {
-            if self.analysis.variables[id].can_change()
-                || self.analysis.variables[id].origin == Origin::Deferred
-            {
+        for id in self.analysis.variables.with_lenders(ids) {
+            let variable = &self.analysis.variables[id];
+            if variable.can_change() || variable.origin == Origin::Deferred {
                 self.raise(id, &Activity::Maybe);
             }
-            self.taint(self.analysis.variables[id].borrows.clone());
         }
     }
 
@@ -282,22 +280,7 @@ impl<'a> Solver<'a> {
                 let fields = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());
                 Activity::maybe(self.all(fields).iter().any(Activity::is_active))
             }
-            _ => {
-                let mut children = Children(Vec::new());
-                visit::visit_expr(&mut children, expr);
-                Activity::maybe(self.all(children.0).iter().any(Activity::is_active))
-            }
+            _ => Activity::maybe(self.all(children(expr)).iter().any(Activity::is_active)),
         }
     }
-}
-
-/// The expressions directly within another.
-struct Children<'a>(Vec<&'a Expr>);
-
-impl<'a> Visit<'a> for Children<'a> {
-    fn visit_expr(&mut self, child: &'a Expr) {
-        self.0.push(child);
-    }
-
-    fn visit_item(&mut self, _: &'a syn::Item) {}
 }

@@ -37,11 +37,11 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn mark_called(&mut self, ids: Vec<VariableId>) {
-        for id in ids {
+    fn mark_called(&mut self, mut ids: Vec<VariableId>) {
+        while let Some(id) = ids.pop() {
             if self.called.insert(id) {
                 self.changed = true;
-                self.mark_called(self.analysis.variables[id].sources.clone());
+                ids.extend(&self.analysis.variables[id].sources);
             }
         }
     }

@@ -4,6 +4,7 @@ use super::{Origin, Variable, VariableId, Variables, is_discrete_type};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{as_ident, bindings, called_macro, idents, is_test, last_name};
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
 
@@ -26,12 +27,14 @@ pub fn resolve(function: &Function) -> Variables {
 #[derive(Default)]
 struct Resolver {
     variables: Variables,
-    in_scope: Vec<(Ident, VariableId)>,
+    /// By their names without `r#`.
+    in_scope: Vec<(String, VariableId)>,
 }
 
 impl Resolver {
     fn look_up(&self, name: &Ident) -> Option<VariableId> {
-        self.in_scope.iter().rev().find(|(known, _)| known == name).map(|&(_, id)| id)
+        let name = name.unraw().to_string();
+        self.in_scope.iter().rev().find(|(known, _)| *known == name).map(|&(_, id)| id)
     }
 
     fn declare(&mut self, pattern: &Pat, origin: Origin, describe: impl Fn(&mut Variable)) {
@@ -54,7 +57,7 @@ impl Resolver {
                 self.variables.all.push(variable);
                 self.variables.len() - 1
             });
-            self.in_scope.push((binding.ident.clone(), id));
+            self.in_scope.push((binding.ident.unraw().to_string(), id));
             self.variables.of_name.insert(&binding.ident, id);
         }
     }
@@ -80,11 +83,15 @@ impl Resolver {
             bindings(pattern).iter().any(|binding| binding.by_ref.is_some() && binding.mutability.is_some());
         let borrows =
             if by_ref { self.variables.changed_through(source) } else { self.variables.borrowed_by(source) };
+        let lenders = self.variables.with_lenders(borrows);
+        let borrows: Vec<_> =
+            lenders.iter().copied().filter(|&id| self.variables[id].lenders.is_empty()).collect();
         let discrete = self.variables.is_discrete(source);
         let sources = self.variables.mentioned_in(source);
         self.declare(pattern, origin, |variable| {
             (variable.discrete, variable.alias) = (discrete, !borrows.is_empty());
-            (variable.borrows, variable.sources) = (borrows.clone(), sources.clone());
+            (variable.borrows, variable.lenders) = (borrows.clone(), lenders.clone());
+            variable.sources.clone_from(&sources);
         });
     }
 

@@ -1,6 +1,6 @@
 //! Variables, and what the syntax says about each.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Index;
 
 use syn::{Block, Expr, Ident, Lit, Type};
@@ -34,8 +34,10 @@ pub struct Variable {
     pub discrete: bool,
     /// It may hold a `&mut`.
     pub alias: bool,
-    /// The variables that such a `&mut` may point into. With none, it points out of the function.
+    /// The variables that such a `&mut` may point into in the end. With none, it points out of the function.
     pub borrows: Vec<VariableId>,
+    /// Those, and the variables that it does so through.
+    pub(super) lenders: BTreeSet<VariableId>,
     /// The variables that its value was made from.
     pub(super) sources: Vec<VariableId>,
     pub(super) tested: bool,
@@ -97,6 +99,10 @@ impl Variables {
 
     pub(super) fn in_macro(&self, mac: &syn::Macro) -> &[VariableId] {
         self.of_macro.get(&std::ptr::from_ref(mac)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn with_lenders(&self, ids: Vec<VariableId>) -> BTreeSet<VariableId> {
+        ids.into_iter().flat_map(|id| self[id].lenders.iter().copied().chain([id])).collect()
     }
 
     pub(super) fn mentioned_in(&self, expr: &Expr) -> Vec<VariableId> {

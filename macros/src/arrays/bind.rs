@@ -7,13 +7,13 @@ use syn::visit_mut::VisitMut;
 use syn::{FnArg, GenericParam, Ident, ItemFn, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::{is_array, maps};
-use crate::emit::{NameGenerics, allow_lints, closure_arity, declare_marker, stub};
+use crate::emit::{
+    MAX_INPUTS, NameGenerics, allow_lints, ambiguous_input, closure_arity, declare_marker, stub,
+};
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::rewrite::Context;
-use crate::syntax::idents;
-
-const MAX_MEMBERS: usize = 8;
+use crate::syntax::{idents, prefixed, shared};
 
 struct Argument {
     name: Ident,
@@ -63,8 +63,8 @@ impl Purposes {
     fn new(signature: &Signature, arguments: &[Argument], options: &Options, errors: &mut Errors) -> Self {
         let mut seen = Vec::new();
         let mut places = |names: &[Ident]| -> Vec<usize> {
-            if let Some(extra) = names.get(MAX_MEMBERS) {
-                errors.at(extra, format!("at most {MAX_MEMBERS} can be listed; join some into one array"));
+            if let Some(extra) = names.get(MAX_INPUTS) {
+                errors.at(extra, format!("at most {MAX_INPUTS} can be listed; join some into one array"));
             }
             let place = |name: &Ident| {
                 let place = arguments.iter().position(|argument| argument.name == *name);
@@ -92,11 +92,7 @@ impl Purposes {
                 [] => errors
                     .at(&signature.ident, "this function has no input; take the unknowns as `&Array<T, D>`"),
                 [a, b, ..] => {
-                    let (place, a, b) = (&signature.inputs[b], &arguments[a].name, &arguments[b].name);
-                    let remedy = format!(
-                        "say which with `#[sparse_jacobian(wrt = {a})]`, or take both with `wrt = ({a}, {b})`"
-                    );
-                    errors.at(place, format!("both `{a}` and `{b}` could be the input; {remedy}"));
+                    errors.at(&signature.inputs[b], ambiguous_input(&arguments[a].name, &arguments[b].name))
                 }
             }
         }
@@ -153,7 +149,7 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
             continue;
         }
         let (name, owned, field) = (&argument.name, &argument.owned, syn::Index::from(constants.len()));
-        let mut ty = if argument.is_mutable { parse_quote!(&#owned) } else { argument.ty.clone() };
+        let mut ty = if argument.is_mutable { shared(owned) } else { argument.ty.clone() };
         named.visit_type_mut(&mut ty);
         passed.push(match &ty {
             _ if argument.is_mutable => {
@@ -217,7 +213,7 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
     let given = tuple(&parameters, &|&k| arguments[k].name.to_token_stream());
     let (allow, (generics, _, bounds)) = (allow_lints(), named.generics.split_for_impl());
     let (bind, public) = if is_method {
-        (format_ident!("bind_{name}"), quote!(#visibility))
+        (prefixed("bind_", name), quote!(#visibility))
     } else {
         (format_ident!("bind"), quote!(pub))
     };
@@ -241,13 +237,13 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
 
 /// A copy of the function that takes a symbol for each of the parameters that are `numbers`.
 fn on_symbols(item: &ItemFn, numbers: &[usize], arguments: &[Argument], context: &Context) -> ItemFn {
-    let (runtime, ident) = (&context.runtime, format_ident!("__sj_on_symbols_{}", item.sig.ident));
+    let (runtime, ident) = (&context.runtime, prefixed("__sj_on_symbols_", &item.sig.ident));
     let sig = Signature { ident, ..item.sig.clone() };
     let mut copy = ItemFn { attrs: Vec::new(), vis: syn::Visibility::Inherited, sig, ..item.clone() };
     for &k in numbers {
         if let (FnArg::Typed(typed), number) = (&mut copy.sig.inputs[k], &arguments[k].owned) {
             let ty = arguments[k].passed(&quote_spanned!(number.span()=> #runtime::array::Symbol<#number>));
-            *typed.ty = parse_quote!(#ty);
+            *typed.ty = Type::Verbatim(ty);
         }
     }
     let names: Vec<Ident> = numbers.iter().map(|&k| arguments[k].name.clone()).collect();

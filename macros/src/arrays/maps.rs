@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprMethodCall, FnArg, Ident, ItemFn, Local, Pat, Signature, Type, parse_quote};
+use syn::{
+    Block, Expr, ExprMethodCall, FnArg, Ident, ItemFn, Local, Pat, Signature, Stmt, Type, parse_quote,
+};
 
 use crate::analyze::Role;
 use crate::emit::{allow_lints, imports};
@@ -77,14 +79,16 @@ impl Maps<'_> {
     fn twin(&mut self, call: &ExprMethodCall) -> Option<Expr> {
         let (items, ExprMethodCall { receiver, method, args, .. }) = (format_ident!("__sj_items"), call);
         let mut captured: Vec<Ident> =
-            idents(args).filter(|name| self.variables.contains_key(name)).collect();
+            idents(args).filter(|name| name != "self" && self.variables.contains_key(name)).collect();
         captured.sort();
         captured.dedup();
         let role = |name| if self.variables[name].is_symbol { Role::Active } else { Role::Constant };
         let roles: Vec<_> =
             [Role::Constant, Role::Active].into_iter().chain(captured.iter().map(role)).collect();
         let signature: Signature = parse_quote!(fn map(&self, #items: _, #(#captured: _),*));
-        let body: Block = parse_quote!({ (&#items).#method(#args) });
+        let call =
+            ExprMethodCall { method: method.clone(), args: args.clone(), ..parse_quote!((&#items).map()) };
+        let body = Block { stmts: vec![Stmt::Expr(Expr::MethodCall(call), None)], ..parse_quote!({}) };
         let (_, twin) = twin::body(&Source::new(&signature, &body, &roles), self.context, self.errors)?;
         let receiver = if let Expr::Paren(inner) = &**receiver { &inner.expr } else { receiver };
         let (allow, imports) = (allow_lints(), imports(self.context));

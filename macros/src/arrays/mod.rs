@@ -8,17 +8,13 @@ use syn::visit::{self, Visit};
 use syn::{GenericArgument, ImplItem, ItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote};
 
 use crate::errors::Errors;
-use crate::options::Options;
+use crate::options::{Attribute, Options};
 use crate::rewrite::Context;
 use crate::syntax::{idents, last_name};
 
 /// Whether this is the runtime's `Array`, and not another crate's. Its second argument is then a device.
 fn is_array(ty: &Type, signature: &Signature) -> bool {
-    let path = match ty {
-        Type::Group(group) => return is_array(&group.elem, signature),
-        Type::Path(ty) => &ty.path,
-        _ => return false,
-    };
+    let Type::Path(syn::TypePath { path, .. }) = ty else { return false };
     let Some(PathArguments::AngleBracketed(generics)) = path.segments.last().map(|last| &last.arguments)
     else {
         return false;
@@ -80,11 +76,7 @@ pub fn mark_methods(block: &mut ItemImpl, context: &Context) {
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item
             && is_about_arrays(&method.sig)
-            && !method
-                .attrs
-                .iter()
-                .flat_map(idents)
-                .any(|word| word == "differentiable" || word == "sparse_jacobian")
+            && !Attribute::is_among(&method.attrs)
         {
             method.attrs.push(parse_quote!(#[#runtime::differentiable]));
         }

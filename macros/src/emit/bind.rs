@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Generics, Ident, Type, parse_quote};
 
-use super::signature::with_mode;
+use super::signature::{is_clone, with_mode};
+use crate::syntax::prefixed;
 
 /// An argument that `bind` takes.
 pub struct Bound {
@@ -75,10 +76,10 @@ impl Bind {
             predicates.push(parse_quote!('__sj_view: #lifetime));
             quote!(self.0)
         } else {
-            predicates.push(parse_quote!(for<'__sj_any> #owner: ::core::clone::Clone));
+            predicates.push(is_clone(owner.clone()));
             quote!(::core::clone::Clone::clone(self.0))
         };
-        let (twin, view) = (self.twin_with(name, generics, Some(held)), format_ident!("__sj_view_{name}"));
+        let (twin, view) = (self.twin_with(name, generics, Some(held)), prefixed("__sj_view_", name));
         let mut all = with_mode(outer);
         all.params.insert(0, parse_quote!('__sj_view));
         let ((all, _, _), (outer, _, bounds)) = (all.split_for_impl(), outer.split_for_impl());
@@ -119,7 +120,7 @@ impl Bind {
 
 /// For the twin of `owner`: the way to the method `name` of its plain value, which must be constant.
 pub fn lowered_receiver(name: &Ident, owner: &Type) -> TokenStream {
-    let lower = format_ident!("__sj_plain_{name}");
+    let lower = prefixed("__sj_plain_", name);
     quote! {
         #[doc(hidden)]
         pub fn #lower<'__sj_held>(&self, callee: __sj::Callee, holder: &'__sj_held mut ::core::option::Option<#owner>) -> &'__sj_held #owner

@@ -162,7 +162,7 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
             let mut copiers = Vec::new();
             for (field, (field_trait, bound, mapped)) in fields {
                 let ty = if is_twin { mapped } else { &field.ty };
-                bounds.push(quote!(#ty: #bound));
+                bounds.push(quote!((#ty): #bound));
                 copiers.push(quote!(<#ty as #field_trait>));
             }
             let each = |call: &dyn Fn(&TokenStream, &Ident) -> TokenStream| -> Vec<_> {

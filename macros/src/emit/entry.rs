@@ -6,18 +6,19 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type, parse_quote};
+use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type};
 
 use super::bind::{Bind, Bound};
 use super::generics::{NameGenerics, closure_arity};
-use super::shape::{Failure, Form, Purpose, Sequence, Shape};
+use super::sequence::{Form, Sequence};
+use super::shape::{Failure, Purpose, Shape};
 use super::signature::twin_function;
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::normalize::SpellSelf;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::idents;
+use crate::syntax::{idents, shared};
 use crate::twin::Source;
 
 /// A function marked `#[sparse_jacobian]`.
@@ -98,7 +99,7 @@ impl<'a> Entry<'a> {
                     let (stored, argument) = self.scratch(ty, scratch.len(), &field, lookups);
                     scratch.push(quote!(__sj::Scratch<#stored>));
                     arguments.push(argument);
-                    parse_quote!(&#ty)
+                    shared(ty)
                 }
                 Purpose::Parameter(place, ty) => {
                     let (name, spare) = (format_ident!("parameter{index}"), syn::Index::from(scratch.len()));

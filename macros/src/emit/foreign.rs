@@ -1,8 +1,8 @@
 //! The twin of an impl of an operator, or of another trait that is not the user's.
 
 use super::hidden;
-use super::impls::{if_twinned, may_have_twin, twin_type};
 use super::signature::{helper_roles, inline, twin_function, with_mode};
+use super::twin_type::{if_twinned, may_have_twin, twin_type};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::known;
@@ -12,7 +12,7 @@ use crate::twin::Source;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, ImplItem, ItemImpl, Path, Type, parse_quote};
+use syn::{ImplItem, ItemImpl, Path, Type};
 
 /// The same trait, implemented again for the twin types.
 pub fn twin(item: &ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
@@ -40,7 +40,7 @@ pub fn twin(item: &ItemImpl, context: &Context, errors: &mut Errors) -> TokenStr
             other => other.to_tokens(&mut members),
         }
     }
-    let generics: Generics = with_mode(&item.generics);
+    let generics = with_mode(&item.generics);
     let (generics, _, bounds) = generics.split_for_impl();
     let twin = quote!(impl #generics #trait_path for #owner #bounds { #members });
     let twin = named
@@ -59,10 +59,10 @@ struct Header<'a> {
 impl VisitMut for Header<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
-            Type::Path(syn::TypePath { path, .. }) if may_have_twin(path, self.context) => {
+            Type::Path(syn::TypePath { qself: None, path, .. }) if may_have_twin(path, self.context) => {
                 let (twin, lookup) = (twin_type(path, self.context, self.lookups), self.lookups.of(path));
-                let aliased = Types::new(self.context, self.lookups).twin(&parse_quote!(#path));
                 self.named.push(path.clone());
+                let aliased = Types::new(self.context, self.lookups).twin(ty);
                 *ty = Type::Verbatim(quote!(#lookup!([] [#aliased] [#twin] [#twin] [#aliased])));
             }
             Type::Path(path) if !known::CONTAINERS.has(last_name(&path.path)) => {

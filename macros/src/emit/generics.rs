@@ -1,10 +1,11 @@
 //! What `bind` must know about the generic parts of a constant's type.
 
-use crate::syntax::last_name;
 use proc_macro2::Span;
 use quote::{ToTokens, format_ident};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, Lifetime, Type, TypeParamBound, parse_quote};
+
+use crate::syntax::last_name;
 
 /// The number of arguments, if the type is that of a closure.
 pub fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
@@ -74,7 +75,13 @@ impl VisitMut for NameGenerics {
         if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
             self.count += 1;
             let name = format_ident!("Constant{}", self.count);
-            self.generics.params.push(parse_quote!(#name: #bounds));
+            let mut parameter: syn::TypeParam = parse_quote!(#name:);
+            parameter.bounds = bounds
+                .iter()
+                .filter(|bound| !matches!(bound, TypeParamBound::PreciseCapture(_)))
+                .cloned()
+                .collect();
+            self.generics.params.push(syn::GenericParam::Type(parameter));
             *ty = parse_quote!(#name);
         }
     }

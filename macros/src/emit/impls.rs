@@ -4,9 +4,9 @@
 //! where a call reaches it through a view. The other lives on the twin type under the method's own
 //! name, and exists only if there is such a type.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Signature, Type, parse_quote};
+use syn::{FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote};
 
 use super::bind::lowered_receiver;
 use super::entry::Entry;
@@ -15,15 +15,16 @@ use super::function::{declare_marker, is_supported};
 use super::signature::{
     can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
 };
-use super::views::{builder_view, by_value_view, constant_twin, has_constant_twin, view_method};
+use super::twin_type::TwinMethod;
+use super::views::{constant_twin, has_constant_twin, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
 use crate::arrays;
 use crate::errors::Errors;
 use crate::known;
 use crate::options::{Attribute, Options};
-use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{idents, is_capitalized, last_name};
+use crate::rewrite::{Context, Lookups};
+use crate::syntax::{idents, last_name, prefixed};
 use crate::twin::Source;
 
 pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
@@ -72,8 +73,10 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
             ));
         }
         if entry.is_none() && can_take_active(&method.sig) && slopes.is_empty() {
-            let (signature, body) =
-                block.twin_of(method, &[], Role::Active, &mut lookups, &mut Errors::default());
+            // The method may only ever be called on constants.
+            let mut if_called = Errors::default();
+            let (signature, body) = block.twin_of(method, &[], Role::Active, &mut lookups, &mut if_called);
+            let body = if_called.into_failing_body().unwrap_or(body);
             on_twin.push(TwinMethod { cfg, signature, body });
         }
     }
@@ -102,16 +105,9 @@ fn methods_mut(item: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
     all.filter(|method| !arrays::is_about_arrays(&method.sig))
 }
 
-/// A method's twin for a differentiated receiver.
-struct TwinMethod {
-    cfg: TokenStream,
-    signature: Signature,
-    body: TokenStream,
-}
-
-struct Block<'a> {
-    item: ItemImpl,
-    context: &'a Context,
+pub struct Block<'a> {
+    pub item: ItemImpl,
+    pub context: &'a Context,
 }
 
 impl Block<'_> {
@@ -139,10 +135,10 @@ impl Block<'_> {
         let mut view_generics = with_mode(&self.item.generics);
         view_generics.params.insert(0, parse_quote!('__sj_view));
         let (view_generics, _, _) = view_generics.split_for_impl();
-        let (name, twin_name) = (&plain.ident, format_ident!("__sj_twin_{}", plain.ident));
+        let (name, twin_name) = (&plain.ident, prefixed("__sj_twin_", &plain.ident));
         let (way, view) = if plain.receiver().is_some() {
             let (find, method) =
-                (format_ident!("__sj_view_{name}"), view_method(signature, &owner.to_token_stream()));
+                (prefixed("__sj_view_", name), view_method(signature, &owner.to_token_stream()));
             let way = quote!(pub fn #find<__SjM>(&self) -> View<'_, __SjM, Self> { View(self, ::core::marker::PhantomData) });
             (
                 way,
@@ -172,7 +168,7 @@ impl Block<'_> {
             &mut Lookups::standalone(),
         );
         let (arguments, find, output) =
-            (forwarded(&mut signature), format_ident!("__sj_find_{}", plain.ident), &signature.output);
+            (forwarded(&mut signature), prefixed("__sj_find_", &plain.ident), &signature.output);
         let types = signature
             .inputs
             .iter()
@@ -201,12 +197,15 @@ impl Block<'_> {
         let Some(entry) = Entry::new(&method.sig, options, self.context, errors).filter(|_| supported) else {
             return Default::default();
         };
-        let marker = options.name.clone().unwrap_or_else(|| format_ident!("{}_{name}", last_name(owner)));
+        let marker = options
+            .name
+            .clone()
+            .unwrap_or_else(|| format_ident!("{}_{}", last_name(owner), name, span = Span::call_site()));
         let (signature, body) = entry.twin(&method.block, lookups, errors);
         let reached = self.reach(&method.sig, signature, &body);
-        let twin_name = format_ident!("__sj_twin_{name}");
+        let twin_name = prefixed("__sj_twin_", name);
         let (model, bind) = entry.model(&marker, quote!(<#owner>::#twin_name), &self.item.generics, lookups);
-        let name_of_bind = format_ident!("bind_{name}");
+        let name_of_bind = prefixed("bind_", name);
         let nested = bind.twin_of_method(&name_of_bind, &self.item.self_ty, &self.item.generics);
         let (bind, (generics, _, bounds)) = (bind.plain(&name_of_bind), self.item.generics.split_for_impl());
         let lowered = self.on_twin_type(
@@ -220,90 +219,4 @@ impl Block<'_> {
             quote!(#reached #model impl #generics #owner #bounds { #bind } #nested #lowered),
         )
     }
-
-    /// For `impl Trait for f64`, `impl Pair<f64>` and the like, which have no twin type of their own: a trait of our own, and its impl.
-    fn extension(&self, methods: &[TwinMethod]) -> Option<(TokenStream, TokenStream)> {
-        let (path, owner) = (self.item.trait_.as_ref().map(|(path, _)| path), &self.item.self_ty);
-        let methods: Vec<_> = methods.iter().filter(|method| method.signature.receiver().is_some()).collect();
-        let first = &methods.first()?.signature.ident;
-        if !idents(owner).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word)) {
-            return None;
-        }
-        let words: Vec<String> = idents(quote!(#path #owner #first)).map(|word| word.to_string()).collect();
-        let name = format_ident!("__sj_{}_{}", words.join("_"), owner.to_token_stream().to_string().len());
-        let twin = Types::new(self.context, &mut Lookups::standalone()).twin(owner);
-        let generics = with_mode(&self.item.generics);
-        let ((generics, arguments, bounds), inline, allow) =
-            (generics.split_for_impl(), inline(), super::allow_lints());
-        let heads = methods.iter().map(|TwinMethod { cfg, signature, .. }| {
-            let mut head = signature.clone();
-            forwarded(&mut head);
-            quote!(#cfg #head;)
-        });
-        let declaration = quote!(#[doc(hidden)] #allow pub trait #name #generics #bounds { #(#heads)* });
-        let methods =
-            methods.iter().map(|TwinMethod { cfg, signature, body }| quote!(#cfg #inline #signature #body));
-        Some((
-            super::traits::spelled_out(self.context, declaration),
-            quote!(impl #generics #name #arguments for #twin #bounds { #(#methods)* }),
-        ))
-    }
-
-    /// Puts `methods` and `more` on the twin type if there is one, and else leaves `otherwise`.
-    fn on_twin_type(
-        &self,
-        methods: &[TwinMethod],
-        more: TokenStream,
-        otherwise: TokenStream,
-        lookups: &mut Lookups,
-    ) -> TokenStream {
-        let method = |TwinMethod { cfg, signature, body }: &TwinMethod| {
-            let (inline, view) = (inline(), by_value_view(signature).into_iter());
-            quote!(#cfg #inline pub #signature #body #(#cfg #view)*)
-        };
-        let builders = methods.iter().filter_map(|TwinMethod { cfg, signature, .. }| {
-            builder_view(signature).map(|view| quote!(#cfg #view))
-        });
-        let methods: TokenStream = methods.iter().map(method).collect();
-        let Some(owner) = self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))
-        else {
-            return otherwise;
-        };
-        let twin = twin_type(owner, self.context, lookups);
-        let generics = with_mode(&self.item.generics);
-        let (generics, _, bounds) = generics.split_for_impl();
-        let (own, _, own_bounds) = self.item.generics.split_for_impl();
-        let twinned = quote!(impl #generics #twin #bounds { #methods #more } impl #own #owner #own_bounds { #(#builders)* });
-        if_twinned(owner, twinned, otherwise, lookups)
-    }
-}
-
-pub fn may_have_twin(path: &Path, context: &Context) -> bool {
-    let name = last_name(path);
-    path.segments.last().is_some_and(|last| is_capitalized(&last.ident))
-        && !context.generics.iter().any(|generic| path.segments[0].ident == *generic)
-        && ![known::FOREIGN_OWNERS, known::COMPLEX, known::DISCRETE_TYPES]
-            .iter()
-            .any(|names| names.has(&name))
-        && path.segments[0].ident != "Self"
-}
-
-/// An impl must name its type, and cannot go through an alias.
-pub fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> TokenStream {
-    let twin = Types::new(context, lookups).by_name(path);
-    if twin.segments.last().is_some_and(|last| last.arguments.is_none()) {
-        quote!(#twin<__SjM>)
-    } else {
-        twin.to_token_stream()
-    }
-}
-
-pub fn if_twinned(
-    path: &Path,
-    then: TokenStream,
-    otherwise: TokenStream,
-    lookups: &mut Lookups,
-) -> TokenStream {
-    let lookup = lookups.of(path);
-    quote!(const _: () = { #lookup! { [] [#otherwise] [#then] [#then] [#otherwise] } };)
 }

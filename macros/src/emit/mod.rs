@@ -7,30 +7,36 @@ mod foreign;
 mod function;
 mod generics;
 mod impls;
+mod sequence;
 mod shape;
 mod signature;
 mod slopes;
 mod traits;
+mod twin_type;
 mod views;
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::Item;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Item, Type};
 
 pub use function::{declare_marker, function, stub};
 pub use generics::{NameGenerics, closure_arity};
+pub use shape::{MAX_INPUTS, ambiguous_input};
 
+use crate::depth;
 use crate::errors::Errors;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups};
+use crate::syntax::{METAVARIABLE, RULES, has_bounds, idents};
 
 /// The item as the user wrote it, its twin, and the user's mistakes.
 pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
+    let options = errors.keep(depth::check_tokens(&options)).map(|()| options).unwrap_or_default();
     let options = Options::parse(attribute, options, &mut errors);
-    // rustc reports what does not parse.
-    let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return quote!(#tokens #errors) };
+    let Some(mut item) = parse(&tokens, &mut errors) else { return quote!(#tokens #errors) };
     let context =
         Context { runtime: runtime_path(), self_type: None, generics: Vec::new(), closures: Vec::new() };
     let twin = match (attribute, &mut item) {
@@ -49,6 +55,35 @@ pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -
         }),
     };
     quote!(#item #twin #errors)
+}
+
+/// `None` after an error, and for what does not parse, which rustc reports.
+fn parse(tokens: &TokenStream, errors: &mut Errors) -> Option<Item> {
+    errors.keep(depth::check_tokens(tokens))?;
+    if let Some(name) =
+        idents(tokens).find(|name| name == RULES || name.to_string().starts_with(METAVARIABLE))
+    {
+        errors.at(name, "this name is reserved for generated code; choose another");
+        return None;
+    }
+    let item = syn::parse2(tokens.clone()).ok()?;
+    let mut item = errors.keep(depth::checked_item(item))?;
+    UngroupTypes.visit_item_mut(&mut item);
+    Some(item)
+}
+
+/// Takes the invisible brackets off the types that a `macro_rules!` has put in, so that their form can be seen.
+struct UngroupTypes;
+
+impl VisitMut for UngroupTypes {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::Group(group) = ty
+            && !has_bounds(&group.elem)
+        {
+            *ty = (*group.elem).clone();
+        }
+    }
 }
 
 /// The twin of `item`, or `None` if it is of a kind that has none.
@@ -96,10 +131,7 @@ fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<Tok
         _ => return None,
     };
     // An item with an attribute of its own is expanded by that, once `cfg` has let it through.
-    let has_own = attrs.iter().any(|attr| {
-        crate::syntax::idents(attr).any(|word| word == "differentiable" || word == "sparse_jacobian")
-    });
-    if has_own {
+    if Attribute::is_among(attrs) {
         return None;
     }
     if attrs.iter().any(|attr| attr.path().is_ident("cfg")) {

@@ -1,34 +1,14 @@
 //! Works out what each argument of a `#[sparse_jacobian]` function is for.
 
+use std::fmt::Display;
+
 use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, ReturnType, Signature, Type};
 
+use super::sequence::{Sequence, is_number, items, precision, referent, sequence, ungrouped};
 use crate::errors::Errors;
 use crate::known;
 use crate::options::Options;
-use crate::syntax::{idents, last_name};
-
-/// The numbers of an input or an output.
-#[derive(Clone)]
-pub struct Sequence {
-    pub element: Type,
-    pub form: Form,
-}
-
-#[derive(Clone)]
-pub enum Form {
-    Slice,
-    Array,
-    /// A reference to this vector of another crate.
-    Vector(Box<Type>),
-    /// Such a vector or a view, by value.
-    Value,
-}
-
-impl Sequence {
-    fn is_foreign(&self) -> bool {
-        matches!(self.form, Form::Vector(_) | Form::Value)
-    }
-}
+use crate::syntax::idents;
 
 pub enum Purpose {
     /// With its place among the inputs.
@@ -54,61 +34,6 @@ pub struct Shape {
     pub failure: Failure,
     /// What an out-of-place function returns when it succeeds.
     pub returned: Option<Type>,
-}
-
-fn ungrouped(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) => {
-            ungrouped(elem)
-        }
-        _ => ty,
-    }
-}
-
-fn referent(ty: &Type, mutable: bool) -> Option<&Type> {
-    match ungrouped(ty) {
-        Type::Reference(reference) if reference.mutability.is_some() == mutable => {
-            Some(ungrouped(&reference.elem))
-        }
-        _ => None,
-    }
-}
-
-fn sequence(ty: &Type, mutable: bool) -> Option<Sequence> {
-    let (owned, viewed) = ([known::VECTORS], [known::VECTORS, known::VECTOR_VIEWS]);
-    let (element, form) = match referent(ty, mutable) {
-        Some(Type::Slice(slice)) => (&*slice.elem, Form::Slice),
-        Some(Type::Array(array)) => (&*array.elem, Form::Array),
-        Some(vector) => {
-            (entries(vector, if mutable { &owned } else { &viewed })?, Form::Vector(vector.clone().into()))
-        }
-        None => (entries(ty, if mutable { &[known::MUTABLE_VECTOR_VIEWS] } else { &viewed })?, Form::Value),
-    };
-    let element = ungrouped(element);
-    (matches!(element, Type::Path(_)) && !crate::analyze::is_discrete_type(element))
-        .then(|| Sequence { element: element.clone(), form })
-}
-
-/// The type of the entries of a vector with one of these names.
-fn entries<'a>(vector: &'a Type, names: &[known::Names]) -> Option<&'a Type> {
-    let Type::Path(vector) = ungrouped(vector) else { return None };
-    let last = vector.path.segments.last().filter(|last| names.iter().any(|names| names.has(&last.ident)))?;
-    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
-    generics.args.iter().find_map(|argument| match argument {
-        GenericArgument::Type(entry) => Some(entry),
-        _ => None,
-    })
-}
-
-fn is_number(ty: &Type) -> bool {
-    matches!(ty, Type::Path(ty) if known::FLOATS.has(last_name(&ty.path)) || known::COMPLEX.has(last_name(&ty.path)))
-}
-
-/// The word in a type that tells its precision, and whether that is single.
-fn precision(ty: &Type) -> Option<(Ident, bool)> {
-    let word =
-        idents(ty).find(|word| known::FLOATS.has(word) || word == "Complex64" || word == "Complex32")?;
-    Some((word.clone(), word.to_string().ends_with("32")))
 }
 
 /// Splits `Result<T, _>` and `Option<T>`, and finds out whether `T` is anything.
@@ -194,6 +119,9 @@ impl Shape {
         if let Some(tuple @ Type::Tuple(_)) = &returned {
             errors.at(tuple, "the outputs cannot be a tuple; return them as an array, such as `[f64; 2]`");
         }
+        if let Some(inner) = returned.as_ref().and_then(items).filter(|inner| items(inner).is_some()) {
+            errors.at(inner, "the outputs must be one list of numbers; flatten them, as `concat()` does");
+        }
         if returned.is_none() {
             output(signature, &arguments, options, errors)
                 .into_iter()
@@ -245,7 +173,14 @@ impl Shape {
     }
 }
 
-const MAX_INPUTS: usize = 8;
+/// The runtime takes tuples of up to this many inputs.
+pub const MAX_INPUTS: usize = 8;
+
+pub fn ambiguous_input(a: impl Display, b: impl Display) -> String {
+    let remedy =
+        format!("say which with `#[sparse_jacobian(wrt = {a})]`, or take both with `wrt = ({a}, {b})`");
+    format!("both `{a}` and `{b}` could be the input; {remedy}")
+}
 
 fn inputs(
     signature: &Signature,
@@ -294,8 +229,7 @@ fn inputs(
         ),
         [(first, _), (second, _), ..] => {
             let [a, b] = [first, second].map(|&index| arguments[index].name.as_ref().map_or_else(|| "..".into(), Ident::to_string));
-            let remedy = format!("say which with `#[sparse_jacobian(wrt = {a})]`, or take both with `wrt = ({a}, {b})`");
-            errors.at(&signature.inputs[*second], format!("both `{a}` and `{b}` could be the input; {remedy}"));
+            errors.at(&signature.inputs[*second], ambiguous_input(a, b));
         }
     }
     Vec::new()

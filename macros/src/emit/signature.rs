@@ -126,6 +126,15 @@ pub fn with_mode(generics: &Generics) -> Generics {
     generics
 }
 
+/// A bound that rustc checks only where its function is called.
+pub fn is_clone(ty: Type) -> syn::WherePredicate {
+    let mut predicate = parse_quote!(for<'__sj_any> T: ::core::clone::Clone);
+    if let syn::WherePredicate::Type(bound) = &mut predicate {
+        bound.bounded_ty = ty;
+    }
+    predicate
+}
+
 /// The twin's signature and its body. After a mistake of the user's, the body is a stub.
 pub fn twin_function(
     source: &Source<'_>,

@@ -1,7 +1,7 @@
 //! The twin of a function whose derivative the user has stated.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, Pat, ReturnType, Signature, Type};
 
@@ -9,6 +9,7 @@ use super::signature::twin_signature;
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::rewrite::{Context, Lookups};
+use crate::syntax::prefixed;
 
 /// `plain` is the path of the user's function. An argument with no slope stays a plain one.
 pub fn twin(
@@ -69,7 +70,7 @@ pub fn twin(
         return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
     }
     let sloped: Vec<_> = slopes.iter().map(|(name, _)| name).collect();
-    let active: Vec<_> = sloped.iter().map(|name| format_ident!("__sj_active_{name}")).collect();
+    let active: Vec<_> = sloped.iter().map(|name| prefixed("__sj_active_", name)).collect();
     let terms = slopes
         .iter()
         .zip(&active)

@@ -1,7 +1,7 @@
 //! The twin of a trait: hidden methods, whose defaults suit an `impl` that has no attribute.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 use syn::{Block, ItemTrait, Signature, TraitItem, parse_quote};
 
 use super::signature::{forwarded, helper_roles, inline, twin_function, twin_signature, with_mode};
@@ -10,13 +10,13 @@ use super::{allow_lints, hidden, imports};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::rewrite::{Context, Lookups};
-use crate::syntax::map_groups;
+use crate::syntax::{map_groups, prefixed};
 use crate::twin::Source;
 
 pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> TokenStream {
     let context = &context.with_generics(&item.generics);
     let (name, view, visibility, allow) =
-        (&item.ident, format_ident!("__sj_{}", item.ident), &item.vis, allow_lints());
+        (&item.ident, prefixed("__sj_", &item.ident), &item.vis, allow_lints());
     let (_, arguments, _) = item.generics.split_for_impl();
     let (mut members, mut forwarders) = (Vec::new(), TokenStream::new());
     for member in &item.items {
@@ -24,7 +24,7 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
         if method.sig.receiver().is_none() || !has_constant_twin(&method.sig) {
             continue;
         }
-        let find = format_ident!("__sj_view_{}", method.sig.ident);
+        let find = prefixed("__sj_view_", &method.sig.ident);
         members.push(twin_method(&method.sig, method.default.as_ref(), context, errors));
         members.push(spelled_out(
             context,

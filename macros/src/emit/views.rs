@@ -1,11 +1,11 @@
 //! How a call with differentiated arguments reaches a method of a receiver that stays constant.
 
-use super::signature::{can_take_active, forwarded, with_mode};
-use crate::syntax::idents;
+use super::signature::{can_take_active, forwarded, is_clone, with_mode};
+use crate::syntax::{idents, prefixed};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, ReturnType, Signature, parse_quote};
+use syn::{FnArg, ReturnType, Signature, Type, parse_quote};
 
 /// Whether a method can be handed differentiated values while its receiver stays constant.
 ///
@@ -28,7 +28,7 @@ pub fn has_constant_twin(signature: &Signature) -> bool {
 /// The twin for a constant receiver, generic over the mode.
 pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
     let signature = Signature {
-        ident: format_ident!("__sj_twin_{}", signature.ident),
+        ident: prefixed("__sj_twin_", &signature.ident),
         generics: with_mode(&signature.generics),
         ..signature.clone()
     };
@@ -40,7 +40,7 @@ pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream
     let is_by_value = signature
         .receiver()
         .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
-    let (arguments, twin) = (forwarded(&mut signature), format_ident!("__sj_twin_{}", signature.ident));
+    let (arguments, twin) = (forwarded(&mut signature), prefixed("__sj_twin_", &signature.ident));
     let inferred = signature
         .generics
         .params
@@ -54,11 +54,7 @@ pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream
         BorrowFromView.visit_type_mut(ty);
     }
     if is_by_value {
-        signature
-            .generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote!(for<'__sj_any> #owner: ::core::clone::Clone));
+        signature.generics.make_where_clause().predicates.push(is_clone(Type::Verbatim(owner.clone())));
     }
     quote!(#[inline(always)] pub #signature { <#owner>::#twin::<__SjM, #(#inferred),*>(#receiver, #(#arguments),*) })
 }
@@ -75,7 +71,7 @@ impl VisitMut for BorrowFromView {
 
 /// A view lends its receiver, so a twin type's method that takes `self` needs a copy.
 pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
-    let view = format_ident!("__sj_view_{}", signature.ident);
+    let view = prefixed("__sj_view_", &signature.ident);
     match signature.receiver().map(|receiver| &receiver.kind) {
         Some(syn::ReceiverKind::Value) => Some(quote! {
             #[inline(always)]
@@ -87,7 +83,7 @@ pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
 
 /// A method that takes `mut self` stores what it is given, so a constant receiver is lifted for it.
 pub fn builder_view(signature: &Signature) -> Option<TokenStream> {
-    let view = format_ident!("__sj_view_{}", signature.ident);
+    let view = prefixed("__sj_view_", &signature.ident);
     signature.receiver().filter(|receiver| receiver.mutability.is_some())?;
     Some(quote! {
         #[doc(hidden)]

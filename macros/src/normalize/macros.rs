@@ -11,7 +11,7 @@ use syn::punctuated::Punctuated;
 use syn::{Block, Expr, ExprMacro, Item, ItemMacro, Macro, Pat, Stmt, Token, parse_quote};
 
 use crate::known;
-use crate::syntax::{METAVARIABLE, RULES, idents, last_name, map_groups};
+use crate::syntax::{METAVARIABLE, RULES, block_expr, idents, last_name, map_groups, prefixed};
 
 pub fn open_statement(stmt: &mut Stmt) {
     match stmt {
@@ -28,25 +28,23 @@ pub fn open_statement(stmt: &mut Stmt) {
     }
 }
 
-pub fn open(expr: &mut Expr) {
-    let Expr::Macro(ExprMacro { attrs, mac }) = expr else { return };
+/// Whether `expr` was a macro that could be opened.
+pub fn open_macro(expr: &mut Expr) -> bool {
+    opened(expr).map(|opened| *expr = opened).is_some()
+}
+
+fn opened(expr: &Expr) -> Option<Expr> {
+    let Expr::Macro(ExprMacro { attrs, mac }) = expr else { return None };
     let tokens = &mac.tokens;
     let arguments = match last_name(&mac.path).as_str() {
-        _ if tokens.is_empty() => return,
-        RULES | "stringify" | "concat" | "cfg" | "env" => return,
-        "matches" => {
-            if let Ok(matching) = mac.parse_body_with(parse_matches) {
-                *expr = matching;
-            }
-            return;
-        }
+        _ if tokens.is_empty() => return None,
+        RULES | "stringify" | "concat" | "cfg" | "env" => return None,
+        "matches" => return mac.parse_body_with(parse_matches).ok(),
         "vec" => syn::parse2(quote!([#tokens])).map(|items: Expr| Punctuated::from_iter([items])),
         name if known::ROW_MACROS.has(name) => parse_rows(tokens),
         _ => mac.parse_body_with(Punctuated::parse_terminated),
     };
-    if let Ok(arguments) = arguments {
-        *expr = call(attrs.clone(), Macro { tokens: TokenStream::new(), ..mac.clone() }, arguments);
-    }
+    Some(call(attrs.clone(), Macro { tokens: TokenStream::new(), ..mac.clone() }, arguments.ok()?))
 }
 
 fn call(attrs: Vec<syn::Attribute>, mac: Macro, args: Punctuated<Expr, Token![,]>) -> Expr {
@@ -64,9 +62,23 @@ fn parse_rows(tokens: &TokenStream) -> syn::Result<Punctuated<Expr, Token![,]>> 
 fn parse_matches(input: ParseStream<'_>) -> syn::Result<Expr> {
     let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
     let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+    let pat = match input.parse::<Option<Token![if]>>()? {
+        Some(if_token) => Pat::Guard(syn::PatGuard {
+            attrs: Vec::new(),
+            pat: pattern.into(),
+            if_token,
+            guard: input.parse()?,
+        }),
+        None => pattern,
+    };
     input.parse::<Option<Token![,]>>()?;
-    syn::parse2(quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
+    let mut matching: syn::ExprMatch = parse_quote!(match () {
+        _ => true,
+        _ => false,
+    });
+    let value = Expr::Paren(syn::ExprParen { expr: value.into(), ..parse_quote!((_)) });
+    (*matching.expr, matching.arms[0].pat) = (value, pat);
+    Ok(Expr::Match(matching))
 }
 
 /// `None` for rules that repeat, jump, or are no statements. Those stay as they are.
@@ -82,7 +94,8 @@ fn open_definition(definition: &ItemMacro) -> Option<Expr> {
         }
         let stmts = Block::parse_within.parse2(map_groups(body.stream(), &name_metavariables)).ok()?;
         matchers.push(matcher);
-        bodies.push(parse_quote!(|| { #(#stmts)* }));
+        bodies
+            .push(Expr::Closure(syn::ExprClosure { body: block_expr(stmts).into(), ..parse_quote!(|| ()) }));
     }
     let rules = format_ident!("{RULES}");
     Some(call(Vec::new(), parse_quote!(#rules!(#name #(#matchers)*)), bodies))
@@ -94,7 +107,7 @@ fn name_metavariables(tokens: Vec<TokenTree>) -> TokenStream {
         match (named.last_mut(), token) {
             (Some(last), TokenTree::Ident(name)) if matches!(&*last, TokenTree::Punct(sign) if sign.as_char() == '$') =>
             {
-                *last = format_ident!("{METAVARIABLE}{name}", span = name.span()).into();
+                *last = prefixed(METAVARIABLE, &name).into();
             }
             (_, token) => named.push(token),
         }

@@ -10,7 +10,9 @@ use syn::{Block, Expr, ExprIf, ExprMatch, Ident, Pat};
 use super::condition::is_harmless;
 use super::{Frame, Rewriter, prepend, replace};
 use crate::known;
-use crate::syntax::{as_block, conjuncts, contains, diverges};
+use crate::syntax::{as_block, conjuncts, contains, diverges, is_place};
+
+const MAX_REPEATED_INDICES: usize = 6;
 
 impl Rewriter<'_> {
     /// `lift` tells whether the arms' values are lifted.
@@ -53,21 +55,7 @@ impl Rewriter<'_> {
 
     /// Whether values decide the branch, and its arms and tests can be run more than once.
     fn is_fork(&self, expr: &Expr) -> bool {
-        let has_effect = |test: &Expr| {
-            contains(test, |part| match part {
-                Expr::MethodCall(call) => {
-                    known::MUTATORS.has(&call.method)
-                        || call.method == "next"
-                        || self.may_change_receiver(call)
-                }
-                Expr::Call(call) => {
-                    self.analysis.variables.of(&call.func).is_some_and(|closure| closure.mutable)
-                }
-                Expr::Reference(reference) => reference.mutability.is_some(),
-                Expr::Assign(_) => true,
-                _ => false,
-            })
-        };
+        let has_effect = |test: &Expr| self.has_effect(test);
         let is_borrowed =
             |block: &Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(Expr::Reference(_), None)));
         !diverges(expr)
@@ -86,6 +74,31 @@ impl Rewriter<'_> {
                 }
                 _ => false,
             }
+    }
+
+    /// Whether evaluating `expr` a second time may show.
+    fn has_effect(&self, expr: &Expr) -> bool {
+        contains(expr, |part| match part {
+            Expr::MethodCall(call) => {
+                known::MUTATORS.has(&call.method)
+                    || known::STEPS.has(&call.method)
+                    || self.may_change_receiver(call)
+            }
+            Expr::Call(call) => self.analysis.variables.of(&call.func).is_some_and(|closure| closure.mutable),
+            Expr::Reference(reference) => reference.mutability.is_some(),
+            Expr::Assign(_) => true,
+            _ => false,
+        })
+    }
+
+    /// Whether `expr` is a place that the twin may write twice. One within another would double at each level.
+    pub(super) fn is_repeatable_place(&self, expr: &Expr) -> bool {
+        let mut indices = 0;
+        let has_many_indices = contains(expr, |part| {
+            indices += usize::from(matches!(part, Expr::Index(_)));
+            indices > MAX_REPEATED_INDICES
+        });
+        is_place(expr) && !has_many_indices && !self.has_effect(expr)
     }
 
     fn may_change_receiver(&self, call: &syn::ExprMethodCall) -> bool {

@@ -1,7 +1,7 @@
 //! Calls of functions, closures and constructors.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprCall, Ident, Path, PathArguments};
@@ -11,7 +11,7 @@ use super::value::{Callee, Passed, lift};
 use super::{Floats, Rewriter, foreign, replace};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{METAVARIABLE, as_ident, is_capitalized, last_name};
+use crate::syntax::{METAVARIABLE, as_ident, is_capitalized, last_name, prefixed};
 
 impl Rewriter<'_> {
     pub(super) fn plain_callee(&self, callee: &impl ToTokens) -> Callee {
@@ -195,7 +195,7 @@ impl Rewriter<'_> {
             self.types().visit_path_mut(&mut mapped);
             mapped.to_token_stream()
         } else {
-            let find = format_ident!("__sj_find_{name}", span = name.span());
+            let find = prefixed("__sj_find_", name);
             self.lookups.fallback(&find, |fallback| quote! {
                 trait #fallback {
                     #[inline(always)]

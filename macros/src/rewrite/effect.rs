@@ -90,10 +90,10 @@ impl Rewriter<'_> {
     /// Runs `expr` only where it is `allowed`. Elsewhere it is skipped if it `can_skip`, or the arm is left.
     pub(super) fn only_if(&mut self, allowed: TokenStream, expr: &mut Expr, can_skip: bool) {
         if can_skip {
-            replace(expr, quote!(if (#allowed) { #expr; }));
+            replace(expr, quote!(if (#allowed) { (#expr); }));
         } else {
             let leave = self.leave_untaken(true);
-            replace(expr, quote!({ if !(#allowed) { #leave } #expr }));
+            replace(expr, quote!({ if !(#allowed) { #leave } (#expr) }));
         }
     }
 

@@ -72,7 +72,7 @@ impl Rewriter<'_> {
             if !is_known && (unused || name.starts_with("write") || name == "dbg") {
                 self.require_taken();
             }
-            mac.to_token_stream()
+            return *expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac });
         });
     }
 

@@ -10,7 +10,7 @@ use super::value::{Callee, lift};
 use super::{Floats, Rewriter, foreign, nested, replace};
 use crate::analyze::VariableId;
 use crate::known;
-use crate::syntax::is_place;
+use crate::syntax::{is_place, prefixed};
 
 impl Rewriter<'_> {
     /// `into_twin` tells whether an inferred result will be of a twin type, and `unused` whether it is thrown away.
@@ -38,7 +38,7 @@ impl Rewriter<'_> {
         let is_homogeneous = foreign::is_homogeneous(call);
         let is_merged = unused && self.is_changeable_twin(&call.receiver) && foreign::rewrites_entries(call);
         let own_method = self.own_method(call);
-        let may_guard_itself = !is_standard && is_place(&call.receiver);
+        let may_guard_itself = !is_standard && self.is_repeatable_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items =
             (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
@@ -263,7 +263,7 @@ impl Rewriter<'_> {
         is_sure: bool,
         own_method: Option<TokenStream>,
     ) -> TokenStream {
-        let view = format_ident!("__sj_view_{name}", span = name.span());
+        let view = prefixed("__sj_view_", name);
         self.lookups.fallback(&view, |fallback| {
             quote! {
                 trait #fallback: ::core::marker::Copy {

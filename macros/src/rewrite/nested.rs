@@ -1,14 +1,14 @@
 //! Calls of `bind`, whose function is differentiated inside the one at hand.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Path};
 
 use super::Rewriter;
 use super::lookups::Choice;
 use super::value::Callee;
-use crate::syntax::last_name;
+use crate::syntax::{last_name, prefixed};
 
 /// Whether a method of this name may be the `bind` of another.
 pub fn may_bind(method: &Ident) -> bool {
@@ -42,7 +42,7 @@ impl Rewriter<'_> {
 
     /// The receiver's plain value if `name` binds one of its methods, and else the receiver.
     pub(super) fn plain_receiver(&mut self, receiver: &Expr, name: &Ident) -> TokenStream {
-        let lower = format_ident!("__sj_plain_{name}", span = name.span());
+        let lower = prefixed("__sj_plain_", name);
         self.lookups.fallback(&lower, |fallback| {
             quote! {
                 trait #fallback: ::core::marker::Copy {

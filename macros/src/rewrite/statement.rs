@@ -7,7 +7,7 @@ use syn::{Block, Expr, Item, Local, Pat, Stmt, Type};
 use super::{Body, Floats, Frame, Rewriter, prepend};
 use crate::analyze::Origin;
 use crate::emit;
-use crate::options::Options;
+use crate::options::{Attribute, Options};
 use crate::syntax::{RULES, bindings, idents, macro_name};
 
 impl Rewriter<'_> {
@@ -184,9 +184,7 @@ impl Rewriter<'_> {
                 .expect("it was listed")
                 .clone();
             idents(&function.block).for_each(|mentioned| _ = self.want_nested_twin(&mentioned));
-            if !function.attrs.iter().any(|attr| {
-                idents(attr.path()).any(|word| word == "differentiable" || word == "sparse_jacobian")
-            }) {
+            if !Attribute::is_among(&function.attrs) {
                 let context = super::Context {
                     self_type: None,
                     generics: Vec::new(),

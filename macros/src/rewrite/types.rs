@@ -1,7 +1,7 @@
 //! Maps types to their twins.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quote};
@@ -9,7 +9,7 @@ use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quo
 use super::Context;
 use super::lookups::{Choice, Lookups};
 use crate::known;
-use crate::syntax::{flattened, idents, last_name};
+use crate::syntax::{flattened, idents, last_name, prefixed};
 
 /// What a float that is spelled out becomes.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ pub struct Types<'a> {
 
 /// The name of the twin that stands beside the definition of a type.
 pub fn twin_name(name: &Ident) -> Ident {
-    format_ident!("__sj_{name}", span = name.span())
+    prefixed("__sj_", name)
 }
 
 impl<'a> Types<'a> {
@@ -138,14 +138,11 @@ impl<'a> Types<'a> {
         if self.lookups.standalone {
             return None;
         }
-        let twin = quote_spanned!(span=> __sj::TwinOf<#ty, true, __SjM>);
-        let choice = Choice {
-            function: twin.clone(),
-            twinned: twin.clone(),
-            generic: twin,
-            plain: ty.to_token_stream(),
-        };
-        Some(self.lookups.choose(&ty.path, choice, TokenStream::new()))
+        // The type follows the choice, so that its arguments are written once however deeply they nest.
+        let twin = quote_spanned!(span=> __sj::Twinned<__SjM,);
+        let plain = quote_spanned!(span=> __sj::Id<);
+        let choice = Choice { function: twin.clone(), twinned: twin.clone(), generic: twin, plain };
+        Some(self.lookups.choose(&ty.path, choice, quote_spanned!(span=> #ty>)))
     }
 }
 

@@ -9,7 +9,7 @@ use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{diverges, is_inferred, is_place, last_name, macro_name};
+use crate::syntax::{diverges, is_inferred, last_name, macro_name};
 
 /// `value` with all its floats lifted. Errors point at `source`.
 pub fn lift(value: TokenStream, source: &impl Spanned) -> TokenStream {
@@ -125,8 +125,8 @@ impl Rewriter<'_> {
             return self.lifted_if(lift, argument);
         }
         let (sure, span) = (self.analysis.is_sure(argument), argument.span());
-        let may_reborrow = is_place(argument)
-            && matches!(argument, Expr::Field(_) | Expr::Path(_))
+        let may_reborrow = matches!(argument, Expr::Field(_) | Expr::Path(_))
+            && self.is_repeatable_place(argument)
             && self.analysis.is_active(argument);
         let may_be_copied = !self.analysis.is_active(argument)
             && !matches!(argument, Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_));

@@ -46,7 +46,7 @@ pub use lift::{Lift, Operand};
 pub use lookup::{Associated, Peel};
 pub use operator::{Compound, compare, negate, op};
 pub(crate) use types::tuple_types;
-pub use types::{Has, Id, Pick, Twin, TwinOf};
+pub use types::{Has, Id, Pick, Twin, TwinOf, Twinned};
 pub use value::{Builtin, cast, item, receiver, value};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]

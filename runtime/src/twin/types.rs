@@ -116,5 +116,8 @@ impl<T: ?Sized, M> Pick<false, M> for T {
 /// The twin of `T` if it has one, and else `T`.
 pub type TwinOf<T, const TWIN: bool, M> = <T as Pick<TWIN, M>>::Out;
 
+/// The twin of `T`, which has one.
+pub type Twinned<M, T> = TwinOf<T, true, M>;
+
 /// Turns any type into a path, as struct literals and patterns need.
 pub type Id<T> = T;

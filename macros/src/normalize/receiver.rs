@@ -1,0 +1,36 @@
+//! Spells out the types that `self` and `Self` stand for.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{Path, Type, parse_quote};
+
+pub fn receiver_type(receiver: &syn::Receiver) -> Type {
+    match &receiver.kind {
+        syn::ReceiverKind::Reference(and, lifetime, mutability) => {
+            parse_quote!(#and #lifetime #mutability Self)
+        }
+        syn::ReceiverKind::Typed(_, ty) => (**ty).clone(),
+        _ => parse_quote!(Self),
+    }
+}
+
+/// Spells out `Self`, so that it can be mapped like any other name. `Self::Output` and the like stay.
+pub struct SpellSelf<'a>(pub &'a Path);
+
+impl VisitMut for SpellSelf<'_> {
+    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
+        if ty.path.segments.len() == 1 || ty.path.segments[0].ident != "Self" {
+            visit_mut::visit_type_path_mut(self, ty);
+        }
+    }
+
+    fn visit_path_mut(&mut self, path: &mut Path) {
+        visit_mut::visit_path_mut(self, path);
+        if path.segments.first().is_some_and(|first| first.ident == "Self") {
+            let rest: Vec<_> = path.segments.iter().skip(1).cloned().collect();
+            *path = self.0.clone();
+            path.segments.extend(rest);
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}

@@ -1,0 +1,63 @@
+//! Runs cases so that a panic, a hang or an overflow of the stack names its case.
+
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+use proc_macro2::TokenStream;
+
+use crate::options::Attribute;
+
+/// What rustc gives a macro, less a quarter for its own frames.
+const STACK: usize = 6 << 20;
+/// No measure of speed: only a case that hangs comes near this.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Holds the item that is being expanded.
+#[derive(Clone, Default)]
+pub struct Case(Arc<Mutex<String>>);
+
+impl Case {
+    /// The expansion, which must parse.
+    pub fn expand(&self, attribute: Attribute, options: TokenStream, item: TokenStream) -> TokenStream {
+        let expansion = self.expand_unchecked(attribute, options, item);
+        if let Err(error) = syn::parse2::<syn::File>(expansion.clone()) {
+            panic!("the expansion does not parse: {error}\n{expansion}");
+        }
+        expansion
+    }
+
+    /// For an expansion that may be too deep for syn.
+    pub fn expand_unchecked(
+        &self,
+        attribute: Attribute,
+        options: TokenStream,
+        item: TokenStream,
+    ) -> TokenStream {
+        *self.0.lock().unwrap() = format!("#[{}({options})] {item}", attribute.name());
+        crate::emit::expand(attribute, options, item)
+    }
+}
+
+/// Runs each case on a thread of its name, and then fails with those that did, shortest first.
+pub fn run_all<T: Send + 'static>(
+    cases: impl IntoIterator<Item = (String, impl FnOnce(&Case) -> T + Send + 'static)>,
+) -> Vec<T> {
+    let (mut results, mut failures) = (Vec::new(), Vec::new());
+    for (name, run) in cases {
+        let (case, (sender, receiver)) = (Case::default(), mpsc::channel());
+        let (own, thread) = (case.clone(), std::thread::Builder::new().name(name.clone()).stack_size(STACK));
+        thread.spawn(move || _ = sender.send(run(&own))).unwrap();
+        match receiver.recv_timeout(PATIENCE) {
+            Ok(result) => results.push(result),
+            Err(mpsc::RecvTimeoutError::Timeout) => panic!("{name} hangs on {}", case.0.lock().unwrap()),
+            Err(_) => failures.push(format!("{name} fails on {}", case.0.lock().unwrap())),
+        }
+    }
+    failures.sort_by_key(String::len);
+    assert!(failures.is_empty(), "{} cases failed:\n{}", failures.len(), failures.join("\n"));
+    results
+}
+
+pub fn is_refusal(expansion: &TokenStream) -> bool {
+    expansion.to_string().contains(":: core :: compile_error !")
+}
