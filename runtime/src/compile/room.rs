@@ -19,13 +19,11 @@ impl Default for Room {
 
 impl Room {
     /// Fails if these are past the limit, or if the allocator would refuse what it takes to finish with them.
-    ///
-    /// Memory that is asked for and never touched costs next to nothing.
     pub(super) fn check(&mut self, numbers: usize) -> Result<(), Error> {
         if numbers > self.0 {
             COMPILED_NUMBERS.check(numbers)?;
             self.0 = (numbers + numbers / 8).min(COMPILED_NUMBERS.most);
-            std::hint::black_box(limits::with_capacity::<[u8; BYTES_TO_FINISH]>(self.0)?);
+            limits::foresee(self.0.saturating_mul(BYTES_TO_FINISH))?;
         }
         Ok(())
     }
