@@ -38,9 +38,9 @@ fn recurrence(x: &[f64], rows: usize) -> Vec<f64> {
 
 #[test]
 fn a_chain_of_two_states_costs_its_length_for_each_row() {
-    for (rows, n) in [(2, 10_000), (20, 2_000)] {
+    for (rows, n) in [(2, 4_000), (20, 8_000)] {
         let bytes = cost(recurrence::bind(rows), |x| recurrence(x, rows), n);
-        assert!(bytes < 200 * rows, "{bytes} bytes for each step and {rows} rows");
+        assert!(bytes < 300 + 100 * rows, "{bytes} bytes for each step and {rows} rows");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{Number, is_vectorized};
+use super::lanes::Number;
 use super::math::LANES;
 use super::moves::{Listed, Places, Strided, gather, has_nan, scatter};
 use super::schedule::{Interpreted, Registers, Schedule};
@@ -80,7 +80,7 @@ impl<T: Number> Scratch<T> {
     /// The kernel is verified for the buffers, and this scratch is prepared for the schedule and the block.
     pub(super) unsafe fn run(&mut self, schedule: &Schedule<T>, block: &Block<'_, T>) -> bool {
         #[cfg(target_arch = "x86_64")]
-        if is_vectorized() {
+        if super::lanes::is_vectorized() {
             #[target_feature(enable = "avx2,fma")]
             unsafe fn with_avx2<T: Number>(
                 own: &mut Scratch<T>,
