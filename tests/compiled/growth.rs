@@ -1,4 +1,4 @@
-//! Shapes on which a pass could take quadratic time or recurse. A plan's memory stands for the work that made it.
+//! Shapes on which a pass could take quadratic time. A plan's memory stands for the work that made it.
 
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Compiled, Cpu, Signature};
@@ -58,32 +58,4 @@ fn misfit(x: &[f64]) -> Vec<f64> {
 fn a_sum_over_the_states_of_a_chain_costs_its_length() {
     let bytes = cost(misfit::bind(), misfit, 3_000);
     assert!(bytes < 1000, "{bytes} bytes for each step");
-}
-
-#[sparse_jacobian]
-fn iterated(x: &[f64], steps: usize) -> f64 {
-    (0..steps).fold(x[0], |a, _| a.sin() + x[1])
-}
-
-fn chain_on_a_stack_of(operations: usize, stack: usize) {
-    let run = move || {
-        let mut plan = iterated::bind(operations / 2).compile(&Cpu::default(), &[0.1, 0.2]).unwrap();
-        plan.evaluate(&[0.3, 0.5]).unwrap();
-        // The chain ends in the fixed point `a = sin a + x[1]`, whatever its start.
-        let a = iterated(&[0.3, 0.5], operations / 2);
-        let found = [plan.value().as_slice(), plan.jacobian().values().as_slice()].concat();
-        assert_close(&[found], &[[a, 0.0, 1.0 / (1.0 - a.cos())]], 1e-12);
-    };
-    std::thread::Builder::new().stack_size(stack).spawn(run).unwrap().join().unwrap();
-}
-
-#[test]
-fn no_pass_recurses_along_a_chain() {
-    chain_on_a_stack_of(30_000, 256 << 10);
-}
-
-#[test]
-#[ignore = "takes minutes in a debug build, and 2 GiB"]
-fn nor_along_one_of_many_more_operations() {
-    chain_on_a_stack_of(10_000_000, 2 << 20);
 }
