@@ -132,6 +132,23 @@ fn emulated_evaluation_of_loops_leaves_no_mixture() -> Result<(), Error> {
 
 #[test]
 #[ignore = "needs tests/emulated-cuda/run"]
+fn emulated_parameters_are_never_partly_set() -> Result<(), Error> {
+    let mut plan = loops::bind(1.0, &[0.0; 3]).compile(&Cuda::new(0)?, &POINTS[0])?;
+    let [old, new] = [(1.0, &[0.0; 3][..]), (2.0, &[1.0; 3][..])];
+    let values = [old, new].map(|(gain, shifts)| loops(&POINTS[0], gain, shifts));
+    at_each_call(|successes| {
+        plan.set_parameters(old).unwrap();
+        let has_failed = fails(successes, 1, || plan.set_parameters(new));
+        if plan.evaluate(&POINTS[0]).is_ok() {
+            assert!(values.contains(&plan.value().to_vec().unwrap()), "after {successes} calls");
+        }
+        has_failed
+    });
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs tests/emulated-cuda/run"]
 fn emulated_evaluation_of_arrays_leaves_no_mixture() -> Result<(), Error> {
     let cuda = Cuda::new(0)?;
     let points = [Array::from_slice(&cuda, &POINTS[0])?, Array::from_slice(&cuda, &POINTS[1])?];

@@ -126,16 +126,24 @@ plans! {
     Plan<nested>: |plan, at, hook| plan.evaluate(&nested::bind(at.gain, hook), &at.x)
         => results(&[plan.value()], Some(plan.jacobian()));
     Linearization<model>: |plan, at, hook| plan.evaluate(&model::bind(at.gain, hook), &at.x)
-        => results(&[&plan.value().to_owned(), &plan.jvp(&[1.0; N]).unwrap().to_owned(), plan.vjp(&WEIGHTS).unwrap()], None);
+        => {
+            let [jvp, vjp] = [plan.jvp(&[1.0; N]).unwrap().to_vec(), plan.vjp(&WEIGHTS).unwrap().to_vec()];
+            results(&[plan.value(), &jvp, &vjp], None)
+        };
     HvpPlan<model>: |plan, at, hook| plan.evaluate_lagrangian(&model::bind(at.gain, hook), &at.x, &WEIGHTS)
-        => results(&[&plan.value().to_owned(), &plan.gradient().to_owned(), plan.hvp(&[1.0; N]).unwrap()], None);
+        => {
+            let product = plan.hvp(&[1.0; N]).unwrap().to_vec();
+            results(&[plan.value(), plan.gradient(), &product], None)
+        };
     HessianPlan<model>: |plan, at, hook| plan.evaluate_lagrangian(&model::bind(at.gain, hook), &at.x, &WEIGHTS)
         => results(&[plan.value(), plan.gradient()], Some(plan.hessian()));
-    (Pullback<model>, Vec<f64>): |plan, at, hook| plan.0.evaluate(&model::bind(at.gain, hook), &at.x, &plan.1)
+    (Pullback<model>, Vec<f64>): |plan, at, hook|
+        plan.0.evaluate(&model::bind(at.gain, hook), &at.x, &plan.1)
         => results(&[plan.0.value(), plan.0.input(), plan.0.parameters()], None);
     Compiled<model, Cpu>: |plan, at, _| plan.set_parameters(at.gain).and_then(|()| plan.evaluate(&at.x))
         => results(&[plan.value().as_slice()], Some(plan.jacobian().to_sprs().unwrap().view()));
-    array::Compiled<Vector, Vector, f64>: |plan, at, _| plan.set_parameters(at.gain).and_then(|()| plan.evaluate(at.vector()?))
+    array::Compiled<Vector, Vector, f64>: |plan, at, _|
+        plan.set_parameters(at.gain).and_then(|()| plan.evaluate(at.vector()?))
         => results(&[plan.value().as_slice()], Some(plan.jacobian().to_sprs().unwrap().view()));
 }
 

@@ -16,6 +16,10 @@ use super::{bicolor, columns, differences, symmetric};
 use crate::pattern::Pattern;
 use crate::{Error, limits};
 
+// About what it takes to color a pattern and to work out its recovery.
+const BYTES_PER_ENTRY: usize = 56;
+const BYTES_PER_LINE: usize = 32;
+
 /// Colors for the columns or rows of a sparsity pattern, from which every entry can be recovered.
 ///
 /// Each color stands for one product of the matrix with a seed: the vector that is 1 where that color is
@@ -40,7 +44,8 @@ impl Coloring {
     ///
     /// # Errors
     ///
-    /// If the scheme needs a symmetric pattern, and this is not one, or if it has over 2²⁸ rows or columns.
+    /// If the scheme needs a symmetric pattern, and this is not one. If it has over 2²⁸ rows or columns, or
+    /// if memory is too short.
     pub fn new<N, I: SpIndex, P: SpIndex>(
         pattern: CsMatViewI<'_, N, I, P>,
         scheme: Scheme,
@@ -281,6 +286,12 @@ pub(super) fn checked_pattern<N, I: SpIndex, P: SpIndex>(
 ) -> Result<Pattern, Error> {
     let shape @ (rows, cols) = matrix.shape();
     limits::LINES.check(rows.max(cols))?;
+    limits::foresee(
+        matrix
+            .nnz()
+            .saturating_mul(BYTES_PER_ENTRY)
+            .saturating_add((rows + cols).saturating_mul(BYTES_PER_LINE)),
+    )?;
     let pattern = Pattern::of(matrix);
     if scheme.is_symmetric() {
         if rows != cols {

@@ -19,6 +19,9 @@ use crate::{Device, Error};
 /// Elements between lanes. Without them, the lanes of a grid of 2ⁿ points would compete for one set of a cache.
 const GAP: usize = 32;
 
+/// The least that an entry takes besides its place in the pattern: in lists of positions, a table and the matrix.
+const BYTES_PER_ENTRY: usize = 20;
+
 pub struct Traced<D: Device> {
     /// Its first leaves are the stand-ins for `arguments`.
     flat: Flat<D>,
@@ -109,6 +112,7 @@ impl<D: Device> Traced<D> {
         let columns = spreads(arguments.map(|k| (&self.sources[k][..], self.arguments[k].len())));
         let rows = spreads([(&self.results[..], self.output.len())]);
         let pattern = tracing::info_span!("detect").in_scope(|| self.flat.graph.pattern(&rows, &columns))?;
+        pattern.foresee(BYTES_PER_ENTRY)?;
         let colors = tracing::info_span!("color").in_scope(|| color_columns(&pattern, BLOCK));
         let seeds = Seeds::new(&self.output, &columns, &colors)?;
         let Seeds { lanes, passes, .. } = seeds;

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{ELEMENTS, Graph, Kind, Link, Positions, Run};
-use crate::Error;
 use crate::kernel::{Instruction, Value};
 use crate::number::Op;
+use crate::{Error, limits};
 
 impl Graph {
     /// The tangents of `results` in each of `lanes` directions, given those of the sources in `seeds`.
@@ -50,7 +50,7 @@ impl Graph {
                 }
                 Instruction::Load(link) => {
                     let link = self.links[link].clone();
-                    let (kind, order) = link.in_passes(passes);
+                    let (kind, order) = link.in_passes(passes)?;
                     for (lane, own) in own.iter_mut().enumerate() {
                         let operands =
                             link.operands.iter().map(|&(of, len)| (tangent(of, lane), len * passes));
@@ -137,9 +137,12 @@ impl Graph {
 
 impl Link {
     /// The same link for vectors that hold one pass after another, and the order in which to read its result.
-    fn in_passes(&self, passes: usize) -> (Kind, Positions) {
+    fn in_passes(&self, passes: usize) -> Result<(Kind, Positions), Error> {
         let (len, in_order) = (self.operands[0].1, Positions::identity(self.len() * passes));
-        match &self.kind {
+        if let (Kind::Gather(positions) | Kind::Sum(positions), 2..) = (&self.kind, passes) {
+            limits::foresee(positions.bytes().saturating_mul(passes))?;
+        }
+        Ok(match &self.kind {
             Kind::Gather(positions) => (Kind::Gather(positions.repeated(passes, len)), in_order),
             Kind::Sum(starts) => {
                 let firsts = starts.select(&Positions::identity(self.len())).repeated(passes, len);
@@ -152,6 +155,6 @@ impl Link {
                 let lens: Vec<usize> = self.operands.iter().map(|&(_, len)| len * passes).collect();
                 (self.kind.clone(), Positions::interleaved(&lens, passes))
             }
-        }
+        })
     }
 }

@@ -136,6 +136,10 @@ impl Positions {
         self.runs.last().map_or(0, |run| run.end as usize)
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.runs[..])
+    }
+
     fn run(&self, index: usize) -> (Range<usize>, Run) {
         let Packed { end, start, stride } = self.runs[index];
         let rows = index.checked_sub(1).map_or(0, |before| self.runs[before].end as usize)..end as usize;
