@@ -103,3 +103,25 @@ fn picked(x: &[f64]) -> Vec<f64> {
 fn a_call_of_what_a_macro_gives() {
     agrees(&picked::bind(), picked, &points(1, 3, 1.0, 2.0));
 }
+
+#[differentiable]
+enum Law {
+    #[cfg(not(test))]
+    Absent(f64),
+    Linear {
+        #[cfg(not(test))]
+        absent: f64,
+        slope: f64,
+    },
+}
+
+#[sparse_jacobian]
+fn lawful(x: &[f64]) -> Vec<f64> {
+    let Law::Linear { slope } = Law::Linear { slope: x[0] };
+    vec![slope * x[1]]
+}
+
+#[test]
+fn fields_and_variants_that_are_configured_out() {
+    agrees(&lawful::bind(), lawful, &points(1, 2, 1.0, 2.0));
+}

@@ -1,11 +1,12 @@
 //! How activity spreads through calls, and into the closures and functions that take part in them.
 
+use syn::{Expr, ExprCall, ExprMethodCall};
+
 use super::activity::Solver;
 use super::joins::outcomes;
 use super::{Activity, Origin, VariableId};
 use crate::known;
 use crate::syntax::{RULES, bindings, called_macro, idents, last_name, root};
-use syn::{Expr, ExprCall, ExprMethodCall};
 
 impl<'a> Solver<'a> {
     /// Makes a closure compute with twin types: all its parameters, or those that have no type.

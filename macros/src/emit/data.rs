@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Member, Path, Token, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Path, Token, parse_quote};
 
 use super::signature::with_mode;
-use super::{allow_lints, carrier, hidden};
+use super::{allow_lints, carrier, cfg, hidden};
 use crate::analyze::is_discrete_type;
 use crate::rewrite::{Context, Lookups, Types, twin_name};
 use crate::syntax::{flattened, idents, last_name};
@@ -18,16 +18,22 @@ const DERIVES: [&str; 6] = ["Clone", "Copy", "Debug", "Default", "PartialEq", "P
 struct Variant<'a> {
     /// `::Name`, or nothing for a struct.
     suffix: TokenStream,
+    /// Its `#[cfg]`s.
+    cfg: TokenStream,
     fields: &'a Fields,
 }
 
 pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let variants: Vec<Variant<'_>> = match &item.data {
-        Data::Struct(data) => vec![Variant { suffix: TokenStream::new(), fields: &data.fields }],
+        Data::Struct(data) => vec![Variant::of_struct(&data.fields)],
         Data::Enum(data) => data
             .variants
             .iter()
-            .map(|syn::Variant { ident, fields, .. }| Variant { suffix: quote!(::#ident), fields })
+            .map(|syn::Variant { attrs, ident, fields, .. }| Variant {
+                suffix: quote!(::#ident),
+                cfg: cfg(attrs),
+                fields,
+            })
             .collect(),
         Data::Union(_) => Vec::new(),
     };
@@ -92,9 +98,13 @@ fn derives(attrs: &[Attribute]) -> Vec<Attribute> {
     vec![parse_quote!(#[derive(#(#kept),*)])]
 }
 
-impl Variant<'_> {
-    fn members(&self) -> Vec<Member> {
-        self.fields.members().collect()
+impl<'a> Variant<'a> {
+    fn of_struct(fields: &'a Fields) -> Self {
+        Self { suffix: TokenStream::new(), cfg: TokenStream::new(), fields }
+    }
+
+    fn field_cfgs(&self) -> impl Iterator<Item = TokenStream> {
+        self.fields.iter().map(|field| cfg(&field.attrs))
     }
 
     fn names(&self, prefix: &str) -> Vec<Ident> {
@@ -103,8 +113,8 @@ impl Variant<'_> {
 
     /// A pattern or a literal of the type `owner`.
     fn with(&self, owner: &impl ToTokens, fields: &[impl ToTokens]) -> TokenStream {
-        let (suffix, members) = (&self.suffix, self.members());
-        quote!(#owner #suffix { #(#members: #fields),* })
+        let (suffix, cfgs, members) = (&self.suffix, self.field_cfgs(), self.fields.members());
+        quote!(#owner #suffix { #(#cfgs #members: #fields),* })
     }
 }
 
@@ -112,7 +122,8 @@ fn leaves(variants: &[Variant<'_>]) -> TokenStream {
     let arms = variants.iter().enumerate().map(|(index, variant)| {
         let names = variant.names("field");
         let pattern = variant.with(&quote!(Self), &names);
-        quote!(#pattern => { walk.shape(#index); #(walk.field(__sj::Yield(#names).leaves());)* })
+        let (cfg, cfgs) = (&variant.cfg, variant.field_cfgs());
+        quote!(#cfg #pattern => { walk.shape(#index); #(#cfgs walk.field(__sj::Yield(#names).leaves());)* })
     });
     quote!(fn walk(&mut self, walk: &mut __sj::Walk) { match self { #(#arms)* } })
 }
@@ -122,8 +133,7 @@ fn constructor(twin: &DeriveInput) -> Option<TokenStream> {
     let Data::Struct(syn::DataStruct { fields: fields @ Fields::Unnamed(_), .. }) = &twin.data else {
         return None;
     };
-    let (names, types) =
-        (Variant { suffix: TokenStream::new(), fields }.names("field"), fields.iter().map(|field| &field.ty));
+    let (names, types) = (Variant::of_struct(fields).names("field"), fields.iter().map(|field| &field.ty));
     Some(quote!(#[inline(always)] pub fn __sj_new(#(#names: #types),*) -> Self { Self(#(#names),*) }))
 }
 
@@ -172,9 +182,11 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
             let lifted = variant.with(twin_name, &each(&|copier, name| quote!(#copier::lift(#name))));
             let lowered = variant.with(name, &each(&|copier, name| quote!(#copier::lower(#name, callee))));
             let place = variant.with(twin_name, &places);
-            lift.push(quote!(#pattern => #lifted));
-            lower.push(quote!(#pattern => #lowered));
-            lift_into.push(quote!((#pattern, #place) => { #(#copiers::lift_into(#names, #places);)* }));
+            let (cfg, cfgs) = (&variant.cfg, variant.field_cfgs());
+            lift.push(quote!(#cfg #pattern => #lifted));
+            lower.push(quote!(#cfg #pattern => #lowered));
+            lift_into
+                .push(quote!(#cfg (#pattern, #place) => { #(#cfgs #copiers::lift_into(#names, #places);)* }));
         }
         let own = if is_twin { quote!(#twin_name #twin_arguments) } else { quote!(#name #arguments) };
         quote! {

@@ -1,5 +1,10 @@
 //! The twin of an impl of an operator, or of another trait that is not the user's.
 
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{ImplItem, ItemImpl, Path, Type};
+
 use super::hidden;
 use super::signature::{helper_roles, inline, twin_function, with_mode};
 use super::twin_type::{if_twinned, may_have_twin, twin_type};
@@ -9,10 +14,6 @@ use crate::known;
 use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::last_name;
 use crate::twin::Source;
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{ImplItem, ItemImpl, Path, Type};
 
 /// The same trait, implemented again for the twin types.
 pub fn twin(item: &ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {

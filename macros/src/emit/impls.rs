@@ -56,8 +56,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
     for (method, [entry, helper]) in methods(&block.item).zip(options) {
         items.extend(entry.iter().chain(&helper).filter_map(Options::mention));
         let slopes = helper.map(|options| options.slopes).unwrap_or_default();
-        let cfg = method.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        let cfg = quote!(#(#cfg)*);
+        let cfg = super::cfg(&method.attrs);
         if let Some(options) = &entry {
             let (marker, bound) = block.bound_method(method, options, &mut lookups, errors);
             markers.extend(marker);

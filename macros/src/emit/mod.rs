@@ -134,7 +134,7 @@ fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<Tok
     if Attribute::is_among(attrs) {
         return None;
     }
-    if attrs.iter().any(|attr| attr.path().is_ident("cfg")) {
+    if !cfg(attrs).is_empty() {
         let runtime = &context.runtime;
         attrs.push(syn::parse_quote!(#[#runtime::differentiable]));
         return None;
@@ -159,6 +159,11 @@ fn head(item: &Item) -> TokenStream {
     let is_attribute =
         |token: &proc_macro2::TokenTree| matches!(token.to_string().chars().next(), Some('#' | '['));
     item.to_token_stream().into_iter().skip_while(is_attribute).take(2).collect()
+}
+
+/// The `#[cfg]`s among `attrs`, for all that is generated from their owner.
+fn cfg(attrs: &[syn::Attribute]) -> TokenStream {
+    attrs.iter().filter(|attr| attr.path().is_ident("cfg")).map(ToTokens::to_token_stream).collect()
 }
 
 /// Generated code is not the user's to tidy.

@@ -1,11 +1,12 @@
 //! How a call with differentiated arguments reaches a method of a receiver that stays constant.
 
-use super::signature::{can_take_active, forwarded, is_clone, with_mode};
-use crate::syntax::{idents, prefixed};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, ReturnType, Signature, Type, parse_quote};
+
+use super::signature::{can_take_active, forwarded, is_clone, with_mode};
+use crate::syntax::{idents, prefixed};
 
 /// Whether a method can be handed differentiated values while its receiver stays constant.
 ///

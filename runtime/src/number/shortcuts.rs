@@ -19,10 +19,10 @@ const SCREW: &str = "a screw motion that may not turn; interpolate the rotation 
 
 /// Whether `site` lies in one of these files of the crate `owner`.
 fn lies_in(site: &Location<'_>, owner: &str, files: &[&str]) -> bool {
-    // From the end, a path is the file, its module's folder, `src`, and the crate's folder.
+    // From the end, a path is the file, its module's folder, `src`, and the crate's folder or its revision in that.
     let mut parts = site.file().rsplit(['/', '\\']);
     parts.next().is_some_and(|file| files.contains(&file))
-        && parts.nth(2).is_some_and(|name| name.contains(owner))
+        && parts.skip(2).take(2).any(|name| name.contains(owner))
 }
 
 /// The shortcut that is taken where the method `test` finds `a` to be about `b`.

@@ -17,6 +17,8 @@ use crate::twin::{Peel, Raised};
 
 type Stored<T, M, R, C, S> = Matrix<Active<T, M>, R, C, S>;
 type Owned<T, M, R, C> = OMatrix<Active<T, M>, R, C>;
+type Polar<T, M, R, C> = (Owned<T, M, R, R>, Owned<T, M, R, C>);
+type Receiver<'a, A> = Raised<Spectrum<'a, A>>;
 
 /// A matrix whose decomposition is asked for.
 pub struct Spectrum<'a, A> {
@@ -27,7 +29,7 @@ pub struct Spectrum<'a, A> {
 
 impl<'a, T: Primitive, M: Mode, R: Dim, C: Dim, S> Peel<'a, Stored<T, M, R, C, S>> {
     /// The receiver of a decomposition.
-    pub fn spectral(self, with_vectors: bool) -> Raised<Spectrum<'a, Stored<T, M, R, C, S>>> {
+    pub fn spectral(self, with_vectors: bool) -> Receiver<'a, Stored<T, M, R, C, S>> {
         Raised(Spectrum { matrix: self.0, with_vectors })
     }
 }
@@ -75,7 +77,7 @@ where
     }
 
     #[track_caller]
-    pub fn polar(&self) -> (Owned<T, M, R, R>, Owned<T, M, R, C>)
+    pub fn polar(&self) -> Polar<T, M, R, C>
     where
         DefaultAllocator: Allocator<R, R> + Allocator<C, R>,
     {
