@@ -13,11 +13,11 @@ pub(crate) struct Limit {
 const SPLIT: &str = "split it into smaller ones";
 
 // These three count reals.
-pub(crate) const UNKNOWNS: Limit = Limit::new(1 << 28, "unknowns", SPLIT);
+pub(crate) const UNKNOWNS: Limit = Limit::new(1 << 27, "unknowns", SPLIT);
 pub(crate) const PARAMETERS: Limit =
-    Limit::new(1 << 28, "parameters", "take those that never change out of `parameters(..)`");
+    Limit::new(1 << 27, "parameters", "take those that never change out of `parameters(..)`");
 pub(crate) const OUTPUTS: Limit =
-    Limit::new(1 << 28, "outputs", "check `outputs(..)`, or split it into smaller ones");
+    Limit::new(1 << 27, "outputs", "check `outputs(..)`, or split it into smaller ones");
 
 /// In a Jacobian or a Hessian. A holomorphic function's entry counts as four.
 pub(crate) const ENTRIES: Limit = Limit::new(
@@ -29,7 +29,7 @@ pub(crate) const ENTRIES: Limit = Limit::new(
 
 /// In one recording of any kind, its unknowns and parameters included.
 pub(crate) const OPERATIONS: Limit = Limit::new(
-    1 << 29,
+    1 << 28,
     "recorded operations",
     "look for a loop over all pairs of unknowns, or split it into smaller ones",
 );
@@ -111,22 +111,10 @@ pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
     Ok(collected)
 }
 
-/// Makes room in a full list of a recording, which may never hold more than [`OPERATIONS`].
-pub(crate) fn grow<T>(items: &mut Vec<T>) -> Result<(), Error> {
-    growing(items.len(), &[1.0, 0.125], |more| reserve_exact(items, more))
-}
-
-/// Has `reserve` add to a recording's `len` the first of these shares of that for which there is memory.
-pub(crate) fn growing(
-    len: usize,
-    shares: &[f64],
-    mut reserve: impl FnMut(usize) -> Result<(), Error>,
-) -> Result<(), Error> {
+/// How many items to add to a full list of a recording, if that is to grow by `factor` and stay within the limit.
+pub(crate) fn growth(len: usize, factor: usize) -> Result<usize, Error> {
     OPERATIONS.check(len + 1)?;
-    let more = |share: f64| ((share * len as f64) as usize).max(16).min(OPERATIONS.most - len);
-    shares[1..]
-        .iter()
-        .fold(reserve(more(shares[0])), |outcome, &share| outcome.or_else(|_| reserve(more(share))))
+    Ok(len.max(16).saturating_mul(factor - 1).min(OPERATIONS.most - len))
 }
 
 /// Fails unless this much memory could be had now. It stands before work that allocates in many places.

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::Error;
+use crate::{Error, limits};
 
 /// The stamp of no run. Those of runs are odd.
 const NO_RUN: u32 = 0;
@@ -62,7 +62,8 @@ pub(crate) fn makes_room(reserve: impl FnOnce() -> Result<(), Error>) -> bool {
 /// Appends to a list that grows with the operations, unless there is no room.
 #[inline]
 pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> bool {
-    let fits = items.len() < items.capacity() || makes_room(|| crate::limits::grow(items));
+    let fits = items.len() < items.capacity()
+        || makes_room(|| limits::reserve_exact(items, limits::growth(items.len(), 2)?));
     if fits {
         items.push(item);
     }
@@ -111,5 +112,33 @@ impl Stamped {
         }
         let (stamp, own) = ((self.0 >> 32) as u32, STAMP.get());
         if (stamp == own) | is_common { self.unchecked() } else { smuggled() }
+    }
+}
+
+/// Checks ids with no branch, for a run that looks nothing up by them before its end.
+#[derive(Default)]
+pub(crate) struct Audit {
+    own: u64,
+    /// The bits in which any id has differed from that.
+    differences: u64,
+}
+
+impl Audit {
+    pub(crate) const IDLE: Self = Self { own: 0, differences: 0 };
+
+    /// For the run in progress.
+    pub(crate) fn start() -> Self {
+        Self { own: Stamped::own(0).0, differences: 0 }
+    }
+
+    /// Notes two ids, and gives a new one of the run.
+    #[inline(always)]
+    pub(crate) fn derive(&mut self, [a, b]: [Stamped; 2], id: u32) -> Stamped {
+        self.differences |= (a.0 ^ self.own) | (b.0 ^ self.own);
+        Stamped(self.own | u64::from(id))
+    }
+
+    pub(crate) fn verdict(&self) -> Result<(), Error> {
+        if self.differences >> 32 == 0 { Ok(()) } else { Err(Error::ForeignValue) }
     }
 }

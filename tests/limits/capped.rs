@@ -151,7 +151,7 @@ fn memory_that_runs_out_below_the_limits_is_an_error() {
     within(80, || {
         let f = dense::bind(Kind::PrefixSums);
         // First for the recording's outputs, then for the duals, and then for the entries.
-        for (inputs, outputs) in [(2, 1 << 28), (2, 600_000), (2_000, 2_000)] {
+        for (inputs, outputs) in [(2, 1 << 27), (2, 600_000), (2_000, 2_000)] {
             says(f.outputs(outputs).prepare(&point(inputs)), "could not be allocated");
         }
     });

@@ -18,8 +18,8 @@ fn arrow(x: &[f64], y: &mut [f64]) {
 
 #[test]
 fn an_absurd_number_of_outputs() {
-    for outputs in [(1 << 28) + 1, usize::MAX / 2 + 1, usize::MAX] {
-        let (f, x, words) = (arrow::bind().outputs(outputs), [1.0], "268435456 outputs; check `outputs(..)`");
+    for outputs in [(1 << 27) + 1, usize::MAX / 2 + 1, usize::MAX] {
+        let (f, x, words) = (arrow::bind().outputs(outputs), [1.0], "134217728 outputs; check `outputs(..)`");
         says(f.jacobian(&x), words);
         says(f.compile(&Cpu::default(), &x), words);
         says(f.jvp(&x, &x), words);
@@ -30,7 +30,7 @@ fn an_absurd_number_of_outputs() {
 #[test]
 fn an_absurd_pattern() {
     let options = Options::default().pattern(&CsMat::<f64>::empty(CSC, usize::MAX / 2));
-    says(arrow::bind().outputs(1).prepare_with(&[1.0], options), "268435456 outputs");
+    says(arrow::bind().outputs(1).prepare_with(&[1.0], options), "134217728 outputs");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn too_many_unknowns() {
     fn first(x: &[f32]) -> f32 {
         x[0]
     }
-    says(first::bind().gradient(&vec![0.0; (1 << 28) + 1]), "268435456 unknowns");
+    says(first::bind().gradient(&vec![0.0; (1 << 27) + 1]), "134217728 unknowns");
 }
 
 #[test]

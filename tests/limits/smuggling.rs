@@ -115,3 +115,23 @@ fn constants_may_be_kept() {
         assert_eq!(f.compile(&Cpu::default(), &X).unwrap().value().to_vec().unwrap(), [12.0]);
     }
 }
+
+/// Only nalgebra's bounds let a number leave its thread.
+#[cfg(feature = "nalgebra")]
+#[test]
+fn a_run_on_another_thread_catches_one_too() {
+    fn shared<F: Float + Send + 'static>(number: F) -> F {
+        static SHARED: std::sync::Mutex<Option<Box<dyn Any + Send>>> = std::sync::Mutex::new(None);
+        let earlier = SHARED.lock().unwrap().replace(Box::new(number));
+        earlier.and_then(|earlier| earlier.downcast_ref().copied()).unwrap_or(number)
+    }
+
+    #[sparse_jacobian]
+    fn shares(x: &[f64]) -> f64 {
+        shared(x[0]) * x[1]
+    }
+
+    let gradient = || std::thread::spawn(|| shares::bind().gradient(&X)).join().unwrap();
+    assert_eq!(gradient().unwrap(), [3.0, 2.0]);
+    says(gradient(), CAUGHT);
+}

@@ -85,8 +85,8 @@ impl Graph {
     pub(super) fn check_density(&self, outputs: &[Node]) -> Result<(), Error> {
         check_density((outputs.len(), self.inputs), |draw| {
             let mut bits = Bits::new(draw, self.inputs, self.len())?;
-            for &kind in &self.kinds[1 + self.inputs..] {
-                let [a, b] = match kind {
+            for index in 1 + self.inputs..self.len() {
+                let [a, b] = match self.kind(index) {
                     Kind::Union(a, b) => [a, b],
                     Kind::Choice(choice) => self.choices[choice as usize].outcomes.map(|arm| arm.node),
                     Kind::Leaf | Kind::Known(_) => [Node::CONSTANT; 2],

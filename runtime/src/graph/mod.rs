@@ -9,6 +9,7 @@ mod nodes;
 mod reach;
 mod running_sums;
 mod speculation;
+mod tables;
 mod tape;
 mod trace;
 

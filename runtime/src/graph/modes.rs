@@ -167,16 +167,16 @@ impl Mode for Trace {
 
 #[inline(never)]
 fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped) {
-    let mut arguments =
-        [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
-    let result = current(|recording| {
+    current(|recording| {
+        let mut arguments =
+            [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
         if !recording.path.is_empty() {
             arguments[..op.arity()].iter_mut().for_each(|argument| *argument = recording.read(*argument));
         }
         // With no tape, the numbers have outlived their run.
-        let Some(tape) = &mut recording.tape else { return Recorded::constant(f64::NAN) };
+        let Some(tape) = &mut recording.tape else { return (f64::NAN, Trace::zero::<f64>()) };
         let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
-        tape.apply(op, arguments, single)
-    });
-    (result.value, result.id())
+        let result = tape.apply(op, arguments, single);
+        (result.value, result.id())
+    })
 }

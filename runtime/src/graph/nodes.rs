@@ -74,6 +74,22 @@ pub(super) enum Kind {
     Known(u32),
 }
 
+/// A [`Kind`] in two words. The parts of a union have no flags, so a flag in the first marks the other kinds.
+#[derive(Clone, Copy)]
+struct Packed(u32, u32);
+
+impl Kind {
+    #[inline(always)]
+    fn packed(self) -> Packed {
+        match self {
+            Self::Leaf => Packed(INERT, 0),
+            Self::Union(a, b) => Packed(a.0, b.0),
+            Self::Choice(index) => Packed(CHOICE, index),
+            Self::Known(index) => Packed(CHOICE | INERT, index),
+        }
+    }
+}
+
 /// A variable that an arm has assigned to: what it holds for each outcome of a condition.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
@@ -83,23 +99,41 @@ pub(super) struct Choice {
 
 #[derive(Default)]
 pub(crate) struct Graph {
-    pub(super) kinds: Vec<Kind>,
+    kinds: Vec<Packed>,
     pub(super) choices: Vec<Choice>,
     pub(super) inputs: usize,
 }
 
 impl Graph {
     pub(crate) fn new(inputs: usize) -> Result<Self, Error> {
-        Ok(Self { kinds: limits::filled(Kind::Leaf, inputs + 1)?, choices: Vec::new(), inputs })
+        Ok(Self { kinds: limits::filled(Kind::Leaf.packed(), inputs + 1)?, choices: Vec::new(), inputs })
     }
 
     pub(super) fn len(&self) -> usize {
         self.kinds.len()
     }
 
+    #[inline(always)]
+    pub(super) fn kind(&self, index: usize) -> Kind {
+        match self.kinds[index] {
+            Packed(a @ ..=INDEX, b) => Kind::Union(Node(a), Node(b)),
+            Packed(INERT, _) => Kind::Leaf,
+            Packed(CHOICE, choice) => Kind::Choice(choice),
+            Packed(_, set) => Kind::Known(set),
+        }
+    }
+
+    pub(super) fn replace(&mut self, index: usize, kind: Kind) {
+        self.kinds[index] = kind.packed();
+    }
+
     /// Without room the run is halted, and its graph means nothing.
     fn push(&mut self, kind: Kind, flags: u32) -> Node {
-        if run::push(&mut self.kinds, kind) { Node((self.len() - 1) as u32 | flags) } else { Node::STEPPED }
+        if run::push(&mut self.kinds, kind.packed()) {
+            Node((self.len() - 1) as u32 | flags)
+        } else {
+            Node::STEPPED
+        }
     }
 
     /// The node that the inputs of both `a` and `b` reach.
@@ -124,7 +158,7 @@ impl Graph {
 
     #[inline]
     fn parts(&self, node: Node) -> Option<[Node; 2]> {
-        if let Kind::Union(older, newer) = self.kinds[node.index()] { Some([older, newer]) } else { None }
+        if let Kind::Union(older, newer) = self.kind(node.index()) { Some([older, newer]) } else { None }
     }
 
     pub(super) fn choose(&mut self, choice: Choice) -> Node {
@@ -136,9 +170,7 @@ impl Graph {
     }
 
     pub(super) fn choice(&self, node: Node) -> Option<Choice> {
-        match self.kinds.get(node.index()) {
-            Some(&Kind::Choice(index)) if node.is_choice() => Some(self.choices[index as usize]),
-            _ => None,
-        }
+        let Kind::Choice(index) = node.is_choice().then(|| self.kind(node.index()))? else { return None };
+        Some(self.choices[index as usize])
     }
 }

@@ -28,7 +28,7 @@ impl Graph {
                 credit += isize::from(seen_before);
                 if credit > 0
                     && seen_before
-                    && matches!(reach.graph.kinds[index], Kind::Union(..) | Kind::Choice(_))
+                    && matches!(reach.graph.kind(index), Kind::Union(..) | Kind::Choice(_))
                 {
                     credit -= STEPS_PER_REMEMBERED * reach.remember(index, &mut aside);
                 }
@@ -49,7 +49,7 @@ struct Reach {
 impl Reach {
     #[inline(always)]
     fn expand(&self, index: usize, search: &mut Search) {
-        match self.graph.kinds[index] {
+        match self.graph.kind(index) {
             Kind::Leaf => search.found.push(index as u32),
             Kind::Union(a, b) => {
                 search.push(a);
@@ -70,7 +70,7 @@ impl Reach {
             self.expand(next, search);
             steps += 1;
         }
-        self.graph.kinds[index] = Kind::Known(self.known.len() as u32);
+        self.graph.replace(index, Kind::Known(self.known.len() as u32));
         self.known.push(search.found[..].into());
         steps
     }

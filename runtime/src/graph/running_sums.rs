@@ -4,7 +4,8 @@
 
 use smallvec::SmallVec;
 
-use super::tape::{Kind, Tape, remember};
+use super::tables::remember;
+use super::tape::{Kind, Tape};
 use super::{Node, Recorded};
 use crate::number::Op;
 

@@ -1,15 +1,16 @@
-//! The operations of one run, each once, with branches on values as selects.
-
-use std::hash::Hash;
+//! The operations of one run, with duplicates merged, and branches on values as selects.
 
 use rustc_hash::FxHashMap;
 
+use super::tables::{Recent, remember};
 use super::{Node, Recorded, Site};
 use crate::number::{Callee, Op, UnaryOp};
 use crate::{Error, limits, run};
 
 /// How many users of a node are searched for a duplicate before a hash table takes over.
 const CHAINED_USERS: usize = 12;
+/// Stands for the latest user once it has.
+const CROWDED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -83,7 +84,7 @@ pub(crate) struct Tape {
     /// For each node, its latest user, and the next user of its own newest argument.
     /// A duplicate is nearly always close by, so this is much quicker than hashing.
     users: Vec<[u32; 2]>,
-    crowded: FxHashMap<(Op, [Node; 3]), u32>,
+    crowded: Recent<(Op, [Node; 3]), u32>,
     constants: FxHashMap<u64, Node>,
     /// What `as_sum` has made of selects.
     pub(super) summed: FxHashMap<Node, Node>,
@@ -139,13 +140,14 @@ impl Tape {
     ///
     /// Its steps are larger than a `Vec`'s, since copying costs more than room that is never touched.
     fn grow(&mut self, len: usize) -> Result<(), Error> {
-        limits::growing(len, &[7.0, 1.0, 0.125], |more| {
-            let more = len + more - self.entries.len();
+        let mut by = |factor| {
+            let more = len + limits::growth(len, factor)? - self.entries.len();
             limits::reserve_exact(&mut self.entries, more)
                 .and_then(|()| limits::reserve_exact(&mut self.values, more))
                 .and_then(|()| limits::reserve_exact(&mut self.users, more))
                 .inspect_err(|_| self.shrink())
-        })
+        };
+        by(8).or_else(|_| by(2))
     }
 
     fn shrink(&mut self) {
@@ -224,7 +226,7 @@ impl Tape {
             let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
             let index = self.push(Kind::Apply(op), words, own);
             if is_crowded {
-                remember(&mut self.crowded, (op, words), index as u32);
+                self.crowded.insert((op, words), index as u32);
             } else if index != 0 {
                 self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
             }
@@ -235,23 +237,36 @@ impl Tape {
 
     /// An earlier entry that is the same, or else whether `newest` has too many users to chain another.
     #[inline(always)]
-    fn find(&self, op: Op, words: [Node; 3], newest: usize) -> Result<usize, bool> {
+    fn find(&mut self, op: Op, words: [Node; 3], newest: usize) -> Result<usize, bool> {
         let mut user = self.users[newest][0] as usize;
-        for _ in 0..CHAINED_USERS {
-            if user == 0 {
-                return Err(false);
+        if user != CROWDED as usize {
+            for _ in 0..CHAINED_USERS {
+                if user == 0 {
+                    return Err(false);
+                }
+                let entry = &self.entries[user];
+                if entry.words[0] == words[0]
+                    && entry.words[1] == words[1]
+                    && entry.words[2] == words[2]
+                    && entry.kind == Kind::Apply(op)
+                {
+                    return Ok(user);
+                }
+                user = self.users[user][1] as usize;
             }
-            let entry = &self.entries[user];
-            if entry.words[0] == words[0]
-                && entry.words[1] == words[1]
-                && entry.words[2] == words[2]
-                && entry.kind == Kind::Apply(op)
-            {
-                return Ok(user);
-            }
-            user = self.users[user][1] as usize;
+            self.crowd(newest);
         }
         self.crowded.get(&(op, words)).map(|&index| index as usize).ok_or(true)
+    }
+
+    /// Moves a node's users from their chain to the hash table.
+    #[cold]
+    fn crowd(&mut self, node: usize) {
+        let mut user = std::mem::replace(&mut self.users[node][0], CROWDED);
+        while let Entry { kind: Kind::Apply(op), words, .. } = self.entries[user as usize] {
+            self.crowded.insert((op, words), user);
+            user = self.users[user as usize][1];
+        }
     }
 
     /// The test, and the numbers where it holds and where not, if `node` is a select.
@@ -270,14 +285,5 @@ impl Tape {
 
     pub(super) fn not(&mut self, test: Recorded) -> Recorded {
         self.apply(Op::EQUALS, [test, Recorded::constant(0.0), test], false)
-    }
-}
-
-/// Inserts into a table that grows with the operations, unless there is no room.
-pub(super) fn remember<K: Hash + Eq, V>(table: &mut FxHashMap<K, V>, key: K, value: V) {
-    let len = table.len();
-    let no_memory = |_| limits::out_of_memory::<(K, V)>(2 * len);
-    if len < table.capacity() || run::makes_room(|| table.try_reserve(1).map_err(no_memory)) {
-        table.insert(key, value);
     }
 }

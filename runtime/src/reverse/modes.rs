@@ -48,25 +48,28 @@ impl Link {
             (_, false) => self,
             (false, _) => other,
             _ if self.slot == other.slot => Self { slope: self.slope + other.slope, ..self },
-            _ => Self::to(step(self, other)),
+            _ => step(self, other),
         }
     }
 }
 
-/// A new slot for the sum of two derivatives.
+/// A new slot for the sum of two derivatives. Even a constant one must have the stamp of this run.
 #[inline]
-fn step(a: Link, b: Link) -> u32 {
+fn step(a: Link, b: Link) -> Link {
     current(|tape| {
         crate::number::check_thread(tape.inputs > 0);
-        tape.write_step(Step { from: [a.slot(), b.slot()], slopes: [a.slope, b.slope] })
+        let from = [a.slot.unchecked(), b.slot.unchecked()];
+        let slot = tape.write_step(Step { from, slopes: [a.slope, b.slope] });
+        Link { slot: tape.audit.derive([a.slot, b.slot], slot), slope: 1.0 }
     })
 }
 
-/// Notes the term `coefficient * a * b` of `result`.
+/// Notes the term `coefficient * a * b` of `result`, whose step has read both.
 #[inline]
-fn bend(result: u32, [a, b]: [Link; 2], coefficient: impl Real) {
+fn bend(result: Link, [a, b]: [Link; 2], coefficient: impl Real) {
     let coefficient = a.times(coefficient).times(b.slope).slope;
-    current(|tape| tape.write_bend(Bend { result, factors: [a.slot(), b.slot()], coefficient }));
+    let (result, factors) = (result.slot.unchecked(), [a.slot.unchecked(), b.slot.unchecked()]);
+    current(|tape| tape.write_bend(Bend { result, factors, coefficient }));
 }
 
 /// The mode that writes a tape. That of second order has to know each operation by name.
@@ -122,7 +125,7 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
 fn product<T: Real>(a: Link, at_a: T, b: Link, at_b: T) -> Link {
     let result = step(a.times(at_b), b.times(at_a));
     bend(result, [a, b], 1.0);
-    Link::to(result)
+    result
 }
 
 /// Any operation, by the table.
@@ -143,7 +146,7 @@ fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]
     let slopes = Jet::slopes(op, values, links.map(Link::varies), value);
     let [left, right] = [0, 1].map(|k| match slopes[k] {
         Some(slope) if links[k].varies() => links[k].times(slope.value),
-        _ => Link::CONSTANT,
+        _ => Link::to(0),
     });
     let mut result = None;
     for [first, second] in PAIRS.into_iter().filter(|&[first, _]| links[first].varies()) {
@@ -156,5 +159,5 @@ fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]
             );
         }
     }
-    Active { value, tangent: result.map_or_else(|| left.plus(right), Link::to) }
+    Active { value, tangent: result.unwrap_or_else(|| left.plus(right)) }
 }

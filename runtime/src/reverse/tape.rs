@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 
 use super::Taping;
 use crate::number::{Active, Real};
+use crate::run::Audit;
 use crate::{Error, limits, run};
 
 /// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
@@ -40,6 +41,7 @@ pub(crate) struct Tape {
     settled: [usize; 2],
     /// Whether the shape is the same as when that was last asked.
     kept_shape: bool,
+    pub(super) audit: Audit,
 }
 
 thread_local! {
@@ -68,6 +70,7 @@ impl Tape {
         written: [0; 2],
         settled: [0; 2],
         kept_shape: false,
+        audit: Audit::IDLE,
     };
 
     /// Starts afresh with this many inputs, and takes down what `twin` does. It and [`Self::finish`] are one [`run`](run::run).
@@ -80,7 +83,7 @@ impl Tape {
             }
         }
 
-        (self.inputs, self.written) = (inputs, [0; 2]);
+        (self.inputs, self.written, self.audit) = (inputs, [0; 2], Audit::start());
         current(|tape| std::mem::swap(tape, self));
         (Lent(self), twin()).1
     }
@@ -108,6 +111,7 @@ impl Tape {
         &mut self,
         outputs: &[Active<T, Taping<SECOND_ORDER>>],
     ) -> Result<(), Error> {
+        self.audit.verdict()?;
         self.outputs = outputs.len();
         for link in outputs.iter().map(|output| output.tangent) {
             self.write_step(Step { from: [link.slot(), 0], slopes: [link.slope, 1.0] });
