@@ -1,0 +1,154 @@
+//! Judges one program in every mode. The generated crate has this as a module.
+
+mod modes;
+mod oracle;
+#[path = "../../support/random.rs"]
+pub mod random;
+
+use bytemuck::Pod;
+use sparse_jacobian::coloring::Scheme;
+use sparse_jacobian::{Element, Error, Function, Parameters, Signature};
+
+use modes::{Mode, Outcome, Real, Report, narrowed, widened};
+use oracle::{Plain, Point, Truth, difference, singles};
+use random::Random;
+
+const POINTS: usize = 5;
+const ATTEMPTS: usize = 60;
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Agrees,
+    /// Too few points were found at which differences hold.
+    Unjudged,
+    Disagrees(String),
+}
+
+/// A program's `plain`: its input, `t` and `p`.
+type Called<E, R> = fn(&[E], R, &[R]) -> Vec<E>;
+
+/// `wide` is the oracle's copy of `own`. `n` is the length of the input and of `p`.
+pub fn program<E: Element, Wide: Pod, S, F: Function<S>>(
+    seed: u64,
+    n: usize,
+    moves: bool,
+    wide: Called<Wide, f64>,
+    own: Called<E, S::Real>,
+    bind: fn(S::Real, &'static [S::Real]) -> F,
+) -> Verdict
+where
+    S: Signature<Real: Real> + for<'a> Signature<Input<'a> = &'a [E]>,
+    (S::Real, &'static [S::Real]): Parameters<S::Real>,
+{
+    let Some(truths) = truths_for(seed, n, wide, own) else { return Verdict::Unjudged };
+    let case = Case { truths: &truths, moves, is_single: size_of::<S::Real>() == 4 };
+    case.verdict(&|mode, report| modes::run(bind, mode, &truths, report))
+}
+
+fn truths_for<R: Real, E: Pod, Wide: Pod>(
+    seed: u64,
+    n: usize,
+    wide: Called<Wide, f64>,
+    own: Called<E, R>,
+) -> Option<Vec<Truth>> {
+    let wide: Plain = &|x, given| widened::<f64, _>(&wide(bytemuck::cast_slice(x), given[0], &given[1..]));
+    let own: Plain = &|x, given| {
+        widened::<R, E>(&own(narrowed::<R, E>(x), R::narrowed(given[0]), narrowed::<R, R>(&given[1..])))
+    };
+    let (random, reals) = (&mut Random::new(!seed), n * size_of::<E>() / size_of::<R>());
+    let attempt = |_| {
+        let point = Point { x: singles(random, reals), parameters: singles(random, n + 1) };
+        // Where rounding to `f32` changes the path, the copy is another function.
+        let [own, wide_value] = [own, wide].map(|f| f(&point.x, &point.parameters));
+        difference(&own, &wide_value, 3e-6).is_none().then(|| oracle::truth(wide, point, random))?
+    };
+    Some((0..ATTEMPTS).filter_map(attempt).take(POINTS).collect::<Vec<_>>()).filter(|t| t.len() == POINTS)
+}
+
+struct Case<'a> {
+    truths: &'a [Truth],
+    /// Whether a plan that cannot grow may refuse the points after its first.
+    moves: bool,
+    is_single: bool,
+}
+
+impl Case<'_> {
+    fn modes(&self) -> Vec<Mode> {
+        let mut modes = vec![Mode::Compiled, Mode::Interpreted];
+        for grow in [false, true].into_iter().filter(|&grow| self.moves || !grow) {
+            let schemes = [Scheme::Columns, Scheme::Rows, Scheme::Bicolor];
+            modes.extend(schemes.map(|scheme| Mode::Jacobian { scheme, grow }));
+            modes.push(Mode::Hessian { grow });
+        }
+        #[cfg(feature = "cuda")]
+        modes.push(Mode::Cuda);
+        modes
+    }
+
+    fn verdict(&self, run: &dyn Fn(Mode, Report) -> Result<(), Error>) -> Verdict {
+        let mut faults = Vec::new();
+        for mode in self.modes() {
+            let mut found = Vec::new();
+            let ended = run(mode, &mut |outcome| found.push(outcome));
+            let mut judged = found.into_iter().zip(self.truths).enumerate().map(|(k, (outcome, truth))| {
+                self.judge(mode, outcome, truth).map_err(|fault| format!("at point {k}, {fault}"))
+            });
+            if let Err(fault) = ended.map_err(|error| error.to_string()).and(judged.try_for_each(|r| r)) {
+                faults.push(format!("{mode:?}: {fault}"));
+            }
+        }
+        if faults.is_empty() { Verdict::Agrees } else { Verdict::Disagrees(faults.join("\n")) }
+    }
+
+    fn judge(&self, mode: Mode, outcome: Result<Outcome, Error>, truth: &Truth) -> Result<(), String> {
+        let grows = matches!(mode, Mode::Jacobian { grow: true, .. } | Mode::Hessian { grow: true });
+        let Outcome { value, entries } = match outcome {
+            Err(Error::PatternChanged { .. } | Error::NotCompilable { .. }) if self.moves && !grows => {
+                return Ok(());
+            }
+            outcome => outcome.map_err(|error| error.to_string())?,
+        };
+        let [for_values, for_slopes, for_curvature] =
+            if self.is_single { [5e-5, 1e-3, 5e-3] } else { [1e-10, 1e-6, 2e-4] };
+        compare("the value", &value, &truth.value, for_values)?;
+
+        if let Mode::Hessian { .. } = mode {
+            let mut product = vec![0.0; truth.direction.len()];
+            entries.iter().for_each(|&(i, j, entry)| product[i] += entry * truth.direction[j]);
+            return compare("the Hessian's product", &product, &truth.curvature, for_curvature);
+        }
+        let mut stored = vec![vec![None; truth.point.x.len()]; value.len()];
+        entries.iter().for_each(|&(i, j, entry)| stored[i][j] = Some(entry));
+        for (i, (row, expected)) in stored.iter().zip(&truth.jacobian).enumerate() {
+            if let Some(j) = (0..row.len()).find(|&j| row[j].is_none() && expected[j].abs() > 1e-9) {
+                return Err(format!("the pattern lacks ({i}, {j}), which is {}", expected[j]));
+            }
+            let row: Vec<_> = row.iter().map(|entry| entry.unwrap_or(0.0)).collect();
+            compare(&format!("row {i}"), &row, expected, for_slopes)?;
+        }
+        Ok(())
+    }
+}
+
+fn compare(what: &str, found: &[f64], expected: &[f64], tolerance: f64) -> Result<(), String> {
+    let fault = |k| format!("{what} has {:?} at {k}, and not {:?}", found.get(k), expected.get(k));
+    difference(found, expected, tolerance).map(fault).map_or(Ok(()), Err)
+}
+
+/// The `main` of the generated crate, which takes a seed.
+#[allow(dead_code, reason = "only that crate calls it")]
+pub fn main(judge: fn(u64) -> Verdict) {
+    std::thread::spawn(|| {
+        std::thread::sleep(std::time::Duration::from_secs(600));
+        eprintln!("it hangs");
+        std::process::exit(1);
+    });
+    match judge(std::env::args().nth(1).unwrap().parse().unwrap()) {
+        Verdict::Agrees => println!("agrees"),
+        Verdict::Unjudged => println!("unjudged"),
+        Verdict::Disagrees(faults) => {
+            eprintln!("{faults}");
+            std::process::exit(1);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! One seed's program.
+
+use crate::random::Random;
+use crate::writer::{Kind, Writer};
+
+pub struct Program {
+    pub seed: u64,
+    /// A module with `model`, its constants, and `plain`, which calls it.
+    pub source: String,
+    in_place: bool,
+    /// Whether values may choose more than numbers, so that a plan may refuse another point.
+    moves: bool,
+}
+
+impl Program {
+    pub fn new(seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let real = if random.one_in(4) { "f32" } else { "f64" };
+        let (element, flavor) = match random.below(10) {
+            0 => (Kind::Real, "mixing"),
+            1 => (Kind::Complex, "mixing"),
+            2 => (Kind::Complex, "holomorphic"),
+            _ => (Kind::Real, "only_real"),
+        };
+        let (in_place, moves) = (random.one_in(2), random.one_in(4));
+        let flags = [(true, flavor), (in_place, "in_place"), (moves, "moving")];
+        let flags: Vec<_> = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+
+        let n = random.pick(&[3, 4, 5, 6, 9, 9, 13, 18, 37]);
+        let links: Vec<_> = (0..n + 2).map(|_| (random.below(n), random.below(n))).collect();
+        let size = 20 + random.below(50);
+        let items = Writer::new(random, real, element, &flags).write("program", element, size, "");
+        let source = format!(
+            "pub const N: usize = {n}; pub const C: {real} = 0.8; pub const LINKS: [(usize, usize); N + 2] = \
+             {links:?}; {}",
+            items.unwrap_or_else(|| panic!("the grammar has no program for the seed {seed}")),
+        );
+        Self { seed, source, in_place, moves }
+    }
+
+    /// The same in `f64` and with no attribute, for the oracle.
+    pub fn plain_source(&self) -> String {
+        let is_ours = |part: &&str| part.starts_with("differentiable") || part.starts_with("sparse_jacobian");
+        let mut parts = self.source.split("#[");
+        let first = parts.next().unwrap().to_string();
+        let rest = parts.map(|part| match is_ours(&part) {
+            true => part.split_once(']').unwrap().1.to_string(),
+            false => format!("#[{part}"),
+        });
+        (first + &rest.collect::<String>()).replace("f32", "f64")
+    }
+
+    /// The expression that judges it, given its modules.
+    pub fn call(&self, module: &str, plain_module: &str) -> String {
+        let Self { seed, moves, .. } = self;
+        let outputs = if self.in_place { ".outputs(N)" } else { "" };
+        format!(
+            "{{ use {module}::*; judge::program({seed}, N, {moves}, {plain_module}::plain, plain, \
+             |t, p| model::bind(t, p, C, &LINKS){outputs}) }}"
+        )
+    }
+}
