@@ -3,7 +3,7 @@
 use syn::visit::{self, Visit};
 use syn::{Expr, Member, Type};
 
-use crate::analyze::Analysis;
+use crate::analyze::{Analysis, is_discrete_type};
 use crate::errors::Errors;
 use crate::known;
 use crate::normalize::Function;
@@ -35,12 +35,29 @@ impl Checker<'_> {
     }
 }
 
+/// Whether the numbers in `expr` are read for a decision, and reach no result.
+fn only_decides(expr: &Expr) -> bool {
+    match expr {
+        Expr::Binary(binary) => is_comparison(&binary.op),
+        Expr::MethodCall(call) => known::STEPS.has(&call.method) || call.method == "contains",
+        Expr::Cast(cast) => is_discrete_type(&cast.ty),
+        _ => false,
+    }
+}
+
 impl Visit<'_> for Checker<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 
     fn visit_expr(&mut self, expr: &Expr) {
         let (analysis, holomorphic) = (self.analysis, self.holomorphic);
         match expr {
+            // What the arms do with their bindings is left to the check in each evaluation.
+            Expr::Match(branch) if holomorphic => {
+                self.holomorphic = false;
+                self.visit_expr(&branch.expr);
+                self.holomorphic = true;
+                return branch.arms.iter().for_each(|arm| self.visit_arm(arm));
+            }
             Expr::MethodCall(call) if analysis.is_active(&call.receiver) => {
                 let name = &call.method;
                 if known::BITS.has(name) && analysis.is_sure(&call.receiver) {
@@ -79,9 +96,9 @@ impl Visit<'_> for Checker<'_> {
                     "differentiated values cannot enter an `async` block; compute them outside it",
                 );
             }
-            Expr::Binary(binary) if is_comparison(&binary.op) => self.holomorphic = false,
             _ => {}
         }
+        self.holomorphic &= !only_decides(expr);
         visit::visit_expr(self, expr);
         self.holomorphic = holomorphic;
     }

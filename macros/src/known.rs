@@ -68,11 +68,13 @@ pub const SMOOTH: Names = Names(&[SMOOTH_NAMES]);
 const BIT_NAMES: &str = "to_bits to_le_bytes to_be_bytes to_ne_bytes";
 pub const BITS: Names = Names(&[BIT_NAMES]);
 
-const NUMERIC_NAMES: &str =
+const STEP_NAMES: &str =
     "floor ceil round trunc signum round_ties_even div_euclid is_nan is_infinite is_finite
     is_normal is_subnormal is_sign_positive is_sign_negative classify total_cmp partial_cmp";
+/// Methods of numbers whose result carries no derivative.
+pub const STEPS: Names = Names(&[STEP_NAMES]);
 /// Methods of numbers, whose receiver is lifted.
-pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, NUMERIC_NAMES, BIT_NAMES]);
+pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, STEP_NAMES, BIT_NAMES]);
 
 pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
 
@@ -118,6 +120,10 @@ pub const UNIT_MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES]);
 /// Methods that change their receiver, or what it shares.
 pub const MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES, MUTATOR_NAMES]);
 
+/// Methods whose result keeps hold of their receiver until it is dropped.
+pub const GUARDS: Names =
+    Names(&["borrow borrow_mut try_borrow try_borrow_mut lock try_lock read write drain enter"]);
+
 /// Methods that change their receiver if it is a mutable iterator or `Option`.
 pub const ADVANCES: Names = Names(&["next next_back nth peek next_if by_ref take find position any all"]);
 
@@ -135,7 +141,7 @@ pub const BORROWING: Names =
 /// Methods of the standard library. Any other may be the user's, with a twin.
 pub const STANDARD: Names = Names(&[
     SMOOTH_NAMES,
-    NUMERIC_NAMES,
+    STEP_NAMES,
     BIT_NAMES,
     SIZE_NAMES,
     SAME_ITEM_NAMES,
@@ -149,6 +155,10 @@ pub const STANDARD: Names = Names(&[
     "zip enumerate chain flatten unzip sum product count then then_some ok ok_or ok_or_else map_err map_or_else into
     try_into or_insert or_default or_insert_with unwrap_or_default",
 ]);
+
+/// Those of them that never take an argument. With one, the method is the user's.
+pub const WITHOUT_ARGUMENTS: Names = Names(&["sin cos tan sinh cosh tanh exp ln sqrt cbrt recip abs floor ceil round
+    signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle"]);
 
 /// Methods that need both of their slices to have one element type.
 pub const NEEDS_ONE_ELEMENT_TYPE: Names = Names(&["try_into try_from chain concat"]);

@@ -72,9 +72,14 @@ pub fn is_logical(op: &BinOp) -> bool {
     matches!(op, BinOp::And(_) | BinOp::Or(_))
 }
 
+pub fn is_bitwise(op: &BinOp) -> bool {
+    matches!(op, BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_))
+}
+
 /// Whether `expr` is a boolean by its form.
 pub fn is_test(expr: &Expr) -> bool {
     match expr {
+        Expr::Binary(both) if is_bitwise(&both.op) => is_test(&both.left) || is_test(&both.right),
         Expr::Binary(binary) => is_comparison(&binary.op) || is_logical(&binary.op),
         Expr::Unary(unary) => is_test(&unary.expr),
         _ => false,

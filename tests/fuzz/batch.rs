@@ -85,7 +85,8 @@ impl Batch {
                 arms += &format!("{} => {},\n", program.seed, program.call(&own, &plain));
             }
             let judge = format!("{ROOT}/tests/fuzz/judge/mod.rs");
-            let main = format!("fn main() {{ judge::main(|seed| match seed {{\n{arms}_ => unreachable!() }}) }}");
+            let main =
+                format!("fn main() {{ judge::main(|seed| match seed {{\n{arms}_ => unreachable!() }}) }}");
             write("main", &format!("#![allow(warnings)]\n#[path = {judge:?}] mod judge;\n{modules}{main}"));
         }
         let arguments = "build --offline --quiet --keep-going --message-format short";
@@ -99,7 +100,9 @@ impl Batch {
         match (output.status.success(), String::from_utf8_lossy(&output.stdout).trim()) {
             (true, "agrees") => Verdict::Agrees,
             (true, "unjudged") => Verdict::Unjudged,
-            _ => Verdict::Disagrees(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr))),
+            _ => {
+                Verdict::Disagrees(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))
+            }
         }
     }
 
@@ -110,7 +113,8 @@ impl Batch {
             Verdict::Unjudged => tally.unjudged.push(program.seed),
             Verdict::Disagrees(faults) => {
                 let source = formatted(&format!("use sparse_jacobian::prelude::*; {}", program.source));
-                let lines: String = source.lines().zip(1..).map(|(line, k)| format!("{k:4} {line}\n")).collect();
+                let lines: String =
+                    source.lines().zip(1..).map(|(line, k)| format!("{k:4} {line}\n")).collect();
                 eprintln!("=== the seed {} fails\n{}\n{lines}", program.seed, faults.trim());
                 tally.failed.push(program.seed);
             }

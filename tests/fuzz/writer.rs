@@ -23,8 +23,9 @@ pub enum Kind {
 }
 
 /// The symbols whose declarations serve only their own kind of number.
-const OF_ONE_KIND: [&str; 11] =
-    ["value", "untyped", "place", "slice", "scratch", "sink", "call", "closure", "changer", "struct", "total"];
+const OF_ONE_KIND: [&str; 11] = [
+    "value", "untyped", "place", "slice", "scratch", "sink", "call", "closure", "changer", "struct", "total",
+];
 const WRITABLE: [&str; 4] = ["place", "scratch", "sink", "total"];
 const JUMPS: [&str; 2] = ["next", "return"];
 
@@ -71,7 +72,8 @@ impl Writer {
         }
         let Some(symbol) = SYMBOLS.get(name) else { return self.write_declared(name, kind, size, argument) };
         let branches = if size > 1 { &symbol.branches[..] } else { &[] };
-        for (mut rules, size) in [(branches.to_vec(), size.saturating_sub(1)), (symbol.leaves.clone(), size)] {
+        for (mut rules, size) in [(branches.to_vec(), size.saturating_sub(1)), (symbol.leaves.clone(), size)]
+        {
             while !rules.is_empty() {
                 let (_, template) = rules.remove(self.random.weighted(rules.iter().map(|rule| rule.0)));
                 let before = (self.scope.clone(), self.outer.len());
@@ -107,7 +109,8 @@ impl Writer {
             rest = match mark {
                 b'$' => {
                     let name = word(after);
-                    let share = (size * appetite(name) + self.random.below(appetites.max(1))) / appetites.max(1);
+                    let share =
+                        (size * appetite(name) + self.random.below(appetites.max(1))) / appetites.max(1);
                     text += &self.write(name, kind, share, "")?;
                     after[name.len()..].into()
                 }
@@ -161,7 +164,8 @@ impl Writer {
             "alone" => self.scope.retain(|declared| declared.is_item),
             "frozen" => {
                 self.writable().iter().for_each(|variable| self.withdraw(variable));
-                self.scope.retain(|declared| !JUMPS.contains(&&*declared.symbol) && declared.symbol != "wide");
+                self.scope
+                    .retain(|declared| !JUMPS.contains(&&*declared.symbol) && declared.symbol != "wide");
             }
             "take" => {
                 let (name, symbol) = words.split_once(' ').unwrap();
@@ -212,6 +216,11 @@ fn appetite(name: &str) -> usize {
 /// That of all the symbols which a template writes.
 fn appetites_in(template: &str) -> usize {
     let in_text = |text: &str| text.split('$').skip(1).map(|rest| appetite(word(rest))).sum::<usize>();
-    let in_directive = |text: &str| text.strip_prefix("use ").map_or(0, |rest| appetite(word(rest)) + in_text(rest));
-    template.split('`').enumerate().map(|(k, part)| if k % 2 == 0 { in_text(part) } else { in_directive(part) }).sum()
+    let in_directive =
+        |text: &str| text.strip_prefix("use ").map_or(0, |rest| appetite(word(rest)) + in_text(rest));
+    template
+        .split('`')
+        .enumerate()
+        .map(|(k, part)| if k % 2 == 0 { in_text(part) } else { in_directive(part) })
+        .sum()
 }

@@ -15,7 +15,8 @@ impl Project {
     /// `manifest` is that of the workspace.
     pub fn new(name: &str, manifest: &str) -> Self {
         let project = Self { folder: Path::new(SCRATCH).join(name) };
-        project.write("Cargo.toml", &format!("{manifest}\n[profile.dev]\ndebug = false\nincremental = false\n"));
+        project
+            .write("Cargo.toml", &format!("{manifest}\n[profile.dev]\ndebug = false\nincremental = false\n"));
         // The same versions as this workspace's, which are at hand without a network.
         project.write("Cargo.lock", include_str!("../../Cargo.lock"));
         project

@@ -147,8 +147,9 @@ impl Visit<'_> for Resolver {
         } else {
             visit::visit_local_init(self, init);
         }
+        let renames_test = self.variables.of(&init.expr).is_some_and(Variable::can_be_condition);
         self.declare_from(&local.pat, origin, &init.expr);
-        if origin == Origin::Let && is_test(&init.expr) {
+        if origin == Origin::Let && (is_test(&init.expr) || renames_test) {
             self.variables.all.last_mut().into_iter().for_each(|variable| variable.tested = true);
         }
     }

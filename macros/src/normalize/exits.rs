@@ -1,4 +1,4 @@
-//! Turns `return` and `continue` into arms: `if c { return a; } rest` becomes `if c { a } else { rest }`.
+//! Turns early exits into arms: `if c { return a; } rest` becomes `if c { a } else { rest }`.
 //!
 //! Only then can a recording run both ways and merge what they yield. The control flow is the same,
 //! so the borrow checker accepts whatever it accepted before.
@@ -7,19 +7,40 @@ use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, Lifetime, Local, Stmt};
 
-use crate::syntax::{as_block, bindings, block_diverges, block_expr, conjuncts, flattened, idents};
+use crate::known;
+use crate::syntax::{as_block, bindings, block_diverges, block_expr, conjuncts, contains, flattened, idents};
 
 /// How many tokens one body may copy, where several arms go on to the same statements.
 const COPY_BUDGET: usize = 2000;
 
-/// `label` names the loop whose body this is. Without one, it is a function's or a closure's.
-pub fn sink(body: &mut Block, label: Option<&Lifetime>) {
-    Sinker { label, budget: COPY_BUDGET }.tail(body);
+/// What leaves a block and goes no further.
+#[derive(Clone, Copy)]
+pub enum Exit<'a> {
+    /// For the body of a function or a closure.
+    Return,
+    /// For that of the loop with this label.
+    Continue(&'a Lifetime),
+    /// For the block with this label.
+    Break(&'a Lifetime),
+}
+
+pub fn sink(body: &mut Block, exit: Exit<'_>) {
+    Sinker { exit, budget: COPY_BUDGET }.tail(body);
 }
 
 struct Sinker<'a> {
-    label: Option<&'a Lifetime>,
+    exit: Exit<'a>,
     budget: usize,
+}
+
+/// Whether this has arms. A plain block counts as one.
+fn has_arms(expr: &Expr) -> bool {
+    match expr {
+        Expr::If(syn::ExprIf { attrs, .. })
+        | Expr::Match(syn::ExprMatch { attrs, .. })
+        | Expr::Block(syn::ExprBlock { attrs, label: None, .. }) => attrs.is_empty(),
+        _ => false,
+    }
 }
 
 /// The arms of an `if` or `match`, with the names that their patterns bind.
@@ -39,15 +60,17 @@ fn arms(branch: &mut Expr) -> Vec<(Vec<Ident>, &mut Block)> {
         Expr::Match(branch) => {
             branch.arms.iter_mut().map(|arm| (names(&arm.pat).collect(), as_block(&mut arm.body))).collect()
         }
+        Expr::Block(inner) => vec![(Vec::new(), &mut inner.block)],
         _ => Vec::new(),
     }
 }
 
 impl Sinker<'_> {
     fn is_exit(&self, expr: &Expr) -> bool {
-        match expr {
-            Expr::Return(_) => self.label.is_none(),
-            Expr::Continue(jump) => self.label.is_some() && jump.label.as_ref() == self.label,
+        match (expr, self.exit) {
+            (Expr::Return(_), Exit::Return) => true,
+            (Expr::Continue(syn::ExprContinue { label, .. }), Exit::Continue(own))
+            | (Expr::Break(syn::ExprBreak { label, .. }), Exit::Break(own)) => label.as_ref() == Some(own),
             _ => false,
         }
     }
@@ -81,7 +104,8 @@ impl Sinker<'_> {
         }
         match block.stmts.last_mut() {
             Some(Stmt::Expr(last, semicolon)) if self.is_exit(last) => match last {
-                Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
+                Expr::Return(syn::ExprReturn { expr: Some(value), .. })
+                | Expr::Break(syn::ExprBreak { expr: Some(value), .. }) => {
                     (*last, *semicolon) = (crate::syntax::take(value), None);
                 }
                 _ => _ = block.stmts.pop(),
@@ -108,26 +132,18 @@ impl Sinker<'_> {
     fn sink_into(&mut self, block: &mut Block, index: usize) -> bool {
         let (head, rest) = block.stmts.split_at_mut(index + 1);
         let (mut branch, binding) = match &head[index] {
-            Stmt::Expr(branch @ (Expr::If(_) | Expr::Match(_)), semicolon)
-                if semicolon.is_some() || !rest.is_empty() =>
+            Stmt::Expr(branch, semicolon)
+                if has_arms(branch) && (semicolon.is_some() || !rest.is_empty()) =>
             {
                 (branch.clone(), None)
             }
             Stmt::Local(local @ Local { init: Some(init), .. })
-                if init.diverge.is_none() && local.attrs.is_empty() =>
+                if has_arms(&init.expr) && init.diverge.is_none() && local.attrs.is_empty() =>
             {
-                match &*init.expr {
-                    branch @ (Expr::If(_) | Expr::Match(_)) => (branch.clone(), Some(local.clone())),
-                    _ => return false,
-                }
+                ((*init.expr).clone(), Some(local.clone()))
             }
             _ => return false,
         };
-        if matches!(&branch, Expr::If(e) if !e.attrs.is_empty())
-            || matches!(&branch, Expr::Match(e) if !e.attrs.is_empty())
-        {
-            return false;
-        }
         let mut arms = arms(&mut branch);
         if !arms.iter().any(|(_, arm)| self.has_exit(arm)) {
             return false;
@@ -151,6 +167,7 @@ impl Sinker<'_> {
             }
             for stmt in &arm.stmts {
                 match stmt {
+                    Stmt::Local(local) if may_be_guard(local) => return false,
                     Stmt::Local(local) => {
                         bound.extend(bindings(&local.pat).into_iter().map(|b| b.ident.clone()))
                     }
@@ -169,6 +186,14 @@ impl Sinker<'_> {
         block.stmts.push(Stmt::Expr(branch, None));
         true
     }
+}
+
+/// Whether this may hold a lock or a borrow until it is dropped, which must then not be put off.
+fn may_be_guard(local: &Local) -> bool {
+    let acquires = |part: &Expr| matches!(part, Expr::MethodCall(call) if known::GUARDS.has(&call.method));
+    let is_only_held = |name: String| name.starts_with('_') && !name.starts_with("__sj");
+    local.init.as_ref().is_some_and(|init| contains(&init.expr, acquires))
+        || bindings(&local.pat).iter().any(|binding| is_only_held(binding.ident.to_string()))
 }
 
 /// Appends `rest` to an arm, whose value goes to `binding` if there is one.

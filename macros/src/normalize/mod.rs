@@ -22,6 +22,7 @@ pub use receiver::{SpellSelf, receiver_type};
 
 use crate::known;
 use crate::syntax::{RULES, as_block, as_ident, block_expr, idents, last_name, take};
+use exits::Exit;
 
 pub struct Function {
     pub name: Ident,
@@ -40,7 +41,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     stmts.extend(body.stmts.iter().cloned());
     let mut body = block_expr(stmts);
     normalizer.visit_expr_mut(&mut body);
-    exits::sink(as_block(&mut body), None);
+    exits::sink(as_block(&mut body), Exit::Return);
     let parameter = |input| match input {
         FnArg::Typed(typed) => (*typed.pat, *typed.ty),
         FnArg::Receiver(receiver) => {
@@ -78,7 +79,7 @@ impl Normalizer<'_> {
         self.loops.push(name.clone());
         self.visit_block_mut(body);
         self.loops.pop();
-        exits::sink(body, Some(&name));
+        exits::sink(body, Exit::Continue(&name));
     }
 
     /// `map(f64::exp)` becomes `map(|a| f64::exp(a))`, so that the call can find a twin.
@@ -200,7 +201,11 @@ impl VisitMut for Normalizer<'_> {
                 let outer = std::mem::take(&mut self.loops);
                 visit_mut::visit_expr_closure_mut(self, closure);
                 self.loops = outer;
-                return exits::sink(as_block(&mut closure.body), None);
+                return exits::sink(as_block(&mut closure.body), Exit::Return);
+            }
+            Expr::Block(syn::ExprBlock { label: Some(label), block, .. }) => {
+                self.visit_block_mut(block);
+                return exits::sink(block, Exit::Break(&label.name));
             }
             Expr::Break(syn::ExprBreak { label, .. }) | Expr::Continue(syn::ExprContinue { label, .. }) => {
                 *label = label.take().or_else(|| self.loops.last().cloned());

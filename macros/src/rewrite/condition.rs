@@ -3,12 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, Ident, Pat, ReturnType, Stmt, UnOp};
+use syn::{BinOp, Block, Expr, ExprBinary, Ident, Pat, ReturnType, Stmt, UnOp};
 
 use super::{Frame, Rewriter, replace};
 use crate::known;
 use crate::normalize::Function;
-use crate::syntax::{as_block, as_ident, contains, is_comparison, is_logical};
+use crate::syntax::{
+    as_block, as_ident, block_diverges, contains, diverges, is_bitwise, is_comparison, is_logical, is_place,
+    is_test, macro_name,
+};
 
 /// Whether `expr` is sure not to panic or run for long, as far as its syntax shows.
 pub fn is_harmless(expr: &Expr) -> bool {
@@ -28,6 +31,26 @@ pub fn is_harmless(expr: &Expr) -> bool {
 
 fn jumps(expr: &Expr) -> bool {
     contains(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_)))
+}
+
+/// The expressions that a block, or the arms of a branch, end in. `None` if a value may also come by a jump.
+fn results(expr: &Expr) -> Option<Vec<*const Expr>> {
+    let of_block = |block: &Block| match block.stmts.last()? {
+        _ if block_diverges(block) => Some(Vec::new()),
+        Stmt::Expr(last, None) if macro_name(last).is_none() => Some(vec![std::ptr::from_ref(last)]),
+        _ => None,
+    };
+    match expr {
+        _ if diverges(expr) => matches!(expr, Expr::Block(_)).then(Vec::new),
+        Expr::Block(block) if block.label.is_none() => of_block(&block.block),
+        Expr::If(branch) => {
+            Some([of_block(&branch.then_branch)?, results(&branch.else_branch.as_ref()?.1)?].concat())
+        }
+        Expr::Match(branch) => {
+            Some(branch.arms.iter().map(|arm| results(&arm.body)).collect::<Option<Vec<_>>>()?.concat())
+        }
+        _ => None,
+    }
 }
 
 /// The name of the function or method whose result `test` is.
@@ -85,6 +108,9 @@ impl Rewriter<'_> {
             Expr::Binary(both) if is_logical(&both.op) => {
                 self.is_decided(&both.left) || self.is_decided(&both.right)
             }
+            Expr::Binary(pair) if self.joins_tests(pair) => {
+                self.is_decided(&pair.left) || self.is_decided(&pair.right)
+            }
             Expr::Binary(pair)
                 if is_comparison(&pair.op) && (is_discrete(&pair.left) || is_discrete(&pair.right)) =>
             {
@@ -94,11 +120,23 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether this boolean is made of two others, which are both computed.
+    fn joins_tests(&self, pair: &ExprBinary) -> bool {
+        let is_boolean = |operand| is_test(operand) || self.is_condition(operand);
+        is_bitwise(&pair.op)
+            || matches!(pair.op, BinOp::Eq(_) | BinOp::Ne(_))
+                && (is_boolean(&pair.left) || is_boolean(&pair.right))
+    }
+
+    fn is_condition(&self, expr: &Expr) -> bool {
+        as_ident(expr).is_some_and(|name| self.analysis.is_condition(name))
+    }
+
     /// Whether the last thing that `test` does is to tell the runtime what it is.
     fn is_direct(&self, test: &Expr) -> bool {
         match test {
             Expr::Binary(pair) => is_comparison(&pair.op) && self.is_decided(test),
-            _ => as_ident(test).is_some_and(|name| self.analysis.is_condition(name)),
+            _ => self.is_condition(test),
         }
     }
 
@@ -142,6 +180,22 @@ impl Rewriter<'_> {
                     ::core::result::Result::Err(#chain) => #chain,
                 })}
             }
+            Expr::Binary(pair) if self.joins_tests(pair) => {
+                let [left, right] = [&mut pair.left, &mut pair.right].map(|operand| self.operand(operand));
+                match pair.op {
+                    BinOp::Eq(_) => quote!((!(#left ^ #right))),
+                    BinOp::Ne(_) => quote!((#left ^ #right)),
+                    op => quote!((#left #op #right)),
+                }
+            }
+            Expr::If(_) | Expr::Match(_) | Expr::Block(_) if let Some(results) = results(test) => {
+                self.tests.extend(results);
+                match test {
+                    Expr::Block(inner) => self.block(&mut inner.block, false),
+                    _ => self.branch(test, false),
+                }
+                quote_spanned!(span=> __sj::Watch::<__SjM>::start().yielded(#test))
+            }
             _ => {
                 let (is_direct, callee) = (self.is_direct(test), callee(test));
                 self.expr(test);
@@ -159,6 +213,15 @@ impl Rewriter<'_> {
                 }
             }
         }
+    }
+
+    /// The same for one of two booleans that an operator joins. A place may hold a reference to it.
+    fn operand(&mut self, operand: &mut Expr) -> TokenStream {
+        if is_place(operand) && !self.is_condition(operand) {
+            self.expr(operand);
+            return quote_spanned!(operand.span()=> __sj::Watch::<__SjM>::start().finish(true & (#operand)));
+        }
+        self.condition(operand)
     }
 
     /// Lets `fork` decide each boolean of a test, which may be a chain with `let`s.

@@ -32,8 +32,11 @@ impl Rewriter<'_> {
         let lacks_closure = known::ITEM_CLOSURES.has(&name)
             && is_place(&call.receiver)
             && !matches!(call.args.last(), Some(Expr::Closure(_)));
-        let is_standard =
-            known::STANDARD.has(&name) && !lacks_closure && !(unused && known::NUMERIC.has(&name));
+        let has_extra_argument = known::WITHOUT_ARGUMENTS.has(&name) && !call.args.is_empty();
+        let is_standard = known::STANDARD.has(&name)
+            && !lacks_closure
+            && !has_extra_argument
+            && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
         let is_merged = unused && self.is_changeable_twin(&call.receiver) && foreign::rewrites_entries(call);
@@ -47,7 +50,7 @@ impl Rewriter<'_> {
         let is_sure = call.args.iter().any(|argument| self.analysis.is_sure(argument));
         let may_bind = active_receiver && nested::may_bind(&name);
         let needs_view = (active_arguments || may_bind)
-            && (!is_standard || name == "scale")
+            && (!is_standard || name == "scale" || name == "get")
             && self.may_be_constant_model(&call.receiver);
 
         if name == "iter" && self.analysis.is_joined(&call.receiver) {

@@ -87,6 +87,7 @@ pub fn rewrite(
         local_macros: Vec::new(),
         names: 0,
         answer: None,
+        tests: HashSet::new(),
     };
     let answer = rewriter.answer(function);
     let yields = !matches!(function.output, ReturnType::Default);
@@ -124,6 +125,8 @@ struct Rewriter<'a> {
     names: usize,
     /// The boolean that the function ends in, if a caller can take it for a condition.
     answer: Option<*const Expr>,
+    /// The booleans that the arms of a test end in. Each becomes a `Condition`.
+    tests: HashSet<*const Expr>,
 }
 
 enum Frame {

@@ -86,6 +86,10 @@ impl Rewriter<'_> {
                         let condition = self.condition(expr);
                         super::replace(expr, quote!(#condition.get()));
                     }
+                    None if self.tests.remove(&std::ptr::from_ref(expr)) => {
+                        let condition = self.condition(expr);
+                        super::replace(expr, condition);
+                    }
                     None => self.lifted_if(lift, expr),
                 }
                 if !attributes.is_empty() {

@@ -117,6 +117,11 @@ impl Recording {
 
     /// What a branch yields when one arm gave `actual` and another gave `other`.
     pub(crate) fn merge(&mut self, actual: Recorded, other: Recorded) -> Recorded {
+        if self.tape.is_some() {
+            // An exact tape rules the other arm out by a check.
+            let Some(test) = self.unknown_test(true) else { return actual };
+            return self.on_tape(|tape| tape.select(test, actual, other)).unwrap_or(actual);
+        }
         let node = match self.graph.union(actual.node, other.node) {
             Node::CONSTANT if actual.value.to_bits() != other.value.to_bits() => Node::STEPPED,
             node => node,

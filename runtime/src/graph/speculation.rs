@@ -37,13 +37,15 @@ pub(crate) enum Arms {
     /// As far as that can be done.
     #[default]
     Every,
+    /// Also those that a tape cannot select, which then serves only for a pattern.
+    Possible,
     /// Only the one that the values take.
     Taken,
 }
 
 #[derive(Default)]
 pub(crate) struct Attempts {
-    arms: Arms,
+    pub(super) arms: Arms,
     made: usize,
     running: Vec<Attempt>,
     fuel: usize,

@@ -136,6 +136,11 @@ impl Tape {
         index
     }
 
+    /// A number that carries no derivative, and is not known to be a constant.
+    pub(super) fn unknown(&mut self, value: f64) -> Node {
+        Node::new(self.push(Kind::Parameter, [Node::CONSTANT; 3], value), false, false)
+    }
+
     /// Makes room for more than `len` entries.
     ///
     /// Its steps are larger than a `Vec`'s, since copying costs more than room that is never touched.

@@ -52,6 +52,7 @@ impl Recording {
             failure = tape.select(decision.test, yes, no);
         }
         if !failure.is_same(Recorded::constant(0.0)) {
+            self.observations += 1;
             let failure = tape.node(failure);
             if tape.checks.last().is_none_or(|last| last.failure != failure) {
                 run::push(&mut tape.checks, Check { failure, site });
@@ -111,17 +112,26 @@ impl Recording {
         Some((latest.test.node, latest.site))
     }
 
-    /// The number of checks, once no earlier test can be claimed.
-    pub(crate) fn settled_checks(&mut self) -> usize {
+    /// How often values have had a say so far, and the number of checks, once no earlier test can be claimed.
+    pub(crate) fn settled(&mut self) -> (u64, usize) {
         self.fix_latest();
-        self.tape.as_ref().map_or(0, |tape| tape.checks.len())
+        (self.observations, self.tape.as_ref().map_or(0, |tape| tape.checks.len()))
     }
 
-    /// Puts the checks from `first` on at `site`, if they lie in the standard library.
-    pub(crate) fn blame(&mut self, first: usize, site: Site) {
+    /// Hears of a boolean at `site` that no test stands for. It was begun when [`Self::settled`] gave `start`.
+    ///
+    /// Its checks are put at that site, if they lie in the standard library. A tape for a pattern makes up a test.
+    pub(crate) fn unclaimable(&mut self, start: (u64, usize), value: bool, site: Site) -> Option<Node> {
         self.fix_latest();
-        let checks = self.tape.iter_mut().flat_map(|tape| tape.checks.iter_mut().skip(first));
+        let checks = self.tape.iter_mut().flat_map(|tape| tape.checks.iter_mut().skip(start.1));
         checks.filter(|check| is_in_core(check.site)).for_each(|check| check.site = site);
+        (self.observations != start.0).then(|| self.unknown_test(value))?
+    }
+
+    /// A test that may come out either way, if the tape is for a pattern.
+    pub(super) fn unknown_test(&mut self, value: bool) -> Option<Node> {
+        let tape = self.tape.as_mut().filter(|_| self.attempts.arms == Arms::Possible)?;
+        Some(tape.unknown(value.into()))
     }
 
     /// The tests for less and for greater, if the call at `site` has just made an ordering of them.

@@ -144,7 +144,7 @@ impl<S: Signature> HessianPlan<S> {
 fn detect<S: Signature>(f: &impl Function<S>, x: S::Input<'_>) -> Result<Pattern, Error> {
     let _span = tracing::info_span!("detect").entered();
     // The guard checks the pattern, so the trace need not be exact.
-    let (trace, outputs) = trace_slopes(f, x, Arms::Every)?;
+    let (trace, outputs) = trace_slopes(f, x, Arms::Possible)?;
     second_order_pattern(&trace, &outputs)
 }
 

@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Not;
+use std::ops::{BitAnd, BitOr, BitXor, Not};
 use std::panic::Location;
 
-use super::Fork;
+use super::{Fork, Leaves, Walk};
 use crate::graph::{Node, Origin, Recorded, Recording, Site, current};
 use crate::number::{Active, Mode, Op};
 
@@ -23,27 +23,38 @@ const PREDICATES: [&str; 9] = [
 ];
 
 /// Started before a boolean is computed, to learn whether a differentiated value had a say in it.
-pub struct Watch<M>(u64, PhantomData<M>);
+pub struct Watch<M>((u64, usize), PhantomData<M>);
 
 impl<M: Mode> Watch<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start() -> Self {
-        let so_far =
-            |run: &mut Recording| if M::TAPES { run.settled_checks() as u64 } else { run.observations };
-        Self(if M::EXPLORES { current(so_far) } else { 0 }, PhantomData)
+        Self(if M::EXPLORES { current(Recording::settled) } else { (0, 0) }, PhantomData)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn finish(self, value: bool) -> Condition<M> {
-        let mut site = None;
-        let here = Location::caller();
+        let (mut condition, here) = (Condition::constant(value), Location::caller());
         if M::EXPLORES && M::TAPES {
-            current(|recording| recording.blame(self.0 as usize, here));
+            if let Some(test) = current(|recording| recording.unclaimable(self.0, value, here)) {
+                (condition.site, condition.test) = (Some(here), test);
+            }
         } else if M::EXPLORES {
-            site = current(|run| (run.observations != self.0).then(|| run.unclaimed.take().unwrap_or(here)));
+            condition.site =
+                current(|run| (run.observations != self.0.0).then(|| run.unclaimed.take().unwrap_or(here)));
         }
-        Condition { value, site, test: Node::CONSTANT, mode: PhantomData }
+        condition
+    }
+
+    /// The same for what a block or the arms of a branch have yielded.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn yielded(self, merged: Condition<M>) -> Condition<M> {
+        let watched = self.finish(merged.value);
+        match merged.node() {
+            Node::CONSTANT => watched,
+            _ => Condition { site: merged.site.or(Some(Location::caller())), ..merged },
+        }
     }
 
     /// The same for a boolean that has come straight from a comparison or a condition.
@@ -129,8 +140,30 @@ impl<M: Mode> Condition<M> {
         self.value || !M::is_taken()
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn node(self) -> Node {
+        match self.site {
+            _ if !M::EXPLORES => Node::CONSTANT,
+            Some(_) if !M::TAPES => Node::STEPPED,
+            _ => self.test,
+        }
+    }
+
     fn recorded(self) -> Recorded {
-        Recorded { value: f64::from(self.value), node: self.test }
+        Recorded { value: f64::from(self.value), node: self.node() }
+    }
+
+    /// `yes` if this holds, and else `no`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn select(self, yes: Self, no: Self) -> Self {
+        let test = Self::combined(Op::Select, || [self, yes, no].map(Self::recorded));
+        let site = self.site.or(yes.site).or(no.site).filter(|_| !M::TAPES || test != Node::CONSTANT);
+        Self { value: if self.value { yes.value } else { no.value }, site, test, mode: PhantomData }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn constant(value: bool) -> Self {
+        Self { value, site: None, test: Node::CONSTANT, mode: PhantomData }
     }
 
     /// The node of `op` on these, if there is a tape.
@@ -173,16 +206,11 @@ impl<M: Mode> Chain<M> {
         if rest.site.is_none() && rest.value != self.goes_on {
             return rest;
         }
-        let value = if self.first.value == self.goes_on { rest.value } else { self.first.value };
-        if self.first.site.is_none() {
-            return rest;
+        match self.first.site {
+            None => rest,
+            Some(_) if self.goes_on => self.first & rest,
+            Some(_) => self.first | rest,
         }
-        let test = Condition::<M>::combined(Op::Select, || {
-            let (first, rest, otherwise) =
-                (self.first.recorded(), rest.recorded(), Recorded::constant(f64::from(!self.goes_on)));
-            if self.goes_on { [first, rest, otherwise] } else { [first, otherwise, rest] }
-        });
-        Condition { value, site: self.first.site, test, mode: PhantomData }
     }
 }
 
@@ -193,6 +221,34 @@ impl<M: Mode> Not for Condition<M> {
     fn not(self) -> Self {
         let test = Self::combined(Op::EQUALS, || [self.recorded(), Recorded::constant(0.0), self.recorded()]);
         Self { value: !self.value, test, ..self }
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident: |$other:ident| $yes:expr, $no:expr;)*) => {$(
+        impl<M: Mode> $trait for Condition<M> {
+            type Output = Self;
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn $method(self, $other: Self) -> Self {
+                self.select($yes, $no)
+            }
+        }
+    )*};
+}
+
+operators! {
+    BitAnd bitand: |other| other, Self::constant(false);
+    BitOr bitor: |other| Self::constant(true), other;
+    BitXor bitxor: |other| !other, other;
+}
+
+/// The arms of a branch can yield conditions, which are merged as the numbers 0 and 1.
+impl<M: Mode> Leaves for Condition<M> {
+    fn walk(&mut self, walk: &mut Walk) {
+        if let Some(merged) = walk.number(self.recorded()) {
+            (self.value, self.test) = (merged.value != 0.0, merged.node);
+        }
     }
 }
 

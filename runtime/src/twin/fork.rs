@@ -258,8 +258,7 @@ pub struct Returns<M>(Vec<Walk>, PhantomData<M>);
 impl<M: Mode> Returns<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keep(&mut self, result: Option<&mut impl Leaves>) {
-        // On a tape, such an arm is ruled out by a check.
-        if M::EXPLORES && !M::TAPES {
+        if M::EXPLORES {
             self.0.extend(result.map(|result| Walk::of(result).read()));
         }
     }
@@ -267,7 +266,6 @@ impl<M: Mode> Returns<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn merge_into(self, result: Option<&mut impl Leaves>) {
         if M::EXPLORES
-            && !M::TAPES
             && let Some(result) = result
         {
             merge(&self.0, result);

@@ -53,6 +53,11 @@ impl Walk {
         self.leaves.get(*next - 1).copied()
     }
 
+    /// Returns the number to write back, if any.
+    pub(super) fn number(&mut self, number: Recorded) -> Option<Recorded> {
+        if let Some(Leaf::Number(new)) = self.visit(Leaf::Number(number)) { Some(new) } else { None }
+    }
+
     pub fn shape(&mut self, shape: usize) {
         self.visit(Leaf::Shape(shape as u64));
     }
@@ -118,7 +123,7 @@ impl<T: Real, M: Mode> Leaves for Active<T, M> {
     fn walk(&mut self, walk: &mut Walk) {
         let Some(id) = M::id::<T>(&mut self.tangent) else { return };
         let number = Recorded::stamped(self.value.widened(), *id);
-        if let Some(Leaf::Number(new)) = walk.visit(Leaf::Number(number)) {
+        if let Some(new) = walk.number(number) {
             (self.value, *id) = (T::of(new.value), new.id());
         }
     }

@@ -12,8 +12,13 @@ use super::oracle::Truth;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
-    Jacobian { scheme: Scheme, grow: bool },
-    Hessian { grow: bool },
+    Jacobian {
+        scheme: Scheme,
+        grow: bool,
+    },
+    Hessian {
+        grow: bool,
+    },
     Compiled,
     Interpreted,
     #[cfg(feature = "cuda")]
@@ -55,7 +60,9 @@ pub fn widened<R: Real, E: Pod>(numbers: &[E]) -> Vec<f64> {
 /// A complex entry becomes the four real ones that it stands for.
 fn outcome<R: Real, O: Pod, E: Pod>(value: &[O], matrix: CsMatView<'_, E>) -> Outcome {
     let entries = matrix.iter().flat_map(|(&entry, (i, j))| match widened::<R, E>(&[entry])[..] {
-        [re, im] => [(0, 0, re), (0, 1, -im), (1, 0, im), (1, 1, re)].map(|(a, b, v)| (2 * i + a, 2 * j + b, v)).to_vec(),
+        [re, im] => [(0, 0, re), (0, 1, -im), (1, 0, im), (1, 1, re)]
+            .map(|(a, b, v)| (2 * i + a, 2 * j + b, v))
+            .to_vec(),
         ref real => vec![(i, j, real[0])],
     });
     Outcome { value: widened::<R, O>(value), entries: entries.collect() }
@@ -130,7 +137,12 @@ where
     let mut plan = f.compile(device, arguments::<S::Real, E>(&truths[0]).x)?;
     for (k, Arguments { x, t, p, .. }) in truths.iter().map(arguments::<S::Real, E>).enumerate() {
         let moved = if k == 0 { Ok(()) } else { plan.set_parameters((t, p)).and(plan.evaluate(x)) };
-        report(moved.and(Ok(outcome::<S::Real, _, _>(&plan.value().to_vec()?, plan.jacobian().to_sprs()?.view()))));
+        report(
+            moved.and(Ok(outcome::<S::Real, _, _>(
+                &plan.value().to_vec()?,
+                plan.jacobian().to_sprs()?.view(),
+            ))),
+        );
     }
     Ok(())
 }

@@ -38,7 +38,8 @@ pub fn singles(random: &mut Random, count: usize) -> Vec<f64> {
 /// The first place where two lists differ by more than `tolerance` times their largest number, or than that.
 pub fn difference(found: &[f64], expected: &[f64], tolerance: f64) -> Option<usize> {
     let limit = tolerance * expected.iter().fold(1.0, |largest, e| e.abs().max(largest));
-    let agree = |k: &usize| matches!((found.get(*k), expected.get(*k)), (Some(f), Some(e)) if (f - e).abs() <= limit);
+    let agree =
+        |k: &usize| matches!((found.get(*k), expected.get(*k)), (Some(f), Some(e)) if (f - e).abs() <= limit);
     (0..found.len().max(expected.len())).find(|k| !agree(k))
 }
 
