@@ -15,6 +15,7 @@ mod method;
 mod moves;
 mod nested;
 mod pattern;
+mod results;
 mod statement;
 mod types;
 mod value;
@@ -88,8 +89,10 @@ pub fn rewrite(
         names: 0,
         answer: None,
         tests: HashSet::new(),
+        shared_results: HashSet::new(),
     };
     let answer = rewriter.answer(function);
+    rewriter.find_shared_results(function);
     let yields = !matches!(function.output, ReturnType::Default);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern);
     rewriter.function_body(parameters, as_block(&mut function.body), yields);
@@ -127,6 +130,8 @@ struct Rewriter<'a> {
     answer: Option<*const Expr>,
     /// The booleans that the arms of a test end in. Each becomes a `Condition`.
     tests: HashSet<*const Expr>,
+    /// The variables that arms return as the function's result.
+    shared_results: HashSet<*const Expr>,
 }
 
 enum Frame {

@@ -126,7 +126,9 @@ impl Moves<'_, '_> {
 
 impl Visit<'_> for Moves<'_, '_> {
     fn visit_expr(&mut self, expr: &Expr) {
-        self.by_value(expr, false);
+        if !self.rewriter.shared_results.contains(&std::ptr::from_ref(expr)) {
+            self.by_value(expr, false);
+        }
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}

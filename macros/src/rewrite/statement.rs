@@ -90,6 +90,7 @@ impl Rewriter<'_> {
                         let condition = self.condition(expr);
                         super::replace(expr, condition);
                     }
+                    None if self.shared_results.remove(&std::ptr::from_ref(expr)) => self.shared_result(expr),
                     None => self.lifted_if(lift, expr),
                 }
                 if !attributes.is_empty() {
