@@ -1,5 +1,6 @@
 // Stands in front of NVRTC. A source must first compile to a cubin there, and is then built for the host.
 // What comes back in place of the cubin is "REGISTERS PATH" of that build. Both steps are cached on disk.
+// With EMULATED_CUDA_HOST_ONLY set, the first step is left out, which saves two thirds of the time.
 
 #include <dlfcn.h>
 #include <nvrtc.h>
@@ -51,14 +52,17 @@ static nvrtcResult compile_to_cubin(nvrtcProgram program, std::vector<const char
     return result || cubin_size ? result : NVRTC_ERROR_COMPILATION;
 }
 
+static bool is_host_only() { return getenv("EMULATED_CUDA_HOST_ONLY"); }
+
 // Fills `folder`, by renaming a finished one, so that processes can share the cache.
 static nvrtcResult build(nvrtcProgram program, const std::vector<const char *> &options, const string &folder) {
-    if (nvrtcResult result = compile_to_cubin(program, options)) return result;
+    if (is_host_only()) program->log = "Used 0 registers";
+    else if (nvrtcResult result = compile_to_cubin(program, options)) return result;
     string part = folder + ".XXXXXX";
     bool built = mkdtemp(part.data()) && write_file(part + "/log", program->log) &&
                  write_file(part + "/kernel.cpp", "#include \"../kernel.h\"\n" + program->source + "LAUNCHER(kernel)\n");
     const string command = "cd '" + part + "' && g++ -std=c++17 -O0 -ffp-contract=off -Werror=double-promotion " +
-                           "-pipe -shared -fPIC -nostdlib kernel.cpp -o kernel.so -lm";
+                           "-pipe -shared -fPIC -nostdlib -fno-use-linker-plugin kernel.cpp -o kernel.so -lm";
     if (!built || system(command.c_str())) {
         program->log = "the emulator could not build " + part + "/kernel.cpp";
         return NVRTC_ERROR_COMPILATION;
@@ -69,7 +73,7 @@ static nvrtcResult build(nvrtcProgram program, const std::vector<const char *> &
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *given) {
     const std::vector<const char *> options(given, given + count);
-    string key = program->source;
+    string key = program->source + (is_host_only() ? "host only" : "");
     for (const char *option : options) key += option;
     // With fused products a GPU would round in other ways than the host does.
     if (key.find("--fmad=false") == string::npos) return NVRTC_ERROR_INVALID_OPTION;

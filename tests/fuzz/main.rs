@@ -33,7 +33,11 @@ fn quick_batch() {
 fn long_batch() {
     let seeds = std::env::var("SEEDS").unwrap_or("0..2100".into());
     let (first, end) = seeds.split_once("..").expect("SEEDS is a range, such as 7..8");
-    agree("long", first.parse().unwrap()..end.parse().unwrap(), cfg!(feature = "cuda") && std::env::var("EMULATED_CUDA").is_ok());
+    agree(
+        "long",
+        first.parse().unwrap()..end.parse().unwrap(),
+        cfg!(feature = "cuda") && std::env::var("EMULATED_CUDA").is_ok(),
+    );
 }
 
 #[test]

@@ -48,7 +48,11 @@ impl Rewriter<'_> {
                 branch.else_branch.iter().for_each(|(_, other)| self.find_in(other, true));
             }
             Expr::Match(branch) => branch.arms.iter().for_each(|arm| self.find_in(&arm.body, true)),
-            _ if in_arm && variable(result).is_some_and(|name| self.analysis.variables.of(name).is_some()) => _ = self.shared_results.insert(result),
+            _ if in_arm
+                && variable(result).is_some_and(|name| self.analysis.variables.of(name).is_some()) =>
+            {
+                _ = self.shared_results.insert(result)
+            }
             _ => {}
         }
     }

@@ -42,7 +42,7 @@ where
 {
     let Some(truths) = truths_for(seed, n, wide, own) else { return Verdict::Unjudged };
     let case = Case { truths: &truths, moves, is_single: size_of::<S::Real>() == 4 };
-    case.verdict(&|mode, report| modes::run(bind, mode, &truths, report))
+    case.verdict(&|mode, points, report| modes::run(bind, mode, points, report))
 }
 
 fn truths_for<R: Real, E: Pod, Wide: Pod>(
@@ -57,13 +57,16 @@ fn truths_for<R: Real, E: Pod, Wide: Pod>(
     };
     let (random, reals) = (&mut Random::new(!seed), n * size_of::<E>() / size_of::<R>());
     let attempt = |_| {
-        let point = Point { x: singles(random, reals), parameters: singles(random, n + 1) };
+        let (x, parameters) = (singles(random, reals), singles(random, n + 1));
         // Where rounding to `f32` changes the path, the copy is another function.
-        let [own, wide_value] = [own, wide].map(|f| f(&point.x, &point.parameters));
+        let [own, wide_value] = [own, wide].map(|f| f(&x, &parameters));
+        let point = Point { x, parameters, multipliers: singles(random, own.len()) };
         difference(&own, &wide_value, 3e-6).is_none().then(|| oracle::truth(wide, point, random))?
     };
     Some((0..ATTEMPTS).filter_map(attempt).take(POINTS).collect::<Vec<_>>()).filter(|t| t.len() == POINTS)
 }
+
+type Run<'a> = &'a dyn Fn(Mode, &[&Point], Report) -> Result<(), Error>;
 
 struct Case<'a> {
     truths: &'a [Truth],
@@ -85,19 +88,31 @@ impl Case<'_> {
         modes
     }
 
-    fn verdict(&self, run: &dyn Fn(Mode, Report) -> Result<(), Error>) -> Verdict {
+    fn verdict(&self, run: Run) -> Verdict {
+        // Users often start from zeros, where there are ties, and products that hide their factors.
+        let mut zeros = self.truths[0].point.clone();
+        [&mut zeros.x, &mut zeros.parameters, &mut zeros.multipliers]
+            .into_iter()
+            .for_each(|all| all.fill(0.0));
         let mut faults = Vec::new();
         for mode in self.modes() {
-            let mut found = Vec::new();
-            let ended = run(mode, &mut |outcome| found.push(outcome));
-            let mut judged = found.into_iter().zip(self.truths).enumerate().map(|(k, (outcome, truth))| {
-                self.judge(mode, outcome, truth).map_err(|fault| format!("at point {k}, {fault}"))
-            });
-            if let Err(fault) = ended.map_err(|error| error.to_string()).and(judged.try_for_each(|r| r)) {
-                faults.push(format!("{mode:?}: {fault}"));
-            }
+            let from_zeros =
+                || self.follow(run, mode, Some(&zeros)).map_err(|fault| format!("from zeros, {fault}"));
+            let fault = self.follow(run, mode, None).and_then(|()| from_zeros()).err();
+            faults.extend(fault.map(|fault| format!("{mode:?}: {fault}")));
         }
         if faults.is_empty() { Verdict::Agrees } else { Verdict::Disagrees(faults.join("\n")) }
+    }
+
+    /// Judges one plan at each point. It is made at `start`, or else at the first of them.
+    fn follow(&self, run: Run, mode: Mode, start: Option<&Point>) -> Result<(), String> {
+        let points: Vec<_> = start.into_iter().chain(self.truths.iter().map(|truth| &truth.point)).collect();
+        let mut found = Vec::new();
+        run(mode, &points, &mut |outcome| found.push(outcome)).map_err(|error| error.to_string())?;
+        let judged = found.drain(points.len() - POINTS..).zip(self.truths);
+        judged.enumerate().try_for_each(|(k, (outcome, truth))| {
+            self.judge(mode, outcome, truth).map_err(|fault| format!("at point {k}, {fault}"))
+        })
     }
 
     fn judge(&self, mode: Mode, outcome: Result<Outcome, Error>, truth: &Truth) -> Result<(), String> {

@@ -1,4 +1,4 @@
-//! Runs a program in one mode: a plan is made at the first point, and moved to each of the others.
+//! Runs a program in one mode: a plan is made at one point, and moved to each of the others.
 //!
 //! This is compiled anew for each program, so it does no more than call the library.
 
@@ -6,9 +6,9 @@ use bytemuck::{Pod, cast_slice};
 use sparse_jacobian::coloring::Scheme;
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::sprs::CsMatView;
-use sparse_jacobian::{Cpu, Device, Error, Options, Point, Signature};
+use sparse_jacobian::{Cpu, Device, Error, Options, Signature};
 
-use super::oracle::Truth;
+use super::oracle::Point;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -76,9 +76,9 @@ struct Arguments<R: 'static, E: 'static> {
     multipliers: &'static [R],
 }
 
-fn arguments<R: Real, E: Pod>(truth: &Truth) -> Arguments<R, E> {
-    let (&t, p) = narrowed::<R, R>(&truth.point.parameters).split_first().unwrap();
-    Arguments { x: narrowed::<R, E>(&truth.point.x), t, p, multipliers: narrowed::<R, R>(&truth.multipliers) }
+fn arguments<R: Real, E: Pod>(point: &Point) -> Arguments<R, E> {
+    let (&t, p) = narrowed::<R, R>(&point.parameters).split_first().unwrap();
+    Arguments { x: narrowed::<R, E>(&point.x), t, p, multipliers: narrowed::<R, R>(&point.multipliers) }
 }
 
 /// Is told of each point's outcome in turn.
@@ -87,7 +87,7 @@ pub type Report<'a> = &'a mut dyn FnMut(Result<Outcome, Error>);
 pub fn run<E: Pod, S, F: Function<S>>(
     bind: fn(S::Real, &'static [S::Real]) -> F,
     mode: Mode,
-    truths: &[Truth],
+    points: &[&Point],
     report: Report,
 ) -> Result<(), Error>
 where
@@ -95,13 +95,13 @@ where
     (S::Real, &'static [S::Real]): sparse_jacobian::Parameters<S::Real>,
     E: sparse_jacobian::Element,
 {
-    let Arguments { x, t, p, multipliers } = arguments::<S::Real, E>(&truths[0]);
+    let Arguments { x, t, p, multipliers } = arguments::<S::Real, E>(points[0]);
     let f = bind(t, p);
     match mode {
         Mode::Jacobian { scheme, grow } => {
             let mut plan = f.prepare_with(x, Options::default().scheme(scheme).grow(grow))?;
             report(Ok(outcome::<S::Real, _, _>(plan.value(), plan.jacobian())));
-            for Arguments { x, t, p, .. } in truths[1..].iter().map(arguments::<S::Real, E>) {
+            for Arguments { x, t, p, .. } in points[1..].iter().copied().map(arguments::<S::Real, E>) {
                 let moved = plan.evaluate(&bind(t, p), x);
                 report(moved.and(Ok(outcome::<S::Real, _, _>(plan.value(), plan.jacobian()))));
             }
@@ -110,32 +110,33 @@ where
         Mode::Hessian { grow } => {
             let mut plan = f.prepare_lagrangian(x, multipliers, Options::default().grow(grow))?;
             report(Ok(outcome::<S::Real, _, _>(plan.value(), plan.hessian())));
-            for Arguments { x, t, p, multipliers } in truths[1..].iter().map(arguments::<S::Real, E>) {
+            for Arguments { x, t, p, multipliers } in points[1..].iter().copied().map(arguments::<S::Real, E>)
+            {
                 let moved = plan.evaluate_lagrangian(&bind(t, p), x, multipliers);
                 report(moved.and(Ok(outcome::<S::Real, _, _>(plan.value(), plan.hessian()))));
             }
             Ok(())
         }
-        Mode::Compiled => compiled(&f, &Cpu::default(), truths, report),
-        Mode::Interpreted => compiled(&f, &Cpu::default().interpreted(), truths, report),
+        Mode::Compiled => compiled(&f, &Cpu::default(), points, report),
+        Mode::Interpreted => compiled(&f, &Cpu::default().interpreted(), points, report),
         #[cfg(feature = "cuda")]
-        Mode::Cuda => compiled(&f, &sparse_jacobian::Cuda::new(0)?, truths, report),
+        Mode::Cuda => compiled(&f, &sparse_jacobian::Cuda::new(0)?, points, report),
     }
 }
 
 fn compiled<E: Pod, S, D: Device>(
     f: &impl Function<S>,
     device: &D,
-    truths: &[Truth],
+    points: &[&Point],
     report: Report,
 ) -> Result<(), Error>
 where
     S: Signature<Real: Real> + for<'a> Signature<Input<'a> = &'a [E]>,
     (S::Real, &'static [S::Real]): sparse_jacobian::Parameters<S::Real>,
-    &'static [E]: Point<&'static [E], D>,
+    &'static [E]: sparse_jacobian::Point<&'static [E], D>,
 {
-    let mut plan = f.compile(device, arguments::<S::Real, E>(&truths[0]).x)?;
-    for (k, Arguments { x, t, p, .. }) in truths.iter().map(arguments::<S::Real, E>).enumerate() {
+    let mut plan = f.compile(device, arguments::<S::Real, E>(points[0]).x)?;
+    for (k, Arguments { x, t, p, .. }) in points.iter().copied().map(arguments::<S::Real, E>).enumerate() {
         let moved = if k == 0 { Ok(()) } else { plan.set_parameters((t, p)).and(plan.evaluate(x)) };
         report(
             moved.and(Ok(outcome::<S::Real, _, _>(

@@ -5,11 +5,13 @@
 
 use super::random::Random;
 
-/// The input, and then the parameters. Each is also an `f32`.
+/// Each of its numbers is also an `f32`.
 #[derive(Clone, Debug)]
 pub struct Point {
     pub x: Vec<f64>,
     pub parameters: Vec<f64>,
+    /// The outputs' weights in a Lagrangian.
+    pub multipliers: Vec<f64>,
 }
 
 /// A function of the reals of the input and of the parameters.
@@ -20,8 +22,7 @@ pub struct Truth {
     pub value: Vec<f64>,
     /// By rows.
     pub jacobian: Vec<Vec<f64>>,
-    /// The outputs' weights in a Lagrangian, a direction, and the Hessian's product with that.
-    pub multipliers: Vec<f64>,
+    /// A direction, and the product of the Lagrangian's Hessian with it.
     pub direction: Vec<f64>,
     pub curvature: Vec<f64>,
 }
@@ -66,10 +67,10 @@ fn slope(f: impl Fn(&[f64]) -> Vec<f64>, x: &[f64], column: usize, step: f64) ->
 pub fn truth(plain: Plain, point: Point, random: &mut Random) -> Option<Truth> {
     let (f, x) = (|x: &[f64]| plain(x, &point.parameters), &point.x);
     let value = Some(f(x)).filter(|value| is_tame(value))?;
-    let (multipliers, direction) = (singles(random, value.len()), singles(random, x.len()));
+    let (multipliers, direction) = (&point.multipliers, singles(random, x.len()));
 
     let curvature = settled(WIDE_STEP, 2e-5, |step| {
-        let lagrangian = |x: &[f64]| vec![f(x).iter().zip(&multipliers).map(|(y, weight)| y * weight).sum()];
+        let lagrangian = |x: &[f64]| vec![f(x).iter().zip(multipliers).map(|(y, weight)| y * weight).sum()];
         let [left, right] = [-step, step]
             .map(|step| x.iter().zip(&direction).map(|(x, way)| x + step * way).collect::<Vec<_>>());
         let gradient = |x: &[f64], column| slope(lagrangian, x, column, step)[0];
@@ -78,5 +79,5 @@ pub fn truth(plain: Plain, point: Point, random: &mut Random) -> Option<Truth> {
     let columns = (0..x.len()).map(|column| settled(STEP, 1e-7, |step| slope(f, x, column, step)));
     let columns: Vec<_> = columns.collect::<Option<_>>()?;
     let jacobian = (0..value.len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect();
-    Some(Truth { point, value, jacobian, multipliers, direction, curvature })
+    Some(Truth { point, value, jacobian, direction, curvature })
 }
