@@ -39,7 +39,7 @@ impl Checker<'_> {
 fn only_decides(expr: &Expr) -> bool {
     match expr {
         Expr::Binary(binary) => is_comparison(&binary.op),
-        Expr::MethodCall(call) => known::STEPS.has(&call.method) || call.method == "contains",
+        Expr::MethodCall(call) => known::FLAT.has(&call.method) || call.method == "contains",
         Expr::Cast(cast) => is_discrete_type(&cast.ty),
         _ => false,
     }

@@ -68,13 +68,13 @@ pub const SMOOTH: Names = Names(&[SMOOTH_NAMES]);
 const BIT_NAMES: &str = "to_bits to_le_bytes to_be_bytes to_ne_bytes";
 pub const BITS: Names = Names(&[BIT_NAMES]);
 
-const STEP_NAMES: &str =
+const FLAT_NAMES: &str =
     "floor ceil round trunc signum round_ties_even div_euclid is_nan is_infinite is_finite
     is_normal is_subnormal is_sign_positive is_sign_negative classify total_cmp partial_cmp";
 /// Methods of numbers whose result carries no derivative.
-pub const STEPS: Names = Names(&[STEP_NAMES]);
+pub const FLAT: Names = Names(&[FLAT_NAMES]);
 /// Methods of numbers, whose receiver is lifted.
-pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, STEP_NAMES, BIT_NAMES]);
+pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, FLAT_NAMES, BIT_NAMES]);
 
 pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
 
@@ -141,7 +141,7 @@ pub const BORROWING: Names =
 /// Methods of the standard library. Any other may be the user's, with a twin.
 pub const STANDARD: Names = Names(&[
     SMOOTH_NAMES,
-    STEP_NAMES,
+    FLAT_NAMES,
     BIT_NAMES,
     SIZE_NAMES,
     SAME_ITEM_NAMES,

@@ -142,6 +142,10 @@ pub fn conjuncts(condition: &Expr) -> Vec<&Expr> {
     }
 }
 
+pub fn has_let(test: &Expr) -> bool {
+    conjuncts(test).iter().any(|part| matches!(part, Expr::Let(_)))
+}
+
 /// The variables that a pattern binds.
 pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
     struct Bindings<'a>(Vec<&'a PatIdent>);

@@ -7,12 +7,9 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprIf, ExprMatch, Ident, Pat};
 
-use super::condition::is_harmless;
+use super::repeat::is_harmless;
 use super::{Frame, Rewriter, prepend, replace};
-use crate::known;
-use crate::syntax::{as_block, conjuncts, contains, diverges, is_place};
-
-const MAX_REPEATED_INDICES: usize = 6;
+use crate::syntax::{as_block, diverges, has_let};
 
 impl Rewriter<'_> {
     /// `lift` tells whether the arms' values are lifted.
@@ -74,37 +71,6 @@ impl Rewriter<'_> {
                 }
                 _ => false,
             }
-    }
-
-    /// Whether evaluating `expr` a second time may show.
-    fn has_effect(&self, expr: &Expr) -> bool {
-        contains(expr, |part| match part {
-            Expr::MethodCall(call) => {
-                known::MUTATORS.has(&call.method)
-                    || known::STEPS.has(&call.method)
-                    || self.may_change_receiver(call)
-            }
-            Expr::Call(call) => self.analysis.variables.of(&call.func).is_some_and(|closure| closure.mutable),
-            Expr::Reference(reference) => reference.mutability.is_some(),
-            Expr::Assign(_) => true,
-            _ => false,
-        })
-    }
-
-    /// Whether `expr` is a place that the twin may write twice. One within another would double at each level.
-    pub(super) fn is_repeatable_place(&self, expr: &Expr) -> bool {
-        let mut indices = 0;
-        let has_many_indices = contains(expr, |part| {
-            indices += usize::from(matches!(part, Expr::Index(_)));
-            indices > MAX_REPEATED_INDICES
-        });
-        is_place(expr) && !has_many_indices && !self.has_effect(expr)
-    }
-
-    fn may_change_receiver(&self, call: &syn::ExprMethodCall) -> bool {
-        let variables = &self.analysis.variables;
-        !known::STANDARD.has(&call.method)
-            && variables.changed_through(&call.receiver).iter().any(|&id| variables[id].can_change())
     }
 
     /// Computes a test once, before the rounds.
@@ -180,10 +146,6 @@ impl Rewriter<'_> {
         }
         initialized.extend(std::mem::replace(&mut self.initialized, before));
     }
-}
-
-fn has_let(test: &Expr) -> bool {
-    conjuncts(test).iter().any(|part| matches!(part, Expr::Let(_)))
 }
 
 fn guard(pattern: &Pat) -> Option<&Expr> {

@@ -5,29 +5,13 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, ExprBinary, Ident, Pat, ReturnType, Stmt, UnOp};
 
+use super::repeat::is_harmless;
 use super::{Frame, Rewriter, replace};
-use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    as_block, as_ident, block_diverges, contains, diverges, is_bitwise, is_comparison, is_logical, is_place,
-    is_test, macro_name,
+    as_block, as_ident, block_diverges, contains, diverges, has_let, is_bitwise, is_comparison, is_logical,
+    is_place, is_test, macro_name,
 };
-
-/// Whether `expr` is sure not to panic or run for long, as far as its syntax shows.
-pub fn is_harmless(expr: &Expr) -> bool {
-    !contains(expr, |part| match part {
-        Expr::MethodCall(call) => !known::NUMERIC.has(&call.method) || call.method == "clamp",
-        Expr::Cast(_)
-        | Expr::Index(_)
-        | Expr::Call(_)
-        | Expr::Macro(_)
-        | Expr::ForLoop(_)
-        | Expr::While(_)
-        | Expr::Loop(_)
-        | Expr::Unsafe(_) => true,
-        _ => false,
-    })
-}
 
 fn jumps(expr: &Expr) -> bool {
     contains(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_)))
@@ -226,7 +210,7 @@ impl Rewriter<'_> {
 
     /// Lets `fork` decide each boolean of a test, which may be a chain with `let`s.
     pub(super) fn steer_test(&mut self, test: &mut Expr, fork: &Ident) {
-        let has_let = crate::syntax::conjuncts(test).iter().any(|part| matches!(part, Expr::Let(_)));
+        let has_let = has_let(test);
         match test {
             Expr::Binary(both) if has_let => {
                 [&mut both.left, &mut both.right].into_iter().for_each(|part| self.steer_test(part, fork))

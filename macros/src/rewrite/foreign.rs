@@ -9,7 +9,7 @@ use super::method::lifted_copy;
 use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::known;
-use crate::syntax::{idents, is_place, last_name};
+use crate::syntax::{idents, last_name};
 
 /// Whether `owner` is named as one of nalgebra's or ndarray's types, whose entries are left to inference.
 pub fn is_generic_by_name(owner: &Path) -> bool {
@@ -65,17 +65,6 @@ pub fn only_reads(name: &Ident) -> bool {
     known::MATRIX_READERS.has(name) || lends_part(name)
 }
 
-/// Whether `call` may rewrite a matrix, through a receiver that can be evaluated more than once.
-pub fn rewrites_entries(call: &ExprMethodCall) -> bool {
-    let mut receiver = &*call.receiver;
-    while let Expr::MethodCall(part) = receiver
-        && lends_part(&part.method)
-    {
-        receiver = &part.receiver;
-    }
-    known::MATRIX_WRITERS.has(&call.method) && is_place(receiver)
-}
-
 /// Lifts the constant matrix in a rewritten `matrix.lu().unwrap()`, as its factors cannot be lifted.
 pub fn lift_factored(factors: &mut Expr) {
     match factors {
@@ -108,6 +97,18 @@ impl Rewriter<'_> {
         };
         let mut operands = std::iter::once(&*call.receiver).chain(&call.args);
         operands.any(|operand| self.analysis.is_active(operand)).then(|| quote!(.#stand_in.once()))
+    }
+
+    /// Whether `call` may rewrite a matrix, through a receiver that can be evaluated more than once.
+    pub(super) fn rewrites_entries(&self, call: &ExprMethodCall) -> bool {
+        let mut receiver = &*call.receiver;
+        while let Expr::MethodCall(part) = receiver
+            && lends_part(&part.method)
+            && !part.args.iter().any(|index| self.has_effect(index))
+        {
+            receiver = &part.receiver;
+        }
+        known::MATRIX_WRITERS.has(&call.method) && self.is_repeatable_place(receiver)
     }
 
     /// Runs the statement `call` for the running arm alone if `receiver` is a matrix, and else where it is `allowed`.

@@ -39,7 +39,7 @@ impl Rewriter<'_> {
             && !(unused && known::NUMERIC.has(&name));
         let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
-        let is_merged = unused && self.is_changeable_twin(&call.receiver) && foreign::rewrites_entries(call);
+        let is_merged = unused && self.is_changeable_twin(&call.receiver) && self.rewrites_entries(call);
         let own_method = self.own_method(call);
         let may_guard_itself = !is_standard && self.is_repeatable_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);

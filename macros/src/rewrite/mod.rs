@@ -15,6 +15,7 @@ mod method;
 mod moves;
 mod nested;
 mod pattern;
+mod repeat;
 mod results;
 mod statement;
 mod types;

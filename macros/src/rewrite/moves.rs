@@ -10,7 +10,7 @@ use syn::{Expr, Ident};
 use super::{Frame, Rewriter};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{called_macro, conjuncts, contains, is_assignment, is_comparison, last_name, root};
+use crate::syntax::{called_macro, contains, has_let, is_assignment, is_comparison, last_name, root};
 
 impl Rewriter<'_> {
     /// A name and a probe for each gate that the fork `branch` needs.
@@ -22,7 +22,7 @@ impl Rewriter<'_> {
             self.frames.iter().rposition(is_loop).filter(|_| !leaves).map_or(0, |index| index + 1);
         let mut moves = Moves { rewriter: self, kept_below, captures: false, probes: BTreeMap::new() };
         match branch {
-            Expr::If(branch) if !conjuncts(&branch.cond).iter().any(|part| matches!(part, Expr::Let(_))) => {
+            Expr::If(branch) if !has_let(&branch.cond) => {
                 moves.visit_block(&branch.then_branch);
                 branch.else_branch.iter().for_each(|(_, other)| moves.visit_expr(other));
             }
