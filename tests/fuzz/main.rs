@@ -1,4 +1,4 @@
-//! Random programs, through the real macro and rustc, in every mode. docs/testing.md tells how to run more.
+//! Random programs, through the real macro and rustc, in every mode. See docs/testing.md.
 
 mod batch;
 mod grammar;
@@ -10,22 +10,29 @@ mod writer;
 
 use std::ops::Range;
 
+use sparse_jacobian::prelude::*;
+
 use batch::Batch;
-use judge::random;
+use judge::{Verdict, random};
+use program::Program;
+
+const QUICK: Range<u64> = 0..40;
 
 fn agree(name: &'static str, seeds: Range<u64>, on_cuda: bool) {
     let tally = Batch::run(name, seeds, on_cuda);
     assert!(tally.failed.is_empty(), "the seeds {:?} fail", tally.failed);
-    assert!(
-        tally.agreed >= 10 * tally.unjudged.len(),
-        "the oracle cannot judge the seeds {:?}",
-        tally.unjudged
-    );
+    assert!(tally.agreed >= 10 * tally.unjudged.len(), "the oracle cannot judge {:?}", tally.unjudged);
 }
 
 #[test]
 fn quick_batch() {
-    agree("quick", 0..40, false);
+    agree("quick", QUICK, false);
+}
+
+#[test]
+#[ignore = "needs a CUDA device"]
+fn quick_batch_on_cuda() {
+    agree("quick-cuda", 0..6, true);
 }
 
 #[test]
@@ -33,20 +40,33 @@ fn quick_batch() {
 fn long_batch() {
     let seeds = std::env::var("SEEDS").unwrap_or("0..2100".into());
     let (first, end) = seeds.split_once("..").expect("SEEDS is a range, such as 7..8");
-    agree(
-        "long",
-        first.parse().unwrap()..end.parse().unwrap(),
-        cfg!(feature = "cuda") && std::env::var("EMULATED_CUDA").is_ok(),
-    );
+    agree("long", first.parse().unwrap()..end.parse().unwrap(), cfg!(feature = "cuda"));
 }
 
 #[test]
-#[ignore]
-fn show() {
-    let seeds = std::env::var("SEEDS").unwrap();
-    let (first, end) = seeds.split_once("..").unwrap();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let p = program::Program::new(seed);
-        println!("mod s{seed} {{ {} }}", p.plain_source());
-    }
+fn the_programs_use_every_method_in_the_tables_of_slopes() {
+    let written: String = (0..150).map(|seed| Program::new(seed).source).collect();
+    let table = include_str!("../../runtime/src/number/table.rs");
+    let methods = table.split("$with! {").skip(1).filter_map(|rows| rows.split("---").next());
+    let complex =
+        include_str!("../../runtime/src/number/complex_functions.rs").split("holomorphic! {").skip(1);
+    let rows = methods.chain(complex.filter_map(|rows| rows.split('}').next())).flat_map(str::lines);
+    let names: Vec<_> = rows.filter_map(|row| Some(row.split_once(" => ")?.0.trim())).collect();
+    assert!(names.len() > 60, "{names:?}");
+    let unused: Vec<_> = names.iter().filter(|name| !written.contains(&format!(".{name}("))).collect();
+    assert!(unused.is_empty(), "{unused:?}");
+}
+
+#[sparse_jacobian(wrt = x, parameters(t, p))]
+fn nearly(x: &[f64], t: f64, p: &[f64], error: f64) -> Vec<f64> {
+    vec![x[0] * x[1] * t + p[0] + error * (x[1] - sparse_jacobian::freeze(x[1]))]
+}
+
+#[test]
+#[cfg_attr(feature = "cuda", ignore = "needs a CUDA device")]
+fn the_judge_sees_a_small_error_in_a_slope() {
+    let plain: fn(&[f64], f64, &[f64]) -> Vec<f64> = |x, t, p| nearly(x, t, p, 0.0);
+    assert_eq!(judge::program(0, 2, false, plain, plain, |t, p| nearly::bind(t, p, 0.0)), Verdict::Agrees);
+    let verdict = judge::program(0, 2, false, plain, plain, |t, p| nearly::bind(t, p, 1e-5));
+    assert!(matches!(&verdict, Verdict::Disagrees(faults) if faults.contains("row 0")), "{verdict:?}");
 }

@@ -13,6 +13,8 @@
 //! | `frozen`, `alone` | Withdraw what a stored closure, or a nested function, cannot reach. |
 //! | `real`, `complex`, `element`, `either` | Set the kind of number for the rest of the template. |
 
+use std::rc::Rc;
+
 use crate::grammar::SYMBOLS;
 use crate::random::Random;
 
@@ -29,7 +31,6 @@ const OF_ONE_KIND: [&str; 11] = [
 const WRITABLE: [&str; 4] = ["place", "scratch", "sink", "total"];
 const JUMPS: [&str; 2] = ["next", "return"];
 
-#[derive(Clone)]
 struct Declared {
     symbol: String,
     template: String,
@@ -48,9 +49,9 @@ pub struct Writer {
     random: Random,
     real: &'static str,
     element: Kind,
-    scope: Vec<Declared>,
+    scope: Vec<Rc<Declared>>,
     /// The scope as it was at each open brace.
-    outer: Vec<Vec<Declared>>,
+    outer: Vec<Vec<Rc<Declared>>>,
     names: usize,
 }
 
@@ -89,7 +90,7 @@ impl Writer {
 
     /// Favors what was declared last.
     fn write_declared(&mut self, name: &str, kind: Kind, size: usize, argument: &str) -> Option<String> {
-        let fits = |d: &&Declared| d.symbol == name && (d.kind == kind || !OF_ONE_KIND.contains(&name));
+        let fits = |d: &&Rc<Declared>| d.symbol == name && (d.kind == kind || !OF_ONE_KIND.contains(&name));
         let fitting: Vec<_> = self.scope.iter().rev().filter(fits).collect();
         let reach = if self.random.one_in(2) { fitting.len().min(3) } else { fitting.len() };
         let chosen = (*fitting.get(self.random.below(reach.max(1)))?).clone();
@@ -182,7 +183,7 @@ impl Writer {
 
     fn declare(&mut self, symbol: &str, template: &str, kind: Kind) {
         let is_item = self.outer.is_empty();
-        self.scope.push(Declared { symbol: symbol.into(), template: template.into(), kind, is_item });
+        self.scope.push(Declared { symbol: symbol.into(), template: template.into(), kind, is_item }.into());
     }
 
     fn has(&self, name: &str, kind: Kind) -> bool {

@@ -7,6 +7,7 @@ mod oracle;
 
 mod branches;
 mod complex;
+mod conditions;
 mod forms;
 mod guard;
 mod opaque;

@@ -1,5 +1,7 @@
 //! A user's project, built by a cargo of its own.
 
+#![allow(dead_code, reason = "each test binary uses a part")]
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

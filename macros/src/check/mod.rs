@@ -1,5 +1,7 @@
 //! Finds what no twin can do, where the syntax alone shows it.
 
+mod text;
+
 use syn::visit::{self, Visit};
 use syn::{Expr, Member, Type};
 
@@ -11,6 +13,7 @@ use crate::syntax::{is_comparison, last_name};
 
 pub fn check(function: &Function, analysis: &Analysis, holomorphic: bool, errors: &mut Errors) {
     Checker { analysis, holomorphic, errors }.visit_expr(&function.body);
+    text::check(function, analysis, errors);
 }
 
 struct Checker<'a> {
