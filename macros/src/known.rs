@@ -120,6 +120,11 @@ pub const UNIT_MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES]);
 /// Methods that change their receiver, or what it shares.
 pub const MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES, MUTATOR_NAMES]);
 
+/// Methods whose result borrows their receiver.
+pub const LENDS: Names =
+    Names(&["get get_mut first first_mut last last_mut iter iter_mut as_slice as_mut_slice split_at
+    split_at_mut split_first split_first_mut split_last split_last_mut windows chunks chunks_mut"]);
+
 /// Methods whose result keeps hold of their receiver until it is dropped.
 pub const GUARDS: Names =
     Names(&["borrow borrow_mut try_borrow try_borrow_mut lock try_lock read write drain enter"]);

@@ -165,3 +165,28 @@ fn a_hessian_covers_returns_from_a_loop_that_are_not_taken() {
     let plan = first_negative::bind().prepare_hessian(&POINTS[0]).unwrap();
     assert_eq!(plan.hessian().indices(), [0, 1]);
 }
+
+#[sparse_jacobian]
+fn borrowers(x: &[f64]) -> Vec<f64> {
+    let mut y = x.to_vec();
+    let last = y.last().unwrap();
+    if x[0] > 0.0 {
+        y[0] = last * x[0];
+    }
+    let first = &mut y[0];
+    if x[1] > 0.0 {
+        *first *= x[1];
+    } else {
+        y[1] *= x[0];
+    }
+    let twice = |i: usize| 2.0 * y[i];
+    if x[0] > x[1] + 0.1 {
+        y[1] = twice(0);
+    }
+    y
+}
+
+#[test]
+fn an_arm_may_use_a_reference_and_then_change_what_it_borrowed() {
+    crate::oracle::agrees_growing(&borrowers::bind(), borrowers, &POINTS);
+}

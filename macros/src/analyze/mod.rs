@@ -6,6 +6,7 @@
 mod activity;
 mod calls;
 mod joins;
+mod loans;
 mod resolve;
 mod variables;
 

@@ -148,7 +148,9 @@ impl Visit<'_> for Resolver {
             visit::visit_local_init(self, init);
         }
         let renames_test = self.variables.of(&init.expr).is_some_and(Variable::can_be_condition);
+        let (first, loans) = (self.variables.len(), self.variables.loans(whole, &init.expr));
         self.declare_from(&local.pat, origin, &init.expr);
+        self.variables.all[first..].iter_mut().for_each(|variable| variable.loans.clone_from(&loans));
         if origin == Origin::Let && (is_test(&init.expr) || renames_test) {
             self.variables.all.last_mut().into_iter().for_each(|variable| variable.tested = true);
         }

@@ -38,6 +38,8 @@ pub struct Variable {
     pub borrows: Vec<VariableId>,
     /// Those, and the variables that it does so through.
     pub(super) lenders: BTreeSet<VariableId>,
+    /// What it surely borrows, among what can change.
+    pub(super) loans: Vec<super::loans::Owner>,
     /// The variables that its value was made from.
     pub(super) sources: Vec<VariableId>,
     pub(super) tested: bool,

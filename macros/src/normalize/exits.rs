@@ -1,7 +1,6 @@
 //! Turns early exits into arms: `if c { return a; } rest` becomes `if c { a } else { rest }`.
 //!
-//! Only then can a recording run both ways and merge what they yield. The control flow is the same,
-//! so the borrow checker accepts whatever it accepted before.
+//! Only then can a recording run both ways and merge what they yield. The control flow stays the same.
 
 use quote::quote;
 use syn::visit::{self, Visit};

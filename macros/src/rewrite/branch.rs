@@ -56,6 +56,7 @@ impl Rewriter<'_> {
         let is_borrowed =
             |block: &Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(Expr::Reference(_), None)));
         !diverges(expr)
+            && !self.ends_a_loan(expr)
             && match expr {
                 Expr::If(branch) => {
                     self.is_decided(&branch.cond)

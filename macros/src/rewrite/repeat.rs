@@ -48,6 +48,12 @@ impl Rewriter<'_> {
         })
     }
 
+    /// Whether the borrow checker would reject a second round of `branch`.
+    pub(super) fn ends_a_loan(&self, branch: &Expr) -> bool {
+        let is_outer = |id| self.declared_in.contains_key(&id);
+        self.analysis.variables.end_a_loan(branch, is_outer)
+    }
+
     /// Whether `expr` is a place that the twin may write twice. One within another would double at each level.
     pub(super) fn is_repeatable_place(&self, expr: &Expr) -> bool {
         let mut indices = 0;
