@@ -18,9 +18,10 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 type Figures = [f64; 4];
 
 const BUSES: usize = 9241;
-const WORKLOADS: [(&str, [usize; 2]); 5] = [
-    // With an odd side it would be another problem, which needs more colors.
+const WORKLOADS: [(&str, [usize; 2]); 6] = [
+    // An odd side makes it another problem, which needs more colors and a longer search for them.
     ("brusselator", [128, 404]),
+    ("brusselator", [129, 407]),
     ("bratu", [128, 405]),
     ("power_flow", [BUSES, 10 * BUSES]),
     ("euler", [10_000, 100_000]),
@@ -62,7 +63,7 @@ fn table(rounds: usize, chosen: &[&str]) -> Outcome<()> {
             let [small, large] = figures.map(|figures| three_digits(unit * figures[figure]));
             format!("{small} → {large} | {:.1}", growth(figures, figure))
         };
-        println!("| {workload} | by hand | {} | | | |", cells(by_hand, 2, 1e3));
+        println!("| {workload}, {} → {} | by hand | {} | | | |", sizes[0], sizes[1], cells(by_hand, 2, 1e3));
         for (method, figures) in [("prepare", prepared), ("compile", compiled)] {
             let over = growth(figures, 2) / growth(by_hand, 2);
             println!("| | `{method}` | {} | | {} |", cells(figures, 0, 1e3), cells(figures, 1, 1.0));
