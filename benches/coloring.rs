@@ -7,9 +7,10 @@
 
 #[path = "../examples/formats/mod.rs"]
 mod formats;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/coloring/patterns.rs"]
+#[path = "../tests/support/patterns.rs"]
 mod patterns;
+#[path = "../tests/support/random.rs"]
+mod random;
 
 use std::path::Path;
 

@@ -21,7 +21,7 @@ mod formats;
 mod network;
 #[path = "../../examples/models/power_flow.rs"]
 mod power_flow;
-#[path = "../workloads/random.rs"]
+#[path = "../../tests/support/random.rs"]
 mod random;
 
 use std::error::Error;

@@ -17,7 +17,7 @@ macro_rules! ramp {
                 }
             }
 
-            let mut random = Random::default();
+            let mut random = Random::new(0);
             let x: Vec<f64> = (0..4096).map(|_| random.within(1.0)).collect();
             let f = ramp::bind().outputs(x.len() - 1);
             let mut plan = f.prepare(&x).unwrap();

@@ -77,7 +77,7 @@ pub fn input(points: usize) -> (Vec<f64>, Scene) {
     const TYPICAL: [f64; CAMERA_LEN] = [0.0, 0.0, 0.0, 0.0, 0.0, -6.0, 500.0, 0.0, 0.0];
     const SPREAD: [f64; CAMERA_LEN] = [1.0, 1.0, 1.0, 0.5, 0.5, 1.0, 50.0, 0.1, 0.01];
 
-    let mut random = Random::default();
+    let mut random = Random::new(0);
     let mut x: Vec<f64> = (0..CAMERAS * CAMERA_LEN)
         .map(|k| TYPICAL[k % CAMERA_LEN] + random.within(SPREAD[k % CAMERA_LEN]))
         .collect();

@@ -16,6 +16,7 @@ mod formats;
 mod network;
 #[path = "../../examples/models/power_flow.rs"]
 mod power_flow;
+#[path = "../../tests/support/random.rs"]
 mod random;
 
 fn main() {

@@ -8,7 +8,7 @@ const REGION: usize = 120;
 
 /// A tree of short lines, with loops and substations that bring it to about seven branches for four buses.
 pub fn generate(buses: usize) -> Case {
-    let mut random = Random::default();
+    let mut random = Random::new(0);
     let mut ends = Vec::new();
     for bus in 1..buses {
         ends.push((bus - 1 - random.below(bus.min(10)), bus));

@@ -6,7 +6,10 @@ mod differences;
 mod formats;
 mod literal;
 mod misuse;
+#[path = "../support/patterns.rs"]
 mod patterns;
 mod picture;
+#[path = "../support/random.rs"]
+mod random;
 mod schemes;
 mod structured;

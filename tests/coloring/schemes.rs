@@ -3,7 +3,8 @@
 use sparse_jacobian::coloring::{Coloring, ColoringOptions, Effort, Order, Scheme};
 
 use crate::literal::{self, checked};
-use crate::patterns::{self, Matrix, Random, from_entries};
+use crate::patterns::{self, Matrix, from_entries};
+use crate::random::Random;
 
 const ORDERS: [Order; 5] = [
     Order::Natural,
@@ -65,7 +66,7 @@ fn structures_with_dense_lines_are_recovered() {
 #[test]
 fn the_search_finds_a_planted_coloring_and_repeats_itself() {
     // Each row has one column from each class modulo 4.
-    let mut random = Random(1);
+    let mut random = Random::new(1);
     let matrix = from_entries((130, 120), (0..4 * 130).map(|k| (k / 4, 4 * random.below(30) + k % 4)));
     let mut names: Vec<usize> = (0..120).collect();
     (1..120).for_each(|end| names.swap(end, random.below(end + 1)));
@@ -86,7 +87,7 @@ fn the_search_finds_a_planted_coloring_and_repeats_itself() {
 
 #[test]
 fn natural_order_is_the_textbook_algorithm_past_a_word_of_colors() {
-    let mut random = Random(3);
+    let mut random = Random::new(3);
     let matrix = from_entries((30, 700), (0..3000).map(|_| (random.below(30), random.below(700))));
     let coloring = checked(&matrix, Scheme::Columns, Effort::Greedy(Order::Natural)).unwrap();
     assert!(coloring.colors() > 128);
@@ -125,7 +126,7 @@ fn the_validity_check_agrees_with_the_definitions() {
         {
             let valid = Coloring::new(matrix.view(), scheme).unwrap();
             let (mut columns, mut rows) = (valid.column_colors().to_vec(), valid.row_colors().to_vec());
-            let mut random = Random(seed);
+            let mut random = Random::new(seed);
             let changed = if scheme == Scheme::Rows { &mut rows } else { &mut columns };
             changed[random.below(side)] = Some(random.below(side) as u32);
 

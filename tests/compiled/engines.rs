@@ -3,8 +3,8 @@
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Signature};
 
+use crate::networks::{model, stages};
 use crate::oracle::points;
-use crate::random::{model, stages};
 
 /// Prints tell all floats apart but NaNs.
 fn results<T, S>(f: &impl Function<S>, cpu: Cpu, x: &[T]) -> Vec<String>

@@ -6,7 +6,7 @@ use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Error};
 
 use crate::oracle::{assert_close, points};
-use crate::random::generator;
+use crate::random::Random;
 
 /// The operations of a kind of element. Each takes the result so far and the unknown with this number.
 type Kind = Vec<(usize, usize)>;
@@ -45,23 +45,24 @@ fn model(x: &[f64], y: &mut [f64], kinds: &[Kind], elements: &[Element]) {
 
 /// A ring or a network. The same seed gives the same kinds for any number of elements.
 fn mesh(seed: u64, count: usize) -> (Vec<Kind>, Vec<Element>) {
-    let mut below = generator(seed);
+    let mut random = Random::new(seed);
     // Kinds differ in length, so that no two are the same.
-    let kinds: Vec<Kind> =
-        (0..1 + below(4)).map(|kind| (0..2 + kind).map(|_| (below(5), below(3))).collect()).collect();
-    let reach = [1, count / 3][below(2)];
+    let kinds: Vec<Kind> = (0..1 + random.below(4))
+        .map(|kind| (0..2 + kind).map(|_| (random.below(5), random.below(3))).collect())
+        .collect();
+    let reach = [1, count / 3][random.below(2)];
     let element = |row: usize| {
-        let (near, far) = (1 + below(reach), 1 + below(reach));
+        let (near, far) = (1 + random.below(reach), 1 + random.below(reach));
         let unknowns = [row, row + near, row + near + far].map(|unknown| unknown % count);
-        Element { kind: below(kinds.len()), unknowns, constant: 0.1 + row as f64 / count as f64, row }
+        Element { kind: random.below(kinds.len()), unknowns, constant: 0.1 + row as f64 / count as f64, row }
     };
     let elements = (0..count).map(element).collect();
     (kinds, elements)
 }
 
 fn shuffled(seed: u64, elements: &[Element]) -> Vec<Element> {
-    let (mut below, mut elements) = (generator(seed), elements.to_vec());
-    (1..elements.len()).for_each(|last| elements.swap(last, below(last + 1)));
+    let (mut random, mut elements) = (Random::new(seed), elements.to_vec());
+    (1..elements.len()).for_each(|last| elements.swap(last, random.below(last + 1)));
     elements
 }
 
@@ -103,8 +104,8 @@ fn scattered_elements_need_only_sums_besides() -> Result<(), Error> {
     for seed in 0..8 {
         println!("seed {seed}");
         for count in [300, 1200] {
-            let ((kinds, mut elements), mut below) = (mesh(seed, count), generator(!seed));
-            elements.iter_mut().for_each(|element| element.row = below(count / 5));
+            let ((kinds, mut elements), mut random) = (mesh(seed, count), Random::new(!seed));
+            elements.iter_mut().for_each(|element| element.row = random.below(count / 5));
             for elements in [shuffled(seed, &elements), elements] {
                 let found = kernels(&kinds, &elements)?;
                 assert!(found <= 2 * kinds.len() + 12, "{found} kernels for {} kinds", kinds.len());

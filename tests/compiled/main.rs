@@ -8,14 +8,16 @@ mod allocations;
 mod cuda;
 #[path = "../support/oracle.rs"]
 mod oracle;
+#[path = "../support/random.rs"]
+mod random;
 
 mod decisions;
 mod engines;
 mod grouping;
 mod growth;
+mod networks;
 mod numbers;
 mod parameters;
-mod random;
 mod staleness;
 mod structure;
 

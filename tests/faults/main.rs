@@ -5,8 +5,9 @@ mod limits;
 mod maps;
 mod non_finite;
 mod panics;
-#[path = "../coloring/patterns.rs"]
-#[allow(dead_code, reason = "the tests of coloring use the rest")]
+#[path = "../support/patterns.rs"]
 mod patterns;
+#[path = "../support/random.rs"]
+mod random;
 mod structures;
 mod threads;

@@ -5,7 +5,8 @@ use sparse_jacobian::coloring::Scheme;
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Error, Options};
 
-use crate::patterns::{Matrix, Random, entries, from_entries, mirrored, structured};
+use crate::patterns::{Matrix, entries, from_entries, mirrored, structured};
+use crate::random::Random;
 
 const SEEDS: u64 = 100;
 
@@ -35,7 +36,7 @@ fn terms(matrix: &Matrix) -> Vec<(usize, usize, f64)> {
 /// Calls `case` with each seed, which a panic prints.
 fn for_seeds(case: impl Fn(Matrix, &mut Random) + std::panic::RefUnwindSafe) {
     for seed in 0..SEEDS {
-        let outcome = std::panic::catch_unwind(|| case(structured(seed, 60), &mut Random(!seed)));
+        let outcome = std::panic::catch_unwind(|| case(structured(seed, 60), &mut Random::new(!seed)));
         assert!(outcome.is_ok(), "seed {seed}");
     }
 }

@@ -40,6 +40,10 @@ impl Random {
         weights.position(reaches).expect("the target is below the sum")
     }
 
+    pub fn within(&mut self, radius: f64) -> f64 {
+        self.between(-radius, radius)
+    }
+
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         low + (high - low) * (self.bits() >> 11) as f64 / (1_u64 << 53) as f64
     }

@@ -1,6 +1,10 @@
 //! Patterns to color. Values are small whole numbers, so recovery is exact, and symmetric where they can be.
 
+#![allow(dead_code, reason = "each test binary uses a part")]
+
 use sparse_jacobian::sprs::{CsMat, TriMat};
+
+use crate::random::Random;
 
 pub type Matrix = CsMat<f64>;
 
@@ -24,18 +28,9 @@ pub fn mirrored(matrix: &Matrix) -> Matrix {
     from_entries((side, side), entries(matrix).flat_map(|(i, j)| [(i, j), (j, i)]))
 }
 
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, end: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % end
-    }
-}
-
 /// Up to `side` rows and columns of very uneven length, some of them empty.
 pub fn random(seed: u64, side: usize) -> Matrix {
-    let mut random = Random(seed);
+    let mut random = Random::new(seed);
     let (rows, cols) = (1 + random.below(side), 1 + random.below(side));
     let count = random.below(4 * (rows + cols));
     let mut index = |end| {
@@ -47,7 +42,7 @@ pub fn random(seed: u64, side: usize) -> Matrix {
 
 /// Up to `side` rows and columns, with some bands, long rows, long columns, blocks and strays laid over each other.
 pub fn structured(seed: u64, side: usize) -> Matrix {
-    let mut random = Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mut random = Random::new(seed);
     let (rows, cols) = (side - random.below(side), side - random.below(side));
     let mut all = Vec::new();
     for _ in 0..random.below(6) {

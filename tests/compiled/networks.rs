@@ -5,6 +5,7 @@ use sparse_jacobian::{Cpu, Device, Error};
 
 use crate::is_right;
 use crate::oracle::points;
+use crate::random::Random;
 
 pub struct Stage {
     /// Each appends to an element's values, from two earlier ones.
@@ -67,18 +68,10 @@ pub fn model(x: &[f64], stages: &[Stage]) -> Vec<f64> {
     field
 }
 
-/// Gives a random number below its argument.
-pub fn generator(seed: u64) -> impl FnMut(usize) -> usize {
-    let mut state = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1;
-    move |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % bound
-    }
-}
-
 /// A model of this many unknowns, on a ring or on a random network.
 pub fn stages(seed: u64, n: usize) -> Vec<Stage> {
-    let mut below = generator(seed);
+    let mut random = Random::new(seed);
+    let mut below = |bound| random.below(bound);
     let stage = |_| {
         let (is_ring, has_constants, kinds) =
             (below(2) == 0, below(2) == 0, if below(4) == 0 { 11 } else { 9 });
