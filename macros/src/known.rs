@@ -1,7 +1,7 @@
 //! What the macro knows by name about the standard library, `num_complex`, nalgebra and ndarray.
 //!
-//! A name that is missing here costs precision, never correctness: rustc checks every twin, and the
-//! guard checks every pattern.
+//! A method that is missing here is taken for the user's: if its receiver can change, it has an effect. So a
+//! gap costs precision or a compile error, unless the method changes what a shared reference points to.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -120,6 +120,9 @@ pub const UNIT_MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES]);
 /// Methods that change their receiver, or what it shares.
 pub const MUTATORS: Names = Names(&[UNIT_MUTATOR_NAMES, MUTATOR_NAMES]);
 
+/// Methods that keep their argument in their receiver.
+pub const STORES: Names = Names(&["push push_back push_front push_str insert extend replace get_or_insert"]);
+
 /// Methods whose result borrows their receiver.
 pub const LENDS: Names =
     Names(&["get get_mut first first_mut last last_mut iter iter_mut as_slice as_mut_slice split_at
@@ -132,7 +135,7 @@ pub const GUARDS: Names =
 /// Methods that change their receiver if it is a mutable iterator or `Option`.
 pub const ADVANCES: Names = Names(&["next next_back nth peek next_if by_ref take find position any all"]);
 
-/// Those of them that nothing else is likely to be called.
+/// Those of them that count as an effect even if their receiver is not seen to be mutable.
 pub const STEPS: Names = Names(&["next next_back next_if"]);
 
 const BORROWING_NAMES: &str = "iter iter_mut get get_mut first last first_mut last_mut clone to_vec to_owned windows

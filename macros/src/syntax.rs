@@ -118,7 +118,7 @@ pub fn is_inferred(expr: &Expr) -> bool {
 pub fn diverges(expr: &Expr) -> bool {
     match expr {
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
-        Expr::Block(block) => block.label.is_none() && block_diverges(&block.block),
+        Expr::Block(block) => block.label.is_none() && block.attrs.is_empty() && block_diverges(&block.block),
         Expr::If(branch) => {
             block_diverges(&branch.then_branch)
                 && branch.else_branch.as_ref().is_some_and(|(_, other)| diverges(other))
@@ -144,6 +144,17 @@ pub fn conjuncts(condition: &Expr) -> Vec<&Expr> {
 
 pub fn has_let(test: &Expr) -> bool {
     conjuncts(test).iter().any(|part| matches!(part, Expr::Let(_)))
+}
+
+/// Visits what a fork repeats of `branch`. That is all of it, but for the test of an `if` with no `let`.
+pub fn visit_rounds<'a>(visitor: &mut impl Visit<'a>, branch: &'a Expr) {
+    match branch {
+        Expr::If(branch) if !has_let(&branch.cond) => {
+            visitor.visit_block(&branch.then_branch);
+            branch.else_branch.iter().for_each(|(_, other)| visitor.visit_expr(other));
+        }
+        _ => visitor.visit_expr(branch),
+    }
 }
 
 /// The variables that a pattern binds.

@@ -69,7 +69,9 @@ macro_rules! functions {
 
             #[sparse_jacobian(holomorphic)]
             pub fn analytic(z: &[Complex<$t>]) -> [Complex<$t>; 2] {
-                [z[0] * z[1], if z[0].norm() > 1.0 { z[1].powi(3) } else { Complex::new(1.0, 0.0) }]
+                let radius = z[0].norm();
+                let area = radius * radius;
+                [z[0] * z[1], if area > 1.0 { z[1].powi(3) } else { Complex::new(1.0, 0.0) }]
             }
         }
     )*};

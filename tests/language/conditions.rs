@@ -34,6 +34,20 @@ fn in_quadrant(a: f64, b: f64) -> bool {
     b > 0.0
 }
 
+macro_rules! refuse_if {
+    ($test:expr) => {
+        if $test {
+            return false;
+        }
+    };
+}
+
+#[differentiable]
+fn is_not_negative(a: f64) -> bool {
+    refuse_if!(a < 0.0);
+    a > -1.0
+}
+
 #[differentiable]
 struct Line {
     slope: f64,
@@ -83,6 +97,13 @@ covered! { |x|
     }
     a_helper_with_an_early_answer true {
         if in_quadrant(x[0], x[1]) { x[0].powi(3) } else { x[1].exp() }
+    }
+    a_closure_with_the_name_of_a_helper false {
+        let in_quadrant = |a: f64, b: f64| !in_quadrant(a, b);
+        if in_quadrant(x[0], x[1]) { x[0].powi(3) } else { x[1].exp() }
+    }
+    an_answer_hidden_in_a_macro false {
+        if is_not_negative(x[0]) { x[0].powi(3) } else { x[1].exp() }
     }
     a_test_that_no_tape_can_follow false {
         if x.iter().all(|v| *v > 0.0) { x[0].powi(3) } else { x[1].exp() }

@@ -8,6 +8,7 @@ mod oracle;
 mod branches;
 mod complex;
 mod conditions;
+mod effects;
 mod forms;
 mod guard;
 mod opaque;

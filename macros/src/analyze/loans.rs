@@ -8,7 +8,7 @@ use syn::{Expr, Member, Pat};
 
 use super::{VariableId, Variables};
 use crate::known;
-use crate::syntax::{contains, has_let, is_assignment};
+use crate::syntax::{contains, is_assignment, visit_rounds};
 
 /// A variable, or one of its fields.
 #[derive(Clone)]
@@ -71,16 +71,9 @@ impl Variables {
     }
 
     /// Whether the arms of `branch` use a variable for which `is_outer` holds, and also do what ends its borrow.
-    pub fn end_a_loan(&self, branch: &Expr, is_outer: impl Fn(VariableId) -> bool) -> bool {
+    pub fn ends_a_loan(&self, branch: &Expr, is_outer: impl Fn(VariableId) -> bool) -> bool {
         let mut search = Mentions(self, Vec::new());
-        match branch {
-            // Such a test is computed before the rounds.
-            Expr::If(branch) if !has_let(&branch.cond) => {
-                search.visit_block(&branch.then_branch);
-                branch.else_branch.iter().for_each(|(_, other)| search.visit_expr(other));
-            }
-            _ => search.visit_expr(branch),
-        }
+        visit_rounds(&mut search, branch);
         let used = search.1;
         used.iter().filter(|user| is_outer(user.0)).map(|user| &self[user.0]).any(|borrower| {
             borrower.loans.iter().any(|lender| match borrower.alias {

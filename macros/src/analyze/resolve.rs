@@ -1,12 +1,13 @@
 //! Resolves names to variables, by Rust's rules of scope.
 
+use syn::ext::IdentExt;
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
+
 use super::{Origin, Variable, VariableId, Variables, is_discrete_type};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{as_ident, bindings, called_macro, idents, is_test, last_name};
-use syn::ext::IdentExt;
-use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
 
 pub fn resolve(function: &Function) -> Variables {
     let mut resolver = Resolver::default();
@@ -93,6 +94,14 @@ impl Resolver {
             (variable.borrows, variable.lenders) = (borrows.clone(), lenders.clone());
             variable.sources.clone_from(&sources);
         });
+    }
+
+    /// `value` is stored in `place`, with any `&mut` that it holds.
+    fn store(&mut self, place: &Expr, value: &Expr) {
+        let lent = self.variables.borrowed_by(value);
+        for id in self.variables.changed_through(place) {
+            self.variables.all[id].acquired.extend(&lent);
+        }
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -218,7 +227,14 @@ impl Visit<'_> for Resolver {
                         }
                         _ => self.visit_expr(argument),
                     }
+                    if known::STORES.has(&call.method) {
+                        self.store(&call.receiver, argument);
+                    }
                 }
+            }
+            Expr::Assign(assign) => {
+                visit::visit_expr_assign(self, assign);
+                self.store(&assign.left, &assign.right);
             }
             Expr::Call(call) => {
                 visit::visit_expr_call(self, call);

@@ -38,6 +38,8 @@ pub struct Variable {
     pub borrows: Vec<VariableId>,
     /// Those, and the variables that it does so through.
     pub(super) lenders: BTreeSet<VariableId>,
+    /// The variables that a `&mut` may point into which it is given after its declaration.
+    pub(super) acquired: Vec<VariableId>,
     /// What it surely borrows, among what can change.
     pub(super) loans: Vec<super::loans::Owner>,
     /// The variables that its value was made from.
@@ -105,6 +107,17 @@ impl Variables {
 
     pub(super) fn with_lenders(&self, ids: Vec<VariableId>) -> BTreeSet<VariableId> {
         ids.into_iter().flat_map(|id| self[id].lenders.iter().copied().chain([id])).collect()
+    }
+
+    /// The variables that a write through `id` may reach, itself among them.
+    pub fn reached_by(&self, id: VariableId) -> BTreeSet<VariableId> {
+        let (mut reached, mut open) = (BTreeSet::new(), vec![id]);
+        while let Some(id) = open.pop() {
+            if reached.insert(id) {
+                open.extend(self[id].borrows.iter().chain(&self[id].acquired));
+            }
+        }
+        reached
     }
 
     pub(super) fn mentioned_in(&self, expr: &Expr) -> Vec<VariableId> {

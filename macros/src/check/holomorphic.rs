@@ -5,18 +5,22 @@ use std::collections::HashSet;
 use syn::visit::{self, Visit};
 use syn::{Expr, Local, Member};
 
-use crate::analyze::{Analysis, is_discrete_type};
+use crate::analyze::{Analysis, VariableId, Variables, is_discrete_type};
 use crate::errors::Errors;
 use crate::known;
 use crate::syntax::{bindings, is_comparison, macro_name};
 
 pub fn check(body: &Expr, analysis: &Analysis, errors: &mut Errors) {
     let (variables, mut used) = (&analysis.variables, HashSet::new());
-    Results { counts: &|_| true, each: &mut |expr| used.extend(variables.id_of(expr)) }.visit_expr(body);
-
-    let counts = |local: &Local| {
-        bindings(&local.pat).iter().any(|name| variables.id(&name.ident).is_some_and(|id| used.contains(&id)))
-    };
+    loop {
+        let mut found = HashSet::new();
+        Results { variables, used: &used, each: &mut |expr| found.extend(variables.id_of(expr)) }
+            .visit_expr(body);
+        if found.len() == used.len() {
+            break;
+        }
+        used = found;
+    }
     let mut each = |expr: &Expr| {
         let (number, name) = match expr {
             Expr::MethodCall(call) => (&call.receiver, &call.method),
@@ -28,13 +32,14 @@ pub fn check(body: &Expr, analysis: &Analysis, errors: &mut Errors) {
             errors.at(name, format!("`{name}` of a differentiated value is not holomorphic; {remedy}"));
         }
     };
-    Results { counts: &counts, each: &mut each }.visit_expr(body);
+    Results { variables, used: &used, each: &mut each }.visit_expr(body);
 }
 
 /// Hands `each` the expressions that may reach a result, and not those that only decide or are printed.
 struct Results<'a> {
-    /// Whether a `let` may reach one.
-    counts: &'a dyn Fn(&Local) -> bool,
+    variables: &'a Variables,
+    /// The variables that are known to reach one.
+    used: &'a HashSet<VariableId>,
     each: &'a mut dyn FnMut(&Expr),
 }
 
@@ -42,7 +47,8 @@ impl Visit<'_> for Results<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 
     fn visit_local(&mut self, local: &Local) {
-        if (self.counts)(local) {
+        let mut ids = bindings(&local.pat).into_iter().filter_map(|name| self.variables.id(&name.ident));
+        if ids.any(|id| self.used.contains(&id)) {
             visit::visit_local(self, local);
         }
     }

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprCall, Lit};
+use syn::{Expr, ExprCall, Ident, Lit, Pat};
 
 use crate::analyze::{Analysis, VariableId};
 use crate::errors::Errors;
+use crate::known;
 use crate::normalize::Function;
-use crate::syntax::{bindings, contains, macro_name};
+use crate::syntax::{bindings, contains, is_assignment, macro_name};
 
 pub fn check(function: &Function, analysis: &Analysis, errors: &mut Errors) {
     let mut texts = Texts { analysis, errors, active: HashSet::new(), holders: HashSet::new() };
@@ -50,12 +51,38 @@ impl Texts<'_> {
             _ => self.analysis.variables.id_of(part).is_some_and(|id| self.holders.contains(&id)),
         })
     }
+
+    /// The variables of `patterns` get their values from `source`.
+    fn bind<'p>(&mut self, patterns: impl IntoIterator<Item = &'p Pat>, source: &Expr) {
+        let mut names = patterns.into_iter().flat_map(bindings).peekable();
+        if names.peek().is_some() && self.holds_a_number(source) {
+            self.holders.extend(names.filter_map(|name| self.analysis.variables.id(&name.ident)));
+        }
+    }
+
+    /// The place that `expr` writes such text to.
+    fn written<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
+        match expr {
+            Expr::Call(call) if macro_name(expr).is_some_and(|name| name.starts_with("write")) => {
+                let target = call.args.first().filter(|_| self.prints(call))?;
+                Some(if let Expr::Reference(lent) = target { &lent.expr } else { target })
+            }
+            Expr::Assign(assign) => self.holds_a_number(&assign.right).then_some(&assign.left),
+            Expr::Binary(sum) if is_assignment(&sum.op) => {
+                self.holds_a_number(&sum.right).then_some(&sum.left)
+            }
+            Expr::MethodCall(call) if known::STORES.has(&call.method) => {
+                call.args.iter().any(|argument| self.holds_a_number(argument)).then_some(&call.receiver)
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Visit<'_> for Texts<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 
-    fn visit_ident(&mut self, name: &syn::Ident) {
+    fn visit_ident(&mut self, name: &Ident) {
         if self.analysis.is_active_name(name) {
             self.active.insert(name.to_string());
         }
@@ -63,28 +90,55 @@ impl Visit<'_> for Texts<'_> {
 
     fn visit_local(&mut self, local: &syn::Local) {
         visit::visit_local(self, local);
-        if local.init.as_ref().is_some_and(|init| self.holds_a_number(&init.expr)) {
-            let names = bindings(&local.pat).into_iter();
-            self.holders.extend(names.filter_map(|name| self.analysis.variables.id(&name.ident)));
-        }
+        local.init.iter().for_each(|init| self.bind([&local.pat], &init.expr));
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
-        visit::visit_expr(self, expr);
-        let target = match expr {
-            Expr::Call(call) if macro_name(expr).is_some_and(|name| name.starts_with("write")) => {
-                call.args.first().filter(|_| self.prints(call))
+        match expr {
+            Expr::Let(test) => {
+                visit::visit_expr_let(self, test);
+                self.bind([&*test.pat], &test.expr);
             }
-            Expr::Assign(assign) if self.holds_a_number(&assign.right) => Some(&*assign.left),
-            Expr::MethodCall(call) if call.method == "parse" && self.holds_a_number(&call.receiver) => {
-                let message = "this text was made from a differentiated value, and parsing it would drop the \
-                               derivative; compute with the number itself, as in `(x * 1e3).round() / 1e3`";
-                return self.errors.at(&call.method, message);
+            Expr::ForLoop(each) => {
+                self.visit_expr(&each.expr);
+                self.bind([&*each.pat], &each.expr);
+                self.visit_pat(&each.pat);
+                self.visit_block(&each.body);
             }
-            _ => None,
-        };
-        let target = target.map(|text| if let Expr::Reference(lent) = text { &*lent.expr } else { text });
-        self.holders
-            .extend(target.into_iter().flat_map(|text| self.analysis.variables.changed_through(text)));
+            Expr::Match(branch) => {
+                self.visit_expr(&branch.expr);
+                self.bind(branch.arms.iter().map(|arm| &arm.pat), &branch.expr);
+                branch.arms.iter().for_each(|arm| self.visit_arm(arm));
+            }
+            Expr::MethodCall(call) => {
+                self.visit_expr(&call.receiver);
+                for argument in &call.args {
+                    if let Expr::Closure(closure) = argument {
+                        self.bind(&closure.inputs, &call.receiver);
+                    }
+                    self.visit_expr(argument);
+                }
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+        if let Some((name, _)) = parsed(expr).filter(|(_, text)| self.holds_a_number(text)) {
+            let message = "this text was made from a differentiated value, and parsing it would drop the \
+                           derivative; compute with the number itself, as in `(x * 1e3).round() / 1e3`";
+            self.errors.at(name, message);
+        }
+        let written = self.written(expr).map(|text| self.analysis.variables.changed_through(text));
+        self.holders.extend(written.into_iter().flatten());
     }
+}
+
+/// The function's name and the text, if `expr` parses one.
+fn parsed(expr: &Expr) -> Option<(&Ident, &Expr)> {
+    let (name, text) = match expr {
+        Expr::MethodCall(call) => (&call.method, &*call.receiver),
+        Expr::Call(call) if let Expr::Path(callee) = &*call.func => {
+            (&callee.path.segments.last()?.ident, call.args.first()?)
+        }
+        _ => return None,
+    };
+    (name == "parse" || name == "from_str").then_some((name, text))
 }

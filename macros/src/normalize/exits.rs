@@ -7,7 +7,9 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, Lifetime, Local, Stmt};
 
 use crate::known;
-use crate::syntax::{as_block, bindings, block_diverges, block_expr, conjuncts, contains, flattened, idents};
+use crate::syntax::{
+    RULES, as_block, bindings, block_diverges, block_expr, conjuncts, contains, flattened, idents, macro_name,
+};
 
 /// How many tokens one body may copy, where several arms go on to the same statements.
 const COPY_BUDGET: usize = 2000;
@@ -35,10 +37,8 @@ struct Sinker<'a> {
 /// Whether this has arms. A plain block counts as one.
 fn has_arms(expr: &Expr) -> bool {
     match expr {
-        Expr::If(syn::ExprIf { attrs, .. })
-        | Expr::Match(syn::ExprMatch { attrs, .. })
-        | Expr::Block(syn::ExprBlock { attrs, label: None, .. }) => attrs.is_empty(),
-        _ => false,
+        Expr::Block(block) => block.label.is_none() && block.attrs.is_empty(),
+        _ => matches!(expr, Expr::If(_) | Expr::Match(_)),
     }
 }
 
@@ -170,6 +170,10 @@ impl Sinker<'_> {
                     Stmt::Local(local) => {
                         bound.extend(bindings(&local.pat).into_iter().map(|b| b.ident.clone()))
                     }
+                    Stmt::Item(syn::Item::Use(import)) if is_glob(import) => return false,
+                    Stmt::Expr(rules, _) if macro_name(rules).is_some_and(|name| name == RULES) => {
+                        bound.extend(rules_name(rules))
+                    }
                     Stmt::Item(item) => bound.extend(idents(item)),
                     _ => {}
                 }
@@ -185,6 +189,15 @@ impl Sinker<'_> {
         block.stmts.push(Stmt::Expr(branch, None));
         true
     }
+}
+
+fn is_glob(import: &syn::ItemUse) -> bool {
+    flattened(import).iter().any(|token| token.to_string() == "*")
+}
+
+/// The name of the macro that an opened `macro_rules!` defines.
+fn rules_name(rules: &Expr) -> Option<Ident> {
+    idents(rules).nth(1)
 }
 
 /// Whether this may hold a lock or a borrow until it is dropped, which must then not be put off.

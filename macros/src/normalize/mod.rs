@@ -1,8 +1,10 @@
 //! Rewrites a body into fewer forms with the same meaning, so that later passes have fewer cases.
 //!
 //! Afterwards there are no parentheses, every loop and jump has a label, every arm and closure body
-//! is a block, macros are calls where they can be, and early exits are arms where they can be.
+//! is a block, only a block has a `#[cfg]`, macros are calls where they can be, and early exits are arms
+//! where they can be.
 
+mod cfg;
 mod exits;
 mod macros;
 mod patterns;
@@ -126,6 +128,7 @@ impl VisitMut for Normalizer<'_> {
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
         open_statement(stmt);
         visit_mut::visit_stmt_mut(self, stmt);
+        cfg::isolate(stmt);
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}

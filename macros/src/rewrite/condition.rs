@@ -1,20 +1,28 @@
-//! The tests of a branch, rewritten so that a fork can steer them.
+//! Booleans that values may decide, rewritten as `Condition`s.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Block, Expr, ExprBinary, Ident, Pat, ReturnType, Stmt, UnOp};
+use syn::{BinOp, Block, Expr, ExprBinary, Ident, ReturnType, Stmt, UnOp};
 
 use super::repeat::is_harmless;
 use super::{Frame, Rewriter, replace};
+use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    as_block, as_ident, block_diverges, contains, diverges, has_let, is_bitwise, is_comparison, is_logical,
-    is_place, is_test, macro_name,
+    as_block, as_ident, block_diverges, contains, diverges, is_bitwise, is_comparison, is_logical, is_place,
+    is_test, macro_name,
 };
 
 fn jumps(expr: &Expr) -> bool {
     contains(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_)))
+}
+
+/// Whether this is a `return`, or a macro that may hide one.
+fn may_return(expr: &Expr) -> bool {
+    let is_known =
+        |name: &String| [known::REPORTS, known::PANICS, known::PURE_MACROS].iter().any(|set| set.has(name));
+    matches!(expr, Expr::Return(_)) || macro_name(expr).is_some_and(|name| !is_known(&name))
 }
 
 /// The expressions that a block, or the arms of a branch, end in. `None` if a value may also come by a jump.
@@ -34,52 +42,6 @@ fn results(expr: &Expr) -> Option<Vec<*const Expr>> {
             Some(branch.arms.iter().map(|arm| results(&arm.body)).collect::<Option<Vec<_>>>()?.concat())
         }
         _ => None,
-    }
-}
-
-/// The name of the function or method whose result `test` is.
-fn callee(test: &Expr) -> Option<Ident> {
-    match test {
-        Expr::MethodCall(call) => Some(call.method.clone()),
-        Expr::Call(syn::ExprCall { func, .. }) if let Expr::Path(path) = &**func => {
-            Some(path.path.segments.last()?.ident.clone())
-        }
-        _ => None,
-    }
-}
-
-/// Whether some arm tells `true` from `false` at this position of the scrutinee.
-fn tests_boolean(patterns: &[&Pat]) -> bool {
-    patterns
-        .iter()
-        .any(|pattern| matches!(pattern, Pat::Lit(literal) if matches!(literal.lit, syn::Lit::Bool(_))))
-}
-
-/// The patterns that `patterns` offer as alternatives.
-fn cases<'a>(patterns: impl IntoIterator<Item = &'a Pat>) -> Vec<&'a Pat> {
-    let open = |pattern: &'a Pat| match pattern {
-        Pat::Guard(guarded) => cases([&*guarded.pat]),
-        Pat::Or(or) => cases(&or.cases),
-        _ => vec![pattern],
-    };
-    patterns.into_iter().flat_map(open).collect()
-}
-
-/// The part of a scrutinee that values decide, and a fork can.
-pub enum Steerable {
-    Nothing,
-    Boolean,
-    /// `partial_cmp` or `total_cmp`, perhaps unwrapped.
-    Ordering,
-    Tuple(Vec<Steerable>),
-}
-
-impl Steerable {
-    pub fn is_something(&self) -> bool {
-        match self {
-            Self::Tuple(items) => items.iter().any(Self::is_something),
-            other => !matches!(other, Self::Nothing),
-        }
     }
 }
 
@@ -124,13 +86,25 @@ impl Rewriter<'_> {
         }
     }
 
+    /// The name of the function or method whose result `test` is. A closure has none that a twin could share.
+    fn callee(&self, test: &Expr) -> Option<Ident> {
+        match test {
+            Expr::MethodCall(call) => Some(call.method.clone()),
+            Expr::Call(syn::ExprCall { func, .. }) if let Expr::Path(path) = &**func => {
+                let name = &path.path.segments.last()?.ident;
+                self.analysis.variables.of(func).is_none().then(|| name.clone())
+            }
+            _ => None,
+        }
+    }
+
     /// For a function that returns a boolean, the statement that tells a tape what that is.
     pub(super) fn answer(&mut self, function: &mut Function) -> Option<TokenStream> {
         matches!(&function.output, ReturnType::Type(_, ty) if ty.to_token_stream().to_string() == "bool")
             .then_some(())?;
         // The standard library may call a method of such a name for each item.
         let is_plain = !["eq", "ne", "lt", "le", "gt", "ge"].iter().any(|name| function.name == name)
-            && !contains(&function.body, |part| matches!(part, Expr::Return(_)));
+            && !contains(&function.body, may_return);
         if let Some(Stmt::Expr(last, None)) = as_block(&mut function.body).stmts.last() {
             self.answer = (is_plain && self.is_decided(last)).then_some(last);
         }
@@ -181,7 +155,7 @@ impl Rewriter<'_> {
                 quote_spanned!(span=> __sj::Watch::<__SjM>::start().yielded(#test))
             }
             _ => {
-                let (is_direct, callee) = (self.is_direct(test), callee(test));
+                let (is_direct, callee) = (self.is_direct(test), self.callee(test));
                 self.expr(test);
                 match callee {
                     Some(name) => {
@@ -206,85 +180,5 @@ impl Rewriter<'_> {
             return quote_spanned!(operand.span()=> __sj::Watch::<__SjM>::start().finish(true & (#operand)));
         }
         self.condition(operand)
-    }
-
-    /// Lets `fork` decide each boolean of a test, which may be a chain with `let`s.
-    pub(super) fn steer_test(&mut self, test: &mut Expr, fork: &Ident) {
-        let has_let = has_let(test);
-        match test {
-            Expr::Binary(both) if has_let => {
-                [&mut both.left, &mut both.right].into_iter().for_each(|part| self.steer_test(part, fork))
-            }
-            _ if self.is_decided(test) => {
-                let (span, condition, name) = (test.span(), self.condition(test), self.fresh("condition"));
-                replace(test, quote_spanned!(span=> match #condition { #name => #fork.decide(#name) }));
-            }
-            _ => self.expr(test),
-        }
-    }
-
-    pub(super) fn steerable<'p>(
-        &self,
-        scrutinee: &Expr,
-        patterns: impl IntoIterator<Item = &'p Pat>,
-    ) -> Steerable {
-        let patterns = cases(patterns);
-        match scrutinee {
-            _ if !self.analysis.is_active(scrutinee) => Steerable::Nothing,
-            _ if tests_boolean(&patterns) => Steerable::Boolean,
-            Expr::Tuple(tuple) => {
-                let at = |k| {
-                    patterns.iter().filter_map(move |pattern| match pattern {
-                        Pat::Tuple(items) if items.elems.len() == tuple.elems.len() => items.elems.get(k),
-                        _ => None,
-                    })
-                };
-                Steerable::Tuple(
-                    tuple
-                        .elems
-                        .iter()
-                        .enumerate()
-                        .map(|(k, item)| self.steerable(item, at(k).collect::<Vec<_>>()))
-                        .collect(),
-                )
-            }
-            Expr::MethodCall(call) if call.method == "partial_cmp" || call.method == "total_cmp" => {
-                Steerable::Ordering
-            }
-            Expr::MethodCall(call)
-                if call.method == "unwrap" || call.method == "expect" || call.method == "unwrap_or" =>
-            {
-                self.steerable(&call.receiver, [])
-            }
-            _ => Steerable::Nothing,
-        }
-    }
-
-    pub(super) fn steer_scrutinee(&mut self, scrutinee: &mut Expr, steerable: &Steerable, fork: &Ident) {
-        match (steerable, &mut *scrutinee) {
-            (Steerable::Boolean, _) => self.steer_test(scrutinee, fork),
-            (Steerable::Tuple(parts), Expr::Tuple(tuple)) => {
-                tuple
-                    .elems
-                    .iter_mut()
-                    .zip(parts)
-                    .for_each(|(item, part)| self.steer_scrutinee(item, part, fork));
-            }
-            (Steerable::Ordering, Expr::MethodCall(call)) if !call.method.to_string().ends_with("_cmp") => {
-                self.steer_scrutinee(&mut call.receiver, steerable, fork);
-            }
-            (Steerable::Ordering, Expr::MethodCall(call)) => {
-                let (is_total, span) = (call.method == "total_cmp", call.method.span());
-                let (watch, order) = (self.fresh("watch"), self.fresh("order"));
-                self.expr(scrutinee);
-                let steered = quote_spanned!(span=> #fork.order(#watch, #order));
-                let steered = if is_total { steered } else { quote!(#order.map(|#order| #steered)) };
-                replace(
-                    scrutinee,
-                    quote!(match (__sj::Watch::<__SjM>::start(), #scrutinee) { (#watch, #order) => #steered }),
-                );
-            }
-            _ => self.expr(scrutinee),
-        }
     }
 }

@@ -27,14 +27,14 @@ fn deferred(id: VariableId) -> Ident {
 impl Rewriter<'_> {
     /// How many frames were open where the memory that `id` reaches was declared. 0 if it is not ours.
     fn owner_depth(&self, id: VariableId) -> usize {
-        let variable = &self.analysis.variables[id];
-        match variable.alias {
-            true => variable.borrows.iter().map(|&owner| self.owner_depth(owner)).min().unwrap_or(0),
-            false if variable.mutable || variable.origin == Origin::Deferred => {
-                self.declared_in.get(&id).copied().unwrap_or(0)
+        let depth = |owner: VariableId| match &self.analysis.variables[owner] {
+            variable if variable.alias => variable.borrows.is_empty().then_some(0),
+            variable if variable.mutable || variable.origin == Origin::Deferred => {
+                self.declared_in.get(&owner).copied()
             }
-            false => 0,
-        }
+            _ => Some(0),
+        };
+        self.analysis.variables.reached_by(id).into_iter().filter_map(depth).min().unwrap_or(0)
     }
 
     /// The scope that owns these variables, or `None` if the code at hand lies directly in it.

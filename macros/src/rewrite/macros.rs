@@ -11,6 +11,8 @@ use crate::syntax::{METAVARIABLE, as_block, called_macro, last_name, map_groups}
 impl Rewriter<'_> {
     /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
     pub(super) fn macro_call(&mut self, expr: &mut Expr, lift: bool, unused: bool) {
+        let has_effect =
+            matches!(expr, Expr::Call(call) if call.args.iter().any(|part| self.has_effect(part)));
         let mac = match expr {
             Expr::Macro(unopened) => unopened.mac.clone(),
             Expr::Call(call) => {
@@ -62,6 +64,12 @@ impl Rewriter<'_> {
         *expr = Expr::Verbatim(if known::PANICS.has(&name) {
             let leave = self.leave_untaken(false);
             quote!({ #leave #mac })
+        } else if known::REPORTS.has(&name) && name.contains("print") && has_effect {
+            // Every arm computes the arguments, and only one that is taken prints them.
+            let (print, arguments, text) = (&mac.path, &mac.tokens, self.fresh("text"));
+            quote!((match ::core::format_args!(#arguments) {
+                #text => if <__SjM as __sj::Mode>::is_taken() { #print!("{}", #text) }
+            }))
         } else if known::REPORTS.has(&name) {
             // A tape must know of an assertion in any arm, as that arm may be taken later.
             let is_assertion = name.contains("assert");

@@ -6,11 +6,11 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprMethodCall};
 
+use super::repeat::is_standard;
 use super::value::{Callee, lift};
 use super::{Floats, Rewriter, foreign, nested, replace};
-use crate::analyze::VariableId;
 use crate::known;
-use crate::syntax::{is_place, prefixed};
+use crate::syntax::prefixed;
 
 impl Rewriter<'_> {
     /// `into_twin` tells whether an inferred result will be of a twin type, and `unused` whether it is thrown away.
@@ -28,16 +28,8 @@ impl Rewriter<'_> {
             return replace(expr, elementwise);
         }
 
-        // A user's method may have a standard name. No method of a number is called for its effect.
-        let lacks_closure = known::ITEM_CLOSURES.has(&name)
-            && is_place(&call.receiver)
-            && !matches!(call.args.last(), Some(Expr::Closure(_)));
-        let has_extra_argument = known::WITHOUT_ARGUMENTS.has(&name) && !call.args.is_empty();
-        let is_standard = known::STANDARD.has(&name)
-            && !lacks_closure
-            && !has_extra_argument
-            && !(unused && known::NUMERIC.has(&name));
-        let scope = self.changed_by(call, is_standard, unused).and_then(|changed| self.scope_of(&changed));
+        let is_standard = is_standard(call, unused);
+        let scope = self.changed_by(call, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
         let is_merged = unused && self.is_changeable_twin(&call.receiver) && self.rewrites_entries(call);
         let own_method = self.own_method(call);
@@ -99,27 +91,6 @@ impl Rewriter<'_> {
             }
             let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous;
             self.only_if(allowed, expr, unused || is_unit);
-        }
-    }
-
-    /// The variables that the call may change, or `None` if it has no effect. None at all stands for anything.
-    fn changed_by(&self, call: &ExprMethodCall, is_standard: bool, unused: bool) -> Option<Vec<VariableId>> {
-        let variables = &self.analysis.variables;
-        let own = variables.changed_through(&call.receiver);
-        let borrowed: Vec<_> =
-            call.args.iter().flat_map(|argument| variables.borrowed_by(argument)).collect();
-        let can_change = own.iter().any(|&id| variables[id].can_change());
-        let changes_receiver = if is_standard {
-            let advances = can_change && matches!(&*call.receiver, Expr::Path(_) | Expr::Field(_));
-            let is_temporary = own.is_empty() && !is_place(&call.receiver) && !unused;
-            (known::MUTATORS.has(&call.method) && !is_temporary)
-                || (known::ADVANCES.has(&call.method) && advances)
-        } else {
-            can_change || (unused && borrowed.is_empty())
-        };
-        match changes_receiver {
-            true => Some([own, borrowed].concat()),
-            false => (!is_standard && !borrowed.is_empty()).then_some(borrowed),
         }
     }
 

@@ -16,8 +16,9 @@ mod moves;
 mod nested;
 mod pattern;
 mod repeat;
-mod results;
+mod shared_vectors;
 mod statement;
+mod steer;
 mod types;
 mod value;
 

@@ -10,7 +10,7 @@ use syn::{Expr, Ident};
 use super::{Frame, Rewriter};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{called_macro, contains, has_let, is_assignment, is_comparison, last_name, root};
+use crate::syntax::{called_macro, contains, is_assignment, is_comparison, last_name, root, visit_rounds};
 
 impl Rewriter<'_> {
     /// A name and a probe for each gate that the fork `branch` needs.
@@ -21,13 +21,7 @@ impl Rewriter<'_> {
         let kept_below =
             self.frames.iter().rposition(is_loop).filter(|_| !leaves).map_or(0, |index| index + 1);
         let mut moves = Moves { rewriter: self, kept_below, captures: false, probes: BTreeMap::new() };
-        match branch {
-            Expr::If(branch) if !has_let(&branch.cond) => {
-                moves.visit_block(&branch.then_branch);
-                branch.else_branch.iter().for_each(|(_, other)| moves.visit_expr(other));
-            }
-            _ => moves.visit_expr(branch),
-        }
+        visit_rounds(&mut moves, branch);
         let probes: Vec<_> = moves.probes.into_values().collect();
         (probes.iter().map(|_| self.fresh("gate")).collect(), probes)
     }

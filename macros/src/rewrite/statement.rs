@@ -79,7 +79,9 @@ impl Rewriter<'_> {
                 *semicolon = None;
             }
             Stmt::Expr(expr, semicolon) => {
-                let attributes = take_cfg(expr);
+                // A `#[cfg]` must go on whatever the statement becomes.
+                let attributes =
+                    if let Expr::Block(block) = expr { std::mem::take(&mut block.attrs) } else { Vec::new() };
                 match semicolon {
                     Some(_) => self.unused(expr),
                     None if self.answer == Some(expr) => {
@@ -225,25 +227,4 @@ fn nested_functions(block: &Block) -> impl Iterator<Item = &syn::ItemFn> {
         Stmt::Item(Item::Fn(function)) => Some(function),
         _ => None,
     })
-}
-
-/// Takes a statement's `#[cfg]`, which must go on whatever the statement becomes.
-fn take_cfg(expr: &mut Expr) -> Vec<syn::Attribute> {
-    let attrs = match expr {
-        Expr::Assign(syn::ExprAssign { left, .. }) | Expr::Binary(syn::ExprBinary { left, .. }) => {
-            return take_cfg(left);
-        }
-        Expr::Block(syn::ExprBlock { attrs, .. })
-        | Expr::Call(syn::ExprCall { attrs, .. })
-        | Expr::ForLoop(syn::ExprForLoop { attrs, .. })
-        | Expr::If(syn::ExprIf { attrs, .. })
-        | Expr::Index(syn::ExprIndex { attrs, .. })
-        | Expr::Macro(syn::ExprMacro { attrs, .. })
-        | Expr::Match(syn::ExprMatch { attrs, .. })
-        | Expr::MethodCall(syn::ExprMethodCall { attrs, .. })
-        | Expr::Path(syn::ExprPath { attrs, .. })
-        | Expr::Return(syn::ExprReturn { attrs, .. }) => attrs,
-        _ => return Vec::new(),
-    };
-    std::mem::take(attrs).into_iter().filter(|attr| attr.path().is_ident("cfg")).collect()
 }
