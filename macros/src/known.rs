@@ -69,12 +69,15 @@ const BIT_NAMES: &str = "to_bits to_le_bytes to_be_bytes to_ne_bytes";
 pub const BITS: Names = Names(&[BIT_NAMES]);
 
 const FLAT_NAMES: &str =
-    "floor ceil round trunc signum round_ties_even div_euclid is_nan is_infinite is_finite
-    is_normal is_subnormal is_sign_positive is_sign_negative classify total_cmp partial_cmp";
+    "floor ceil round trunc signum round_ties_even div_euclid classify total_cmp partial_cmp";
+const PREDICATE_NAMES: &str =
+    "is_nan is_infinite is_finite is_normal is_subnormal is_sign_positive is_sign_negative";
+/// Methods that test a number.
+pub const PREDICATES: Names = Names(&[PREDICATE_NAMES, "contains"]);
 /// Methods of numbers whose result carries no derivative.
-pub const FLAT: Names = Names(&[FLAT_NAMES]);
+pub const FLAT: Names = Names(&[FLAT_NAMES, PREDICATE_NAMES]);
 /// Methods of numbers, whose receiver is lifted.
-pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, FLAT_NAMES, BIT_NAMES]);
+pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, FLAT_NAMES, PREDICATE_NAMES, BIT_NAMES]);
 
 pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
 
@@ -150,6 +153,7 @@ pub const BORROWING: Names =
 pub const STANDARD: Names = Names(&[
     SMOOTH_NAMES,
     FLAT_NAMES,
+    PREDICATE_NAMES,
     BIT_NAMES,
     SIZE_NAMES,
     SAME_ITEM_NAMES,

@@ -82,6 +82,7 @@ pub fn is_test(expr: &Expr) -> bool {
         Expr::Binary(both) if is_bitwise(&both.op) => is_test(&both.left) || is_test(&both.right),
         Expr::Binary(binary) => is_comparison(&binary.op) || is_logical(&binary.op),
         Expr::Unary(unary) => is_test(&unary.expr),
+        Expr::MethodCall(call) => known::PREDICATES.has(&call.method),
         _ => false,
     }
 }

@@ -92,6 +92,13 @@ covered! { |x|
         let first = if a & (x[1] > 0.0) { x[0].powi(3) } else { 0.0 };
         first + if (a ^ b) | (a == (x[1] < 0.0)) { x[1].powi(3) } else { x[0] * x[1] }
     }
+    booleans_that_are_renamed_or_never_tested true {
+        let inside = in_quadrant(x[0], x[1]);
+        let (same, _unused) = (inside, (0.0..1.0).contains(&x[1]));
+        let again = same;
+        let _other = inside;
+        if again { x[0].powi(3) } else { x[1].exp() }
+    }
     a_branch_as_a_test true {
         if if x[0] > 0.0 { x[1] > 0.0 } else { matches!(x[1], ..-0.1) } { x[0].powi(3) } else { x[1].exp() }
     }

@@ -4,6 +4,7 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
 
+use super::joins::outcomes;
 use super::{Origin, Variable, VariableId, Variables, is_discrete_type};
 use crate::known;
 use crate::normalize::Function;
@@ -22,6 +23,7 @@ pub fn resolve(function: &Function) -> Variables {
         });
     }
     resolver.visit_expr(&function.body);
+    resolver.spread_tests();
     resolver.variables
 }
 
@@ -30,6 +32,8 @@ struct Resolver {
     variables: Variables,
     /// By their names without `r#`.
     in_scope: Vec<(String, VariableId)>,
+    /// The `b` and `a` of each `let b = a`, in order.
+    renamings: Vec<[VariableId; 2]>,
 }
 
 impl Resolver {
@@ -122,6 +126,14 @@ impl Resolver {
         }
     }
 
+    /// A boolean that is tested under one of its names is a test under all of them.
+    fn spread_tests(&mut self) {
+        let backward = self.renamings.iter().rev().copied();
+        for [from, to] in backward.chain(self.renamings.iter().map(|&[new, old]| [old, new])) {
+            self.variables.all[to].tested |= self.variables[from].can_be_condition();
+        }
+    }
+
     fn closure(&mut self, closure: &syn::ExprClosure, declare: impl Fn(&mut Self, &Pat)) {
         self.scoped(|this| {
             closure.inputs.iter().for_each(|input| declare(this, input));
@@ -156,12 +168,14 @@ impl Visit<'_> for Resolver {
         } else {
             visit::visit_local_init(self, init);
         }
-        let renames_test = self.variables.of(&init.expr).is_some_and(Variable::can_be_condition);
         let (first, loans) = (self.variables.len(), self.variables.loans(whole, &init.expr));
         self.declare_from(&local.pat, origin, &init.expr);
         self.variables.all[first..].iter_mut().for_each(|variable| variable.loans.clone_from(&loans));
-        if origin == Origin::Let && (is_test(&init.expr) || renames_test) {
-            self.variables.all.last_mut().into_iter().for_each(|variable| variable.tested = true);
+        if origin == Origin::Let
+            && let Some(variable) = self.variables.all.get_mut(first)
+        {
+            variable.tested = outcomes(&init.expr).into_iter().any(is_test);
+            self.renamings.extend(self.variables.id_of(&init.expr).map(|old| [first, old]));
         }
     }
 
