@@ -99,6 +99,10 @@ covered! { |x|
         let _other = inside;
         if again { x[0].powi(3) } else { x[1].exp() }
     }
+    an_assignment_within_a_test true {
+        let mut v = x[1];
+        if x[0] > 0.0 && { v = x[0]; v > 0.5 } { v.exp() } else { v * v }
+    }
     a_branch_as_a_test true {
         if if x[0] > 0.0 { x[1] > 0.0 } else { matches!(x[1], ..-0.1) } { x[0].powi(3) } else { x[1].exp() }
     }

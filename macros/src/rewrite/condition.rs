@@ -125,6 +125,7 @@ impl Rewriter<'_> {
             // The rest may run where the values do not lead, so it must not jump.
             Expr::Binary(both) if is_logical(&both.op) && !jumps(&both.right) => {
                 let (goes_on, harmless) = (matches!(both.op, BinOp::And(_)), is_harmless(&both.right));
+                let has_effect = self.has_effect(&both.right);
                 let (first, mut rest, chain) =
                     (self.condition(&mut both.left), TokenStream::new(), self.fresh("chain"));
                 let Frame::Arm { scope } =
@@ -133,7 +134,7 @@ impl Rewriter<'_> {
                     unreachable!("it was pushed as an arm")
                 };
                 let scope = super::effect::declare_scope(scope);
-                quote_spanned! {both.op.span()=> (match #first.chain(#goes_on, #harmless) {
+                quote_spanned! {both.op.span()=> (match #first.chain(#goes_on, #harmless, #has_effect) {
                     ::core::result::Result::Ok(#chain) => { #scope #chain.finish(#rest) }
                     ::core::result::Result::Err(#chain) => #chain,
                 })}

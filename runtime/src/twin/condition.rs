@@ -180,9 +180,9 @@ impl<M: Mode> Condition<M> {
     /// The rest is to be computed only on `Ok`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub fn chain(self, goes_on: bool, harmless: bool) -> Result<Chain<M>, Self> {
+    pub fn chain(self, goes_on: bool, harmless: bool, has_effect: bool) -> Result<Chain<M>, Self> {
         let mut fork = Fork::new(true, harmless);
-        if self.value == goes_on {
+        if self.value == goes_on && (has_effect || M::TAPES) {
             fork.follow(self);
         }
         if self.value == goes_on || fork.decide(self) == goes_on {

@@ -76,10 +76,10 @@ impl<M: Mode> Fork<M> {
         }
     }
 
-    /// Puts what follows under a condition whose other outcome the caller accounts for. Only a tape needs that.
+    /// Puts what follows under a condition whose other outcome the caller accounts for.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn follow(&mut self, condition: Condition<M>) {
-        if let Some(site) = condition.site.filter(|_| M::EXPLORES && M::TAPES) {
+        if let Some(site) = condition.site.filter(|_| M::EXPLORES) {
             self.rounds().decide(condition.value, condition.test, site, None);
         }
     }
