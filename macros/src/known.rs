@@ -81,6 +81,9 @@ pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, FLAT_NAMES, PREDICATE_NAMES, BI
 
 pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
 
+/// The methods of a complex number that a float lacks. None changes it.
+pub const COMPLEX_READERS: Names = Names(&[NOT_HOLOMORPHIC.0[0], "inv finv powu"]);
+
 const SIZE_NAMES: &str = "len is_empty capacity nrows ncols";
 /// Methods whose result says nothing of the items.
 pub const SIZES: Names = Names(&[SIZE_NAMES]);

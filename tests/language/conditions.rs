@@ -141,6 +141,18 @@ covered! { |x|
         }
         sum
     }
+    a_mutable_complex_constant_read_in_an_arm true {
+        let mut z = num_complex::Complex::new(0.6_f64, 0.8);
+        z.re += 1.0;
+        if x[0] > 0.0 { z.l1_norm() * x[0].exp() } else { z.norm() * x[1].exp() }
+    }
+    a_box_that_starts_as_a_constant true {
+        let mut sum = Box::new(2.0_f64.sqrt());
+        if x[0] > 0.0 {
+            *sum -= x[1].exp();
+        }
+        *sum * x[0]
+    }
     methods_with_standard_names true {
         Line::new(2.0).get(x[0]) * Line::new(3.0).next(x[1])
     }

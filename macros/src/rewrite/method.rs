@@ -79,11 +79,15 @@ impl Rewriter<'_> {
             replace(receiver, ruled);
         }
         if let Some(scope) = scope {
+            let is_read_if = [
+                foreign::only_reads(&name).then(|| quote!(is_matrix)),
+                known::COMPLEX_READERS.has(&name).then(|| quote!(is_complex)),
+            ];
+            let is_read_if = is_read_if.iter().flatten();
             let allowed = match may_guard_itself {
-                true if foreign::only_reads(&name) => quote! {
-                    (__sj::Peel(&#place).once().once().is_matrix() || __sj::Target(&#receiver).allows(#scope))
+                true => quote! {
+                    (#(__sj::Peel(&#place).once().once().#is_read_if() ||)* __sj::Target(&#receiver).allows(#scope))
                 },
-                true => quote!(__sj::Target(&#receiver).allows(#scope)),
                 false => quote!(#scope.may_change()),
             };
             if is_merged {

@@ -9,7 +9,7 @@ use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{diverges, is_inferred, last_name, macro_name};
+use crate::syntax::{diverges, idents, is_inferred, last_name, macro_name};
 
 /// `value` with all its floats lifted. Errors point at `source`.
 pub fn lift(value: TokenStream, source: &impl Spanned) -> TokenStream {
@@ -102,6 +102,9 @@ impl Rewriter<'_> {
         let (span, is_constant) = (expr.span(), !self.analysis.is_active(expr));
         match expr {
             Expr::Struct(_) if is_constant => self.struct_literal(expr),
+            Expr::Call(call) if is_constant && idents(&call.func).eq(["Box", "new"]) => {
+                return call.args.iter_mut().for_each(|content| self.lifted(content));
+            }
             Expr::Call(call)
                 if is_constant
                     && matches!(&*call.func, Expr::Path(f) if split_owner(&f.path).is_some() && !self.is_foreign(&f.path))

@@ -27,6 +27,14 @@ impl<V: Entries> Peel<'_, V> {
     }
 }
 
+impl<T> Peel<'_, num_complex::Complex<T>> {
+    /// The same for the methods of a plain complex number.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn is_complex(self) -> bool {
+        true
+    }
+}
+
 /// A matrix whose entries can be written one by one, in a fixed order.
 pub trait Rewritable {
     type Entry: Leaves + Copy;
@@ -101,14 +109,19 @@ pub mod fallbacks {
 
     impl<const ADDS: bool, V: ?Sized, R> Unmerged for Update<'_, ADDS, V, R> {}
 
-    pub trait NoMatrix: Sized {
+    pub trait UnknownReaders: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn is_matrix(self) -> bool {
             false
         }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn is_complex(self) -> bool {
+            false
+        }
     }
 
-    impl<V: ?Sized> NoMatrix for Peel<'_, V> {}
+    impl<V: ?Sized> UnknownReaders for Peel<'_, V> {}
 
     pub trait NotRewritable: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
