@@ -53,6 +53,28 @@ pub(crate) fn halt(reason: Error) {
     }
 }
 
+/// Stops a number that needs its run where there is none, so that no error could be returned.
+///
+/// nalgebra's bounds let a twin's numbers leave their thread, and a `Symbol` can go anywhere.
+#[inline(always)]
+pub(crate) fn check_thread(twin_runs_here: bool) {
+    assert!(
+        twin_runs_here,
+        "a differentiated value or a `Symbol` was used outside its function or map; such values cannot move to \
+         other threads or be kept for later, so compute with them serially, and use plain floats elsewhere"
+    );
+}
+
+/// Calls its closure at the end of its scope, by unwinding too. It puts back what a run found in a thread-local.
+pub(crate) struct OnExit<F: FnMut()>(pub(crate) F);
+
+impl<F: FnMut()> Drop for OnExit<F> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
 /// Whether `reserve` succeeds. If not, the run is halted and asks for no more memory.
 #[cold]
 pub(crate) fn makes_room(reserve: impl FnOnce() -> Result<(), Error>) -> bool {
@@ -107,6 +129,7 @@ impl Stamped {
         #[cold]
         #[inline(never)]
         fn smuggled() -> u32 {
+            check_thread(STAMP.get() != NO_RUN);
             halt(Error::ForeignValue);
             0
         }

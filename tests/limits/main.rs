@@ -7,6 +7,7 @@ mod capped;
 mod depth;
 mod sizes;
 mod smuggling;
+mod symbols;
 
 use sparse_jacobian::Error;
 

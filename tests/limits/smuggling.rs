@@ -11,11 +11,11 @@ use crate::says;
 
 thread_local! {
     /// A number of each type.
-    static KEPT: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
+    pub static KEPT: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// The first number of its type that this was given.
-fn first_ever<F: Float + 'static>(number: F) -> F {
+pub fn first_ever<F: Float + 'static>(number: F) -> F {
     KEPT.with_borrow_mut(|kept| {
         kept.iter().find_map(|kept| kept.downcast_ref().copied()).unwrap_or_else(|| {
             kept.push(Box::new(number));
@@ -44,7 +44,7 @@ fn keeps(x: &[f64], way: usize) -> f64 {
     }
 }
 
-const CAUGHT: &str = "from another run of a function";
+pub const CAUGHT: &str = "from another run of a function";
 const X: [f64; 2] = [2.0, 3.0];
 
 #[test]

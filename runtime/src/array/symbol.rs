@@ -14,7 +14,7 @@ use super::code::Code;
 use super::raw::Raw;
 use crate::graph::{self, Arms, Recorded, Site, Tape, Trace};
 use crate::kernel::Precision;
-use crate::number::{Active, ActiveComplex, Real};
+use crate::number::{Active, ActiveComplex, Real, catching_faults};
 use crate::plan::{Inputs, Parts};
 use crate::run::Stamped;
 use crate::{Device, Element, Error};
@@ -22,6 +22,10 @@ use crate::{Device, Element, Error};
 /// Stands for a `T` in a [`map`](super::Array::map), and notes what is done to it.
 ///
 /// It has the operators and methods of `T`, and mixes with plain numbers. It cannot be stored beyond the map.
+///
+/// # Panics
+/// If it is computed with on another thread, or where no map or recording runs. One that is made of a plain number
+/// can be used there, but not assigned to with an operator such as `+=`.
 pub type Symbol<T> = <T as Parts>::Lifted<Trace>;
 
 /// A map's function runs on this value, which lies in the domain of most functions.
@@ -93,7 +97,7 @@ fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Re
     let (decision, mut result) = (Cell::new(None), None);
     let mut run = || {
         let _witness = Witness(&decision);
-        result = Some(work()?);
+        result = Some(catching_faults(work)?);
         graph::with_tape(|tape| {
             tape.lowered.first().map_or(Ok(Vec::new()), |&(_, callee)| Err(callee.into()))
         })

@@ -26,7 +26,7 @@ pub(crate) use trace::{Origin, trace, with_tape};
 
 use crate::Error;
 use crate::pattern::Pattern;
-use crate::run::run;
+use crate::run::{check_thread, run};
 use speculation::Attempts;
 
 /// A place in the user's source.
@@ -100,9 +100,15 @@ thread_local! {
 #[inline]
 pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
     CURRENT.with_borrow_mut(|recording| {
-        crate::number::check_thread(recording.is_open);
+        check_thread(recording.is_open);
         access(recording)
     })
+}
+
+/// The same for what constants do, which need no run: a `Symbol` can be made anywhere.
+#[inline]
+fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
+    CURRENT.with_borrow_mut(|recording| recording.is_open.then(|| access(recording)))
 }
 
 /// Records `twin`, which returns its results, over this many inputs.

@@ -1,9 +1,10 @@
 //! What numbers do in the two modes: each carries a node, and the stamp of its run.
 
 use super::speculation::{COMPARISON_COST, MAX_COUNT};
-use super::{Node, Recorded, Recording, Site, abandon, current, spend};
+use super::{Node, Recorded, Recording, Site, abandon, current, if_open, spend};
+use crate::Error;
 use crate::number::{Active, Callee, Mode, Op, Real};
-use crate::run::Stamped;
+use crate::run::{Stamped, halt};
 
 /// The mode that records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -40,6 +41,7 @@ macro_rules! runs_every_arm {
             if flags(number.tangent).is_choice() { read(number) } else { number }
         }
 
+        /// Even a constant needs the run for this, as only that knows which arm assigns to it.
         fn overwrite<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
             current(|recording| recording.overwrite(Recorded::of(old), Recorded::of(new))).active()
         }
@@ -137,18 +139,22 @@ impl Mode for Trace {
     }
 
     fn accumulate<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
-        current(|recording| recording.on_tape(|tape| tape.assigned(Recorded::of(old), Recorded::of(new))));
+        let (before, after) = (Recorded::of(old), Recorded::of(new));
+        if_open(|recording| recording.on_tape(|tape| tape.assigned(before, after)));
         new
     }
 
     fn decide<T: Real>(test: Active<T, Self>, site: Site) {
-        current(|recording| recording.tested(Recorded::of(test), site));
-        spend(COMPARISON_COST);
+        let test = Recorded::of(test);
+        if if_open(|recording| recording.tested(test, site)).is_some() {
+            spend(COMPARISON_COST);
+        }
     }
 
     fn decide_order<T: Real>([less, greater]: [Active<T, Self>; 2], site: Site) {
         Self::decide(less, site);
-        current(|recording| recording.ordered(Recorded::of(greater)));
+        let greater = Recorded::of(greater);
+        if_open(|recording| recording.ordered(greater));
     }
 
     fn lower<T: Real>(id: &Stamped, callee: Callee) {
@@ -167,16 +173,26 @@ impl Mode for Trace {
 
 #[inline(never)]
 fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped) {
-    current(|recording| {
-        let mut arguments =
-            [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
+    let mut arguments =
+        [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
+    let taped = if_open(|recording| {
         if !recording.path.is_empty() {
             arguments[..op.arity()].iter_mut().for_each(|argument| *argument = recording.read(*argument));
         }
-        // With no tape, the numbers have outlived their run.
-        let Some(tape) = &mut recording.tape else { return (f64::NAN, Trace::zero::<f64>()) };
+        let tape = recording.tape.as_mut()?;
         let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
         let result = tape.apply(op, arguments, single);
-        (result.value, result.id())
-    })
+        Some((result.value, result.id()))
+    });
+    taped.flatten().unwrap_or_else(|| (untaped(op, arguments, single), Trace::zero::<f64>()))
+}
+
+/// With no tape, only constants can be computed.
+#[cold]
+fn untaped(op: Op, arguments: [Recorded; 3], single: bool) -> f64 {
+    if arguments[..op.arity()].iter().any(|argument| argument.node != Node::CONSTANT) {
+        halt(Error::ForeignValue);
+    }
+    let values = arguments.map(|argument| argument.value);
+    if single { op.value(values.map(|value| value as f32)).into() } else { op.value(values) }
 }

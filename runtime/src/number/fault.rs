@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::panic::Location;
 
+use crate::run::{OnExit, check_thread};
+
 /// A call that takes plain numbers.
 #[derive(Clone, Copy, Debug)]
 pub struct Callee {
@@ -24,7 +26,8 @@ pub(crate) enum CalleeKind {
 }
 
 thread_local! {
-    static FIRST_FAULT: Cell<Option<Callee>> = const { Cell::new(None) };
+    /// `None` while no twin runs on this thread.
+    static FIRST_FAULT: Cell<Option<Option<Callee>>> = const { Cell::new(None) };
 }
 
 impl Callee {
@@ -73,32 +76,16 @@ impl Callee {
 
     #[cold]
     pub(super) fn drops_a_derivative(self) {
-        FIRST_FAULT.set(FIRST_FAULT.get().or(Some(self)));
-    }
-}
-
-/// Stops a number that has left the thread of its twin, which only nalgebra's bounds allow.
-#[inline(always)]
-pub(crate) fn check_thread(twin_runs_here: bool) {
-    if cfg!(feature = "nalgebra") {
-        assert!(
-            twin_runs_here,
-            "differentiated values cannot move to other threads; compute with them serially"
-        );
+        let heard = FIRST_FAULT.get();
+        check_thread(heard.is_some());
+        FIRST_FAULT.set(Some(heard.flatten().or(Some(self))));
     }
 }
 
 /// Runs `twin`. If it has no error of its own, the first call that dropped a derivative is one.
-pub(crate) fn catching_faults<E: From<Callee>>(twin: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
-    struct Restore(Option<Callee>);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            FIRST_FAULT.set(self.0);
-        }
-    }
-
-    let _outer = Restore(FIRST_FAULT.take());
-    twin()?;
-    FIRST_FAULT.get().map_or(Ok(()), |callee| Err(callee.into()))
+pub(crate) fn catching_faults<R, E: From<Callee>>(twin: impl FnOnce() -> Result<R, E>) -> Result<R, E> {
+    let outer = FIRST_FAULT.replace(Some(None));
+    let _restore = OnExit(|| FIRST_FAULT.set(outer));
+    let result = twin()?;
+    FIRST_FAULT.get().flatten().map_or(Ok(result), |callee| Err(callee.into()))
 }

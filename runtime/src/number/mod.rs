@@ -25,7 +25,7 @@ pub use active::Active;
 pub use complex::ActiveComplex;
 pub(crate) use dual::{BLOCK, Careful, Dual, Duals, Fast, MAX_BLOCKS, Products};
 pub use fault::Callee;
-pub(crate) use fault::{CalleeKind, catching_faults, check_thread};
+pub(crate) use fault::{CalleeKind, catching_faults};
 pub use mode::Mode;
 pub use op::{BinaryOp, Op, UnaryOp};
 pub use real::Real;

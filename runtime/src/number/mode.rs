@@ -8,8 +8,8 @@ use crate::run::Stamped;
 
 /// What a number carries beside its value, and how operations pass that on.
 ///
-/// A twin is generic over this. Twins cannot tell that a mode is `Send`, so their numbers stay on
-/// the thread that holds the recording and hears of faults.
+/// A twin is generic over this. Its numbers must stay on the thread that holds the recording and hears of faults.
+/// The compiler sees to that, unless the feature `nalgebra` makes them `Send`. Then they are checked as they run.
 pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// What a number carries.
     type Tangent<T: Real>: Copy + Portable;

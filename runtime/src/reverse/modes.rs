@@ -3,7 +3,7 @@
 use super::partials::{Jet, PAIRS};
 use super::tape::{Bend, Step, current};
 use crate::number::{Active, Mode, Op, Real, Scalar};
-use crate::run::Stamped;
+use crate::run::{Stamped, check_thread};
 
 /// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
 #[derive(Clone, Copy)]
@@ -57,7 +57,10 @@ impl Link {
 #[inline]
 fn step(a: Link, b: Link) -> Link {
     current(|tape| {
-        crate::number::check_thread(tape.inputs > 0);
+        // Without nalgebra these numbers are not `Send`, and the check would be wasted.
+        if cfg!(feature = "nalgebra") {
+            check_thread(tape.inputs > 0);
+        }
         let from = [a.slot.unchecked(), b.slot.unchecked()];
         let slot = tape.write_step(Step { from, slopes: [a.slope, b.slope] });
         Link { slot: tape.audit.derive([a.slot, b.slot], slot), slope: 1.0 }
