@@ -7,7 +7,10 @@ mod capped;
 mod depth;
 mod sizes;
 mod smuggling;
+mod sparse;
 mod symbols;
+#[cfg(feature = "nalgebra")]
+mod threads;
 
 use sparse_jacobian::Error;
 

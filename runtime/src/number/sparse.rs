@@ -1,10 +1,14 @@
 //! Sparse duals: a list of partial derivatives, which costs next to nothing while it is empty.
 //!
 //! The lists lie in a thread-local pool that is never freed during a run, so a number stays `Copy`.
+//! Each run numbers the pool's places from an origin of its own, so a list from another run lies outside the pool.
 
 use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Mode, Real};
+use crate::run::{OnExit, check_thread};
 use crate::{Error, limits};
 
 #[derive(Clone, Copy)]
@@ -26,76 +30,105 @@ pub(crate) struct List {
 #[derive(Default)]
 pub(crate) struct Pool {
     partials: Vec<Partial>,
+    /// How many of the first partials are the lists of inputs.
+    seeds: usize,
+    /// The `start` of the first list. It wraps around.
+    origin: u32,
     /// Whether a list did not fit, so that the run's results mean nothing.
     overflowed: bool,
 }
 
 thread_local! {
-    static POOL: RefCell<Pool> = const { RefCell::new(Pool { partials: Vec::new(), overflowed: false }) };
+    /// It is empty between runs.
+    static POOL: RefCell<Pool> =
+        const { RefCell::new(Pool { partials: Vec::new(), seeds: 0, origin: 0, overflowed: false }) };
 }
 
 impl Pool {
-    /// A pool whose first lists, which [`Self::seed`] gives, each hold a 1 for one of `columns`.
+    /// A pool whose first lists, which [`Self::restart`] gives, each hold a 1 for one of `columns`.
     pub(crate) fn new(columns: &[u32], room: usize) -> Result<Self, Error> {
         let mut partials = limits::with_capacity((columns.len() + room).min(u32::MAX as usize))?;
         partials.extend(columns.iter().map(|&column| Partial { column, value: 1.0 }));
-        Ok(Self { partials, overflowed: false })
+        Ok(Self { partials, seeds: columns.len(), origin: 0, overflowed: false })
     }
 
     pub(crate) fn memory(&self) -> usize {
         self.partials.capacity() * size_of::<Partial>()
     }
 
-    pub(crate) fn seed(index: usize) -> List {
-        List { start: index as u32, len: 1 }
+    /// Empties the pool for a new run, and gives each of its columns with the list for that input.
+    pub(crate) fn restart(&mut self) -> impl Iterator<Item = (usize, List)> {
+        static NEXT_ORIGIN: AtomicU32 = AtomicU32::new(0);
+        self.partials.truncate(self.seeds);
+        self.origin = NEXT_ORIGIN.fetch_add(self.room() as u32, Ordering::Relaxed);
+        self.partials
+            .iter()
+            .enumerate()
+            .map(|(index, seed)| (seed.column as usize, self.list(index..index + 1)))
     }
 
-    /// Runs `twin` on this pool, emptied of all but its first `seeds` lists. `None` if it overflows.
-    pub(crate) fn serve<R>(&mut self, seeds: usize, twin: impl FnOnce() -> R) -> Option<R> {
-        struct Lent<'a>(&'a mut Pool);
-
-        impl Drop for Lent<'_> {
-            fn drop(&mut self) {
-                POOL.with_borrow_mut(|current| std::mem::swap(current, self.0));
-            }
-        }
-
-        self.partials.truncate(seeds);
-        POOL.with_borrow_mut(|current| std::mem::swap(current, self));
-        let result = (Lent(self), twin()).1;
+    /// Runs `twin` on this pool. `None` if it overflows.
+    pub(crate) fn serve<R>(&mut self, twin: impl FnOnce() -> R) -> Option<R> {
+        let mut swap = || POOL.with_borrow_mut(|current| std::mem::swap(current, self));
+        swap();
+        let result = (OnExit(swap), twin()).1;
         (!self.overflowed).then_some(result)
     }
 
+    /// `None` if the list, or one that it was computed from, belongs to another run.
     #[inline]
-    pub(crate) fn get(&self, list: List) -> &[Partial] {
-        &self.partials[list.start as usize..][..list.len as usize]
+    pub(crate) fn get(&self, list: List) -> Option<&[Partial]> {
+        if list.len == 0 { Some(&[]) } else { self.partials.get(self.range(list)) }
     }
 
-    /// The list of what `fill` pushes, which is at most `most` partials.
+    #[inline]
+    fn room(&self) -> usize {
+        self.partials.capacity().min(u32::MAX as usize)
+    }
+
+    #[inline]
+    fn list(&self, range: Range<usize>) -> List {
+        List { start: self.origin.wrapping_add(range.start as u32), len: (range.end - range.start) as u32 }
+    }
+
+    #[inline]
+    fn range(&self, list: List) -> Range<usize> {
+        let start = list.start.wrapping_sub(self.origin) as usize;
+        start..start.saturating_add(list.len as usize)
+    }
+
+    /// The list of what `fill` pushes, given the places of `sources`. None of these is empty,
+    /// and it pushes no more than they hold.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn push_list(most: u32, fill: impl FnOnce(&mut Vec<Partial>)) -> List {
+    fn push_list<const N: usize>(
+        sources: [List; N],
+        fill: impl FnOnce(&mut Vec<Partial>, [Range<usize>; N]),
+    ) -> List {
         POOL.with_borrow_mut(|pool| {
-            let start = pool.partials.len();
-            if pool.partials.capacity().min(u32::MAX as usize) - start < most as usize {
+            let (start, ranges) = (pool.partials.len(), sources.map(|list| pool.range(list)));
+            if ranges.iter().any(|range| range.end > start) {
+                check_thread(start > 0);
+                return List::FOREIGN;
+            }
+            if pool.room() - start < sources.iter().map(|list| list.len as usize).sum() {
                 pool.overflowed = true;
                 return List::default();
             }
-            fill(&mut pool.partials);
-            List { start: start as u32, len: (pool.partials.len() - start) as u32 }
+            fill(&mut pool.partials, ranges);
+            pool.list(start..pool.partials.len())
         })
     }
 }
 
 impl List {
-    fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
-    }
+    /// What comes of another run's list. It lies in no pool, so it fails whichever run it reaches an output of.
+    const FOREIGN: Self = Self { start: 0, len: u32::MAX };
 
     #[cold]
     #[inline(never)]
     fn map<T: Real, U: Real>(self, change: impl Fn(T) -> U) -> Self {
-        Pool::push_list(self.len, |partials| {
-            for index in self.range() {
+        Pool::push_list([self], |partials, [range]| {
+            for index in range {
                 let Partial { column, value } = partials[index];
                 partials.push(Partial { column, value: change(T::of(value)).widened() });
             }
@@ -108,8 +141,7 @@ impl List {
         if self.len == 0 || other.len == 0 {
             return if self.len == 0 { other } else { self };
         }
-        Pool::push_list(self.len + other.len, |partials| {
-            let (mut left, mut right) = (self.range(), other.range());
+        Pool::push_list([self, other], |partials, [mut left, mut right]| {
             while !left.is_empty() && !right.is_empty() {
                 let (a, b) = (partials[left.start], partials[right.start]);
                 let both = Partial { value: (T::of(a.value) + T::of(b.value)).widened(), ..a };
@@ -157,6 +189,6 @@ impl Mode for Sparse {
 
     #[inline]
     fn convert<T: Real, U: Real>(list: List) -> List {
-        list.map(|partial: T| U::of(partial.widened()))
+        if list.len == 0 { list } else { list.map(|partial: T| U::of(partial.widened())) }
     }
 }

@@ -9,8 +9,8 @@ use super::decompress::Findings;
 use super::engine::Call;
 use super::function::Runs;
 use super::layout::Layout;
-use crate::Error;
 use crate::number::{Active, List, Pool, Real, Sparse};
+use crate::{Error, limits};
 
 /// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
 const PARTIALS_PER_PASS: usize = 4;
@@ -24,7 +24,6 @@ struct Entry {
 }
 
 pub(super) struct RareColors<S: Signature> {
-    seeds: usize,
     /// Those of the rare columns, row by row.
     entries: Vec<Entry>,
     pool: Pool,
@@ -43,16 +42,10 @@ impl<S: Signature> RareColors<S> {
     ) -> Result<Self, Error> {
         layout.pattern.foresee(2 * size_of::<Entry>())?;
         let (pattern, (columns, entries)) = (&layout.pattern, rare(layout, places, first));
-        let mut inputs = vec![Active::default(); pattern.cols()];
-        columns
-            .iter()
-            .enumerate()
-            .for_each(|(index, &column)| inputs[column as usize].tangent = Pool::seed(index));
         Ok(Self {
-            seeds: columns.len(),
             entries,
-            inputs,
-            outputs: vec![Active::default(); pattern.rows()],
+            inputs: limits::filled(Active::default(), pattern.cols())?,
+            outputs: limits::filled(Active::default(), pattern.rows())?,
             scratch: Default::default(),
             pool: Pool::new(&columns, (PARTIALS_PER_PASS * passes).min(MAX_PARTIALS) * pattern.nnz())?,
         })
@@ -71,14 +64,14 @@ impl<S: Signature> RareColors<S> {
         call: &mut Call<'_, '_, S, impl Runs<S>>,
     ) -> Option<Result<Findings, Error>> {
         load(&mut self.inputs, call.x);
+        self.pool.restart().for_each(|(column, seed)| self.inputs[column].tangent = seed);
         self.outputs.fill(Active::default());
-        let outcome =
-            self.pool.serve(self.seeds, || call.run(&self.inputs, &mut self.outputs, &mut self.scratch))?;
-        Some(outcome.map(|()| {
+        let outcome = self.pool.serve(|| call.run(&self.inputs, &mut self.outputs, &mut self.scratch))?;
+        Some(outcome.and_then(|()| {
             let (lists, stored) =
                 (self.outputs.iter().map(|output| output.tangent), &mut *call.results.entries);
-            let findings = decompress(&self.pool, lists, &self.entries, stored);
-            Findings { stray_row: findings.stray_row.filter(|_| call.guarded), ..findings }
+            let findings = decompress(&self.pool, lists, &self.entries, stored)?;
+            Ok(Findings { stray_row: findings.stray_row.filter(|_| call.guarded), ..findings })
         }))
     }
 }
@@ -99,10 +92,11 @@ fn decompress<T: Real>(
     lists: impl Iterator<Item = List>,
     entries: &[Entry],
     stored: &mut [T],
-) -> Findings {
+) -> Result<Findings, Error> {
     let (mut findings, mut entries) = (Findings::default(), entries.iter().peekable());
     for (row, list) in lists.enumerate() {
-        let mut partials = pool.get(list).iter().peekable();
+        let Some(partials) = pool.get(list) else { return Err(Error::ForeignValue) };
+        let mut partials = partials.iter().peekable();
         while let Some(entry) = entries.next_if(|entry| entry.row as usize == row) {
             while partials.next_if(|partial| partial.column < entry.column).is_some() {
                 findings.stray_row.get_or_insert(row);
@@ -115,5 +109,5 @@ fn decompress<T: Real>(
         }
         findings.stray_row = findings.stray_row.or(partials.next().map(|_| row));
     }
-    findings
+    Ok(findings)
 }
