@@ -1,5 +1,7 @@
 //! Second derivatives of each operation, and what a Hessian's pattern holds.
 
+use std::cmp::Ordering;
+
 use num_complex::Complex64;
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Error, Options};
@@ -85,6 +87,28 @@ fn the_pattern_has_every_arm_and_nothing_linear_or_unused() {
     assert_eq!(places, [(3, 2), (4, 4), (6, 5), (6, 6)]);
     plan.evaluate(&terms::bind(), &[-1.5, 1.5, 1.0, 1.0, 0.0, 1.0, 1.0]).unwrap();
     assert_eq!(plan.hessian().data(), [0.0, 1.0, -1.0, 2.0]);
+}
+
+#[sparse_jacobian]
+fn ordered_pairs(x: &[f64]) -> f64 {
+    match (x[0], x[1]).partial_cmp(&(x[1], x[0])) {
+        Some(Ordering::Less) => x[2] * x[2],
+        Some(Ordering::Greater) => 2.0 * x[3] * x[3],
+        _ => 3.0 * x[4] * x[4],
+    }
+}
+
+#[test]
+fn the_pattern_has_every_arm_of_an_ordering_that_is_no_single_comparison() {
+    let f = ordered_pairs::bind();
+    let cases = [(1.0, [2.0, 0.0, 0.0]), (3.0, [0.0, 4.0, 0.0]), (2.0, [0.0, 0.0, 6.0])];
+    for (start, _) in cases {
+        let mut plan = f.prepare_hessian(&[start, 2.0, 1.0, 1.0, 1.0]).unwrap();
+        for (first, expected) in cases {
+            plan.evaluate(&f, &[first, 2.0, 1.0, 1.0, 1.0]).unwrap();
+            assert_eq!(plan.hessian().data(), expected);
+        }
+    }
 }
 
 #[sparse_jacobian]

@@ -129,7 +129,7 @@ impl Recording {
     }
 
     /// A test that may come out either way, if the tape is for a pattern.
-    pub(super) fn unknown_test(&mut self, value: bool) -> Option<Node> {
+    pub(crate) fn unknown_test(&mut self, value: bool) -> Option<Node> {
         let tape = self.tape.as_mut().filter(|_| self.attempts.arms == Arms::Possible)?;
         Some(tape.unknown(value.into()))
     }

@@ -100,6 +100,9 @@ impl<M: Mode> Fork<M> {
         let mut is = watch.finish(actual.is_lt());
         if let Some(tests) = tests {
             (is.site, [is.test, greater]) = (Some(here), tests);
+        } else if M::EXPLORES && M::TAPES && is.site.is_some() {
+            // The test for less is made up, so the one for greater must be too.
+            greater = current(|recording| recording.unknown_test(actual.is_gt())).unwrap_or(greater);
         }
         if self.decide(is) {
             return Ordering::Less;
