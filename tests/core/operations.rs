@@ -169,3 +169,25 @@ fn no_row_of_the_table_is_left_out() {
     covered.sort_unstable();
     assert_eq!(rows, covered);
 }
+
+#[differentiable]
+trait Peek {
+    fn peek(self) -> f64;
+}
+
+#[differentiable]
+impl Peek for f64 {
+    fn peek(self) -> f64 {
+        2.0 * self
+    }
+}
+
+#[sparse_jacobian]
+fn peeks(x: &[f64]) -> f64 {
+    x[0].peek() * x[1]
+}
+
+#[test]
+fn a_method_of_the_user_is_not_taken_for_one_that_lets_a_float_out() {
+    assert_eq!(peeks::bind().jacobian(&[3.0, 5.0]).unwrap().data(), [10.0, 6.0]);
+}

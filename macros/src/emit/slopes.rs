@@ -80,7 +80,7 @@ pub fn twin(
         call = quote!(unsafe { #call });
     }
     let body = quote!({
-        #(let (#active, #sloped) = (#sloped, #sloped.peek());)*
+        #(let (#active, #sloped) = (#sloped, __sj::peek(#sloped));)*
         let __sj_terms = [#(#terms),*];
         __sj::Active::with_slopes(#call, __sj_terms)
     });

@@ -39,7 +39,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     /// The value, for a caller that accounts for the derivative itself.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn peek(self) -> T {
+    pub(crate) fn peek(self) -> T {
         M::read(self).value
     }
 

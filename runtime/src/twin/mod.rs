@@ -47,7 +47,7 @@ pub use lookup::{Associated, Peel};
 pub use operator::{Compound, compare, negate, op};
 pub(crate) use types::tuple_types;
 pub use types::{Has, Id, Pick, Twin, TwinOf, Twinned};
-pub use value::{Builtin, cast, item, receiver, value};
+pub use value::{Builtin, cast, item, peek, receiver, value};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};

@@ -165,6 +165,14 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 }
 
+/// The value of an argument whose slope is stated.
+///
+/// As a method this would be taken for any of the user's with that name, and drop the derivative.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn peek<T: Real, M: Mode>(number: Active<T, M>) -> T {
+    number.peek()
+}
+
 /// A cast to a float keeps the derivative. One to an integer is a decision on the value.
 pub trait CastTarget<M: Mode> {
     type Out;
