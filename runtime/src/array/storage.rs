@@ -10,8 +10,7 @@ use super::node::Node;
 use super::raw::{Raw, count, misfit};
 use super::{Array, Number};
 use crate::kernel::Precision;
-use crate::number::Real;
-use crate::plan::Parts;
+use crate::number::{Parts, Real};
 use crate::{Device, DeviceSlice, Element, Error};
 
 /// `f32` or `f64`, whichever `T` is made of.

@@ -14,8 +14,8 @@ use super::code::Code;
 use super::raw::Raw;
 use crate::graph::{self, Arms, Recorded, Site, Tape, Trace};
 use crate::kernel::Precision;
-use crate::number::{Active, ActiveComplex, Real, catching_faults};
-use crate::plan::{Inputs, Parts};
+use crate::number::{Active, ActiveComplex, Parts, Real, catching_faults};
+use crate::plan::Inputs;
 use crate::run::Stamped;
 use crate::{Device, Element, Error};
 

@@ -31,7 +31,8 @@ pub use point::Point;
 pub(crate) use summary::Summary;
 
 use crate::device::{Device, DeviceMatrix, DeviceSlice, Source};
-use crate::plan::{Parts, Runs, Slices, lengths, trace};
+use crate::number::Parts;
+use crate::plan::{Runs, Slices, lengths, trace};
 use crate::{Error, Parameters, Signature};
 use machine::Machine;
 

@@ -8,8 +8,8 @@ use ndarray::{
     ViewRepr,
 };
 
-use crate::number::{Active, Mode, Real};
-use crate::plan::{Element, FromSlice, Returned};
+use crate::number::{Active, Element, Mode, Real};
+use crate::plan::{FromSlice, Returned};
 use crate::twin::fallbacks::MatrixTerms;
 use crate::twin::{Entries, Entry, Leaves, Merges, Rewritable, Terms, Walk, foreign_twins};
 

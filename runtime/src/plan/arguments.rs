@@ -2,9 +2,8 @@
 
 #![allow(missing_docs, reason = "it is hidden from users")]
 
-use super::{Element, Parts};
 use crate::Error;
-use crate::number::{Active, Mode, Real};
+use crate::number::{Active, Element, Mode, Parts, Real, as_elements, as_elements_mut};
 use crate::twin::{Lift, lift_slice_into};
 use std::fmt::Debug;
 
@@ -30,8 +29,7 @@ impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
         let (input, &length) = self.lengths.next().unwrap_or((0, &0));
         let (own, rest) = self.numbers.split_at(length * E::PARTS);
         self.numbers = rest;
-        // SAFETY: `E::Lifted` is an `Active`, or a `repr(C)` pair of them, and `own` holds `length` of these.
-        (input, unsafe { std::slice::from_raw_parts(own.as_ptr().cast(), length) })
+        (input, as_elements::<E, M>(own))
     }
 
     #[inline]
@@ -72,9 +70,7 @@ pub struct Outputs<'a, T: Real, M: Mode> {
 impl<'a, T: Real, M: Mode> Outputs<'a, T, M> {
     #[inline]
     pub fn slice<E: Element<Real = T>>(self) -> &'a mut [E::Lifted<M>] {
-        let length = self.numbers.len() / E::PARTS;
-        // SAFETY: `E::Lifted` is an `Active`, or a `repr(C)` pair of them, and there are `length` of these.
-        unsafe { std::slice::from_raw_parts_mut(self.numbers.as_mut_ptr().cast(), length) }
+        as_elements_mut::<E, M>(self.numbers)
     }
 
     #[inline]

@@ -3,9 +3,9 @@
 use num_traits::Float;
 
 use super::function::Runs;
-use super::signature::{Parts, Slices};
+use super::signature::Slices;
 use super::{Inputs, Outputs, Signature};
-use crate::number::{Active, Mode, Real, catching_faults};
+use crate::number::{Active, Mode, Parts, Real, catching_faults};
 use crate::{Error, limits};
 
 /// The length of each input, in elements, unless the problem is too large.

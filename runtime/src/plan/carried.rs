@@ -7,7 +7,7 @@ use super::parameters::Given;
 use super::signature::Slices;
 use super::{Inputs, Outputs, Signature};
 use crate::Error;
-use crate::number::{Active, ActiveComplex, Mode, Real};
+use crate::number::{Active, Mode, Numbers, Real};
 
 /// Active numbers in a row.
 #[derive(Clone, Default)]
@@ -22,34 +22,9 @@ impl<T: Real, M: Mode> Carried<T, M> {
     /// Returns how many numbers it has appended.
     pub(super) fn append(&mut self, value: impl Numbers<T, M>) -> usize {
         let before = self.0.len();
-        value.append_to(self);
+        value.append_to(&mut self.0);
         self.0.len() - before
     }
-}
-
-/// The twin of an input or a parameter.
-pub trait Numbers<T: Real, M: Mode> {
-    fn append_to(&self, carried: &mut Carried<T, M>);
-}
-
-macro_rules! numbers {
-    ($([$($generics:tt)*] $type:ty: |$this:ident, $carried:ident| $body:expr;)*) => {$(
-        impl<T: Real, M: Mode, $($generics)*> Numbers<T, M> for $type {
-            fn append_to(&self, $carried: &mut Carried<T, M>) {
-                let $this = self;
-                $body;
-            }
-        }
-    )*};
-}
-
-numbers! {
-    [] Active<T, M>: |number, carried| carried.0.push(*number);
-    [] ActiveComplex<T, M>: |z, carried| carried.0.extend([z.re, z.im]);
-    [E: Numbers<T, M>] [E]: |items, carried| items.iter().for_each(|item| item.append_to(carried));
-    [E: Numbers<T, M>, const N: usize] [E; N]: |items, carried| items[..].append_to(carried);
-    [E: Numbers<T, M>] Vec<E>: |items, carried| items[..].append_to(carried);
-    [E: Numbers<T, M> + ?Sized] &E: |target, carried| E::append_to(target, carried);
 }
 
 /// The values of an input.

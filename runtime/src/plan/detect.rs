@@ -1,10 +1,10 @@
 //! Finds a function's pattern by recording it once.
 
 use super::function::Runs;
-use super::signature::{Parts, Slices};
+use super::signature::Slices;
 use super::{Inputs, Signature, call};
 use crate::graph::{Node, Record, Site, record};
-use crate::number::Active;
+use crate::number::{Active, Parts};
 use crate::pattern::Pattern;
 use crate::run::Stamped;
 use crate::{Error, limits};

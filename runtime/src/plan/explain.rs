@@ -5,11 +5,10 @@ use std::fmt;
 use num_traits::Float;
 
 use super::jacobian::Method;
-use super::signature::Parts;
 use super::{Function, Plan, Signature, call};
 use crate::Error;
 use crate::coloring::{self, Comparison, lower_bound};
-use crate::number::Sparse;
+use crate::number::{Parts, Sparse};
 
 impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.

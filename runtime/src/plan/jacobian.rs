@@ -9,9 +9,9 @@ use super::engine::{Call, Engine};
 use super::function::Runs;
 use super::layout::{Layout, block_places, color_count, storage};
 use super::sides::{Sweeps, cheaper_than_columns, color};
-use super::signature::Parts;
 use super::{Options, Signature};
 use crate::coloring::Scheme;
+use crate::number::Parts;
 use crate::pattern::Pattern;
 use crate::{Error, limits};
 

@@ -48,7 +48,7 @@ pub use nested::{Nested, Nests, nested};
 pub use options::Options;
 pub use parameters::{Given, Parameter, Parameters};
 pub use pullback::Pullback;
-pub use signature::{Element, Model, Parts, Signature};
+pub use signature::{Model, Signature};
 #[cfg(feature = "diffsol")]
 pub(crate) use values::Values;
 
@@ -58,6 +58,7 @@ pub(crate) use signature::Slices;
 pub(crate) use trace::trace;
 
 use crate::graph::Site;
+use crate::number::Parts;
 use crate::pattern::Pattern;
 use crate::{Error, limits};
 use call::Invalidate;

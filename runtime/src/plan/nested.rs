@@ -14,13 +14,13 @@ use super::detect::detect;
 use super::function::Runs;
 use super::jacobian::is_holomorphic;
 use super::sides::{cheapest, color};
-use super::signature::{Liftable, Parts};
+use super::signature::Liftable;
 use super::trace::{check_exact, trace_slopes};
 use super::{Bound, Function, NeedsOutputs, Signature, call};
 use crate::Error;
 use crate::coloring::Scheme;
 use crate::graph::{Arms, Node, Tape, nested_in};
-use crate::number::{Active, Mode, Real};
+use crate::number::{Active, Mode, Parts, Real};
 use crate::reverse::{Replay, replay_hvp, second_order_pattern};
 
 type Number<S, M> = Active<<S as Signature>::Real, M>;

@@ -3,8 +3,7 @@
 #![allow(missing_docs, reason = "all but `Parameters` is for generated code")]
 
 use super::Inputs;
-use super::signature::Parts;
-use crate::number::{Active, Mode, Real};
+use crate::number::{Active, Mode, Parts, Real};
 
 /// A number, or an array of such, whose twin is so many active numbers in a row.
 pub trait Fixed<T: Real>: bytemuck::Pod {

@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::call::{self, Invalidate};
 use super::function::Runs;
-use super::signature::{Parts, Slices};
+use super::signature::Slices;
 use super::{Inputs, Signature};
-use crate::number::{Active, Real};
+use crate::number::{Active, Parts, Real};
 use crate::reverse::{Link, Tape, Taping};
 use crate::run::run;
 use crate::{Error, limits};

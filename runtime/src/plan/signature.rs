@@ -1,60 +1,11 @@
 //! What the macro says about a function: its types, and how to call its twin.
 
-#![allow(missing_docs, reason = "all but `Element` and `Signature` is for generated code")]
+#![allow(missing_docs, reason = "all but `Signature` is for generated code")]
 
-use std::fmt::Debug;
-
-use bytemuck::Pod;
-use num_complex::Complex;
-
-use super::carried::{Carried, Numbers};
+use super::carried::Carried;
 use super::{Inputs, Outputs};
 use crate::Error;
-use crate::number::{Active, ActiveComplex, Mode, Real};
-
-/// A number that a function takes or returns: `f32`, `f64`, or a `Complex` of either.
-pub trait Element: Parts {}
-
-/// The sealed side of [`Element`].
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a number that can be differentiated",
-    note = "inputs and outputs are `f64`, `f32`, or `num_complex::Complex` of either"
-)]
-pub trait Parts: Pod + Debug + Default + Send + Sync {
-    type Real: Real;
-    type Lifted<M: Mode>: Copy + Numbers<Self::Real, M> + 'static;
-    /// How many reals make one.
-    const PARTS: usize = size_of::<Self>() / size_of::<Self::Real>();
-
-    /// The twin with these parts. A real number takes the first.
-    fn from_parts<M: Mode>(parts: [Active<Self::Real, M>; 2]) -> Self::Lifted<M>;
-}
-
-impl<T: Parts> Element for T {}
-
-macro_rules! elements {
-    ($($real:ty),*) => {$(
-        impl Parts for $real {
-            type Real = $real;
-            type Lifted<M: Mode> = Active<$real, M>;
-
-            fn from_parts<M: Mode>([re, _]: [Active<$real, M>; 2]) -> Self::Lifted<M> {
-                re
-            }
-        }
-
-        impl Parts for Complex<$real> {
-            type Real = $real;
-            type Lifted<M: Mode> = ActiveComplex<$real, M>;
-
-            fn from_parts<M: Mode>([re, im]: [Active<$real, M>; 2]) -> Self::Lifted<M> {
-                ActiveComplex::new(re, im)
-            }
-        }
-    )*};
-}
-
-elements!(f32, f64);
+use crate::number::{Element, Mode, Real};
 
 /// The types of a function marked `#[sparse_jacobian]`. The item named after it implements this.
 ///

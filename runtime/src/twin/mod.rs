@@ -53,9 +53,9 @@ pub use verdict::{Checked, checked, verdict};
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
 pub use crate::graph::Trace;
-pub use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
+pub use crate::number::{Active, ActiveComplex, Callee, Mode, Parts, Real};
 pub use crate::plan::{Carried, Given, Nested, nested};
-pub use crate::plan::{Inputs, Model, Outputs, Parameter, Parts, Returned, Scratch, bound, by_value, failed};
+pub use crate::plan::{Inputs, Model, Outputs, Parameter, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
     __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
     __type_twin as type_twin, __with_matrices as with_matrices,

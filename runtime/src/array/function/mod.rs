@@ -18,7 +18,7 @@ use traced::Traced;
 
 use super::raw::Raw;
 use super::{Array, symbol};
-use crate::plan::Parts;
+use crate::number::Parts;
 use crate::{Device, Error, NeedsOutputs, Ready};
 
 type DeviceOf<Y> = <Y as Output>::Device;

@@ -2,8 +2,8 @@
 
 use nalgebra::{DVector, DVectorView, DVectorViewMut, Dim, Matrix, SMatrix, VecStorage};
 
-use crate::number::Mode;
-use crate::plan::{Element, FromSlice, Returned};
+use crate::number::{Element, Mode};
+use crate::plan::{FromSlice, Returned};
 use crate::twin::Entry;
 
 impl<X: Entry, const R: usize, const C: usize> FromSlice<&[X]> for SMatrix<X, R, C> {
