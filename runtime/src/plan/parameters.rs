@@ -38,7 +38,15 @@ impl<T: Real, E: Fixed<T>, const N: usize> Fixed<T> for [E; N] {
 
 /// `numbers` as the twins of items.
 fn items<T: Real, E: Fixed<T>, M: Mode>(numbers: &[Active<T, M>]) -> &[E::Lifted<M>] {
-    let count = size_of_val(numbers).checked_div(size_of::<E::Lifted<M>>()).unwrap_or(0);
+    const {
+        assert!(
+            size_of::<E>() > 0,
+            "a parameter cannot be made of empty arrays, as it has no numbers to count them by; \
+             take it out of `parameters(..)`"
+        );
+        assert!(align_of::<E::Lifted<M>>() == align_of::<Active<T, M>>());
+    }
+    let count = size_of_val(numbers) / size_of::<E::Lifted<M>>();
     assert_eq!(size_of_val(numbers), count * size_of::<E::Lifted<M>>());
     // SAFETY: the twin of a `Fixed` is `Active`s in arrays and `repr(C)` pairs, and the sizes agree.
     unsafe { std::slice::from_raw_parts(numbers.as_ptr().cast(), count) }
@@ -86,7 +94,18 @@ sequences! {
 
 /// The values for the arguments listed in `parameters(..)`: one bare, or a tuple in the order of that list.
 ///
-/// Each is a number, or an array or slice of numbers or of arrays.
+/// Each is a number, or an array or slice of numbers or of arrays. Those inner arrays cannot be empty:
+///
+/// ```compile_fail,E0080
+/// use sparse_jacobian::prelude::*;
+///
+/// #[sparse_jacobian(parameters(rows))]
+/// fn scaled(x: &[f64], rows: &[[f64; 0]]) -> f64 {
+///     x[0] * rows.len() as f64
+/// }
+///
+/// let _ = scaled::bind(&[[]; 3]).gradient(&[1.0]);
+/// ```
 pub trait Parameters<T: Real>: Listed<T> {}
 
 impl<T: Real, P: Listed<T>> Parameters<T> for P {}
