@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
+use sparse_jacobian::array::{Array, SparseArray};
 use sparse_jacobian::prelude::*;
+use sparse_jacobian::sprs::CsMat;
 use sparse_jacobian::{Cpu, Error};
 
 use crate::says;
@@ -154,6 +156,39 @@ fn memory_that_runs_out_below_the_limits_is_an_error() {
         for (inputs, outputs) in [(2, 1 << 27), (2, 600_000), (2_000, 2_000)] {
             says(f.outputs(outputs).prepare(&point(inputs)), "could not be allocated");
         }
+    });
+}
+
+/// Starts with no memory to spare, and frees more until `work` succeeds.
+fn is_never_aborted<T>(work: impl Fn() -> Result<T, Error>) {
+    let mut ballast = Vec::with_capacity(1 << 12);
+    ballast.extend(std::iter::from_fn(|| {
+        let mut piece = Vec::<u8>::new();
+        piece.try_reserve_exact(1 << 18).ok().map(|()| piece)
+    }));
+    while ballast.pop().is_some() {
+        match work() {
+            Ok(_) => return,
+            Err(error) => assert!(matches!(error, Error::OutOfMemory { .. }), "{error}"),
+        }
+    }
+    panic!("there was never enough memory");
+}
+
+#[sparse_jacobian]
+fn squares(u: &Array<f64, Cpu>) -> Array<f64, Cpu> {
+    u * u
+}
+
+#[test]
+fn so_is_a_copy_of_a_matrix_that_does_not_fit() {
+    within(256, || {
+        let (cpu, matrix) = (Cpu::default(), CsMat::<f64>::eye(100_000));
+        let array = SparseArray::from_sprs(&cpu, matrix.view()).unwrap();
+        let plan = squares::bind().compile(&cpu, array.values()).unwrap();
+        is_never_aborted(|| plan.jacobian().to_sprs());
+        is_never_aborted(|| array.to_sprs());
+        is_never_aborted(|| SparseArray::from_sprs(&cpu, matrix.view()));
     });
 }
 

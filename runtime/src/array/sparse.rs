@@ -39,7 +39,17 @@ impl<T: Number, D: Device> SparseArray<T, D> {
         matrix: CsMatViewI<'_, T, I, P>,
     ) -> Result<Self, Error> {
         limits::LINES.check(matrix.rows().max(matrix.cols()))?;
-        let mut entries: Vec<_> = matrix.iter().map(|(&value, (row, _))| (row, value)).collect();
+        // The entries and their sort, both copies of the values, and the pattern with its transpose.
+        let per_entry = 2 * (size_of::<(I, T)>() + size_of::<T>() + size_of::<usize>());
+        let per_line = 2 * size_of::<usize>();
+        limits::foresee(
+            matrix
+                .nnz()
+                .saturating_mul(per_entry)
+                .saturating_add((matrix.rows() + matrix.cols()).saturating_mul(per_line)),
+        )?;
+        let mut entries = Vec::with_capacity(matrix.nnz());
+        entries.extend(matrix.iter().map(|(&value, (row, _))| (row, value)));
         entries.sort_by_key(|&(row, _)| row);
         let values: Vec<T> = entries.into_iter().map(|(_, value)| value).collect();
         Ok(Self { values: Array::from_slice(device, &values)?, pattern: Pattern::of(&matrix).into() })
@@ -51,7 +61,8 @@ impl<T: Number, D: Device> SparseArray<T, D> {
     /// As for [`Array::to_vec`].
     #[track_caller]
     pub fn to_sprs(&self) -> Result<CsMat<T>, Error> {
-        let (row_starts, columns) = (self.pattern.row_starts().to_vec(), self.pattern.columns().to_vec());
+        let copy = |indices: &[usize]| limits::collect(indices.iter().copied());
+        let (row_starts, columns) = (copy(self.pattern.row_starts())?, copy(self.pattern.columns())?);
         Ok(CsMat::new(self.shape(), row_starts, columns, self.values.to_vec()?))
     }
 
