@@ -44,9 +44,12 @@ pub(crate) const COLORS: Limit = Limit::new(
 /// In a matrix that is to be colored, or to become a `SparseArray`.
 pub(crate) const LINES: Limit = Limit::new(1 << 28, "rows or columns in one matrix", SPLIT);
 
-/// That `Coloring::compress` gives.
-pub(crate) const PRODUCTS: Limit =
-    Limit::new(1 << 32, "numbers in the products", "use a scheme that needs fewer colors");
+/// That `Coloring::compress` gives: 2³², or one less where a `usize` has 32 bits.
+pub(crate) const PRODUCTS: Limit = Limit::new(
+    (u32::MAX as usize).saturating_add(1),
+    "numbers in the products",
+    "use a scheme that needs fewer colors",
+);
 
 /// In the Jacobian of a function of arrays, which is colored by columns.
 pub(crate) const ARRAY_COLORS: Limit = Limit::new(

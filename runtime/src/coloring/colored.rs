@@ -251,11 +251,11 @@ impl Coloring {
     }
 
     fn row_products_start(&self) -> usize {
-        self.columns.count * self.pattern.rows()
+        self.columns.count.saturating_mul(self.pattern.rows())
     }
 
     fn products_len(&self) -> usize {
-        self.row_products_start() + self.rows.count * self.pattern.cols()
+        self.row_products_start().saturating_add(self.rows.count.saturating_mul(self.pattern.cols()))
     }
 
     fn matrix<N>(&self, values: Vec<N>) -> CsMat<N> {
