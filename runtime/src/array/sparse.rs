@@ -46,7 +46,7 @@ impl<T: Number, D: Device> SparseArray<T, D> {
             matrix
                 .nnz()
                 .saturating_mul(per_entry)
-                .saturating_add((matrix.rows() + matrix.cols()).saturating_mul(per_line)),
+                .saturating_add((matrix.rows() + matrix.outer_dims()).saturating_mul(per_line)),
         )?;
         let mut entries = Vec::with_capacity(matrix.nnz());
         entries.extend(matrix.iter().map(|(&value, (row, _))| (row, value)));
