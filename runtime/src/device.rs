@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 use crate::kernel::Program;
-use crate::{Element, Error, limits};
+use crate::{Element, Error, memory};
 
 /// Where a compiled plan runs and arrays live: [`Cpu`](crate::Cpu), or `Cuda` with the feature `cuda`.
 ///
@@ -98,7 +98,7 @@ impl<T: bytemuck::Pod, D: Device> DeviceSlice<'_, T, D> {
     /// If the device fails, or the host has too little memory.
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
         let mut elements =
-            bytemuck::try_zeroed_vec(self.len).map_err(|()| limits::out_of_memory::<T>(self.len))?;
+            bytemuck::try_zeroed_vec(self.len).map_err(|()| memory::out_of_memory::<T>(self.len))?;
         self.device.read(self.memory, self.offset, bytemuck::cast_slice_mut(&mut elements))?;
         Ok(elements)
     }
@@ -169,7 +169,7 @@ impl<'a, T: Element, D: Device> DeviceMatrix<'a, T, D> {
     /// # Errors
     /// If the device fails, or the host has too little memory.
     pub fn to_sprs(&self) -> Result<sprs::CsMat<T>, Error> {
-        let widened = |indices: Vec<i32>| limits::collect(indices.into_iter().map(|index| index as usize));
+        let widened = |indices: Vec<i32>| memory::collect(indices.into_iter().map(|index| index as usize));
         let (row_offsets, columns) = (widened(self.row_offsets.to_vec()?)?, widened(self.columns.to_vec()?)?);
         Ok(sprs::CsMat::new(self.shape(), row_offsets, columns, self.values.to_vec()?))
     }

@@ -40,6 +40,7 @@ mod graph;
 pub mod interop;
 mod kernel;
 mod limits;
+mod memory;
 mod number;
 mod pattern;
 mod plan;

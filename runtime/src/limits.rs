@@ -1,4 +1,4 @@
-//! The limits that docs/limits.md states, and allocations that fail with an error where `Vec`'s would abort.
+//! The limits that docs/limits.md states.
 
 use crate::Error;
 
@@ -65,9 +65,28 @@ pub(crate) const COMPILED_NUMBERS: Limit = Limit::new(
     "use `prepare`, or split it into smaller ones",
 );
 
+/// The most positions in a list, and so the most elements in an array, or in a step of an operation on it.
+pub(crate) const ELEMENTS: Limit = Limit::new(i32::MAX as usize, "elements in one array or step", SPLIT);
+
+#[cfg(feature = "cuda")]
+pub(crate) const CUDA_BLOCKS: Limit = Limit::new(i32::MAX as usize, "blocks in one CUDA kernel", SPLIT);
+
+/// The tables and the layout take the rest of a kernel's arguments.
+#[cfg(feature = "cuda")]
+pub(crate) const CUDA_BUFFERS: Limit = Limit::new(
+    383,
+    "arrays in one CUDA kernel",
+    "join some of them with `concat`, or `compute` a part first",
+);
+
+/// MPI counts in 32 bits.
+#[cfg(feature = "mpi")]
+pub(crate) const GHOSTS: Limit =
+    Limit::new(i32::MAX as usize, "ghosts that one rank reads or serves", "spread it over more ranks");
+
 impl Limit {
     /// The error will say "the problem has more than `most` `what`; `remedy`".
-    pub(crate) const fn new(most: usize, what: &'static str, remedy: &'static str) -> Self {
+    const fn new(most: usize, what: &'static str, remedy: &'static str) -> Self {
         Self { most, what, remedy }
     }
 
@@ -80,47 +99,8 @@ impl Limit {
     }
 }
 
-/// The error for an allocation of this many `T`.
-pub(crate) fn out_of_memory<T>(count: usize) -> Error {
-    Error::OutOfMemory { bytes: count.saturating_mul(size_of::<T>()) }
-}
-
-/// [`Vec::reserve`]. Where memory is too short for doubling, it grows by an eighth.
-#[inline]
-pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
-    items.try_reserve(more).or_else(|_| reserve_exact(items, more.max(items.len() / 8)))
-}
-
-/// [`Vec::reserve_exact`].
-pub(crate) fn reserve_exact<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
-    items.try_reserve_exact(more).map_err(|_| out_of_memory::<T>(items.len().saturating_add(more)))
-}
-
-/// [`Vec::with_capacity`].
-pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>, Error> {
-    let mut items = Vec::new();
-    reserve_exact(&mut items, capacity).map(|()| items)
-}
-
-/// `vec![item; len]`.
-pub(crate) fn filled<T: Clone>(item: T, len: usize) -> Result<Vec<T>, Error> {
-    collect(std::iter::repeat_n(item, len))
-}
-
-/// [`Iterator::collect`].
-pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, Error> {
-    let mut collected = with_capacity(items.len())?;
-    collected.extend(items);
-    Ok(collected)
-}
-
 /// How many items to add to a full list of a recording, if that is to grow by `factor` and stay within the limit.
 pub(crate) fn growth(len: usize, factor: usize) -> Result<usize, Error> {
     OPERATIONS.check(len + 1)?;
     Ok(len.max(16).saturating_mul(factor - 1).min(OPERATIONS.most - len))
-}
-
-/// Fails unless this much memory could be had now. It stands before work that allocates in many places.
-pub(crate) fn foresee(bytes: usize) -> Result<(), Error> {
-    with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
 }

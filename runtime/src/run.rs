@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 /// The stamp of no run. Those of runs are odd.
 const NO_RUN: u32 = 0;
@@ -85,7 +85,7 @@ pub(crate) fn makes_room(reserve: impl FnOnce() -> Result<(), Error>) -> bool {
 #[inline]
 pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> bool {
     let fits = items.len() < items.capacity()
-        || makes_room(|| limits::reserve_exact(items, limits::growth(items.len(), 2)?));
+        || makes_room(|| memory::reserve_exact(items, limits::growth(items.len(), 2)?));
     if fits {
         items.push(item);
     }

@@ -6,7 +6,7 @@ use super::graph::{Constants, Graph, Layout, Lowered, lower};
 use crate::compile::Summary;
 use crate::device::Source;
 use crate::kernel::{Precision, Value};
-use crate::{Device, Error, limits};
+use crate::{Device, Error, memory};
 
 pub struct Executable<D: Device> {
     pub device: D,
@@ -77,7 +77,7 @@ impl<D: Device> Executable<D> {
 
     fn fill(&mut self, byte: u8) -> Result<(), Error> {
         let mut results = self.outputs.iter_mut().zip(&self.sizes);
-        results.try_for_each(|(memory, &size)| self.device.write(memory, 0, &limits::filled(byte, size)?))
+        results.try_for_each(|(memory, &size)| self.device.write(memory, 0, &memory::filled(byte, size)?))
     }
 
     pub fn output(&self, output: usize) -> &D::Memory {

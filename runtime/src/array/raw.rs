@@ -3,10 +3,10 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::graph::{ELEMENTS, Graph, Layout, Positions};
+use super::graph::{Graph, Layout, Positions};
 use super::node::{Node, Recipe};
 use crate::kernel::{Precision, Value};
-use crate::{Device, Error};
+use crate::{Device, Error, limits};
 
 #[derive(Clone)]
 pub struct Raw<D: Device> {
@@ -26,7 +26,7 @@ type Build<'a> = dyn FnMut(&mut Graph, Vec<Parts>) -> Result<Parts, Error> + 'a;
 pub fn count(shape: &[usize]) -> Result<usize, Error> {
     // An empty array's other axes count too, as lists of positions are made for them.
     let room = shape.iter().fold(1_usize, |room, &len| room.saturating_mul(len.max(1)));
-    ELEMENTS.check(room).map(|()| shape.iter().product())
+    limits::ELEMENTS.check(room).map(|()| shape.iter().product())
 }
 
 #[track_caller]

@@ -11,7 +11,7 @@ use super::raw::{Raw, misfit};
 use super::{Array, Mix, Number};
 use crate::number::Op;
 use crate::pattern::Pattern;
-use crate::{Device, Error, limits};
+use crate::{Device, Error, limits, memory};
 
 /// A sparse matrix on a device. Its pattern is fixed, and its values are an [`Array`].
 ///
@@ -42,7 +42,7 @@ impl<T: Number, D: Device> SparseArray<T, D> {
         // The entries and their sort, both copies of the values, and the pattern with its transpose.
         let per_entry = 2 * (size_of::<(I, T)>() + size_of::<T>() + size_of::<usize>());
         let per_line = 2 * size_of::<usize>();
-        limits::foresee(
+        memory::foresee(
             matrix
                 .nnz()
                 .saturating_mul(per_entry)
@@ -61,7 +61,7 @@ impl<T: Number, D: Device> SparseArray<T, D> {
     /// As for [`Array::to_vec`].
     #[track_caller]
     pub fn to_sprs(&self) -> Result<CsMat<T>, Error> {
-        let copy = |indices: &[usize]| limits::collect(indices.iter().copied());
+        let copy = |indices: &[usize]| memory::collect(indices.iter().copied());
         let (row_starts, columns) = (copy(self.pattern.row_starts())?, copy(self.pattern.columns())?);
         Ok(CsMat::new(self.shape(), row_starts, columns, self.values.to_vec()?))
     }

@@ -14,7 +14,7 @@ use super::picture::Picture;
 use super::recovery::Recovery;
 use super::{bicolor, columns, differences, symmetric};
 use crate::pattern::Pattern;
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 // About what it takes to color a pattern and to work out its recovery.
 const BYTES_PER_ENTRY: usize = 56;
@@ -170,7 +170,7 @@ impl Coloring {
         ColoringError::check_length("rows", rows, matrix.rows())?;
         ColoringError::check_length("columns", cols, matrix.cols())?;
         limits::PRODUCTS.check(self.products_len())?;
-        let mut products = limits::filled(N::zero(), self.products_len())?;
+        let mut products = memory::filled(N::zero(), self.products_len())?;
 
         for (&value, (row, column)) in matrix.iter() {
             let (row, column) = (row.index(), column.index());
@@ -286,7 +286,7 @@ pub(super) fn checked_pattern<N, I: SpIndex, P: SpIndex>(
 ) -> Result<Pattern, Error> {
     let shape @ (rows, cols) = matrix.shape();
     limits::LINES.check(rows.max(cols))?;
-    limits::foresee(
+    memory::foresee(
         matrix
             .nnz()
             .saturating_mul(BYTES_PER_ENTRY)

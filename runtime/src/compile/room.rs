@@ -1,7 +1,7 @@
 //! Stops the one pass whose results can outgrow the tape by any factor, before it takes all the memory.
 
-use crate::Error;
-use crate::limits::{self, COMPILED_NUMBERS};
+use crate::limits::COMPILED_NUMBERS;
+use crate::{Error, memory};
 
 /// What the later passes and the device need for each number, beyond what is held already.
 const BYTES_TO_FINISH: usize = 16;
@@ -23,7 +23,7 @@ impl Room {
         if numbers > self.0 {
             COMPILED_NUMBERS.check(numbers)?;
             self.0 = (numbers + numbers / 8).min(COMPILED_NUMBERS.most);
-            limits::foresee(self.0.saturating_mul(BYTES_TO_FINISH))?;
+            memory::foresee(self.0.saturating_mul(BYTES_TO_FINISH))?;
         }
         Ok(())
     }

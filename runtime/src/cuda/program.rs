@@ -16,17 +16,11 @@ use super::{Cuda, CudaKernel, Memory};
 use crate::Error;
 use crate::device::{Backend, Source};
 use crate::kernel::{Buffer, Program, Rows, TILE};
-use crate::limits::Limit;
+use crate::limits::{CUDA_BLOCKS, CUDA_BUFFERS};
 
 const WARP: usize = 32;
 
-const BLOCKS: Limit =
-    Limit::new(i32::MAX as usize, "blocks in one CUDA kernel", "split it into smaller ones");
-const BUFFERS: Limit = Limit::new(
-    MOST_BUFFERS,
-    "arrays in one CUDA kernel",
-    "join some of them with `concat`, or `compute` a part first",
-);
+const _: () = assert!(CUDA_BUFFERS.most == MOST_BUFFERS);
 
 pub struct Loaded {
     kernels: Vec<CudaKernel>,
@@ -61,9 +55,9 @@ impl Loaded {
             if blocks * threads == 0 {
                 continue;
             }
-            BLOCKS.check(blocks)?;
+            CUDA_BLOCKS.check(blocks)?;
             for Printed { source, reads, writes, layout } in print(&kernel, precision, &mut tables) {
-                BUFFERS.check(reads.len() + writes.len())?;
+                CUDA_BUFFERS.check(reads.len() + writes.len())?;
                 let kernel = *numbers.entry(Arc::<str>::from(source)).or_insert_with_key(|code| {
                     codes.push(code.clone());
                     codes.len() - 1

@@ -6,8 +6,8 @@
 
 use super::nodes::Kind;
 use super::{Graph, Node, Tape};
-use crate::Error;
-use crate::limits::{self, ENTRIES};
+use crate::limits::ENTRIES;
+use crate::{Error, memory};
 
 /// The low bits that are set, less `log2(n)`, have this mean and this standard deviation.
 const BIAS: f64 = -0.37;
@@ -41,7 +41,7 @@ pub(crate) fn check_density(
     if rows.saturating_mul(cols) <= ENTRIES.most {
         return Ok(());
     }
-    let mut totals = limits::filled(0_u16, rows)?;
+    let mut totals = memory::filled(0_u16, rows)?;
     for round in 1..=ROUNDS {
         let (mut rows_by_total, rounds) = (vec![0_u32; (round * u32::BITS + 1) as usize], f64::from(round));
         for (total, bits) in totals.iter_mut().zip(sketch(Draw(round))?) {
@@ -66,7 +66,7 @@ struct Bits(Vec<u32>);
 impl Bits {
     /// Those of the constant and the inputs, with room for all `nodes`.
     fn new(draw: Draw, inputs: usize, nodes: usize) -> Result<Self, Error> {
-        let mut bits = limits::with_capacity(nodes)?;
+        let mut bits = memory::with_capacity(nodes)?;
         bits.extend([0].into_iter().chain((0..inputs).map(|column| draw.bit(column))));
         Ok(Self(bits))
     }
@@ -77,7 +77,7 @@ impl Bits {
     }
 
     fn rows(&self, outputs: &[Node]) -> Result<Vec<u32>, Error> {
-        limits::collect(outputs.iter().map(|&output| self.of(output)))
+        memory::collect(outputs.iter().map(|&output| self.of(output)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Recorded;
 use crate::run::{self, Stamped};
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 /// An index into the graph, with two flags that spare most operations a look at it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,7 +106,7 @@ pub(crate) struct Graph {
 
 impl Graph {
     pub(crate) fn new(inputs: usize) -> Result<Self, Error> {
-        Ok(Self { kinds: limits::filled(Kind::Leaf.packed(), inputs + 1)?, choices: Vec::new(), inputs })
+        Ok(Self { kinds: memory::filled(Kind::Leaf.packed(), inputs + 1)?, choices: Vec::new(), inputs })
     }
 
     pub(super) fn len(&self) -> usize {

@@ -8,7 +8,7 @@
 use super::nodes::Kind;
 use super::{Graph, Node};
 use crate::pattern::Pattern;
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 /// Repeated steps that pay for one step of remembering.
 const STEPS_PER_REMEMBERED: isize = 16;
@@ -17,7 +17,7 @@ impl Graph {
     /// The pattern with a row for each of `outputs`.
     pub(crate) fn pattern(self, outputs: &[Node]) -> Result<Pattern, Error> {
         self.check_density(outputs)?;
-        limits::foresee(2 * size_of::<u32>() * self.len() + 2 * size_of::<usize>() * outputs.len())?;
+        memory::foresee(2 * size_of::<u32>() * self.len() + 2 * size_of::<usize>() * outputs.len())?;
         let mut pattern = Pattern::new(self.inputs);
         let mut reach = Reach { graph: self, known: Vec::new() };
         let (mut rows, mut aside) = (Search::new(&reach.graph), Search::new(&reach.graph));

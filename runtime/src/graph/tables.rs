@@ -4,12 +4,12 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::{limits, run};
+use crate::{memory, run};
 
 /// Inserts, unless there is no room. Then the run is halted.
 pub(super) fn remember<K: Hash + Eq, V>(table: &mut FxHashMap<K, V>, key: K, value: V) {
     let len = table.len();
-    let no_memory = |_| limits::out_of_memory::<(K, V)>(2 * len);
+    let no_memory = |_| memory::out_of_memory::<(K, V)>(2 * len);
     if len < table.capacity() || run::makes_room(|| table.try_reserve(1).map_err(no_memory)) {
         table.insert(key, value);
     }

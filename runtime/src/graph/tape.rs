@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::tables::{Recent, remember};
 use super::{Node, Recorded, Site};
 use crate::number::{Callee, Op, UnaryOp};
-use crate::{Error, limits, run};
+use crate::{Error, limits, memory, run};
 
 /// How many users of a node are searched for a duplicate before a hash table takes over.
 const CHAINED_USERS: usize = 12;
@@ -147,9 +147,9 @@ impl Tape {
     fn grow(&mut self, len: usize) -> Result<(), Error> {
         let mut by = |factor| {
             let more = len + limits::growth(len, factor)? - self.entries.len();
-            limits::reserve_exact(&mut self.entries, more)
-                .and_then(|()| limits::reserve_exact(&mut self.values, more))
-                .and_then(|()| limits::reserve_exact(&mut self.users, more))
+            memory::reserve_exact(&mut self.entries, more)
+                .and_then(|()| memory::reserve_exact(&mut self.values, more))
+                .and_then(|()| memory::reserve_exact(&mut self.users, more))
                 .inspect_err(|_| self.shrink())
         };
         by(8).or_else(|_| by(2))

@@ -7,7 +7,7 @@
 use super::tape::{Check, Tape};
 use super::{Arms, Node, Recorded, Recording, Site, current};
 use crate::number::Op;
-use crate::{Error, limits, run};
+use crate::{Error, memory, run};
 
 /// The latest test, while a branch may still claim it.
 #[derive(Clone, Copy)]
@@ -161,7 +161,7 @@ pub(crate) fn trace(
     let (recording, results) = super::record_from(arms, &start, &mut || {
         let results = twin()?;
         with_tape(|tape| {
-            limits::collect(results.into_iter().map(|result| {
+            memory::collect(results.into_iter().map(|result| {
                 let result = tape.as_sum(result);
                 tape.node(result)
             }))

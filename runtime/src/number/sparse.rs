@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Mode, Real};
 use crate::run::{OnExit, check_thread};
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -47,7 +47,7 @@ thread_local! {
 impl Pool {
     /// A pool whose first lists, which [`Self::restart`] gives, each hold a 1 for one of `columns`.
     pub(crate) fn new(columns: &[u32], room: usize) -> Result<Self, Error> {
-        let mut partials = limits::with_capacity((columns.len() + room).min(u32::MAX as usize))?;
+        let mut partials = memory::with_capacity((columns.len() + room).min(u32::MAX as usize))?;
         partials.extend(columns.iter().map(|&column| Partial { column, value: 1.0 }));
         Ok(Self { partials, seeds: columns.len(), origin: 0, overflowed: false })
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 /// The structure of a matrix by rows. Columns are sorted and distinct within each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,14 +46,14 @@ impl Pattern {
     /// Makes room for this many more entries.
     pub(crate) fn reserve(&mut self, entries: usize) -> Result<(), Error> {
         limits::ENTRIES.check(self.nnz().saturating_add(entries))?;
-        limits::reserve(&mut self.columns, entries)
+        memory::reserve(&mut self.columns, entries)
     }
 
     /// Fails unless there is memory for work that takes so many bytes for each entry, and a few for each line.
     pub(crate) fn foresee(&self, bytes_per_entry: usize) -> Result<(), Error> {
         const BYTES_PER_LINE: usize = 48;
         let lines = (self.rows() + self.cols).saturating_mul(BYTES_PER_LINE);
-        limits::foresee(self.nnz().saturating_mul(bytes_per_entry).saturating_add(lines))
+        memory::foresee(self.nnz().saturating_mul(bytes_per_entry).saturating_add(lines))
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -116,7 +116,7 @@ impl Pattern {
     pub(crate) fn union(&self, other: &Self) -> Result<Self, Error> {
         let mut union = Self::new(self.cols);
         for (a, b) in self.iter_rows().zip(other.iter_rows()) {
-            limits::reserve(&mut union.columns, a.len() + b.len())?;
+            memory::reserve(&mut union.columns, a.len() + b.len())?;
             union.push_row(a.iter().chain(b).copied());
         }
         limits::ENTRIES.check(union.nnz()).map(|()| union)

@@ -6,7 +6,7 @@ use super::function::Runs;
 use super::signature::Slices;
 use super::{Inputs, Outputs, Signature};
 use crate::number::{Active, Mode, Parts, Real, catching_faults};
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 /// The length of each input, in elements, unless the problem is too large.
 pub(crate) fn lengths<S: Signature>(f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<Vec<usize>, Error> {
@@ -22,7 +22,7 @@ pub(super) fn unknowns<T: Real>(x: impl Slices<T>) -> usize {
 
 /// Those reals, end to end.
 pub(super) fn flattened<T: Real>(x: impl Slices<T>) -> Result<Vec<T>, Error> {
-    let mut reals = limits::with_capacity(unknowns(x))?;
+    let mut reals = memory::with_capacity(unknowns(x))?;
     x.reals().for_each(|(values, _)| reals.extend(values));
     Ok(reals)
 }
@@ -69,7 +69,7 @@ pub(super) fn run_first<S: Signature, M: Mode>(
     inputs: Inputs<'_, S::Real, M>,
     scratch: &mut S::Scratch<M>,
 ) -> Result<Vec<Active<S::Real, M>>, Error> {
-    let mut outputs = limits::filled(Active::default(), f.output_length().unwrap_or(0) * S::Output::PARTS)?;
+    let mut outputs = memory::filled(Active::default(), f.output_length().unwrap_or(0) * S::Output::PARTS)?;
     catching_faults(|| f.run(inputs, Outputs { numbers: &mut outputs, open: true }, scratch))?;
     limits::OUTPUTS.check(outputs.len()).map(|()| outputs)
 }
@@ -80,9 +80,9 @@ pub(super) fn value<S: Signature, M: Mode>(
     reals: &[S::Real],
     lengths: &[usize],
 ) -> Result<Vec<S::Real>, Error> {
-    let inputs = limits::collect(reals.iter().copied().map(Active::<_, M>::constant))?;
+    let inputs = memory::collect(reals.iter().copied().map(Active::<_, M>::constant))?;
     let outputs = run_first(f, Inputs::new(&inputs, lengths), &mut Default::default())?;
-    limits::collect(outputs.iter().map(|output| output.value))
+    memory::collect(outputs.iter().map(|output| output.value))
 }
 
 /// Something that holds results.

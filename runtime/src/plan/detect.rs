@@ -7,7 +7,7 @@ use crate::graph::{Node, Record, Site, record};
 use crate::number::{Active, Parts};
 use crate::pattern::Pattern;
 use crate::run::Stamped;
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 /// The pattern at `x`, and the decisions on values whose other outcomes it does not cover.
 pub(super) fn detect<S: Signature>(
@@ -17,12 +17,12 @@ pub(super) fn detect<S: Signature>(
 ) -> Result<(Pattern, Vec<Site>), Error> {
     let _span = tracing::info_span!("detect").entered();
     let (pattern, sites) = record(call::unknowns(x), &mut || {
-        let mut inputs = limits::with_capacity(call::unknowns(x))?;
+        let mut inputs = memory::with_capacity(call::unknowns(x))?;
         let input = |(column, &value)| Active { value, tangent: Stamped::own(Node::input(column).0) };
         inputs.extend(x.reals().flat_map(|(values, _)| values).enumerate().map(input));
         let outputs =
             call::run_first::<S, Record>(f, Inputs::new(&inputs, lengths), &mut Default::default())?;
-        limits::collect(outputs.iter().map(|output| Node::of(output.tangent)))
+        memory::collect(outputs.iter().map(|output| Node::of(output.tangent)))
     })?;
     Ok((pattern.coarsened(S::Entry::PARTS), sites))
 }

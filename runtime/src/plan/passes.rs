@@ -12,7 +12,7 @@ use super::function::Runs;
 use super::gather::Pass;
 use super::layout::Layout;
 use crate::number::{Active, BLOCK, Duals, Products};
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 /// About the most that the maps take.
 const BYTES_PER_ENTRY: usize = 16;
@@ -40,8 +40,8 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
         Ok(Self {
             maps: Pass::all(layout, places, N * BLOCK, offsets::<S::Real, N, P>()),
             shape,
-            inputs: limits::with_capacity(shape.1)?,
-            outputs: limits::with_capacity(shape.0)?,
+            inputs: memory::with_capacity(shape.1)?,
+            outputs: memory::with_capacity(shape.0)?,
             scratch: Default::default(),
             seeded: None,
             clean: false,

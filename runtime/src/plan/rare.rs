@@ -10,7 +10,7 @@ use super::engine::Call;
 use super::function::Runs;
 use super::layout::Layout;
 use crate::number::{Active, List, Pool, Real, Sparse};
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 /// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
 const PARTIALS_PER_PASS: usize = 4;
@@ -44,8 +44,8 @@ impl<S: Signature> RareColors<S> {
         let (pattern, (columns, entries)) = (&layout.pattern, rare(layout, places, first));
         Ok(Self {
             entries,
-            inputs: limits::filled(Active::default(), pattern.cols())?,
-            outputs: limits::filled(Active::default(), pattern.rows())?,
+            inputs: memory::filled(Active::default(), pattern.cols())?,
+            outputs: memory::filled(Active::default(), pattern.rows())?,
             scratch: Default::default(),
             pool: Pool::new(&columns, (PARTIALS_PER_PASS * passes).min(MAX_PARTIALS) * pattern.nnz())?,
         })

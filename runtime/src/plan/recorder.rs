@@ -9,7 +9,7 @@ use super::{Inputs, Signature};
 use crate::number::{Active, Parts, Real};
 use crate::reverse::{Link, Tape, Taping};
 use crate::run::run;
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 pub(super) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
     /// Of each input, in elements.
@@ -41,7 +41,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
         Ok(Self {
             lengths,
             unknowns,
-            leaves: limits::filled(Active::default(), unknowns + followed)?,
+            leaves: memory::filled(Active::default(), unknowns + followed)?,
             parameters,
             outputs: None,
             scratch: Default::default(),
@@ -53,7 +53,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
 
     /// Fixes the number of reals in the output before the first run.
     pub(super) fn with_outputs(self, reals: usize) -> Result<Self, Error> {
-        Ok(Self { outputs: Some(limits::filled(Active::default(), reals)?), ..self })
+        Ok(Self { outputs: Some(memory::filled(Active::default(), reals)?), ..self })
     }
 
     /// Whether `f` and `x` have the lengths of the first run. It changes nothing.
@@ -87,7 +87,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
             tape.finish(outputs).map(|()| outputs)
         })?;
         self.value.clear();
-        limits::reserve_exact(&mut self.value, outputs.len())?;
+        memory::reserve_exact(&mut self.value, outputs.len())?;
         self.value.extend(outputs.iter().map(|output| output.value));
         self.is_whole = true;
         Ok(())

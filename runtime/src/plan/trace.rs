@@ -5,7 +5,7 @@ use super::signature::Slices;
 use super::{Inputs, Signature, call};
 use crate::graph::{self, Arms, Node, Recorded, Tape, Trace};
 use crate::number::{Active, Primitive, Values};
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 /// A tape, and the node of each real of the outputs.
 type Traced = (Tape, Vec<Node>);
@@ -36,7 +36,7 @@ fn trace_in<S: Signature>(
     let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
     f.list_parameters(&mut |reals| parameters += reals.len());
     limits::PARAMETERS.check(parameters)?;
-    let mut values = limits::with_capacity(unknowns + parameters)?;
+    let mut values = memory::with_capacity(unknowns + parameters)?;
     let mut load = |reals: &[S::Real]| values.extend(reals.iter().map(|value| value.widened()));
     x.reals().for_each(|(reals, _)| load(reals));
     f.list_parameters(&mut load);
@@ -44,7 +44,7 @@ fn trace_in<S: Signature>(
     graph::trace(arms, &|| Tape::new(&values, unknowns, single), &mut || {
         let leaf =
             |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
-        let leaves: Vec<Active<S::Real, Trace>> = limits::collect(values.iter().enumerate().map(leaf))?;
+        let leaves: Vec<Active<S::Real, Trace>> = memory::collect(values.iter().enumerate().map(leaf))?;
         let (inputs, parameters) = leaves.split_at(unknowns);
         let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
         Ok(call::run_first(f, inputs, &mut Default::default())?.into_iter().map(Recorded::of).collect())

@@ -7,7 +7,7 @@ use super::partials::second_partials_of;
 use crate::graph::{Graph, Kind, Node, Tape};
 use crate::pattern::Pattern;
 use crate::run::run;
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 /// The entries that the Hessian of any of `outputs` may have.
 pub(crate) fn second_order_pattern(trace: &Tape, outputs: &[Node]) -> Result<Pattern, Error> {
@@ -28,7 +28,7 @@ fn adjoints(trace: &Tape, outputs: &[Node]) -> Result<(Graph, Vec<Node>), Error>
     };
 
     // For each entry, the inputs that its value depends on.
-    let mut reads = limits::filled(Node::CONSTANT, trace.entries.len())?;
+    let mut reads = memory::filled(Node::CONSTANT, trace.entries.len())?;
     (0..trace.inputs).for_each(|column| reads[1 + column] = Node::input(column));
     for (index, _, arguments) in operations() {
         for argument in arguments.into_iter().flatten() {
@@ -37,7 +37,7 @@ fn adjoints(trace: &Tape, outputs: &[Node]) -> Result<(Graph, Vec<Node>), Error>
     }
 
     // For each entry that reaches an output, the inputs that its adjoint depends on.
-    let mut adjoints = limits::filled(None, trace.entries.len())?;
+    let mut adjoints = memory::filled(None, trace.entries.len())?;
     outputs.iter().for_each(|output| adjoints[output.index()] = Some(Node::CONSTANT));
     for (index, op, arguments) in operations().rev() {
         let Some(own) = adjoints[index] else { continue };
@@ -53,5 +53,5 @@ fn adjoints(trace: &Tape, outputs: &[Node]) -> Result<(Graph, Vec<Node>), Error>
         }
     }
     let rows = adjoints[1..=trace.inputs].iter().map(|adjoint| adjoint.unwrap_or(Node::CONSTANT));
-    Ok((graph, limits::collect(rows)?))
+    Ok((graph, memory::collect(rows)?))
 }

@@ -3,7 +3,7 @@
 use super::Tape;
 use crate::number::table::{self, Binary};
 use crate::number::{Fast, Products};
-use crate::{Error, limits};
+use crate::{Error, memory};
 
 /// The directions that one sweep carries.
 pub(crate) const LANES: usize = 4;
@@ -159,7 +159,7 @@ impl<C> Work<C> {
 
 /// Makes room for this many items in all.
 pub(super) fn fit<T>(items: &mut Vec<T>, room: usize) -> Result<(), Error> {
-    limits::reserve_exact(items, room.saturating_sub(items.len()))
+    memory::reserve_exact(items, room.saturating_sub(items.len()))
 }
 
 /// A matrix that is known by its products.

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use super::Taping;
 use crate::number::{Active, Real};
 use crate::run::Audit;
-use crate::{Error, limits, run};
+use crate::{Error, limits, memory, run};
 
 /// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
 #[derive(Clone, Copy)]
@@ -128,9 +128,9 @@ impl Tape {
         let capacity = |tape: &Self| [tape.steps.capacity(), tape.bends.capacity()];
         if capacity(self) != self.settled {
             let room = self.slots();
-            limits::reserve_exact(&mut self.steps, room)?;
+            memory::reserve_exact(&mut self.steps, room)?;
             let bends = if has_bends { room + self.bends.len() } else { 0 };
-            limits::reserve_exact(&mut self.bends, bends)?;
+            memory::reserve_exact(&mut self.bends, bends)?;
             self.settled = capacity(self);
         }
         Ok(())

@@ -5,7 +5,7 @@ use crate::array::graph::{Graph, Positions, Spread};
 use crate::array::raw::{Raw, count};
 use crate::kernel::{Precision, Value};
 use crate::number::Op;
-use crate::{Device, Element, Error, limits};
+use crate::{Device, Element, Error, limits, memory};
 
 /// The most colors that one row of a kernel carries. More are split evenly into passes.
 const MOST_LANES: usize = 12;
@@ -55,7 +55,7 @@ impl<D: Device> Seeds<D> {
         let cols = self.columns.iter().map(|(spread, _)| spread.len).sum();
         let size = count(&[cols, *lanes, *passes])?;
         Raw::derived(&inputs.collect::<Vec<_>>(), &[cols, *colors], &mut |graph, values| {
-            let (mut pieces, mut places, mut start) = (Vec::new(), limits::filled(0, cols * colors)?, 0);
+            let (mut pieces, mut places, mut start) = (Vec::new(), memory::filled(0, cols * colors)?, 0);
             for ((spread, _), value) in self.columns.iter().zip(values) {
                 pieces.extend(
                     self.tangents(graph, value[0]).into_iter().map(|seed| (seed, passes * spread.len)),
@@ -84,7 +84,7 @@ fn vector<T: Element, D: Device>(
     len: usize,
     numbers: impl Iterator<Item = T>,
 ) -> Result<Raw<D>, Error> {
-    let mut list = limits::with_capacity(len)?;
+    let mut list = memory::with_capacity(len)?;
     list.extend(numbers);
     Ok(Array::from_slice(device, &list)?.raw)
 }

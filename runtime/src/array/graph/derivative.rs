@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ELEMENTS, Graph, Kind, Link, Positions, Run};
+use super::{Graph, Kind, Link, Positions, Run};
 use crate::kernel::{Instruction, Value};
 use crate::number::Op;
-use crate::{Error, limits};
+use crate::{Error, limits, memory};
 
 impl Graph {
     /// The tangents of `results` in each of `lanes` directions, given those of the sources in `seeds`.
@@ -28,7 +28,7 @@ impl Graph {
                 continue;
             }
             let len = lens[value.index()];
-            ELEMENTS.check(len.saturating_mul(passes))?;
+            limits::ELEMENTS.check(len.saturating_mul(passes))?;
             let tangent = |of: Value, lane: usize| tangents.get(&of).map_or(zero, |lanes| lanes[lane]);
             let in_each_pass = Positions::identity(len).repeated(passes, 0);
             let mut own = vec![zero; lanes];
@@ -140,7 +140,7 @@ impl Link {
     fn in_passes(&self, passes: usize) -> Result<(Kind, Positions), Error> {
         let (len, in_order) = (self.operands[0].1, Positions::identity(self.len() * passes));
         if let (Kind::Gather(positions) | Kind::Sum(positions), 2..) = (&self.kind, passes) {
-            limits::foresee(positions.bytes().saturating_mul(passes))?;
+            memory::foresee(positions.bytes().saturating_mul(passes))?;
         }
         Ok(match &self.kind {
             Kind::Gather(positions) => (Kind::Gather(positions.repeated(passes, len)), in_order),

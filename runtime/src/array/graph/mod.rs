@@ -17,7 +17,6 @@ use smallvec::SmallVec;
 pub use lower::{Constants, Layout};
 pub(crate) use lower::{Lowered, lower};
 pub use pattern::Spread;
-pub(crate) use positions::ELEMENTS;
 pub use positions::{Inverse, Positions, Run};
 
 use crate::kernel::{Body, Instruction, Value};

@@ -8,7 +8,7 @@ use super::{Graph, Kind};
 use crate::graph::{self, Node};
 use crate::kernel::{Instruction, Value};
 use crate::pattern::Pattern;
-use crate::{Error, limits, run};
+use crate::{Error, limits, memory, run};
 
 /// A vector whose `len` elements are the rows or columns `first`, `first + stride` and so on of a matrix.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl Graph {
         limits::OUTPUTS.check(row_count)?;
         let (mut unions, mut known) = (graph::Graph::new(cols)?, FxHashMap::default());
         for spread in columns.iter().filter(|spread| spread.len > 0) {
-            known.insert(spread.value, Rc::new(limits::collect(spread.places().map(Node::input))?));
+            known.insert(spread.value, Rc::new(memory::collect(spread.places().map(Node::input))?));
         }
 
         let (cone, lens) = (self.cone(rows.iter().map(|spread| spread.value)), self.lens());
@@ -58,7 +58,7 @@ impl Graph {
             Ok(())
         })?;
 
-        let mut of_rows = limits::filled(Node::CONSTANT, row_count)?;
+        let mut of_rows = memory::filled(Node::CONSTANT, row_count)?;
         for (spread, own) in rows.iter().filter_map(|spread| Some((spread, known.get(&spread.value)?))) {
             spread.places().zip(own.iter()).for_each(|(row, &set)| of_rows[row] = set);
         }
@@ -88,7 +88,7 @@ impl Graph {
             return Ok(Some(first.clone()));
         }
 
-        let mut own = limits::with_capacity(len)?;
+        let mut own = memory::with_capacity(len)?;
         let mut join =
             |sets: &mut dyn Iterator<Item = Node>| sets.fold(Node::CONSTANT, |a, b| unions.union(a, b));
         match link.map(|link| (&link.kind, &link.operands)) {

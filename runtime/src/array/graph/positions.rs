@@ -6,12 +6,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::limits::Limit;
-
-/// The most positions in a list, and so the most elements in an array, or in a step of an operation on it.
-pub(crate) const ELEMENTS: Limit =
-    Limit::new(i32::MAX as usize, "elements in one array or step", "split it into smaller ones");
-
 /// `len` positions that lie `stride` apart. Without a `start` they are *holes*, which read as zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Run {

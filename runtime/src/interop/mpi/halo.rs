@@ -10,7 +10,7 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalenc
 use mpi::{Count, Rank};
 
 use crate::Error;
-use crate::limits::Limit;
+use crate::limits::GHOSTS;
 
 /// One rank's share of the unknowns: those it owns, and its *ghosts*, which it reads from other ranks.
 ///
@@ -130,10 +130,6 @@ impl fmt::Debug for Halo {
             .finish_non_exhaustive()
     }
 }
-
-/// MPI counts in 32 bits.
-const GHOSTS: Limit =
-    Limit::new(Count::MAX as usize, "ghosts that one rank reads or serves", "spread it over more ranks");
 
 /// Where each rank's share starts if this one's has `length` items, and where the last one ends.
 pub(super) fn starts(ranks: &SimpleCommunicator, length: usize) -> Vec<usize> {
