@@ -9,6 +9,8 @@ use super::graph::{Constants, Graph, Layout};
 use super::node::Node;
 use super::raw::{Raw, count, misfit};
 use super::{Array, Number};
+use crate::compile::Sources;
+use crate::device::Source;
 use crate::kernel::Precision;
 use crate::number::{Parts, Real};
 use crate::{Device, DeviceSlice, Element, Error};
@@ -176,5 +178,14 @@ impl<T, D: Device> fmt::Debug for Array<T, D> {
             array.field("error", error);
         }
         array.finish_non_exhaustive()
+    }
+}
+
+/// An array can be the input of a compiled function of slices.
+impl<E: Element, D: Device> Sources<&[E], D> for &Array<E, D> {
+    fn sources<'a>(&'a self, device: &D, each: &mut dyn FnMut(Source<'a, D>, usize)) -> Result<(), Error> {
+        let slice = self.as_slice()?;
+        each(Source::Device(slice.memory, slice.offset), slice.len());
+        if device.is_same(slice.device) { Ok(()) } else { Err(Error::DeviceMismatch) }
     }
 }

@@ -28,6 +28,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 pub use point::Point;
+pub(crate) use point::Sources;
 pub(crate) use summary::Summary;
 
 use crate::device::{Device, DeviceMatrix, DeviceSlice, Source};

@@ -1,6 +1,5 @@
 //! What a compiled plan can be evaluated at.
 
-use crate::array::Array;
 use crate::device::{Device, DeviceSlice, Source};
 use crate::{Element, Error};
 
@@ -39,14 +38,6 @@ impl<E: Element, D: Device> Sources<&[E], D> for DeviceSlice<'_, E, D> {
     fn sources<'a>(&'a self, device: &D, each: &mut dyn FnMut(Source<'a, D>, usize)) -> Result<(), Error> {
         each(Source::Device(self.memory, self.offset), self.len());
         if device.is_same(self.device) { Ok(()) } else { Err(Error::DeviceMismatch) }
-    }
-}
-
-impl<E: Element, D: Device> Sources<&[E], D> for &Array<E, D> {
-    fn sources<'a>(&'a self, device: &D, each: &mut dyn FnMut(Source<'a, D>, usize)) -> Result<(), Error> {
-        let slice = self.as_slice()?;
-        each(Source::Device(slice.memory, slice.offset), slice.len());
-        if device.is_same(slice.device) { Ok(()) } else { Err(Error::DeviceMismatch) }
     }
 }
 
