@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::{Error, limits, memory};
@@ -51,6 +52,22 @@ pub(crate) fn halt(reason: Error) {
     if cfg!(panic = "unwind") && !std::thread::panicking() {
         panic::resume_unwind(Box::new("a recording was halted"));
     }
+}
+
+/// Wraps the panic hook, so that it hears nothing while `is_expected` holds. Only the first call counts.
+pub(crate) fn silence_panics_while(is_expected: fn() -> bool) {
+    static WRAPPED: Once = Once::new();
+    if std::thread::panicking() {
+        return;
+    }
+    WRAPPED.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !is_expected() {
+                previous(info);
+            }
+        }));
+    });
 }
 
 /// Stops a number that needs its run where there is none, so that no error could be returned.

@@ -12,11 +12,11 @@ use num_complex::Complex;
 
 use super::code::Code;
 use super::raw::Raw;
-use crate::graph::{self, Arms, Recorded, Site, Tape, Trace};
+use crate::graph::{self, Arms, Recorded, Tape, Trace};
 use crate::kernel::Precision;
 use crate::number::{Active, ActiveComplex, Parts, Real, catching_faults};
 use crate::plan::Inputs;
-use crate::run::Stamped;
+use crate::run::{OnExit, Stamped};
 use crate::{Device, Element, Error};
 
 /// Stands for a `T` in a [`map`](super::Array::map), and notes what is done to it.
@@ -85,18 +85,11 @@ yielded! {
 
 /// Does `work` as a run on a new tape. It fails if the tape cannot become a kernel.
 fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Result<R, Error> {
-    /// Notes the first decision that values have fixed, even if the run unwinds.
-    struct Witness<'a>(&'a Cell<Option<Site>>);
-
-    impl Drop for Witness<'_> {
-        fn drop(&mut self) {
-            self.0.set(graph::with_tape(|tape| tape.checks.first().map(|check| check.site)));
-        }
-    }
-
     let (decision, mut result) = (Cell::new(None), None);
     let mut run = || {
-        let _witness = Witness(&decision);
+        // Notes the first decision that values have fixed, even if the run unwinds.
+        let _witness =
+            OnExit(|| decision.set(graph::with_tape(|tape| tape.checks.first().map(|check| check.site))));
         result = Some(catching_faults(work)?);
         graph::with_tape(|tape| {
             tape.lowered.first().map_or(Ok(Vec::new()), |&(_, callee)| Err(callee.into()))
@@ -120,18 +113,11 @@ pub fn with_scalars<D: Device>(
     scalars: Vec<Raw<D>>,
     function: &dyn Fn(&mut Symbols) -> Result<Raw<D>, Error>,
 ) -> Result<Raw<D>, Error> {
-    struct Restore(Option<(Stamped, Rc<dyn Any>)>);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            PARAMETERS.set(self.0.take());
-        }
-    }
-
     let Some(first) = scalars.first() else { return function(&mut Symbols::default()) };
     let (precision, scalars) = (first.node()?.precision, Rc::new(scalars));
     on_a_tape(precision, &|| {
-        let _outer = Restore(PARAMETERS.replace(Some((this_run(), scalars.clone()))));
+        let mut outer = PARAMETERS.replace(Some((this_run(), scalars.clone())));
+        let _restore = OnExit(|| PARAMETERS.set(outer.take()));
         function(&mut Symbols::default())
     })
 }

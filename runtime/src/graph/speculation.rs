@@ -6,9 +6,9 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic;
-use std::sync::Once;
 
 use super::{CURRENT, Recording, Site, current};
+use crate::run::{OnExit, silence_panics_while};
 
 /// Untaken arms within untaken arms.
 const MAX_DEPTH: usize = 32;
@@ -82,7 +82,7 @@ impl Attempts {
             self.fuel = FUEL;
         }
         if cfg!(panic = "unwind") {
-            silence_speculative_panics();
+            silence_panics_while(is_speculating);
         }
         self.first_risk = self.first_risk.or((!harmless).then_some(site));
         self.running.push(Attempt { ordinal: self.made, site });
@@ -140,22 +140,9 @@ pub(crate) fn abandon() -> ! {
     panic::resume_unwind(Box::new("an arm that is not taken was abandoned"))
 }
 
-/// Wraps the panic hook, once, so that it hears of every panic but those of untaken arms.
-fn silence_speculative_panics() {
-    static WRAPPED: Once = Once::new();
-    if std::thread::panicking() {
-        return;
-    }
-    WRAPPED.call_once(|| {
-        let previous = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            let speculating =
-                CURRENT.try_with(|run| run.try_borrow().is_ok_and(|run| run.attempts.any_running()));
-            if speculating != Ok(true) {
-                previous(info);
-            }
-        }));
-    });
+/// Whether this thread is in an arm that is not taken. It cannot panic, so a panic hook may ask.
+fn is_speculating() -> bool {
+    CURRENT.try_with(|run| run.try_borrow().is_ok_and(|run| run.attempts.any_running())) == Ok(true)
 }
 
 /// Runs `work`, which records a function of its own, from within a twin.
@@ -167,18 +154,11 @@ pub(crate) fn nested_in<R>(is_taken: bool, work: impl FnOnce() -> R) -> R {
         static LEVELS: Cell<usize> = const { Cell::new(0) };
     }
 
-    struct Restore(usize);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            LEVELS.set(self.0);
-        }
-    }
-
-    let outer = Restore(LEVELS.get());
-    if outer.0 >= MAX_RECURSION {
+    let outer = LEVELS.get();
+    if outer >= MAX_RECURSION {
         abandon();
     }
-    LEVELS.set(outer.0 + usize::from(outer.0 > 0 || !is_taken));
+    LEVELS.set(outer + usize::from(outer > 0 || !is_taken));
+    let _restore = OnExit(|| LEVELS.set(outer));
     work()
 }

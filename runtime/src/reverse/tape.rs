@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use super::Taping;
 use crate::number::{Active, Real};
-use crate::run::Audit;
+use crate::run::{Audit, OnExit};
 use crate::{Error, limits, memory, run};
 
 /// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
@@ -75,17 +75,10 @@ impl Tape {
 
     /// Starts afresh with this many inputs, and takes down what `twin` does. It and [`Self::finish`] are one [`run`](run::run).
     pub(crate) fn record<R>(&mut self, inputs: usize, twin: impl FnOnce() -> R) -> R {
-        struct Lent<'a>(&'a mut Tape);
-
-        impl Drop for Lent<'_> {
-            fn drop(&mut self) {
-                current(|tape| std::mem::swap(tape, self.0));
-            }
-        }
-
         (self.inputs, self.written, self.audit) = (inputs, [0; 2], Audit::start());
-        current(|tape| std::mem::swap(tape, self));
-        (Lent(self), twin()).1
+        let mut swap = || current(|tape| std::mem::swap(tape, self));
+        swap();
+        (OnExit(swap), twin()).1
     }
 
     /// Returns the new slot.
