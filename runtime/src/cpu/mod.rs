@@ -6,7 +6,7 @@ mod lanes;
 mod launch;
 mod math;
 mod moves;
-#[cfg_attr(not(target_arch = "x86_64"), path = "foreign.rs")]
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_native.rs")]
 mod native;
 mod schedule;
 mod steps;

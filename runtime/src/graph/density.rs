@@ -21,10 +21,10 @@ const ROUNDS: u32 = 64;
 
 /// The bits of the columns in one round.
 #[derive(Clone, Copy)]
-pub(crate) struct Draw(u32);
+struct Draw(u32);
 
 impl Draw {
-    pub(crate) fn bit(self, column: usize) -> u32 {
+    fn bit(self, column: usize) -> u32 {
         // SplitMix64.
         let word = (u64::from(self.0) << 32 | column as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -34,7 +34,7 @@ impl Draw {
 }
 
 /// `sketch` gives, for each row, the union of the bits of its columns.
-pub(crate) fn check_density(
+fn check_density(
     (rows, cols): (usize, usize),
     mut sketch: impl FnMut(Draw) -> Result<Vec<u32>, Error>,
 ) -> Result<(), Error> {

@@ -105,7 +105,7 @@ fn reach(index: &Index, rows: &Rows) -> Result<Option<(i64, i64)>, &'static str>
 
 impl Kernel {
     /// The rows by which stores are indexed.
-    pub(crate) fn stored_rows(&self) -> Cow<'_, Rows> {
+    fn stored_rows(&self) -> Cow<'_, Rows> {
         match &self.rows {
             Rows::Segments(starts) => Cow::Owned(Rows::Count(starts.len().saturating_sub(1))),
             rows => Cow::Borrowed(rows),

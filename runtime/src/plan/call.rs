@@ -54,7 +54,7 @@ pub(super) fn load<T: Real, M: Mode>(inputs: &mut [Active<T, M>], x: impl Slices
 }
 
 /// Runs the twin on `outputs` of zeros, whose number is known.
-pub(super) fn run<S: Signature, M: Mode>(
+pub(super) fn run_into<S: Signature, M: Mode>(
     f: &impl Runs<S>,
     inputs: Inputs<'_, S::Real, M>,
     outputs: &mut Vec<Active<S::Real, M>>,

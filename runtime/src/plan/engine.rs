@@ -64,7 +64,7 @@ impl<S: Signature, F: Runs<S>> Call<'_, '_, S, F> {
         outputs: &mut Vec<Active<S::Real, M>>,
         scratch: &mut S::Scratch<M>,
     ) -> Result<(), Error> {
-        call::run(self.f, Inputs::new(inputs, self.lengths), outputs, scratch)
+        call::run_into(self.f, Inputs::new(inputs, self.lengths), outputs, scratch)
     }
 }
 

@@ -80,7 +80,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
             let outputs = tape.record(leaves.len(), || match outputs {
                 Some(outputs) => {
                     outputs.fill(Active::default());
-                    call::run(f, inputs, outputs, scratch).map(|()| outputs)
+                    call::run_into(f, inputs, outputs, scratch).map(|()| outputs)
                 }
                 none => Ok(none.insert(call::run_first(f, inputs, scratch)?)),
             })?;

@@ -28,6 +28,7 @@ mod value;
 mod verdict;
 
 pub use answer::{Answer, Within};
+// Only compile errors name `MayBeConstant`, by this path.
 pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
 pub use changes::{Change, Merges, Rewritable, Update};
 pub use condition::{Condition, Watch};
@@ -46,7 +47,7 @@ pub use lift::{Lift, Operand};
 pub use lookup::{Associated, Peel};
 pub use operator::{Compound, compare, negate, op};
 pub(crate) use types::tuple_types;
-pub use types::{Has, Id, Pick, Twin, TwinOf, Twinned};
+pub use types::{Has, Id, Twin, TwinOf, Twinned};
 pub use value::{Builtin, cast, item, peek, receiver, value};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]

@@ -11,7 +11,7 @@ use crate::kernel::Precision;
 pub(super) struct Codes(pub(super) Code, pub(super) Code);
 
 pub(super) const LOAD: Codes = Codes(Code::VEX_Vmovupd_ymm_ymmm256, Code::VEX_Vmovups_xmm_xmmm128);
-pub(super) const STORE: Codes = Codes(Code::VEX_Vmovupd_ymmm256_ymm, Code::VEX_Vmovups_xmmm128_xmm);
+const STORE: Codes = Codes(Code::VEX_Vmovupd_ymmm256_ymm, Code::VEX_Vmovups_xmmm128_xmm);
 
 /// A vector register, by its number.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub(super) const NAN_SEEN: Vector = Vector(15);
 // The arguments of a loop, and its counter.
 pub(super) const STREAMS: Register = Register::RDI;
 pub(super) const FRAME: Register = Register::RSI;
-pub(super) const LAST_ROW: Register = Register::RDX;
+const LAST_ROW: Register = Register::RDX;
 pub(super) const ROW: Register = Register::RCX;
 
 /// The last source of an instruction.
