@@ -80,7 +80,7 @@ impl Products for Fast {
         fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
-        // SAFETY: this type is private to the crate, and plans choose it only where it is available.
+        // SAFETY: this type is private to the crate, whose plans and sweeps ask `is_available` first.
         unsafe { with_avx2(body) }
     }
 

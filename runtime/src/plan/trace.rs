@@ -52,7 +52,7 @@ fn trace_in<S: Signature>(
 }
 
 /// If an arm that is not taken might have had a hidden effect, runs the function again with no such arm.
-/// Its results must be the tape's to the bit.
+/// Its results must equal the tape's, where zeros of either sign count as equal, and so do all NaNs.
 pub(super) fn check_exact<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
