@@ -2,6 +2,8 @@
 
 mod collection;
 mod differences;
+#[path = "../support/errors.rs"]
+mod errors;
 #[path = "../../examples/formats/mod.rs"]
 mod formats;
 mod literal;

@@ -1,17 +1,10 @@
 //! Bad arguments get a message that names the cause.
 
-use std::fmt::Debug;
-
 use sparse_jacobian::coloring::{self, Coloring, Scheme};
 use sparse_jacobian::sprs::CsMat;
 
+use crate::errors::says;
 use crate::patterns::from_entries;
-
-#[track_caller]
-fn says(result: Result<impl Debug, sparse_jacobian::Error>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "{message}");
-}
 
 #[test]
 fn unsuitable_patterns() {

@@ -1,7 +1,6 @@
-//! What goes wrong around a plan must not go wrong in it: panics, other jobs, bad options, NaNs and size.
+//! What goes wrong around a plan must not go wrong in it: panics, other jobs, bad options and NaNs.
 
 mod kinds;
-mod limits;
 mod maps;
 mod non_finite;
 mod panics;

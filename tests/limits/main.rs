@@ -2,9 +2,16 @@
 //!
 //! The tests at full size are ignored: `cargo test --release --test limits -- --ignored`.
 
+mod arrays;
 #[cfg(target_os = "linux")]
 mod capped;
 mod depth;
+#[path = "../support/errors.rs"]
+mod errors;
+#[path = "../support/patterns.rs"]
+mod patterns;
+#[path = "../support/random.rs"]
+mod random;
 mod sizes;
 mod smuggling;
 mod sparse;
@@ -12,11 +19,4 @@ mod symbols;
 #[cfg(feature = "nalgebra")]
 mod threads;
 
-use sparse_jacobian::Error;
-
-/// Asserts an error whose message holds `words`.
-#[track_caller]
-fn says<T>(outcome: Result<T, Error>, words: &str) {
-    let message = outcome.err().expect("an error").to_string();
-    assert!(message.contains(words), "{message}");
-}
+use errors::says;
