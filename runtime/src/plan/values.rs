@@ -3,7 +3,7 @@
 use super::function::Runs;
 use super::{Inputs, Outputs, Signature};
 use crate::Error;
-use crate::number::{Active, Mode, Real};
+use crate::number::{Active, Mode, Real, catching_faults};
 
 /// The mode that carries nothing, in which a twin is as quick as its plain function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -56,7 +56,13 @@ impl<S: Signature> Values<S> {
         self.outputs.clear();
         self.outputs.resize(y.len(), Active::default());
         let outputs = Outputs { numbers: &mut self.outputs, open: false };
-        f.run(Inputs::new(&self.inputs, &[x.len()]), outputs, &mut self.scratch)?;
+        // A shortcut of nalgebra's may report a fault even for constants. A value is none the worse for that.
+        let mut outcome = Ok(());
+        _ = catching_faults(|| {
+            outcome = f.run(Inputs::new(&self.inputs, &[x.len()]), outputs, &mut self.scratch);
+            Ok::<(), Error>(())
+        });
+        outcome?;
         y.iter_mut().zip(&self.outputs).for_each(|(y, output)| *y = output.value);
         Ok(())
     }
