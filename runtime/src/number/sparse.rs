@@ -19,6 +19,9 @@ pub(crate) struct Partial {
     pub(crate) value: f64,
 }
 
+// SAFETY: zeros are valid for both fields.
+unsafe impl bytemuck::Zeroable for Partial {}
+
 /// A run of the pool, sorted by column.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct List {
@@ -30,6 +33,8 @@ pub(crate) struct List {
 #[derive(Default)]
 pub(crate) struct Pool {
     partials: Vec<Partial>,
+    /// How many of them are written.
+    len: usize,
     /// How many of the first partials are the lists of inputs.
     seeds: usize,
     /// The `start` of the first list. It wraps around.
@@ -41,15 +46,18 @@ pub(crate) struct Pool {
 thread_local! {
     /// It is empty between runs.
     static POOL: RefCell<Pool> =
-        const { RefCell::new(Pool { partials: Vec::new(), seeds: 0, origin: 0, overflowed: false }) };
+        const { RefCell::new(Pool { partials: Vec::new(), len: 0, seeds: 0, origin: 0, overflowed: false }) };
 }
 
 impl Pool {
     /// A pool whose first lists, which [`Self::restart`] gives, each hold a 1 for one of `columns`.
     pub(crate) fn new(columns: &[u32], room: usize) -> Result<Self, Error> {
-        let mut partials = memory::with_capacity((columns.len() + room).min(u32::MAX as usize))?;
-        partials.extend(columns.iter().map(|&column| Partial { column, value: 1.0 }));
-        Ok(Self { partials, seeds: columns.len(), origin: 0, overflowed: false })
+        let size = columns.len().saturating_add(room).min(u32::MAX as usize);
+        // Pages of zeros cost nothing until they are touched.
+        let mut partials =
+            bytemuck::try_zeroed_vec(size).map_err(|()| memory::out_of_memory::<Partial>(size))?;
+        partials.iter_mut().zip(columns).for_each(|(seed, &column)| *seed = Partial { column, value: 1.0 });
+        Ok(Self { partials, seeds: columns.len(), ..Self::default() })
     }
 
     pub(crate) fn memory(&self) -> usize {
@@ -59,9 +67,9 @@ impl Pool {
     /// Empties the pool for a new run, and gives each of its columns with the list for that input.
     pub(crate) fn restart(&mut self) -> impl Iterator<Item = (usize, List)> {
         static NEXT_ORIGIN: AtomicU32 = AtomicU32::new(0);
-        self.partials.truncate(self.seeds);
-        self.origin = NEXT_ORIGIN.fetch_add(self.room() as u32, Ordering::Relaxed);
-        self.partials
+        self.len = self.seeds;
+        self.origin = NEXT_ORIGIN.fetch_add(self.partials.len() as u32, Ordering::Relaxed);
+        self.partials[..self.seeds]
             .iter()
             .enumerate()
             .map(|(index, seed)| (seed.column as usize, self.list(index..index + 1)))
@@ -78,12 +86,7 @@ impl Pool {
     /// `None` if the list, or one that it was computed from, belongs to another run.
     #[inline]
     pub(crate) fn get(&self, list: List) -> Option<&[Partial]> {
-        if list.len == 0 { Some(&[]) } else { self.partials.get(self.range(list)) }
-    }
-
-    #[inline]
-    fn room(&self) -> usize {
-        self.partials.capacity().min(u32::MAX as usize)
+        if list.len == 0 { Some(&[]) } else { Some(&self.partials[self.range(list)?]) }
     }
 
     #[inline]
@@ -91,31 +94,36 @@ impl Pool {
         List { start: self.origin.wrapping_add(range.start as u32), len: (range.end - range.start) as u32 }
     }
 
+    /// Where `list` lies, if it does.
     #[inline]
-    fn range(&self, list: List) -> Range<usize> {
-        let start = list.start.wrapping_sub(self.origin) as usize;
-        start..start.saturating_add(list.len as usize)
+    fn range(&self, list: List) -> Option<Range<usize>> {
+        let start = u64::from(list.start.wrapping_sub(self.origin));
+        let end = start + u64::from(list.len);
+        (end <= self.len as u64).then_some(start as usize..end as usize)
     }
 
-    /// The list of what `fill` pushes, given the places of `sources`. None of these is empty,
-    /// and it pushes no more than they hold.
+    /// The list that `fill` writes, given what `sources` hold and room for as much again. It returns the length.
+    ///
+    /// Only the second source may be missing, and neither is empty.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn push_list<const N: usize>(
-        sources: [List; N],
-        fill: impl FnOnce(&mut Vec<Partial>, [Range<usize>; N]),
+    fn push_list(
+        sources: (List, Option<List>),
+        fill: impl FnOnce(&[Partial], &[Partial], &mut [Partial]) -> usize,
     ) -> List {
         POOL.with_borrow_mut(|pool| {
-            let (start, ranges) = (pool.partials.len(), sources.map(|list| pool.range(list)));
-            if ranges.iter().any(|range| range.end > start) {
+            let (start, second) = (pool.len, sources.1.map_or(Some(0..0), |list| pool.range(list)));
+            let (Some(first), Some(second)) = (pool.range(sources.0), second) else {
                 check_thread(start > 0);
                 return List::FOREIGN;
-            }
-            if pool.room() - start < sources.iter().map(|list| list.len as usize).sum() {
+            };
+            let (written, free) = pool.partials.split_at_mut(start);
+            let (first, second) = (&written[first], &written[second]);
+            let Some(room) = free.get_mut(..first.len() + second.len()) else {
                 pool.overflowed = true;
                 return List::default();
-            }
-            fill(&mut pool.partials, ranges);
-            pool.list(start..pool.partials.len())
+            };
+            pool.len += fill(first, second, room);
+            pool.list(start..pool.len)
         })
     }
 }
@@ -127,11 +135,11 @@ impl List {
     #[cold]
     #[inline(never)]
     fn map<T: Real, U: Real>(self, change: impl Fn(T) -> U) -> Self {
-        Pool::push_list([self], |partials, [range]| {
-            for index in range {
-                let Partial { column, value } = partials[index];
-                partials.push(Partial { column, value: change(T::of(value)).widened() });
+        Pool::push_list((self, None), |partials, _, room| {
+            for (place, &Partial { column, value }) in room.iter_mut().zip(partials) {
+                *place = Partial { column, value: change(T::of(value)).widened() };
             }
+            partials.len()
         })
     }
 
@@ -141,21 +149,26 @@ impl List {
         if self.len == 0 || other.len == 0 {
             return if self.len == 0 { other } else { self };
         }
-        Pool::push_list([self, other], |partials, [mut left, mut right]| {
-            while !left.is_empty() && !right.is_empty() {
-                let (a, b) = (partials[left.start], partials[right.start]);
+        Pool::push_list((self, Some(other)), |left, right, room| {
+            let (mut i, mut j, mut len) = (0, 0, 0);
+            while let (Some(&a), Some(&b)) = (left.get(i), right.get(j)) {
                 let both = Partial { value: (T::of(a.value) + T::of(b.value)).widened(), ..a };
-                partials.push(if a.column == b.column {
+                room[len] = if a.column == b.column {
                     both
                 } else if a.column < b.column {
                     a
                 } else {
                     b
-                });
-                left.start += usize::from(a.column <= b.column);
-                right.start += usize::from(b.column <= a.column);
+                };
+                i += usize::from(a.column <= b.column);
+                j += usize::from(b.column <= a.column);
+                len += 1;
             }
-            left.chain(right).for_each(|index| partials.push(partials[index]));
+            for &partial in if i < left.len() { &left[i..] } else { &right[j..] } {
+                room[len] = partial;
+                len += 1;
+            }
+            len
         })
     }
 }
