@@ -1,7 +1,7 @@
 //! What numbers do in the two modes: each carries a node, and the stamp of its run.
 
 use super::speculation::{COMPARISON_COST, MAX_COUNT};
-use super::{Node, Recorded, Recording, Site, abandon, current, if_open, spend};
+use super::{CURRENT, Node, Recorded, Recording, Site, abandon, current, if_open, spend};
 use crate::Error;
 use crate::number::{Active, Callee, Mode, Op, Real};
 use crate::run::{Stamped, halt};
@@ -173,18 +173,19 @@ impl Mode for Trace {
 
 #[inline(never)]
 fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped) {
-    let mut arguments =
-        [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
-    let taped = if_open(|recording| {
+    CURRENT.with_borrow_mut(|recording| {
+        let mut arguments =
+            [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
         if !recording.path.is_empty() {
             arguments[..op.arity()].iter_mut().for_each(|argument| *argument = recording.read(*argument));
         }
-        let tape = recording.tape.as_mut()?;
+        let Some(tape) = &mut recording.tape else {
+            return (untaped(op, arguments, single), Trace::zero::<f64>());
+        };
         let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
         let result = tape.apply(op, arguments, single);
-        Some((result.value, result.id()))
-    });
-    taped.flatten().unwrap_or_else(|| (untaped(op, arguments, single), Trace::zero::<f64>()))
+        (result.value, result.id())
+    })
 }
 
 /// With no tape, only constants can be computed.
