@@ -146,6 +146,18 @@ covered! { |x|
         z.re += 1.0;
         if x[0] > 0.0 { z.l1_norm() * x[0].exp() } else { z.norm() * x[1].exp() }
     }
+    a_mutable_complex_number_read_in_a_guard true {
+        let mut z = num_complex::Complex::new(x[0], 0.1);
+        z.re += 1.0;
+        match x[1] { v if z.norm() > 1.0 => v.exp(), _ => x[0].exp() }
+    }
+    a_late_reference_to_a_constant true {
+        let (mut varying, mut constant) = (x[0], 1.5);
+        let chosen;
+        if x.len() > 2 { chosen = &mut varying; } else { chosen = &mut constant; }
+        *chosen *= x[1];
+        (varying * constant).exp()
+    }
     a_box_that_starts_as_a_constant true {
         let mut sum = Box::new(2.0_f64.sqrt());
         if x[0] > 0.0 {

@@ -73,7 +73,11 @@ impl<'a> Solver<'a> {
 
     /// An active value may be written to these variables, and so to whatever they borrow.
     pub(super) fn taint(&mut self, ids: Vec<VariableId>) {
-        for id in self.analysis.variables.with_lenders(ids) {
+        let variables = &self.analysis.variables;
+        let may_refer =
+            |id: &&VariableId| variables[**id].alias || variables[**id].origin == Origin::Deferred;
+        let acquired = ids.iter().filter(may_refer).flat_map(|&id| variables.reached_by(id)).collect();
+        for id in variables.with_lenders([acquired, ids].concat()) {
             let variable = &self.analysis.variables[id];
             if variable.can_change() || variable.origin == Origin::Deferred {
                 self.raise(id, &Activity::Maybe);

@@ -50,6 +50,7 @@ impl Rewriter<'_> {
         let lends = |argument: &Expr| !variables.borrowed_by(argument).is_empty();
         contains(expr, |part| match part {
             _ if let Some(name) = macro_name(part) => !known::PURE_MACROS.has(name),
+            Expr::MethodCall(call) if known::COMPLEX_READERS.has(&call.method) => call.args.iter().any(lends),
             Expr::MethodCall(call) => {
                 is_mutator(call) || known::STEPS.has(&call.method) || self.changed_by(call, false).is_some()
             }
