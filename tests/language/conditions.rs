@@ -75,7 +75,7 @@ macro_rules! covered {
             use super::*;
 
             #[sparse_jacobian]
-            #[allow(clippy::blocks_in_conditions, reason = "it is under test")]
+            #[allow(clippy::blocks_in_conditions, clippy::needless_late_init, reason = "they are under test")]
             fn f($x: &[f64]) -> f64 $body
 
             #[test]

@@ -84,7 +84,7 @@ fn arguments<R: Real, E: Pod>(point: &Point) -> Arguments<R, E> {
 /// Is told of each point's outcome in turn.
 pub type Report<'a> = &'a mut dyn FnMut(Result<Outcome, Error>);
 
-pub fn run<E: Pod, S, F: Function<S>>(
+pub fn run<E, S, F: Function<S>>(
     bind: fn(S::Real, &'static [S::Real]) -> F,
     mode: Mode,
     points: &[&Point],
@@ -93,7 +93,7 @@ pub fn run<E: Pod, S, F: Function<S>>(
 where
     S: Signature<Real: Real> + for<'a> Signature<Input<'a> = &'a [E]>,
     (S::Real, &'static [S::Real]): sparse_jacobian::Parameters<S::Real>,
-    E: sparse_jacobian::Element,
+    E: sparse_jacobian::Element + Pod,
 {
     let Arguments { x, t, p, multipliers } = arguments::<S::Real, E>(points[0]);
     let f = bind(t, p);
