@@ -31,7 +31,7 @@ type Call<X, Y, P, Constants> =
 /// What `bind` returns for a function from the arrays `X` to the array `Y`, with parameters `P`.
 ///
 /// `X` and `P` are tuples unless they have one member. Wherever a method takes an `x`, pass a reference to an
-/// array, a [`DeviceSlice`](DeviceSlice) for a vector, or a tuple of these.
+/// array, a [`DeviceSlice`](crate::DeviceSlice) for a vector, or a tuple of these.
 ///
 /// The `compile` methods give plans to evaluate again and again. The others give arrays, and so can be called
 /// within a function that is itself differentiated. Each call runs the function once, to see what it does.
