@@ -88,7 +88,7 @@ fn the_search_finds_a_planted_coloring_and_repeats_itself() {
 #[test]
 fn natural_order_is_the_textbook_algorithm_past_a_word_of_colors() {
     let mut random = Random::new(3);
-    let matrix = from_entries((30, 700), (0..3000).map(|_| (random.below(30), random.below(700))));
+    let matrix = from_entries((30, 700), (0..4500).map(|_| (random.below(30), random.below(700))));
     let coloring = checked(&matrix, Scheme::Columns, Effort::Greedy(Order::Natural)).unwrap();
     assert!(coloring.colors() > 128);
     assert_eq!(coloring.column_colors(), literal::first_fit(&matrix));
