@@ -30,9 +30,10 @@ pub const DISCRETE_TYPES: Names =
 pub const VEC: Names = Names(&["Vec"]);
 
 const CONTAINER_NAMES: &str =
-    "Vec VecDeque Option Result Box Rc Arc Cell RefCell HashMap BTreeMap HashSet BTreeSet
-    BinaryHeap Range RangeInclusive PhantomData Cow";
-pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES]);
+    "Vec VecDeque Option Result Box Rc Arc RefCell HashMap BTreeMap HashSet BTreeSet
+    BinaryHeap RangeInclusive PhantomData Cow";
+/// With type arguments. Without them, a `Cell` or a `Range` is often the user's own.
+pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES, "Cell Range"]);
 
 const TRAIT_NAMES: &str =
     "Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut

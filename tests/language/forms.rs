@@ -53,6 +53,58 @@ fn motion(x: &[f64]) -> [f64; 2] {
     [x[1], motion::GRAVITY - drag(x[1])]
 }
 
+mod names_from_the_standard_library {
+    use super::*;
+
+    #[differentiable]
+    struct Cell {
+        charge: f64,
+    }
+
+    #[differentiable]
+    struct Range(f64, f64);
+
+    #[differentiable]
+    impl Cell {
+        fn new(charge: f64) -> Self {
+            Cell { charge }
+        }
+
+        fn drain(&mut self, range: &Range) {
+            self.charge *= range.1 - range.0;
+        }
+    }
+
+    #[differentiable]
+    fn total(cells: &[Cell]) -> f64 {
+        cells.iter().map(|&Cell { charge }| charge * charge).sum()
+    }
+
+    #[sparse_jacobian]
+    fn pack(x: &[f64]) -> f64 {
+        let mut cells: Vec<Cell> = vec![Cell::new(x[0]), Cell { charge: 2.0 }];
+        cells[1].drain(&Range(0.5, x[1]));
+        total(&cells)
+    }
+
+    #[test]
+    fn may_be_those_of_the_users_types() {
+        crate::oracle::agrees(&pack::bind(), |x| vec![pack(x)], &[[0.3, 1.2], [-0.4, 0.1]]);
+    }
+}
+
+#[sparse_jacobian]
+fn asserting(x: &[f64]) -> f64 {
+    assert!(x[0] > 0.0);
+    x[0].ln()
+}
+
+#[test]
+#[should_panic = "assertion failed: x[0] > 0.0"]
+fn a_failed_assertion_quotes_the_users_test() {
+    _ = asserting::bind().jacobian(&[-1.0]);
+}
+
 #[test]
 fn a_function_may_share_its_name_with_a_module() {
     let plan: sparse_jacobian::Plan<Motion> = Motion::bind().prepare(&[0.0, 4.0]).unwrap();

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Index;
 
+use proc_macro2::TokenTree;
 use syn::{Block, Expr, Ident, Lit, Type};
 
 use crate::known;
-use crate::syntax::{as_ident, idents, is_assignment, is_comparison, is_logical, last_name, root};
+use crate::syntax::{as_ident, flattened, is_assignment, is_comparison, is_logical, last_name, root};
 
 pub type VariableId = usize;
 
@@ -75,8 +76,14 @@ impl Index<VariableId> for Variables {
 }
 
 pub fn is_discrete_type(ty: &Type) -> bool {
-    idents(ty).all(|name| known::DISCRETE_TYPES.has(&name) || known::CONTAINERS.has(&name) || name == "mut")
-        && !matches!(ty, Type::Infer(_))
+    let tokens = flattened(ty);
+    let has_arguments = |index: usize| tokens.get(index + 1).is_some_and(|next| next.to_string() == "<");
+    let is_discrete = |(index, token): (usize, &TokenTree)| match token {
+        TokenTree::Ident(name) if known::CONTAINERS.has(name) => has_arguments(index),
+        TokenTree::Ident(name) => known::DISCRETE_TYPES.has(name) || name == "mut",
+        _ => true,
+    };
+    tokens.iter().enumerate().all(is_discrete) && !matches!(ty, Type::Infer(_))
 }
 
 impl Variables {

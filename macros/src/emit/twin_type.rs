@@ -80,7 +80,8 @@ impl Block<'_> {
 
 pub fn may_have_twin(path: &Path, context: &Context) -> bool {
     let name = last_name(path);
-    path.segments.last().is_some_and(|last| is_capitalized(&last.ident))
+    let is_container = |last: &syn::PathSegment| known::CONTAINERS.has(&name) && !last.arguments.is_none();
+    path.segments.last().is_some_and(|last| is_capitalized(&last.ident) && !is_container(last))
         && !context.generics.iter().any(|generic| path.segments[0].ident == *generic)
         && ![known::FOREIGN_OWNERS, known::COMPLEX, known::DISCRETE_TYPES]
             .iter()

@@ -18,6 +18,9 @@ impl Rewriter<'_> {
             Expr::Call(call) => {
                 let mut mac = called_macro(call).expect("it is a macro call").clone();
                 let name = last_name(&mac.path);
+                // Its own message would quote the rewritten test.
+                let message = (name.ends_with("assert") && known::REPORTS.has(&name) && call.args.len() == 1)
+                    .then(|| format!("assertion failed: {}", as_written(&mac, &call.args[0])));
                 let operands = || call.args.iter().take(2);
                 let compares_numbers = known::EQUALITY_ASSERTIONS.has(&name)
                     && operands().any(|operand| self.analysis.is_active(operand))
@@ -53,6 +56,10 @@ impl Rewriter<'_> {
                             _ => None,
                         });
                         quote!(#(#rows);*)
+                    }
+                    _ if let Some(message) = message => {
+                        let test = &call.args[0];
+                        quote!(#test, "{}", #message)
                     }
                     _ => call.args.to_token_stream(),
                 };
@@ -103,6 +110,13 @@ impl Rewriter<'_> {
         }
         *definition = Expr::Verbatim(quote!(macro_rules! #name { #(#rules)* }));
     }
+}
+
+/// The text of a macro's only argument.
+fn as_written(mac: &syn::Macro, argument: &Expr) -> String {
+    let bracketed = mac.delimiter.span().join().source_text();
+    let inner = bracketed.as_deref().and_then(|text| text.strip_prefix('(')?.strip_suffix(')'));
+    inner.map_or_else(|| argument.to_token_stream().to_string(), |text| text.trim().to_owned())
 }
 
 fn restore_metavariables(tokens: Vec<TokenTree>) -> TokenStream {
