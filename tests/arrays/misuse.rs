@@ -90,7 +90,7 @@ fn what_no_kernel_can_do_is_refused() {
 fn a_plan_outlives_bad_arguments<D: Device>(device: &D) -> Outcome {
     let (a, u) = (vector(device, &[0.1, 0.2, 0.3, 0.4]).reshape([2, 2]), vector(device, &[1.0, 0.0]));
     let mut plan = product::bind(&a).compile(device, &u)?;
-    assert_says(plan.evaluate(a.flatten()), "4 elements where 2");
+    assert_says(plan.evaluate(a.flatten()), "length 4 where 2");
     assert_says(plan.evaluate(u.reshape([2, 1])), "reshape the input");
     assert_says(plan.evaluate(&u + a.flatten()), "do not match");
     assert_says(plan.set_parameters(&u), "a parameter has another length");

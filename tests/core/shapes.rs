@@ -71,7 +71,7 @@ fn positives(x: &[f64]) -> Vec<f64> {
 #[track_caller]
 fn assert_lengths(error: Error, expected: usize, found: usize) {
     let message = error.to_string();
-    assert!(message.contains(&format!("has {found} ")), "{message}");
+    assert!(message.contains(&format!(" {found} ")), "{message}");
     assert!(message.contains(&format!("where {expected} ")), "{message}");
 }
 

@@ -76,7 +76,7 @@ fn fails_on_all_ranks_together(world: &SimpleCommunicator) {
     };
     let (mut plan, x) = (prepare(Options::default()), [3.0, 4.0]);
     let picking = |index| pick::bind(if is_last { index } else { 0 });
-    check(plan.evaluate(&picking(0), &x[usize::from(is_last)..]), "1 elements where 2");
+    check(plan.evaluate(&picking(0), &x[usize::from(is_last)..]), "length 1 where 2");
     check(plan.evaluate(&picking(1), &x), "no entry");
     check(plan.evaluate(&picking(2), &x), "the function failed");
     match catch_unwind(AssertUnwindSafe(|| plan.evaluate(&picking(usize::MAX), &x))) {

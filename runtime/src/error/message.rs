@@ -9,8 +9,8 @@ impl fmt::Display for Error {
         match self {
             Self::InputLength { input, expected, found } => write!(
                 f,
-                "input {input} has {found} elements where {expected} are expected; \
-                 pass that many, or prepare a plan for the new length"
+                "input {input} has length {found} where {expected} is expected; \
+                 pass that many elements, or prepare a plan for the new length"
             ),
             Self::OutputLength { expected, found } => write!(
                 f,
@@ -20,7 +20,8 @@ impl fmt::Display for Error {
             Self::PatternChanged { row } => write!(
                 f,
                 "row {row} depends on an input for which the pattern has no entry; \
-                 prepare a new plan at this point, or prepare with `Options::default().grow(true)`"
+                 prepare with `Options::default().grow(true)`, complete a pattern given to `Options::pattern`, \
+                 or prepare a new plan at this point (`value_dependent_lines` tells where the structure can move)"
             ),
             Self::DerivativeDropped { callee, location }
                 if callee.ends_with("::bind") || callee.starts_with("bind_") =>
@@ -52,8 +53,9 @@ impl fmt::Display for Error {
             Self::Function { message } => write!(f, "the function failed: {message}"),
             Self::OptionLength { option, expected, found } => write!(
                 f,
-                "`Options::{option}` was given {found} columns, but there are {expected} unknowns; \
-                 give one column for each"
+                "what `Options::{option}` was given covers {found} unknowns, but there are {expected}; \
+                 give a {} for each",
+                if *option == "pattern" { "column" } else { "color" }
             ),
             Self::ColorClash { row, columns: [a, b] } => write!(
                 f,
@@ -69,7 +71,10 @@ impl fmt::Display for Error {
                  or give each a weight with `vjp` or a multiplier with `prepare_lagrangian`"
             ),
             Self::VectorLength { what, expected, found } => {
-                write!(f, "there are {found} numbers in {what} where {expected} are expected; pass that many")
+                write!(
+                    f,
+                    "the length of {what} is {found} where {expected} is expected; pass that many numbers"
+                )
             }
             Self::NoSecondDerivative { location } => write!(
                 f,

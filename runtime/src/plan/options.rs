@@ -111,7 +111,10 @@ impl Options {
         let conflict = |option, reason| Err(Error::OptionConflict { option, reason });
         match self.scheme {
             _ if self.lower_triangle => conflict("lower_triangle", "a Jacobian is not symmetric"),
-            Some(Scheme::Star | Scheme::Acyclic) => conflict("scheme", "a Jacobian is not symmetric"),
+            Some(Scheme::Star | Scheme::Acyclic) => conflict(
+                "scheme",
+                "a Jacobian is not symmetric, and takes only `Columns`, `Rows` or `Bicolor`",
+            ),
             Some(Scheme::Rows | Scheme::Bicolor) if self.colors.is_some() => {
                 conflict("colors", "the scheme colors rows too")
             }
