@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::thread;
@@ -29,7 +28,7 @@ pub struct Batch {
 
 impl Batch {
     /// Prints each failure with its seed and its program.
-    pub fn run(name: &'static str, seeds: Range<u64>, on_cuda: bool) -> Tally {
+    pub fn run(name: &'static str, seeds: impl Iterator<Item = u64>, on_cuda: bool) -> Tally {
         let default = if on_cuda { "'cuda'" } else { "" };
         let manifest = format!(
             "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\

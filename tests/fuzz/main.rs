@@ -18,7 +18,7 @@ use program::Program;
 
 const QUICK: Range<u64> = 0..40;
 
-fn agree(name: &'static str, seeds: Range<u64>, on_cuda: bool) {
+fn agree(name: &'static str, seeds: impl Iterator<Item = u64>, on_cuda: bool) {
     let tally = Batch::run(name, seeds, on_cuda);
     assert!(tally.failed.is_empty(), "the seeds {:?} fail", tally.failed);
     assert!(tally.agreed >= 10 * tally.unjudged.len(), "the oracle cannot judge {:?}", tally.unjudged);
@@ -36,11 +36,16 @@ fn quick_batch_on_cuda() {
 }
 
 #[test]
-#[ignore = "takes most of an hour"]
+#[ignore = "takes half an hour or more"]
 fn long_batch() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..2100".into());
-    let (first, end) = seeds.split_once("..").expect("SEEDS is a range, such as 7..8");
-    agree("long", first.parse().unwrap()..end.parse().unwrap(), cfg!(feature = "cuda"));
+    let seeds = std::env::var("SEEDS").unwrap_or("0..2160".into());
+    let number =
+        |text: &str| text.trim().parse::<u64>().expect("SEEDS lists seeds and ranges, such as 7,20..30");
+    let range = |part: &str| match part.split_once("..") {
+        Some((first, end)) => number(first)..number(end),
+        None => number(part)..number(part) + 1,
+    };
+    agree("long", seeds.split(',').flat_map(range), cfg!(feature = "cuda"));
 }
 
 #[test]
