@@ -233,6 +233,11 @@ pub fn idents(tokens: impl ToTokens) -> impl Iterator<Item = Ident> {
     })
 }
 
+/// What stands in each `{..}` of a format string, without its options.
+pub fn format_holes(text: &str) -> impl Iterator<Item = &str> {
+    text.split('{').skip(1).filter_map(|hole| hole.split([':', '}']).next())
+}
+
 /// Applies `change` to the tokens of each group, innermost first, and then to the whole.
 pub fn map_groups(tokens: TokenStream, change: &impl Fn(Vec<TokenTree>) -> TokenStream) -> TokenStream {
     let descend = |token| match token {

@@ -165,6 +165,21 @@ covered! { |x|
         }
         *sum * x[0]
     }
+    a_name_used_before_and_after_an_exit true {
+        let mut sum = 0.0;
+        for &v in x {
+            if v > -0.5 {
+                let term = v * v;
+                if v > 0.5 {
+                    continue;
+                }
+                sum += term;
+            }
+            let term = v.exp();
+            sum += term;
+        }
+        sum
+    }
     methods_with_standard_names true {
         Line::new(2.0).get(x[0]) * Line::new(3.0).next(x[1])
     }

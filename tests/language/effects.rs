@@ -110,6 +110,17 @@ agree! { |x|
             x[1]
         }
     }
+    a_variable_shadowed_in_an_arm_with_an_exit {
+        let scale = x[0];
+        if x[0] > 0.0 {
+            let scale = 2.0;
+            if x[1] > 0.0 {
+                return scale * x[1];
+            }
+        }
+        let scale = scale * x[1];
+        scale.exp()
+    }
     a_glob_import_in_an_arm_with_an_exit {
         if x[0] > 0.0 {
             use halves::*;

@@ -5,6 +5,7 @@
 
 mod activity;
 mod calls;
+mod free;
 mod joins;
 mod loans;
 mod resolve;
@@ -14,6 +15,7 @@ use std::collections::{HashMap, HashSet};
 
 use syn::{Expr, Ident};
 
+pub use free::free_names;
 pub use variables::{Origin, Variable, VariableId, Variables, is_discrete_type};
 
 use crate::normalize::Function;

@@ -27,6 +27,13 @@ pub fn resolve(function: &Function) -> Variables {
     resolver.variables
 }
 
+/// The variables that `block` declares itself.
+pub fn resolve_block(block: &Block) -> Variables {
+    let mut resolver = Resolver::default();
+    resolver.visit_block(block);
+    resolver.variables
+}
+
 #[derive(Default)]
 struct Resolver {
     variables: Variables,

@@ -9,7 +9,7 @@ use crate::analyze::{Analysis, VariableId};
 use crate::errors::Errors;
 use crate::known;
 use crate::normalize::Function;
-use crate::syntax::{bindings, contains, is_assignment, macro_name};
+use crate::syntax::{bindings, contains, format_holes, is_assignment, macro_name};
 
 pub fn check(function: &Function, analysis: &Analysis, errors: &mut Errors) {
     let mut texts = Texts { analysis, errors, active: HashSet::new(), holders: HashSet::new() };
@@ -35,9 +35,7 @@ impl Texts<'_> {
     fn prints(&self, call: &ExprCall) -> bool {
         call.args.iter().any(|argument| match argument {
             Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-                let text = text.value();
-                let mut names = text.split('{').skip(1).filter_map(|hole| hole.split([':', '}']).next());
-                names.any(|name| self.active.contains(name))
+                format_holes(&text.value()).any(|name| self.active.contains(name))
             }
             Expr::Assign(named) => self.is_number(&named.right),
             _ => self.is_number(argument),

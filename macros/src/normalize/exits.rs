@@ -6,6 +6,7 @@ use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, Lifetime, Local, Stmt};
 
+use crate::analyze::free_names;
 use crate::known;
 use crate::syntax::{
     RULES, as_block, bindings, block_diverges, block_expr, conjuncts, contains, flattened, idents, macro_name,
@@ -158,30 +159,16 @@ impl Sinker<'_> {
         }
         let own: Vec<Ident> =
             binding.iter().flat_map(|local| bindings(&local.pat)).map(|b| b.ident.clone()).collect();
-        let used: Vec<Ident> = idents(quote!(#(#rest)*)).filter(|name| !own.contains(name)).collect();
-        for (mut bound, arm) in arms {
+        let rest = Block { brace_token: Default::default(), stmts: rest };
+        for (bound, arm) in arms {
             // An arm with an exit of its own must stay open, so that its branches can take the rest in turn.
             if !self.has_exit(arm) {
                 arm.stmts = vec![Stmt::Expr(block_expr(std::mem::take(&mut arm.stmts)), None)];
             }
-            for stmt in &arm.stmts {
-                match stmt {
-                    Stmt::Local(local) if may_be_guard(local) => return false,
-                    Stmt::Local(local) => {
-                        bound.extend(bindings(&local.pat).into_iter().map(|b| b.ident.clone()))
-                    }
-                    Stmt::Item(syn::Item::Use(import)) if is_glob(import) => return false,
-                    Stmt::Expr(rules, _) if macro_name(rules).is_some_and(|name| name == RULES) => {
-                        bound.extend(rules_name(rules))
-                    }
-                    Stmt::Item(item) => bound.extend(idents(item)),
-                    _ => {}
-                }
-            }
-            if bound.iter().any(|name| used.contains(name)) {
+            if would_affect(arm, bound, &rest, &own) {
                 return false;
             }
-            continue_with(arm, binding.clone(), &rest);
+            continue_with(arm, binding.clone(), &rest.stmts);
         }
         self.budget -= copied;
         block.stmts.truncate(index);
@@ -189,6 +176,27 @@ impl Sinker<'_> {
         block.stmts.push(Stmt::Expr(branch, None));
         true
     }
+}
+
+/// Whether what `arm` declares, beside the variables `bound`, would change `rest` if that were appended to it.
+/// The variables `own` are declared between the two.
+fn would_affect(arm: &Block, mut bound: Vec<Ident>, rest: &Block, own: &[Ident]) -> bool {
+    let mut items = Vec::new();
+    for stmt in &arm.stmts {
+        match stmt {
+            Stmt::Local(local) if may_be_guard(local) => return true,
+            Stmt::Local(local) => bound.extend(bindings(&local.pat).into_iter().map(|b| b.ident.clone())),
+            Stmt::Item(syn::Item::Use(import)) if is_glob(import) => return true,
+            Stmt::Item(item) => items.extend(idents(item)),
+            Stmt::Expr(rules, _) if macro_name(rules).is_some_and(|name| name == RULES) => {
+                items.extend(rules_name(rules))
+            }
+            _ => {}
+        }
+    }
+    let is_among = |names: &[Ident], name: &Ident| names.contains(name) && !own.contains(name);
+    !items.is_empty() && idents(rest).any(|name| is_among(&items, &name))
+        || !bound.is_empty() && free_names(rest).iter().any(|name| is_among(&bound, name))
 }
 
 fn is_glob(import: &syn::ItemUse) -> bool {
