@@ -14,7 +14,7 @@ use crate::number::{Op, Real};
 const MEMORY: Buffer = Buffer::Output(0);
 const UNPLACED: u32 = u32::MAX;
 /// Sums are reordered by length among so many neighbors, so that the processor can predict their loops.
-const WINDOW: usize = 4096;
+const WINDOW: usize = 1024;
 
 pub(super) struct Emitted<T> {
     /// By stage.
@@ -151,6 +151,11 @@ impl<T: Real> Emitter<'_, T> {
         let span =
             |sum: usize| sum.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[sum] as usize;
         let mut order: Vec<usize> = (0..sums.len()).collect();
+        if !self.flow.coalesces {
+            // Sums that read the same records run together, so that each record is fetched about once.
+            let address = |slot: &Slot| Some(self.addresses[slot.variable()?]);
+            order.sort_by_cached_key(|&sum| terms[span(sum)].iter().filter_map(address).max());
+        }
         order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&sum| span(sum).len()));
         let starts = std::iter::once(0).chain(order.iter().scan(0, |end, &sum| {
             *end += span(sum).len() as u32;
