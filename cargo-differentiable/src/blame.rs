@@ -1,0 +1,74 @@
+//! Traces an error of rustc's to a mark.
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+
+use crate::item::{Id, Item, Kind};
+use crate::marks::{Marks, State};
+use crate::sources::{Place, Rendered};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blame {
+    Item(Id),
+    /// The error points only at the attribute of this `impl` or trait, so any of its methods may be the cause.
+    Block(Id),
+    /// The error is in code that has no new mark.
+    Unknown,
+}
+
+pub fn blame(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> Blame {
+    let items = marks.items();
+    let mark_at = |place: &Place| {
+        let id = innermost(items, place).filter(|&id| marks.is_on(id) && marks.states[id] != State::Kept)?;
+        let is_vague = matches!(items[id].kind, Kind::Impl | Kind::Trait) && place.is_inserted;
+        Some(if is_vague { Blame::Block(id) } else { Blame::Item(id) })
+    };
+    let (primary, secondary): (Vec<_>, Vec<_>) = error.spans.iter().partition(|span| span.is_primary);
+    let mut found: Vec<_> = places(primary, rendered).iter().filter_map(mark_at).collect();
+    // A macro's rules are at fault only if no marked function has called it.
+    found.sort_by_key(|blame| matches!(blame, Blame::Item(id) if items[*id].kind == Kind::Macro));
+    match found.first() {
+        Some(&Blame::Block(block)) => {
+            let notes = error.children.iter().flat_map(|child| &child.spans);
+            let mut others = places(secondary.into_iter().chain(notes), rendered)
+                .into_iter()
+                .filter_map(|place| mark_at(&place));
+            let method =
+                others.find(|blame| matches!(blame, Blame::Item(id) if items[*id].block == Some(block)));
+            method.unwrap_or(Blame::Block(block))
+        }
+        Some(&blame) => blame,
+        // A name that is defined twice is reported at the later definition, which may be the user's.
+        None => (places(secondary, rendered).iter().filter(|place| place.is_inserted).find_map(mark_at))
+            .unwrap_or(Blame::Unknown),
+    }
+}
+
+/// Whether the error's text or its lines of source have the item's name.
+pub fn mentions(error: &Diagnostic, item: &Item) -> bool {
+    let text = error.rendered.as_deref().unwrap_or(&error.message);
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == item.name)
+}
+
+/// The error in one line, with the line of the source that it points at.
+pub fn reason(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> String {
+    let primary = error.spans.iter().find(|span| span.is_primary);
+    let label = primary.and_then(|span| span.label.as_ref()).filter(|_| error.message.len() < 30);
+    let mut reason = error.message.lines().next().unwrap_or_default().to_owned();
+    reason.extend(label.map(|label| format!(": {label}")));
+    let place = places(primary, rendered).into_iter().next().filter(|place| !place.is_inserted);
+    reason.extend(place.map(|place| format!(" (at {})", marks.sources.location(place.file, place.offset))));
+    reason
+}
+
+/// Where the spans are, each followed by the calls of the macros that it came from.
+fn places<'a>(spans: impl IntoIterator<Item = &'a DiagnosticSpan>, rendered: &Rendered<'_>) -> Vec<Place> {
+    let callers = |span| {
+        std::iter::successors(Some(span), |span: &&'a DiagnosticSpan| Some(&span.expansion.as_ref()?.span))
+    };
+    let spans = spans.into_iter().flat_map(callers);
+    spans.filter_map(|span| rendered.place(&span.file_name, span.byte_start as usize)).collect()
+}
+
+fn innermost(items: &[Item], place: &Place) -> Option<Id> {
+    items.iter().rposition(|item| item.file == place.file && item.range.contains(&place.offset))
+}

@@ -1,0 +1,162 @@
+//! Runs `cargo check` on the copy of the sources.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{CompilerMessage, Message};
+
+use crate::options::Options;
+use crate::package::Package;
+use crate::report::progress;
+use crate::sources::{Insertion, Sources};
+use crate::wrapper::{Request, in_copy};
+
+/// The start of the name of a lint that does not exist.
+const PROBE: &str = "differentiable_probe_";
+
+pub struct Compiler<'a> {
+    pub package: &'a Package,
+    copy: PathBuf,
+    /// Cargo's feature flags for each build that the marks must pass. The first is the one asked for.
+    builds: Vec<Vec<String>>,
+    /// The build that failed last, which is tried first.
+    current: usize,
+    _lock: File,
+}
+
+/// A build that did not succeed.
+pub struct Failure {
+    pub errors: Vec<Diagnostic>,
+    /// The feature flags, unless this is the build that was asked for.
+    pub flags: Option<String>,
+    /// What rustc and cargo printed, with the real paths.
+    text: String,
+}
+
+impl Failure {
+    pub fn refusal(&self, package: &Package) -> String {
+        format!(
+            "`{}` does not build, so no file was changed; fix this first:\n\n{}",
+            package.name,
+            self.text.trim()
+        )
+    }
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(package: &'a Package, options: &Options) -> Result<Self> {
+        let folder = package.target_folder.join("differentiable").join(&package.name);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let lock = File::create(folder.join("lock"))?;
+        if lock.try_lock().is_err() {
+            progress("Waiting", "for another run on this crate");
+            lock.lock()?;
+        }
+        let copy = folder.join("copy");
+        if copy.exists() {
+            fs::remove_dir_all(&copy)?;
+        }
+        let mut builds = vec![options.feature_flags()];
+        if builds[0].is_empty() {
+            builds.extend(package.other_builds());
+        }
+        Ok(Self { package, copy, builds, current: 0, _lock: lock })
+    }
+
+    pub fn copy(&self) -> &Path {
+        &self.copy
+    }
+
+    /// Builds the crate as it is, which fills the copy. Any other build that fails now is dropped.
+    pub fn copy_sources(&mut self) -> Result<Option<Failure>> {
+        let (_, failure) = self.cargo(0, true)?;
+        if failure.as_ref().is_some_and(|failure| failure.errors.is_empty()) {
+            bail!(
+                "cargo cannot build `{}`, so no file was changed; fix the error above first",
+                self.package.name
+            );
+        }
+        if failure.is_some() {
+            self.builds.truncate(1);
+        }
+        for build in (1..self.builds.len()).rev() {
+            let flags = self.builds[build].join(" ");
+            progress("Checking", format!("with {flags}"));
+            if self.cargo(build, true)?.1.is_some() {
+                progress("Skipping", format!("{flags}, which does not build as it is"));
+                self.builds.remove(build);
+            }
+        }
+        Ok(failure)
+    }
+
+    /// Which items any of the builds compiles. Each gets an unknown lint, which rustc reports if it sees it.
+    pub fn compiled_items(&self, sources: &Sources) -> Result<Vec<bool>> {
+        let probe = |item| Insertion { item, attribute: format!("#[warn({PROBE}{item})]") };
+        sources.render(&(0..sources.items.len()).map(probe).collect::<Vec<_>>()).write()?;
+        let mut compiled = vec![false; sources.items.len()];
+        for build in 0..self.builds.len() {
+            let (messages, _) = self.cargo(build, false)?;
+            for message in messages.iter().filter(|message| !message.target.is_custom_build()) {
+                let number =
+                    message.message.message.split_once(PROBE).map(|(_, rest)| rest.trim_end_matches('`'));
+                if let Some(item) = number.and_then(|number| compiled.get_mut(number.parse::<usize>().ok()?))
+                {
+                    *item = true;
+                }
+            }
+        }
+        Ok(compiled)
+    }
+
+    /// The first of the builds that fails on the copy as it stands.
+    pub fn check(&mut self) -> Result<Option<Failure>> {
+        for _ in 0..self.builds.len() {
+            if let (_, Some(failure)) = self.cargo(self.current, false)? {
+                return Ok(Some(failure));
+            }
+            self.current = (self.current + 1) % self.builds.len();
+        }
+        Ok(None)
+    }
+
+    fn cargo(&self, build: usize, fill: bool) -> Result<(Vec<CompilerMessage>, Option<Failure>)> {
+        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo
+            .args(["check", "--keep-going", "--message-format=json", "--manifest-path"])
+            .arg(self.package.manifest());
+        cargo
+            .arg(format!("--package={}", self.package.name))
+            .args(&self.package.targets)
+            .args(&self.builds[build]);
+        Request { copy: self.copy.clone(), package: self.package.folder.clone(), fill }.send(&mut cargo)?;
+        if fill && build == 0 {
+            // The first build compiles the dependencies, and shows cargo's own progress.
+            cargo.stderr(Stdio::inherit());
+        }
+        let output = cargo.output().context("cannot run cargo")?;
+        let messages: Vec<_> = Message::parse_stream(output.stdout.as_slice())
+            .filter_map(|message| match message {
+                Ok(Message::CompilerMessage(message)) => Some(message),
+                _ => None,
+            })
+            .collect();
+        if output.status.success() {
+            return Ok((messages, None));
+        }
+        let diagnostics = messages.iter().map(|message| &message.message);
+        let errors: Vec<_> =
+            diagnostics.filter(|diagnostic| diagnostic.level == DiagnosticLevel::Error).cloned().collect();
+        let text = match errors.is_empty() {
+            true => String::from_utf8_lossy(&output.stderr).into_owned(),
+            false => errors.iter().filter_map(|error| error.rendered.as_deref()).collect(),
+        };
+        let folder = &self.package.folder;
+        let text = text.replace(&*in_copy(&self.copy, folder).to_string_lossy(), &folder.to_string_lossy());
+        let flags = (build > 0).then(|| self.builds[build].join(" "));
+        Ok((messages, Some(Failure { errors, flags, text })))
+    }
+}

@@ -1,0 +1,82 @@
+//! An item of the crate, as far as marking needs to know it.
+
+use std::ops::Range;
+
+/// An index into the crate's list of items.
+pub type Id = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// A struct or an enum.
+    Type,
+    Alias,
+    Trait,
+    Macro,
+    Impl,
+    Function,
+    /// A function in an `impl` or a trait. It has a twin unless it is marked `skip`.
+    Method,
+    /// A `const`, a `static` or a `use`. It takes no mark, but leads from one name to others.
+    Link,
+}
+
+/// The attribute that the source already has, on the item or around it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Given {
+    Nothing,
+    Differentiable,
+    /// `#[sparse_jacobian]` alone.
+    Entry,
+    Skip,
+}
+
+/// Tokens as text, with the brackets of groups among them. A macro's variable is one word, `$name`.
+pub type Words = Vec<String>;
+
+#[derive(Debug)]
+pub struct Item {
+    pub kind: Kind,
+    /// For an `impl`, the name of its type.
+    pub name: String,
+    /// The trait that an `impl` is of.
+    pub of_trait: Option<String>,
+    /// The `impl` or the trait of a method.
+    pub block: Option<Id>,
+    /// The inline modules around it.
+    pub modules: Vec<String>,
+    pub given: Given,
+    pub file: usize,
+    /// Its bytes, from the place for a new attribute: after its documentation, and before any `derive`.
+    pub range: Range<usize>,
+    /// The offset of its keyword.
+    pub keyword: usize,
+    /// From its keyword to its body.
+    pub head: Words,
+    /// The part of a function's head between its parentheses.
+    pub parameters: Words,
+    /// The part of a function's head after its parentheses.
+    pub output: Words,
+    /// Without attributes. For an `impl` or a trait, also without the methods.
+    pub body: Words,
+}
+
+impl Item {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.head.iter().chain(&self.body).map(String::as_str)
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.kind, Kind::Function | Kind::Method)
+    }
+
+    /// How a report names it.
+    pub fn title(&self, items: &[Item]) -> String {
+        let name = &self.name;
+        match (self.kind, self.block, &self.of_trait) {
+            (_, Some(block), _) => format!("fn {}::{name}", items[block].name),
+            (Kind::Impl, _, Some(of_trait)) => format!("impl {of_trait} for {name}"),
+            (Kind::Macro, ..) => format!("macro {name}!"),
+            _ => format!("{} {name}", self.head[0]),
+        }
+    }
+}

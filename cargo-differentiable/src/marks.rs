@@ -1,0 +1,70 @@
+//! The marks under trial.
+
+use crate::item::{Id, Item, Kind};
+use crate::select::Choice;
+use crate::sources::{Insertion, Sources};
+
+#[derive(Clone, PartialEq)]
+pub enum State {
+    /// Not selected.
+    Off,
+    /// On, and not yet part of a build that succeeded.
+    Untried,
+    /// On, and part of a build that succeeded.
+    Passed,
+    /// On for good: an earlier pass ended with it.
+    Kept,
+    /// Off for now, to find the cause of an error.
+    Held,
+    /// Off, with the reason.
+    Refused(String),
+}
+
+pub struct Marks<'a> {
+    pub sources: &'a Sources,
+    pub states: Vec<State>,
+    choices: &'a [Choice],
+}
+
+impl<'a> Marks<'a> {
+    pub fn new(sources: &'a Sources, choices: &'a [Choice]) -> Self {
+        let state = |choice: &Choice| if *choice == Choice::Mark { State::Untried } else { State::Off };
+        Self { sources, states: choices.iter().map(state).collect(), choices }
+    }
+
+    pub fn items(&self) -> &'a [Item] {
+        &self.sources.items
+    }
+
+    /// Whether the item gets a twin from these marks. A block whose methods are all refused goes without.
+    pub fn is_on(&self, id: Id) -> bool {
+        let is_refused = |id: Id| matches!(self.states[id], State::Refused(_));
+        matches!(self.states[id], State::Untried | State::Passed | State::Kept)
+            && match self.items()[id].block {
+                Some(block) => self.is_on(block),
+                None => self.methods(id).next().is_none() || !self.methods(id).all(is_refused),
+            }
+    }
+
+    pub fn on(&self) -> impl Iterator<Item = Id> {
+        (0..self.states.len()).filter(|&id| self.is_on(id))
+    }
+
+    fn methods(&self, block: Id) -> impl Iterator<Item = Id> {
+        (block + 1..self.states.len()).take_while(move |&id| self.items()[id].block == Some(block))
+    }
+
+    /// The attributes to write, where the crate calls sparse-jacobian `library`.
+    pub fn insertions(&self, library: &str) -> Vec<Insertion> {
+        let attribute = |id: Id, item: &Item| match item.block {
+            Some(block) if self.is_on(block) && !self.is_on(id) && self.choices[id] != Choice::Leave => {
+                Some("#[differentiable(skip)]".to_owned())
+            }
+            _ => {
+                (item.kind != Kind::Method && self.is_on(id)).then(|| format!("#[{library}::differentiable]"))
+            }
+        };
+        let items = self.items().iter().enumerate();
+        items.filter_map(|(id, item)| Some(Insertion { item: id, attribute: attribute(id, item)? })).collect()
+    }
+}
