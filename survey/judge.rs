@@ -37,6 +37,8 @@ fn differences(x: &[f64], column: usize) -> Vec<(f64, f64)> {
 
 #[cfg(not(feature = "plain"))]
 fn judge(x: &[f64], differences: &[Vec<(f64, f64)>]) {
+    use sparse_jacobian::Function;
+
     let f = model::bind();
     let plan = f.prepare(x).and_then(|mut plan| plan.evaluate(&f, x).map(|_| ()).map(|()| plan));
     let plan = plan.unwrap_or_else(|error| {
