@@ -27,6 +27,8 @@ pub const COMPLEX: Names = Names(&["Complex Complex64 Complex32"]);
 pub const DISCRETE_TYPES: Names =
     Names(&["usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 bool char str String"]);
 
+pub const STANDARD_CRATES: Names = Names(&["std core alloc"]);
+
 pub const VEC: Names = Names(&["Vec"]);
 
 const CONTAINER_NAMES: &str =
@@ -111,6 +113,9 @@ pub const JOINS_ITEMS: Names = Names(&["collect sum product reduce chain unzip"]
 
 /// Methods that hand on one value that their receiver holds.
 pub const UNWRAPS: Names = Names(&["unwrap expect as_ref borrow clone"]);
+
+/// Methods that are sure to take their receiver by value, beside those that start with `into`.
+pub const CONSUMERS: Names = Names(&["unwrap expect unwrap_or unwrap_or_else unwrap_or_default try_into"]);
 
 /// Methods whose receiver must have the type of their argument.
 pub const JOINS_RECEIVER: Names = Names(&["unwrap_or unwrap_or_else or or_else"]);
@@ -232,6 +237,10 @@ pub const MATRIX_READERS: Names = Names(&["norm norm_squared magnitude magnitude
 pub const MATRIX_WRITERS: Names = Names(&["copy_from tr_copy_from set_row set_column set_diagonal fill_row fill_column
     fill_diagonal swap_rows swap_columns add_assign sub_assign component_mul_assign add_scalar_mut scale_mut unscale_mut
     neg_mut normalize_mut set_magnitude transpose_mut axpy ger gemv gemm assign scaled_add"]);
+
+/// Methods that `interop` replaces, or lifts the receiver of.
+pub const OWN_RULES: Names =
+    Names(&["scaled_axis slerp lerp symmetric_eigen polar svd symmetric_eigenvalues singular_values solve"]);
 
 pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr svd"]);
 

@@ -285,3 +285,7 @@ pub fn as_block(expr: &mut Expr) -> &mut Block {
         _ => unreachable!("it has just been made a block"),
     }
 }
+
+pub fn has_unsafe(tokens: impl ToTokens) -> bool {
+    idents(tokens).any(|word| word == "unsafe")
+}

@@ -12,7 +12,9 @@ mod effects;
 mod forms;
 mod guard;
 mod opaque;
+mod reach;
 mod syntax;
+mod unsafety;
 mod untaken;
 
 /// The stored columns of each row.

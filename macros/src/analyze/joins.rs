@@ -35,7 +35,9 @@ pub fn outcomes(expr: &Expr) -> Vec<&Expr> {
             of_block(&branch.then_branch).into_iter().chain(other).collect()
         }
         Expr::Match(branch) => branch.arms.iter().flat_map(|arm| outcomes(&arm.body)).collect(),
-        Expr::Block(block) => of_block(&block.block),
+        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            of_block(block)
+        }
         _ => vec![expr],
     }
 }

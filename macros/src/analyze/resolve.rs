@@ -5,10 +5,11 @@ use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
 
 use super::joins::outcomes;
+use super::variables::is_copy_type;
 use super::{Origin, Variable, VariableId, Variables, is_discrete_type};
 use crate::known;
 use crate::normalize::Function;
-use crate::syntax::{as_ident, bindings, called_macro, idents, is_test, last_name};
+use crate::syntax::{as_ident, bindings, called_macro, format_holes, idents, is_test, last_name};
 
 pub fn resolve(function: &Function) -> Variables {
     let mut resolver = Resolver::default();
@@ -20,6 +21,7 @@ pub fn resolve(function: &Function) -> Variables {
             || (has_lifetime && matches!(pattern, Pat::Ident(name) if name.mutability.is_some()));
         resolver.declare(pattern, Origin::Parameter, |variable| {
             (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
+            variable.is_copy = is_copy_type(ty);
         });
     }
     resolver.visit_expr(&function.body);
@@ -64,6 +66,7 @@ impl Resolver {
                 describe(&mut variable);
                 if let Pat::Type(typed) = pattern {
                     variable.discrete |= is_discrete_type(&typed.ty);
+                    variable.is_copy |= is_copy_type(&typed.ty);
                     variable.alias |= idents(&typed.ty).any(|word| word == "mut");
                 }
                 self.variables.all.push(variable);
@@ -181,14 +184,27 @@ impl Visit<'_> for Resolver {
         if origin == Origin::Let
             && let Some(variable) = self.variables.all.get_mut(first)
         {
+            variable.is_copy |= matches!(whole, Pat::Ident(name) if name.by_ref.is_none())
+                && matches!(*init.expr, Expr::Lit(_) | Expr::Index(_));
             variable.tested = outcomes(&init.expr).into_iter().any(is_test);
             self.renamings.extend(self.variables.id_of(&init.expr).map(|old| [first, old]));
         }
     }
 
+    fn visit_lit_str(&mut self, text: &syn::LitStr) {
+        let text = text.value();
+        let is_named = |name: &str| format_holes(&text).any(|hole| hole == name);
+        self.in_scope
+            .iter()
+            .filter(|(name, _)| is_named(name))
+            .for_each(|&(_, id)| self.variables.all[id].last_use = None);
+    }
+
     fn visit_macro(&mut self, mac: &syn::Macro) {
         let named: Vec<_> = idents(&mac.tokens).filter_map(|name| self.look_up(&name)).collect();
-        named.iter().for_each(|&id| self.variables.all[id].in_unknown_macro = true);
+        for &id in &named {
+            (self.variables.all[id].in_unknown_macro, self.variables.all[id].last_use) = (true, None);
+        }
         self.variables.of_macro.insert(mac, named);
     }
 
@@ -199,6 +215,7 @@ impl Visit<'_> for Resolver {
                     && let Some(id) = self.look_up(name)
                 {
                     self.variables.of_name.insert(name, id);
+                    self.variables.all[id].last_use = Some(expr);
                 }
             }
             Expr::Let(test) => {

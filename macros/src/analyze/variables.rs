@@ -33,6 +33,10 @@ pub struct Variable {
     pub mutable: bool,
     /// It surely holds no float.
     pub discrete: bool,
+    /// Its type is surely `Copy`.
+    pub is_copy: bool,
+    /// The last expression that names it.
+    pub last_use: Option<*const Expr>,
     /// It may hold a `&mut`.
     pub alias: bool,
     /// The variables that such a `&mut` may point into in the end. With none, it points out of the function.
@@ -84,6 +88,17 @@ pub fn is_discrete_type(ty: &Type) -> bool {
         _ => true,
     };
     tokens.iter().enumerate().all(is_discrete) && !matches!(ty, Type::Infer(_))
+}
+
+pub(super) fn is_copy_type(ty: &Type) -> bool {
+    match ty {
+        Type::Reference(reference) => reference.mutability.is_none(),
+        Type::Path(path) => {
+            let name = last_name(&path.path);
+            known::FLOATS.has(&name) || known::DISCRETE_TYPES.has(&name) && name != "String"
+        }
+        _ => false,
+    }
 }
 
 impl Variables {

@@ -14,6 +14,7 @@ use crate::arrays;
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups};
+use crate::syntax::has_unsafe;
 use crate::twin::Source;
 
 /// `entry` holds the options of `#[sparse_jacobian]`, and `helper` those of `#[differentiable]`.
@@ -52,9 +53,15 @@ pub fn function(
             "__sj_twin",
             match options.slopes.is_empty() {
                 true => twin_function(&source, context, &mut lookups, errors),
-                false => {
-                    slopes::twin(&item.sig, &options.slopes, quote!(#name), context, &mut lookups, errors)
-                }
+                false => slopes::twin(
+                    &item.sig,
+                    &item.block,
+                    &options.slopes,
+                    quote!(#name),
+                    context,
+                    &mut lookups,
+                    errors,
+                ),
             },
         );
     }
@@ -82,13 +89,12 @@ pub fn function(
         return stub(visibility, marker, context, errors);
     }
     let declaration = declare_marker(visibility, marker, entry.is_some().then_some(name));
+    let kind = if has_unsafe(&item.block) { "unsafe_function_twin" } else { "function_twin" };
     let carrier = match renamed {
-        Some(other) => {
-            [renamed_carrier(visibility, item, other), carrier(visibility, other, "function_twin", context)]
-                .into_iter()
-                .collect()
-        }
-        None => carrier(visibility, name, "function_twin", context),
+        Some(other) => [renamed_carrier(visibility, item, other), carrier(visibility, other, kind, context)]
+            .into_iter()
+            .collect(),
+        None => carrier(visibility, name, kind, context),
     };
     let items = hidden(quote!(#items impl<__SjM: __sj::Mode> #marker<__SjM> { #twins }), lookups, context);
     quote!(#declaration #carrier #items)
@@ -135,7 +141,7 @@ fn renamed_carrier(visibility: &Visibility, item: &ItemFn, other: &Ident) -> Tok
         #[doc(hidden)] #allow #export
         macro_rules! #unique {
             ([[$($modules:tt)*] [$($entry:tt)*]] $($others:tt)*) => { $($modules)* #other $($entry)* };
-            ([] [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
+            ($other:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
         }
         #[doc(hidden)] #allow #visibility use #unique as #name;
     }

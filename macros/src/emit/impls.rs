@@ -16,7 +16,7 @@ use super::signature::{
     can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
 };
 use super::twin_type::TwinMethod;
-use super::views::{constant_twin, has_constant_twin, view_method};
+use super::views::{constant_twin, has_constant_twin, receiver_gate, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
 use crate::arrays;
@@ -52,7 +52,7 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
 
     let block = Block { item: item.clone(), context: &context };
     let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), TokenStream::new());
-    let (mut on_twin, mut in_trait) = (Vec::new(), Vec::new());
+    let (mut on_twin, mut in_trait, mut gates) = (Vec::new(), Vec::new(), TokenStream::new());
     for (method, [entry, helper]) in methods(&block.item).zip(options) {
         items.extend(entry.iter().chain(&helper).filter_map(Options::mention));
         let slopes = helper.map(|options| options.slopes).unwrap_or_default();
@@ -71,6 +71,11 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
                 super::traits::twin_method(&method.sig, Some(&method.block), &context, errors),
             ));
         }
+        if item.trait_.is_none()
+            && let Some(gate) = receiver_gate(&method.sig)
+        {
+            gates.extend(quote!(#cfg #gate));
+        }
         if entry.is_none() && can_take_active(&method.sig) && slopes.is_empty() {
             // The method may only ever be called on constants.
             let mut if_called = Errors::default();
@@ -80,6 +85,10 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
         }
     }
     item.items.extend(in_trait.into_iter().map(|(cfg, twin)| ImplItem::Verbatim(quote!(#cfg #twin))));
+    if !gates.is_empty() {
+        let ((generics, _, bounds), owner) = (item.generics.split_for_impl(), &item.self_ty);
+        items.extend(quote!(impl #generics #owner #bounds { #gates }));
+    }
     let (declaration, extension) = block.extension(&on_twin).unwrap_or_default();
     markers.extend(declaration);
     items.extend(block.on_twin_type(&on_twin, TokenStream::new(), extension, &mut lookups));
@@ -120,7 +129,15 @@ impl Block<'_> {
     ) -> (Signature, TokenStream) {
         let (name, roles) = (&method.sig.ident, helper_roles(&method.sig, receiver));
         if !slopes.is_empty() {
-            return slopes::twin(&method.sig, slopes, quote!(Self::#name), self.context, lookups, errors);
+            return slopes::twin(
+                &method.sig,
+                &method.block,
+                slopes,
+                quote!(Self::#name),
+                self.context,
+                lookups,
+                errors,
+            );
         }
         let source = Source::new(&method.sig, &method.block, &roles);
         twin_function(&source, self.context, lookups, errors)

@@ -9,11 +9,12 @@ use super::signature::twin_signature;
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::rewrite::{Context, Lookups};
-use crate::syntax::prefixed;
+use crate::syntax::{has_unsafe, prefixed};
 
 /// `plain` is the path of the user's function. An argument with no slope stays a plain one.
 pub fn twin(
     plain_signature: &Signature,
+    plain_body: &syn::Block,
     slopes: &[(Ident, Expr)],
     plain: TokenStream,
     context: &Context,
@@ -79,7 +80,11 @@ pub fn twin(
     if matches!(plain_signature.safety, syn::Safety::Unsafe(_)) {
         call = quote!(unsafe { #call });
     }
+    // An arm that is not taken needs only the arguments that the result depends on.
+    let untaken = (has_unsafe(plain_body) || slopes.iter().any(|(_, slope)| has_unsafe(slope)))
+        .then(|| quote!(if !<__SjM as __sj::Mode>::is_taken() { return __sj::unevaluated([#(#sloped),*]); }));
     let body = quote!({
+        #untaken
         #(let (#active, #sloped) = (#sloped, __sj::peek(#sloped));)*
         let __sj_terms = [#(#terms),*];
         __sj::Active::with_slopes(#call, __sj_terms)

@@ -7,7 +7,7 @@ use syn::{Path, Signature};
 
 use super::impls::Block;
 use super::signature::{forwarded, inline, with_mode};
-use super::views::{builder_view, by_value_view};
+use super::views::{builder_view, by_value_view, receiver_gate};
 use crate::known;
 use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::{idents, is_capitalized, last_name};
@@ -58,7 +58,8 @@ impl Block<'_> {
         lookups: &mut Lookups,
     ) -> TokenStream {
         let method = |TwinMethod { cfg, signature, body }: &TwinMethod| {
-            let (inline, view) = (inline(), by_value_view(signature).into_iter());
+            let (inline, view) =
+                (inline(), by_value_view(signature).into_iter().chain(receiver_gate(signature)));
             quote!(#cfg #inline pub #signature #body #(#cfg #view)*)
         };
         let builders = methods.iter().filter_map(|TwinMethod { cfg, signature, .. }| {

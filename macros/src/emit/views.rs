@@ -92,3 +92,16 @@ pub fn builder_view(signature: &Signature) -> Option<TokenStream> {
         pub fn #view<M: __sj::Mode>(&self) -> <Self as __sj::Lift<M>>::Lifted where Self: __sj::Lift<M> { <Self as __sj::Lift<M>>::lift(self) }
     })
 }
+
+/// Tells a fork whether a call of this method moves its receiver.
+pub fn receiver_gate(signature: &Signature) -> Option<TokenStream> {
+    let moved = match signature.receiver()?.kind {
+        syn::ReceiverKind::Value => quote!(Self),
+        syn::ReceiverKind::Reference(..) => quote!(()),
+        _ => return None,
+    };
+    let name = prefixed("__sj_gate_", &signature.ident);
+    Some(
+        quote!(#[doc(hidden)] #[inline(always)] pub fn #name(&self) -> __sj::Gate<#moved> { __sj::Gate::NEW }),
+    )
+}

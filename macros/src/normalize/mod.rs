@@ -31,6 +31,7 @@ pub struct Function {
     /// The receiver is the pattern `self`.
     pub parameters: Vec<(Pat, Type)>,
     pub output: ReturnType,
+    pub is_unsafe: bool,
     pub body: Box<Expr>,
 }
 
@@ -57,6 +58,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
         name: signature.ident,
         parameters: signature.inputs.into_iter().map(parameter).collect(),
         output: signature.output,
+        is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
         body: body.into(),
     }
 }

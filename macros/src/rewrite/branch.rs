@@ -52,7 +52,7 @@ impl Rewriter<'_> {
 
     /// Whether values decide the branch, and its arms and tests can be run more than once.
     fn is_fork(&self, expr: &Expr) -> bool {
-        let has_effect = |test: &Expr| self.has_effect(test);
+        let has_effect = |test: &Expr| self.has_effect(test) || self.may_be_unsafe(test);
         let is_borrowed =
             |block: &Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(Expr::Reference(_), None)));
         !diverges(expr)
@@ -83,7 +83,8 @@ impl Rewriter<'_> {
 
     fn if_arms(&mut self, branch: &mut ExprIf, lift: bool, fork: Option<&Ident>) {
         let mut initialized = HashSet::new();
-        self.arm(fork, &mut initialized, |this| {
+        let entry = self.unsafe_entry(&branch.then_branch);
+        self.arm(fork, entry, &mut initialized, |this| {
             match fork {
                 Some(fork) => this.steer_test(&mut branch.cond, fork),
                 None => this.expr(&mut branch.cond),
@@ -92,7 +93,8 @@ impl Rewriter<'_> {
             &mut branch.then_branch
         });
         if let Some((_, other)) = &mut branch.else_branch {
-            self.arm(fork, &mut initialized, |this| {
+            let entry = self.unsafe_entry(as_block(other));
+            self.arm(fork, entry, &mut initialized, |this| {
                 this.block(as_block(other), lift);
                 as_block(other)
             });
@@ -111,7 +113,8 @@ impl Rewriter<'_> {
         }
         let mut initialized = HashSet::new();
         for arm in &mut branch.arms {
-            self.arm(fork, &mut initialized, |this| {
+            let entry = self.unsafe_entry(as_block(&mut arm.body));
+            self.arm(fork, entry, &mut initialized, |this| {
                 let lifts = this.declare(&arm.pat);
                 match (&mut arm.pat, fork) {
                     (Pat::Guard(guarded), Some(fork)) => this.steer_test(&mut guarded.guard, fork),
@@ -128,10 +131,13 @@ impl Rewriter<'_> {
         self.initialized.extend(initialized);
     }
 
-    /// Rewrites one arm. What it initializes goes to `initialized`, as its siblings must not see that.
+    /// Rewrites one arm, which in a fork starts with `entry`.
+    ///
+    /// What it initializes goes to `initialized`, as its siblings must not see that.
     fn arm<'b>(
         &mut self,
         fork: Option<&Ident>,
+        entry: TokenStream,
         initialized: &mut HashSet<usize>,
         rewrite: impl FnOnce(&mut Self) -> &'b mut Block,
     ) {
@@ -141,6 +147,7 @@ impl Rewriter<'_> {
             let frame = self.within(Frame::Arm { scope: None }, |this| block = Some(rewrite(this)));
             if let (Frame::Arm { scope }, Some(block)) = (frame, block) {
                 prepend(block, super::effect::declare_scope(scope));
+                prepend(block, entry);
             }
         } else {
             rewrite(self);

@@ -42,6 +42,7 @@ impl Rewriter<'_> {
         let has_effect = !is_twin_closure && !is_constructor && (unused || !changed.is_empty());
         let scope = has_effect.then(|| self.scope_of(&changed)).flatten();
 
+        let before = path.as_ref().filter(|_| !active).and_then(|path| self.before_plain_call(path));
         let mut callee = self.plain_callee(&call.func);
         match path {
             Some(path)
@@ -67,6 +68,10 @@ impl Rewriter<'_> {
         }
         for argument in &mut call.args {
             if active { self.argument(argument, &callee, Floats::Active) } else { self.expr(argument) }
+        }
+        if let Some(before) = before {
+            // As a block's last expression, the call would lose its temporaries early.
+            replace(expr, quote!(({ #before }, #expr).1));
         }
         if let Some(scope) = scope {
             let plain = quote!(#scope.may_change());
@@ -140,9 +145,7 @@ impl Rewriter<'_> {
                 .associated(path, &owner, &last.ident, item)
                 .unwrap_or_else(|| mapped.to_token_stream());
         }
-        if ["std", "core", "alloc"].iter().any(|name| path.segments[0].ident == name)
-            || self.context.is_generic(path)
-        {
+        if known::STANDARD_CRATES.has(&path.segments[0].ident) || self.context.is_generic(path) {
             return mapped.to_token_stream();
         }
         let mut marker = path.clone();

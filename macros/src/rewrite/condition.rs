@@ -14,8 +14,11 @@ use crate::syntax::{
     is_test, macro_name,
 };
 
+/// An `unsafe` block counts, as it leaves an arm that is not taken.
 fn jumps(expr: &Expr) -> bool {
-    contains(expr, |part| matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_)))
+    contains(expr, |part| {
+        matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) | Expr::Unsafe(_))
+    })
 }
 
 /// Whether this is a `return`, or a macro that may hide one.
@@ -122,8 +125,10 @@ impl Rewriter<'_> {
                 let inner = self.condition(inner);
                 quote!((!#inner))
             }
-            // The rest may run where the values do not lead, so it must not jump.
-            Expr::Binary(both) if is_logical(&both.op) && !jumps(&both.right) => {
+            // The rest may run where the values do not lead, so it must neither jump nor be unsafe.
+            Expr::Binary(both)
+                if is_logical(&both.op) && !jumps(&both.right) && !self.may_be_unsafe(&both.right) =>
+            {
                 let (goes_on, harmless) = (matches!(both.op, BinOp::And(_)), is_harmless(&both.right));
                 let has_effect = self.has_effect(&both.right);
                 let (first, mut rest, chain) =

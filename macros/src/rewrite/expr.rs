@@ -51,7 +51,11 @@ impl Rewriter<'_> {
 
     pub(super) fn expr(&mut self, expr: &mut Expr) {
         let joined_at = self.analysis.is_joined(expr).then(|| expr.span());
+        let gate = self.moved.remove(&std::ptr::from_ref(expr));
         self.by_kind(expr);
+        if let Some(gate) = gate {
+            replace(expr, super::moves::moved_or_cloned(&gate, expr));
+        }
         if let Some(span) = joined_at {
             let holder = self.holder();
             replace(
@@ -108,10 +112,7 @@ impl Rewriter<'_> {
                 self.pattern(&mut test.pat, active);
             }
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => self.jump(expr),
-            Expr::Unsafe(block) => {
-                self.require_taken();
-                self.block(&mut block.block, false);
-            }
+            Expr::Unsafe(block) => self.unsafe_block(&mut block.block),
             Expr::Async(_) | Expr::Const(_) => {}
             _ => visit_mut::visit_expr_mut(&mut Children(self), expr),
         }
@@ -180,7 +181,9 @@ impl Rewriter<'_> {
         let is_ignored = |input: &Pat| matches!(input, Pat::Type(typed) if bindings(&typed.pat).is_empty());
         let inputs: Vec<bool> =
             closure.inputs.iter().map(|input| is_active(input) || (active && is_ignored(input))).collect();
+        let entry = self.may_be_unsafe(&closure.body).then(|| quote!(__sj::Scope::<__SjM>::require_taken();));
         self.function_body(closure.inputs.iter(), as_block(&mut closure.body), active);
+        prepend(as_block(&mut closure.body), entry.unwrap_or_default());
         for (input, active) in closure.inputs.iter_mut().zip(inputs) {
             if let (Pat::Type(typed), true) = (&mut *input, active) {
                 *typed.ty = self.types().floats(floats).twin(&typed.ty);

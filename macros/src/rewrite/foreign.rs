@@ -65,6 +65,11 @@ pub fn only_reads(name: &Ident) -> bool {
     known::MATRIX_READERS.has(name) || lends_part(name)
 }
 
+/// Whether the receiver of `call` may be replaced by one with a rule of its own.
+pub fn has_own_rule(call: &ExprMethodCall) -> bool {
+    known::OWN_RULES.has(&call.method) || known::MATRIX_WRITERS.has(&call.method)
+}
+
 /// Lifts the constant matrix in a rewritten `matrix.lu().unwrap()`, as its factors cannot be lifted.
 pub fn lift_factored(factors: &mut Expr) {
     match factors {

@@ -6,13 +6,16 @@ use syn::{Expr, Ident};
 
 use super::{Rewriter, replace};
 use crate::known;
-use crate::syntax::{METAVARIABLE, as_block, called_macro, last_name, map_groups};
+use crate::syntax::{METAVARIABLE, as_block, called_macro, has_unsafe, last_name, macro_name, map_groups};
 
 impl Rewriter<'_> {
     /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
     pub(super) fn macro_call(&mut self, expr: &mut Expr, lift: bool, unused: bool) {
         let has_effect =
             matches!(expr, Expr::Call(call) if call.args.iter().any(|part| self.has_effect(part)));
+        let is_unopened = macro_name(expr)
+            .is_some_and(|name| !self.local_macros.iter().any(|local| *local == name))
+            && !matches!(expr, Expr::Call(call) if call.args.iter().any(has_unsafe));
         let mac = match expr {
             Expr::Macro(unopened) => unopened.mac.clone(),
             Expr::Call(call) => {
@@ -84,6 +87,10 @@ impl Rewriter<'_> {
         } else {
             let is_known =
                 known::PURE_MACROS.has(&name) || self.local_macros.iter().any(|local| *local == name);
+            if self.hides_unsafe(&mac) && !unused && is_unopened {
+                let leave = self.leave_untaken(true);
+                return replace(expr, quote!({ #leave #mac }));
+            }
             if !is_known && (unused || name.starts_with("write") || name == "dbg") {
                 self.require_taken();
             }
@@ -102,7 +109,7 @@ impl Rewriter<'_> {
             let Expr::Closure(rule) = rule else { continue };
             let block = as_block(&mut rule.body);
             let declares = matches!(block.stmts.last(), Some(syn::Stmt::Local(_) | syn::Stmt::Item(_)));
-            self.function_body(std::iter::empty(), block, false);
+            self.in_rule(|this| this.function_body(std::iter::empty(), block, false));
             let stmts = &block.stmts;
             let body = if stmts.len() == 1 || declares { quote!(#(#stmts)*) } else { quote!({ #(#stmts)* }) };
             let body = map_groups(body, &restore_metavariables);

@@ -41,9 +41,8 @@ impl Rewriter<'_> {
         let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
         let is_sure = call.args.iter().any(|argument| self.analysis.is_sure(argument));
         let may_bind = active_receiver && nested::may_bind(&name);
-        let needs_view = (active_arguments || may_bind)
-            && (!is_standard || name == "scale" || name == "get")
-            && self.may_be_constant_model(&call.receiver);
+        let needs_view = self.needs_view(call, unused);
+        let gate = self.take_receiver_gate(call);
 
         if name == "iter" && self.analysis.is_joined(&call.receiver) {
             let (holder, receiver) = (self.holder(), &mut *call.receiver);
@@ -78,6 +77,8 @@ impl Rewriter<'_> {
             let ruled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0);
             replace(receiver, ruled);
         }
+        let receiver = receiver.clone();
+        gate.iter().for_each(|gate| super::moves::call_on_either(gate, expr));
         if let Some(scope) = scope {
             let is_read_if = [
                 foreign::only_reads(&name).then(|| quote!(is_matrix)),
@@ -96,6 +97,15 @@ impl Rewriter<'_> {
             let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous;
             self.only_if(allowed, expr, unused || is_unit);
         }
+    }
+
+    /// Whether the call goes through a view, which only borrows the receiver.
+    pub(super) fn needs_view(&self, call: &ExprMethodCall, unused: bool) -> bool {
+        let name = &call.method;
+        let may_bind = self.analysis.is_active(&call.receiver) && nested::may_bind(name);
+        (may_bind || call.args.iter().any(|argument| self.analysis.is_active(argument)))
+            && (!is_standard(call, unused) || name == "scale" || name == "get")
+            && self.may_be_constant_model(&call.receiver)
     }
 
     fn needs_lifted_receiver(&self, call: &ExprMethodCall) -> bool {

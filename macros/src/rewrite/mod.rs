@@ -20,6 +20,7 @@ mod shared_vectors;
 mod statement;
 mod steer;
 mod types;
+mod unsafety;
 mod value;
 
 use std::collections::{HashMap, HashSet};
@@ -92,6 +93,8 @@ pub fn rewrite(
         answer: None,
         tests: HashSet::new(),
         shared_results: HashSet::new(),
+        moved: HashMap::new(),
+        unsafety: unsafety::Unsafety::of(&function.body, function.is_unsafe),
     };
     let answer = rewriter.answer(function);
     rewriter.find_shared_results(function);
@@ -134,6 +137,9 @@ struct Rewriter<'a> {
     tests: HashSet<*const Expr>,
     /// The variables that arms return as the function's result.
     shared_results: HashSet<*const Expr>,
+    /// The places that an arm may move, each with the gate that can hand out a clone in its stead.
+    moved: HashMap<*const Expr, Ident>,
+    unsafety: unsafety::Unsafety,
 }
 
 enum Frame {

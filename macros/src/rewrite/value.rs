@@ -135,9 +135,12 @@ impl Rewriter<'_> {
             && !matches!(argument, Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_));
         // An integer literal in a tuple would have no type yet when the tuple is lifted as a whole.
         let has_integer = matches!(argument, Expr::Tuple(tuple) if tuple.elems.iter().any(|item| self.analysis.variables.is_discrete(item)));
+        let place = (may_reborrow && self.moved.contains_key(&std::ptr::from_ref(argument)))
+            .then(|| argument.clone());
         self.lifted_if(has_integer, argument);
         let value = if may_reborrow {
-            quote_spanned!(span=> __sj::Slot::of(&#argument).take(#argument))
+            let place = place.as_ref().unwrap_or(argument);
+            quote_spanned!(span=> __sj::Slot::of(&#place).take(#argument))
         } else {
             argument.to_token_stream()
         };

@@ -11,9 +11,14 @@ use super::{CURRENT, Recording, Site, current};
 use crate::run::{OnExit, silence_panics_while};
 
 /// Untaken arms within untaken arms.
-const MAX_DEPTH: usize = 32;
-/// The same, for one branch in a recursive function.
-const MAX_RECURSION: usize = 2;
+const MAX_DEPTH: usize = 1024;
+/// The same for one branch in a function whose recursion only values end, and for nested derivatives.
+const SHALLOW_RECURSION: usize = 2;
+/// Recursion counts as such if it goes beyond any of these: in levels, in attempts below one arm and in a whole run.
+const MAX_RECURSION: usize = 256;
+const MAX_DEEP_ATTEMPTS: [usize; 2] = [1 << 12, 1 << 22];
+/// The stack that the calls in an untaken arm may take, in bytes. A thread has two megabytes by default.
+const STACK: usize = 1 << 20;
 /// A branch is given up after this many failures, once restarts have cost [`RESTART_BUDGET`].
 const MAX_FAILURES: usize = 4;
 /// In nodes and attempts.
@@ -49,6 +54,12 @@ pub(crate) struct Attempts {
     made: usize,
     running: Vec<Attempt>,
     fuel: usize,
+    /// Where the stack stood when the outermost attempt began.
+    stack: usize,
+    /// The attempts beyond [`SHALLOW_RECURSION`], since then and in all.
+    deep: [usize; 2],
+    /// Whether this run has added to `shallow`, and so must start again.
+    went_too_deep: bool,
     /// The first attempt that was not harmless.
     pub(super) first_risk: Option<Site>,
     /// The innermost attempt that was running when unwinding began.
@@ -58,6 +69,8 @@ pub(crate) struct Attempts {
     skipped: Vec<usize>,
     failures: BTreeMap<Site, usize>,
     given_up: Vec<Site>,
+    /// The branches that are followed only to [`SHALLOW_RECURSION`].
+    shallow: Vec<Site>,
     wasted: usize,
 }
 
@@ -69,17 +82,18 @@ impl Attempts {
     /// Whether to run an untaken arm of the branch at `site`. A `harmless` one cannot panic.
     pub(crate) fn begin(&mut self, site: Site, harmless: bool) -> bool {
         self.made += 1;
+        let levels = self.running.iter().filter(|outer| outer.site == site).count();
         let refused = self.arms == Arms::Taken
             || (cfg!(panic = "abort") && !harmless)
             || self.running.len() >= MAX_DEPTH
-            || self.running.iter().filter(|outer| outer.site == site).count() >= MAX_RECURSION
+            || (levels >= SHALLOW_RECURSION && !self.may_recurse(site, levels))
             || self.skipped.binary_search(&self.made).is_ok()
             || self.given_up.contains(&site);
         if refused {
             return false;
         }
         if self.running.is_empty() {
-            self.fuel = FUEL;
+            (self.fuel, self.stack, self.deep[0]) = (FUEL, stack_position(), 0);
         }
         if cfg!(panic = "unwind") {
             silence_panics_while(is_speculating);
@@ -87,6 +101,22 @@ impl Attempts {
         self.first_risk = self.first_risk.or((!harmless).then_some(site));
         self.running.push(Attempt { ordinal: self.made, site });
         true
+    }
+
+    /// Whether to go beyond this many `levels`. Past a limit, the running arm is abandoned at its next test.
+    fn may_recurse(&mut self, site: Site, levels: usize) -> bool {
+        if self.shallow.contains(&site) {
+            return false;
+        }
+        self.deep = self.deep.map(|count| count + 1);
+        let is_too_deep = levels >= MAX_RECURSION
+            || self.deep.iter().zip(MAX_DEEP_ATTEMPTS).any(|(&count, most)| count > most)
+            || self.stack.abs_diff(stack_position()) > STACK / 2;
+        if is_too_deep {
+            self.shallow.push(site);
+            (self.went_too_deep, self.fuel) = (true, 0);
+        }
+        !is_too_deep
     }
 
     /// Ends the latest attempt, and returns it so that it can be [resumed](Self::resume).
@@ -110,6 +140,10 @@ impl Attempts {
     pub(super) fn after_failure(mut self, nodes: usize) -> Option<Self> {
         let Attempt { ordinal, site } = self.failed.take()?;
         self.wasted += nodes + self.made;
+        self.deep = [0; 2];
+        if std::mem::take(&mut self.went_too_deep) {
+            return Some(Self { made: 0, running: Vec::new(), skipped: Vec::new(), ..self });
+        }
         let failures = self.failures.entry(site).or_default();
         *failures += 1;
         // Leaving an attempt out renumbers those after it.
@@ -123,11 +157,16 @@ impl Attempts {
     }
 }
 
-/// Abandons an untaken arm that has run too long, for it might never end.
+#[inline(always)]
+fn stack_position() -> usize {
+    std::ptr::from_ref(std::hint::black_box(&mut 0_u8)).addr()
+}
+
+/// Abandons an untaken arm that has run too long or too deep, for it might never end.
 pub(crate) fn spend(cost: usize) {
     let is_spent = current(|Recording { attempts, .. }| {
         attempts.fuel = attempts.fuel.saturating_sub(cost);
-        attempts.fuel == 0 && attempts.any_running()
+        attempts.any_running() && (attempts.fuel == 0 || attempts.stack.abs_diff(stack_position()) > STACK)
     });
     if is_spent {
         abandon();
@@ -155,7 +194,7 @@ pub(crate) fn nested_in<R>(is_taken: bool, work: impl FnOnce() -> R) -> R {
     }
 
     let outer = LEVELS.get();
-    if outer >= MAX_RECURSION {
+    if outer >= SHALLOW_RECURSION {
         abandon();
     }
     LEVELS.set(outer + usize::from(outer > 0 || !is_taken));

@@ -1,6 +1,8 @@
 //! Lets a fork's arms move variables.
 
 use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// Tells whether a variable that an arm may move can be used in another round.
 ///
@@ -9,6 +11,8 @@ use std::marker::PhantomData;
 pub struct Gate<T>(PhantomData<fn() -> T>);
 
 impl<T> Gate<T> {
+    pub const NEW: Self = Self(PhantomData);
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(_: &T) -> Self {
         Self(PhantomData)
@@ -29,7 +33,7 @@ impl<T: Copy> Gate<T> {
         Gate(PhantomData)
     }
 
-    /// For a field, which can be moved only out of a variable that can.
+    /// The other gate counts only where this one is not open: a field moves only out of a variable that can.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn or<U>(self, _field: Gate<U>) -> Self {
         self
@@ -41,30 +45,106 @@ impl<T: Copy> Gate<T> {
     }
 }
 
+impl<T: Clone> Gate<T> {
+    /// For a use that can take a clone.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn cloned(self) -> Gate<Cloned> {
+        Gate(PhantomData)
+    }
+}
+
+macro_rules! counted {
+    ($($pointer:ident),*) => {$(
+        impl<T: ?Sized> Gate<$pointer<T>> {
+            /// A clone of this would show in its count.
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn uncounted(self) -> Gate<Unknown> {
+                Gate(PhantomData)
+            }
+        }
+    )*};
+}
+
+counted!(Rc, Arc);
+
+/// Stands for a value that each round takes a clone of.
+pub struct Cloned;
+
+/// Stands for a receiver that a method may move.
+pub struct Unknown;
+
+impl Gate<Cloned> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn moved(self) -> Cloning {
+        Cloning
+    }
+}
+
+/// The variable is not moved.
 #[derive(Clone, Copy)]
 pub struct Open;
 
+/// The variable is moved.
 #[derive(Clone, Copy)]
 pub struct Shut;
 
-impl Open {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn is_open(self) -> bool {
-        true
-    }
+/// A clone of the variable is moved.
+#[derive(Clone, Copy)]
+pub struct Cloning;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn pass(self) {}
+/// A use is `if gate.clones() { gate.to_clone(); gate.clone_of(&v) } else { gate.to_original(); v }`.
+/// The call on the side that is not taken never returns, so the borrow checker sees only the other.
+macro_rules! gates {
+    ($($gate:ident: $is_open:literal $pass:tt, $clones:literal $to_clone:tt $to_original:tt;)*) => {$(
+        impl $gate {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn is_open(self) -> bool {
+                $is_open
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn clones(self) -> bool {
+                $clones
+            }
+
+            gates!(@way pass $pass);
+            gates!(@way to_clone $to_clone);
+            gates!(@way to_original $to_original);
+        }
+    )*};
+    (@way $name:ident ()) => {
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        pub fn $name(self) {}
+    };
+    (@way $name:ident !) => {
+        pub fn $name(self) -> ! {
+            unreachable!("the twin asks a gate before it goes this way")
+        }
+    };
+}
+
+gates! {
+    Open: true (), false ! ();
+    Shut: false !, false ! ();
+    Cloning: true (), true () !;
+}
+
+impl Open {
+    pub fn clone_of<T>(self, _: &T) -> T {
+        self.to_clone()
+    }
 }
 
 impl Shut {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn is_open(self) -> bool {
-        false
+    pub fn clone_of<T>(self, _: &T) -> T {
+        self.to_clone()
     }
+}
 
-    pub fn pass(self) -> ! {
-        unreachable!("a fork with a shut gate has one round")
+impl Cloning {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn clone_of<T: Clone>(self, value: &T) -> T {
+        value.clone()
     }
 }
 
@@ -74,6 +154,16 @@ pub mod fallbacks {
     pub trait MovesForGood: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn copied(self) -> Self {
+            self
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn uncounted(self) -> Self {
+            self
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn cloned(self) -> Self {
             self
         }
 

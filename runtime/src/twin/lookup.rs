@@ -18,6 +18,14 @@ macro_rules! __function_twin {
     ($renamed:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
 }
 
+/// For a function with an `unsafe` block. A caller of the plain function asks it for the check to put first.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __unsafe_function_twin {
+    ([unsafe $($check:tt)*] $($others:tt)*) => { $($check)* };
+    ($renamed:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
+}
+
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __type_twin {

@@ -39,7 +39,7 @@ pub(crate) use foreign::foreign_twins;
 pub use foreign::{Entries, Entry, Terms, blank, holder};
 pub use fork::{Fork, Returns, Yield};
 pub use frozen::freeze;
-pub use gate::Gate;
+pub use gate::{Gate, Unknown};
 pub use held::joined;
 pub use leaves::{Leaves, Walk};
 pub(crate) use lift::lift_slice_into;
@@ -48,7 +48,7 @@ pub use lookup::{Associated, Peel};
 pub use operator::{Compound, compare, negate, op};
 pub(crate) use types::tuple_types;
 pub use types::{Has, Id, Twin, TwinOf, Twinned};
-pub use value::{Builtin, cast, item, peek, receiver, value};
+pub use value::{Builtin, cast, item, peek, receiver, unevaluated, value};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
@@ -59,7 +59,8 @@ pub use crate::plan::{Carried, Given, Nested, nested};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
     __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
-    __type_twin as type_twin, __with_matrices as with_matrices,
+    __type_twin as type_twin, __unsafe_function_twin as unsafe_function_twin,
+    __with_matrices as with_matrices,
 };
 
 /// The last rule of each chain. Twins import them all.
