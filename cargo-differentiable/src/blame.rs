@@ -2,6 +2,7 @@
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
+use crate::compiler::Failure;
 use crate::item::{Id, Item, Kind};
 use crate::marks::{Marks, State};
 use crate::sources::{Place, Rendered};
@@ -50,10 +51,17 @@ pub fn mentions(error: &Diagnostic, item: &Item) -> bool {
 }
 
 /// The error in one line, with the line of the source that it points at.
-pub fn reason(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> String {
+pub fn reason(
+    error: Option<&Diagnostic>,
+    failure: &Failure,
+    marks: &Marks<'_>,
+    rendered: &Rendered<'_>,
+) -> String {
+    let mut reason = failure.flags.as_ref().map(|flags| format!("with {flags}: ")).unwrap_or_default();
+    let Some(error) = error else { return reason + "rustc fails with no message" };
     let primary = error.spans.iter().find(|span| span.is_primary);
     let label = primary.and_then(|span| span.label.as_ref()).filter(|_| error.message.len() < 30);
-    let mut reason = error.message.lines().next().unwrap_or_default().to_owned();
+    reason.extend(error.message.lines().next());
     reason.extend(label.map(|label| format!(": {label}")));
     let place = places(primary, rendered).into_iter().next().filter(|place| !place.is_inserted);
     reason.extend(place.map(|place| format!(" (at {})", marks.sources.location(place.file, place.offset))));

@@ -27,6 +27,7 @@ pub enum Given {
     Differentiable,
     /// `#[sparse_jacobian]` alone.
     Entry,
+    /// `#[differentiable(skip)]`, or a module of tests.
     Skip,
 }
 
@@ -67,6 +68,18 @@ impl Item {
 
     pub fn is_function(&self) -> bool {
         matches!(self.kind, Kind::Function | Kind::Method)
+    }
+
+    /// Whether it names `other`, or `other` is an operator or the like of a type that it names.
+    pub fn may_use(&self, other: &Item, items: &[Item]) -> bool {
+        let own_block = self.block.map(|block| &items[block]);
+        let names = |name: &str| {
+            self.words().chain(own_block.into_iter().flat_map(Item::words)).any(|word| word == name)
+        };
+        match (other.kind, &other.of_trait) {
+            (Kind::Impl, None) => false,
+            _ => names(&other.name),
+        }
     }
 
     /// How a report names it.

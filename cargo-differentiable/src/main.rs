@@ -50,7 +50,7 @@ fn mark(options: &Options) -> Result<()> {
     let sources = Sources::read(&package, compiler.copy())?;
     // A `#[sparse_jacobian]` function may fail only because its helpers have no marks yet.
     if let Some(failure) = &failure
-        && sources.items.iter().all(|item| item.given == Given::Nothing)
+        && sources.items.iter().all(|item| matches!(item.given, Given::Nothing | Given::Skip))
     {
         bail!("{}", failure.refusal(&package));
     }
@@ -58,7 +58,10 @@ fn mark(options: &Options) -> Result<()> {
     let compiled = compiler.compiled_items(&sources)?;
     let selection = select::select(&sources, &compiled, &options.only)?;
     let mut marks = Marks::new(&sources, &selection);
-    settle::settle(&mut marks, &mut compiler, failure.as_ref())?;
+    let outcome = settle::settle(&mut marks, &mut compiler, failure.is_none());
+    // The list also explains a `#[sparse_jacobian]` function that still does not build.
+    report::list(&marks, &selection, options.dry_run);
+    outcome?;
 
     let changed = if options.dry_run { 0 } else { sources.save(&marks.insertions(&package.library))? };
     report::summary(&package, &marks, &selection, changed, options.dry_run);

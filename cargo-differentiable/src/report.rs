@@ -16,9 +16,9 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Lists each item that was left without a twin, and says what was done.
-pub fn summary(package: &Package, marks: &Marks<'_>, choices: &[Choice], changed: usize, is_dry_run: bool) {
-    let (items, mut left) = (marks.items(), 0);
+/// Lists each item that was left without a twin, and in a dry run also those that get one.
+pub fn list(marks: &Marks<'_>, choices: &[Choice], is_dry_run: bool) {
+    let items = marks.items();
     for (id, item) in items.iter().enumerate() {
         let (label, reason) = match (&marks.states[id], choices[id]) {
             (State::Refused(reason), _) => ("no twin", reason.as_str()),
@@ -27,20 +27,27 @@ pub fn summary(package: &Package, marks: &Marks<'_>, choices: &[Choice], changed
                 "it is large, and no function stores an unknown in it; mark it by hand if yours does",
             ),
             (_, Choice::Outside) if item.block.is_none() => {
-                ("no twin", "its file is outside the package's folder; mark it by hand")
+                ("outside", "its file is outside the package's folder; mark it by hand")
             }
             _ if is_dry_run && marks.is_on(id) => ("to mark", ""),
             _ => continue,
         };
-        left += usize::from(label == "no twin");
+
         let location = marks.sources.location(item.file, item.keyword);
         let reason = if reason.is_empty() { String::new() } else { format!("\n    {reason}") };
         _ = writeln!(std::io::stdout(), "{label}: {} ({location}){reason}", item.title(items));
     }
+}
+
+pub fn summary(package: &Package, marks: &Marks<'_>, choices: &[Choice], changed: usize, is_dry_run: bool) {
+    let left = marks.states.iter().filter(|state| matches!(state, State::Refused(_))).count();
     let hidden = choices.iter().filter(|&&choice| choice == Choice::NotCompiled).count();
     if hidden > 0 {
-        let remedy = "name the `--features` that turn them on to mark them";
-        progress("Note", format!("left {} that `cfg` turns off; {remedy}", counted(hidden, "item")));
+        let items = counted(hidden, "item");
+        progress(
+            "Note",
+            format!("left {items} that only other features or targets compile; see `--features`"),
+        );
     }
     let (marked, name) = (counted(marks.on().count(), "item"), &package.name);
     let left = format!("{left} cannot have a twin");

@@ -190,6 +190,12 @@ impl<'a> Parts<'a> {
     }
 
     fn given(&self) -> Option<Given> {
+        let is_for_tests = |attribute: &Words| *attribute == ["cfg", "(", "test", ")"];
+        if self.head.first().is_some_and(|keyword| is(keyword, "mod"))
+            && self.attributes.iter().any(is_for_tests)
+        {
+            return Some(Given::Skip);
+        }
         let is_ours =
             |attribute: &&Words| !["doc", "cfg"].contains(&attribute.first().map_or("", String::as_str));
         let has = |name: &str| {

@@ -1,6 +1,6 @@
 //! Takes marks off until the crate builds.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use cargo_metadata::diagnostic::Diagnostic;
@@ -12,42 +12,44 @@ use crate::marks::{Marks, State};
 use crate::report::{counted, progress};
 use crate::sources::Rendered;
 
-/// `before` is how the crate failed without the marks, if it did.
-///
-/// An item may be refused only because another was still marked. So each pass tries the refused ones again,
-/// until one adds nothing. A second run of the command is one more such pass.
-pub fn settle(marks: &mut Marks<'_>, compiler: &mut Compiler<'_>, before: Option<&Failure>) -> Result<()> {
-    let mut search = Search { marks, compiler, before, rounds: 0, passed: HashSet::new() };
-    if before.is_none() {
-        search.passed.insert(Vec::new());
-    }
+/// An item may be refused only because of another's mark. So after each pass, the refused items whose
+/// surroundings have changed are tried again, until none is left. A second run then has nothing to add.
+pub fn settle(marks: &mut Marks<'_>, compiler: &mut Compiler<'_>, builds_unmarked: bool) -> Result<()> {
+    let passed = builds_unmarked.then(BTreeSet::new).into_iter().collect();
+    let mut search =
+        Search { marks, compiler, builds_unmarked, rounds: 0, passed, refused_among: HashMap::new() };
     loop {
         search.pass()?;
-        let marks = &mut *search.marks;
-        let new: Vec<_> = marks.on().filter(|&id| marks.states[id] != State::Kept).collect();
-        new.iter().for_each(|&id| marks.states[id] = State::Kept);
-        let mut refused =
-            marks.states.iter_mut().filter(|state| matches!(state, State::Refused(_))).peekable();
-        if new.is_empty() || refused.peek().is_none() {
+        let Search { marks, refused_among, .. } = &mut search;
+        let on: BTreeSet<_> = marks.on().collect();
+        if on.iter().all(|&id| marks.states[id] == State::Kept) {
             return Ok(());
         }
-        refused.for_each(|state| *state = State::Untried);
+        on.iter().for_each(|&id| marks.states[id] = State::Kept);
+        let items = marks.items();
+        let is_changed = |id: &Id, then: &mut BTreeSet<Id>| {
+            then.symmetric_difference(&on)
+                .any(|&other| other != *id && items[*id].may_use(&items[other], items))
+        };
+        refused_among.extract_if(is_changed).for_each(|(id, _)| marks.states[id] = State::Untried);
     }
 }
 
 struct Search<'a, 'b, 'c> {
     marks: &'a mut Marks<'b>,
     compiler: &'a mut Compiler<'c>,
-    before: Option<&'a Failure>,
+    builds_unmarked: bool,
     rounds: usize,
     /// The sets of marks that are known to build.
-    passed: HashSet<Vec<Id>>,
+    passed: HashSet<BTreeSet<Id>>,
+    /// For each refused item, the marks that were on when it failed.
+    refused_among: HashMap<Id, BTreeSet<Id>>,
 }
 
 impl Search<'_, '_, '_> {
     fn pass(&mut self) -> Result<()> {
         loop {
-            let on: Vec<_> = self.marks.on().collect();
+            let on: BTreeSet<_> = self.marks.on().collect();
             if !self.passed.contains(&on) {
                 self.rounds += 1;
                 progress("Trying", format!("{} (round {})", counted(on.len(), "item"), self.rounds));
@@ -55,7 +57,11 @@ impl Search<'_, '_, '_> {
                     self.marks.sources.render(&self.marks.insertions(&self.compiler.package.library));
                 rendered.write()?;
                 if let Some(failure) = self.compiler.check()? {
-                    self.take_off(&failure, &rendered)?;
+                    for (id, error) in self.culprits(&failure, &rendered)? {
+                        let reason = reason(error, &failure, self.marks, &rendered);
+                        self.marks.states[id] = State::Refused(reason);
+                        self.refused_among.insert(id, on.clone());
+                    }
                     continue;
                 }
             }
@@ -76,65 +82,52 @@ impl Search<'_, '_, '_> {
         }
     }
 
-    /// Refuses the items that the errors point at. If there are none, it narrows the search for them.
-    fn take_off(&mut self, failure: &Failure, rendered: &Rendered<'_>) -> Result<()> {
+    /// The items to refuse, each with its first error. Where an error has several suspects, some are held back.
+    fn culprits<'f>(
+        &mut self,
+        failure: &'f Failure,
+        rendered: &Rendered<'_>,
+    ) -> Result<HashMap<Id, Option<&'f Diagnostic>>> {
         let items = self.marks.items();
         let blamed: Vec<_> =
             failure.errors.iter().map(|error| (blame(error, self.marks, rendered), error)).collect();
-        let explain = |marks: &Marks<'_>, error: Option<&Diagnostic>| {
-            let reason = error
-                .map_or("rustc fails with no message".to_owned(), |error| reason(error, marks, rendered));
-            State::Refused(
-                failure.flags.iter().fold(reason, |reason, flags| format!("with {flags}: {reason}")),
-            )
-        };
-
-        let mut culprits: Vec<_> = (blamed.iter())
-            .filter_map(|&(blame, error)| if let Blame::Item(id) = blame { Some((id, error)) } else { None })
-            .collect();
+        let mut culprits = HashMap::new();
+        for &(blame, error) in &blamed {
+            if let Blame::Item(id) = blame {
+                culprits.entry(id).or_insert(Some(error));
+            }
+        }
         // A broken twin of a type causes errors in all that uses it.
-        if culprits.iter().any(|&(id, _)| items[id].kind == Kind::Type) {
-            culprits.retain(|&(id, _)| items[id].kind == Kind::Type);
-        }
-        // In reverse, so that each item ends up with its first error.
-        for &(id, error) in culprits.iter().rev() {
-            self.marks.states[id] = explain(self.marks, Some(error));
-        }
-        if !culprits.is_empty() {
-            return Ok(());
+        if culprits.keys().any(|&id| items[id].kind == Kind::Type) {
+            culprits.retain(|&id, _| items[id].kind == Kind::Type);
+            return Ok(culprits);
         }
 
         let untried: Vec<_> = self.marks.on().filter(|&id| self.marks.states[id] == State::Untried).collect();
         let mut searches: Vec<(Vec<Id>, Option<&Diagnostic>)> = Vec::new();
-        for &(blame, error) in &blamed {
-            let suspects: Vec<_> = untried
-                .iter()
-                .copied()
-                .filter(|&id| blame == Blame::Block(items[id].block.unwrap_or(id)))
-                .collect();
+        for &(blame, error) in blamed.iter().filter(|_| culprits.is_empty()) {
+            let is_suspect = |id: &Id| blame == Blame::Block(items[*id].block.unwrap_or(*id));
+            let suspects: Vec<_> = untried.iter().copied().filter(is_suspect).collect();
             if !suspects.is_empty() && searches.iter().all(|(others, _)| *others != suspects) {
                 searches.push((suspects, Some(error)));
             }
         }
-        if searches.is_empty() {
-            let is_old = |error: &Diagnostic| {
-                self.before.is_some_and(|before| before.errors.iter().any(|old| old.message == error.message))
-            };
-            if untried.is_empty() || failure.errors.iter().any(is_old) {
+        if searches.is_empty() && culprits.is_empty() {
+            if untried.is_empty() || !self.builds_unmarked {
                 bail!("{}", failure.refusal(self.compiler.package));
             }
             searches.push((untried, failure.errors.first()));
         }
         for (suspects, error) in searches {
             match suspects[..] {
-                [id] => self.marks.states[id] = explain(self.marks, error),
+                [id] => _ = culprits.insert(id, error),
                 _ => self
                     .to_hold(suspects, error)
                     .into_iter()
                     .for_each(|id| self.marks.states[id] = State::Held),
             }
         }
-        Ok(())
+        Ok(culprits)
     }
 
     /// Some of several suspects, but not all: those that the error names, or else a half.

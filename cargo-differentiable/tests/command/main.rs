@@ -1,0 +1,5 @@
+//! Runs the command on small crates, as a user does.
+
+mod fixture;
+mod marking;
+mod safety;
