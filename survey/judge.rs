@@ -10,7 +10,12 @@ const WRONG: i32 = 3;
 pub fn main() {
     for x in POINTS {
         let differences: Vec<_> = (0..x.len()).map(|column| differences(x, column)).collect();
-        let scaled = || differences.iter().zip(*x).flat_map(|(column, x)| column.iter().map(move |&(slope, doubt)| (slope * x, doubt * x)));
+        let scaled = || {
+            differences
+                .iter()
+                .zip(*x)
+                .flat_map(|(column, x)| column.iter().map(move |&(slope, doubt)| (slope * x, doubt * x)))
+        };
         let largest = scaled().fold(0.0, |largest: f64, (slope, _)| largest.max(slope.abs()));
         let is_sharp = scaled().all(|(_, doubt)| doubt.abs() < 1e-4 * largest);
         assert!(is_sharp, "differences cannot judge the point {x:?}: {differences:?}");
@@ -29,7 +34,8 @@ fn differences(x: &[f64], column: usize) -> Vec<(f64, f64)> {
     };
     let [far_left, left, right, far_right] = [-2.0, -1.0, 1.0, 2.0].map(at);
     let estimate = |row: usize| {
-        let (near, far) = ((right[row] - left[row]) / (2.0 * step), (far_right[row] - far_left[row]) / (4.0 * step));
+        let (near, far) =
+            ((right[row] - left[row]) / (2.0 * step), (far_right[row] - far_left[row]) / (4.0 * step));
         (near + (near - far) / 3.0, 4.0 * (near - far).abs() + 1e-14 * right[row].abs() / step)
     };
     (0..left.len()).map(estimate).collect()
@@ -55,7 +61,8 @@ fn judge(x: &[f64], differences: &[Vec<(f64, f64)>]) {
     for (row, value) in model(x).to_vec().into_iter().enumerate() {
         expect(format!("output {row}"), plan.value()[row], value, 1e-9 * value.abs() + 1e-300);
         let slopes = || differences.iter().map(|column| column[row]);
-        let largest = slopes().zip(x).fold(0.0, |largest: f64, ((slope, _), x)| largest.max((slope * x).abs()));
+        let largest =
+            slopes().zip(x).fold(0.0, |largest: f64, ((slope, _), x)| largest.max((slope * x).abs()));
         for (column, (slope, doubt)) in slopes().enumerate() {
             let found = plan.jacobian().get(row, column).copied().unwrap_or(0.0);
             let tolerance = doubt + 1e-6 * slope.abs() + 1e-9 * largest / x[column].abs();

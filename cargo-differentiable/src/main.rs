@@ -4,6 +4,8 @@
 
 mod blame;
 mod compiler;
+mod constants;
+mod floats;
 mod item;
 mod marks;
 mod options;
@@ -14,6 +16,7 @@ mod scan;
 mod select;
 mod settle;
 mod sources;
+mod tokens;
 mod vcs;
 mod wrapper;
 

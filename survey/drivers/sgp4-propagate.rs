@@ -1,7 +1,10 @@
 use sgp4::{Constants, MinutesSinceEpoch, Orbit, WGS84};
 use sparse_jacobian::sparse_jacobian;
 
-const POINTS: &[&[f64]] = &[&[0.9, 1.2, 0.01, 0.7, 2.1, 0.0675, 0.0001, 120.0], &[1.1, 0.4, 0.7, 4.7, 0.3, 0.00875, 0.0001, 1500.0]];
+const POINTS: &[&[f64]] = &[
+    &[0.9, 1.2, 0.01, 0.7, 2.1, 0.0675, 0.0001, 120.0],
+    &[1.1, 0.4, 0.7, 4.7, 0.3, 0.00875, 0.0001, 1500.0],
+];
 
 #[sparse_jacobian]
 fn model(x: &[f64]) -> Vec<f64> {

@@ -1,5 +1,5 @@
-use spec_math::{Bessel, Erf, Gamma};
 use sparse_jacobian::sparse_jacobian;
+use spec_math::{Bessel, Erf, Gamma};
 
 const POINTS: &[&[f64]] = &[&[0.8, 2.3]];
 

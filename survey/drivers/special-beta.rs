@@ -1,5 +1,5 @@
-use special::{Beta, Gamma};
 use sparse_jacobian::sparse_jacobian;
+use special::{Beta, Gamma};
 
 const POINTS: &[&[f64]] = &[&[0.4, 2.2, 3.1]];
 

@@ -42,7 +42,7 @@ fn what_cannot_have_a_twin_is_listed_with_its_reason() {
 fn a_large_type_stays_unmarked_unless_unknowns_go_into_it() {
     let fixture = Fixture::new("constants", &files!("constants": "src/lib.rs"));
     let listed = fixture.mark("");
-    let titles: Vec<_> = listed.lines().step_by(2).collect();
+    let titles: Vec<_> = listed.lines().filter(|line| line.starts_with("constant")).collect();
     assert_eq!(titles, ["constant: struct Mesh (src/lib.rs:1)", "constant: struct Problem (src/lib.rs:15)"]);
 }
 
