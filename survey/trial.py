@@ -16,7 +16,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-ADAPTED = ["libm", "nalgebra", "ndarray"]
+ADAPTED = ["nalgebra", "ndarray"]
 WRONG = 3
 SECONDS_PER_PROGRAM = 120
 # An empty crate that each surveyed one depends on. It turns on the features that some of them would turn on in the
@@ -97,7 +97,7 @@ class Trial:
         return result
 
     def write_driver(self, *sections: str) -> None:
-        head = f'[package]\nname = "driver"\nedition = "2024"\n[workspace]\n[features]\nplain = []'
+        head = '[package]\nname = "driver"\nedition = "2024"\n[workspace]\n[features]\nplain = []'
         (self.driver / "Cargo.toml").write_text("\n".join([head, *sections]) + "\n")
         shutil.copyfile(ROOT / "Cargo.lock", self.driver / "Cargo.lock")
 
@@ -106,7 +106,7 @@ class Trial:
         return "\n".join(["[patch.crates-io]", *paths])
 
     def fetch(self) -> None:
-        """Copies the crate and the dependencies to mark, and drops the dev-dependencies that no test uses."""
+        """Copies the crate and the dependencies to mark."""
         crate = self.crate
         self.write_driver(
             f'[lib]\npath = "{HERE / "judge.rs"}"\n[dependencies]', crate.requirement(f'version = "={crate.version}"')
@@ -119,27 +119,25 @@ class Trial:
             copy = self.sources.with_name(name)
             shutil.copytree(Path(package["manifest_path"]).parent, copy, copy_function=shutil.copyfile)
             shutil.copyfile(ROOT / "Cargo.lock", copy / "Cargo.lock")
-            code = "".join(
-                path.read_text(errors="replace") for part in ("src", "tests") for path in (copy / part).rglob("*.rs")
-            )
-            code = re.sub(r"//.*", "", code)
-
-            def keep_if_used(table: re.Match[str]) -> str:
-                return table[0] if re.search(rf"\b{table[1].replace('-', '_')}(::|;)", code) else ""
-
-            manifest = re.sub(
-                r"(?m)^\[(?:target\..*)?dev-dependencies\.(.*)\]\n(?:[^\[\n].*\n|\n)*",
-                keep_if_used,
-                (copy / "Cargo.toml").read_text(),
-            )
-            for dependency, version in crate.upgrades.items():
-                manifest = re.sub(rf'(\[dependencies\.{dependency}\]\nversion = )".*"', rf'\1"{version}"', manifest)
-            (copy / "Cargo.toml").write_text(
-                f'{manifest}\n[dependencies.alike]\npath = "{self.alike}"\n{self.patches(but=name)}\n'
-            )
+            self.adapt_manifest(copy)
             needs = {d["name"] for d in package["dependencies"] if d["kind"] is None and not d["optional"]}
             self.library_features |= needs.intersection(ADAPTED)
         shutil.copytree(self.sources.parent, self.unmarked.parent)
+
+    def adapt_manifest(self, copy: Path) -> None:
+        """Drops the dev-dependencies that no test uses, and adds the upgrades and the patches."""
+        files = (path for part in ("src", "tests") for path in (copy / part).rglob("*.rs"))
+        code = re.sub(r"//.*", "", "".join(path.read_text(errors="replace") for path in files))
+
+        def keep_if_used(table: re.Match[str]) -> str:
+            return table[0] if re.search(rf"\b{table[1].replace('-', '_')}(::|;)", code) else ""
+
+        manifest = (copy / "Cargo.toml").read_text()
+        manifest = re.sub(r"(?m)^\[(?:target\..*)?dev-dependencies\.(.*)\]\n(?:[^\[\n].*\n|\n)*", keep_if_used, manifest)
+        for dependency, version in self.crate.upgrades.items():
+            manifest = re.sub(rf'(\[dependencies\.{dependency}\]\nversion = )".*"', rf'\1"{version}"', manifest)
+        manifest += f'\n[dependencies.alike]\npath = "{self.alike}"\n{self.patches(but=copy.name)}\n'
+        (copy / "Cargo.toml").write_text(manifest)
 
     def mark(self, tool: Path) -> str | None:
         """Returns the counts of items with and without a twin, or None if the command failed."""

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use cargo_metadata::{DependencyKind, Metadata, MetadataCommand};
+use cargo_metadata::{Dependency, DependencyKind, Metadata, MetadataCommand};
 
 use crate::options::Options;
 use crate::report::progress;
@@ -67,9 +67,11 @@ impl Package {
 
     /// Cargo's flags for the other builds that need no further crate: with most features, and with none.
     pub fn other_builds(&self) -> Vec<Vec<String>> {
-        let defaults = self.enabled_by("default");
+        let defaults = enabled_by(&self.features, "default");
         let is_self_contained = |name: &str| {
-            self.enabled_by(name).difference(&defaults).all(|entry| self.features.contains_key(*entry))
+            enabled_by(&self.features, name)
+                .difference(&defaults)
+                .all(|entry| self.features.contains_key(*entry))
         };
         let names = self.features.keys().map(String::as_str);
         let extras: Vec<_> =
@@ -78,17 +80,17 @@ impl Package {
         let fewest = (defaults.len() > 1).then(|| "--no-default-features".to_owned());
         most.into_iter().chain(fewest).map(|flag| vec![flag]).collect()
     }
+}
 
-    /// The feature, and every entry that it leads to.
-    fn enabled_by<'a>(&'a self, feature: &'a str) -> BTreeSet<&'a str> {
-        let (mut enabled, mut pending) = (BTreeSet::new(), vec![feature]);
-        while let Some(entry) = pending.pop() {
-            if enabled.insert(entry) {
-                pending.extend(self.features.get(entry).into_iter().flatten().map(String::as_str));
-            }
+/// The feature, and every entry that it leads to.
+fn enabled_by<'a>(features: &'a BTreeMap<String, Vec<String>>, feature: &'a str) -> BTreeSet<&'a str> {
+    let (mut enabled, mut pending) = (BTreeSet::new(), vec![feature]);
+    while let Some(entry) = pending.pop() {
+        if enabled.insert(entry) {
+            pending.extend(features.get(entry).into_iter().flatten().map(String::as_str));
         }
-        enabled
     }
+    enabled
 }
 
 /// The package that is named, or else the innermost one around the manifest or the current folder.
@@ -121,7 +123,11 @@ fn choose<'a>(metadata: &'a Metadata, options: &Options) -> Result<&'a cargo_met
 fn library_name(package: &cargo_metadata::Package) -> Result<String> {
     let normal =
         || package.dependencies.iter().filter(|dependency| dependency.kind == DependencyKind::Normal);
-    let uses = |name: &&str| normal().any(|dependency| dependency.name == *name && !dependency.optional);
+    let defaults = enabled_by(&package.features, "default");
+    let is_on = |dependency: &Dependency| {
+        !dependency.optional || defaults.contains(&*format!("dep:{}", dependency.name))
+    };
+    let uses = |name: &&str| normal().any(|dependency| dependency.name == *name && is_on(dependency));
     let features: Vec<_> = ADAPTED.into_iter().filter(uses).collect();
     let flag =
         if features.is_empty() { String::new() } else { format!(" --features {}", features.join(",")) };
