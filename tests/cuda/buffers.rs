@@ -6,6 +6,7 @@ use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cuda, Error};
 
 use crate::Outcome;
+use crate::emulator::without_events;
 
 #[sparse_jacobian]
 pub fn products(x: &[f64]) -> Vec<f64> {
@@ -86,5 +87,15 @@ fn emulated_second_gpu_shares_no_memory() -> Outcome {
     let mut plan = products::bind().compile(&here, &[1.0; 2])?;
     assert!(matches!(plan.evaluate(there.borrow(&buffer)?.as_slice()), Err(Error::DeviceMismatch { .. })));
     assert_eq!(plan.value().to_vec()?, [1.0]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs tests/emulated-cuda/run"]
+fn emulated_buffers_are_taken_with_no_event_that_could_fail() -> Outcome {
+    let cuda = Cuda::new(0)?;
+    let buffer = cuda.stream().clone_htod(&[2.0, 3.0])?;
+    assert_eq!(without_events(|| cuda.borrow(&buffer)?.as_slice().to_vec())?, [2.0, 3.0]);
+    assert_eq!(without_events(|| Array::from_cuda(&cuda, buffer)?.to_vec())?, [2.0, 3.0]);
     Ok(())
 }

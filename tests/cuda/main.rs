@@ -15,6 +15,7 @@ mod emulator;
 mod failure;
 #[path = "../support/oracle.rs"]
 mod oracle;
+mod ordering;
 mod plans;
 mod setup;
 

@@ -1,5 +1,5 @@
 // Stands in front of NVRTC. A source must first compile to a cubin there, and is then built for the host.
-// What comes back in place of the cubin is "REGISTERS PATH" of that build. Both steps are cached on disk.
+// What comes back in place of the cubin is "REGISTERS LOCAL_BYTES PATH" of that build. Both steps are cached on disk.
 // With EMULATED_CUDA_HOST_ONLY set, the first step is left out, which saves two thirds of the time.
 
 #include <dlfcn.h>
@@ -39,6 +39,7 @@ static bool write_file(const string &path, const string &text) {
 
 static nvrtcResult compile_to_cubin(nvrtcProgram program, std::vector<const char *> options) {
     options.push_back("--no-cache");  // NVRTC's own cache needs a real driver.
+    options.push_back("--ptxas-options=-v");
     nvrtcProgram real;
     nvrtcResult result = REAL(nvrtcCreateProgram)(&real, program->source.c_str(), "kernel.cu", 0, nullptr, nullptr);
     if (result) return result;
@@ -56,7 +57,7 @@ static bool is_host_only() { return getenv("EMULATED_CUDA_HOST_ONLY"); }
 
 // Fills `folder`, by renaming a finished one, so that processes can share the cache.
 static nvrtcResult build(nvrtcProgram program, const std::vector<const char *> &options, const string &folder) {
-    if (is_host_only()) program->log = "Used 0 registers";
+    if (is_host_only()) program->log = "0 bytes stack frame, Used 0 registers";
     else if (nvrtcResult result = compile_to_cubin(program, options)) return result;
     string part = folder + ".XXXXXX";
     bool built = mkdtemp(part.data()) && write_file(part + "/log", program->log) &&
@@ -80,9 +81,12 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
     const string folder = getenv("EMULATED_CUDA") + ("/" + std::to_string(std::hash<string>()(key)));
     if (!read_file(folder + "/log", program->log))
         if (nvrtcResult result = build(program, options, folder)) return result;
-    const size_t used = program->log.find("Used ");
-    if (used == string::npos) return NVRTC_ERROR_INVALID_OPTION;
-    program->image = std::to_string(atoi(&program->log[used + 5])) + " " + folder + "/kernel.so";
+    const size_t used = program->log.find("Used "), stack = program->log.find(" bytes stack frame");
+    if (used == string::npos || stack == string::npos) return NVRTC_ERROR_INTERNAL_ERROR;
+    const char *local_bytes = &program->log[program->log.rfind(' ', stack - 1) + 1];
+    program->image = std::to_string(atoi(&program->log[used + 5])) + " " + std::to_string(atoi(local_bytes)) + " " +
+                     folder + "/kernel.so";
+    program->log.clear();  // As on a hit of NVRTC's own cache.
     return NVRTC_SUCCESS;
 }
 

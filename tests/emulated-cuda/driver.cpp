@@ -1,5 +1,5 @@
 // A stand-in for the CUDA driver: two sm_90 devices whose memory is the host's, and whose work is done by
-// the time a call returns. tests/support/emulator.rs reads its counts and makes its calls fail.
+// the time a call returns. tests/support/emulator.rs reads its counts and its log, and makes its calls fail.
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -12,6 +12,7 @@
 #include <mutex>
 #include <numeric>
 #include <string>
+#include <utility>
 
 enum Result { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, INVALID_IMAGE = 200,
               INVALID_CONTEXT = 201, NOT_FOUND = 500, OUT_OF_RESOURCES = 701, UNKNOWN = 999 };
@@ -21,16 +22,19 @@ struct State {
     size_t allocations, frees, compilations, unloads, launches, bytes_to_device, bytes_to_host;
     // Of the calls that ask `fails`, so many succeed, and then so many fail.
     size_t successes, failures;
+    bool refuses_events;
 };
 
 struct Kernel {
     void *library;
-    int registers;
+    int registers, local_bytes;
     bool (*launch)(unsigned blocks, unsigned threads, unsigned long step, void **arguments);
 };
 
 static thread_local State state;
 static thread_local void *context;
+// A word for each call that touches memory or waits for the whole device.
+static thread_local std::string calls;
 static std::mutex lock;
 static std::map<char *, size_t> allocations;
 static const size_t PAGE = sysconf(_SC_PAGESIZE), MEMORY = size_t(16) << 30;
@@ -56,6 +60,11 @@ extern "C" {
 
 State *emulatorState() { return &state; }
 
+const char *emulatorTakeLog() {
+    static thread_local std::string taken;
+    return (taken = std::exchange(calls, "")).c_str();
+}
+
 // A buffer ends at a guard page. Before it lies poison, checked when it is freed, and another guard page.
 Result cuMemAllocAsync(char **start, size_t bytes, void *) {
     if (!context) return INVALID_CONTEXT;
@@ -80,7 +89,7 @@ Result cuMemFreeAsync(char *start, void *) {
     for (char *byte = first; byte < start; ++byte)
         if (*byte != POISON) fputs("emulated CUDA: a kernel wrote before its buffer\n", stderr), abort();
     munmap(first - PAGE, usable + 2 * PAGE);
-    return ++state.frees, OK;
+    return calls += "free ", ++state.frees, OK;
 }
 
 Result cuMemsetD8Async(char *to, unsigned char value, size_t bytes, void *) {
@@ -90,7 +99,7 @@ Result cuMemsetD8Async(char *to, unsigned char value, size_t bytes, void *) {
 
 Result cuMemcpyHtoDAsync_v2(char *to, char *from, size_t bytes, void *) {
     if (fails()) return UNKNOWN;
-    state.bytes_to_device += bytes;
+    calls += "upload ", state.bytes_to_device += bytes;
     return is_allocated(to, bytes) ? (memcpy(to, from, bytes), OK) : INVALID_VALUE;
 }
 
@@ -101,6 +110,7 @@ Result cuMemcpyDtoHAsync_v2(char *to, char *from, size_t bytes, void *) {
 }
 
 Result cuMemcpyDtoDAsync_v2(char *to, char *from, size_t bytes, void *) {
+    calls += "copy ";
     return is_allocated(to, bytes) && is_allocated(from, bytes) ? (memcpy(to, from, bytes), OK) : INVALID_VALUE;
 }
 
@@ -108,10 +118,10 @@ Result cuMemcpyDtoDAsync_v2(char *to, char *from, size_t bytes, void *) {
 Result cuModuleLoadData(Kernel **module, const char *image) {
     if (fails()) return OUT_OF_MEMORY;
     char *path;
-    const int registers = strtol(image, &path, 10);
+    const int registers = strtol(image, &path, 10), local_bytes = strtol(path, &path, 10);
     void *library = dlopen(path + 1, RTLD_NOW);
     if (!library) return INVALID_IMAGE;
-    *module = new Kernel{library, registers, nullptr};
+    *module = new Kernel{library, registers, local_bytes, nullptr};
     return ++state.compilations, OK;
 }
 
@@ -120,6 +130,13 @@ Result cuModuleGetFunction(Kernel **function, Kernel *module, const char *name) 
     void *launch = dlsym(module->library, (std::string("launch_") + name).c_str());
     (*function = module)->launch = reinterpret_cast<decltype(module->launch)>(launch);
     return launch ? OK : NOT_FOUND;
+}
+
+Result cuFuncGetAttribute(int *value, int attribute, Kernel *kernel) {
+    enum { LOCAL_SIZE_BYTES = 3, NUM_REGS = 4 };
+    if (fails()) return UNKNOWN;
+    *value = attribute == NUM_REGS ? kernel->registers : kernel->local_bytes;
+    return attribute == NUM_REGS || attribute == LOCAL_SIZE_BYTES ? OK : INVALID_VALUE;
 }
 
 Result cuModuleUnload(Kernel *module) { return dlclose(module->library), delete module, ++state.unloads, OK; }
@@ -133,6 +150,7 @@ Result cuLaunchKernel(Kernel *kernel, unsigned blocks, unsigned y, unsigned z, u
     const unsigned long count = 1ul * blocks * threads;
     unsigned long step = (++state.launches * 0x9e3779b97f4a7c15 >> 20) % count;
     while (std::gcd(step, count) != 1) ++step;
+    calls += "launch ";
     return kernel->launch(blocks, threads, step, arguments) ? OK : INVALID_VALUE;
 }
 
@@ -152,11 +170,11 @@ Result cuCtxSetCurrent(void *current) { return context = current, OK; }
 Result cuGetErrorString(int, const char **text) { return *text = "an error of the emulated driver", OK; }
 Result cuStreamCreate(void **stream, unsigned) { return *stream = new char, OK; }
 Result cuStreamDestroy_v2(char *stream) { return delete stream, OK; }
-Result cuEventCreate(void **event, unsigned) { return *event = new char, OK; }
+Result cuEventCreate(void **event, unsigned) { return state.refuses_events ? UNKNOWN : (*event = new char, OK); }
 Result cuEventDestroy_v2(char *event) { return delete event, OK; }
 Result cuInit() { return OK; }
 Result cuDevicePrimaryCtxRelease_v2() { return OK; }
-Result cuCtxSynchronize() { return OK; }
+Result cuCtxSynchronize() { return fails() ? UNKNOWN : (calls += "wait ", OK); }
 Result cuStreamSynchronize() { return fails() ? UNKNOWN : OK; }
 Result cuStreamWaitEvent() { return OK; }
 Result cuEventRecord() { return OK; }

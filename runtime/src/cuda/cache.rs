@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cudarc::driver::{CudaContext, CudaFunction};
+use cudarc::driver::{CudaContext, CudaFunction, DriverError};
 use cudarc::nvrtc::Ptx;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::driver::failed;
-use super::nvrtc::{Cubin, Nvrtc};
+use super::nvrtc::Nvrtc;
 use super::printer::ENTRY;
 use super::spelling::prelude;
 use crate::Error;
@@ -27,6 +27,19 @@ pub struct CudaKernel {
 }
 
 impl CudaKernel {
+    /// The resources come from the driver, since NVRTC's log lacks them on a hit of its disk cache.
+    fn load(
+        context: &Arc<CudaContext>,
+        cubin: Vec<u8>,
+        precision: Precision,
+        code: &Arc<str>,
+    ) -> Result<Self, DriverError> {
+        let function = context.load_module(Ptx::from_binary(cubin))?.load_function(ENTRY)?;
+        let (registers, spilled_bytes) =
+            (function.num_regs()? as usize, function.local_size_bytes()? as usize);
+        Ok(Self { function, precision, code: code.clone(), registers, spilled_bytes })
+    }
+
     /// The CUDA C++ that NVRTC was given.
     pub fn source(&self) -> String {
         whole(self.precision, &self.code)
@@ -37,7 +50,7 @@ impl CudaKernel {
         self.registers
     }
 
-    /// The bytes that each thread stores to memory for want of registers.
+    /// The bytes of local memory that each thread uses: for want of registers, or as the stack of a math function.
     pub fn spilled_bytes(&self) -> usize {
         self.spilled_bytes
     }
@@ -80,12 +93,9 @@ impl Cache {
         let new: Vec<_> = codes.iter().filter(|code| !self.known().contains_key(&key(code))).collect();
         let cubins: Result<Vec<_>, _> =
             new.par_iter().map(|code| self.nvrtc.compile(&whole(precision, code))).collect();
-        for (code, Cubin { image, registers, spilled_bytes }) in new.into_iter().zip(cubins?) {
-            let function = context
-                .load_module(Ptx::from_binary(image))
-                .and_then(|module| module.load_function(ENTRY))
-                .map_err(failed("loading a kernel"))?;
-            let kernel = CudaKernel { function, precision, code: code.clone(), registers, spilled_bytes };
+        for (code, cubin) in new.into_iter().zip(cubins?) {
+            let kernel =
+                CudaKernel::load(context, cubin, precision, code).map_err(failed("loading a kernel"))?;
             self.known().insert(key(code), kernel);
         }
         let known = self.known();

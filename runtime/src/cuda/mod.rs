@@ -1,7 +1,7 @@
 //! The CUDA device. Nothing else names cudarc.
 //!
 //! Every call returns once its work on the GPU has finished. So a failure is reported by the call that
-//! caused it, and memory can pass freely between the streams of one context.
+//! caused it, and its results can be read on any stream.
 
 mod buffers;
 mod cache;
@@ -24,7 +24,7 @@ pub use cudarc;
 use cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY;
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use driver::failed;
-use memory::Memory;
+use memory::{Aliases, Memory};
 use nvrtc::Nvrtc;
 
 use crate::Error;
@@ -45,6 +45,7 @@ use crate::kernel::Program;
 pub struct Cuda {
     stream: Arc<CudaStream>,
     cache: Arc<Cache>,
+    aliases: Aliases,
 }
 
 impl Cuda {
@@ -66,7 +67,8 @@ impl Cuda {
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
         let (major, minor) = stream.context().compute_capability().map_err(failed("opening the GPU"))?;
         let nvrtc = Nvrtc::open(driver::release()?, 10 * major + minor)?;
-        Ok(Self { stream, cache: Arc::new(Cache::new(nvrtc)) })
+        let aliases = Aliases::new(stream.context()).map_err(failed("opening the GPU"))?;
+        Ok(Self { stream, cache: Arc::new(Cache::new(nvrtc)), aliases })
     }
 
     /// The stream, for buffers and work of your own.
@@ -111,6 +113,7 @@ impl Backend for Cuda {
         if bytes.is_empty() {
             return Ok(());
         }
+        memory.wait_for_readers().map_err(failed("waiting for a buffer"))?;
         let mut target = memory.bytes.try_slice_mut(offset..offset + bytes.len()).ok_or_else(outside)?;
         self.finish(self.stream.memcpy_htod(bytes, &mut target)).map_err(failed("copying to the GPU"))
     }

@@ -28,13 +28,6 @@ pub struct Nvrtc {
     target: CString,
 }
 
-/// Machine code, and what the assembler said of it.
-pub struct Cubin {
-    pub image: Vec<u8>,
-    pub registers: usize,
-    pub spilled_bytes: usize,
-}
-
 impl Nvrtc {
     /// The newest NVRTC that a driver for CUDA `release` can run and that knows `sm_{architecture}`.
     pub fn open(release: c_int, architecture: c_int) -> Result<Self, Error> {
@@ -80,10 +73,11 @@ impl Nvrtc {
         }
     }
 
-    pub fn compile(&self, source: &str) -> Result<Cubin, Error> {
+    /// The machine code, as a cubin.
+    pub fn compile(&self, source: &str) -> Result<Vec<u8>, Error> {
         let source = CString::new(source).expect("the printer writes no NUL");
         // Without fused products, `+ - * /` round as they do in Rust.
-        let options = [self.target.as_c_str(), c"--fmad=false", c"--ptxas-options=-v"].map(CStr::as_ptr);
+        let options = [self.target.as_c_str(), c"--fmad=false"].map(CStr::as_ptr);
         let mut program = null_mut();
         // SAFETY: the strings outlive the calls, each output gets the size that NVRTC states for it, and
         // the program is used only between its creation and its destruction.
@@ -111,12 +105,6 @@ impl Nvrtc {
                 log.trim_end_matches(['\0', '\n']),
             )));
         }
-        let registers = figures(&log, " registers").max().unwrap_or(0);
-        Ok(Cubin { image, registers, spilled_bytes: figures(&log, " bytes spill stores").sum() })
+        Ok(image)
     }
-}
-
-/// The numbers that stand before `unit` in the assembler's log.
-fn figures(log: &str, unit: &str) -> impl Iterator<Item = usize> {
-    log.match_indices(unit).filter_map(|(at, _)| log[..at].rsplit(' ').next()?.parse().ok())
 }

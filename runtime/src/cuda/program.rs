@@ -96,8 +96,8 @@ impl Loaded {
         launched.and(cuda.stream.synchronize().map_err(failed("running kernels")))
     }
 
-    /// Finds the addresses, and makes the stream wait for whoever else uses them. Nobody has to wait in
-    /// turn, as the run ends before the borrows do.
+    /// Finds the addresses, and waits for the user's reads of the outputs. Nobody has to wait in turn, as the
+    /// run ends before the borrows do.
     fn locate(
         &mut self,
         cuda: &Cuda,
@@ -130,6 +130,7 @@ impl Loaded {
         }
         for (k, (output, &bytes)) in outputs.iter_mut().zip(&self.outputs).enumerate() {
             check(output, bytes)?;
+            output.wait_for_readers().map_err(failed("waiting for a buffer"))?;
             self.addresses[inputs.len() + k] = output.bytes.device_ptr_mut(&cuda.stream).0;
         }
         Ok(())
