@@ -13,7 +13,7 @@ MATH(sin) MATH(cos) MATH(tan) MATH(asin) MATH(acos) MATH(atan) MATH(atan2)
 MATH(sinh) MATH(cosh) MATH(tanh) MATH(asinh) MATH(acosh) MATH(atanh)
 MATH(exp) MATH(exp2) MATH(expm1) MATH(log) MATH(log1p) MATH(log2) MATH(log10) MATH(pow)
 MATH(sqrt) MATH(cbrt) MATH(hypot) MATH(fma) MATH(fmod) MATH(fabs) MATH(copysign) MATH(nextafter)
-MATH(floor) MATH(ceil) MATH(round) MATH(rint) MATH(trunc)
+MATH(floor) MATH(ceil) MATH(round) MATH(rint) MATH(trunc) MATH(erf) MATH(erfc) MATH(lgamma) MATH(tgamma)
 #define isinf __builtin_isinf
 #define __uint_as_float(bits) __builtin_bit_cast(float, unsigned(bits))
 #define __longlong_as_double(bits) __builtin_bit_cast(double, (unsigned long long)(bits))

@@ -73,7 +73,7 @@ impl Rewriter<'_> {
                 let has_breaks = block.label.is_some();
                 self.labeled(expr, active && has_breaks);
             }
-            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.labeled(expr, active),
+            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.watched_loop(expr, active),
             Expr::Array(_) | Expr::Repeat(_) if active => self.lifted(expr),
             Expr::Path(_) if as_ident(expr).is_some_and(|name| self.analysis.is_condition(name)) => {
                 replace(expr, quote!(#expr.get()));
@@ -111,7 +111,7 @@ impl Rewriter<'_> {
                 self.declare(&test.pat);
                 self.pattern(&mut test.pat, active);
             }
-            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => self.jump(expr),
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => self.watched_jump(expr),
             Expr::Unsafe(block) => self.unsafe_block(&mut block.block),
             Expr::Async(_) | Expr::Const(_) => {}
             _ => visit_mut::visit_expr_mut(&mut Children(self), expr),

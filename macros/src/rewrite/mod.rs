@@ -10,6 +10,7 @@ mod effect;
 mod expr;
 mod foreign;
 mod lookups;
+mod loops;
 mod macros;
 mod method;
 mod moves;
@@ -94,6 +95,7 @@ pub fn rewrite(
         tests: HashSet::new(),
         shared_results: HashSet::new(),
         moved: HashMap::new(),
+        loop_exits: HashMap::new(),
         unsafety: unsafety::Unsafety::of(&function.body, function.is_unsafe),
     };
     let answer = rewriter.answer(function);
@@ -103,7 +105,7 @@ pub fn rewrite(
     rewriter.function_body(parameters, as_block(&mut function.body), yields);
     let (defaults, body) = (rewriter.lookups.defaults(), &function.body);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern.clone()).collect();
-    (parameters, quote!({ #defaults #answer #body }))
+    (parameters, quote!({ #defaults let __sj_statements = __sj::Statements::enter(); #answer #body }))
 }
 
 struct Rewriter<'a> {
@@ -139,6 +141,8 @@ struct Rewriter<'a> {
     shared_results: HashSet<*const Expr>,
     /// The places that an arm may move, each with the gate that can hand out a clone in its stead.
     moved: HashMap<*const Expr, Ident>,
+    /// The jumps that end a loop behind a test, each with the variable that holds the entry of that loop.
+    loop_exits: HashMap<*const Expr, Ident>,
     unsafety: unsafety::Unsafety,
 }
 

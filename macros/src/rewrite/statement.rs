@@ -1,14 +1,14 @@
 //! Bodies, blocks and `let`.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Item, Local, Pat, Stmt, Type};
 
 use super::{Body, Floats, Frame, Rewriter, prepend};
 use crate::analyze::Origin;
 use crate::emit;
 use crate::options::{Attribute, Options};
-use crate::syntax::{RULES, bindings, idents, macro_name};
+use crate::syntax::{RULES, bindings, contains, idents, macro_name};
 
 impl Rewriter<'_> {
     /// The body of a function or closure. `yields` tells whether its result is lifted.
@@ -55,7 +55,9 @@ impl Rewriter<'_> {
             }
             // The block's value may borrow from a holder, so that is left to an outer statement.
             let (first, is_value) = (self.holders.len(), matches!(stmt, Stmt::Expr(_, None)));
+            let start = self.first_call(stmt).map(|span| quote_spanned!(span=> __sj::Statements::start();));
             let mut prelude = self.prelude_of(|this| this.statement(stmt, lift));
+            prelude.extend(start);
             prelude.extend((!is_value).then(|| self.declare_holders(first)));
             preludes.push(prelude);
         }
@@ -66,6 +68,26 @@ impl Rewriter<'_> {
         };
         block.stmts =
             preludes.into_iter().zip(std::mem::take(&mut block.stmts)).flat_map(with_prelude).collect();
+    }
+
+    /// The place of a call on differentiated values, which may lead into a crate whose lines errors should not name.
+    fn first_call(&self, stmt: &Stmt) -> Option<Span> {
+        let expr = match stmt {
+            Stmt::Local(local) => &*local.init.as_ref()?.expr,
+            Stmt::Expr(expr, _) => expr,
+            Stmt::Item(_) | Stmt::Macro(_) => return None,
+        };
+        let mut first = None;
+        contains(expr, |part| {
+            let span = match part {
+                Expr::MethodCall(call) => call.method.span(),
+                Expr::Call(call) => call.paren_token.span.open(),
+                _ => return false,
+            };
+            first = first.or(self.analysis.is_active(part).then_some(span));
+            false
+        });
+        first
     }
 
     fn statement(&mut self, stmt: &mut Stmt, lift: bool) {

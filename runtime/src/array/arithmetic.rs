@@ -10,10 +10,8 @@ use super::symbol::{self, Yielded};
 use super::{Array, Mix, Number};
 use crate::graph::Trace;
 use crate::kernel::Value;
-use crate::number::{Active, ActiveComplex, BinaryOp, Op};
+use crate::number::{Active, ActiveComplex, Op};
 use crate::{Device, Element, Error};
-
-const DIV: Op = Op::Binary(BinaryOp::div);
 
 /// `op` on real or complex operands, by the formulas of `num_complex`.
 pub(super) fn combine(graph: &mut Graph, op: Op, left: &[Value], right: &[Value]) -> Parts {
@@ -23,13 +21,13 @@ pub(super) fn combine(graph: &mut Graph, op: Op, left: &[Value], right: &[Value]
             let [ac, bd, ad, bc] = [(a, c), (b, d), (a, d), (b, c)].map(|(x, y)| of(Op::MUL, x, y));
             vec![of(Op::SUB, ac, bd), of(Op::ADD, ad, bc)]
         }
-        (DIV, _, &[c, d]) => {
+        (Op::DIV, _, &[c, d]) => {
             let [cc, dd] = [c, d].map(|part| of(Op::MUL, part, part));
             let (norm, conjugate) = (of(Op::ADD, cc, dd), [c, of(Op::NEG, d, d)]);
             let product = combine(graph, Op::MUL, left, &conjugate);
-            combine(graph, DIV, &product, &[norm])
+            combine(graph, Op::DIV, &product, &[norm])
         }
-        (Op::MUL | DIV, _, &[real]) => left.iter().map(|&part| of(op, part, real)).collect(),
+        (Op::MUL | Op::DIV, _, &[real]) => left.iter().map(|&part| of(op, part, real)).collect(),
         (Op::MUL, &[real], _) => right.iter().map(|&part| of(op, real, part)).collect(),
         (_, &[a, b], &[c]) => vec![of(op, a, c), b],
         (_, &[a], &[c, d]) => vec![of(op, a, c), if op == Op::SUB { of(Op::NEG, d, d) } else { d }],
@@ -121,7 +119,7 @@ operators! {
     Add::add, AddAssign::add_assign, Op::ADD;
     Sub::sub, SubAssign::sub_assign, Op::SUB;
     Mul::mul, MulAssign::mul_assign, Op::MUL;
-    Div::div, DivAssign::div_assign, DIV;
+    Div::div, DivAssign::div_assign, Op::DIV;
 }
 
 impl<T: Number, D: Device> Neg for &Array<T, D> {

@@ -1,60 +1,16 @@
 //! Compares a Jacobian with finite differences.
 
-use std::fmt;
-
 use num_traits::Float;
 use sprs::{CsMat, CsMatViewI, SpIndex};
 
 use super::colored::checked_pattern;
 use super::columns::color_columns;
+use super::comparison::{Comparison, Mismatch};
 use super::differences::Probe;
 use super::error::ColoringError;
 use super::options::Scheme;
 use super::palette;
 use crate::Error;
-
-/// How far a Jacobian is from finite differences. It prints as a sentence that names the worst entry.
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct Comparison {
-    worst: Option<Mismatch>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Mismatch {
-    entry: (usize, usize),
-    error: f64,
-    stored: Option<f64>,
-    estimate: f64,
-}
-
-impl Comparison {
-    /// The largest disagreement that the differences' own error does not explain, relative to the largest
-    /// entry in its row. It is infinite where either side is not finite.
-    ///
-    /// A correct Jacobian of a smooth `f64` function stays below about `1e-6`.
-    pub fn error(&self) -> f64 {
-        self.worst.map_or(0.0, |worst| worst.error)
-    }
-
-    /// The row and column of that disagreement, if there is any. The Jacobian may not store this entry.
-    pub fn worst_entry(&self) -> Option<(usize, usize)> {
-        self.worst.map(|worst| worst.entry)
-    }
-}
-
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(Mismatch { entry, error, stored, estimate }) = self.worst else {
-            return f.write_str("every entry agrees with finite differences, as far as they can tell");
-        };
-        match stored {
-            Some(stored) => write!(f, "the worst entry is {entry:?}: the Jacobian has {stored:.6e}")?,
-            None => write!(f, "the worst entry is {entry:?}: the Jacobian lacks it")?,
-        }
-        write!(f, ", and finite differences give {estimate:.6e} (relative error {error:.1e})")
-    }
-}
 
 /// Compares `jacobian` with finite differences of `f` at `x`, and finds the worst entry, stored or not.
 ///
@@ -105,7 +61,7 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
         stored: judge.jacobian.get(row, column).copied(),
         estimate: to_f64(judge.probe.changes(columns, T::one())[row] / judge.probe.steps[column]),
     });
-    Ok(Comparison { worst })
+    Ok(Comparison::of(worst))
 }
 
 struct Judge<'a, T, F> {

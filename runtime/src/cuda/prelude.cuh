@@ -22,3 +22,31 @@ __device__ inline real times(real a, real b) {
     const real product = a * b;
     return product != product && (a == 0 || b == 0) ? 0 : product;
 }
+
+// The steps of number/special.rs.
+__device__ inline real zeta_term(real x, int n) {
+    real term = 1 / x;
+    for (int k = 1; k <= n; ++k) term = term * real(k) / x;
+    return term;
+}
+
+__device__ inline real zeta_sum(real x, int n) {
+    const real bernoulli[] = {real(1.0 / 12), real(-1.0 / 720), real(1.0 / 30240), real(-1.0 / 1209600),
+                              real(1.0 / 47900160), real(-691.0 / 1307674368000), real(1.0 / 74724249600)};
+    real sum = 0;
+    for (; x < 20; x += 1) sum += zeta_term(x, n);
+    real derivative = zeta_term(x, n) * real(n + 1) / x, tail = zeta_term(x, n) / 2;
+    for (int k = 1; k <= 7; ++k) {
+        tail += bernoulli[k - 1] * derivative;
+        derivative = derivative * real((n + 2 * k) * (n + 2 * k + 1)) / x / x;
+    }
+    return sum + tail + (n == 0 ? -log(x) : zeta_term(x, n - 1));
+}
+
+__device__ inline real polygamma(real x, real order) {
+    if (!(order >= 0 && order <= 16)) return sqrt(real(-1));
+    const int n = int(order);
+    const real sign = n % 2 == 0 ? 1 : -1;
+    if (x >= 0) return -sign * zeta_sum(x, n);
+    return zeta_sum(floor(x) + 1 - x, n) - sign * zeta_sum(x - floor(x), n) - zeta_sum(1 - x, n);
+}

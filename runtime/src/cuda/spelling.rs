@@ -38,7 +38,8 @@ fn unary(op: UnaryOp, x: &str, precision: Precision) -> String {
     let next = |toward: f64| format!("nextafter({x}, {})", literal(toward, precision));
     match op {
         sin | cos | tan | asin | acos | atan | sinh | cosh | tanh | asinh | acosh | atanh | exp | exp2
-        | log2 | log10 | sqrt | cbrt | floor | ceil | round | trunc | signum => call(&format!("{op:?}")),
+        | log2 | log10 | sqrt | cbrt | floor | ceil | round | trunc | signum | erf | erfc | lgamma
+        | tgamma => call(&format!("{op:?}")),
         exp_m1 => call("expm1"),
         ln => call("log"),
         ln_1p => call("log1p"),
@@ -66,7 +67,9 @@ fn binary(op: BinaryOp, a: &str, b: &str) -> String {
     let call = |function: &str| format!("{function}({a}, {b})");
     let infix = |operator: &str| format!("{a} {operator} {b}");
     match op {
-        hypot | atan2 | copysign | midpoint | rem_euclid | div_euclid | times => call(&format!("{op:?}")),
+        hypot | atan2 | copysign | midpoint | rem_euclid | div_euclid | times | polygamma => {
+            call(&format!("{op:?}"))
+        }
         powf => call("pow"),
         max => call("larger"),
         min => call("smaller"),

@@ -48,8 +48,10 @@ fn is_exact(op: Op) -> bool {
     !matches!(
         op,
         Op::Unary(sin | cos | tan | asin | acos | atan | sinh | cosh | tanh | asinh | acosh | atanh)
-            | Op::Unary(exp | exp2 | exp_m1 | ln | ln_1p | log2 | log10 | cbrt)
-            | Op::Binary(powf | log | hypot | atan2)
+            | Op::Unary(
+                exp | exp2 | exp_m1 | ln | ln_1p | log2 | log10 | cbrt | erf | erfc | lgamma | tgamma
+            )
+            | Op::Binary(powf | log | hypot | atan2 | polygamma)
     )
 }
 
@@ -77,6 +79,10 @@ fn operations_agree<T: Real>(cuda: &Cuda) {
                 Op::Binary(BinaryOp::max | BinaryOp::min) => found == expected,
                 // Rust's formulas overflow on the way.
                 Op::Unary(UnaryOp::asinh | UnaryOp::acosh) if expected.is_infinite() => found.is_finite(),
+                // These have roots at which their terms cancel.
+                Op::Unary(UnaryOp::lgamma) | Op::Binary(BinaryOp::polygamma) if expected.abs() < T::one() => {
+                    (found - expected).abs() <= T::of(16.0) * T::epsilon()
+                }
                 _ => !is_exact(op) && (found - expected).abs() <= T::of(8.0) * ulp,
             };
             assert!(agrees, "{op} of {row:?} is {found:?}, not {expected:?}");

@@ -48,7 +48,8 @@ impl fmt::Display for Error {
             Self::NotHolomorphic { row, column } => write!(
                 f,
                 "output {row} is not holomorphic in input {column}; look for `conj`, `re`, `im` or `norm` \
-                 in its helpers, or remove `holomorphic` to get the real Jacobian"
+                 in its helpers (or, under `compile`, for terms that cancel to rounding error), \
+                 or remove `holomorphic` to get the real Jacobian"
             ),
             Self::Function { message } => write!(f, "the function failed: {message}"),
             Self::OptionLength { option, expected, found } => write!(
@@ -84,11 +85,29 @@ impl fmt::Display for Error {
             Self::Coloring(reason) => reason.fmt(f),
             Self::TiedValues { location } => write!(
                 f,
-                "the decomposition at {location} has values that tie, so its vectors have no derivative; \
-                 use `polar()` for a rotation, or ask for the values alone"
+                "the decomposition at {location} has values that tie, where its vectors have no derivative, and \
+                 its values have a second one only in `hessian` or `hvp` of a function that treats them alike; \
+                 use `polar()` for a rotation, or write the function in the matrix's trace and determinant"
+            ),
+            Self::ZeroTimesInfinity { location } => write!(
+                f,
+                "the operation at {location} has an infinite slope here, which meets a zero, so the chain rule \
+                 cannot tell the derivative; rewrite the formula so that it does not divide by zero or take a root \
+                 of it (`s / (s + k)` for `1 / (1 + k / s)`, a squared distance for the square of a distance), \
+                 or move the point"
+            ),
+            Self::Unconverged { location } => write!(
+                f,
+                "the test at {location} has ended a loop on a small number whose derivative is not small yet, \
+                 so the result's derivative is incomplete; run a fixed number of rounds, or solve on \
+                 `sparse_jacobian::freeze(..)` values and then take one Newton step on the real ones \
+                 (two for a Hessian)"
             ),
             Self::Shortcut { reason, location } => {
-                write!(f, "nalgebra would lose a derivative at {location}, in its shortcut for {reason}")
+                write!(
+                    f,
+                    "the call at {location} would lose a derivative in nalgebra's shortcut for {reason}"
+                )
             }
             Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),
             Self::Ghost { index, unknowns } => write!(

@@ -110,7 +110,19 @@ pub enum Error {
     },
     /// A [`Coloring`](crate::coloring::Coloring) could not be made or used.
     Coloring(ColoringError),
-    /// Eigenvalues or singular values tie, so their vectors have no derivative.
+    /// In a [strict](crate::Options::strict) plan, a computed zero has met an infinite slope on the way to an entry.
+    #[non_exhaustive]
+    ZeroTimesInfinity {
+        /// The operation with the infinite slope.
+        location: &'static Location<'static>,
+    },
+    /// In a [strict](crate::Options::strict) plan, a loop has ended before its derivative has converged.
+    #[non_exhaustive]
+    Unconverged {
+        /// The test that has ended it.
+        location: &'static Location<'static>,
+    },
+    /// Eigenvalues or singular values tie, where the derivative that was asked for does not exist or is not known.
     #[non_exhaustive]
     TiedValues {
         /// The decomposition.
@@ -121,7 +133,7 @@ pub enum Error {
     Shortcut {
         /// What it has met, and what to write instead.
         reason: &'static str,
-        /// The shortcut, in the source of nalgebra or of its scalar traits.
+        /// The statement of a marked function that has led to it.
         location: &'static Location<'static>,
     },
     /// A matrix is not stored as a view of it needs.

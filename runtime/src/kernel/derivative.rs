@@ -39,7 +39,7 @@ fn by_adjoints(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) 
     let mut gradients = vec![Gradient::new(); results.len()];
     for (adjoints, (_, seed)) in reverse(body, &ones, &sources).into_iter().zip(seeds) {
         for (result, adjoint) in adjoints {
-            let term = scaled(body, seed, adjoint);
+            let term = scaled(body, seed, &[adjoint]);
             add(body, &mut gradients[result as usize], term);
         }
     }
@@ -51,6 +51,8 @@ fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> V
     let needed = body.needed_for(results.iter().copied());
     let mut gradients = vec![Gradient::new(); needed.len()];
     seeds.iter().for_each(|(value, seed)| add(body, &mut gradients[value.index()], seed.clone()));
+    // The gradients of quotients, with their last factor apart. In `ln(1 / x)` the product alone may be out of range.
+    let mut quotients: BTreeMap<Value, (Gradient, Value)> = BTreeMap::new();
     for index in (0..needed.len()).filter(|&index| needed[index]) {
         let Instruction::Apply(op, arguments) = body.instructions()[index] else { continue };
         let [_, yes, no] = arguments.map(|argument| &gradients[argument.index()]);
@@ -62,9 +64,30 @@ fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> V
                 gradient.insert(*key, body.apply(Op::Select, &[arguments[0], yes, no]));
             }
         } else {
-            for (argument, slope) in terms(body, op, arguments, Value::at(index)) {
-                let term = scaled(body, &gradients[argument.index()], slope);
-                add(body, &mut gradient, term);
+            let mut terms = terms(body, op, arguments, Value::at(index));
+            terms.retain(|(argument, _)| !gradients[argument.index()].is_empty());
+            match terms[..] {
+                [(argument, [inverse, factor])] if body.as_constant(inverse).is_none() => {
+                    let divided = match quotients.get(&argument) {
+                        Some((earlier, its_factor)) => {
+                            let both = body.apply(Op::TIMES, &[*its_factor, inverse]);
+                            scaled(body, earlier, &[both])
+                        }
+                        None => scaled(body, &gradients[argument.index()], &[inverse]),
+                    };
+                    gradient = scaled(body, &divided, &[factor]);
+                    quotients.insert(Value::at(index), (divided, factor));
+                }
+                [(a, [inverse, by_a]), (b, [same, by_b])] if inverse == same => {
+                    let mut sum = scaled(body, &gradients[a.index()], &[by_a]);
+                    let term = scaled(body, &gradients[b.index()], &[by_b]);
+                    add(body, &mut sum, term);
+                    gradient = scaled(body, &sum, &[inverse]);
+                }
+                _ => terms.iter().for_each(|(argument, slope)| {
+                    let term = scaled(body, &gradients[argument.index()], slope);
+                    add(body, &mut gradient, term);
+                }),
             }
         }
         add(body, &mut gradients[index], gradient);
@@ -92,7 +115,7 @@ fn reverse(body: &mut Body, seeds: &[(Value, Gradient)], sources: &[Value]) -> V
             }
         } else {
             for (argument, slope) in terms(body, op, arguments, Value::at(index)) {
-                let term = scaled(body, &adjoint, slope);
+                let term = scaled(body, &adjoint, &slope);
                 add(body, &mut adjoints[argument.index()], term);
             }
         }
@@ -100,21 +123,22 @@ fn reverse(body: &mut Body, seeds: &[(Value, Gradient)], sources: &[Value]) -> V
     sources.iter().map(|source| adjoints[source.index()].clone()).collect()
 }
 
-/// Each argument that passes its derivative on, with its slope. A repeated one comes once.
-pub fn terms(body: &mut Body, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, Value)> {
-    let mut terms: Vec<(Value, Value)> = Vec::new();
+/// Each argument that passes its derivative on, with its slope's multipliers. A repeated one comes once if it can.
+pub fn terms(body: &mut Body, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, [Value; 2])> {
+    let mut terms: Vec<(Value, [Value; 2])> = Vec::new();
     for (argument, slope) in arguments.into_iter().zip(body.slopes(op, arguments, result)) {
-        let Some(slope) = slope else { continue };
-        match terms.iter_mut().find(|(known, _)| *known == argument) {
-            Some((_, sum)) => *sum = body.apply(Op::ADD, &[*sum, slope]),
-            None => terms.push((argument, slope)),
+        let Some([inverse, factor]) = slope else { continue };
+        match terms.iter_mut().find(|(known, [same, _])| (*known, *same) == (argument, inverse)) {
+            Some((_, [_, sum])) => *sum = body.apply(Op::ADD, &[*sum, factor]),
+            None => terms.push((argument, [inverse, factor])),
         }
     }
     terms
 }
 
-fn scaled(body: &mut Body, gradient: &Gradient, slope: Value) -> Gradient {
-    gradient.iter().map(|(&key, &value)| (key, body.apply(Op::TIMES, &[value, slope]))).collect()
+fn scaled(body: &mut Body, gradient: &Gradient, multipliers: &[Value]) -> Gradient {
+    let mut times = |value, multiplier: &Value| body.apply(Op::TIMES, &[value, *multiplier]);
+    gradient.iter().map(|(&key, &value)| (key, multipliers.iter().fold(value, &mut times))).collect()
 }
 
 fn add(body: &mut Body, sum: &mut Gradient, term: Gradient) {

@@ -39,14 +39,30 @@ impl Scalar for Symbol<'_> {
         }
         Self::Literal(op.value(literals))
     }
+
+    /// A body serves both precisions, so the narrower range counts.
+    fn is_tiny(self) -> bool {
+        let constant = match self {
+            Self::Literal(value) => Some(value),
+            Self::In(shared, value) => shared.borrow().as_constant(value),
+        };
+        constant.is_some_and(|value| value != 0.0 && value.abs() < f32::MIN_POSITIVE.into())
+    }
 }
 
 impl Body {
     /// The slopes of the instruction that applies `op` to `arguments` and gives `result`.
-    pub fn slopes(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<Value>; 3] {
+    ///
+    /// Each is its two [multipliers](crate::number::Slope::multipliers), with 1 for a missing divisor.
+    pub fn slopes(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<[Value; 2]>; 3] {
         let shared = RefCell::new(self);
         let symbol = |value| Symbol::In(&shared, value);
-        let slopes = op.slopes(arguments.map(symbol), symbol(result));
-        slopes.map(|slope| Some(slope?.placed(&mut shared.borrow_mut())))
+        op.slopes(arguments.map(symbol), symbol(result)).map(|slope| {
+            let (inverse, factor) = slope?.multipliers();
+            Some(
+                [inverse.unwrap_or(Symbol::Literal(1.0)), factor]
+                    .map(|each| each.placed(&mut shared.borrow_mut())),
+            )
+        })
     }
 }

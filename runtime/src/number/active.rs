@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::table::{self, Binary, Unary};
-use super::{Callee, Mode, Real, Term};
+use super::{Callee, Mode, Op, Real, Slope, Term};
 
 /// A float with whatever the mode `M` carries along.
 #[derive(Clone, Copy)]
@@ -29,6 +29,7 @@ impl<T: Real, M: Mode> Active<T, M> {
             terms.iter().for_each(|(argument, _)| _ = argument.lowered(callee));
             return Self::constant(value);
         }
+        Self::is_strict_here();
         let mut tangent = M::zero();
         for (k, (argument, slope)) in terms.into_iter().enumerate() {
             let term = M::scale(M::read(argument).tangent, slope);
@@ -52,13 +53,19 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn observed_at(&self, site: &'static Location<'static>) -> T {
-        let number = M::read(*self);
+        let (number, site) = (M::read(*self), Self::blamed(site));
         if M::TAPES {
             Term(number).pin(site);
         } else {
             M::observe::<T>(&number.tangent, site);
         }
         number.value
+    }
+
+    /// The line that a recording names for a decision at `site`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn blamed(site: &'static Location<'static>) -> &'static Location<'static> {
+        if M::EXPLORES { super::caller::users_line(site) } else { site }
     }
 
     /// The value, to be turned into an integer.
@@ -107,15 +114,24 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn term(self, slope: Option<T>) -> M::Tangent<T> {
-        match slope {
-            Some(slope) => M::scale(self.tangent, slope),
-            None => M::step::<T>(self.tangent),
+    pub(super) fn term(self, slope: Option<Slope<T>>) -> M::Tangent<T> {
+        let (inverse, factor) = match slope {
+            Some(slope) if M::KEEPS_RANGE => slope.multipliers(),
+            Some(Slope { factor, divisor }) => (divisor.map(T::recip), factor),
+            None => return M::step::<T>(self.tangent),
+        };
+        match inverse {
+            Some(inverse) => M::scale(M::scale(self.tangent, inverse), factor),
+            None => M::scale(self.tangent, factor),
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(super) fn unary<R: Unary>(self) -> Self {
+        if R::OP != Op::NEG {
+            Self::is_strict_here();
+        }
         if M::TAPES {
             return M::apply(R::OP, [self; 3]);
         }
@@ -130,14 +146,16 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(super) fn binary<R: Binary>(self, other: Self) -> Self {
+        let (a, b) = Self::strict_operands(R::OP, self, other);
         if M::TAPES {
-            return M::apply(R::OP, [self, other, other]);
+            return M::apply(R::OP, [a, b, b]);
         }
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {
-                let (a, b) = (M::read(self), M::read(other));
+                let (a, b) = (M::read(a), M::read(b));
                 let value = R::value(a.value, b.value);
                 let left = a.term(R::left(a.value, b.value, value));
                 let right = b.term(R::right(a.value, b.value, value));
@@ -147,14 +165,16 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(super) fn with_constant_right<R: Binary>(self, b: T) -> Self {
         if M::TAPES {
             return self.binary::<R>(Self::constant(b));
         }
+        let (a, _) = Self::strict_operands(R::OP, self, Self::constant(b));
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {
-                let a = M::read(self);
+                let a = M::read(a);
                 let value = R::value(a.value, b);
                 Self { value, tangent: a.term(R::left(a.value, b, value)) }
             },
@@ -162,14 +182,16 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(crate) fn with_constant_left<R: Binary>(self, a: T) -> Self {
         if M::TAPES {
             return Self::constant(a).binary::<R>(self);
         }
+        let (_, b) = Self::strict_operands(R::OP, Self::constant(a), self);
         Self::operation(
             #[cfg_attr(not(debug_assertions), inline(always))]
             move || {
-                let b = M::read(self);
+                let b = M::read(b);
                 let value = R::value(a, b.value);
                 Self { value, tangent: b.term(R::right(a, b.value, value)) }
             },

@@ -42,6 +42,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
 
     /// The chain rule for a holomorphic function. It meets the Cauchy-Riemann equations to the bit.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(super) fn with_slope(self, value: Complex<T>, slope: Complex<T>) -> Self {
         Self::new(
             Active::with_slopes(value.re, [(self.re, slope.re), (self.im, -slope.im)]),
@@ -51,6 +52,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
 
     /// The same for two arguments.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub(super) fn with_slopes(value: Complex<T>, a: (Self, Complex<T>), b: (Self, Complex<T>)) -> Self {
         let sum = a.0.with_slope(value, a.1) + b.0.with_slope(value, b.1);
         Self::new(Active { value: value.re, ..sum.re }, Active { value: value.im, ..sum.im })

@@ -123,7 +123,12 @@ impl<T: Real, M: Mode> Formula<T, M> {
 
     pub(super) fn tan(self) -> ActiveComplex<T, M> {
         let (x, y) = Self(self.0 + self.0).parts();
-        Self::of(x.sin(), y.sinh()) / (x.cos() + y.cosh()).0
+        let near = Self::of(x.sin(), y.sinh()) / (x.cos() + y.cosh()).0;
+        // Far from the axis, that quotient's derivatives cancel. There `tan z = ±i (1 - 2 q / (1 + q))` with a small `q`.
+        let sign = Term::from(1.0).copysign(y);
+        let q = Self::of(-y * sign, x * sign).exp();
+        let far = Self::times_i(Self::one() - (q + q) / (Self::one() + q)) * sign.0;
+        Self::select(y.abs().less(2.0), near, far)
     }
 
     pub(super) fn sinh(self) -> ActiveComplex<T, M> {
@@ -141,12 +146,12 @@ impl<T: Real, M: Mode> Formula<T, M> {
     // The inverses are the formulas of `num_complex`, so that on a cut they take the same side.
 
     pub(super) fn asin(self) -> ActiveComplex<T, M> {
-        Self::over_i(((Self::one() - self.0 * self.0).sqrt() + Self::times_i(self.0)).ln())
+        Self::over_i(Self::ln_of_sum((Self::one() - self.0 * self.0).sqrt(), Self::times_i(self.0)))
     }
 
     pub(super) fn acos(self) -> ActiveComplex<T, M> {
         let i = num_complex::Complex::<T>::i();
-        Self::over_i((i * (Self::one() - self.0 * self.0).sqrt() + self.0).ln())
+        Self::over_i(Self::ln_of_sum(self.0, i * (Self::one() - self.0 * self.0).sqrt()))
     }
 
     pub(super) fn atan(self) -> ActiveComplex<T, M> {
@@ -154,7 +159,7 @@ impl<T: Real, M: Mode> Formula<T, M> {
     }
 
     pub(super) fn asinh(self) -> ActiveComplex<T, M> {
-        (self.0 + (Self::one() + self.0 * self.0).sqrt()).ln()
+        Self::ln_of_sum((Self::one() + self.0 * self.0).sqrt(), self.0)
     }
 
     pub(super) fn acosh(self) -> ActiveComplex<T, M> {
@@ -163,6 +168,21 @@ impl<T: Real, M: Mode> Formula<T, M> {
     }
 
     pub(super) fn atanh(self) -> ActiveComplex<T, M> {
-        ((Self::one() + self.0).ln() - (Self::one() - self.0).ln()) * T::of(0.5)
+        let direct = |z: ActiveComplex<T, M>| ((Self::one() + z).ln() - (Self::one() - z).ln()) * T::of(0.5);
+        // Far out, the derivatives of the logarithms cancel. `atanh(1 / z)` differs by a constant.
+        let nearer = Self::select(Term(self.0.l1_norm()).less(4.0), self.0, self.finv());
+        Self(direct(self.0)).with_derivatives_of(direct(nearer))
+    }
+
+    /// `ln(a + b)` where `a² - b² = 1`. If the sum cancels, its derivatives are those of `-ln(a - b)`.
+    fn ln_of_sum(a: ActiveComplex<T, M>, b: ActiveComplex<T, M>) -> ActiveComplex<T, M> {
+        let direct = (a + b).ln();
+        let cancels = Term(direct.re).less(-1.0);
+        Self(direct).with_derivatives_of(Self::select(cancels, -(a - b).ln(), direct))
+    }
+
+    fn with_derivatives_of(self, other: ActiveComplex<T, M>) -> ActiveComplex<T, M> {
+        let ((a, b), (c, d)) = (self.parts(), Self(other).parts());
+        Self::of(a.with_derivatives_of(c), b.with_derivatives_of(d))
     }
 }

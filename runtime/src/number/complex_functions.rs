@@ -11,6 +11,7 @@ use super::{Active, ActiveComplex, Mode, Real};
 macro_rules! holomorphic {
     (|$z:ident, $w:ident, $one:ident| $($name:ident => $slope:expr;)*) => {$(
         #[allow(unused_variables)]
+        #[track_caller]
         pub fn $name(self) -> Self {
             if M::TAPES {
                 return Formula(self).$name();
@@ -32,7 +33,6 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         log10 => z.finv() * T::LOG10_E();
         sqrt => (w + w).finv();
         cbrt => (w * w * T::of(3.0)).finv();
-        finv => -w * w;
         sin => z.cos();
         cos => -z.sin();
         tan => z.cos().finv().powu(2);
@@ -47,6 +47,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         atanh => (one - z * z).finv();
     }
 
+    #[track_caller]
     pub fn inv(&self) -> Self {
         if M::TAPES {
             return Formula(*self).inv();
@@ -55,14 +56,27 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.with_slope(value, -value * value)
     }
 
+    #[track_caller]
+    pub fn finv(self) -> Self {
+        if M::TAPES {
+            return Formula(self).finv();
+        }
+        // The slope's two factors come one at a time, as their product may be out of range.
+        let value = self.peek().finv();
+        self.with_slope(value, value).with_slope(value, -value)
+    }
+
+    #[track_caller]
     pub fn recip(self) -> Self {
         self.finv()
     }
 
+    #[track_caller]
     pub fn fdiv(self, other: Self) -> Self {
         self * other.finv()
     }
 
+    #[track_caller]
     pub fn powi(&self, n: i32) -> Self {
         if M::TAPES {
             return Formula(*self).powi(n.into());
@@ -72,6 +86,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.with_slope(z.powi(n), slope)
     }
 
+    #[track_caller]
     pub fn powu(&self, n: u32) -> Self {
         if M::TAPES {
             return Formula(*self).powi(n.into());
@@ -80,18 +95,22 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.with_slope(z.powu(n), z.powu(n.saturating_sub(1)) * T::of(n.into()))
     }
 
+    #[track_caller]
     pub fn powf(self, exponent: Active<T, M>) -> Self {
         self.power(exponent.into(), self.peek().powf(exponent.peek()))
     }
 
+    #[track_caller]
     pub fn powc(self, exponent: Self) -> Self {
         self.power(exponent, self.peek().powc(exponent.peek()))
     }
 
+    #[track_caller]
     pub fn expf(self, base: Active<T, M>) -> Self {
         Self::from(base).power(self, self.peek().expf(base.peek()))
     }
 
+    #[track_caller]
     fn power(self, exponent: Self, value: Complex<T>) -> Self {
         if M::TAPES {
             return Formula(self).power(exponent);
@@ -106,6 +125,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         Self::with_slopes(value, (self, by_base), (exponent, by_exponent))
     }
 
+    #[track_caller]
     pub fn log(self, base: Active<T, M>) -> Self {
         Self::new(self.norm().log(base), self.arg() / base.ln())
     }
@@ -114,6 +134,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self * factor
     }
 
+    #[track_caller]
     pub fn unscale(&self, divisor: Active<T, M>) -> Self {
         self / divisor
     }
@@ -126,6 +147,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         Self::new(angle.cos(), angle.sin())
     }
 
+    #[track_caller]
     pub fn to_polar(self) -> (Active<T, M>, Active<T, M>) {
         (self.norm(), self.arg())
     }
@@ -142,10 +164,12 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.im
     }
 
+    #[track_caller]
     pub fn norm(self) -> Active<T, M> {
         self.re.hypot(self.im)
     }
 
+    #[track_caller]
     pub fn abs(self) -> Active<T, M> {
         self.norm()
     }
@@ -158,6 +182,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.re.abs() + self.im.abs()
     }
 
+    #[track_caller]
     pub fn arg(self) -> Active<T, M> {
         self.im.atan2(self.re)
     }

@@ -17,17 +17,18 @@ pub(crate) struct Duals<const N: usize, P>(PhantomData<P>);
 
 /// The tangent of a dual number.
 #[derive(Clone, Copy)]
-pub(crate) struct Dual<T: Real, const N: usize> {
+pub(crate) struct Dual<T: Real, const N: usize, P: Products> {
     pub(crate) partials: [T::Block; N],
     /// For each lane, the union of the tags of the columns that have reached it.
     pub(crate) tags: [<u32 as Packed>::Block; N],
+    pub(super) exponents: P::Exponents,
     /// The union of the [marks](crate::run::fresh_mark) of the runs whose inputs have reached it.
     /// That would slow a release build down.
     #[cfg(debug_assertions)]
     pub(crate) runs: u64,
 }
 
-impl<T: Real, const N: usize> Dual<T, N> {
+impl<T: Real, const N: usize, P: Products> Dual<T, N, P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_lane(&mut self, lane: usize, partial: T, tag: u32) {
         bytemuck::must_cast_slice_mut(&mut self.partials)[lane] = partial;
@@ -35,14 +36,29 @@ impl<T: Real, const N: usize> Dual<T, N> {
     }
 }
 
-/// How a slope multiplies the lanes.
+/// The arithmetic of the lanes.
 pub(crate) trait Products: Copy + Default + PartialOrd + Debug + 'static {
+    /// What extends the lanes' range.
+    type Exponents: Copy + Default + Send + Sync;
+
     const COMPACT: bool;
-    fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N>;
+    const KEEPS_RANGE: bool;
+
+    fn scale<T: Real, const N: usize>(dual: Dual<T, N, Self>, slope: T) -> Dual<T, N, Self>;
+    fn add<T: Real, const N: usize>(a: Dual<T, N, Self>, b: Dual<T, N, Self>) -> Dual<T, N, Self>;
+
+    /// Moves the partials' sizes into the exponents, so that they fit either precision.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn normalize<T: Real, const N: usize>(_: &mut Dual<T, N, Self>) {}
+
+    /// Moves the exponents into the partials.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn round<T: Real, const N: usize>(_: &mut Dual<T, N, Self>) {}
+
     fn vectorize<R>(body: impl FnOnce() -> R) -> R;
 }
 
-/// Plain products. They equal the [`Careful`] ones unless a NaN comes out.
+/// Plain products. They equal the [`Careful`](super::Careful) ones unless a partial leaves the range.
 ///
 /// On x86-64 this mode runs AVX2 instructions, so it is used only where [`Fast::is_available`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -58,10 +74,18 @@ impl Fast {
 }
 
 impl Products for Fast {
+    type Exponents = ();
+
     const COMPACT: bool = false;
+    const KEEPS_RANGE: bool = false;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn scale<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
+    fn add<T: Real, const N: usize>(a: Dual<T, N, Self>, b: Dual<T, N, Self>) -> Dual<T, N, Self> {
+        lanewise_sum(a, b)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scale<T: Real, const N: usize>(mut dual: Dual<T, N, Self>, slope: T) -> Dual<T, N, Self> {
         each_block::<N>(
             #[cfg_attr(not(debug_assertions), inline(always))]
             |k| {
@@ -91,31 +115,26 @@ impl Products for Fast {
     }
 }
 
-/// Products in which a zero factor wins, even against infinity or NaN. A zero slope passes no tags.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Careful;
-
-impl Products for Careful {
-    const COMPACT: bool = true;
-
-    #[inline]
-    fn scale<T: Real, const N: usize>(dual: Dual<T, N>, slope: T) -> Dual<T, N> {
-        #[cold]
-        fn by_special<T: Real, const N: usize>(mut dual: Dual<T, N>, slope: T) -> Dual<T, N> {
-            if slope.is_zero() {
-                return Duals::<N, Careful>::zero();
-            }
-            let partials: &mut [T] = bytemuck::must_cast_slice_mut(&mut dual.partials);
-            partials.iter_mut().filter(|partial| !partial.is_zero()).for_each(|partial| *partial *= slope);
-            dual
-        }
-        if slope.is_finite() && !slope.is_zero() { Fast::scale(dual, slope) } else { by_special(dual, slope) }
+/// Adds the partials, whatever their exponents are, and joins the tags.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn lanewise_sum<T: Real, const N: usize, P: Products>(
+    mut sum: Dual<T, N, P>,
+    other: Dual<T, N, P>,
+) -> Dual<T, N, P> {
+    each_block::<N>(
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |k| {
+            let (a, b) = (T::unpack(sum.partials[k]), T::unpack(other.partials[k]));
+            sum.partials[k] = T::pack([a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]);
+            let (a, b) = (u32::unpack(sum.tags[k]), u32::unpack(other.tags[k]));
+            sum.tags[k] = u32::pack([a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]]);
+        },
+    );
+    #[cfg(debug_assertions)]
+    {
+        sum.runs |= other.runs;
     }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
+    sum
 }
 
 /// A loop that is unrolled from the start, which is quicker to compile than one the optimizer unrolls.
@@ -135,54 +154,45 @@ fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
 }
 
 impl<const N: usize, P: Products> Mode for Duals<N, P> {
-    type Tangent<T: Real> = Dual<T, N>;
+    type Tangent<T: Real> = Dual<T, N, P>;
 
     const COMPACT: bool = P::COMPACT;
+    const KEEPS_RANGE: bool = P::KEEPS_RANGE;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn zero<T: Real>() -> Dual<T, N> {
+    fn zero<T: Real>() -> Dual<T, N, P> {
         Dual {
             partials: [T::pack([T::zero(); BLOCK]); N],
             tags: [u32::pack([0; BLOCK]); N],
+            exponents: Default::default(),
             #[cfg(debug_assertions)]
             runs: 0,
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn is_constant<T: Real>(dual: &Dual<T, N>) -> bool {
+    fn is_constant<T: Real>(dual: &Dual<T, N, P>) -> bool {
         bytemuck::must_cast_slice::<_, u32>(&dual.tags).iter().fold(0, |any, tag| any | tag) == 0
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn scale<T: Real>(dual: Dual<T, N>, slope: T) -> Dual<T, N> {
+    fn scale<T: Real>(dual: Dual<T, N, P>, slope: T) -> Dual<T, N, P> {
         P::scale(dual, slope)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn add<T: Real>(mut sum: Dual<T, N>, other: Dual<T, N>) -> Dual<T, N> {
-        each_block::<N>(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            |k| {
-                let (a, b) = (T::unpack(sum.partials[k]), T::unpack(other.partials[k]));
-                sum.partials[k] = T::pack([a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]);
-                let (a, b) = (u32::unpack(sum.tags[k]), u32::unpack(other.tags[k]));
-                sum.tags[k] = u32::pack([a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]]);
-            },
-        );
-        #[cfg(debug_assertions)]
-        {
-            sum.runs |= other.runs;
-        }
-        sum
+    fn add<T: Real>(a: Dual<T, N, P>, b: Dual<T, N, P>) -> Dual<T, N, P> {
+        P::add(a, b)
     }
 
     #[inline]
-    fn convert<T: Real, U: Real>(dual: Dual<T, N>) -> Dual<U, N> {
+    fn convert<T: Real, U: Real>(mut dual: Dual<T, N, P>) -> Dual<U, N, P> {
+        P::normalize(&mut dual);
         let convert = |block| U::pack(T::unpack(block).map(|partial| U::of(partial.widened())));
         Dual {
             partials: dual.partials.map(convert),
             tags: dual.tags,
+            exponents: dual.exponents,
             #[cfg(debug_assertions)]
             runs: dual.runs,
         }

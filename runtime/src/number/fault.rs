@@ -55,11 +55,12 @@ impl Callee {
         Self { kind: CalleeKind::Tie, ..Self::named("") }
     }
 
-    /// The caller's line, at which nalgebra takes a shortcut.
+    /// The user's line that has led nalgebra to a shortcut.
     #[cfg(feature = "nalgebra")]
     #[track_caller]
     pub(super) fn at_a_shortcut(reason: &'static str) -> Self {
-        Self { kind: CalleeKind::Shortcut, ..Self::named(reason) }
+        let site = super::caller::current_statement().unwrap_or(Location::caller());
+        Self { name: reason, site, kind: CalleeKind::Shortcut }
     }
 
     pub(crate) fn kind(self) -> CalleeKind {

@@ -11,6 +11,7 @@ use super::{Active, Callee, Mode, Op, Real, Term};
 macro_rules! unary_methods {
     (|$x:ident, $y:ident| $($name:ident => $slope:expr;)* --- $($rest:tt)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
+        #[track_caller]
         pub fn $name(self) -> Self {
             self.unary::<table::$name>()
         }
@@ -20,6 +21,7 @@ macro_rules! unary_methods {
 macro_rules! binary_methods {
     (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr;)* --- $($rest:tt)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
+        #[track_caller]
         pub fn $name(self, other: Self) -> Self {
             self.binary_or_constant::<table::$name>(other)
         }
@@ -38,7 +40,19 @@ macro_rules! predicates {
     )*};
 }
 
+/// They take no `self`, so that they hide no method of the user's.
+macro_rules! special_functions {
+    ($($name:ident)*) => {$(
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        #[track_caller]
+        pub fn $name(x: Self) -> Self {
+            x.unary::<table::$name>()
+        }
+    )*};
+}
+
 impl<T: Real, M: Mode> Active<T, M> {
+    special_functions!(erf erfc lgamma tgamma);
     unary_table!(unary_methods);
     binary_table!(binary_methods);
     predicates! { |x|
@@ -64,6 +78,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     /// Spares a constant `other` its slope, which may be costly, and NaN as in `(-x).powf(3.0)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     fn binary_or_constant<R: table::Binary>(self, other: Self) -> Self {
         if !M::EXPLORES && !M::TAPES && M::is_constant::<T>(&other.tangent) {
             self.with_constant_right::<R>(other.value)
@@ -73,12 +88,15 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub fn powi(self, n: i32) -> Self {
+        Self::is_strict_here();
         if M::TAPES {
             return Term(self).powi(n).0;
         }
-        let x = self.peek();
-        Self::with_slopes(x.powi(n), [(self, table::powi_slope(x, n))])
+        let x = M::read(self);
+        let value = x.value.powi(n);
+        Self { value, tangent: x.term(Some(table::powi_slope(x.value, n, value))) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -87,6 +105,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         if M::TAPES {
             return M::apply(Op::MulAdd, [self, factor, term]);
@@ -114,6 +133,9 @@ impl<T: Real, M: Mode> Active<T, M> {
         } else {
             x
         };
+        if Self::is_strict_here() {
+            return [self, min, max][usize::from(below) + 2 * usize::from(above)];
+        }
         let slope = |counts| if counts { T::one() } else { T::zero() };
         Self::with_slopes(value, [(self, slope(!below && !above)), (min, slope(below)), (max, slope(above))])
     }

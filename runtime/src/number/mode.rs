@@ -23,6 +23,12 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// Whether operations reach the mode by name, through [`apply`](Self::apply), and not as slopes.
     const TAPES: bool = false;
 
+    /// Whether a derivative that is in range stays right when a slope on its way is not.
+    const KEEPS_RANGE: bool = false;
+
+    /// Whether a run may be [strict](crate::Options::strict).
+    const CAN_BE_STRICT: bool = false;
+
     /// The tangent of a constant.
     fn zero<T: Real>() -> Self::Tangent<T>;
 
@@ -91,6 +97,32 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn count<T: Real>(_: Active<T, Self>) {}
 
+    /// Whether this run is strict. If so, it notes that the operation at `site` is next.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn visit(_site: &'static Location<'static>) -> bool {
+        false
+    }
+
+    /// Notes, in a strict run, that two numbers are compared at `site`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn compare<T: Real>(_: [Active<T, Self>; 2], _is_equality: bool, _site: &'static Location<'static>) {}
+
+    /// Starts a loop, and gives what [`leave_loop`](Self::leave_loop) takes.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn enter_loop() -> usize {
+        0
+    }
+
+    /// Notes, in a strict run, that a test has ended that loop.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn leave_loop(_entry: usize) {}
+
+    /// Adds the curvature that ties among a matrix's `values` leave out. A tape of operations cannot hold that,
+    /// so there they count as lowered to `decomposition`, and a second derivative through them fails.
+    fn tie<T: Real>(_values: &mut [Active<T, Self>], ties: &[Tie<Active<T, Self>>], decomposition: Callee) {
+        ties.iter().for_each(|tie| Self::lower::<T>(&tie.coupling.tangent, decomposition));
+    }
+
     /// Whether the values really lead to the arm that is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_taken() -> bool {
@@ -108,6 +140,16 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     fn vectorize<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
+}
+
+/// Two eigenvalues or singular values that are too close to divide by their difference.
+#[derive(Clone, Copy)]
+pub struct Tie<N> {
+    pub(crate) pair: [usize; 2],
+    /// Whether it is their sum that vanishes.
+    pub(crate) is_opposite: bool,
+    /// The entry between them, in the basis of their vectors. Its value is zero.
+    pub(crate) coupling: N,
 }
 
 /// What twins know of a tangent and threads: nothing, unless nalgebra asks for `Send` and `Sync` scalars.

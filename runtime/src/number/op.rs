@@ -3,7 +3,7 @@
 use std::fmt;
 
 pub use super::table::{BinaryOp, UnaryOp};
-use super::{Real, Scalar, Term};
+use super::{Real, Scalar, Slope, Term};
 
 /// A row of the operation table, or one of the two operations on three numbers.
 ///
@@ -24,6 +24,7 @@ impl Op {
     pub const MUL: Self = Self::Binary(BinaryOp::mul);
     /// The product of the chain rule: `a * b`, but +0 where that is NaN and a factor is zero.
     pub const TIMES: Self = Self::Binary(BinaryOp::times);
+    pub const DIV: Self = Self::Binary(BinaryOp::div);
     pub const EQUALS: Self = Self::Binary(BinaryOp::equals);
     pub const NEG: Self = Self::Unary(UnaryOp::neg);
 
@@ -68,18 +69,17 @@ impl Op {
     }
 
     /// The slope for each argument where the value is `y`, or `None` if it is flat.
-    /// They are to be multiplied by [`Self::TIMES`].
     #[inline]
-    pub fn slopes<S: Scalar>(self, [a, b, _]: [S; 3], y: S) -> [Option<S>; 3] {
+    pub fn slopes<S: Scalar>(self, [a, b, _]: [S; 3], y: S) -> [Option<Slope<S>>; 3] {
         match self {
             Self::Unary(op) => [op.slope(a, y), None, None],
             Self::Binary(op) => {
                 let [left, right] = op.slopes(a, b, y);
                 [left, right, None]
             }
-            Self::MulAdd => [Some(b), Some(a), Some(S::literal(1.0))],
+            Self::MulAdd => [b, a, S::literal(1.0)].map(|slope| Some(slope.into())),
             Self::Select => {
-                let share = |yes: f64, no: f64| Some(Term(a).select(|| yes, || no).0);
+                let share = |yes: f64, no: f64| Some(Term(a).select(|| yes, || no).0.into());
                 [None, share(1.0, 0.0), share(0.0, 1.0)]
             }
         }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::iter::{Product, Sum};
 use std::ops::*;
+use std::panic::Location;
 
 use super::{Active, Mode, Real, Term, table};
 
@@ -12,6 +13,7 @@ macro_rules! operator {
         impl<$($generics)*> $op<$right> for $left {
             type Output = $output;
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $method(self, $b: $right) -> $output {
                 let $a = self;
                 $body
@@ -20,6 +22,7 @@ macro_rules! operator {
         impl<$($generics)*> $op<&$right> for $left {
             type Output = $output;
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $method(self, other: &$right) -> $output {
                 $op::$method(self, *other)
             }
@@ -27,6 +30,7 @@ macro_rules! operator {
         impl<$($generics)*> $op<$right> for &$left {
             type Output = $output;
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $method(self, other: $right) -> $output {
                 $op::$method(*self, other)
             }
@@ -34,6 +38,7 @@ macro_rules! operator {
         impl<$($generics)*> $op<&$right> for &$left {
             type Output = $output;
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $method(self, other: &$right) -> $output {
                 $op::$method(*self, *other)
             }
@@ -46,12 +51,14 @@ macro_rules! assignment {
     ($op:ident::$method:ident = $operator:tt, $left:ty: $($right:ty),*) => {$(
         impl<T: Real, M: Mode> $op<$right> for $left {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $method(&mut self, other: $right) {
                 self.overwrite(*self $operator other);
             }
         }
         impl<T: Real, M: Mode> $op<&$right> for $left {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $method(&mut self, other: &$right) {
                 self.overwrite(*self $operator *other);
             }
@@ -138,6 +145,9 @@ macro_rules! comparisons {
         fn $method(&self, $other: &$right) -> $output {
             #[cfg(feature = "nalgebra")]
             self.check_comparison(stringify!($method), $number);
+            if M::CAN_BE_STRICT {
+                M::compare([*self, $number], matches!(stringify!($method), "eq" | "ne"), Location::caller());
+            }
             if M::TAPES {
                 let ($a, $b) = (Term(*self), Term($number));
                 return $taped;

@@ -1,13 +1,13 @@
 //! Turns the rows of the operation table into code.
 
-use super::{Op, Real, Scalar, Term};
+use super::{Op, Real, Scalar, Slope, Term};
 
 /// An operation on one number.
 pub trait Unary {
     const OP: Op;
     fn value<T: Real>(x: T) -> T;
     /// The slope at `x`, where the value is `y`.
-    fn slope<S: Scalar>(x: S, y: S) -> Option<S>;
+    fn slope<S: Scalar>(x: S, y: S) -> Option<Slope<S>>;
 }
 
 /// An operation on two numbers.
@@ -15,36 +15,43 @@ pub trait Binary {
     const OP: Op;
     fn value<T: Real>(a: T, b: T) -> T;
     /// The slope with respect to `a`, where the value is `y`.
-    fn left<S: Scalar>(a: S, b: S, y: S) -> Option<S>;
+    fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>>;
     /// The slope with respect to `b`, where the value is `y`.
-    fn right<S: Scalar>(a: S, b: S, y: S) -> Option<S>;
+    fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>>;
 }
 
 /// Stands in the table for a slope that is zero wherever it exists.
 #[allow(non_camel_case_types)]
 pub(super) struct flat;
 
-pub(super) trait Slope<S> {
-    fn into_slope(self) -> Option<S>;
+pub(super) trait IntoSlope<S> {
+    fn into_slope(self) -> Option<Slope<S>>;
 }
 
-impl<S> Slope<S> for Term<S> {
+impl<S> IntoSlope<S> for Slope<S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<S> {
-        Some(self.0)
+    fn into_slope(self) -> Option<Slope<S>> {
+        Some(self)
     }
 }
 
-impl<S: Scalar> Slope<S> for f64 {
+impl<S> IntoSlope<S> for Term<S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<S> {
-        Some(S::literal(self))
+    fn into_slope(self) -> Option<Slope<S>> {
+        Some(self.0.into())
     }
 }
 
-impl<S> Slope<S> for flat {
+impl<S: Scalar> IntoSlope<S> for f64 {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<S> {
+    fn into_slope(self) -> Option<Slope<S>> {
+        Some(S::literal(self).into())
+    }
+}
+
+impl<S> IntoSlope<S> for flat {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn into_slope(self) -> Option<Slope<S>> {
         None
     }
 }
@@ -65,9 +72,9 @@ macro_rules! unary_rules {
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn slope<S: Scalar>(x: S, y: S) -> Option<S> {
+            fn slope<S: Scalar>(x: S, y: S) -> Option<Slope<S>> {
                 let ($x, $y) = (Term(x), Term(y));
-                Slope::into_slope($slope)
+                IntoSlope::into_slope($slope)
             }
         })*
 
@@ -84,7 +91,7 @@ macro_rules! unary_rules {
             }
 
             #[inline]
-            pub(super) fn slope<S: Scalar>(self, x: S, y: S) -> Option<S> {
+            pub(super) fn slope<S: Scalar>(self, x: S, y: S) -> Option<Slope<S>> {
                 match self { $(Self::$name => $name::slope(x, y)),* }
             }
         }
@@ -106,15 +113,15 @@ macro_rules! binary_rules {
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn left<S: Scalar>(a: S, b: S, y: S) -> Option<S> {
+            fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>> {
                 let ($a, $b, $y) = (Term(a), Term(b), Term(y));
-                Slope::into_slope($left)
+                IntoSlope::into_slope($left)
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn right<S: Scalar>(a: S, b: S, y: S) -> Option<S> {
+            fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>> {
                 let ($a, $b, $y) = (Term(a), Term(b), Term(y));
-                Slope::into_slope($right)
+                IntoSlope::into_slope($right)
             }
         })*
 
@@ -131,7 +138,7 @@ macro_rules! binary_rules {
             }
 
             #[inline]
-            pub(super) fn slopes<S: Scalar>(self, a: S, b: S, y: S) -> [Option<S>; 2] {
+            pub(super) fn slopes<S: Scalar>(self, a: S, b: S, y: S) -> [Option<Slope<S>>; 2] {
                 match self { $(Self::$name => [$name::left(a, b, y), $name::right(a, b, y)]),* }
             }
         }

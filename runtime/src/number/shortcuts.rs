@@ -5,6 +5,7 @@
 //! files. Those that only choose among exact formulas, as pivoting does, or that report a failure, are not listed.
 
 use std::panic::Location;
+use std::sync::LazyLock;
 
 use super::{Active, Callee, Fast, Mode, Real};
 
@@ -17,18 +18,47 @@ const ITERATION: &str = "the end of an iteration; call `symmetric_eigen`, `symme
     `singular_values` or `polar` as a method, which has a rule of its own";
 const SCREW: &str = "a screw motion that may not turn; interpolate the rotation and the translation apart";
 
-/// Whether `site` lies in one of these files of the crate `owner`.
-fn lies_in(site: &Location<'_>, owner: &str, files: &[&str]) -> bool {
-    // From the end, a path is the file, its module's folder, `src`, and the crate's folder or its revision in that.
-    let mut parts = site.file().rsplit(['/', '\\']);
-    parts.next().is_some_and(|file| files.contains(&file))
-        && parts.skip(2).take(2).any(|name| name.contains(owner))
+const SIMBA: &str = "simd_partial_ord.rs";
+
+/// Whether `site` lies in one of these files of nalgebra.
+fn lies_in(site: &Location<'_>, files: &[&str]) -> bool {
+    site.file().rsplit(['/', '\\']).next().is_some_and(|file| files.contains(&file))
+        && within_nalgebra(site).is_some()
+}
+
+/// Whether `site` lies in nalgebra, or in the scalar traits that it compares through.
+pub(super) fn is_foreign(site: &Location<'_>) -> bool {
+    let is_its_module = |path: &str| ["base", "geometry", "linalg"].iter().any(|name| path.starts_with(name));
+    within_nalgebra(site).is_some_and(is_its_module) || site.file().ends_with(SIMBA)
+}
+
+/// The path of `site` below nalgebra's `src`.
+///
+/// Paths can be remapped, so nalgebra is asked for that folder. If its answer is unclear, any file may be its.
+fn within_nalgebra<'a>(site: &Location<'a>) -> Option<&'a str> {
+    /// A copy knows where it was made.
+    #[derive(Debug, PartialEq)]
+    struct Marker(&'static str);
+
+    impl Clone for Marker {
+        #[track_caller]
+        fn clone(&self) -> Self {
+            Self(Location::caller().file())
+        }
+    }
+
+    static FOLDER: LazyLock<&str> = LazyLock::new(|| {
+        let file = nalgebra::Vector1::new(Marker("")).transpose()[0].0;
+        let folder = file.strip_suffix("matrix.rs").map(|rest| rest.trim_end_matches(['/', '\\']));
+        folder.and_then(|folder| folder.strip_suffix("base")).unwrap_or_default()
+    });
+    site.file().strip_prefix(*FOLDER)
 }
 
 /// The shortcut that is taken where the method `test` finds `a` to be about `b`.
 fn shortcut<T: Real>(test: &str, a: T, b: T, site: &Location<'_>) -> Option<&'static str> {
-    let in_nalgebra = |files| lies_in(site, "nalgebra", files);
-    let in_simba = lies_in(site, "simba", &["simd_partial_ord.rs"]);
+    let in_nalgebra = |files| lies_in(site, files);
+    let in_simba = site.file().ends_with(SIMBA);
     let is_within = T::zero() <= a && a <= b;
     Some(match test {
         "eq" if a != b => return None,
@@ -88,7 +118,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[track_caller]
     fn refuse_in(self, files: &[&str], reason: &'static str) {
-        if lies_in(Location::caller(), "nalgebra", files) {
+        if lies_in(Location::caller(), files) {
             self.refuse(reason);
         }
     }

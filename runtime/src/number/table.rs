@@ -2,13 +2,15 @@
 //!
 //! A slope of `flat` marks an argument on which the result depends only in steps. It adds nothing
 //! to a pattern. A slope that merely happens to be zero does. Slopes are themselves differentiated
-//! for Hessians, so one that selects must be right to first order on both sides.
+//! for Hessians, so one that selects must be right to first order on both sides. One that could leave
+//! the range while the value does not is written as a [quotient](Slope), with `over`.
 
-use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};
 
 pub use super::rules::{Binary, Unary};
-use super::rules::{Slope, binary_rules, flat, unary_rules};
-use super::{Op, Real, Scalar, Term};
+use super::rules::{IntoSlope, binary_rules, flat, unary_rules};
+use super::special::Special as _;
+use super::{Op, Real, Scalar, Slope, Term};
 
 /// Hands the rows for one number to the macro `$with`: the floats' methods, and after `---` the rest.
 macro_rules! unary_table {
@@ -19,7 +21,7 @@ macro_rules! unary_table {
             tan => y * y + 1.0;
             asin => one_minus_square(x).sqrt().recip();
             acos => -one_minus_square(x).sqrt().recip();
-            atan => (x * x + 1.0).recip();
+            atan => atan_slope(x);
             sinh => x.cosh();
             cosh => x.sinh();
             // Near 1, `y` has lost the digits that the slope is made of.
@@ -30,14 +32,14 @@ macro_rules! unary_table {
             exp => y;
             exp2 => y * LN_2;
             exp_m1 => x.exp();
-            ln => x.recip();
+            ln => c(1.0).over(x);
             ln_1p => (x + 1.0).recip();
-            log2 => c(LOG2_E) / x;
-            log10 => c(LOG10_E) / x;
+            log2 => c(LOG2_E).over(x);
+            log10 => c(LOG10_E).over(x);
             // Adding zero makes a root of -0 positive.
             sqrt => c(0.5) / (y + 0.0);
             cbrt => (y * y * 3.0).recip();
-            recip => -y * y;
+            recip => (-y).over(x);
             abs => sign(x);
             fract => 1.0;
             to_degrees => 1.0_f64.to_degrees();
@@ -54,6 +56,10 @@ macro_rules! unary_table {
             neg => -1.0;
             freeze => flat;
             narrow => 1.0;
+            erf => (-x * x).exp() * FRAC_2_SQRT_PI;
+            erfc => (-x * x).exp() * -FRAC_2_SQRT_PI;
+            lgamma => x.polygamma(0.0);
+            tgamma => y * x.polygamma(0.0);
         }
     };
 }
@@ -62,10 +68,10 @@ macro_rules! unary_table {
 macro_rules! binary_table {
     ($with:ident) => {
         $with! { |a, b, y|
-            powf => b.times(a.powf(b - 1.0)), y.times(a.ln());
-            log => (a * b.ln()).recip(), -y / (b * b.ln());
+            powf => power_slope(a, b, y), y.times(a.ln());
+            log => b.ln().recip().over(a), (-y / b.ln()).over(b);
             hypot => ratio_or_zero(a, y), ratio_or_zero(b, y);
-            atan2 => b / a.hypot(b) / a.hypot(b), -a / a.hypot(b) / a.hypot(b);
+            atan2 => (b / a.hypot(b)).over(a.hypot(b)), (-a / a.hypot(b)).over(a.hypot(b));
             max => share(a, b, y), share(b, a, y);
             min => share(a, b, y), share(b, a, y);
             copysign => sign(a) * c(1.0).copysign(b), flat;
@@ -76,26 +82,40 @@ macro_rules! binary_table {
             add => 1.0, 1.0;
             sub => 1.0, -1.0;
             mul => b, a;
-            div => b.recip(), -y * b.recip();
+            div => c(1.0).over(b), (-y).over(b);
             rem => 1.0, ((y - a) / b).round();
             times => b, a;
             less => flat, flat;
             at_most => flat, flat;
             equals => flat, flat;
+            polygamma => a.polygamma(b + 1.0), flat;
         }
     };
 }
 
 pub(crate) use {binary_table, unary_table};
 
-/// The slope of `x.powi(n)`.
+/// The slope of `x.powi(n)`, whose value is `y`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn powi_slope<T: Real>(x: T, n: i32) -> T {
+pub(super) fn powi_slope<T: Real>(x: T, n: i32, y: T) -> Slope<T> {
     match n {
-        0 => T::zero(),
-        i32::MIN => x.powi(n) / x * T::of(n.into()),
-        _ => x.powi(n - 1) * T::of(n.into()),
+        ..0 => Term(y * T::of(n.into())).over(Term(x)),
+        0 => T::zero().into(),
+        _ => (x.powi(n - 1) * T::of(n.into())).into(),
     }
+}
+
+/// The slope of `a.powf(b)` by `a`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn power_slope<S: Scalar>(a: Term<S>, b: Term<S>, y: Term<S>) -> Slope<S> {
+    let falls = b.less(0.0);
+    b.times(falls.select(|| y, || a.powf(b - 1.0))).over(falls.select(|| a, || 1.0))
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn atan_slope<S: Scalar>(x: Term<S>) -> Slope<S> {
+    let one_counts = x.abs().less(1e9);
+    one_counts.select(|| 1.0, || x.recip()).over(one_counts.select(|| x * x + 1.0, || x))
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

@@ -23,13 +23,17 @@ impl<T: Real, M: Mode> Scalar for Active<T, M> {
             tangent: terms.fold(M::zero(), |sum, (argument, slope)| M::add::<T>(sum, argument.term(slope))),
         }
     }
+
+    fn is_tiny(self) -> bool {
+        self.peek().is_tiny()
+    }
 }
 
 impl<T: Real, M: Mode> Term<Active<T, M>> {
     /// The outcome of this test, which the mode hears of.
     #[track_caller]
     pub(crate) fn decided(self) -> bool {
-        M::decide(self.0, Location::caller());
+        M::decide(self.0, Active::<T, M>::blamed(Location::caller()));
         !self.0.value.is_zero()
     }
 
@@ -63,7 +67,7 @@ impl<T: Real, M: Mode> Term<Active<T, M>> {
             false => a.less(b),
         };
         let (less, greater) = (before(self, other), before(other, self));
-        M::decide_order([less.0, greater.0], Location::caller());
+        M::decide_order([less.0, greater.0], Active::<T, M>::blamed(Location::caller()));
         greater.0.value.partial_cmp(&less.0.value)
     }
 }

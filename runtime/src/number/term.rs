@@ -23,6 +23,11 @@ pub trait Scalar: Copy {
     fn select(self, yes: impl FnOnce() -> Self, no: impl FnOnce() -> Self) -> Self {
         Self::apply(Op::Select, [self, yes(), no()])
     }
+
+    /// Whether it is known to be so near zero that its reciprocal may overflow.
+    fn is_tiny(self) -> bool {
+        false
+    }
 }
 
 impl<T: Real> Scalar for T {
@@ -49,6 +54,11 @@ impl<T: Real> Scalar for T {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn select(self, yes: impl FnOnce() -> T, no: impl FnOnce() -> T) -> T {
         if self.is_zero() { no() } else { yes() }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_tiny(self) -> bool {
+        self.is_subnormal()
     }
 }
 
@@ -88,7 +98,7 @@ macro_rules! binary_methods {
 impl<S: Scalar> Term<S> {
     unary_table!(unary_methods);
     binary_table!(binary_methods);
-    binary_methods!(less at_most equals times);
+    binary_methods!(less at_most equals times polygamma);
 
     /// `yes` where this test holds, and else `no`.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -98,6 +108,13 @@ impl<S: Scalar> Term<S> {
         no: impl FnOnce() -> B,
     ) -> Self {
         Self(self.0.select(|| yes().into().0, || no().into().0))
+    }
+
+    /// This value, with the derivatives of `other`.
+    pub fn with_derivatives_of(self, other: Self) -> Self {
+        let frozen = |term: Self| Self(term.0.apply_unary::<table::freeze>());
+        // The first arm keeps an infinity from becoming NaN.
+        self.equals(other).select(|| other, || frozen(self) + (other - frozen(other)))
     }
 
     /// By squaring and multiplying, as the floats do it.

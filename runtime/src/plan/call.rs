@@ -20,6 +20,13 @@ pub(super) fn unknowns<T: Real>(x: impl Slices<T>) -> usize {
     x.reals().map(|(values, _)| values.len()).sum()
 }
 
+/// Whether one of those is so large that its cube overflows.
+pub(super) fn has_huge<T: Real>(x: impl Slices<T>) -> bool {
+    let huge = T::of(if size_of::<T>() == 4 { 7e12 } else { 5e102 });
+    // With no early exit, the loop is vectorized.
+    x.reals().any(|(values, _)| values.iter().fold(false, |any, value| any | (value.abs() > huge)))
+}
+
 /// Those reals, end to end.
 pub(super) fn flattened<T: Real>(x: impl Slices<T>) -> Result<Vec<T>, Error> {
     let mut reals = memory::with_capacity(unknowns(x))?;

@@ -20,14 +20,15 @@ pub(super) struct Results<'a, T> {
 /// What an evaluation has seen besides its results.
 #[derive(Default)]
 pub(super) struct Findings {
-    pub(super) nan: bool,
+    /// Whether a partial is infinite or NaN.
+    pub(super) non_finite: bool,
     /// A row that a column outside its pattern has reached.
     pub(super) stray_row: Option<usize>,
 }
 
 impl Findings {
     pub(super) fn are_clean(&self) -> bool {
-        !self.nan && self.stray_row.is_none()
+        !self.non_finite && self.stray_row.is_none()
     }
 }
 
@@ -51,10 +52,11 @@ pub(super) fn decompress<T: Real, const N: usize, P: Products>(
                 let tile = tiles.next_if(|tile| tile.index as usize == index).copied().unwrap_or_default();
                 let entries = first..first + tile.entries as usize;
                 first = entries.end;
+                rows.iter_mut().for_each(|row| P::round(&mut row.tangent));
                 gather(rows, pass, entries, results.entries);
 
                 let mut stray = [Tags::zeroed(); TILE];
-                findings.nan |= clear(rows, value, tile.rows, &mut allowed, &mut stray);
+                findings.non_finite |= clear(rows, value, tile.rows, &mut allowed, &mut stray);
                 let stray: &[u32] = bytemuck::must_cast_slice(&stray);
                 if guarded && stray.iter().fold(0, |any, bits| any | bits) != 0 {
                     let row =
@@ -67,7 +69,7 @@ pub(super) fn decompress<T: Real, const N: usize, P: Products>(
 }
 
 pub(super) fn offsets<T: Real, const N: usize, P: Products>() -> Offsets {
-    let first = offset_of!(Active<T, Duals<N, P>>, tangent) + offset_of!(Dual<T, N>, partials);
+    let first = offset_of!(Active<T, Duals<N, P>>, tangent) + offset_of!(Dual<T, N, P>, partials);
     Offsets { first, row: size_of::<Active<T, Duals<N, P>>>(), lane: size_of::<T>() }
 }
 
@@ -94,7 +96,7 @@ fn gather<T: Real, const N: usize, P: Products>(
     }
 }
 
-/// Takes a tile's values and zeroes its duals. Tells whether a partial was NaN.
+/// Takes a tile's values and zeroes its duals. Tells whether a partial was not finite.
 ///
 /// `stray` gets, for each row, the bits of its tags that the tags of its entries lack.
 #[inline(always)]
@@ -105,7 +107,7 @@ fn clear<T: Real, const N: usize, P: Products>(
     allowed: &mut Iter<'_, [[u32; BLOCK]; N]>,
     stray: &mut [Tags; TILE],
 ) -> bool {
-    // A sum is NaN if any term is. It also is for infinities of both signs, which costs only time.
+    // A sum is not finite if any term is not. It may also overflow, which costs only time.
     let mut sum = [T::zero(); BLOCK];
     let add = |a: [T; BLOCK], b: [T; BLOCK]| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]];
     for ((row, value), stray) in rows.iter_mut().zip(value).zip(stray) {
@@ -122,5 +124,5 @@ fn clear<T: Real, const N: usize, P: Products>(
             std::array::from_fn(|lane| any[lane] | tags[lane] & !allowed[lane])
         }));
     }
-    sum.iter().any(|lane| lane.is_nan())
+    sum.iter().any(|lane| !lane.is_finite())
 }

@@ -125,8 +125,8 @@ impl<S: Signature> Engine<S> {
 
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
     ///
-    /// A NaN may be zero times infinity, and a stray column may have come through a zero slope.
-    /// Only then do the careful products make a difference, so only then are they used.
+    /// A NaN may be zero times infinity, an infinity may be an overflow on the way, a partial by a huge input may
+    /// underflow, and a stray column may have come through a zero slope. Only then are the careful products used.
     /// `structure` gives the real pattern and its places again.
     pub(super) fn evaluate<'a>(
         &mut self,
@@ -148,7 +148,7 @@ impl<S: Signature> Engine<S> {
 
     /// Whether the results can stand.
     fn with_plain_products(&mut self, call: &mut Call<'_, '_, S, impl Runs<S>>) -> Result<bool, Error> {
-        let Some(fast) = &mut self.fast else { return Ok(false) };
+        let Some(fast) = self.fast.as_mut().filter(|_| !call::has_huge(call.x)) else { return Ok(false) };
         let mut run = |call: &mut _, passes| with_lanes!(fast, |lanes| lanes.evaluate(call, passes));
         if !run(call, 0..1)?.are_clean() {
             return Ok(false);

@@ -1,14 +1,11 @@
-//! How a plan explains itself: in words, in a picture, and against differences.
+//! How a plan explains itself, in words and in a picture.
 
 use std::fmt;
 
-use num_traits::Float;
-
 use super::jacobian::Method;
-use super::{Function, Plan, Signature, call};
-use crate::Error;
-use crate::coloring::{self, Comparison, lower_bound};
-use crate::number::{Parts, Sparse};
+use super::{Plan, Signature};
+use crate::coloring::{self, lower_bound};
+use crate::number::Parts;
 
 impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.
@@ -47,18 +44,4 @@ impl<S: Signature> fmt::Debug for Plan<S> {
             .field("colors", &self.colors())
             .finish_non_exhaustive()
     }
-}
-
-pub(super) fn check<S: Signature<Entry = <S as Signature>::Real>>(
-    f: &impl Function<S>,
-    x: S::Input<'_>,
-) -> Result<Comparison, Error> {
-    let plan = f.prepare(x)?;
-    // Sparse duals compute the value with little else, and the twin is compiled for them anyway.
-    let value_at =
-        |point: &[S::Real], value: &mut [S::Real]| match call::value::<S, Sparse>(f, point, &plan.lengths) {
-            Ok(found) if found.len() == value.len() => value.copy_from_slice(&found),
-            _ => value.fill(S::Real::nan()),
-        };
-    coloring::check(value_at, &call::flattened(x)?, plan.jacobian())
 }

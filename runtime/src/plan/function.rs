@@ -200,9 +200,10 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
         Compiled::new(self, device, x)
     }
 
-    /// Compares the real Jacobian at `x` with finite differences, and names the worst entry.
+    /// Compares the real Jacobian and Hessian at `x` with finite differences. The result names the worst entry of
+    /// each, and the line at fault if a [strict](Options::strict) plan would.
     ///
-    /// This is the way to test a slope stated with `#[differentiable(slope(..) = ..)]`.
+    /// Run it first on a new model, at the points where a solve starts and ends. It is also the way to test a slope stated with `#[differentiable(slope(..) = ..)]`.
     ///
     /// ```
     /// use sparse_jacobian::prelude::*;
@@ -227,7 +228,7 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     where
         S: Signature<Entry = <S as Signature>::Real>,
     {
-        super::explain::check(self, x)
+        super::check::check(self, x)
     }
 }
 

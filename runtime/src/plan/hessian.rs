@@ -9,6 +9,7 @@ use super::call::Invalidate;
 use super::compression::{BYTES_PER_ENTRY, Compression, Guard};
 use super::hvp::{HvpPlan, Multipliers};
 use super::layout::storage;
+use super::strict::Strict;
 use super::trace::trace_slopes;
 use super::{Function, Options, Signature};
 use crate::Error;
@@ -22,7 +23,8 @@ use crate::reverse::{Hessian, LANES, Lanes, Work, second_order_pattern};
 ///
 /// For a function of several outputs it is the Hessian of their sum, each times its multiplier. The
 /// pattern holds for all multipliers, and is guarded like that of a [`Plan`](crate::Plan). Nothing
-/// allocates, unless the pattern grows or a path is over twice as long as any before it.
+/// allocates, unless the plan is strict, the pattern grows, eigenvalues tie, or a path is over twice as long as any
+/// before it.
 ///
 /// ```
 /// use sparse_jacobian::{Options, prelude::*};
@@ -44,6 +46,7 @@ pub struct HessianPlan<S: Signature> {
     products: HvpPlan<S>,
     options: Options,
     current: Symmetric<S::Real>,
+    strict: Option<Strict<S, true>>,
 }
 
 impl<S: Signature> HessianPlan<S> {
@@ -64,7 +67,8 @@ impl<S: Signature> HessianPlan<S> {
         if options.diagonal {
             pattern = pattern.with_diagonal()?;
         }
-        let mut plan = Self { products, current: Symmetric::new(pattern, &options)?, options };
+        let strict = options.strict.then(|| Strict::new(f, x)).transpose()?;
+        let mut plan = Self { products, strict, current: Symmetric::new(pattern, &options)?, options };
         tracing::info_span!("evaluate").in_scope(|| plan.read_or_grow(f, x, true))?;
         Ok(plan)
     }
@@ -105,6 +109,7 @@ impl<S: Signature> HessianPlan<S> {
     }
 
     fn read_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>, moved: bool) -> Result<(), Error> {
+        self.strict.iter_mut().try_for_each(|strict| strict.check(f, x))?;
         let mut stray = self.current.read(&self.products, moved, self.options.is_guarded())?;
         if stray.is_some() && self.options.grow {
             self.current = Symmetric::new(self.current.pattern.union(&detect(f, x)?)?, &self.options)?;

@@ -89,7 +89,7 @@ impl<S: Signature> HvpPlan<S> {
         let (tape, one) = (&self.recorder.tape, [S::Real::one()]);
         self.curvature.update(tape, moved)?;
         let seed = |slots: &mut [f64]| widen(multipliers.unwrap_or(&one), slots);
-        narrow(self.curvature.weigh(tape, self.work.fit_both(tape)?, seed), &mut self.gradient);
+        narrow(self.curvature.weigh(tape, self.work.fit_both(tape)?, seed)?, &mut self.gradient);
         Ok(moved)
     }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod by_parameters;
 mod call;
 mod carried;
+mod check;
 mod compression;
 mod decompress;
 mod derivatives;
@@ -26,6 +27,7 @@ mod rare;
 mod recorder;
 mod sides;
 mod signature;
+mod strict;
 mod trace;
 #[cfg(feature = "diffsol")]
 mod values;
@@ -64,10 +66,11 @@ use crate::{Error, limits};
 use call::Invalidate;
 use detect::detect;
 use jacobian::Jacobian;
+use strict::Strict;
 
 /// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
 ///
-/// A plan borrows nothing, is `Send`, and allocates nothing of its own unless its pattern grows,
+/// A plan borrows nothing, is `Send`, and allocates nothing of its own unless it is strict, its pattern grows,
 /// or it has row colors and meets a path over twice as long as any before.
 ///
 /// ```
@@ -92,6 +95,7 @@ pub struct Plan<S: Signature> {
     options: Options,
     unmerged: Vec<Site>,
     current: Jacobian<S>,
+    strict: Option<Strict<S, false>>,
 }
 
 impl<S: Signature> Plan<S> {
@@ -107,7 +111,8 @@ impl<S: Signature> Plan<S> {
             pattern = pattern.with_diagonal()?;
         }
         let current = Jacobian::new(pattern, options.colors.take().as_deref(), &options)?;
-        let mut plan = Self { lengths, options, unmerged, current };
+        let strict = options.strict.then(|| Strict::new(f, x)).transpose()?;
+        let mut plan = Self { lengths, options, unmerged, current, strict };
         tracing::info_span!("evaluate").in_scope(|| plan.evaluate(f, x))?;
         Ok(plan)
     }
@@ -128,11 +133,14 @@ impl<S: Signature> Plan<S> {
     /// Computes the value and the Jacobian at `x`. `f` may be bound to other constants than before.
     ///
     /// # Errors
-    /// If a length differs from the plan's, the function fails, or the pattern no longer holds. The
-    /// plan stays usable, and until then holds either its previous results or NaNs.
+    /// If a length differs from the plan's, the function fails, the pattern no longer holds, or a
+    /// [strict](Options::strict) plan objects. The plan stays usable, and until then holds either its previous results or NaNs.
     pub fn evaluate(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
         call::check_lengths(f, x, &self.lengths, self.value().len())?;
-        self.whole_or_nan(|plan| plan.evaluate_or_grow(f, x))
+        self.whole_or_nan(|plan| {
+            plan.evaluate_or_grow(f, x)?;
+            plan.strict.as_mut().map_or(Ok(()), |strict| strict.check(f, x))
+        })
     }
 
     fn evaluate_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {

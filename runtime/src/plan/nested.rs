@@ -122,7 +122,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         let traced = self.trace(x)?;
         Error::check_scalar(traced.outputs.len())?;
         Error::check_vector("the direction", traced.trace.inputs, v.len())?;
-        traced.replay()?;
+        traced.check_for_second_order()?;
         Ok(traced.hvp(v.iter().copied().map(Some)))
     }
 
@@ -130,7 +130,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         // The pattern is read off the trace, and must be the same in every mode.
         let (traced, ()) = self.traced(x, Arms::Every, |_, _| Ok(()))?;
         Error::check_scalar(traced.outputs.len())?;
-        traced.replay()?;
+        traced.check_for_second_order()?;
         let coloring = color(&second_order_pattern(&traced.trace, &traced.outputs)?, Scheme::Star)?;
         let products =
             (0..coloring.colors()).flat_map(|color| traced.hvp(seed(coloring.column_colors(), color)));
@@ -185,6 +185,13 @@ impl<T: Real, M: Mode> Traced<T, M> {
             replay.values[check.failure.index()].observed_at(check.site);
         }
         Ok(replay)
+    }
+
+    /// The same for [`Self::hvp`], which is wrong at a tie even on constants.
+    fn check_for_second_order(&self) -> Result<(), Error> {
+        self.replay()?;
+        let mut errors = self.trace.lowered.iter().map(|&(_, callee)| Error::from(callee));
+        errors.find(|error| matches!(error, Error::TiedValues { .. })).map_or(Ok(()), Err)
     }
 
     fn hvp(&self, v: impl Iterator<Item = Option<Active<T, M>>>) -> Vec<Active<T, M>> {

@@ -35,6 +35,7 @@ pub struct Options {
     pub(super) diagonal: bool,
     pub(super) csc: bool,
     pub(super) grow: bool,
+    pub(super) strict: bool,
     unguarded: bool,
 }
 
@@ -99,6 +100,29 @@ impl Options {
     /// missing entry is left out or added to another of its color, with no error.
     pub fn guard(mut self, on: bool) -> Self {
         self.unguarded = !on;
+        self
+    }
+
+    /// Fails an evaluation in which a convention, and not calculus, decides an entry. Off by default.
+    ///
+    /// The errors are [`Error::ZeroTimesInfinity`] and [`Error::Unconverged`], and name the line. Each evaluation
+    /// runs the function once more, on a tape, and allocates.
+    ///
+    /// ```
+    /// use sparse_jacobian::{Error, Options, prelude::*};
+    ///
+    /// #[sparse_jacobian]
+    /// fn uptake(s: &[f64]) -> f64 {
+    ///     3.0 / (1.0 + 0.5 / s[0]) // its slope at 0 is 6
+    /// }
+    ///
+    /// let (f, strict) = (uptake::bind(), Options::default().strict(true));
+    /// assert_eq!(f.jacobian(&[0.0])?.data(), [0.0]);
+    /// assert!(matches!(f.prepare_with(&[0.0], strict), Err(Error::ZeroTimesInfinity { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn strict(mut self, on: bool) -> Self {
+        self.strict = on;
         self
     }
 

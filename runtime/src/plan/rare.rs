@@ -105,7 +105,7 @@ fn decompress<T: Real>(
                 .next_if(|partial| partial.column == entry.column)
                 .map_or(0.0, |partial| partial.value);
             stored[entry.target as usize] = T::of(value);
-            findings.nan |= value.is_nan();
+            findings.non_finite |= !value.is_finite();
         }
         findings.stray_row = findings.stray_row.or(partials.next().map(|_| row));
     }

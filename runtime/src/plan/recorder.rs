@@ -64,7 +64,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
         if fits { Ok(()) } else { Err(Error::ParameterShape) }
     }
 
-    pub(super) fn record(&mut self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<(), Error> {
+    pub(super) fn record(&mut self, f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<(), Error> {
         let Self { leaves, outputs, scratch, tape, .. } = self;
         let outputs = run(|| {
             let mut numbered = leaves.iter_mut().zip(0..);

@@ -3,7 +3,7 @@
 //! Only a bend adds curvature. It needs the tangents of its factors and the adjoint of its result, so sweeps
 //! of second order run on two parts of the tape: the steps that feed a bend, and those that follow one.
 
-use super::sweep::{fit, times, vectorized};
+use super::sweep::{Sum, fit, times, vectorized};
 use super::tape::{Bend, Step};
 use super::{Carried, Lanes, Product, Tape, Work};
 use crate::Error;
@@ -55,7 +55,7 @@ fn emptied<T>(items: &mut Vec<T>, room: usize) -> Result<&mut Vec<T>, Error> {
     fit(items, room).map(|()| items)
 }
 
-/// A live bend.
+/// A live bend or tie.
 struct Term {
     /// Its index on the whole tape.
     origin: u32,
@@ -72,6 +72,10 @@ pub(crate) struct Curvature {
     feeding: Part,
     following: Part,
     terms: Vec<Term>,
+    /// The squares of the couplings of the ties that reach an output.
+    ties: Vec<Term>,
+    /// For the product that weighs them.
+    tie_work: Work<Sum>,
 }
 
 impl Curvature {
@@ -93,10 +97,17 @@ impl Curvature {
                 self.terms.push(Term { origin, factors, weight: 0.0 });
             }
         }
+        emptied(&mut self.ties, tape.ties.len())?;
+        for (tie, origin) in tape.ties.iter().zip(0..) {
+            if tie.slots.iter().any(|&slot| marks[slot as usize] & LIVE != 0) {
+                tie.slots.iter().chain([&tie.coupling]).for_each(|&slot| marks[slot as usize] |= FEEDS);
+                self.ties.push(Term { origin, factors: [tie.coupling; 2], weight: 0.0 });
+            }
+        }
         spread_back(tape, marks, FEEDS);
         self.feeding.tape.inputs = tape.inputs;
         self.feeding.select(tape, marks, FEEDS)?;
-        for term in &mut self.terms {
+        for term in self.terms.iter_mut().chain(&mut self.ties) {
             term.factors = term.factors.map(|slot| self.feeding.places[slot as usize]);
         }
         Ok(())
@@ -109,14 +120,45 @@ impl Curvature {
         tape: &Tape,
         work: &'a mut Work<f64>,
         seed: impl FnOnce(&mut [f64]),
-    ) -> &'a [f64] {
+    ) -> Result<&'a [f64], Error> {
         seed(tape.seed_outputs(&mut work.adjoints));
         tape.reverse(&mut work.adjoints);
         for term in &mut self.terms {
             let Bend { result, coefficient, .. } = tape.bends[term.origin as usize];
             term.weight = times(coefficient, work.adjoints[result as usize]);
         }
-        &work.adjoints[1..=tape.inputs]
+        if !self.ties.is_empty() {
+            self.weigh_ties(tape, &work.adjoints)?;
+        }
+        if !tape.kinks.is_empty() {
+            tape.reverse_by_convention(&mut work.adjoints);
+        }
+        Ok(&work.adjoints[1..=tape.inputs])
+    }
+
+    /// Changes all tied values at once, and weighs each [tie](super::ties) by how their adjoints respond.
+    #[cold]
+    fn weigh_ties(&mut self, tape: &Tape, adjoints: &[f64]) -> Result<(), Error> {
+        let Self { feeding, terms, ties, tie_work: work, .. } = self;
+        let tie_of = |term: &Term| {
+            let tie = &tape.ties[term.origin as usize];
+            (tie, tie.slots.map(|slot| feeding.places[slot as usize] as usize))
+        };
+        feeding.tape.seed_outputs(&mut work.fit_both(tape)?.tangents);
+        for (number, (tie, places)) in ties.iter().map(tie_of).enumerate() {
+            for (place, seed) in places.into_iter().zip(tie.seeds(number)) {
+                work.tangents[place] = Sum::of(work.tangents[place].value + seed);
+            }
+        }
+        feeding.tape.forward_adding(&mut work.tangents);
+        respond(&feeding.tape, [terms, &[]], work);
+        for term in ties {
+            let (tie, places) = tie_of(term);
+            let (change, response) =
+                (places.map(|at| work.tangents[at].value), places.map(|at| work.adjoints[at]));
+            term.weight = tie.weight(tie.slots.map(|slot| adjoints[slot as usize]), change, response)?;
+        }
+        Ok(())
     }
 
     /// Starts a sum of the gradients of `wᵀ J v`, after [`Self::update`].
@@ -126,6 +168,9 @@ impl Curvature {
         moved: bool,
         sum: &mut Work<f64>,
     ) -> Result<(), Error> {
+        if let Some(term) = self.ties.first() {
+            return Err(Error::TiedValues { location: tape.ties[term.origin as usize].site });
+        }
         if moved {
             for (step, slot) in tape.steps.iter().zip(1 + tape.inputs..) {
                 let [a, b] = step.from.map(|from| self.marks[from as usize]);
@@ -190,18 +235,26 @@ impl Product for Hessian<'_> {
         let tape = &self.0.feeding.tape;
         seed(tape.seed_inputs(&mut work.tangents));
         tape.forward(&mut work.tangents);
-        tape.seed_outputs(&mut work.adjoints);
-        let (tangents, adjoints) = (&work.tangents[..], &mut work.adjoints[..]);
-        vectorized(
-            #[inline(always)]
-            || {
-                for term in &self.0.terms {
+        respond(tape, [&self.0.terms, &self.0.ties], work)
+    }
+}
+
+/// Carries what `terms` make of the tangents back to every slot, and returns those of the inputs.
+#[inline(always)]
+fn respond<'a, C: Carried>(tape: &Tape, terms: [&[Term]; 2], work: &'a mut Work<C>) -> &'a mut [C] {
+    tape.seed_outputs(&mut work.adjoints);
+    let (tangents, adjoints) = (&work.tangents[..], &mut work.adjoints[..]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for terms in terms {
+                for term in terms {
                     let [a, b] = term.factors.map(|slot| slot as usize);
                     adjoints[a] = adjoints[a].plus(term.weight, tangents[b]);
                     adjoints[b] = adjoints[b].plus(term.weight, tangents[a]);
                 }
-            },
-        );
-        tape.reverse(&mut work.adjoints)
-    }
+            }
+        },
+    );
+    tape.reverse(&mut work.adjoints)
 }

@@ -4,15 +4,22 @@
 //! values and no operations, so one tape serves any number of products, forward and reverse.
 
 mod curvature;
+mod kinks;
+mod link;
 mod modes;
 mod partials;
 mod pattern;
 mod replay;
+mod second_order;
+mod strict;
 mod sweep;
 mod tape;
+mod ties;
 
 pub(crate) use curvature::{Curvature, Hessian};
-pub(crate) use modes::{Link, Taping};
+pub(crate) use kinks::generic;
+pub(crate) use link::Link;
+pub(crate) use modes::Taping;
 pub(crate) use pattern::second_order_pattern;
 pub(crate) use replay::{Replay, replay_hvp};
 pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};

@@ -1,79 +1,9 @@
 //! The two modes that write a tape of slopes: one of first order, and one that also notes the bends.
 
-use super::partials::{Jet, PAIRS};
-use super::tape::{Bend, Step, current};
-use crate::number::{Active, Mode, Op, Real, Scalar};
-use crate::run::{Stamped, check_thread};
-
-/// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
-#[derive(Clone, Copy)]
-pub(crate) struct Link {
-    slot: Stamped,
-    pub(super) slope: f64,
-}
-
-impl Link {
-    const CONSTANT: Self = Self { slot: Stamped::common(0), slope: 1.0 };
-
-    #[inline(always)]
-    fn to(slot: u32) -> Self {
-        Self { slot: Stamped::own(slot), slope: 1.0 }
-    }
-
-    /// One for the run in progress.
-    #[inline]
-    pub(crate) fn input(number: u32) -> Self {
-        Self::to(1 + number)
-    }
-
-    /// One from another run halts this one.
-    #[inline(always)]
-    pub(super) fn slot(self) -> u32 {
-        self.slot.checked(!self.varies())
-    }
-
-    #[inline(always)]
-    fn varies(self) -> bool {
-        self.slot.unchecked() != 0
-    }
-
-    #[inline(always)]
-    fn times(self, slope: impl Real) -> Self {
-        Self { slope: super::sweep::times(self.slope, slope.widened()), ..self }
-    }
-
-    #[inline]
-    fn plus(self, other: Self) -> Self {
-        match (self.varies(), other.varies()) {
-            (_, false) => self,
-            (false, _) => other,
-            _ if self.slot == other.slot => Self { slope: self.slope + other.slope, ..self },
-            _ => step(self, other),
-        }
-    }
-}
-
-/// A new slot for the sum of two derivatives. Even a constant one must have the stamp of this run.
-#[inline]
-fn step(a: Link, b: Link) -> Link {
-    current(|tape| {
-        // Without nalgebra these numbers are not `Send`, and the check would be wasted.
-        if cfg!(feature = "nalgebra") {
-            check_thread(tape.inputs > 0);
-        }
-        let from = [a.slot.unchecked(), b.slot.unchecked()];
-        let slot = tape.write_step(Step { from, slopes: [a.slope, b.slope] });
-        Link { slot: tape.audit.derive([a.slot, b.slot], slot), slope: 1.0 }
-    })
-}
-
-/// Notes the term `coefficient * a * b` of `result`, whose step has read both.
-#[inline]
-fn bend(result: Link, [a, b]: [Link; 2], coefficient: impl Real) {
-    let coefficient = a.times(coefficient).times(b.slope).slope;
-    let (result, factors) = (result.slot.unchecked(), [a.slot.unchecked(), b.slot.unchecked()]);
-    current(|tape| tape.write_bend(Bend { result, factors, coefficient }));
-}
+use super::second_order::{chain_rule, product};
+use super::{Link, strict, ties};
+use crate::graph::Site;
+use crate::number::{Active, Callee, Mode, Op, Real, Scalar, Tie};
 
 /// The mode that writes a tape. That of second order has to know each operation by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -83,6 +13,8 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
     type Tangent<T: Real> = Link;
 
     const TAPES: bool = SECOND_ORDER;
+    const KEEPS_RANGE: bool = true;
+    const CAN_BE_STRICT: bool = true;
 
     #[inline(always)]
     fn zero<T: Real>() -> Link {
@@ -96,7 +28,7 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
 
     #[inline]
     fn scale<T: Real>(link: Link, slope: T) -> Link {
-        if slope.is_one() { link } else { link.times(slope) }
+        if slope.is_one() { link } else { link.times(slope.widened()) }
     }
 
     #[inline]
@@ -110,28 +42,48 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
     }
 
     #[inline]
+    fn visit(site: Site) -> bool {
+        strict::visit(site)
+    }
+
+    #[inline]
+    fn compare<T: Real>(sides: [Active<T, Self>; 2], is_equality: bool, site: Site) {
+        strict::note_comparison(sides.map(|side| (side.value.widened(), side.tangent)), is_equality, site);
+    }
+
+    #[inline]
+    fn enter_loop() -> usize {
+        strict::comparisons_so_far()
+    }
+
+    #[inline]
+    fn leave_loop(entry: usize) {
+        strict::note_exit(entry);
+    }
+
+    fn tie<T: Real>(values: &mut [Active<T, Self>], ties: &[Tie<Active<T, Self>>], decomposition: Callee) {
+        if SECOND_ORDER {
+            ties::write(values, ties, decomposition.site());
+        }
+    }
+
+    #[inline]
     fn apply<T: Real>(op: Op, arguments: [Active<T, Self>; 3]) -> Active<T, Self> {
         let [a, b, _] = arguments;
+        let (at_a, at_b) = (a.value.widened(), b.value.widened());
         let (value, tangent) = match op {
             Op::ADD => (a.value + b.value, a.tangent.plus(b.tangent)),
-            Op::SUB => (a.value - b.value, a.tangent.plus(Link { slope: -b.tangent.slope, ..b.tangent })),
-            Op::MUL if !b.tangent.varies() => (a.value * b.value, a.tangent.times(b.value)),
-            Op::MUL if !a.tangent.varies() => (a.value * b.value, b.tangent.times(a.value)),
-            Op::MUL => (a.value * b.value, product(a.tangent, a.value, b.tangent, b.value)),
+            Op::SUB => (a.value - b.value, a.tangent.plus(b.tangent.with_slope(-b.tangent.slope))),
+            Op::MUL if !b.tangent.varies() => (a.value * b.value, a.tangent.times(at_b)),
+            Op::MUL if !a.tangent.varies() => (a.value * b.value, b.tangent.times(at_a)),
+            Op::MUL => (a.value * b.value, product(a.tangent, at_a, b.tangent, at_b)),
             _ => return any(op, arguments),
         };
         Active { value, tangent }
     }
 }
 
-#[inline(never)]
-fn product<T: Real>(a: Link, at_a: T, b: Link, at_b: T) -> Link {
-    let result = step(a.times(at_b), b.times(at_a));
-    bend(result, [a, b], 1.0);
-    result
-}
-
-/// Any operation, by the table.
+/// Any operation, by the table. Its partials are computed in double precision, for the range.
 #[inline(never)]
 fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]) -> Active<T, M> {
     let ([a, b, c], values) = (arguments, arguments.map(|argument| argument.value));
@@ -146,21 +98,5 @@ fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]
     if !links.iter().any(|link| link.varies()) {
         return Active::constant(value);
     }
-    let slopes = Jet::slopes(op, values, links.map(Link::varies), value);
-    let [left, right] = [0, 1].map(|k| match slopes[k] {
-        Some(slope) if links[k].varies() => links[k].times(slope.value),
-        _ => Link::to(0),
-    });
-    let mut result = None;
-    for [first, second] in PAIRS.into_iter().filter(|&[first, _]| links[first].varies()) {
-        if let Some(partial) = slopes[first].and_then(|slope| slope.partials[second]) {
-            let coefficient = if first == second { partial * T::of(0.5) } else { partial };
-            bend(
-                *result.get_or_insert_with(|| step(left, right)),
-                [links[first], links[second]],
-                coefficient,
-            );
-        }
-    }
-    Active { value, tangent: result.unwrap_or_else(|| left.plus(right)) }
+    Active { value, tangent: chain_rule(op, values.map(T::widened), links, value.widened()) }
 }

@@ -1,39 +1,66 @@
 //! Second partial derivatives of the operations, from differentiating the table's slopes once more.
 
-use crate::number::table::{Binary, Unary, times};
-use crate::number::{Op, Real, Scalar};
+use crate::number::table::{Binary, Unary};
+use crate::number::{Op, Scalar, Slope, Term};
 
 /// The pairs of arguments that a second partial can be taken by. No operation is curved in a third.
 pub(super) const PAIRS: [[usize; 2]; 3] = [[0, 0], [0, 1], [1, 1]];
 
-/// A number with its partials by an operation's first two arguments. One that is `None` is flat.
+/// An operation's partials at a point. One that is `None` is zero nearby too.
 #[derive(Clone, Copy)]
-pub(super) struct Jet<T> {
-    pub(super) value: T,
-    pub(super) partials: [Option<T>; 2],
+pub(super) struct Partials {
+    pub(super) first: [Option<f64>; 2],
+    /// For each of the [`PAIRS`].
+    pub(super) second: [Option<f64>; 3],
 }
 
-impl<T: Real> Jet<T> {
-    /// The slopes of `op` as jets, where its value is `y`. Only the arguments that vary count.
+impl Partials {
+    /// Those of `op` where its value is `y`, with each argument measured in its unit. One with no unit is constant.
     #[inline(always)]
-    pub(super) fn slopes(op: Op, values: [T; 3], varies: [bool; 2], y: T) -> [Option<Self>; 3] {
-        let [one, other] = varies.map(|varies| varies.then(T::one));
-        let [a, b, c] = values.map(Self::constant);
-        let arguments = [Self { partials: [one, None], ..a }, Self { partials: [None, other], ..b }, c];
-        op.slopes(arguments, Self::chained(y, arguments, op.slopes(values, y)))
+    pub(super) fn of(op: Op, values: [f64; 3], units: [Option<f64>; 2], y: f64) -> Self {
+        let [a, b, c] = values.map(Jet::literal);
+        let arguments = [Jet { partials: [units[0], None], ..a }, Jet { partials: [None, units[1]], ..b }, c];
+        let slopes = op.slopes(arguments, Jet::chained(y, arguments, op.slopes(values, y)));
+        let jets = [0, 1].map(|k| {
+            let (Slope { factor, divisor }, unit) = (slopes[k]?, Term(Jet::literal(units[k]?)));
+            Some(match divisor {
+                None if unit.0.value == 1.0 => factor,
+                None => Term(factor).times(unit).0,
+                Some(divisor) => Term(factor).times(unit / Term(divisor)).0,
+            })
+        });
+        let second = PAIRS.map(|[first, second]| jets[first]?.partials[second]);
+        Self { first: jets.map(|jet| Some(jet?.value)), second }
     }
 
-    #[inline(always)]
-    fn constant(value: T) -> Self {
-        Self { value, partials: [None; 2] }
+    /// The largest size among the first partials, and among the second.
+    pub(super) fn sizes(&self) -> [f64; 2] {
+        [&self.first[..], &self.second[..]].map(|partials| {
+            partials.iter().flatten().fold(0.0, |largest, partial| partial.abs().max(largest))
+        })
     }
 
+    /// The same with the result measured in `unit`.
+    pub(super) fn over(self, unit: f64) -> Self {
+        let divide = |partial: Option<f64>| Some(partial? / unit);
+        Self { first: self.first.map(divide), second: self.second.map(divide) }
+    }
+}
+
+/// A number with its partials by an operation's first two arguments. One that is `None` is flat.
+#[derive(Clone, Copy)]
+struct Jet {
+    value: f64,
+    partials: [Option<f64>; 2],
+}
+
+impl Jet {
     #[inline(always)]
-    fn chained(value: T, [a, b, c]: [Self; 3], slopes: [Option<T>; 3]) -> Self {
+    fn chained(value: f64, [a, b, c]: [Self; 3], slopes: [Option<Slope<f64>>; 3]) -> Self {
         #[inline(always)]
-        fn plus<T: Real>(sum: Option<T>, slope: Option<T>, partial: Option<T>) -> Option<T> {
+        fn plus(sum: Option<f64>, slope: Option<Slope<f64>>, partial: Option<f64>) -> Option<f64> {
             let (Some(slope), Some(partial)) = (slope, partial) else { return sum };
-            let term = times::value(slope, partial);
+            let term = slope.times(partial);
             Some(sum.map_or(term, |sum| sum + term))
         }
         let mut partials = [None; 2];
@@ -45,10 +72,10 @@ impl<T: Real> Jet<T> {
     }
 }
 
-impl<T: Real> Scalar for Jet<T> {
+impl Scalar for Jet {
     #[inline(always)]
     fn literal(value: f64) -> Self {
-        Self::constant(T::of(value))
+        Self { value, partials: [None; 2] }
     }
 
     fn apply(op: Op, arguments: [Self; 3]) -> Self {
@@ -72,7 +99,7 @@ impl<T: Real> Scalar for Jet<T> {
 
     #[inline]
     fn select(self, yes: impl FnOnce() -> Self, no: impl FnOnce() -> Self) -> Self {
-        if self.value.is_zero() { no() } else { yes() }
+        if self.value == 0.0 { no() } else { yes() }
     }
 }
 
@@ -99,5 +126,6 @@ impl Scalar for Reached {
 pub(super) fn second_partials_of(op: Op) -> impl Iterator<Item = [usize; 2]> {
     let arguments = [Reached(1), Reached(2), Reached(0)];
     let slopes = op.slopes(arguments, Reached::apply(op, arguments));
-    PAIRS.into_iter().filter(move |&[first, second]| slopes[first].is_some_and(|by| by.0 >> second & 1 == 1))
+    let reached = slopes.map(|slope| slope.map_or(0, |by| by.factor.0 | by.divisor.map_or(0, |by| by.0)));
+    PAIRS.into_iter().filter(move |&[first, second]| reached[first] >> second & 1 == 1)
 }

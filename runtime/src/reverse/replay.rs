@@ -3,66 +3,131 @@
 //! The trace's own derivatives never become tangents: they are ordinary values of the scalar. So the levels
 //! of a nested derivative cannot mix.
 
+use super::kinks::{Kink, generic};
 use crate::graph::{Kind, Node, Tape};
-use crate::number::{Op, Scalar};
+use crate::number::{Op, Scalar, Slope, Term};
 
 /// A trace with a value for each entry, and a slope for each argument that the inputs reach.
 pub(crate) struct Replay<'a, S> {
     inputs: usize,
     outputs: &'a [Node],
     pub(crate) values: Vec<S>,
-    /// `(result, argument, slope)`, in the trace's order.
-    slopes: Vec<(usize, usize, S)>,
+    slopes: Slopes<S>,
+    /// The same on [one side](super::kinks) of each kink, if the point may lie on any. Products take their
+    /// derivatives from these, and their values from the conventional ones.
+    one_sided: Option<Slopes<S>>,
 }
+
+/// `(result, argument, slope)`, in the trace's order.
+type Slopes<S> = Vec<(usize, usize, Slope<S>)>;
 
 impl<'a, S: Scalar> Replay<'a, S> {
     /// `leaves` are the inputs and the parameters. Without `every_arm`, they must have the traced values.
     pub(crate) fn new(trace: &Tape, outputs: &'a [Node], leaves: &[S], every_arm: bool) -> Self {
-        let (zero, one) = (S::literal(0.0), S::literal(1.0));
-        let (mut values, mut slopes) = ([&[zero], leaves].concat(), Vec::new());
-        for (result, entry) in trace.entries.iter().enumerate().skip(values.len()) {
-            let nodes = entry.arguments();
-            let (value, own) = match entry.kind {
-                Kind::Apply(Op::Select) if !every_arm => {
-                    let taken = if trace.values[nodes[0].index()] == 0.0 { 2 } else { 1 };
-                    (values[nodes[taken].index()], [0, 1, 2].map(|k| (k == taken).then_some(one)))
-                }
-                Kind::Apply(op) => {
-                    let arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
-                    let value = S::apply(op, arguments);
-                    let varies = nodes.iter().any(|node| node.varies());
-                    (value, if varies { op.slopes(arguments, value) } else { [None; 3] })
-                }
-                _ => (S::literal(trace.values[result]), [None; 3]),
-            };
-            values.push(value);
-            let varying = nodes.iter().zip(own).filter(|(node, _)| node.varies());
-            slopes.extend(varying.filter_map(|(node, slope)| Some((result, node.index(), slope?))));
-        }
-        Self { inputs: trace.inputs, outputs, values, slopes }
+        let may_meet_a_kink = trace.entries.iter().any(|entry| match (entry.kind, entry.arguments()) {
+            (Kind::Apply(op), nodes) if Kink::<f64>::is_of(op) && nodes.iter().any(|node| node.varies()) => {
+                let [a, b] = [0, nodes.len() - 1].map(|k| trace.values[nodes[k].index()]);
+                every_arm || Kink::of(op, b).argument([a, b]).0 == 0.0
+            }
+            _ => false,
+        });
+        let (values, slopes) = linearize(trace, leaves, every_arm, false);
+        let one_sided = may_meet_a_kink.then(|| linearize(trace, leaves, every_arm, true).1);
+        Self { inputs: trace.inputs, outputs, values, slopes, one_sided }
     }
 
     /// The product `J v`, where `None` is a zero that adds nothing to a pattern.
     pub(crate) fn forward(&self, v: impl IntoIterator<Item = Option<S>>) -> Vec<S> {
-        let mut tangents: Vec<_> = [None].into_iter().chain(v).collect();
-        tangents.resize(self.values.len(), None);
-        for &(result, argument, slope) in &self.slopes {
-            tangents[result] = plus(tangents[result], times(slope, tangents[argument]));
-        }
-        or_zeros(self.outputs.iter().map(|output| tangents[output.index()]))
+        let mut seeds: Vec<_> = [None].into_iter().chain(v).collect();
+        seeds.resize(self.values.len(), None);
+        self.product(seeds, |slopes, mut tangents| {
+            for &(result, argument, slope) in slopes {
+                tangents[result] = plus(tangents[result], times(slope, tangents[argument]));
+            }
+            self.outputs.iter().map(|output| tangents[output.index()]).collect()
+        })
     }
 
     /// The product `wᵀ J`, likewise.
     pub(crate) fn reverse(&self, w: impl IntoIterator<Item = Option<S>>) -> Vec<S> {
-        let mut adjoints = vec![None; self.values.len()];
+        let mut seeds = vec![None; self.values.len()];
         for (output, weight) in self.outputs.iter().zip(w) {
-            adjoints[output.index()] = plus(adjoints[output.index()], weight);
+            seeds[output.index()] = plus(seeds[output.index()], weight);
         }
-        for &(result, argument, slope) in self.slopes.iter().rev() {
-            adjoints[argument] = plus(adjoints[argument], times(slope, adjoints[result]));
-        }
-        or_zeros(adjoints[1..=self.inputs].iter().copied())
+        self.product(seeds, |slopes, mut adjoints| {
+            for &(result, argument, slope) in slopes.iter().rev() {
+                adjoints[argument] = plus(adjoints[argument], times(slope, adjoints[result]));
+            }
+            adjoints[1..=self.inputs].to_vec()
+        })
     }
+
+    fn product(
+        &self,
+        seeds: Vec<Option<S>>,
+        sweep: impl Fn(&Slopes<S>, Vec<Option<S>>) -> Vec<Option<S>>,
+    ) -> Vec<S> {
+        let Some(one_sided) = &self.one_sided else {
+            return or_zeros(sweep(&self.slopes, seeds).into_iter());
+        };
+        let both = sweep(&self.slopes, seeds.clone()).into_iter().zip(sweep(one_sided, seeds));
+        or_zeros(both.map(|(value, sided)| Some(Term(value?).with_derivatives_of(Term(sided?)).0)))
+    }
+}
+
+fn linearize<S: Scalar>(trace: &Tape, leaves: &[S], every_arm: bool, one_sided: bool) -> (Vec<S>, Slopes<S>) {
+    let (zero, one) = (S::literal(0.0), S::literal(1.0));
+    let (mut values, mut slopes) = ([&[zero], leaves].concat(), Vec::new());
+    // The derivatives along the direction that chooses the sides.
+    let mut probes = vec![None; if one_sided { trace.entries.len() } else { 0 }];
+    let seeds = probes.iter_mut().skip(1).zip(0..trace.inputs);
+    seeds.for_each(|(probe, input)| *probe = Some(S::literal(generic(input))));
+    for (result, entry) in trace.entries.iter().enumerate().skip(values.len()) {
+        let nodes = entry.arguments();
+        let (value, own) = match entry.kind {
+            Kind::Apply(Op::Select) if !every_arm => {
+                let taken = if trace.values[nodes[0].index()] == 0.0 { 2 } else { 1 };
+                (values[nodes[taken].index()], [0, 1, 2].map(|k| (k == taken).then_some(one.into())))
+            }
+            Kind::Apply(op) => {
+                let arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
+                let value = S::apply(op, arguments);
+                match nodes.iter().any(|node| node.varies()) {
+                    true if one_sided && Kink::<S>::is_of(op) => {
+                        let probe =
+                            |k: usize| nodes.get(k).and_then(|node| probes[node.index()]).unwrap_or(zero);
+                        on_one_side(op, arguments, value, [probe(0), probe(1)])
+                    }
+                    true => (value, op.slopes(arguments, value)),
+                    false => (value, [None; 3]),
+                }
+            }
+            _ => (S::literal(trace.values[result]), [None; 3]),
+        };
+        values.push(value);
+        for (node, slope) in nodes.iter().zip(own).filter(|(node, _)| node.varies()) {
+            let Some(slope) = slope else { continue };
+            slopes.push((result, node.index(), slope));
+            if one_sided {
+                probes[result] = plus(probes[result], times(slope, probes[node.index()]));
+            }
+        }
+    }
+    (values, slopes)
+}
+
+/// The value and the slopes of `op`. On a kink that the `probes` leave, it is the linear operation of that side.
+fn on_one_side<S: Scalar>(op: Op, arguments: [S; 3], value: S, probes: [S; 2]) -> (S, [Option<Slope<S>>; 3]) {
+    let ([a, b, _], kink) = (arguments, Kink::of(op, arguments[1]));
+    let (rises, falls) = (Term::from(0.0).less(kink.argument(probes)), kink.argument(probes).less(0.0));
+    let is_sided = kink.argument([a, b]).equals(0.0) * (rises + falls);
+    let sides = [0, 1].map(|k| rises.select(|| Term(kink.sides[0][k]), || Term(kink.sides[1][k])));
+    let linear = sides[0].times(Term(a)) + sides[1].times(Term(b));
+    let [left, right, _] = op.slopes(arguments, value);
+    let slope = |own: Option<Slope<S>>, k: usize| {
+        own.map(|own| is_sided.select(|| sides[k], || Term(own.factor)).0.into())
+    };
+    (is_sided.select(|| linear, || Term(value)).0, [slope(left, 0), slope(right, 1), None])
 }
 
 /// The product `H v` for a trace with one output: the gradient, on duals.
@@ -103,10 +168,14 @@ impl<S: Scalar> Scalar for Dual<S> {
             .map(|(argument, slope)| times(slope?, argument.tangent));
         Self { value, tangent: terms.fold(None, plus) }
     }
+
+    fn is_tiny(self) -> bool {
+        self.value.is_tiny()
+    }
 }
 
-fn times<S: Scalar>(slope: S, factor: Option<S>) -> Option<S> {
-    factor.map(|factor| S::apply(Op::TIMES, [slope, factor, factor]))
+fn times<S: Scalar>(slope: Slope<S>, derivative: Option<S>) -> Option<S> {
+    derivative.map(|derivative| slope.times(derivative))
 }
 
 fn plus<S: Scalar>(a: Option<S>, b: Option<S>) -> Option<S> {

@@ -33,6 +33,26 @@ pub(super) fn times(a: f64, b: f64) -> f64 {
     if product.is_nan() { careful(a, b) } else { product }
 }
 
+/// A derivative, and the largest of the terms that it is the sum of. Their ratio tells how far the terms cancel.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sum {
+    pub(super) value: f64,
+    pub(super) largest: f64,
+}
+
+impl Sum {
+    pub(super) fn of(value: f64) -> Self {
+        Self { value, largest: value.abs() }
+    }
+}
+
+impl Carried for Sum {
+    fn plus(self, slope: f64, other: Self) -> Self {
+        let largest = self.largest.max(times(slope.abs(), other.largest));
+        Self { value: self.value.plus(slope, other.value), largest }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub(crate) struct Lanes(pub(crate) [f64; LANES]);
@@ -104,6 +124,14 @@ impl Tape {
             },
         );
         &mut slots[self.slots() - self.outputs..]
+    }
+
+    /// The same for seeds in any slots: each keeps what it holds, and gains what its step gives.
+    pub(super) fn forward_adding<C: Carried>(&self, slots: &mut [C]) {
+        for (step, slot) in self.steps.iter().zip(1 + self.inputs..) {
+            let [a, b] = step.from.map(|from| slots[from as usize]);
+            slots[slot] = slots[slot].plus(step.slopes[0], a).plus(step.slopes[1], b);
+        }
     }
 
     /// Zeros throughout. Those of the outputs are to be seeded before [`Self::reverse`].

@@ -4,6 +4,9 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use super::Taping;
+use super::kinks::Kinks;
+use super::strict::Log;
+use super::ties::TapedTie;
 use crate::number::{Active, Real};
 use crate::run::{Audit, OnExit};
 use crate::{Error, limits, memory, run};
@@ -35,7 +38,11 @@ pub(crate) struct Tape {
     pub(super) steps: Vec<Step>,
     /// Only a run of second order leaves any.
     pub(super) bends: Vec<Bend>,
-    /// How many of both the run in progress has written.
+    pub(super) kinks: Kinks,
+    pub(super) ties: Vec<TapedTie>,
+    /// Only strict runs have one.
+    pub(super) log: Option<Box<Log>>,
+    /// How many steps and bends the run in progress has written.
     written: [usize; 2],
     /// The capacity of both when room was last made.
     settled: [usize; 2],
@@ -67,6 +74,9 @@ impl Tape {
         outputs: 0,
         steps: Vec::new(),
         bends: Vec::new(),
+        kinks: Kinks::NONE,
+        ties: Vec::new(),
+        log: None,
         written: [0; 2],
         settled: [0; 2],
         kept_shape: false,
@@ -76,6 +86,11 @@ impl Tape {
     /// Starts afresh with this many inputs, and takes down what `twin` does. It and [`Self::finish`] are one [`run`](run::run).
     pub(crate) fn record<R>(&mut self, inputs: usize, twin: impl FnOnce() -> R) -> R {
         (self.inputs, self.written, self.audit) = (inputs, [0; 2], Audit::start());
+        self.kinks.clear();
+        self.log.iter_mut().for_each(|log| log.clear());
+        // Ties are not compared with the last run's, so a tape that has or had any counts as new.
+        self.kept_shape &= self.ties.is_empty();
+        self.ties.clear();
         let mut swap = || current(|tape| std::mem::swap(tape, self));
         swap();
         (OnExit(swap), twin()).1
@@ -89,6 +104,11 @@ impl Tape {
             self.kept_shape = false;
         }
         (self.inputs + self.written[0]) as u32
+    }
+
+    /// The derivative of a slot of the run in progress, along the direction that decides [kinks](Kinks).
+    pub(super) fn probe(&mut self, slot: u32) -> f64 {
+        self.kinks.probe(self.inputs, &self.steps[..self.written[0]], slot)
     }
 
     #[inline(always)]
@@ -109,7 +129,7 @@ impl Tape {
         for link in outputs.iter().map(|output| output.tangent) {
             self.write_step(Step { from: [link.slot(), 0], slopes: [link.slope, 1.0] });
         }
-        self.kept_shape &= self.written == [self.steps.len(), self.bends.len()];
+        self.kept_shape &= self.written == [self.steps.len(), self.bends.len()] && self.ties.is_empty();
         self.steps.truncate(self.written[0]);
         self.bends.truncate(self.written[1]);
         limits::OPERATIONS.check(self.slots())?;
@@ -124,6 +144,7 @@ impl Tape {
             memory::reserve_exact(&mut self.steps, room)?;
             let bends = if has_bends { room + self.bends.len() } else { 0 };
             memory::reserve_exact(&mut self.bends, bends)?;
+            self.kinks.fit(if has_bends { self.room() } else { 0 })?;
             self.settled = capacity(self);
         }
         Ok(())

@@ -54,7 +54,7 @@ pub use verdict::{Checked, checked, verdict};
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
 pub use crate::graph::Trace;
-pub use crate::number::{Active, ActiveComplex, Callee, Mode, Parts, Real};
+pub use crate::number::{Active, ActiveComplex, Callee, Mode, Parts, Real, Statements};
 pub use crate::plan::{Carried, Given, Nested, nested};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Returned, Scratch, bound, by_value, failed};
 pub use crate::{

@@ -83,6 +83,7 @@ macro_rules! by_reference {
             for<'a> $lifted_left: Applies<Operator, $lifted_right, Output = Out>,
         {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn apply(self) -> Out {
                 let ($l, $r) = (L::lift(&self.0), R::lift(&self.1));
                 let (left, right) = $operands;
@@ -102,6 +103,7 @@ macro_rules! arithmetic {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
         $(impl<M, L: $op<R>, R> Op<M, L, R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             pub fn $name(self) -> L::Output {
                 self.0.$method(self.1)
             }
@@ -109,6 +111,7 @@ macro_rules! arithmetic {
 
         impl<M, L: $assign<R>, R> Op<M, &mut L, R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             pub fn $assign_name(self) {
                 self.0.$assign_method(self.1);
             }
@@ -119,6 +122,7 @@ macro_rules! arithmetic {
             type Output = L::Output;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn apply(self, right: R) -> L::Output {
                 self.$method(right)
             }
@@ -127,6 +131,7 @@ macro_rules! arithmetic {
         #[diagnostic::do_not_recommend]
         impl<L: $assign<R>, R> Assigns<table::$method, R> for L {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn assign(&mut self, right: R) {
                 self.$assign_method(right);
             }
@@ -142,6 +147,7 @@ macro_rules! arithmetic {
             (L, R): ByReference<M, table::$method, Rule, Out>,
         {
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $name(self) -> Out {
                 (self.0, self.1).apply()
             }
@@ -158,6 +164,7 @@ macro_rules! arithmetic {
 
         impl<T: Real, M: Mode, R: Number<T, M, Depth>, Depth> WithFloat<T, M, (Depth,)> for Op<M, T, R> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $name(self) -> Active<T, M> {
                 self.1.lifted().with_constant_left::<table::$method>(self.0)
             }
@@ -165,6 +172,7 @@ macro_rules! arithmetic {
 
         impl<T: Real, M: Mode, L: Number<T, M, Depth>, Depth> WithFloat<T, M, ((), Depth)> for Op<M, L, T> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $name(self) -> Active<T, M> {
                 self.0.lifted().$method(self.1)
             }
@@ -179,6 +187,7 @@ macro_rules! arithmetic {
 
         impl<M, L, R> LiftedAssignment<M, L, R> for Op<M, &mut L, R> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $assign_name<Depth>(self)
             where
                 R: Side<M, Depth>,
@@ -191,6 +200,7 @@ macro_rules! arithmetic {
         /// The last rule takes `&self`, so that method lookup comes to it after the others.
         pub trait LiftedArithmetic<M, L, R>: Operands<M, Left = L, Right = R> {
             $(#[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
             fn $name<A, B>(&self) -> <L::Lifted as Applies<table::$method, R::Lifted>>::Output
             where
                 L: Side<M, A, Lifted: Applies<table::$method, R::Lifted>>,

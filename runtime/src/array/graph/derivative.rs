@@ -41,9 +41,9 @@ impl Graph {
                 }
                 Instruction::Apply(op, arguments) => {
                     for (argument, slope) in self.terms(op, arguments, value) {
-                        let slope = self.gather(slope, len, &in_each_pass);
+                        let slope = slope.map(|multiplier| self.gather(multiplier, len, &in_each_pass));
                         for (lane, own) in own.iter_mut().enumerate() {
-                            let term = self.apply(Op::TIMES, &[tangent(argument, lane), slope]);
+                            let term = self.times(tangent(argument, lane), slope);
                             *own = self.plus(*own, term);
                         }
                     }
@@ -102,7 +102,7 @@ impl Graph {
             }
             Instruction::Apply(op, arguments) => {
                 let terms = self.terms(op, arguments, value).into_iter();
-                return terms.map(|(of, slope)| (of, self.apply(Op::TIMES, &[adjoint, slope]))).collect();
+                return terms.map(|(of, slope)| (of, self.times(adjoint, slope))).collect();
             }
             Instruction::Load(link) => self.links[link].clone(),
         };
@@ -121,9 +121,15 @@ impl Graph {
         link.operands.iter().map(term).collect()
     }
 
-    /// Each argument that passes its derivative on, with its slope. A repeated one comes once.
-    fn terms(&mut self, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, Value)> {
+    /// Each argument that passes its derivative on, with its slope's multipliers.
+    fn terms(&mut self, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, [Value; 2])> {
         crate::kernel::terms(&mut self.body, op, arguments, result)
+    }
+
+    fn times(&mut self, derivative: Value, multipliers: [Value; 2]) -> Value {
+        multipliers
+            .into_iter()
+            .fold(derivative, |product, multiplier| self.apply(Op::TIMES, &[product, multiplier]))
     }
 
     fn plus(&mut self, a: Value, b: Value) -> Value {

@@ -2,7 +2,7 @@
 //!
 //! nalgebra skips what is already zero, as in a diagonal matrix, and its derivative with it. So it runs on a
 //! frozen copy here, and Newton's method then corrects its factors by amounts whose values are zero. Each
-//! round makes one more order of derivatives exact.
+//! round makes one more order of derivatives exact. Vectors whose values tie stay as they are, and the mode is told.
 
 use nalgebra::allocator::Allocator;
 use nalgebra::{
@@ -12,7 +12,7 @@ use nalgebra::{
 use num_traits::Float;
 
 use super::scalar::Primitive;
-use crate::number::{Active, Callee, Mode};
+use crate::number::{Active, Callee, Mode, Tie};
 use crate::twin::{Peel, Raised};
 
 type Stored<T, M, R, C, S> = Matrix<Active<T, M>, R, C, S>;
@@ -50,6 +50,7 @@ where
         SymmetricEigen { eigenvectors: left, eigenvalues: values }
     }
 
+    #[track_caller]
     pub fn symmetric_eigenvalues(&self) -> OVector<Active<T, M>, D> {
         self.symmetric_eigen().eigenvalues
     }
@@ -174,42 +175,45 @@ where
     #[track_caller]
     fn refined(mut self, matrix: &Owned<T, M, R, C>, turns: Turns, with_vectors: bool) -> Self {
         let refusal = with_vectors.then_some(Callee::at_a_tie());
-        if self.correct(matrix, turns, refusal) {
-            self.correct(matrix, turns, refusal);
-        }
+        let ties = self.correct(matrix, turns, refusal);
+        self.correct(matrix, turns, refusal);
+        M::tie(self.values.as_mut_slice(), &ties, Callee::at_a_tie());
         self
     }
 
-    /// One round, and whether no values tie. If some do, their vectors have no derivative, which is a fault of `refusal`.
-    fn correct(&mut self, matrix: &Owned<T, M, R, C>, turns: Turns, refusal: Option<Callee>) -> bool {
+    /// One round, which gives the ties. Their vectors have no derivative, which is a fault of `refusal`.
+    fn correct(
+        &mut self,
+        matrix: &Owned<T, M, R, C>,
+        turns: Turns,
+        refusal: Option<Callee>,
+    ) -> Vec<Tie<Active<T, M>>> {
         let change = (self.left.tr_mul(matrix) * &self.right).map(variation);
         let values = self.values.map(Active::frozen);
         let (tolerance, half) = (tolerance(&values), T::of(0.5));
         self.values = &values + change.diagonal();
         let [mut left, mut right] = [(); 2].map(|()| change.map(|_| Active::default()));
-        let mut is_smooth = true;
+        let mut ties = Vec::new();
         for (i, j) in (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j))) {
-            let mut angle = |wanted: bool, change: Active<T, M>, gap: Active<T, M>| match wanted {
-                false => Active::default(),
-                true if gap.abs() > tolerance => change * half / gap,
-                true => {
+            let mut angle = |is_opposite: bool, change: Active<T, M>, gap: Active<T, M>| match turns {
+                Turns::Together if is_opposite => Active::default(),
+                Turns::Apart if !is_opposite => Active::default(),
+                _ if gap.abs() > tolerance => change * half / gap,
+                _ => {
                     _ = refusal.map(|callee| change.lowered(callee));
-                    // Zeros, with an infinite second and an infinite first derivative.
-                    self.values[i] += change.powf(Active::constant(T::of(1.5)));
-                    is_smooth = false;
-                    change.sqrt()
+                    ties.push(Tie { pair: [i, j], is_opposite, coupling: change * half });
+                    // A zero that still depends on the matrix keeps the entries of a Hessian's pattern.
+                    change * T::zero()
                 }
             };
-            let together =
-                angle(turns != Turns::Apart, change[(i, j)] + change[(j, i)], values[j] - values[i]);
-            let apart =
-                angle(turns != Turns::Together, change[(i, j)] - change[(j, i)], values[j] + values[i]);
+            let together = angle(false, change[(i, j)] + change[(j, i)], values[j] - values[i]);
+            let apart = angle(true, change[(i, j)] - change[(j, i)], values[j] + values[i]);
             (left[(i, j)], right[(i, j)]) = (together + apart, together - apart);
             (left[(j, i)], right[(j, i)]) = (-left[(i, j)], -right[(i, j)]);
         }
         let turn = |angles: Owned<T, M, K, K>| &angles * &angles * Active::constant(half) + angles;
         self.left += &self.left * turn(left);
         self.right += &self.right * turn(right);
-        is_smooth
+        ties
     }
 }

@@ -1,0 +1,58 @@
+//! The user's statement that is running. Errors name it in place of a line in nalgebra or simba.
+
+use std::panic::Location;
+
+type Site = &'static Location<'static>;
+
+#[cfg(feature = "nalgebra")]
+thread_local! {
+    static STATEMENT: std::cell::Cell<Option<Site>> = const { std::cell::Cell::new(None) };
+}
+
+/// Held by a twin, so that its caller's statement is the current one again afterwards.
+pub struct Statements {
+    #[cfg(feature = "nalgebra")]
+    outer: Option<Site>,
+}
+
+impl Statements {
+    /// Starts a twin.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn enter() -> Self {
+        Self {
+            #[cfg(feature = "nalgebra")]
+            outer: STATEMENT.get(),
+        }
+    }
+
+    /// Starts the statement at the caller's line.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn start() {
+        #[cfg(feature = "nalgebra")]
+        STATEMENT.set(Some(Location::caller()));
+    }
+}
+
+#[cfg(feature = "nalgebra")]
+impl Drop for Statements {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn drop(&mut self) {
+        STATEMENT.set(self.outer);
+    }
+}
+
+#[cfg(feature = "nalgebra")]
+pub(super) fn current_statement() -> Option<Site> {
+    STATEMENT.get()
+}
+
+/// The line to name for what happens at `site`.
+#[inline]
+pub(crate) fn users_line(site: Site) -> Site {
+    #[cfg(feature = "nalgebra")]
+    if super::shortcuts::is_foreign(site) {
+        return current_statement().unwrap_or(site);
+    }
+    site
+}

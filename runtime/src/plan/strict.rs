@@ -1,0 +1,28 @@
+//! The extra run that [`Options::strict`](super::Options::strict) adds to each evaluation.
+
+use num_traits::Float;
+
+use super::function::Runs;
+use super::recorder::Recorder;
+use super::signature::Slices;
+use super::{Signature, call};
+use crate::number::Primitive;
+use crate::{Error, memory};
+
+pub(super) struct Strict<S: Signature, const SECOND_ORDER: bool>(Recorder<S, SECOND_ORDER>);
+
+impl<S: Signature, const SECOND_ORDER: bool> Strict<S, SECOND_ORDER> {
+    pub(super) fn new(f: &impl Runs<S>, x: S::Input<'_>) -> Result<Self, Error> {
+        let mut recorder = Recorder::new(f, x, false)?;
+        recorder.tape.keep_log();
+        Ok(Self(recorder))
+    }
+
+    /// Fails if a convention decides a derivative at `x`.
+    pub(super) fn check(&mut self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<(), Error> {
+        self.0.record(f, x)?;
+        let mut inputs = memory::with_capacity(call::unknowns(x))?;
+        x.reals().for_each(|(reals, _)| inputs.extend(reals.iter().map(|real| real.widened())));
+        self.0.tape.check_strictly(&inputs, S::Real::epsilon().widened(), SECOND_ORDER)
+    }
+}
