@@ -1,5 +1,6 @@
 //! Runs `cargo check` on the copy of the sources.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -70,7 +71,7 @@ impl<'a> Compiler<'a> {
         &self.copy
     }
 
-    /// Builds the crate as it is, which fills the copy. Any other build that fails now is dropped.
+    /// Builds the crate as it is, which fills the copy. Any other build that has errors of its own is dropped.
     pub fn copy_sources(&mut self) -> Result<Option<Failure>> {
         let (_, failure) = self.cargo(0, true)?;
         if failure.as_ref().is_some_and(|failure| failure.errors.is_empty()) {
@@ -79,13 +80,16 @@ impl<'a> Compiler<'a> {
                 self.package.name
             );
         }
-        if failure.is_some() {
-            self.builds.truncate(1);
-        }
+        let messages = |failure: &Option<Failure>| {
+            failure
+                .as_ref()
+                .map(|failure| BTreeSet::from_iter(failure.errors.iter().map(|error| error.message.clone())))
+        };
         for build in (1..self.builds.len()).rev() {
             let flags = self.builds[build].join(" ");
             progress("Checking", format!("with {flags}"));
-            if self.cargo(build, true)?.1.is_some() {
+            let (_, other) = self.cargo(build, true)?;
+            if other.is_some() && messages(&other) != messages(&failure) {
                 progress("Skipping", format!("{flags}, which does not build as it is"));
                 self.builds.remove(build);
             }

@@ -28,8 +28,7 @@ fn what_cannot_have_a_twin_is_listed_with_its_reason() {
     let lines: Vec<_> = listed.lines().collect();
     let expected = [
         ("no twin: fn exponent (src/lib.rs:1)", "raw memory"),
-        ("no twin: fn scaled (src/lib.rs:5)", "(at src/lib.rs:6)"),
-        ("no twin: fn Probe::rescaled (src/lib.rs:18)", "(at src/lib.rs:19)"),
+        ("no twin: fn Probe::address (src/lib.rs:19)", "(at src/lib.rs:20)"),
     ];
     assert_eq!(lines.len(), 2 * expected.len(), "{listed}");
     for (pair, (title, reason)) in lines.chunks(2).zip(expected) {
