@@ -40,9 +40,20 @@ pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES, "Cell Range"]);
 const TRAIT_NAMES: &str =
     "Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut
     From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug Deref DerefMut AsRef AsMut
-    Iterator IntoIterator FromIterator Zero One Error";
+    Iterator IntoIterator FromIterator Zero One Error Not BitAnd BitOr BitXor Shl Shr BitAndAssign BitOrAssign
+    BitXorAssign ShlAssign ShrAssign";
 /// Traits of other crates. Their twin is the same trait, implemented for twin types.
-pub const FOREIGN_TRAITS: Names = Names(&[TRAIT_NAMES]);
+pub const FOREIGN_TRAITS: Names = Names(&[TRAIT_NAMES, "Copy"]);
+
+/// Other traits that cannot be marked. Some share their name with a derive macro.
+pub const UNMARKED_TRAITS: Names =
+    Names(&["Eq Ord Hash Drop Send Sync Sized Fn FnMut FnOnce Float Serialize Deserialize
+    Pod Zeroable Arbitrary JsonSchema Borrow BorrowMut ExactSizeIterator DoubleEndedIterator"]);
+
+/// The methods of traits that a twin type forwards to an `impl` elsewhere.
+pub const FORWARDED: Names =
+    Names(&["add sub mul div rem bitand bitor bitxor shl shr neg from deref deref_mut index index_mut
+    add_assign sub_assign mul_assign div_assign rem_assign"]);
 
 /// Whose associated functions, variants and patterns need no twin.
 pub const FOREIGN_OWNERS: Names = Names(&[
@@ -117,6 +128,11 @@ pub const UNWRAPS: Names = Names(&["unwrap expect as_ref borrow clone"]);
 /// Methods that are sure to take their receiver by value, beside those that start with `into`.
 pub const CONSUMERS: Names = Names(&["unwrap expect unwrap_or unwrap_or_else unwrap_or_default try_into"]);
 
+/// Methods that rayon has too, after `par_`.
+pub const PARALLEL: Names =
+    Names(&["iter iter_mut windows chunks chunks_mut chunks_exact chunks_exact_mut rchunks
+    rchunks_mut drain extend sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key"]);
+
 /// Methods whose receiver must have the type of their argument.
 pub const JOINS_RECEIVER: Names = Names(&["unwrap_or unwrap_or_else or or_else"]);
 
@@ -180,6 +196,11 @@ pub const STANDARD: Names = Names(&[
 /// Those of them that never take an argument. With one, the method is the user's.
 pub const WITHOUT_ARGUMENTS: Names = Names(&["sin cos tan sinh cosh tanh exp ln sqrt cbrt recip abs floor ceil round
     signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle"]);
+
+/// Those that always take one.
+pub const WITH_ARGUMENTS: Names =
+    Names(&["hypot atan2 powf powi log midpoint clamp scale truncate extend get contains
+    fill skip zip chain swap remove insert"]);
 
 /// Methods that need both of their slices to have one element type.
 pub const NEEDS_ONE_ELEMENT_TYPE: Names = Names(&["try_into try_from chain concat"]);
@@ -250,3 +271,23 @@ pub const ROW_MACROS: Names = Names(&["matrix dmatrix"]);
 
 /// Methods of a bound function that a twin can call with differentiated values.
 pub const DERIVATIVES: Names = Names(&["jacobian gradient jvp vjp hvp hessian"]);
+
+/// The functions of `libm` for `f64`.
+pub const LIBM: Names = Names(&["acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2
+    expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb j0 j1 jn ldexp lgamma lgamma_r log log10 log1p log2 modf nextafter
+    pow remainder remquo rint round scalbn sin sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn"]);
+
+/// Methods of floats, each with the function of `libm` that has another name.
+pub const LIBM_NAMES: [(&str, &str); 11] = [
+    ("abs", "fabs"),
+    ("exp_m1", "expm1"),
+    ("gamma", "tgamma"),
+    ("ln", "log"),
+    ("ln_1p", "log1p"),
+    ("ln_gamma", "lgamma"),
+    ("max", "fmax"),
+    ("min", "fmin"),
+    ("mul_add", "fma"),
+    ("powf", "pow"),
+    ("sin_cos", "sincos"),
+];

@@ -9,6 +9,7 @@ mod check;
 mod depth;
 mod emit;
 mod errors;
+mod keys;
 mod known;
 mod normalize;
 mod options;
@@ -37,15 +38,30 @@ pub fn sparse_jacobian(options: TokenStream, item: TokenStream) -> TokenStream {
     emit::expand(options::Attribute::SparseJacobian, options.into(), item.into()).into()
 }
 
-/// Lets differentiated values pass through a function, type, `impl`, trait or inline module.
+/// Lets differentiated values pass through a function, type, `impl`, trait, `macro_rules!` or inline module.
 ///
 /// The item stays as it is, and still works on plain numbers.
 ///
 /// | Option | Meaning |
 /// |---|---|
 /// | `slope(x) = expression` | States the derivative with respect to the argument `x`. The body is then not looked at. |
+/// | `skip` | Gives the item no twin, although the `impl`, trait or module around it is marked. |
 /// | `name = Other` | Another name for the item generated beside a function. |
 #[proc_macro_attribute]
 pub fn differentiable(options: TokenStream, item: TokenStream) -> TokenStream {
     emit::expand(options::Attribute::Differentiable, options.into(), item.into()).into()
+}
+
+/// Expands a marked `impl` of a trait, once that trait has put its outline first.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __implement(tokens: TokenStream) -> TokenStream {
+    emit::implement(tokens.into()).into()
+}
+
+/// Rewrites what the twin of a marked `macro_rules!` has expanded to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __in_twin(tokens: TokenStream) -> TokenStream {
+    emit::in_twin(tokens.into()).into()
 }

@@ -38,7 +38,7 @@ impl Attribute {
     fn options(self) -> &'static [&'static str] {
         match self {
             Self::SparseJacobian => &["wrt", "output", "parameters", "holomorphic", "name"],
-            Self::Differentiable => &["slope", "name"],
+            Self::Differentiable => &["slope", "skip", "name"],
         }
     }
 }
@@ -50,6 +50,7 @@ pub struct Options {
     pub parameters: Vec<Ident>,
     pub holomorphic: Option<Ident>,
     pub name: Option<Ident>,
+    pub skip: bool,
     pub slopes: Vec<(Ident, Expr)>,
     /// The attribute's path, if another attribute has taken it off its item.
     taken: Option<syn::Path>,
@@ -88,6 +89,7 @@ impl Options {
             "output" => self.output = Some(equals().and_then(|_| input.parse())?),
             "name" => self.name = Some(equals().and_then(|_| input.parse())?),
             "parameters" => self.parameters = names(input)?,
+            "skip" => self.skip = true,
             "holomorphic" => self.holomorphic = Some(key.clone()),
             _ => {
                 let argument;
@@ -116,7 +118,20 @@ impl Options {
 
     /// Keeps the user's import of an attribute that was taken from counting as unused.
     pub fn mention(&self) -> Option<TokenStream> {
-        self.taken.as_ref().map(|path| quote::quote!(use #path as _;))
+        let path = crate::syntax::importable(self.taken.as_ref()?);
+        // Under a marked item, the attribute needs no import.
+        let stand_in = path.get_ident().into_iter().map(|name| quote::quote!(fn #name() {}));
+        Some(quote::quote!(const _: () = { #(#stand_in)* { use #path as _; } };))
+    }
+
+    /// Removes a `#[differentiable(skip)]`, and returns it.
+    pub fn take_skip(attrs: &mut Vec<syn::Attribute>) -> Option<Self> {
+        let is_skip = |attr: &syn::Attribute| {
+            Attribute::Differentiable.is_named_by(attr.path())
+                && attr.parse_args::<Ident>().is_ok_and(|word| word == "skip")
+        };
+        let taken = attrs.remove(attrs.iter().position(is_skip)?);
+        Some(Self { skip: true, taken: Some(taken.path().clone()), ..Self::default() })
     }
 }
 

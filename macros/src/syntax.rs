@@ -287,5 +287,58 @@ pub fn as_block(expr: &mut Expr) -> &mut Block {
 }
 
 pub fn has_unsafe(tokens: impl ToTokens) -> bool {
-    idents(tokens).any(|word| word == "unsafe")
+    has_word(tokens, "unsafe")
+}
+
+/// `path` without its arguments, such that a `use` reads it as an expression would, in edition 2015 too.
+pub fn importable(path: &Path) -> Path {
+    let mut path = path.clone();
+    path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    if let (None, Some(first)) = (path.leading_colon, path.segments.first_mut())
+        && first.ident != "$crate"
+    {
+        first.ident.set_span(proc_macro2::Span::call_site().located_at(first.ident.span()));
+    }
+    path
+}
+
+pub fn replace_word(tokens: impl ToTokens, word: &str, replacement: &TokenStream) -> TokenStream {
+    let replace = |token: TokenTree| match token {
+        TokenTree::Ident(name) if name == word => replacement.clone(),
+        other => other.into(),
+    };
+    map_groups(tokens.into_token_stream(), &|tokens| tokens.into_iter().flat_map(replace).collect())
+}
+
+pub fn has_word(tokens: impl ToTokens, word: &str) -> bool {
+    idents(tokens).any(|name| name == word)
+}
+
+/// Whether a type has a reference or a lifetime in it.
+pub fn borrows(ty: impl ToTokens) -> bool {
+    flattened(ty).iter().any(|token| matches!(token, TokenTree::Punct(sign) if "&'".contains(sign.as_char())))
+}
+
+/// Where the statements start that may be the value of `block`: its last, and those that `#[cfg]` may leave last.
+pub fn first_value(block: &Block) -> usize {
+    let is_conditional =
+        |stmt: &&Stmt| matches!(stmt, Stmt::Expr(Expr::Block(inner), None) if !inner.attrs.is_empty());
+    block.stmts.len().saturating_sub(block.stmts.iter().rev().take_while(is_conditional).count().max(1))
+}
+
+/// Whether a method with a name of one that takes a closure has as many arguments as that.
+pub fn takes_its_arguments(call: &syn::ExprMethodCall) -> bool {
+    let has_start =
+        known::ACCUMULATORS.has(&call.method) && call.method != "reduce" || call.method == "map_or";
+    call.args.len() == 1 + usize::from(has_start)
+}
+
+pub fn may_be_marked_macro(path: &Path) -> bool {
+    let sets =
+        [known::PANICS, known::REPORTS, known::PURE_MACROS, known::MATRIX_MACROS, known::BUILT_IN_MACROS];
+    path.get_ident().is_some_and(|name| {
+        !sets.iter().any(|names| names.has(name))
+            && name != "writeln"
+            && !name.to_string().starts_with("__sj")
+    })
 }

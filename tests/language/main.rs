@@ -11,9 +11,12 @@ mod conditions;
 mod effects;
 mod forms;
 mod guard;
+mod modules;
 mod opaque;
+mod published;
 mod reach;
 mod syntax;
+mod traits;
 mod unsafety;
 mod untaken;
 

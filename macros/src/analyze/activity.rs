@@ -118,8 +118,8 @@ impl<'a> Solver<'a> {
 
     fn block(&mut self, block: &'a Block) -> Activity {
         let mut value = Activity::Constant;
-        for stmt in &block.stmts {
-            value = Activity::Constant;
+        let values = crate::syntax::first_value(block);
+        for (index, stmt) in block.stmts.iter().enumerate() {
             match stmt {
                 Stmt::Local(syn::Local { pat, init: Some(init), .. }) => {
                     let is_called = |name: &&syn::PatIdent| {
@@ -138,8 +138,8 @@ impl<'a> Solver<'a> {
                         }
                     }
                 }
-                Stmt::Expr(expr, None) => value = self.eval(expr),
-                Stmt::Expr(expr, Some(_)) => _ = self.eval(expr),
+                Stmt::Expr(expr, None) if index >= values => value = value.max(&self.eval(expr)),
+                Stmt::Expr(expr, _) => _ = self.eval(expr),
                 _ => {}
             }
         }

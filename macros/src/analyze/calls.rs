@@ -63,7 +63,10 @@ impl<'a> Solver<'a> {
                 _ => Vec::new(),
             };
             parts.into_iter().for_each(|part| self.activate_functions(part));
-            if matches!(value, Expr::Closure(_)) || self.analysis.variables.is_function(value) {
+            if matches!(value, Expr::Closure(_))
+                || self.analysis.variables.is_function(value)
+                || self.analysis.variables.may_be_function(value)
+            {
                 self.function_values.insert(value);
             }
             self.activate(value, true);

@@ -5,7 +5,7 @@ use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Ident, Local, Pat, UnOp};
 
 use super::joins::outcomes;
-use super::variables::is_copy_type;
+use super::variables::{is_copy_type, is_float_type};
 use super::{Origin, Variable, VariableId, Variables, is_discrete_type};
 use crate::known;
 use crate::normalize::Function;
@@ -21,7 +21,7 @@ pub fn resolve(function: &Function) -> Variables {
             || (has_lifetime && matches!(pattern, Pat::Ident(name) if name.mutability.is_some()));
         resolver.declare(pattern, Origin::Parameter, |variable| {
             (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
-            variable.is_copy = is_copy_type(ty);
+            (variable.is_copy, variable.is_float) = (is_copy_type(ty), is_float_type(ty));
         });
     }
     resolver.visit_expr(&function.body);
@@ -67,6 +67,7 @@ impl Resolver {
                 if let Pat::Type(typed) = pattern {
                     variable.discrete |= is_discrete_type(&typed.ty);
                     variable.is_copy |= is_copy_type(&typed.ty);
+                    variable.is_float = is_float_type(&typed.ty);
                     variable.alias |= idents(&typed.ty).any(|word| word == "mut");
                 }
                 self.variables.all.push(variable);

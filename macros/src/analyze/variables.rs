@@ -7,7 +7,9 @@ use proc_macro2::TokenTree;
 use syn::{Block, Expr, Ident, Lit, Type};
 
 use crate::known;
-use crate::syntax::{as_ident, flattened, is_assignment, is_comparison, is_logical, last_name, root};
+use crate::syntax::{
+    as_ident, flattened, is_assignment, is_capitalized, is_comparison, is_logical, last_name, root,
+};
 
 pub type VariableId = usize;
 
@@ -35,6 +37,8 @@ pub struct Variable {
     pub discrete: bool,
     /// Its type is surely `Copy`.
     pub is_copy: bool,
+    /// It is declared as a float.
+    pub is_float: bool,
     /// The last expression that names it.
     pub last_use: Option<*const Expr>,
     /// It may hold a `&mut`.
@@ -88,6 +92,10 @@ pub fn is_discrete_type(ty: &Type) -> bool {
         _ => true,
     };
     tokens.iter().enumerate().all(is_discrete) && !matches!(ty, Type::Infer(_))
+}
+
+pub fn is_float_type(ty: &Type) -> bool {
+    matches!(ty, Type::Path(path) if known::FLOATS.has(last_name(&path.path)))
 }
 
 pub(super) fn is_copy_type(ty: &Type) -> bool {
@@ -196,6 +204,20 @@ impl Variables {
     pub fn is_function(&self, expr: &Expr) -> bool {
         let is_item = |name: String| name.starts_with(char::is_lowercase);
         matches!(expr, Expr::Path(path) if path.qself.is_none() && is_item(last_name(&path.path)))
+            && self.of(expr).is_none()
+    }
+
+    /// Whether `expr` is a capitalized name, which only rustc can tell from a constant or a unit struct.
+    pub fn may_be_function(&self, expr: &Expr) -> bool {
+        let Expr::Path(syn::ExprPath { qself: None, path, .. }) = expr else { return false };
+        let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+        names.next().is_some_and(|name| is_capitalized(name) && !known::FOREIGN_OWNERS.has(name))
+            && names.all(|module| {
+                !is_capitalized(module)
+                    && !known::FLOATS.has(module)
+                    && !known::DISCRETE_TYPES.has(module)
+                    && module != "consts"
+            })
             && self.of(expr).is_none()
     }
 

@@ -52,7 +52,7 @@ impl Visit<'_> for Checker<'_> {
                 } else if name.to_string().starts_with("par_") || name == "into_par_iter" {
                     self.errors.at(
                         name,
-                        "differentiated values cannot move to other threads; use a serial iterator here",
+                        "this parallel method has no serial form that a twin could use; use a serial iterator here",
                     );
                 }
             }

@@ -5,10 +5,11 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Path, Token, parse_quote};
 
+use super::generics::without_defaults;
 use super::signature::with_mode;
 use super::{allow_lints, carrier, cfg, hidden};
 use crate::analyze::is_discrete_type;
-use crate::rewrite::{Context, Lookups, Types, twin_name};
+use crate::rewrite::{Context, Lookups, Types, definition_name, twin_name};
 use crate::syntax::{flattened, idents, last_name};
 
 /// The derives that active numbers support.
@@ -71,8 +72,15 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let (_, arguments, _) = item.generics.split_for_impl();
     let (plain_type, twin_type) = (quote!(#name #arguments), quote!(#twin_name #twin_arguments));
     let (leaves, constructor) = (leaves(&variants), constructor(&twin));
+    let parameters = without_defaults(&twin.generics).params.into_iter().collect::<Vec<_>>();
+    let predicates: Vec<_> =
+        item.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
     let mut impls = quote! {
         impl #generics __sj::Twin<__SjM> for #plain_type #bounds { type Out = #twin_type; }
+        impl #generics __sj::Twin<__SjM> for #twin_type #bounds { type Out = Self; }
+        impl<#(#parameters,)* __SjLocal> __sj::Head<true, true, __SjLocal, (__SjM,)> for #plain_type #bounds { type Out = #twin_type; }
+        impl #generics __sj::Builtin for #twin_type where Self: ::core::marker::Copy, #(#predicates,)* {}
+        __sj::forward_operators! { [[#(#parameters,)*] #plain_type, #(#predicates,)*] #twin_type }
         impl #generics __sj::Guarded for #twin_type #bounds {}
         impl #generics __sj::Compound for #twin_type #bounds {}
         impl #generics __sj::Leaves for #twin_type #bounds { #leaves }
@@ -82,11 +90,33 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         impls.extend(lifts(item, &twin, &variants, context));
     }
     let is_generic = item.generics.params.iter().next().is_some();
+    if !is_generic {
+        impls.extend(dereference(name, &twin_type));
+    }
+    let definition = carrier(visibility, &definition_name(name), "type_twin", context);
     let carrier = carrier(visibility, name, if is_generic { "generic_twin" } else { "type_twin" }, context);
     let (declaration, impls) =
-        (super::traits::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
+        (super::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
     let allow = allow_lints();
-    quote!(#[doc(hidden)] #allow #declaration #carrier #impls)
+    quote!(#[doc(hidden)] #allow #declaration #carrier #definition #impls)
+}
+
+/// Leads the lookup of a method that the twin lacks to the runtime's `Lacking`, or through the user's `Deref`.
+fn dereference(plain: &Ident, twin: &TokenStream) -> TokenStream {
+    let (is_own, text) = (super::remote::is_declared(plain, "Deref"), format!("a method of {plain}"));
+    let (through, through_mut) =
+        (quote!(__sj::Through<#is_own, __SjM, #twin>), quote!(__sj::ThroughMut<#is_own, __SjM, #twin>));
+    quote! {
+        impl<__SjM: __sj::Mode> ::core::ops::Deref for #twin {
+            type Target = <#plain as #through>::Target;
+            #[inline(always)] #[track_caller]
+            fn deref(&self) -> &Self::Target { <#plain as #through>::deref(self, #text) }
+        }
+        impl<__SjM: __sj::Mode> ::core::ops::DerefMut for #twin where #plain: #through_mut {
+            #[inline(always)] #[track_caller]
+            fn deref_mut(&mut self) -> &mut Self::Target { <#plain as #through_mut>::deref_mut(self, #text) }
+        }
+    }
 }
 
 fn derives(attrs: &[Attribute]) -> Vec<Attribute> {
@@ -204,4 +234,15 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
         }
     };
     [false, true].into_iter().map(implement).collect()
+}
+
+/// For an alias of a function pointer, the macro that gives a helper's parameter the pointer to a twin.
+pub fn pointer_alias(alias: &syn::ItemType, context: &Context) -> Option<TokenStream> {
+    matches!(*alias.ty, syn::Type::FnPtr(_)).then_some(())?;
+    let twin = Types::new(context, &mut Lookups::standalone()).twin(&alias.ty);
+    let rules = quote! {
+        ([parameter] $($others:tt)*) => { #twin };
+        ($($question:tt)*) => { __sj::no_twin! { $($question)* } };
+    };
+    Some(super::own_carrier(&alias.vis, [&alias.ident], crate::keys::of_item(alias), rules))
 }

@@ -109,7 +109,7 @@ impl<'a> Entry<'a> {
                         *place,
                         (quote_spanned!(ty.span()=> #constants.#field.reals::<Self::Real>()), taken),
                     );
-                    scratch.push(quote!(::std::vec::Vec<__sj::Active<Self::Real, __SjM>>));
+                    scratch.push(quote!(__sj::Vec<__sj::Active<Self::Real, __SjM>>));
                     arguments.push(name.to_token_stream());
                     ty.clone()
                 }
@@ -198,7 +198,7 @@ impl<'a> Entry<'a> {
         if let Type::Slice(slice) = ty {
             let item = types.twin(&slice.elem);
             return (
-                quote!(::std::vec::Vec<#item>),
+                quote!(__sj::Vec<#item>),
                 quote_spanned!(ty.span()=> #scratch.#place.of_slice::<__SjM, _>(#constants.#field)),
             );
         }

@@ -1,75 +1,99 @@
-//! The twin of an impl of an operator, or of another trait that is not the user's.
+//! The twin of an impl of an operator, or of another trait whose signatures name no float.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{ImplItem, ItemImpl, Path, Type};
+use syn::visit_mut::VisitMut;
+use syn::{ImplItem, ImplItemFn};
 
-use super::hidden;
+use super::head::Head;
+use super::impls::Block;
 use super::signature::{helper_roles, inline, twin_function, with_mode};
-use super::twin_type::{if_twinned, may_have_twin, twin_type};
+use super::twin_type::{TwinMethod, if_defined, if_twinned};
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::known;
-use crate::rewrite::{Context, Lookups, Types};
+use crate::rewrite::{Lookups, Types};
 use crate::syntax::last_name;
 use crate::twin::Source;
+use crate::{keys, known};
 
-/// The same trait, implemented again for the twin types.
-pub fn twin(item: &ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
-    let mut lookups = Lookups::default();
-    let mut header = Header { context, lookups: &mut lookups, named: Vec::new() };
-    let (mut owner, mut trait_path) =
-        ((*item.self_ty).clone(), item.trait_.as_ref().map(|(path, _)| path.clone()));
-    header.visit_type_mut(&mut owner);
-    trait_path.iter_mut().for_each(|path| header.visit_path_mut(path));
-    let named = header.named;
-    let mut members = TokenStream::new();
-    for member in &item.items {
-        match member {
-            ImplItem::Fn(method) => {
-                let roles = helper_roles(&method.sig, Role::Active);
-                let source = Source { in_trait: true, ..Source::new(&method.sig, &method.block, &roles) };
-                let (signature, body) = twin_function(&source, context, &mut lookups, errors);
-                let inline = inline();
-                members.extend(quote!(#inline #signature #body));
+impl Block<'_> {
+    /// The same trait, implemented again for the twin types, with these `methods`. `bounds` are further conditions.
+    ///
+    /// For a trait of the user's, only the owner decides whether there is a twin.
+    pub fn same_trait(
+        &self,
+        methods: &[&ImplItemFn],
+        bounds: TokenStream,
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> TokenStream {
+        let (item, context) = (&self.item, self.context);
+        let Some((plain_path, _)) = &item.trait_ else { return TokenStream::new() };
+        let is_foreign = known::FOREIGN_TRAITS.has(last_name(plain_path));
+        let mut head = Head::new(context, lookups);
+        let (owner, mut path) = (head.twin(&item.self_ty), plain_path.clone());
+        let in_owner = head.named.len();
+        head.visit_path_mut(&mut path);
+        let mut named = head.named;
+        named.truncate(if is_foreign { usize::MAX } else { in_owner });
+
+        let twin = |method: &&ImplItemFn| {
+            let roles = helper_roles(&method.sig, Role::Active);
+            let source = Source { in_trait: true, ..Source::new(&method.sig, &method.block, &roles) };
+            let (signature, body) = twin_function(&source, context, lookups, errors);
+            TwinMethod { cfg: super::cfg(&method.attrs), plain: method.sig.clone(), signature, body }
+        };
+        let (methods, inline): (Vec<_>, _) = (methods.iter().map(twin).collect(), inline());
+        let mut members: TokenStream = methods
+            .iter()
+            .map(|TwinMethod { cfg, signature, body, .. }| quote!(#cfg #inline #signature #body))
+            .collect();
+        for member in &item.items {
+            match member {
+                ImplItem::Fn(_) => {}
+                ImplItem::Type(member) => {
+                    let ty = Types::new(context, lookups).twin(&member.ty);
+                    syn::ImplItemType { ty, ..member.clone() }.to_tokens(&mut members);
+                }
+                other => other.to_tokens(&mut members),
             }
-            ImplItem::Type(syn::ImplItemType { ident, ty, .. }) => {
-                let ty = Types::new(context, &mut lookups).twin(ty);
-                members.extend(quote!(type #ident = #ty;));
-            }
-            other => other.to_tokens(&mut members),
         }
+        let generics = with_mode(&self.generics(lookups));
+        let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        let (generics, _, _) = generics.split_for_impl();
+        let direct = quote!(impl #generics #path for #owner where #(#predicates,)* #bounds { #members });
+        if !is_foreign && named.is_empty() {
+            return direct;
+        }
+
+        let is_forwarded =
+            is_foreign && methods.iter().all(|method| known::FORWARDED.has(&method.plain.ident));
+        let own = (is_forwarded || !is_foreign).then(|| self.own_trait(&methods, lookups));
+        // A twin type with no parameters has a `Deref` already.
+        let is_deref = last_name(plain_path).starts_with("Deref") && item.generics.params.is_empty();
+        let mut twin = TokenStream::new();
+        for plain in named.iter().rev().filter(|_| own.is_some()) {
+            let ways = if is_foreign {
+                self.remote_operators(plain, &methods, lookups)
+            } else {
+                self.remote_methods(&methods, lookups)
+            };
+            let key =
+                (is_deref && last_name(plain_path) == "Deref").then(|| keys::of_name("Deref")).into_iter();
+            twin = if_twinned(
+                plain,
+                quote!(#own #ways #(impl __sj::Declares<#key> for #plain {})*),
+                twin,
+                lookups,
+            );
+        }
+        for plain in named.iter().filter(|plain| !is_deref || has_arguments(plain)) {
+            twin = if_defined(plain, direct.clone(), twin, lookups);
+        }
+        twin
     }
-    let generics = with_mode(&item.generics);
-    let (generics, _, bounds) = generics.split_for_impl();
-    let twin = quote!(impl #generics #trait_path for #owner #bounds { #members });
-    let twin = named
-        .iter()
-        .fold(TokenStream::new(), |otherwise, path| if_twinned(path, twin.clone(), otherwise, &mut lookups));
-    hidden(twin, lookups, context)
 }
 
-/// Maps the types in the head of an impl, and lists those that may have a twin.
-struct Header<'a> {
-    context: &'a Context,
-    lookups: &'a mut Lookups,
-    named: Vec<Path>,
-}
-
-impl VisitMut for Header<'_> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match ty {
-            Type::Path(syn::TypePath { qself: None, path, .. }) if may_have_twin(path, self.context) => {
-                let (twin, lookup) = (twin_type(path, self.context, self.lookups), self.lookups.of(path));
-                self.named.push(path.clone());
-                let aliased = Types::new(self.context, self.lookups).twin(ty);
-                *ty = Type::Verbatim(quote!(#lookup!([] [#aliased] [#twin] [#twin] [#aliased])));
-            }
-            Type::Path(path) if !known::CONTAINERS.has(last_name(&path.path)) => {
-                *ty = Types::new(self.context, self.lookups).twin(ty)
-            }
-            _ => visit_mut::visit_type_mut(self, ty),
-        }
-    }
+fn has_arguments(path: &syn::Path) -> bool {
+    path.segments.iter().any(|segment| !segment.arguments.is_none())
 }

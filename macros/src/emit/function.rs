@@ -1,21 +1,19 @@
-//! The item that stands beside a free function, under its name.
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+//! The items that stand beside a free function.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::{Ident, ItemFn, Signature, Visibility, parse_quote};
 
 use super::entry::Entry;
 use super::signature::{helper_roles, inline, twin_function};
-use super::{allow_lints, carrier, hidden, slopes};
+use super::{allow_lints, hidden, own_carrier, slopes};
 use crate::analyze::Role;
-use crate::arrays;
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::has_unsafe;
 use crate::twin::Source;
+use crate::{arrays, keys, known};
 
 /// `entry` holds the options of `#[sparse_jacobian]`, and `helper` those of `#[differentiable]`.
 pub fn function(
@@ -73,7 +71,7 @@ pub fn function(
                 let twin_name = format_ident!("{twin_name}");
                 let (model, bind) = entry.model(
                     marker,
-                    quote!(#marker::<__SjM>::#twin_name),
+                    quote!(__SjTwins::<__SjM>::#twin_name),
                     &Default::default(),
                     &mut lookups,
                 );
@@ -88,15 +86,28 @@ pub fn function(
     if is_broken {
         return stub(visibility, marker, context, errors);
     }
-    let declaration = declare_marker(visibility, marker, entry.is_some().then_some(name));
-    let kind = if has_unsafe(&item.block) { "unsafe_function_twin" } else { "function_twin" };
-    let carrier = match renamed {
-        Some(other) => [renamed_carrier(visibility, item, other), carrier(visibility, other, kind, context)]
-            .into_iter()
-            .collect(),
-        None => carrier(visibility, name, kind, context),
+    // A helper takes no name from a module or a type, unless it is given one.
+    let has_marker = entry.is_some() || renamed.is_some();
+    let mut declaration =
+        has_marker.then(|| declare_marker(visibility, marker, entry.is_some().then_some(name)));
+    let mut holder = quote!(
+        pub struct __SjTwins<M>(::core::marker::PhantomData<M>);
+    );
+    // No macro can be imported under such a name, so a nested function's twin is called directly.
+    if context.fallbacks.is_some() && known::BUILT_IN_MACROS.has(name) {
+        (declaration, holder) =
+            (Some(declare_marker(visibility, name, None)), quote!(type __SjTwins<M> = #name<M>;));
+    }
+    let (key, is_unsafe) = (keys::of_item(&item.sig), has_unsafe(&item.block));
+    let rules = quote!(($($question:tt)*) => { __sj::keyed_twin! { #key #is_unsafe $($question)* } };);
+    let carrier = own_carrier(visibility, renamed.into_iter().chain([name]), key, rules);
+    let items = quote! {
+        #items
+        #holder
+        impl __sj::Locate<__SjTwins<()>> for __sj::Key<#key> { type Twins<M> = __SjTwins<M>; }
+        impl<__SjM: __sj::Mode> __SjTwins<__SjM> { #twins }
     };
-    let items = hidden(quote!(#items impl<__SjM: __sj::Mode> #marker<__SjM> { #twins }), lookups, context);
+    let items = hidden(items, lookups, context);
     quote!(#declaration #carrier #items)
 }
 
@@ -128,21 +139,4 @@ pub fn declare_marker(visibility: &Visibility, marker: &Ident, bindable: Option<
         None => quote!(#[doc(hidden)]),
     };
     quote!(#doc #allow #visibility struct #marker<Mode = ()> { mode: ::core::marker::PhantomData<Mode> })
-}
-
-/// A lookup macro that leads from the function's name to the item `other` in the same module.
-fn renamed_carrier(visibility: &Visibility, item: &ItemFn, other: &Ident) -> TokenStream {
-    let mut hasher = DefaultHasher::new();
-    (item.to_token_stream().to_string(), other.to_string()).hash(&mut hasher);
-    let (allow, name, unique) =
-        (allow_lints(), &item.sig.ident, format_ident!("__sj_renamed_{:x}", hasher.finish()));
-    let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
-    quote! {
-        #[doc(hidden)] #allow #export
-        macro_rules! #unique {
-            ([[$($modules:tt)*] [$($entry:tt)*]] $($others:tt)*) => { $($modules)* #other $($entry)* };
-            ($other:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
-        }
-        #[doc(hidden)] #allow #visibility use #unique as #name;
-    }
 }

@@ -1,11 +1,11 @@
-//! What `bind` must know about the generic parts of a constant's type.
+//! Names the generic parts of types and signatures, so that an impl can be generic over them.
 
 use proc_macro2::Span;
 use quote::{ToTokens, format_ident};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, Lifetime, Type, TypeParamBound, parse_quote};
+use syn::{FnArg, Generics, Lifetime, Signature, Type, TypeParamBound, parse_quote};
 
-use crate::syntax::last_name;
+use crate::syntax::{has_word, last_name};
 
 /// The number of arguments, if the type is that of a closure.
 pub fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
@@ -46,7 +46,7 @@ pub fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
 /// Gives a name to each elided lifetime and each `impl Trait`, so that an impl can be generic over them.
 pub struct NameGenerics {
     pub generics: Generics,
-    count: usize,
+    pub count: usize,
 }
 
 impl NameGenerics {
@@ -93,4 +93,74 @@ impl VisitMut for NameGenerics {
     }
 
     fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+}
+
+/// The parameters as an impl declares them.
+pub fn without_defaults(generics: &Generics) -> Generics {
+    let mut generics = generics.clone();
+    generics.type_params_mut().for_each(|parameter| parameter.default = None);
+    generics.const_params_mut().for_each(|parameter| parameter.default = None);
+    generics
+}
+
+/// A type that mentions each of the parameters, so that an impl with it in its head can be generic over them.
+pub fn phantom(generics: &Generics) -> proc_macro2::TokenStream {
+    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let is_length = |parameter: &&syn::ConstParam| parameter.ty.to_token_stream().to_string() == "usize";
+    let lengths = generics.const_params().filter(is_length).map(|parameter| &parameter.ident);
+    quote::quote!(::core::marker::PhantomData<(#(&#lifetimes (),)* #(fn() -> *const #types,)* #([(); #lengths],)*)>)
+}
+
+/// `signature` with a name for each lifetime and each `impl Trait` of its arguments, and with `self` as one of them.
+///
+/// `None` if its result has no name.
+pub fn explicit(signature: &Signature) -> Option<Signature> {
+    struct Elided(Option<Lifetime>);
+
+    impl VisitMut for Elided {
+        fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+            reference.lifetime = reference.lifetime.take().or_else(|| self.0.clone());
+            visit_mut::visit_type_reference_mut(self, reference);
+        }
+
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if let (true, Some(named)) = (lifetime.ident == "_", &self.0) {
+                lifetime.clone_from(named);
+            }
+        }
+
+        fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+    }
+
+    struct First(Option<Lifetime>);
+
+    impl VisitMut for First {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            self.0.get_or_insert_with(|| lifetime.clone());
+        }
+    }
+
+    // The lifetime of a `Formatter` is often left out, which the head of an impl does not allow.
+    if has_word(&signature.output, "impl")
+        || has_word(&signature.inputs, "Formatter")
+        || signature.asyncness.is_some()
+    {
+        return None;
+    }
+    let (mut signature, mut named, mut first) =
+        (signature.clone(), NameGenerics::new(&signature.generics), First(None));
+    for input in &mut signature.inputs {
+        if let FnArg::Receiver(receiver) = input {
+            let mut typed: syn::PatType = parse_quote!(__sj_self: ());
+            *typed.ty = crate::normalize::receiver_type(receiver);
+            *input = FnArg::Typed(typed);
+        }
+        if let FnArg::Typed(typed) = input {
+            named.visit_type_mut(&mut typed.ty);
+            first.visit_type_mut(&mut typed.ty);
+        }
+    }
+    Elided(first.0).visit_return_type_mut(&mut signature.output);
+    Some(Signature { generics: named.generics, ..signature })
 }

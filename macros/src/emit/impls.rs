@@ -6,28 +6,45 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote,
+};
 
 use super::bind::lowered_receiver;
 use super::entry::Entry;
-use super::foreign;
 use super::function::{declare_marker, is_supported};
+use super::head::local_type;
+use super::outline::Outline;
+use super::remote::is_declared;
 use super::signature::{
     can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
 };
 use super::twin_type::TwinMethod;
-use super::views::{constant_twin, has_constant_twin, receiver_gate, view_method};
+use super::views::{constant_twin, has_constant_twin, no_view, receiver_gate, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
-use crate::arrays;
 use crate::errors::Errors;
-use crate::known;
 use crate::options::{Attribute, Options};
-use crate::rewrite::{Context, Lookups};
+use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::{idents, last_name, prefixed};
 use crate::twin::Source;
+use crate::{arrays, keys, known};
 
-pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> TokenStream {
+/// A method, with the options of its attributes.
+pub struct Method<'a> {
+    pub item: &'a ImplItemFn,
+    pub entry: Option<Options>,
+    pub helper: Options,
+}
+
+/// The items that need their names in scope, and the others. `outline` is that of the trait, if it is marked.
+pub fn twin(
+    item: &mut ItemImpl,
+    outline: Option<&Outline>,
+    context: &Context,
+    errors: &mut Errors,
+) -> (TokenStream, TokenStream) {
     let mut context = context.with_generics(&item.generics);
     if let Type::Path(syn::TypePath { qself: None, path, .. }) = &*item.self_ty {
         let mut path = path.clone();
@@ -46,54 +63,101 @@ pub fn twin(item: &mut ItemImpl, context: &Context, errors: &mut Errors) -> Toke
         })
         .collect();
     methods_mut(item).for_each(|method| method.attrs.push(parse_quote!(#[allow(dead_code)])));
+
+    let mut block = Block { item: item.clone(), context: &context };
+    let types = block
+        .item
+        .items
+        .iter()
+        .filter_map(|member| if let ImplItem::Type(ty) = member { Some(ty.clone()) } else { None });
+    let mut spell = SpellTypes(types.collect());
+    methods_mut(&mut block.item).for_each(|method| spell.visit_impl_item_fn_mut(method));
+    let methods: Vec<_> = methods(&block.item)
+        .zip(options)
+        .map(|(item, [entry, helper])| Method { item, entry, helper: helper.unwrap_or_default() })
+        .collect();
+    let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), local_type());
+    items.extend(
+        methods
+            .iter()
+            .flat_map(|method| method.entry.iter().chain([&method.helper]))
+            .filter_map(Options::mention),
+    );
+
     if item.trait_.as_ref().is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path))) {
-        return foreign::twin(item, &context, errors);
+        // The trait is of no use without one of its methods.
+        if !methods.iter().any(|method| method.helper.skip) {
+            let methods: Vec<_> = methods.iter().map(|method| method.item).collect();
+            items.extend(block.same_trait(&methods, TokenStream::new(), &mut lookups, errors));
+        }
+        return (markers, hidden(items, lookups, &context));
+    }
+    for method in &methods {
+        let cfg = super::cfg(&method.item.attrs);
+        let for_constants = match &method.entry {
+            Some(options) => {
+                let (marker, bound) = block.bound_method(method.item, options, &mut lookups, errors);
+                markers.extend(marker);
+                bound
+            }
+            None if outline.is_some() => continue,
+            None => block.for_constants(method, &mut lookups, errors),
+        };
+        items.extend(quote!(#cfg const _: () = { #for_constants };));
+    }
+    if let Some(outline) = outline {
+        item.items
+            .extend(block.hidden_methods(outline, &methods, errors).into_iter().map(ImplItem::Verbatim));
+    }
+    if item.trait_.is_none() {
+        items.extend(block.declarations(&methods));
+    }
+    if let Some(same) =
+        outline.and_then(|outline| block.as_same_trait(outline, &methods, &mut lookups, errors))
+    {
+        items.extend(same);
+    } else {
+        let on_twin: Vec<_> =
+            methods.iter().filter_map(|method| block.for_twin(method, &mut lookups)).collect();
+        let (declaration, extension) = block.extension(&on_twin).unwrap_or_default();
+        markers.extend(declaration);
+        items.extend(match item.trait_ {
+            Some(_) => block.trait_on_twin_type(outline, &on_twin, extension, &mut lookups),
+            None => block.on_twin_type(&on_twin, TokenStream::new(), extension, &mut lookups),
+        });
+    }
+    (markers, hidden(items, lookups, &context))
+}
+
+/// Replaces `Self::Output` and the like by what the `impl` says they are.
+struct SpellTypes(Vec<syn::ImplItemType>);
+
+impl VisitMut for SpellTypes {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::Path(syn::TypePath { qself: None, path, .. }) = ty
+            && let [first, last] = Vec::from_iter(&path.segments)[..]
+            && first.ident == "Self"
+            && let Some(member) = self.0.iter().find(|member| member.ident == last.ident)
+        {
+            let given = if let PathArguments::AngleBracketed(given) = &last.arguments {
+                Vec::from_iter(&given.args)
+            } else {
+                Vec::new()
+            };
+            let mut spelled = member.ty.to_token_stream();
+            for (parameter, argument) in member.generics.params.iter().zip(given) {
+                let [word, name] = [idents(parameter).next(), idents(argument).next()];
+                let is_lifetime = matches!(parameter, syn::GenericParam::Lifetime(_));
+                let argument = if is_lifetime { name.to_token_stream() } else { argument.to_token_stream() };
+                spelled =
+                    crate::syntax::replace_word(spelled, &word.to_token_stream().to_string(), &argument);
+            }
+            *ty = syn::parse2(spelled).unwrap_or_else(|_| ty.clone());
+        }
     }
 
-    let block = Block { item: item.clone(), context: &context };
-    let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), TokenStream::new());
-    let (mut on_twin, mut in_trait, mut gates) = (Vec::new(), Vec::new(), TokenStream::new());
-    for (method, [entry, helper]) in methods(&block.item).zip(options) {
-        items.extend(entry.iter().chain(&helper).filter_map(Options::mention));
-        let slopes = helper.map(|options| options.slopes).unwrap_or_default();
-        let cfg = super::cfg(&method.attrs);
-        if let Some(options) = &entry {
-            let (marker, bound) = block.bound_method(method, options, &mut lookups, errors);
-            markers.extend(marker);
-            items.extend(quote!(#cfg const _: () = { #bound };));
-        } else if has_constant_twin(&method.sig) && item.trait_.is_none() {
-            let (signature, body) = block.twin_of(method, &slopes, Role::Constant, &mut lookups, errors);
-            let reached = block.reach(&method.sig, signature, &body);
-            items.extend(quote!(#cfg const _: () = { #reached };));
-        } else if has_constant_twin(&method.sig) && method.sig.receiver().is_some() {
-            in_trait.push((
-                cfg.clone(),
-                super::traits::twin_method(&method.sig, Some(&method.block), &context, errors),
-            ));
-        }
-        if item.trait_.is_none()
-            && let Some(gate) = receiver_gate(&method.sig)
-        {
-            gates.extend(quote!(#cfg #gate));
-        }
-        if entry.is_none() && can_take_active(&method.sig) && slopes.is_empty() {
-            // The method may only ever be called on constants.
-            let mut if_called = Errors::default();
-            let (signature, body) = block.twin_of(method, &[], Role::Active, &mut lookups, &mut if_called);
-            let body = if_called.into_failing_body().unwrap_or(body);
-            on_twin.push(TwinMethod { cfg, signature, body });
-        }
-    }
-    item.items.extend(in_trait.into_iter().map(|(cfg, twin)| ImplItem::Verbatim(quote!(#cfg #twin))));
-    if !gates.is_empty() {
-        let ((generics, _, bounds), owner) = (item.generics.split_for_impl(), &item.self_ty);
-        items.extend(quote!(impl #generics #owner #bounds { #gates }));
-    }
-    let (declaration, extension) = block.extension(&on_twin).unwrap_or_default();
-    markers.extend(declaration);
-    items.extend(block.on_twin_type(&on_twin, TokenStream::new(), extension, &mut lookups));
-    let items = hidden(items, lookups, &context);
-    quote!(#markers #items)
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
 /// Those that get twins, as methods of arrays do not.
@@ -119,6 +183,67 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// The generics of the `impl`, with twin types in their bounds.
+    pub fn generics(&self, lookups: &mut Lookups) -> Generics {
+        let mut generics = self.item.generics.clone();
+        self.context
+            .self_type
+            .iter()
+            .for_each(|path| crate::normalize::SpellSelf(path).visit_generics_mut(&mut generics));
+        Types::new(self.context, lookups).visit_generics_mut(&mut generics);
+        generics
+    }
+
+    /// The twin of `method` for a constant receiver, and the way to it.
+    fn for_constants(&self, method: &Method<'_>, lookups: &mut Lookups, errors: &mut Errors) -> TokenStream {
+        let plain = &method.item.sig;
+        let can_hold = self.item.trait_.is_none()
+            || self.named_owner().is_some() && !self.names_floats() && plain.receiver().is_some();
+        if method.helper.skip || !can_hold || !has_constant_twin(plain) {
+            return TokenStream::new();
+        }
+        let (signature, body) =
+            self.twin_of(method.item, &method.helper.slopes, Role::Constant, lookups, errors);
+        self.reach(plain, signature, &body)
+    }
+
+    /// The twin of `method` for a differentiated receiver.
+    fn for_twin(&self, method: &Method<'_>, lookups: &mut Lookups) -> Option<TwinMethod> {
+        let (Method { item, entry, helper }, mut if_called) = (method, Errors::default());
+        (entry.is_none() && !helper.skip && helper.slopes.is_empty() && can_take_active(&item.sig))
+            .then_some(())?;
+        // The method may only ever be called on constants.
+        let context = Context { is_lenient: true, ..self.context.clone() };
+        let roles = helper_roles(&item.sig, Role::Active);
+        let (signature, body) =
+            twin_function(&Source::new(&item.sig, &item.block, &roles), &context, lookups, &mut if_called);
+        let body = if_called.into_failing_body().unwrap_or(body);
+        Some(TwinMethod { cfg: super::cfg(&item.attrs), plain: item.sig.clone(), signature, body })
+    }
+
+    /// Tells callers and traits what the type's own methods are.
+    fn declarations(&self, methods: &[Method<'_>]) -> TokenStream {
+        let ((generics, _, bounds), owner) = (self.item.generics.split_for_impl(), &self.item.self_ty);
+        let (mut members, mut declared) = (TokenStream::new(), TokenStream::new());
+        for Method { item, helper, .. } in methods {
+            let (cfg, key) = (super::cfg(&item.attrs), keys::of_name(&item.sig.ident.to_string()));
+            let views =
+                receiver_gate(&item.sig).into_iter().chain(no_view(&item.sig).filter(|_| helper.skip));
+            members.extend(quote!(#(#cfg #views)*));
+            if self.item.generics.params.is_empty() {
+                declared.extend(quote!(#cfg impl __sj::Declares<#key> for #owner {}));
+            }
+        }
+        quote!(impl #generics #owner #bounds { #members } #declared)
+    }
+
+    /// For a trait's method, a bound on `owner` that holds unless the type's own method hides that one.
+    pub fn unless_hidden(&self, owner: &impl ToTokens, name: &Ident) -> Option<TokenStream> {
+        let is_hidden = is_declared(&self.item.self_ty, &name.to_string());
+        (self.item.trait_.is_some() && self.item.generics.params.is_empty())
+            .then(|| quote!(where for<'__sj_any> #owner: __sj::Unless<#is_hidden>))
+    }
+
     fn twin_of(
         &self,
         method: &ImplItemFn,
@@ -153,21 +278,24 @@ impl Block<'_> {
         let (view_generics, _, _) = view_generics.split_for_impl();
         let (name, twin_name) = (&plain.ident, prefixed("__sj_twin_", &plain.ident));
         let (way, view) = if plain.receiver().is_some() {
-            let (find, method) =
-                (prefixed("__sj_view_", name), view_method(signature, &owner.to_token_stream()));
-            let way = quote!(pub fn #find<__SjM>(&self) -> View<'_, __SjM, Self> { View(self, ::core::marker::PhantomData) });
+            let (find, method) = (
+                prefixed("__sj_view_", name),
+                view_method(signature, &quote!(self.0), &owner.to_token_stream(), &quote!(<#owner>)),
+            );
+            let way = quote!(pub fn #find<__SjM>(&self) -> __SjView<'_, __SjM, Self> { __SjView(self, ::core::marker::PhantomData) });
             (
                 way,
                 quote! {
-                    pub struct View<'a, M, T>(&'a T, ::core::marker::PhantomData<M>);
-                    impl<M, T> __sj::Guarded for View<'_, M, T> {}
-                    impl #view_generics View<'__sj_view, __SjM, #owner> #bounds { #method }
+                    pub struct __SjView<'a, M, T>(&'a T, ::core::marker::PhantomData<M>);
+                    impl<M, T> __sj::Guarded for __SjView<'_, M, T> {}
+                    impl #view_generics __SjView<'__sj_view, __SjM, #owner> #bounds { #method }
                 },
             )
         } else {
             (self.find_associated(plain, &twin_name), TokenStream::new())
         };
         let way = (!way.is_empty()).then(|| quote!(#[doc(hidden)] #[inline(always)] #way));
+        let bounds = self.unless_hidden(owner, name).unwrap_or_else(|| bounds.to_token_stream());
         quote!(impl #generics #owner #bounds { #[doc(hidden)] #inline pub #twin #way } #view)
     }
 

@@ -6,12 +6,21 @@ mod entry;
 mod foreign;
 mod function;
 mod generics;
+mod head;
+mod hidden;
 mod impls;
+mod objects;
+mod outline;
+mod remote;
+mod rules;
 mod sequence;
 mod shape;
 mod signature;
 mod slopes;
+mod trait_impls;
+mod trait_views;
 mod traits;
+mod twin_impls;
 mod twin_type;
 mod views;
 
@@ -23,13 +32,15 @@ use syn::{Item, Type};
 
 pub use function::{declare_marker, function, stub};
 pub use generics::{NameGenerics, closure_arity};
+pub use rules::in_twin;
 pub use shape::{MAX_INPUTS, ambiguous_input};
+pub use trait_impls::implement;
 
 use crate::depth;
 use crate::errors::Errors;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups};
-use crate::syntax::{METAVARIABLE, RULES, has_bounds, idents};
+use crate::syntax::{METAVARIABLE, RULES, has_bounds, idents, replace_word};
 
 /// The item as the user wrote it, its twin, and the user's mistakes.
 pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -37,8 +48,7 @@ pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -
     let options = errors.keep(depth::check_tokens(&options)).map(|()| options).unwrap_or_default();
     let options = Options::parse(attribute, options, &mut errors);
     let Some(mut item) = parse(&tokens, &mut errors) else { return quote!(#tokens #errors) };
-    let context =
-        Context { runtime: runtime_path(), self_type: None, generics: Vec::new(), closures: Vec::new() };
+    let context = Context { runtime: runtime_path(), ..Context::default() };
     let twin = match (attribute, &mut item) {
         (Attribute::SparseJacobian, Item::Fn(item)) => {
             let helper = Options::take(Attribute::Differentiable, &mut item.attrs, &mut errors);
@@ -48,8 +58,9 @@ pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -
             errors.at(head(&item), "`#[sparse_jacobian]` goes on a function with a body; other items take `#[differentiable]`");
             TokenStream::new()
         }
+        (Attribute::Differentiable, _) if options.skip => TokenStream::new(),
         (Attribute::Differentiable, item) => differentiable(item, options, &context, &mut errors).unwrap_or_else(|| {
-            let kinds = "a function with a body, a struct, an enum, a type alias, an `impl`, a trait or an inline module";
+            let kinds = "a function with a body, a struct, an enum, a type alias, an `impl`, a trait, a `macro_rules!` or an inline module";
             errors.at(head(item), format!("`#[differentiable]` goes on {kinds}"));
             TokenStream::new()
         }),
@@ -105,9 +116,19 @@ fn differentiable(
         }
         Item::Struct(item) => data::twin(&item.clone().into(), context),
         Item::Enum(item) => data::twin(&item.clone().into(), context),
-        Item::Type(alias) if alias.generics.params.is_empty() => TokenStream::new(),
+        Item::Type(alias) if alias.generics.params.is_empty() => {
+            data::pointer_alias(alias, context).unwrap_or_default()
+        }
+        Item::Macro(rules) if rules.ident.is_some() => rules::twin(rules, context),
         Item::Type(alias) => carrier(&alias.vis, &alias.ident, "generic_twin", context),
-        Item::Impl(item) => impls::twin(item, context, errors),
+        Item::Impl(block) if let Some(asking) = trait_impls::ask_trait(block, context) => {
+            *item = Item::Verbatim(asking);
+            TokenStream::new()
+        }
+        Item::Impl(item) => {
+            let (named, hidden) = impls::twin(item, None, context, errors);
+            quote!(#named #hidden)
+        }
         Item::Trait(item) => traits::twin(item, context, errors),
         Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
             let twins: Vec<_> = items.iter_mut().filter_map(|item| member(item, context, errors)).collect();
@@ -130,6 +151,10 @@ fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<Tok
         | Item::Mod(syn::ItemMod { attrs, .. }) => attrs,
         _ => return None,
     };
+    if let Some(skip) = Options::take_skip(attrs) {
+        let (allow, mention) = (allow_lints(), skip.mention());
+        return Some(quote!(#allow #mention));
+    }
     // An item with an attribute of its own is expanded by that, once `cfg` has let it through.
     if Attribute::is_among(attrs) {
         return None;
@@ -192,6 +217,28 @@ fn hidden(items: TokenStream, mut lookups: Lookups, context: &Context) -> TokenS
             #defaults
             const _: () = { #found #items };
         };
+    }
+}
+
+/// For code outside any block of ours, where the runtime's short name is not in scope.
+fn spelled_out(context: &Context, tokens: impl ToTokens) -> TokenStream {
+    let runtime = &context.runtime;
+    replace_word(tokens, "__sj", &quote!(#runtime::__twin))
+}
+
+/// Exports a macro with these `rules` under each of `names`. `key` is the item's.
+fn own_carrier<'a>(
+    visibility: &syn::Visibility,
+    names: impl IntoIterator<Item = &'a syn::Ident>,
+    key: u64,
+    rules: TokenStream,
+) -> TokenStream {
+    let (allow, unique, names) = (allow_lints(), format_ident!("__sj_carrier_{key:x}"), names.into_iter());
+    let export = matches!(visibility, syn::Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    quote! {
+        #[doc(hidden)] #allow #export
+        macro_rules! #unique { #rules }
+        #(#[doc(hidden)] #allow #visibility use #unique as #names;)*
     }
 }
 

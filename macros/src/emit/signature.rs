@@ -61,16 +61,74 @@ pub fn twin_signature(
                 && matches!(&*typed.ty, Type::Reference(reference) if reference.mutability.is_none())
                 && body.is_some_and(|body| only_reads(body, &typed.pat));
             let floats = if in_place { Floats::Generic } else { Floats::Active };
-            *typed.ty = Types::new(context, lookups).floats(floats).twin(&typed.ty);
+            *typed.ty = Types::new(context, lookups).floats(floats).parameter(&typed.ty, body.is_some());
         }
     }
-    if let ReturnType::Type(_, ty) = &mut twin.output {
+    if let ReturnType::Type(_, ty) = &mut twin.output
+        && !lends_constant(plain, roles, context)
+    {
         **ty = Types::new(context, lookups).twin(ty);
     }
     if !roles.contains(&Role::Input) {
         Types::new(context, lookups).visit_generics_mut(&mut twin.generics);
     }
     twin
+}
+
+/// Whether the result is a reference into a receiver that is constant.
+fn lends_constant(plain: &Signature, roles: &[Role], context: &Context) -> bool {
+    let mut words = flattened(&plain.output).into_iter().map(|token| token.to_string());
+    let first = words.find(|word| !["-", ">", "Option", "<"].contains(&word.as_str()));
+    let others_borrow = plain
+        .inputs
+        .iter()
+        .skip(1)
+        .any(|input| matches!(input, FnArg::Typed(typed) if has_lifetime(&typed.ty)));
+    plain.receiver().is_some()
+        && roles[0] == Role::Constant
+        && !context.in_trait
+        && first.as_deref() == Some("&")
+        && !others_borrow
+}
+
+fn has_lifetime(ty: &Type) -> bool {
+    flattened(ty).iter().any(|token| token.to_string() == "'")
+}
+
+/// The type and const parameters, as the arguments of a call.
+pub fn generic_names(generics: &Generics) -> Vec<&Ident> {
+    let name = |parameter| match parameter {
+        &syn::GenericParam::Type(syn::TypeParam { ref ident, .. })
+        | &syn::GenericParam::Const(syn::ConstParam { ref ident, .. }) => Some(ident),
+        syn::GenericParam::Lifetime(_) => None,
+    };
+    generics.params.iter().filter_map(name).collect()
+}
+
+/// The parameters and the bounds of both.
+pub fn joined(outer: &Generics, inner: &Generics) -> Generics {
+    let mut all = outer.clone();
+    all.params.extend(inner.params.clone());
+    all.make_where_clause()
+        .predicates
+        .extend(inner.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    all
+}
+
+pub fn argument_types(signature: &Signature) -> impl Iterator<Item = &Type> {
+    signature
+        .inputs
+        .iter()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&*typed.ty) } else { None })
+}
+
+pub fn result_type(signature: &Signature) -> Type {
+    if let ReturnType::Type(_, ty) = &signature.output { (**ty).clone() } else { parse_quote!(()) }
+}
+
+/// `call` in an `unsafe` block, if its callee needs one.
+pub fn as_safe_as(signature: &Signature, call: TokenStream) -> TokenStream {
+    if matches!(signature.safety, syn::Safety::Unsafe(_)) { quote!(unsafe { #call }) } else { call }
 }
 
 /// Whether the parameter never has to share its type with another slice.
@@ -142,7 +200,7 @@ pub fn twin_function(
     lookups: &mut Lookups,
     errors: &mut Errors,
 ) -> (Signature, TokenStream) {
-    let context = &context.with_generics(&source.signature.generics);
+    let context = &context.with_signature(source.signature);
     let body = (!source.in_trait).then_some(source.body);
     let mut signature = twin_signature(source.signature, source.roles, body, context, lookups);
     let Some((patterns, body)) = twin::body(source, context, errors) else {
@@ -156,10 +214,7 @@ pub fn twin_function(
     }
     let verdict = verdict(source, &signature, context);
     let body = quote!({ #verdict #body });
-    let result = match &signature.output {
-        ReturnType::Default => quote!(()),
-        ReturnType::Type(_, ty) => ty.to_token_stream(),
-    };
+    let result = result_type(&signature);
     let is_small = flattened(source.body).len() <= SMALL_BODY && !source.roles.contains(&Role::Input);
     if is_small || idents(&result).any(|word| word == "impl") {
         return (signature, body);

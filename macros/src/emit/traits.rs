@@ -1,102 +1,173 @@
 //! The twin of a trait: hidden methods, whose defaults suit an `impl` that has no attribute.
+//!
+//! A twin type implements the trait itself, so a bound needs no twin and holds for plain and twin values alike. A call
+//! goes through a view to the hidden method.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Block, ItemTrait, Signature, TraitItem, parse_quote};
+use quote::quote;
+use syn::{Block, Expr, ItemTrait, Signature, TraitItem, TraitItemFn, parse_quote};
 
-use super::signature::{forwarded, helper_roles, inline, twin_function, twin_signature, with_mode};
-use super::views::{constant_twin, has_constant_twin, view_method};
-use super::{allow_lints, hidden, imports};
+use super::generics::explicit;
+use super::head::local_type;
+use super::hidden::{Writer, typed_signature};
+use super::outline::{Hidden, Outline};
+use super::remote::method_impl;
+use super::signature::{as_safe_as, forwarded, generic_names, helper_roles, twin_function, with_mode};
+use super::trait_views::Views;
+use super::{allow_lints, hidden, objects, own_carrier, spelled_out};
 use crate::analyze::Role;
 use crate::errors::Errors;
+use crate::keys;
+use crate::options::Options;
 use crate::rewrite::{Context, Lookups};
-use crate::syntax::{map_groups, prefixed};
+use crate::syntax::{as_ident, block_expr, contains, prefixed};
 use crate::twin::Source;
 
 pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> TokenStream {
-    let context = &context.with_generics(&item.generics);
-    let (name, view, visibility, allow) =
-        (&item.ident, prefixed("__sj_", &item.ident), &item.vis, allow_lints());
-    let (_, arguments, _) = item.generics.split_for_impl();
-    let (mut members, mut forwarders) = (Vec::new(), TokenStream::new());
+    let (mut skipped, mut items) = (Vec::new(), local_type());
+    for member in &mut item.items {
+        if let TraitItem::Fn(method) = member
+            && let Some(skip) = Options::take_skip(&mut method.attrs)
+        {
+            skipped.push(method.sig.ident.clone());
+            items.extend(skip.mention());
+        }
+    }
+    let outline = Outline::of(keys::of_item(&item.ident), item, &skipped);
+    let twinned = outline.methods().filter(|method| outline.hidden(&method.sig.ident).is_some());
+    let context = &Context {
+        in_trait: true,
+        has_bounds: true,
+        trait_methods: twinned
+            .map(|method| (method.sig.ident.clone(), generic_names(&method.sig.generics).len()))
+            .collect(),
+        ..context.with_generics(&item.generics)
+    };
+    let (views, allow, is_twin) = (Views::new(&outline, context), allow_lints(), outline.member("is_twin"));
+    let mut members = vec![
+        quote!(#[doc(hidden)] #allow #[inline(always)] fn #is_twin() -> bool where Self: ::core::marker::Sized { false }),
+    ];
     for member in &item.items {
         let TraitItem::Fn(method) = member else { continue };
-        if method.sig.receiver().is_none() || !has_constant_twin(&method.sig) {
-            continue;
-        }
-        let find = prefixed("__sj_view_", &method.sig.ident);
-        members.push(twin_method(&method.sig, method.default.as_ref(), context, errors));
-        members.push(spelled_out(
-            context,
-            quote! {
-                #[doc(hidden)] #allow #[inline(always)]
-                fn #find<__SjM>(&self) -> #view<'_, __SjM, Self> where Self: ::core::marker::Sized {
-                    #view(self, ::core::marker::PhantomData)
-                }
-            },
-        ));
-        let forwarder = view_method(signature(&method.sig, context), &quote!(__SjSelf));
-        forwarders.extend(rename_self(forwarder));
+        let Some(hidden) = outline.hidden(&method.sig.ident) else { continue };
+        let cfg = super::cfg(&method.attrs);
+        let own = [
+            Some(default_twin(&outline, &hidden, method, &views.path, context, errors)),
+            typed_twin(&hidden, &method.sig, &views.path, context),
+            views.finder(&hidden, &method.sig),
+        ];
+        members.extend(own.into_iter().flatten().map(|own| quote!(#cfg #own)));
+        let beside = [
+            views.methods(&hidden, method),
+            method.default.as_ref().and_then(|_| way_to_default(&outline, &views, &method.sig, context)),
+        ];
+        items.extend(beside.into_iter().flatten().map(|beside| quote!(#cfg const _: () = { #beside };)));
     }
-    let mut generics = with_mode(&item.generics);
-    generics.params.insert(0, parse_quote!('__sj_view));
-    generics.params.push(parse_quote!(__SjSelf: #name #arguments));
-    let (generics, _, bounds) = generics.split_for_impl();
-    let impls = quote! {
-        impl<M, T> __sj::Guarded for #view<'_, M, T> {}
-        impl #generics #view<'__sj_view, __SjM, __SjSelf> #bounds { #forwarders }
+    let (for_objects, object_items) = objects::in_trait(&outline, &views, context);
+    item.items.extend(members.into_iter().chain([for_objects]).map(TraitItem::Verbatim));
+
+    let runtime = &context.runtime;
+    let rules = quote! {
+        ([impl $($item:tt)*]) => { #runtime::__twin::implement! { [#outline] $($item)* } };
+        ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
     };
-    let impls = hidden(impls, Lookups::default(), context);
-    let twin = quote!(#[doc(hidden)] #allow #visibility struct #view<'a, M, T>(&'a T, ::core::marker::PhantomData<M>); #impls);
-    if !item.generics.params.is_empty() {
-        errors.at(&item.generics, "a generic trait cannot be `#[differentiable]`; use an associated type, or make the method generic");
-        return TokenStream::new();
-    }
-    item.items.extend(members.into_iter().map(TraitItem::Verbatim));
-    twin
+    let carrier = own_carrier(&item.vis, [&item.ident], outline.key, rules);
+    let (declarations, impls) = views.declarations(&item.vis);
+    let items = hidden(quote!(#items #impls #object_items), Lookups::default(), context);
+    quote!(#declarations #carrier #items)
 }
 
-fn signature(plain: &Signature, context: &Context) -> Signature {
-    let context = Context { self_type: None, ..context.with_generics(&plain.generics) };
-    twin_signature(plain, &helper_roles(plain, Role::Constant), None, &context, &mut Lookups::standalone())
-}
-
-/// The hidden method for `plain`, in the trait or in an impl of it. With no body, it calls the plain one.
-pub fn twin_method(
-    plain: &Signature,
-    body: Option<&Block>,
+/// The hidden method as the trait provides it.
+fn default_twin(
+    outline: &Outline,
+    hidden: &Hidden,
+    method: &TraitItemFn,
+    path: &TokenStream,
     context: &Context,
     errors: &mut Errors,
 ) -> TokenStream {
-    let mut named = plain.clone();
-    let calls_plain: Block = {
-        let (arguments, name) =
-            (if body.is_none() { forwarded(&mut named) } else { Vec::new() }, &plain.ident);
-        parse_quote!({ Self::#name(self, #(#arguments),*) })
+    let writer = Writer::new(hidden, &method.sig, context);
+    let Some(body) = method.default.as_ref().filter(|body| knows_receivers(outline, &method.sig, body))
+    else {
+        return writer.method(writer.call_plain(path), true);
     };
-    let roles = helper_roles(plain, Role::Constant);
-    let source = Source { in_trait: true, ..Source::new(&named, body.unwrap_or(&calls_plain), &roles) };
-    let (mut signature, body) = twin_function(&source, context, &mut Lookups::standalone(), errors);
+    let roles = helper_roles(&method.sig, Role::Active);
+    let source = Source { in_trait: true, ..Source::new(&method.sig, body, &roles) };
+    let (signature, body) = twin_function(&source, context, &mut Lookups::standalone(), errors);
+    let twin = writer.call_twin(&signature, &body);
+    if hidden.for_constants {
+        return writer.method(twin, true);
+    }
+    // A constant receiver may have a body of its own for this.
+    let (is_twin, plain) = (outline.member("is_twin"), writer.call_plain(path));
+    writer.method(quote!(if <Self as #path>::#is_twin() #twin else { #plain }), true)
+}
+
+/// Whether it is known how each method that `body` calls on a `&mut self` takes that.
+fn knows_receivers(outline: &Outline, signature: &Signature, body: &Block) -> bool {
+    let is_inherited = |part: &Expr| {
+        matches!(part, Expr::MethodCall(call)
+            if as_ident(&call.receiver).is_some_and(|name| name == "self") && outline.method(&call.method).is_none())
+    };
+    !signature.receiver().is_some_and(|receiver| crate::syntax::has_word(receiver, "mut"))
+        || !contains(&block_expr(body.stmts.clone()), is_inherited)
+}
+
+/// For a hidden method with open types, the one that takes them as they are.
+fn typed_twin(
+    hidden: &Hidden,
+    plain: &Signature,
+    path: &TokenStream,
+    context: &Context,
+) -> Option<TokenStream> {
+    hidden.is_open().then_some(())?;
+    let typed = typed_signature(plain, context);
+    let mut signature = Signature {
+        ident: prefixed("__sj_twin_", &plain.ident),
+        generics: with_mode(&typed.generics),
+        ..typed
+    };
     signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
-    let (allow, inline, imports) = (allow_lints(), inline(), imports(context));
-    let head = spelled_out(context, constant_twin(&signature, &TokenStream::new()));
-    quote!(#[doc(hidden)] #allow #inline #head { #imports #body })
+    let (arguments, receiver) = (forwarded(&mut signature), plain.receiver()?.self_token);
+    let call = open_call(hidden, plain, &quote!(<Self as #path>), quote!(#receiver, #(#arguments),*));
+    let allow = allow_lints();
+    Some(spelled_out(context, quote!(#[doc(hidden)] #allow #[inline(always)] #signature { #call })))
 }
 
-/// For code outside any block of ours, where the runtime's short name is not in scope.
-pub fn spelled_out(context: &Context, tokens: impl ToTokens) -> TokenStream {
-    let runtime = &context.runtime;
-    replace_word(tokens, "__sj", &quote!(#runtime::__twin))
+/// Calls the hidden method under `path`, with whatever open types the arguments and the result have.
+pub fn open_call(
+    hidden: &Hidden,
+    plain: &Signature,
+    path: &TokenStream,
+    arguments: TokenStream,
+) -> TokenStream {
+    let (name, given) = (&hidden.name, generic_names(&plain.generics));
+    let open = hidden.open.iter().chain([&hidden.open_result]).filter(|&&is_open| is_open).map(|_| quote!(_));
+    as_safe_as(plain, quote!(#path::#name::<__SjM, #(#given,)* #(#open),*>(#arguments)))
 }
 
-fn rename_self(tokens: TokenStream) -> TokenStream {
-    replace_word(tokens, "Self", &quote!(__SjSelf))
+/// The name under which a twin type finds a method that its `impl` leaves to the trait.
+pub fn default_name(outline: &Outline, method: &syn::Ident) -> String {
+    format!("{}::{method}", outline.key)
 }
 
-fn replace_word(tokens: impl ToTokens, word: &str, replacement: &TokenStream) -> TokenStream {
-    let replace = |token: proc_macro2::TokenTree| match token {
-        proc_macro2::TokenTree::Ident(name) if name == word => replacement.clone(),
-        other => other.into(),
-    };
-    map_groups(tokens.into_token_stream(), &|tokens| tokens.into_iter().flat_map(replace).collect())
+/// An `impl` cannot name the types in the trait's signatures, so it reaches a provided method through this.
+fn way_to_default(
+    outline: &Outline,
+    views: &Views<'_>,
+    plain: &Signature,
+    context: &Context,
+) -> Option<TokenStream> {
+    let named = explicit(plain)?;
+    let (twin, path, given) =
+        (prefixed("__sj_twin_", &plain.ident), &views.path, generic_names(&plain.generics));
+    let call = |names: &[syn::Ident]| quote!(<Self as #path>::#twin::<__SjM, #(#given),*>(#(#names),*));
+    let way = method_impl(
+        &default_name(outline, &plain.ident),
+        quote!(()),
+        &views.generics,
+        &typed_signature(&named, context),
+        call,
+    );
+    Some(super::trait_views::rename_self(way))
 }

@@ -15,17 +15,28 @@ use crate::syntax::{idents, is_capitalized, last_name};
 /// A method's twin for a differentiated receiver.
 pub struct TwinMethod {
     pub cfg: TokenStream,
+    pub plain: Signature,
     pub signature: Signature,
     pub body: TokenStream,
 }
 
 impl Block<'_> {
+    /// Whether the type spells out its floats.
+    pub fn names_floats(&self) -> bool {
+        idents(&self.item.self_ty).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word))
+    }
+
+    /// The type's path, if it may be marked.
+    pub fn named_owner(&self) -> Option<&Path> {
+        self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))
+    }
+
     /// For `impl Trait for f64`, `impl Pair<f64>` and the like, which have no twin type of their own: a trait of our own, and its impl.
     pub fn extension(&self, methods: &[TwinMethod]) -> Option<(TokenStream, TokenStream)> {
         let (path, owner) = (self.item.trait_.as_ref().map(|(path, _)| path), &self.item.self_ty);
         let methods: Vec<_> = methods.iter().filter(|method| method.signature.receiver().is_some()).collect();
         let first = &methods.first()?.signature.ident;
-        if !idents(owner).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word)) {
+        if !self.names_floats() {
             return None;
         }
         let words: Vec<String> =
@@ -41,10 +52,11 @@ impl Block<'_> {
             quote!(#cfg #head;)
         });
         let declaration = quote!(#[doc(hidden)] #allow pub trait #name #generics #bounds { #(#heads)* });
-        let methods =
-            methods.iter().map(|TwinMethod { cfg, signature, body }| quote!(#cfg #inline #signature #body));
+        let methods = methods
+            .iter()
+            .map(|TwinMethod { cfg, signature, body, .. }| quote!(#cfg #inline #signature #body));
         Some((
-            super::traits::spelled_out(self.context, declaration),
+            super::spelled_out(self.context, declaration),
             quote!(impl #generics #name #arguments for #twin #bounds { #(#methods)* }),
         ))
     }
@@ -57,26 +69,40 @@ impl Block<'_> {
         otherwise: TokenStream,
         lookups: &mut Lookups,
     ) -> TokenStream {
-        let method = |TwinMethod { cfg, signature, body }: &TwinMethod| {
-            let (inline, view) =
-                (inline(), by_value_view(signature).into_iter().chain(receiver_gate(signature)));
-            quote!(#cfg #inline pub #signature #body #(#cfg #view)*)
-        };
-        let builders = methods.iter().filter_map(|TwinMethod { cfg, signature, .. }| {
-            builder_view(signature).map(|view| quote!(#cfg #view))
+        let Some(owner) = self.named_owner() else { return otherwise };
+        let (inline, builders) = (inline(), self.builders(methods));
+        let members = methods.iter().map(|TwinMethod { cfg, signature, body, .. }| {
+            let views = receiver_views(signature);
+            quote!(#cfg #inline pub #signature #body #(#cfg #views)*)
         });
-        let methods: TokenStream = methods.iter().map(method).collect();
-        let Some(owner) = self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))
-        else {
-            return otherwise;
-        };
-        let twin = twin_type(owner, self.context, lookups);
-        let generics = with_mode(&self.item.generics);
+        let (twin, generics) = (twin_type(owner, self.context, lookups), with_mode(&self.generics(lookups)));
         let (generics, _, bounds) = generics.split_for_impl();
-        let (own, _, own_bounds) = self.item.generics.split_for_impl();
-        let twinned = quote!(impl #generics #twin #bounds { #methods #more } impl #own #owner #own_bounds { #(#builders)* });
-        if_twinned(owner, twinned, otherwise, lookups)
+        let nominal = quote!(impl #generics #twin #bounds { #(#members)* #more } #builders);
+        let (own, ways) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));
+        let remote = if_twinned(owner, quote!(#own #ways #builders), otherwise, lookups);
+        if_defined(owner, nominal, remote, lookups)
     }
+
+    /// Lifts a constant receiver for the methods that store what they are given.
+    pub fn builders(&self, methods: &[TwinMethod]) -> TokenStream {
+        let ((generics, _, bounds), owner) = (self.item.generics.split_for_impl(), &self.item.self_ty);
+        let views: Vec<_> = methods
+            .iter()
+            .filter_map(|TwinMethod { cfg, signature, .. }| {
+                builder_view(signature).map(|view| quote!(#cfg #view))
+            })
+            .collect();
+        if views.is_empty() {
+            TokenStream::new()
+        } else {
+            quote!(impl #generics #owner #bounds { #(#views)* })
+        }
+    }
+}
+
+/// What stands beside a method of a twin type, for its callers to ask.
+pub fn receiver_views(signature: &Signature) -> Vec<TokenStream> {
+    by_value_view(signature).into_iter().chain(receiver_gate(signature)).collect()
 }
 
 pub fn may_have_twin(path: &Path, context: &Context) -> bool {
@@ -108,4 +134,16 @@ pub fn if_twinned(
 ) -> TokenStream {
     let lookup = lookups.of(path);
     quote!(const _: () = { #lookup! { [] [] [#then] [#then] [#otherwise] } };)
+}
+
+/// `then` if the twin of the type `path` can be named here.
+pub fn if_defined(
+    path: &Path,
+    then: TokenStream,
+    otherwise: TokenStream,
+    lookups: &mut Lookups,
+) -> TokenStream {
+    let (lookup, defined) = (lookups.of(path), lookups.of_definition(path));
+    // A glob import may bring the twin of another type of this name.
+    quote!(const _: () = { #lookup! { [] [__sj::no_twin!] [#defined!] [#defined!] [__sj::no_twin!] { [] [] [#then] [] [#otherwise] } } };)
 }

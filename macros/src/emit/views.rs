@@ -5,7 +5,7 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, ReturnType, Signature, Type, parse_quote};
 
-use super::signature::{can_take_active, forwarded, is_clone, with_mode};
+use super::signature::{as_safe_as, can_take_active, forwarded, generic_names, is_clone, with_mode};
 use crate::syntax::{idents, prefixed};
 
 /// Whether a method can be handed differentiated values while its receiver stays constant.
@@ -36,20 +36,19 @@ pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
     quote!(#signature #body)
 }
 
-/// The method of a view that passes its arguments to the twin for a constant receiver.
-pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream {
+/// The method of a view that passes its arguments to the twin for a constant receiver, which is under `path`.
+pub fn view_method(
+    mut signature: Signature,
+    lent: &TokenStream,
+    owner: &TokenStream,
+    path: &TokenStream,
+) -> TokenStream {
     let is_by_value = signature
         .receiver()
         .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
     let (arguments, twin) = (forwarded(&mut signature), prefixed("__sj_twin_", &signature.ident));
-    let inferred = signature
-        .generics
-        .params
-        .iter()
-        .filter(|p| !matches!(p, syn::GenericParam::Lifetime(_)))
-        .map(|_| quote!(_));
-    let inferred: Vec<_> = inferred.collect();
-    let receiver = if is_by_value { quote!(::core::clone::Clone::clone(self.0)) } else { quote!(self.0) };
+    let given: Vec<_> = generic_names(&signature.generics).into_iter().cloned().collect();
+    let receiver = if is_by_value { quote!(::core::clone::Clone::clone(#lent)) } else { lent.clone() };
     signature.inputs[0] = parse_quote!(self);
     if let ReturnType::Type(_, ty) = &mut signature.output {
         BorrowFromView.visit_type_mut(ty);
@@ -57,11 +56,12 @@ pub fn view_method(mut signature: Signature, owner: &TokenStream) -> TokenStream
     if is_by_value {
         signature.generics.make_where_clause().predicates.push(is_clone(Type::Verbatim(owner.clone())));
     }
-    quote!(#[inline(always)] pub #signature { <#owner>::#twin::<__SjM, #(#inferred),*>(#receiver, #(#arguments),*) })
+    let call = as_safe_as(&signature, quote!(#path::#twin::<__SjM, #(#given),*>(#receiver, #(#arguments),*)));
+    quote!(#[inline(always)] pub #signature { #call })
 }
 
 /// An elided lifetime in a method's result is that of `&self`.
-struct BorrowFromView;
+pub struct BorrowFromView;
 
 impl VisitMut for BorrowFromView {
     fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
@@ -104,4 +104,12 @@ pub fn receiver_gate(signature: &Signature) -> Option<TokenStream> {
     Some(
         quote!(#[doc(hidden)] #[inline(always)] pub fn #name(&self) -> __sj::Gate<#moved> { __sj::Gate::NEW }),
     )
+}
+
+/// Keeps a call of a skipped method from going to a trait's twin of that name.
+pub fn no_view(signature: &Signature) -> Option<TokenStream> {
+    let view = prefixed("__sj_view_", &signature.ident);
+    signature
+        .receiver()
+        .map(|_| quote!(#[doc(hidden)] #[inline(always)] pub fn #view<M>(&self) -> &Self { self }))
 }

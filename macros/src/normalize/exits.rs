@@ -232,3 +232,31 @@ fn continue_with(arm: &mut Block, binding: Option<Local>, rest: &[Stmt]) {
     });
     arm.stmts.extend_from_slice(rest);
 }
+
+/// Whether code in `block` jumps out of it.
+pub fn leaves_itself(block: &Block) -> bool {
+    #[derive(Default)]
+    struct Search {
+        loops: usize,
+        leaves: bool,
+    }
+
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let is_loop = usize::from(matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)));
+            self.leaves |= matches!(expr, Expr::Return(_) | Expr::Try(_))
+                || self.loops == 0 && matches!(expr, Expr::Break(_) | Expr::Continue(_));
+            self.loops += is_loop;
+            if !matches!(expr, Expr::Closure(_)) {
+                visit::visit_expr(self, expr);
+            }
+            self.loops -= is_loop;
+        }
+
+        fn visit_item(&mut self, _: &syn::Item) {}
+    }
+
+    let mut search = Search::default();
+    search.visit_block(block);
+    search.leaves
+}

@@ -11,7 +11,9 @@ use syn::punctuated::Punctuated;
 use syn::{Block, Expr, ExprMacro, Item, ItemMacro, Macro, Pat, Stmt, Token, parse_quote};
 
 use crate::known;
-use crate::syntax::{METAVARIABLE, RULES, block_expr, idents, last_name, map_groups, prefixed};
+use crate::syntax::{
+    METAVARIABLE, RULES, block_expr, idents, last_name, map_groups, may_be_marked_macro, prefixed,
+};
 
 pub fn open_statement(stmt: &mut Stmt) {
     match stmt {
@@ -44,7 +46,9 @@ fn opened(expr: &Expr) -> Option<Expr> {
         name if known::ROW_MACROS.has(name) => parse_rows(tokens),
         _ => mac.parse_body_with(Punctuated::parse_terminated),
     };
-    Some(call(attrs.clone(), Macro { tokens: TokenStream::new(), ..mac.clone() }, arguments.ok()?))
+    // The twin of a marked macro takes the arguments as they were written. The `@` keeps them from being opened again.
+    let tokens = if may_be_marked_macro(&mac.path) { quote!(@ #tokens) } else { TokenStream::new() };
+    Some(call(attrs.clone(), Macro { tokens, ..mac.clone() }, arguments.ok()?))
 }
 
 fn call(attrs: Vec<syn::Attribute>, mac: Macro, args: Punctuated<Expr, Token![,]>) -> Expr {

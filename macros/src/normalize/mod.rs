@@ -5,8 +5,11 @@
 //! where they can be.
 
 mod cfg;
+mod declarations;
 mod exits;
+mod imports;
 mod macros;
+mod parallel;
 mod patterns;
 mod receiver;
 
@@ -19,6 +22,7 @@ use syn::{
     parse_quote_spanned,
 };
 
+pub use exits::leaves_itself;
 pub use macros::{open_macro, open_statement};
 pub use receiver::{SpellSelf, receiver_type};
 
@@ -43,6 +47,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
         signature.inputs.iter_mut().filter_map(|input| normalizer.unpack(input)).collect();
     stmts.extend(body.stmts.iter().cloned());
     let mut body = block_expr(stmts);
+    parallel::serialize(&mut body);
     normalizer.visit_expr_mut(&mut body);
     exits::sink(as_block(&mut body), Exit::Return);
     let parameter = |input| match input {
@@ -93,10 +98,7 @@ impl Normalizer<'_> {
             method if known::PAIR_CLOSURES.has(method) => 2,
             _ => return,
         };
-        let takes = 1 + usize::from(
-            known::ACCUMULATORS.has(&call.method) && call.method != "reduce" || call.method == "map_or",
-        );
-        if call.args.len() == takes
+        if crate::syntax::takes_its_arguments(call)
             && let Some(function @ Expr::Path(_)) = call.args.last_mut()
             && !as_ident(function).is_some_and(|name| self.numbers.contains(name))
         {
@@ -123,6 +125,8 @@ fn is_macro(expr: &Expr) -> bool {
 impl VisitMut for Normalizer<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
         visit_mut::visit_block_mut(self, block);
+        imports::spell_out(block);
+        declarations::initialize(block);
         let split = |stmt| patterns::split_tests(&stmt).unwrap_or_else(|| vec![stmt]);
         block.stmts = std::mem::take(&mut block.stmts).into_iter().flat_map(split).collect();
     }
@@ -189,7 +193,9 @@ impl VisitMut for Normalizer<'_> {
         {
             as_block(&mut call.func);
         }
-        open_macro(expr);
+        if open_macro(expr) {
+            parallel::serialize(expr);
+        }
         match expr {
             Expr::ForLoop(each) => {
                 self.visit_pat_mut(&mut each.pat);

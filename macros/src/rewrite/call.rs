@@ -58,6 +58,9 @@ impl Rewriter<'_> {
                 return call.args.iter_mut().for_each(|argument| self.lifted(argument));
             }
             Some(path) if active => {
+                if split_owner(&path).is_some() && !self.is_foreign(&path) && !is_constructor {
+                    self.reach_function(&path.segments[path.segments.len() - 1].ident, call.args.len());
+                }
                 let bind = self.twin_of_bind(&path, &mut callee);
                 *call.func = Expr::Verbatim(bind.unwrap_or_else(|| self.twin_of(&path, &mut callee)));
             }
@@ -103,6 +106,9 @@ impl Rewriter<'_> {
         if self.analysis.variables.is_function(inner) {
             return self.function_value(inner);
         }
+        if self.analysis.variables.may_be_function(inner) && !self.analysis.is_active(inner) {
+            self.capitalized_value(inner);
+        }
         let Some(adapted) = self.adapted_closure(inner) else { return self.fitted(argument, callee) };
         let twin = match &callee.lookup {
             Some(lookup) => quote!(#lookup!([] [#adapted] [#inner] [#inner] [#inner])),
@@ -117,6 +123,17 @@ impl Rewriter<'_> {
             let twin = self.twin_of(&path, &mut self.plain_callee(&path));
             replace(expr, twin);
         }
+    }
+
+    /// The same for a name that may as well be a constant's.
+    pub(super) fn capitalized_value(&mut self, expr: &mut Expr) {
+        let Some(path) = self.item_path(expr).filter(|path| !self.context.is_generic(path)) else { return };
+        path.get_ident().inspect(|name| _ = self.want_nested_twin(name));
+        let (lookup, generics) = (self.lookups.of(&path), &path.segments[path.segments.len() - 1].arguments);
+        replace(
+            expr,
+            quote_spanned!(path.span()=> #lookup!([twin ::__sj_twin #generics] [#path] [#path] [#path] [#path])),
+        );
     }
 
     /// Wraps a constant closure that the function was given, so that a twin can call it.
@@ -151,19 +168,19 @@ impl Rewriter<'_> {
         let mut marker = path.clone();
         marker.segments.last_mut().expect("a path has a segment").arguments = PathArguments::None;
         let generics = &mapped.segments.last().expect("a path has a segment").arguments;
-        let entry = quote_spanned!(path.span()=> ::<__SjM>::__sj_twin #generics);
+        let entry = quote_spanned!(path.span()=> ::__sj_twin #generics);
         let lookup = match marker.get_ident() {
             // A nested function's twin comes later, beside it, so no macro is needed to find it.
             Some(name) if self.want_nested_twin(name) && known::BUILT_IN_MACROS.has(name) => {
-                return quote!(#marker #entry);
+                return quote!(#marker::<__SjM> #entry);
             }
             _ => self.lookups.of(path),
         };
         callee.lookup = Some(lookup.clone());
-        let modules = marker.segments.iter().take(marker.segments.len() - 1);
-        let (leading, by_name) = (marker.leading_colon, self.types().by_name(path));
+        let (by_name, mapped) =
+            (self.types().by_name(path), super::libm::or_twin(path, mapped.to_token_stream()));
         quote!(#lookup!(
-            [[#leading #(#modules::)*] [#entry]] [#marker #entry] [__sj::TwinOf::<#path, true, __SjM>::__sj_new] [#by_name] [#mapped]
+            [twin #entry] [#marker::<__SjM> #entry] [__sj::TwinOf::<#path, true, __SjM>::__sj_new] [#by_name] [#mapped]
         ))
     }
 
@@ -177,6 +194,9 @@ impl Rewriter<'_> {
     ) -> Option<TokenStream> {
         if known::FLOATS.has(last_name(owner)) && known::NUMERIC.has(name) {
             return Some(quote_spanned!(path.span()=> __sj::Active::<#owner, __SjM> #item));
+        }
+        if last_name(owner) == "FloatCore" && known::NUMERIC.has(name) {
+            return Some(quote_spanned!(path.span()=> __sj::Active::<_, __SjM> #item));
         }
         if let Some(complex) = self.types().complex(owner) {
             return Some(quote!(#complex #item));

@@ -10,8 +10,8 @@ use super::{Frame, Rewriter, replace};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    as_block, as_ident, block_diverges, contains, diverges, is_bitwise, is_comparison, is_logical, is_place,
-    is_test, macro_name,
+    as_block, as_ident, block_diverges, contains, diverges, first_value, is_bitwise, is_comparison,
+    is_logical, is_place, is_test, macro_name,
 };
 
 /// An `unsafe` block counts, as it leaves an arm that is not taken.
@@ -32,6 +32,7 @@ fn may_return(expr: &Expr) -> bool {
 fn results(expr: &Expr) -> Option<Vec<*const Expr>> {
     let of_block = |block: &Block| match block.stmts.last()? {
         _ if block_diverges(block) => Some(Vec::new()),
+        _ if first_value(block) + 1 < block.stmts.len() => None,
         Stmt::Expr(last, None) if macro_name(last).is_none() => Some(vec![std::ptr::from_ref(last)]),
         _ => None,
     };
@@ -107,7 +108,8 @@ impl Rewriter<'_> {
             .then_some(())?;
         // The standard library may call a method of such a name for each item.
         let is_plain = !["eq", "ne", "lt", "le", "gt", "ge"].iter().any(|name| function.name == name)
-            && !contains(&function.body, may_return);
+            && !contains(&function.body, may_return)
+            && first_value(as_block(&mut function.body)) + 1 >= as_block(&mut function.body).stmts.len();
         if let Some(Stmt::Expr(last, None)) = as_block(&mut function.body).stmts.last() {
             self.answer = (is_plain && self.is_decided(last)).then_some(last);
         }

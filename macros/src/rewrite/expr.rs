@@ -25,6 +25,16 @@ pub fn method_of(op: &BinOp) -> Option<Ident> {
         BinOp::MulAssign(_) => "times_assign",
         BinOp::DivAssign(_) => "over_assign",
         BinOp::RemAssign(_) => "modulo_assign",
+        BinOp::BitAnd(_) => "and",
+        BinOp::BitOr(_) => "or",
+        BinOp::BitXor(_) => "xor",
+        BinOp::Shl(_) => "left_shift",
+        BinOp::Shr(_) => "right_shift",
+        BinOp::BitAndAssign(_) => "and_assign",
+        BinOp::BitOrAssign(_) => "or_assign",
+        BinOp::BitXorAssign(_) => "xor_assign",
+        BinOp::ShlAssign(_) => "left_shift_assign",
+        BinOp::ShrAssign(_) => "right_shift_assign",
         BinOp::Eq(_) => "equal",
         BinOp::Ne(_) => "unequal",
         BinOp::Lt(_) => "less",
@@ -79,6 +89,9 @@ impl Rewriter<'_> {
                 replace(expr, quote!(#expr.get()));
             }
             Expr::Path(_) if active && self.analysis.variables.is_function(expr) => self.function_value(expr),
+            Expr::Path(_) if active && self.analysis.variables.may_be_function(expr) => {
+                self.capitalized_value(expr)
+            }
             Expr::Assign(_) => self.assignment(expr),
             Expr::Binary(binary) if is_assignment(&binary.op) => self.compound_assignment(expr),
             Expr::Binary(binary) => {

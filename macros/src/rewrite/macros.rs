@@ -6,7 +6,9 @@ use syn::{Expr, Ident};
 
 use super::{Rewriter, replace};
 use crate::known;
-use crate::syntax::{METAVARIABLE, as_block, called_macro, has_unsafe, last_name, macro_name, map_groups};
+use crate::syntax::{
+    METAVARIABLE, as_block, called_macro, has_unsafe, last_name, macro_name, map_groups, may_be_marked_macro,
+};
 
 impl Rewriter<'_> {
     /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
@@ -16,6 +18,13 @@ impl Rewriter<'_> {
         let is_unopened = macro_name(expr)
             .is_some_and(|name| !self.local_macros.iter().any(|local| *local == name))
             && !matches!(expr, Expr::Call(call) if call.args.iter().any(has_unsafe));
+        let written = match &*expr {
+            Expr::Call(call) => {
+                called_macro(call).map(|mac| mac.tokens.clone().into_iter().skip(1).collect())
+            }
+            Expr::Macro(unopened) => Some(unopened.mac.tokens.clone()),
+            _ => None,
+        };
         let mac = match expr {
             Expr::Macro(unopened) => unopened.mac.clone(),
             Expr::Call(call) => {
@@ -91,7 +100,19 @@ impl Rewriter<'_> {
                 let leave = self.leave_untaken(true);
                 return replace(expr, quote!({ #leave #mac }));
             }
-            if !is_known && (unused || name.starts_with("write") || name == "dbg") {
+            let has_effect = !is_known && (unused || name.starts_with("write") || name == "dbg");
+            if !is_known && may_be_marked_macro(&mac.path) && !self.may_be_unsafe(expr) {
+                let twin = self.lookups.of_macro(&mac.path.segments[0].ident);
+                let (leave, bare) = (has_effect.then(|| self.leave_untaken(true)), unused.then(|| quote!(;)));
+                let position = if unused { quote!(statement) } else { quote!(value) };
+                let plain = if unused || leave.is_none() {
+                    quote!(#leave #mac #bare)
+                } else {
+                    quote!({ #leave #mac })
+                };
+                return *expr = syn::parse_quote!(#twin!([#plain] #position #written));
+            }
+            if has_effect {
                 self.require_taken();
             }
             return *expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac });

@@ -10,7 +10,7 @@ use super::repeat::is_standard;
 use super::value::{Callee, lift};
 use super::{Floats, Rewriter, foreign, nested, replace};
 use crate::known;
-use crate::syntax::prefixed;
+use crate::syntax::{as_ident, prefixed};
 
 impl Rewriter<'_> {
     /// `into_twin` tells whether an inferred result will be of a twin type, and `unused` whether it is thrown away.
@@ -28,6 +28,22 @@ impl Rewriter<'_> {
             return replace(expr, elementwise);
         }
 
+        if let Some(count) = self.trait_method(call) {
+            self.moved.remove(&(&raw const *call.receiver));
+            self.method_arguments(call, Floats::Active);
+            let inferred = (0..count).map(|_| quote!(_));
+            let given = call
+                .turbofish
+                .take()
+                .map_or_else(|| quote!(#(#inferred),*), |given| given.args.to_token_stream());
+            (call.method, call.turbofish) =
+                (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
+            return;
+        }
+        if active_receiver && !self.is_number(&call.receiver) {
+            self.reach_method(&name, call.args.len());
+        }
+
         let is_standard = is_standard(call, unused);
         let scope = self.changed_by(call, unused).and_then(|changed| self.scope_of(&changed));
         let is_homogeneous = foreign::is_homogeneous(call);
@@ -35,11 +51,12 @@ impl Rewriter<'_> {
         let own_method = self.own_method(call);
         let may_guard_itself = !is_standard && self.is_repeatable_place(&call.receiver);
         let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
-        let lifts_items =
-            (active || into_twin) && known::JOINS_ITEMS.has(&name) && !self.has_lifted_items(&call.receiver);
+        let lifts_items = (active || into_twin)
+            && is_standard
+            && known::JOINS_ITEMS.has(&name)
+            && !self.has_lifted_items(&call.receiver);
         let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
         let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
-        let is_sure = call.args.iter().any(|argument| self.analysis.is_sure(argument));
         let may_bind = active_receiver && nested::may_bind(&name);
         let needs_view = self.needs_view(call, unused);
         let gate = self.take_receiver_gate(call);
@@ -72,7 +89,7 @@ impl Rewriter<'_> {
         }
         let place = receiver.clone();
         if needs_view {
-            replace(receiver, self.view(receiver, &name, is_sure, own_method));
+            replace(receiver, self.view(receiver, &name, own_method));
         } else if let Some(stand_in) = own_method {
             let ruled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0);
             replace(receiver, ruled);
@@ -103,9 +120,33 @@ impl Rewriter<'_> {
     pub(super) fn needs_view(&self, call: &ExprMethodCall, unused: bool) -> bool {
         let name = &call.method;
         let may_bind = self.analysis.is_active(&call.receiver) && nested::may_bind(name);
-        (may_bind || call.args.iter().any(|argument| self.analysis.is_active(argument)))
+        // A method of a bound may be the twin's although no argument is differentiated.
+        let may_be_bound = self.context.has_bounds
+            && self.analysis.is_active(&call.receiver)
+            && !known::STANDARD.has(name)
+            && !known::MATRIX_READERS.has(name)
+            && !name.to_string().starts_with("into_");
+        (may_bind || may_be_bound || call.args.iter().any(|argument| self.analysis.is_active(argument)))
             && (!is_standard(call, unused) || name == "scale" || name == "get")
             && self.may_be_constant_model(&call.receiver)
+    }
+
+    /// In a trait, the number of generic parameters of the method that `call` calls on `self`, if it has a hidden twin.
+    fn trait_method(&self, call: &ExprMethodCall) -> Option<usize> {
+        as_ident(&call.receiver).filter(|receiver| *receiver == "self")?;
+        self.context.trait_methods.iter().find(|(name, _)| *name == call.method).map(|&(_, count)| count)
+    }
+
+    /// Whether this is sure to be a number.
+    fn is_number(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Index(index) => self.analysis.is_sure(&index.expr),
+            Expr::Binary(pair) => [&pair.left, &pair.right].into_iter().all(|side| self.is_number(side)),
+            _ => {
+                matches!(expr, Expr::Lit(_))
+                    || self.analysis.variables.of(expr).is_some_and(|variable| variable.is_float)
+            }
+        }
     }
 
     fn needs_lifted_receiver(&self, call: &ExprMethodCall) -> bool {
@@ -154,20 +195,22 @@ impl Rewriter<'_> {
         call.turbofish
             .iter_mut()
             .for_each(|generics| self.types().visit_angle_bracketed_generic_arguments_mut(generics));
+        let is_standard = is_standard(call, false);
         for argument in &mut call.args {
+            let may_be_items = is_standard && !self.is_number(argument);
             match name.to_string().as_str() {
                 _ if known::DERIVATIVES.has(&name)
                     && let Expr::Tuple(inputs) = argument =>
                 {
                     inputs.elems.iter_mut().for_each(|input| self.argument(input, &callee, floats));
                 }
-                "zip" => self.expr(argument),
+                "zip" if may_be_items => self.expr(argument),
                 "total_cmp" | "partial_cmp" => {
                     self.expr(argument);
                     let copy = lifted_copy(argument);
                     replace(argument, quote!(&#copy));
                 }
-                "extend" | "extend_from_slice" | "chain" => {
+                "extend" | "extend_from_slice" | "chain" if may_be_items => {
                     self.expr(argument);
                     let items = if name == "extend_from_slice" {
                         quote!((#argument).iter().cloned())
@@ -187,7 +230,7 @@ impl Rewriter<'_> {
                 }
             }
         }
-        if name == "extend_from_slice" {
+        if name == "extend_from_slice" && is_standard {
             call.method = format_ident!("extend", span = name.span());
         }
     }
@@ -244,13 +287,7 @@ impl Rewriter<'_> {
     }
 
     /// Something whose method `name` is the twin of the receiver's if there is one, and else that method.
-    fn view(
-        &mut self,
-        receiver: &Expr,
-        name: &syn::Ident,
-        is_sure: bool,
-        own_method: Option<TokenStream>,
-    ) -> TokenStream {
+    fn view(&mut self, receiver: &Expr, name: &syn::Ident, own_method: Option<TokenStream>) -> TokenStream {
         let view = prefixed("__sj_view_", name);
         self.lookups.fallback(&view, |fallback| {
             quote! {
@@ -261,12 +298,22 @@ impl Rewriter<'_> {
                 impl<T: ?::core::marker::Sized> #fallback for &T {}
             }
         });
-        let target = if is_sure { quote_spanned!(name.span()=> not_dyn()) } else { quote!(0) };
+        let object = prefixed("__sj_object_", name);
+        self.lookups.fallback(&object, |fallback| {
+            quote! {
+                trait #fallback {
+                    #[inline(always)]
+                    fn #object(&self) -> __sj::NoObject { __sj::NoObject }
+                }
+                impl<'a, T: __sj::Lent<'a>> #fallback for T {}
+            }
+        });
+        let lent = self.fresh("lent");
         let mut peeled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once());
         if !known::MATRIX_PARTS.has(name) {
             peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
         }
-        quote_spanned!(name.span()=> #peeled #own_method.#target.#view::<__SjM>())
+        quote_spanned!(name.span()=> (match #peeled #own_method.object() { #lent => #lent.#object().of(#lent) }).#view::<__SjM>())
     }
 }
 

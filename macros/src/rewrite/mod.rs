@@ -9,6 +9,7 @@ mod condition;
 mod effect;
 mod expr;
 mod foreign;
+mod libm;
 mod lookups;
 mod loops;
 mod macros;
@@ -16,6 +17,7 @@ mod method;
 mod moves;
 mod nested;
 mod pattern;
+mod remote;
 mod repeat;
 mod shared_vectors;
 mod statement;
@@ -28,18 +30,20 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
+use syn::visit::Visit;
 use syn::{Expr, Ident, Lifetime, Pat, Path, ReturnType};
 
-pub use lookups::Lookups;
+pub use lookups::{Lookups, definition_name, macro_twin_name};
 pub use types::{Floats, Types, twin_name};
 
 use crate::analyze::{Analysis, VariableId};
 use crate::errors::Errors;
+use crate::known;
 use crate::normalize::Function;
-use crate::syntax::as_block;
+use crate::syntax::{as_block, last_name};
 
 /// What surrounds a function.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Context {
     /// The path of the runtime crate.
     pub runtime: TokenStream,
@@ -49,6 +53,16 @@ pub struct Context {
     pub generics: Vec<Ident>,
     /// The function's constant parameters that are closures, with their number of arguments.
     pub closures: Vec<(Ident, usize)>,
+    /// Whether the signature is that of a hidden method of a trait.
+    pub in_trait: bool,
+    /// In a trait, the methods that have hidden twins, with their number of type and const parameters.
+    pub trait_methods: Vec<(Ident, usize)>,
+    /// Whether a value's type may be known only by a trait of the user's.
+    pub has_bounds: bool,
+    /// Whether a call of a method with no twin is an error only once it runs.
+    pub is_lenient: bool,
+    /// Those of the function that this one is nested in.
+    pub fallbacks: Option<lookups::Fallbacks>,
 }
 
 impl Context {
@@ -64,8 +78,38 @@ impl Context {
             .type_params()
             .map(|p| p.ident.clone())
             .chain(generics.const_params().map(|p| p.ident.clone()));
-        Self { generics: self.generics.iter().cloned().chain(names).collect(), ..self.clone() }
+        let has_bounds = self.has_bounds || has_own_bound(|search| search.visit_generics(generics));
+        Self { generics: self.generics.iter().cloned().chain(names).collect(), has_bounds, ..self.clone() }
     }
+
+    pub fn with_signature(&self, signature: &syn::Signature) -> Self {
+        let has_bounds = self.has_bounds || has_own_bound(|search| search.visit_signature(signature));
+        Self { has_bounds, ..self.with_generics(&signature.generics) }
+    }
+}
+
+struct OwnBound(bool);
+
+impl Visit<'_> for OwnBound {
+    fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
+        self.0 |= may_be_marked_trait(&bound.path);
+        syn::visit::visit_trait_bound(self, bound);
+    }
+
+    fn visit_type_trait_object(&mut self, _: &syn::TypeTraitObject) {}
+}
+
+fn has_own_bound(visit: impl FnOnce(&mut OwnBound)) -> bool {
+    let mut search = OwnBound(false);
+    visit(&mut search);
+    search.0
+}
+
+pub fn may_be_marked_trait(path: &Path) -> bool {
+    let name = last_name(path);
+    !known::FOREIGN_TRAITS.has(&name)
+        && !known::UNMARKED_TRAITS.has(&name)
+        && !known::STANDARD_CRATES.has(&path.segments[0].ident)
 }
 
 pub fn rewrite(
@@ -81,7 +125,7 @@ pub fn rewrite(
         analysis,
         context,
         errors,
-        lookups: Lookups::default(),
+        lookups: context.fallbacks.clone().map_or_else(Lookups::default, Lookups::within),
         prelude: TokenStream::new(),
         holders: Vec::new(),
         frames: Vec::new(),
@@ -105,6 +149,8 @@ pub fn rewrite(
     rewriter.function_body(parameters, as_block(&mut function.body), yields);
     let (defaults, body) = (rewriter.lookups.defaults(), &function.body);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern.clone()).collect();
+    let macros = &rewriter.lookups.macro_imports;
+    let body = if macros.is_empty() { quote!(#body) } else { quote!({ #macros #body }) };
     (parameters, quote!({ #defaults let __sj_statements = __sj::Statements::enter(); #answer #body }))
 }
 

@@ -143,7 +143,9 @@ impl Moves<'_, '_> {
         let field = is_field.then(|| quote!(.or(__sj::Gate::of(&#expr).copied().reborrowed())));
         let is_value = !self.captures && !variable.alias && variable.origin != Origin::Closure;
         let (rest, clones) = match usage {
-            Use::Moved if is_value => (Some(quote!(.or(__sj::Gate::of(&#expr).uncounted().cloned()))), true),
+            Use::Moved if is_value => {
+                (Some(quote!(.or(__sj::Gate::of(&#expr).copied().uncounted().cloned()))), true)
+            }
             Use::Receiver(call) if is_value => {
                 let (ask, clones) = (prefixed("__sj_gate_", &call.method), call.args.iter().all(is_simple));
                 let cloned = clones.then(|| quote!(.or((&#expr).#ask().cloned())));

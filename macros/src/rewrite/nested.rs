@@ -29,7 +29,8 @@ impl Rewriter<'_> {
         }
         callee.keeps_references = true;
         // The lookups of an ordinary call would fail for a function, so they go inside that choice.
-        let outer = std::mem::take(&mut self.lookups);
+        let own = super::Lookups::within(self.lookups.fallbacks.clone());
+        let outer = std::mem::replace(&mut self.lookups, own);
         let other = self.twin_of(path, &mut self.plain_callee(path));
         let mut own = std::mem::replace(&mut self.lookups, outer);
         let (defaults, imports) = (own.defaults(), own.take_imports());

@@ -15,7 +15,10 @@ pub fn split_owner(path: &Path) -> Option<(Path, TokenStream)> {
     let item = owner.segments.pop()?;
     owner.segments.pop_punct();
     let name = &owner.segments.last()?.ident;
-    (is_capitalized(name) || known::FLOATS.has(name) || known::DISCRETE_TYPES.has(name))
+    // A module has no such functions, and a type may be named in lower case.
+    let is_constructor = (item.ident == "default" || item.ident == "from" || name == "c64" || name == "c32")
+        && !["self", "super", "crate"].iter().any(|word| name == word);
+    (is_capitalized(name) || is_constructor || known::FLOATS.has(name) || known::DISCRETE_TYPES.has(name))
         .then(|| (owner.clone(), quote!(::#item)))
 }
 

@@ -5,7 +5,7 @@ use syn::{Expr, ExprMethodCall};
 use super::Rewriter;
 use crate::analyze::{Variable, VariableId};
 use crate::known;
-use crate::syntax::{contains, is_assignment, is_place, macro_name};
+use crate::syntax::{contains, is_assignment, is_place, macro_name, takes_its_arguments};
 
 /// A place is written twice, so an index within an index would double the twin at each level.
 const MAX_REPEATED_INDICES: usize = 6;
@@ -29,10 +29,19 @@ pub fn is_harmless(expr: &Expr) -> bool {
 /// Whether this calls the standard library, and not a method of the user's with one of its names.
 pub fn is_standard(call: &ExprMethodCall, unused: bool) -> bool {
     let name = &call.method;
-    let lacks_closure = known::ITEM_CLOSURES.has(name)
-        && is_place(&call.receiver)
+    let lacks_closure = (known::ITEM_CLOSURES.has(name) || known::PAIR_CLOSURES.has(name))
+        && (is_place(&call.receiver) || !takes_its_arguments(call))
         && !matches!(call.args.last(), Some(Expr::Closure(_)));
-    let has_extra_argument = known::WITHOUT_ARGUMENTS.has(name) && !call.args.is_empty();
+    let has_extra_argument = match call.args.first() {
+        None => known::WITH_ARGUMENTS.has(name),
+        // Nothing iterates over a number.
+        Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Float(_), .. }))
+            if name == "extend" || name == "chain" =>
+        {
+            true
+        }
+        Some(_) => known::WITHOUT_ARGUMENTS.has(name),
+    };
     // No method of a number is called for its effect.
     let is_for_effect = unused && known::NUMERIC.has(name);
     known::STANDARD.has(name) && !(lacks_closure || has_extra_argument || is_for_effect)

@@ -8,7 +8,7 @@ use super::{Body, Floats, Frame, Rewriter, prepend};
 use crate::analyze::Origin;
 use crate::emit;
 use crate::options::{Attribute, Options};
-use crate::syntax::{RULES, bindings, contains, idents, macro_name};
+use crate::syntax::{RULES, bindings, contains, first_value, idents, macro_name};
 
 impl Rewriter<'_> {
     /// The body of a function or closure. `yields` tells whether its result is lifted.
@@ -46,10 +46,10 @@ impl Rewriter<'_> {
     pub(super) fn block(&mut self, block: &mut Block, lift: bool) {
         let (outer_functions, outer_macros) = (self.nested.len(), self.local_macros.len());
         self.nested.extend(nested_functions(block).map(|function| (function.sig.ident.clone(), false)));
-        let (count, mut preludes) = (block.stmts.len(), Vec::new());
+        let (values, mut preludes) = (first_value(block), Vec::new());
         for (index, stmt) in block.stmts.iter_mut().enumerate() {
             if let Stmt::Expr(_, semicolon @ None) = stmt
-                && index + 1 < count
+                && index < values
             {
                 *semicolon = Some(Default::default());
             }
@@ -215,10 +215,9 @@ impl Rewriter<'_> {
             idents(&function.block).for_each(|mentioned| _ = self.want_nested_twin(&mentioned));
             if !Attribute::is_among(&function.attrs) {
                 let context = super::Context {
-                    self_type: None,
-                    generics: Vec::new(),
-                    closures: Vec::new(),
-                    ..self.context.clone()
+                    runtime: self.context.runtime.clone(),
+                    fallbacks: Some(self.lookups.fallbacks.clone()),
+                    ..Default::default()
                 };
                 let twin =
                     emit::function(&mut function, None, Some(Options::default()), &context, self.errors);

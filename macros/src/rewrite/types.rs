@@ -9,7 +9,7 @@ use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quo
 use super::Context;
 use super::lookups::{Choice, Lookups};
 use crate::known;
-use crate::syntax::{flattened, idents, last_name, prefixed};
+use crate::syntax::{flattened, has_word, idents, last_name, prefixed};
 
 /// What a float that is spelled out becomes.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +45,28 @@ impl<'a> Types<'a> {
         let mut ty = ty.clone();
         self.visit_type_mut(&mut ty);
         ty
+    }
+
+    /// The same for the type of a parameter. With `may_point`, that may be a marked alias of a function pointer.
+    pub fn parameter(mut self, ty: &Type, may_point: bool) -> Type {
+        let mut twin = ty.clone();
+        self.visit_type_mut(&mut twin);
+        match ty {
+            Type::Path(TypePath { qself: None, path, .. })
+                if may_point
+                    && !self.lookups.standalone
+                    && path.get_ident().is_some_and(|name| {
+                        ![known::FLOATS, known::DISCRETE_TYPES, known::COMPLEX, known::FOREIGN_OWNERS]
+                            .iter()
+                            .any(|names| names.has(name))
+                    })
+                    && !self.context.is_generic(path) =>
+            {
+                let lookup = self.lookups.of(path);
+                Type::Verbatim(quote!(#lookup!([parameter] [#twin] [#twin] [#twin] [#twin])))
+            }
+            _ => twin,
+        }
     }
 
     /// A constant that tells whether `ty` has a twin, as far as that can be asked.
@@ -124,6 +146,10 @@ impl<'a> Types<'a> {
             self.visit_path_mut(&mut ty.path);
             return None;
         }
+        if self.lookups.standalone && has_word(&ty, "Self") {
+            self.visit_path_mut(&mut ty.path);
+            return None;
+        }
         if self.lookups.standalone && !idents(&ty).any(|word| known::FLOATS.has(&word)) {
             let is_concrete = !flattened(&ty).iter().any(|token| {
                 token.to_string() == "'"
@@ -167,6 +193,32 @@ impl VisitMut for Types<'_> {
         };
         if !matches!(argument, GenericArgument::Type(Type::Path(ty)) if is_constant(last_name(&ty.path))) {
             visit_mut::visit_generic_argument_mut(self, argument);
+        }
+    }
+
+    /// A marked trait keeps its plain arguments, for twin types too.
+    fn visit_trait_bound_mut(&mut self, bound: &mut syn::TraitBound) {
+        let plain = bound.path.clone();
+        visit_mut::visit_trait_bound_mut(self, bound);
+        let last = |path: &Path| path.segments.last().map(|last| last.arguments.clone());
+        if !self.lookups.standalone
+            && super::may_be_marked_trait(&plain)
+            && let Some(PathArguments::AngleBracketed(unmapped)) = last(&plain)
+            && let Some(PathArguments::AngleBracketed(mapped)) =
+                bound.path.segments.last_mut().map(|last| &mut last.arguments)
+        {
+            let lookup = self.lookups.of(&plain);
+            for pair in unmapped.args.iter().zip(&mut mapped.args) {
+                if let (GenericArgument::Type(plain), GenericArgument::Type(twin))
+                | (
+                    GenericArgument::AssocType(syn::AssocType { ty: plain, .. }),
+                    GenericArgument::AssocType(syn::AssocType { ty: twin, .. }),
+                ) = pair
+                    && plain.to_token_stream().to_string() != twin.to_token_stream().to_string()
+                {
+                    *twin = Type::Verbatim(quote!(#lookup!([] [#plain] [#plain] [#plain] [#twin])));
+                }
+            }
         }
     }
 

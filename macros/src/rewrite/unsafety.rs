@@ -8,7 +8,6 @@ use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, Item, Path, UnOp};
 
-use super::pattern::split_owner;
 use super::{Frame, Rewriter, prepend};
 use crate::known;
 use crate::syntax::{contains, has_unsafe, idents, is_capitalized, last_name, macro_name};
@@ -109,11 +108,10 @@ impl Rewriter<'_> {
         if function.get_ident().is_some_and(|name| self.unsafety.items.contains(name)) {
             return Some(self.leave_untaken(true));
         }
-        let may_be_marked = split_owner(function).is_none()
-            && !is_capitalized(&function.segments.last()?.ident)
-            && !known::STANDARD_CRATES.has(&function.segments[0].ident)
-            && !self.context.is_generic(function)
-            && !known::BUILT_IN_MACROS.has(last_name(function));
+        // A longer path may lead through a type, where no `use` can go.
+        let may_be_marked = function
+            .get_ident()
+            .is_some_and(|name| !is_capitalized(name) && !known::BUILT_IN_MACROS.has(name));
         (may_be_marked && self.frames.iter().any(|frame| matches!(frame, Frame::Arm { .. }))).then(|| {
             let lookup = self.lookups.of(function);
             quote!(#lookup! { [unsafe __sj::Scope::<__SjM>::require_taken();] [] [] [] [] })

@@ -82,6 +82,11 @@ impl Rewriter<'_> {
             {
                 return call.args.iter_mut().for_each(|item| self.lifted(item));
             }
+            // The type of an error has a twin where a signature names it, and none behind an alias.
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(f) if f.path.is_ident("Err")) => {
+                let callee = self.plain_callee(&call.func);
+                return call.args.iter_mut().for_each(|error| self.fitted(error, &callee));
+            }
             Expr::MethodCall(call) if known::INFERRED.has(&call.method) && call.turbofish.is_none() => {
                 return self.method_call(expr, true, false);
             }
@@ -123,6 +128,14 @@ impl Rewriter<'_> {
         let is_collected = |call: &syn::ExprMethodCall| {
             call.method == "collect" || call.method == "sum" || call.method == "product"
         };
+        // The callee may store differentiated values in what it borrows.
+        if let Expr::MethodCall(lent) = argument
+            && lent.method == "as_mut"
+            && matches!(*lent.receiver, Expr::Call(_) | Expr::MethodCall(_))
+            && self.analysis.variables.borrowed_by(&lent.receiver).is_empty()
+        {
+            return self.lifted(&mut lent.receiver);
+        }
         if self.needs_no_conversion(argument) || is_inferred(argument) {
             let lift = matches!(argument, Expr::MethodCall(call) if is_collected(call) && self.analysis.is_active(argument));
             return self.lifted_if(lift, argument);

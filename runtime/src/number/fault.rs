@@ -1,7 +1,7 @@
 //! Reports a lost derivative from deep inside a twin, which has no way to return an error.
 
 use std::cell::Cell;
-use std::panic::Location;
+use std::panic::{self, AssertUnwindSafe, Location};
 
 use crate::run::{OnExit, check_thread};
 
@@ -81,12 +81,25 @@ impl Callee {
         check_thread(heard.is_some());
         FIRST_FAULT.set(Some(heard.flatten().or(Some(self))));
     }
+
+    /// The same for a call that has no result to go on with. It unwinds to the start of the twin.
+    #[cold]
+    pub(crate) fn ends_the_run(self) -> ! {
+        self.drops_a_derivative();
+        assert!(cfg!(panic = "unwind"), "{}", crate::Error::from(self));
+        panic::resume_unwind(Box::new(self))
+    }
 }
 
 /// Runs `twin`. If it has no error of its own, the first call that dropped a derivative is one.
 pub(crate) fn catching_faults<R, E: From<Callee>>(twin: impl FnOnce() -> Result<R, E>) -> Result<R, E> {
     let outer = FIRST_FAULT.replace(Some(None));
     let _restore = OnExit(|| FIRST_FAULT.set(outer));
-    let result = twin()?;
+    let result =
+        match panic::catch_unwind(AssertUnwindSafe(twin)).map_err(|payload| payload.downcast::<Callee>()) {
+            Ok(result) => result?,
+            Err(Ok(callee)) => return Err((*callee).into()),
+            Err(Err(payload)) => panic::resume_unwind(payload),
+        };
     FIRST_FAULT.get().flatten().map_or(Ok(result), |callee| Err(callee.into()))
 }

@@ -52,7 +52,7 @@ pub use parameters::{Given, Parameter, Parameters};
 pub use pullback::Pullback;
 pub use signature::{Model, Signature};
 #[cfg(feature = "diffsol")]
-pub(crate) use values::Values;
+pub(crate) use values::{Bare, Values};
 
 pub(crate) use call::lengths;
 pub(crate) use function::Runs;

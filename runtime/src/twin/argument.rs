@@ -8,7 +8,7 @@
 use std::borrow::Borrow;
 use std::marker::PhantomData;
 
-use super::held::{Held, HeldOption, HeldSlice, Items, lift_slice, lower_slice};
+use super::held::{Held, HeldCopy, HeldOption, HeldSlice, Items, lift_slice, lower_slice};
 use super::{Done, Lift};
 use crate::number::{Active, Callee, Mode, Real};
 
@@ -191,10 +191,31 @@ link! { converted, Convert, NoConvert;
         |value, _| -> HeldSlice<'a, T::Lifted> { lift_slice(value.items()) }
     LiftedOption ['a, 'b, R, T: Real] R, Option<&'a [T]> => Option<&'b [Active<T, M>]>:
         |value, _| -> HeldOption<'a, Active<T, M>> { HeldOption(value.map(lift_slice)) }
+    LiftedSome ['a, 'b, R, V: Lift<M, Lifted: 'b>] R, Option<&'a V> => Option<&'b V::Lifted>:
+        |value, _| -> HeldCopy<V::Lifted> { HeldCopy(value.map(V::lift)) }
+    /// For the methods that `num_traits` gives a number, which take references where its own do not.
+    ReadNumber ['a, R, T: Real, V: Lift<M, Lifted = Active<T, M>>] R, &'a V => Active<T, M>:
+        |value, _| -> Done<Active<T, M>> { Done(value.lift()) }
     LoweredItems ['a, 'b, R, T: Lift<M, Plain: 'a> + 'a, V: Items<Item = T> + ?Sized] R, &'a V => &'b [T::Plain]:
         |value, callee| -> LoweredRef<R, HeldSlice<'a, T::Plain>> {
             LoweredRef(lower_slice(value.items(), callee), PhantomData)
         }
+}
+
+macro_rules! needs_no_refusal {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<$($generics)*> $type {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn or_refuse(self) -> Self {
+                self
+            }
+        }
+    )*};
+}
+
+needs_no_refusal! {
+    [Route, T] Lowered<Route, T>; [Route, T] LoweredRef<Route, T>; [T] HeldOption<'_, T>; [T] HeldCopy<T>;
+    [M, Route, A] Pass<M, Route, A, A, ()>;
 }
 
 macro_rules! needs_no_holder {
@@ -224,6 +245,17 @@ pub mod fallbacks {
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn keep<Next>(self) -> Pass<M, Route, A, V, Next> {
             super::pass(super::slot(), self.callee, self.value)
+        }
+    }
+
+    /// Ends a chain in code that must build whatever its types are.
+    pub trait Inconvertible<A> {
+        fn or_refuse(self) -> super::Done<A>;
+    }
+
+    impl<M: super::Mode, Route, A, V> Inconvertible<A> for Pass<M, Route, A, V, ()> {
+        fn or_refuse(self) -> super::Done<A> {
+            crate::twin::refuse::<M, _>(self.callee)
         }
     }
 

@@ -22,7 +22,7 @@ macro_rules! links {
     };
 }
 
-links!(lifted coerced converted);
+links!(lifted coerced converted or_refuse);
 
 impl<A: ?Sized, Copy: Borrow<A>> Held<'_, A, Copy> {
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -69,6 +69,16 @@ pub fn lower_slice<M: Mode, T: Lift<M>>(items: &[T], callee: Callee) -> HeldSlic
 
 pub struct HeldOption<'a, T>(pub Option<HeldSlice<'a, T>>);
 
+/// The same for a reference to anything else.
+pub struct HeldCopy<T>(pub Option<T>);
+
+impl<T> HeldCopy<T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn lend(&self) -> Option<&T> {
+        self.0.as_ref()
+    }
+}
+
 impl<T> HeldOption<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(&self) -> Option<&[T]> {
@@ -87,7 +97,7 @@ macro_rules! outlives_its_statement {
     )*};
 }
 
-outlives_its_statement! { [A: ?Sized, Copy] Held<'_, A, Copy>; [T] HeldOption<'_, T>; }
+outlives_its_statement! { [A: ?Sized, Copy] Held<'_, A, Copy>; [T] HeldOption<'_, T>; [T] HeldCopy<T>; }
 
 /// `joined(v).copied().hold(..).lend()` lifts what the constant `v` refers to, for it meets an active reference.
 #[cfg_attr(not(debug_assertions), inline(always))]

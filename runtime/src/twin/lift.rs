@@ -41,6 +41,18 @@ pub trait Lift<M: Mode>: Sized {
     }
 }
 
+/// Copies a twin value, which need not be `Clone`.
+pub trait Duplicate<M> {
+    fn duplicate(&self) -> Self;
+}
+
+impl<M: Mode, T: Lift<M, Lifted = T>> Duplicate<M> for T {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn duplicate(&self) -> Self {
+        self.lift()
+    }
+}
+
 /// An element of a slice that a twin reads in place, be it constant or differentiated.
 pub trait Operand<T: Real, M: Mode>:
     Lift<M, Lifted = Active<T, M>, Plain = T> + Copy + PartialOrd + Debug + Display + LowerExp + 'static

@@ -8,40 +8,68 @@ use num_complex::Complex;
 
 use crate::number::{Active, ActiveComplex, Mode, Real};
 
-// An item that has a twin exports one of these macros under its own name. A `use` of that name
-// brings it along, through any path or alias, and shadows the `no_twin` that the caller has put in
-// scope. Each picks one of four alternatives. The first group is for the macro of a renamed function.
+// An item that has a twin exports a macro under its own name. A `use` of that name brings it along,
+// through any path or alias, and shadows the `no_twin` that the caller has put in scope. Each picks
+// one of four alternatives. The first group is a question that only some kinds of item answer.
 
+/// For a function that has a type of its own name, with the twin in it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __function_twin {
-    ($renamed:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
+    ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
 }
 
-/// For a function with an `unsafe` block. A caller of the plain function asks it for the check to put first.
+/// For any other function. Its macro puts first its [`Key`], and whether it has an `unsafe` block.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __unsafe_function_twin {
-    ([unsafe $($check:tt)*] $($others:tt)*) => { $($check)* };
-    ($renamed:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
+macro_rules! __keyed_twin {
+    ($key:tt true [unsafe $($check:tt)*] $($others:tt)*) => { $($check)* };
+    ($key:tt $unsafe:tt [twin $($entry:tt)*] $($others:tt)*) => { <__sj::TwinsOf<$key, _, __SjM>> $($entry)* };
+    ($key:tt $unsafe:tt $question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => {
+        $($function)* $($rest)*
+    };
+}
+
+/// Stands for one function in all crates, so that its twin needs no name that a module could have too.
+pub struct Key<const KEY: u64>;
+
+/// `Local` is inferred. It is what lets another crate implement this.
+pub trait Locate<Local> {
+    type Twins<M>;
+}
+
+pub type TwinsOf<const KEY: u64, Local, M> = <Key<KEY> as Locate<Local>>::Twins<M>;
+
+/// For a call of a macro that has no twin.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __no_macro_twin {
+    ([$($plain:tt)*] $($arguments:tt)*) => { $($plain)* };
+}
+
+/// For an `impl` of a trait that has no attribute.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __no_trait_twin {
+    ([impl $($item:tt)*]) => { $crate::__twin::implement! { [] $($item)* } };
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __type_twin {
-    ($renamed:tt $function:tt [$($type:tt)*] $generic:tt $plain:tt $($rest:tt)*) => { $($type)* $($rest)* };
+    ($question:tt $function:tt [$($type:tt)*] $generic:tt $plain:tt $($rest:tt)*) => { $($type)* $($rest)* };
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __generic_twin {
-    ($renamed:tt $function:tt $type:tt [$($generic:tt)*] $plain:tt $($rest:tt)*) => { $($generic)* $($rest)* };
+    ($question:tt $function:tt $type:tt [$($generic:tt)*] $plain:tt $($rest:tt)*) => { $($generic)* $($rest)* };
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __no_twin {
-    ($renamed:tt $function:tt $type:tt $generic:tt [$($plain:tt)*] $($rest:tt)*) => { $($plain)* $($rest)* };
+    ($question:tt $function:tt $type:tt $generic:tt [$($plain:tt)*] $($rest:tt)*) => { $($plain)* $($rest)* };
 }
 
 /// An associated function of `Owner`, or its twin. `Arguments` is inferred.
@@ -101,40 +129,6 @@ impl<'a, T: ?Sized> Peel<'_, &'a T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn once(self) -> Peel<'a, T> {
         Peel(*self.0)
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "differentiated values cannot be passed to a method of `{Self}`",
-    label = "this call goes through `dyn`",
-    note = "make the function generic over a `#[differentiable]` trait, or match on an enum of the types that implement it"
-)]
-pub trait NotDyn<Same: ?Sized> {
-    fn same(&self) -> &Same;
-}
-
-macro_rules! not_dyn {
-    ($($type:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T> NotDyn<Self> for $type {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn same(&self) -> &Self {
-                self
-            }
-        }
-    )*};
-}
-
-not_dyn!(T, [T]);
-
-impl<'a, T: ?Sized> Peel<'a, T> {
-    /// For a call whose argument is sure to carry a derivative.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn not_dyn<Same: ?Sized>(self) -> &'a Same
-    where
-        T: NotDyn<Same>,
-    {
-        self.0.same()
     }
 }
 

@@ -13,16 +13,20 @@ mod argument;
 mod changes;
 mod condition;
 mod effect;
+mod erased;
 mod field;
 mod foreign;
 mod fork;
+mod forward;
 mod frozen;
 mod gate;
 mod held;
 mod leaves;
+pub mod libm;
 mod lift;
 mod lookup;
 mod operator;
+mod remote;
 mod types;
 mod value;
 mod verdict;
@@ -33,19 +37,22 @@ pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slo
 pub use changes::{Change, Merges, Rewritable, Update};
 pub use condition::{Condition, Watch};
 pub use effect::{Deferred, Guarded, Looped, Place, Scope, Target, failing};
+pub use erased::{Call, Dispatch, Lent, NoObject, call_object, cast_or_refuse, once, try_cast};
 pub use field::Field;
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use foreign::foreign_twins;
 pub use foreign::{Entries, Entry, Terms, blank, holder};
 pub use fork::{Fork, Returns, Yield};
+pub use forward::{Operator, Through, ThroughMut, names};
 pub use frozen::freeze;
 pub use gate::{Gate, Unknown};
 pub use held::joined;
 pub use leaves::{Leaves, Walk};
 pub(crate) use lift::lift_slice_into;
-pub use lift::{Lift, Operand};
-pub use lookup::{Associated, Peel};
+pub use lift::{Duplicate, Lift, Operand};
+pub use lookup::{Associated, Key, Locate, Peel, TwinsOf};
 pub use operator::{Compound, compare, negate, op};
+pub use remote::{Declared, Declares, Found, Head, HeadOf, Lacking, Method, Owned, Present, Unless, refuse};
 pub(crate) use types::tuple_types;
 pub use types::{Has, Id, Twin, TwinOf, Twinned};
 pub use value::{Builtin, cast, item, peek, receiver, unevaluated, value};
@@ -53,13 +60,19 @@ pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
+// A crate with no `std` cannot name it, nor one of edition 2015 `core`.
+pub use {core, std::vec::Vec};
+
+pub use sparse_jacobian_macros::{__implement as implement, __in_twin as in_twin};
+
 pub use crate::graph::Trace;
 pub use crate::number::{Active, ActiveComplex, Callee, Mode, Parts, Real, Statements};
 pub use crate::plan::{Carried, Given, Nested, nested};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
-    __function_twin as function_twin, __generic_twin as generic_twin, __no_twin as no_twin,
-    __type_twin as type_twin, __unsafe_function_twin as unsafe_function_twin,
+    __forward_operators as forward_operators, __function_twin as function_twin,
+    __generic_twin as generic_twin, __keyed_twin as keyed_twin, __no_macro_twin as no_macro_twin,
+    __no_trait_twin as no_trait_twin, __no_twin as no_twin, __type_twin as type_twin,
     __with_matrices as with_matrices,
 };
 
@@ -68,12 +81,15 @@ pub mod fallbacks {
     pub use super::argument::fallbacks::*;
     pub use super::changes::fallbacks::*;
     pub use super::effect::fallbacks::*;
+    pub use super::erased::fallbacks::*;
     pub use super::foreign::fallbacks::*;
     pub use super::fork::fallbacks::*;
     pub use super::gate::fallbacks::*;
     pub use super::held::fallbacks::*;
+    pub use super::libm::fallbacks::*;
     pub use super::lookup::fallbacks::*;
     pub use super::operator::fallbacks::*;
+    pub use super::remote::fallbacks::*;
     pub use super::types::fallbacks::*;
     pub use super::value::fallbacks::*;
     pub use crate::plan::Nests as _;
@@ -98,4 +114,4 @@ macro_rules! links {
     };
 }
 
-links!(promoted lifted coerced converted; raise lend);
+links!(promoted lifted coerced converted or_refuse; raise lend);

@@ -96,6 +96,7 @@ impl<T: Twin<crate::graph::Record> + ?Sized> Has<T> {
 pub mod fallbacks {
     pub trait HasNoTwin {
         const TWIN: bool = false;
+        const MARKED: bool = false;
     }
 
     impl<T: ?Sized> HasNoTwin for super::Has<T> {}

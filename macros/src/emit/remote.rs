@@ -1,0 +1,174 @@
+//! Twins for a type whose twin has no name where the `impl` stands. The runtime's `remote` says how they are reached.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{FnArg, Generics, Signature, Type};
+
+use super::generics::{NameGenerics, explicit, phantom};
+use super::head::Head;
+use super::impls::Block;
+use super::signature::{
+    argument_types, as_safe_as, forwarded, generic_names, inline, joined, result_type, twin_signature,
+    with_mode,
+};
+use super::twin_type::TwinMethod;
+use crate::analyze::Role;
+use crate::keys;
+use crate::normalize::SpellSelf;
+use crate::rewrite::{Lookups, Types};
+use crate::syntax::{prefixed, replace_word};
+use syn::visit_mut::VisitMut;
+
+/// A constant that tells whether `plain` has an inherent method of this name.
+pub fn is_declared(plain: &impl ToTokens, name: &str) -> TokenStream {
+    let key = keys::of_name(name);
+    quote!({ use __sj::fallbacks::NotDeclared as _; <__sj::Declared<#plain, #key>>::YES })
+}
+
+/// An impl of the runtime's `Method` for `owner`. The `signature` is explicit, and `body` sees its arguments.
+pub fn method_impl(
+    name: &str,
+    owner: impl ToTokens,
+    outer: &Generics,
+    signature: &Signature,
+    body: impl FnOnce(&[syn::Ident]) -> TokenStream,
+) -> TokenStream {
+    let (mut signature, key) = (signature.clone(), keys::of_name(name));
+    let (names, all) = (forwarded(&mut signature), joined(outer, &signature.generics));
+    let (types, result): (Vec<_>, _) = (argument_types(&signature).collect(), result_type(&signature));
+    let (which, moded, body) = (phantom(&all), with_mode(&all), as_safe_as(&signature, body(&names)));
+    let ((generics, _, bounds), inline) = (moded.split_for_impl(), inline());
+    quote! {
+        impl #generics __sj::Method<__SjLocal<#which>, #key, __SjM, (#(#types,)*)> for #owner #bounds {
+            type Out = #result;
+            #inline
+            fn call((#(#names,)*): (#(#types,)*)) -> #result { #body }
+        }
+    }
+}
+
+impl Block<'_> {
+    /// The twin of the type, by way of the plain one.
+    pub fn owner_twin(&self, lookups: &mut Lookups) -> Type {
+        Types::new(self.context, lookups).twin(&self.item.self_ty)
+    }
+
+    /// Puts `methods` on the twin type, in a local trait and under names that no call has.
+    pub fn own_trait(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> TokenStream {
+        let renamed = |signature: &Signature| Signature {
+            ident: prefixed("__sj_own_", &signature.ident),
+            ..signature.clone()
+        };
+        let heads = methods.iter().map(|TwinMethod { cfg, signature, .. }| {
+            let mut head = renamed(signature);
+            forwarded(&mut head);
+            if let Some(FnArg::Receiver(receiver)) = head.inputs.first_mut() {
+                receiver.mutability = None;
+            }
+            quote!(#cfg #head;)
+        });
+        let (inline, twin, generics) =
+            (inline(), self.owner_twin(lookups), with_mode(&self.generics(lookups)));
+        let bodies = methods.iter().map(|TwinMethod { cfg, signature, body, .. }| {
+            let signature = renamed(signature);
+            quote!(#cfg #inline #signature #body)
+        });
+        let (generics, arguments, bounds) = generics.split_for_impl();
+        quote! {
+            pub trait __SjOwn #generics: ::core::marker::Sized #bounds { #(#heads)* }
+            impl #generics __SjOwn #arguments for #twin #bounds { #(#bodies)* }
+        }
+    }
+
+    /// The path of the method `name` in that trait.
+    pub fn own_method(&self, name: &syn::Ident, lookups: &mut Lookups) -> TokenStream {
+        let (twin, name) = (self.owner_twin(lookups), prefixed("__sj_own_", name));
+        let (lifetimes, others) =
+            (self.item.generics.lifetimes().map(|p| &p.lifetime), generic_names(&self.item.generics));
+        quote!(<#twin as __SjOwn<#(#lifetimes,)* __SjM, #(#others),*>>::#name)
+    }
+
+    /// Lets calls reach the methods of that trait.
+    pub fn remote_methods(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> TokenStream {
+        let (mut impls, twin, outer) = (TokenStream::new(), self.owner_twin(lookups), self.generics(lookups));
+        for TwinMethod { cfg, plain, .. } in methods {
+            let Some(named) = explicit(plain) else { continue };
+            let signature = twin_signature(
+                &named,
+                &vec![Role::Active; named.inputs.len()],
+                None,
+                &self.context.with_generics(&named.generics),
+                lookups,
+            );
+            let (name, own, given) = (
+                plain.ident.to_string(),
+                self.own_method(&plain.ident, lookups),
+                generic_names(&plain.generics),
+            );
+            let call = |names: &[syn::Ident]| quote!(#own::<#(#given),*>(#(#names),*));
+            let function = method_impl(&format!("::{name}"), &twin, &outer, &signature, call);
+            impls.extend(quote!(#cfg #function));
+            let Some(receiver) = plain.receiver() else { continue };
+            let method = method_impl(&name, argument_types(&signature).next(), &outer, &signature, call);
+            impls.extend(quote!(#cfg #method));
+            // A view lends the receiver.
+            if matches!(receiver.kind, syn::ReceiverKind::Value) {
+                let mut lent = signature.clone();
+                lent.inputs[0] = syn::parse_quote!(lent: &'__sj_lent Self);
+                if let FnArg::Typed(typed) = &mut lent.inputs[0] {
+                    *typed.ty = Type::Verbatim(replace_word(&typed.ty, "Self", &twin.to_token_stream()));
+                }
+                lent.generics.params.insert(0, syn::parse_quote!('__sj_lent));
+                let mut is_liftable = super::signature::is_clone(twin.clone());
+                if let syn::WherePredicate::Type(bound) = &mut is_liftable {
+                    bound.bounds = syn::parse_quote!(__sj::Duplicate<__SjM>);
+                }
+                lent.generics.make_where_clause().predicates.push(is_liftable);
+                let method = method_impl(&name, argument_types(&lent).next(), &outer, &lent, |names| {
+                    let (first, others) = (&names[0], &names[1..]);
+                    quote!(#own::<#(#given),*>(__sj::Duplicate::<__SjM>::duplicate(#first), #(#others),*))
+                });
+                impls.extend(quote!(#cfg #method));
+            }
+        }
+        impls
+    }
+
+    /// Lets the operators that the twin of `plain` forwards reach these methods of that trait.
+    pub fn remote_operators(
+        &self,
+        plain: &syn::Path,
+        methods: &[TwinMethod],
+        lookups: &mut Lookups,
+    ) -> TokenStream {
+        let mut impls = TokenStream::new();
+        for TwinMethod { cfg, plain: method, .. } in methods {
+            let Some(mut named) = explicit(method) else { continue };
+            let mut lifetimes = NameGenerics::new(&named.generics);
+            lifetimes.count = named.generics.params.len();
+            let mut owner = (*self.item.self_ty).clone();
+            lifetimes.visit_type_mut(&mut owner);
+            SpellSelf(&syn::parse_quote!(__SjSelf)).visit_signature_mut(&mut named);
+            let (names, name, own) =
+                (forwarded(&mut named), &method.ident, self.own_method(&method.ident, lookups));
+            let mut head = Head::new(self.context, lookups);
+            let mut map = |ty: &Type| {
+                let spelled = replace_word(ty, "__SjSelf", &owner.to_token_stream());
+                head.twin(&syn::parse2(spelled).unwrap_or_else(|_| ty.clone()))
+            };
+            let (types, result): (Vec<_>, _) =
+                (argument_types(&named).map(&mut map).collect(), map(&result_type(&named)));
+            let generics = with_mode(&joined(&self.generics(lookups), &lifetimes.generics));
+            let ((generics, _, bounds), inline) = (generics.split_for_impl(), inline());
+            impls.extend(quote! {
+                #cfg
+                impl #generics __sj::Operator<__sj::names::#name, (__SjM, (#(#types,)*))> for #plain #bounds {
+                    type Out = #result;
+                    #inline
+                    fn call((#(#names,)*): (#(#types,)*)) -> #result { #own(#(#names),*) }
+                }
+            });
+        }
+        impls
+    }
+}

@@ -1,0 +1,212 @@
+//! An `impl` of a trait that may be the user's.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::{FnArg, ImplItem, ItemImpl, Path, Signature, Type};
+
+use super::generics::explicit;
+use super::hidden::Writer;
+use super::impls::{self, Block, Method};
+use super::outline::Outline;
+use super::signature::{
+    as_safe_as, forwarded, generic_names, helper_roles, inline, twin_function, with_mode,
+};
+use super::traits::default_name;
+use super::twin_type::{TwinMethod, if_defined, if_twinned, receiver_views, twin_type};
+use super::{allow_lints, objects, runtime_path, slopes};
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::keys;
+use crate::rewrite::{Context, Lookups, may_be_marked_trait};
+use crate::syntax::{has_word, idents, importable, replace_word};
+use crate::twin::Source;
+
+/// Hands `item` to the macro of its trait, which calls [`implement`]. `None` if the trait cannot have one.
+pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
+    let path =
+        importable(item.trait_.as_ref().map(|(path, _)| path).filter(|path| may_be_marked_trait(path))?);
+    let runtime = &context.runtime;
+    // The methods for a float are in a trait of ours, which must be in scope wherever the `impl` is.
+    let names_floats = Block { item: item.clone(), context }.names_floats();
+    let extension =
+        names_floats.then(|| impls::twin(&mut item.clone(), None, context, &mut Errors::default()).0);
+    Some(quote! {
+        #extension
+        const _: () = {
+            use #runtime::__twin::no_trait_twin as __SjTrait;
+            const _: () = {
+                use #path as __SjTrait;
+                const _: () = { __SjTrait! { [impl #item] } };
+            };
+        };
+    })
+}
+
+/// `tokens` are the trait's outline in brackets, or empty brackets, and then the `impl`.
+pub fn implement(tokens: TokenStream) -> TokenStream {
+    let parse = |input: ParseStream<'_>| {
+        let outline;
+        syn::bracketed!(outline in input);
+        Ok((
+            (!outline.is_empty()).then(|| outline.parse::<Outline>()).transpose()?,
+            input.parse::<ItemImpl>()?,
+        ))
+    };
+    let (outline, mut item) = match parse.parse2(tokens) {
+        Ok(parsed) => parsed,
+        Err(error) => return error.into_compile_error(),
+    };
+    let (mut errors, context) =
+        (Errors::default(), Context { runtime: runtime_path(), ..Context::default() });
+    syn::visit_mut::VisitMut::visit_item_impl_mut(&mut super::UngroupTypes, &mut item);
+    let (_, twin) = impls::twin(&mut item, outline.as_ref(), &context, &mut errors);
+    quote!(#item #twin #errors)
+}
+
+impl Block<'_> {
+    pub fn trait_path(&self) -> &Path {
+        &self.item.trait_.as_ref().expect("this is asked of a trait's impl").0
+    }
+
+    /// The hidden methods for a constant receiver, which go into the user's `impl`.
+    pub fn hidden_methods(
+        &self,
+        outline: &Outline,
+        methods: &[Method<'_>],
+        errors: &mut Errors,
+    ) -> Vec<TokenStream> {
+        let (path, context) =
+            (self.trait_path().to_token_stream(), &Context { in_trait: true, ..self.context.clone() });
+        let mut members = Vec::new();
+        for Method { item, helper, .. } in methods {
+            let Some(hidden) = outline.hidden(&item.sig.ident) else { continue };
+            let (writer, lookups) = (Writer::new(&hidden, &item.sig, context), &mut Lookups::standalone());
+            let body = if hidden.for_constants && !helper.skip && helper.slopes.is_empty() {
+                let roles = helper_roles(&item.sig, Role::Constant);
+                let source = Source { in_trait: true, ..Source::new(&item.sig, &item.block, &roles) };
+                let (signature, body) = twin_function(&source, context, lookups, errors);
+                writer.call_twin(&signature, &body)
+            } else if hidden.for_constants && !helper.skip {
+                let name = &item.sig.ident;
+                let (signature, body) = slopes::twin(
+                    &item.sig,
+                    &item.block,
+                    &helper.slopes,
+                    quote!(<Self as #path>::#name),
+                    context,
+                    lookups,
+                    errors,
+                );
+                writer.call_twin(&signature, &body)
+            } else if hidden.for_constants || hidden.is_open() {
+                writer.call_plain(&path)
+            } else {
+                continue;
+            };
+            let (cfg, method) = (super::cfg(&item.attrs), writer.method(body, false));
+            members.push(quote!(#cfg #method));
+        }
+        let is_sized = !matches!(*self.item.self_ty, Type::Slice(_) | Type::TraitObject(_))
+            && !idents(&self.item.self_ty).eq(["str"])
+            && !has_word(&self.item.generics, "Sized")
+            && !has_word(&self.item.generics.where_clause, "Sized");
+        members.extend(objects::in_impl(outline, &path, context).filter(|_| is_sized));
+        members
+    }
+
+    /// The twin, if the trait needs no hidden method for it: an operator of the user's, or methods for numbers.
+    pub fn as_same_trait(
+        &self,
+        outline: &Outline,
+        methods: &[Method<'_>],
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> Option<TokenStream> {
+        let is_operator = outline.is_operator() && self.named_owner().is_some();
+        let is_whole = methods.iter().all(|method| !method.helper.skip && method.helper.slopes.is_empty());
+        let is_for_numbers = self.names_floats() && self.named_owner().is_none();
+        (outline.is_closed() && is_whole && (is_operator || is_for_numbers)).then(|| {
+            let bounds = self.supertraits(outline, &quote!(Self), lookups);
+            self.same_trait(
+                &Vec::from_iter(methods.iter().map(|method| method.item)),
+                bounds,
+                lookups,
+                errors,
+            )
+        })
+    }
+
+    /// Gives the twin type the trait's methods if there is such a type, and else leaves `otherwise`.
+    pub fn trait_on_twin_type(
+        &self,
+        outline: Option<&Outline>,
+        methods: &[TwinMethod],
+        otherwise: TokenStream,
+        lookups: &mut Lookups,
+    ) -> TokenStream {
+        let Some(owner) = self.named_owner() else { return otherwise };
+        let (twin, mut inherent) = (twin_type(owner, self.context, lookups), Vec::new());
+        for TwinMethod { cfg, signature, .. } in methods {
+            let (mut signature, own) = (signature.clone(), self.own_method(&signature.ident, lookups));
+            let receiver = signature.receiver().map(|receiver| receiver.self_token).into_iter();
+            let (arguments, given) = (
+                forwarded(&mut signature),
+                generic_names(&signature.generics).into_iter().cloned().collect::<Vec<_>>(),
+            );
+            let call = as_safe_as(&signature, quote!(#own::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
+            // Under our edition's rules, the result may borrow all that the trait's does.
+            let (head, views) = (replace_word(&signature, "impl", &quote!(impl)), receiver_views(&signature));
+            inherent.push((cfg.clone(), signature.ident.clone(), quote!(pub #head { #call } #(#views)*)));
+        }
+        let implemented = outline.and_then(|outline| self.trait_for_twin(outline, &twin, methods, lookups));
+        if let Some(outline) = outline.filter(|_| implemented.is_some()) {
+            let is_left = |method: &&syn::TraitItemFn| {
+                let is_own = |member: &ImplItem| matches!(member, ImplItem::Fn(own) if own.sig.ident == method.sig.ident);
+                method.default.is_some() && method.attrs.is_empty() && !self.item.items.iter().any(is_own)
+            };
+            let left = outline
+                .methods()
+                .filter(is_left)
+                .filter(|method| outline.hidden(&method.sig.ident).is_some());
+            inherent.extend(left.filter_map(|method| {
+                Some((TokenStream::new(), method.sig.ident.clone(), to_default(outline, &method.sig)?))
+            }));
+        }
+        let (generics, inline) = (with_mode(&self.generics(lookups)), inline());
+        let (generics, _, bounds) = generics.split_for_impl();
+        let inherent = inherent.iter().map(|(cfg, name, members)| {
+            let bounds = self.unless_hidden(&twin, name).unwrap_or_else(|| bounds.to_token_stream());
+            quote!(#cfg impl #generics #twin #bounds { #inline #members })
+        });
+        let (allow, builders) = (allow_lints(), self.builders(methods));
+        let nominal = quote!(#allow const _: () = { #(#inherent)* #implemented #builders };);
+        let (own, remote) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));
+        let reached = if_defined(owner, nominal, remote, lookups);
+        if_twinned(owner, quote!(#own #reached), otherwise, lookups)
+    }
+}
+
+/// A method of the twin type that calls the trait's own. Its types are inferred from the way that the trait has left.
+fn to_default(outline: &Outline, plain: &Signature) -> Option<TokenStream> {
+    explicit(plain)?;
+    let (key, mut name) = (keys::of_name(&default_name(outline, &plain.ident)), plain.ident.clone());
+    name.set_span(proc_macro2::Span::call_site());
+    let (receiver, own) = match plain.inputs.first()? {
+        FnArg::Receiver(syn::Receiver { kind: syn::ReceiverKind::Reference(_, _, mutable), .. }) => {
+            (quote!(&'__sj_own #mutable self), quote!(&'__sj_own #mutable Self))
+        }
+        _ => (quote!(self), quote!(Self)),
+    };
+    let (values, types): (Vec<_>, Vec<_>) = (1..plain.inputs.len())
+        .map(|index| (format_ident!("__sj_argument{index}"), format_ident!("__SjA{index}")))
+        .unzip();
+    let (way, views) =
+        (quote!(__sj::Method<__SjWhich, #key, __SjM, (#own, #(#types,)*)>), receiver_views(plain));
+    Some(quote! {
+        pub fn #name<'__sj_own, __SjWhich, #(#types),*>(#receiver, #(#values: #types),*) -> <() as #way>::Out where (): #way {
+            <() as #way>::call((self, #(#values,)*))
+        }
+        #(#views)*
+    })
+}

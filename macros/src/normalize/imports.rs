@@ -1,0 +1,81 @@
+//! Spells out the names that a `use` in a body gives to types and variants, as their case may not show what they are.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Ident, Item, Path, Stmt, UseTree};
+
+use crate::syntax::is_capitalized;
+
+pub fn spell_out(block: &mut Block) {
+    let mut names = Vec::new();
+    for stmt in &block.stmts {
+        if let Stmt::Item(Item::Use(import)) = stmt
+            && import.attrs.is_empty()
+        {
+            collect(
+                &import.tree,
+                Path { leading_colon: import.leading_colon, segments: Default::default() },
+                &mut names,
+            );
+        }
+    }
+    if !names.is_empty() {
+        Imports(names).visit_block_mut(block);
+    }
+}
+
+fn collect(tree: &UseTree, mut path: Path, names: &mut Vec<(Ident, Path)>) {
+    let in_enum = path.segments.last().is_some_and(|last| is_capitalized(&last.ident));
+    let (own, name) = match tree {
+        UseTree::Path(module) => {
+            path.segments.push(module.ident.clone().into());
+            return collect(&module.tree, path, names);
+        }
+        UseTree::Group(group) => {
+            return group.items.iter().for_each(|tree| collect(tree, path.clone(), names));
+        }
+        UseTree::Rename(renamed) if is_capitalized(&renamed.ident) => (&renamed.ident, &renamed.rename),
+        UseTree::Name(variant) if in_enum && variant.ident != "self" => (&variant.ident, &variant.ident),
+        _ => return,
+    };
+    path.segments.push(own.clone().into());
+    names.push((name.clone(), path));
+}
+
+struct Imports(Vec<(Ident, Path)>);
+
+impl VisitMut for Imports {
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_expr_path_mut(&mut self, expr: &mut syn::ExprPath) {
+        // A name in lower case may also be a variable's.
+        if expr.path.get_ident().is_none_or(is_capitalized) {
+            visit_mut::visit_expr_path_mut(self, expr);
+        }
+    }
+
+    fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
+        if let syn::Pat::Ident(syn::PatIdent { ident, subpat: None, .. }) = pattern
+            && is_capitalized(ident)
+            && let Some((_, variant)) = self.0.iter().find(|(name, _)| name == ident)
+        {
+            return *pattern = syn::parse_quote!(#variant);
+        }
+        visit_mut::visit_pat_mut(self, pattern);
+    }
+
+    fn visit_path_mut(&mut self, path: &mut Path) {
+        visit_mut::visit_path_mut(self, path);
+        let Some(first) = path.segments.first().filter(|_| path.leading_colon.is_none()).cloned() else {
+            return;
+        };
+        let Some((_, mut full)) = self.0.iter().find(|(name, _)| *name == first.ident).cloned() else {
+            return;
+        };
+        full.segments
+            .iter_mut()
+            .for_each(|segment| segment.ident.set_span(segment.ident.span().located_at(first.ident.span())));
+        full.segments.last_mut().into_iter().for_each(|last| last.arguments = first.arguments.clone());
+        full.segments.extend(path.segments.iter().skip(1).cloned());
+        *path = full;
+    }
+}

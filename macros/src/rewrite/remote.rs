@@ -1,0 +1,57 @@
+//! Lets a call reach a method whose `impl` could not name the twin type. The runtime's `remote` says how.
+
+use quote::{format_ident, quote};
+use syn::Ident;
+use syn::ext::IdentExt;
+
+use super::Rewriter;
+use crate::keys;
+
+impl Rewriter<'_> {
+    /// Brings into scope the methods `name` that take this many arguments beside `self`.
+    pub(super) fn reach_method(&mut self, name: &Ident, count: usize) {
+        let (key, (values, types)) = (keys::of_name(&name.to_string()), parameters(count));
+        let (name, is_lenient) = (own(name), self.context.is_lenient);
+        self.lookups.fallback(&format_ident!("__sj_method{count}_{}", name.unraw()), |reach| {
+            let method = quote!(__sj::Method<W, #key, M, (Self, #(#types,)*)>);
+            let found = quote!(__sj::Found<W::Owner, <Self as #method>::Out>);
+            let present = is_lenient.then(|| quote!(+ __sj::Present));
+            quote! {
+                trait #reach<W: __sj::Owned, M, #(#types),*>: #method + ::core::marker::Sized {
+                    #[inline(always)]
+                    fn #name(self, #(#values: #types),*) -> <W as #found>::Out where W: #found {
+                        <W as #found>::found(<Self as #method>::call((self, #(#values,)*)))
+                    }
+                }
+                impl<T, W: __sj::Owned #present, M, #(#types),*> #reach<W, M, #(#types),*> for T where T: #method {}
+            }
+        });
+    }
+
+    /// The same for the associated functions `name`.
+    pub(super) fn reach_function(&mut self, name: &Ident, count: usize) {
+        let (key, (values, types)) = (keys::of_name(&format!("::{name}")), parameters(count));
+        let name = own(name);
+        self.lookups.fallback(&format_ident!("__sj_function{count}_{}", name.unraw()), |reach| {
+            let method = quote!(__sj::Method<W, #key, M, (#(#types,)*)>);
+            quote! {
+                trait #reach<W, M, #(#types),*>: #method {
+                    #[inline(always)]
+                    fn #name(#(#values: #types),*) -> <Self as #method>::Out { <Self as #method>::call((#(#values,)*)) }
+                }
+                impl<T, W, M, #(#types),*> #reach<W, M, #(#types),*> for T where T: #method {}
+            }
+        });
+    }
+}
+
+/// The name with a span of ours, so that no message takes the trait for the user's.
+fn own(name: &Ident) -> Ident {
+    let mut name = name.clone();
+    name.set_span(proc_macro2::Span::call_site());
+    name
+}
+
+fn parameters(count: usize) -> (Vec<Ident>, Vec<Ident>) {
+    (0..count).map(|index| (format_ident!("__sj_argument{index}"), format_ident!("A{index}"))).unzip()
+}

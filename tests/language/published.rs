@@ -1,0 +1,233 @@
+//! Forms that published crates are written in.
+
+use libm::{erf, sqrt as root_of, sqrtf as sqrt};
+use rayon::prelude::*;
+use sparse_jacobian::prelude::*;
+
+use crate::oracle::*;
+
+const POINTS: [[f64; 3]; 2] = [[0.6, 1.3, 0.8], [1.9, 0.7, 1.4]];
+
+#[sparse_jacobian]
+fn with_libm(x: &[f64]) -> Vec<f64> {
+    let (a, b) = (x[0], x[1]);
+    let (mantissa, exponent) = libm::frexp(a);
+    vec![
+        libm::exp(a) * libm::pow(b, a)
+            + libm::pow(2.0, b)
+            + libm::sincos(a).1
+            + libm::fabs(-a) * root_of(2.0),
+        erf(a) + libm::erfc(b) + libm::lgamma(a) + libm::tgamma(b) + libm::lgamma_r(a).0,
+        libm::fma(a, b, 1.0)
+            + libm::fmod(7.1 * a, b)
+            + libm::remainder(7.1 * a, b)
+            + libm::modf(b).0
+            + libm::exp10(a),
+        libm::ldexp(mantissa, exponent + 1)
+            + libm::log1p(a)
+            + libm::fdim(a, b)
+            + num_traits::Float::powf(2.0, a),
+        libm::j0(a) + libm::jn(2, b) + libm::y1(a),
+    ]
+}
+
+#[sparse_jacobian]
+fn in_single(x: &[f32]) -> f32 {
+    sqrt(x[0]) * libm::expf(0.0 * x[0])
+}
+
+#[test]
+fn the_functions_of_libm_have_twins() {
+    let f = with_libm::bind();
+    for x in POINTS {
+        let plan = f.prepare(&x).unwrap();
+        assert_close(&[plan.value()], &[with_libm(&x)], 1e-13);
+        assert_close(&dense(plan.jacobian()), &differences(&with_libm, &x), 1e-7);
+    }
+    assert_eq!(in_single::bind().gradient(&[4.0]).unwrap(), [0.25]);
+}
+
+fn exp(x: f64) -> f64 {
+    2.0 * x
+}
+
+#[sparse_jacobian]
+fn not_libm(x: &[f64], index: usize) -> f64 {
+    exp([1.0, x[0]][index]) * x[0]
+}
+
+#[test]
+fn a_function_of_the_same_name_is_not_taken_for_one() {
+    assert_eq!(not_libm::bind(0).gradient(&[3.0]).unwrap(), [2.0]);
+    assert!(not_libm::bind(1).gradient(&[3.0]).is_err());
+}
+
+#[differentiable]
+type Law = fn(f64, i32) -> f64;
+
+#[differentiable]
+#[allow(non_snake_case)]
+fn Psat(t: f64, n: i32) -> f64 {
+    t.exp().powi(n)
+}
+
+#[differentiable]
+fn by_pointer(law: Law, t: f64) -> f64 {
+    by_bound(law, t) + law(2.0 * t, 1)
+}
+
+#[differentiable]
+fn by_bound<F>(law: F, t: f64) -> f64
+where
+    F: Fn(f64, i32) -> f64,
+{
+    law(t, 2)
+}
+
+#[differentiable]
+#[derive(Clone, Copy)]
+struct Memory(f64);
+
+#[differentiable]
+impl Memory {
+    fn recalled(&self, input: f64, earlier: Option<&mut Memory>, other: Option<&Memory>) -> f64 {
+        let Some(earlier) = earlier else { return input };
+        earlier.0 += input;
+        earlier.0 * self.0 * other.map_or(1.0, |other| other.0)
+    }
+
+    fn fresh() -> Option<Self> {
+        Some(Self(1.0))
+    }
+
+    fn fold(&self, a: f64, b: f64) -> f64 {
+        self.0 * a * b
+    }
+
+    fn extend(self, by: f64) -> [f64; 2] {
+        [self.0, by]
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+}
+
+#[sparse_jacobian]
+fn forms(x: &[f64]) -> Vec<f64> {
+    let (mut total, fixed, t) = (0.0, Memory(2.0), x[0]);
+    let mut share;
+    for &amount in x {
+        if amount > 0.75 {
+            share = amount / 3.0;
+            share *= amount;
+            total += share;
+        }
+    }
+    if x[1] > 1.0 {
+        share = x[2];
+    } else {
+        share = x[0] * x[1];
+    }
+    let chosen = {
+        #[cfg(test)]
+        {
+            if x[0] > 1.0 { x[1] } else { 0.0 }
+        }
+        #[cfg(not(test))]
+        {
+            1.0
+        }
+    };
+    vec![
+        total + share + chosen,
+        by_pointer(Psat, x[0]) + by_bound(Psat, x[1]),
+        Memory(x[1]).recalled(x[0], Memory::fresh().as_mut(), Some(&fixed)),
+        fixed.fold(x[1], t) + Memory(x[2]).extend(1.0)[0] + fixed.max(Memory(3.0 * x[0])).0,
+    ]
+}
+
+#[test]
+fn late_values_function_values_and_common_names() {
+    agrees(&forms::bind(), forms, &POINTS);
+}
+
+#[differentiable]
+macro_rules! horner {
+    ($x:expr; $($coefficient:expr),*) => {{
+        let mut sum = 0.0;
+        $(sum = sum * $x + $coefficient;)*
+        sum
+    }};
+}
+
+#[differentiable]
+macro_rules! largest {
+    ($only:expr) => { $only };
+    ($first:expr, $($rest:expr),+) => {{
+        let other = largest!($($rest),+);
+        if $first > other { $first } else { other }
+    }};
+}
+
+#[differentiable]
+macro_rules! leak {
+    ($name:ident = $from:expr => $to:expr) => {
+        let $name = $from.max(0.0);
+        if $name > 1.0 {
+            $to += $name;
+        }
+    };
+}
+
+#[differentiable]
+macro_rules! units {
+    ($($(#[$meta:meta])* $name:ident $function:ident $factor:literal;)*) => {$(
+        $(#[$meta])*
+        struct $name(f64);
+
+        impl $name {
+            fn base(&self) -> f64 {
+                self.0 * $factor
+            }
+        }
+
+        fn $function(value: f64) -> f64 {
+            $name(value).base()
+        }
+    )*};
+}
+
+units! {
+    #[derive(Clone)]
+    Inches inches 0.0254;
+    Miles miles 1609.0;
+}
+
+#[sparse_jacobian]
+fn with_macros(x: &[f64]) -> Vec<f64> {
+    let mut y = vec![horner!(x[0]; 1.0, x[1], 3.0), largest!(x[0], 0.9, x[2]), inches(x[0]) + miles(x[1])];
+    leak!(flow = x[1] => y[0]);
+    y[2] *= flow;
+    y
+}
+
+#[test]
+fn a_marked_macro_may_repeat_recurse_declare_and_write_items() {
+    agrees(&with_macros::bind(), with_macros, &POINTS);
+}
+
+#[sparse_jacobian]
+fn in_parallel(x: &[f64], y: &mut [f64]) {
+    y.par_iter_mut().zip(x.par_iter()).with_min_len(2).for_each(|(y, x)| *y = x * x);
+    y[0] += (0..x.len()).into_par_iter().map(|i| x[i].sin()).sum::<f64>();
+    y[1] += x.par_iter().map(|v| v.exp()).reduce(|| 1.0, |a, b| a * b);
+    y[2] += x.par_chunks(2).fold(|| 0.0, |sum, pair| sum + pair[0]).sum::<f64>();
+    let (a, b) = rayon::join(|| x[0] * x[1], || x[2]);
+    y[2] += a * b;
+}
+
+#[test]
+fn parallel_iterators_run_in_sequence() {
+    agrees(&in_parallel::bind().outputs(3), in_place(3, in_parallel), &POINTS);
+}
