@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
@@ -13,14 +13,14 @@ use crate::options::Options;
 use crate::package::Package;
 use crate::report::progress;
 use crate::sources::{Insertion, Sources};
-use crate::wrapper::{Request, in_copy};
+use crate::wrapper::{MEMBERS_COPY, PACKAGE_COPY, Request};
 
 /// The start of the name of a lint that does not exist.
 const PROBE: &str = "differentiable_probe_";
 
 pub struct Compiler<'a> {
     pub package: &'a Package,
-    copy: PathBuf,
+    copies: PathBuf,
     /// Cargo's feature flags for each build that the marks must pass. The first is the one asked for.
     builds: Vec<Vec<String>>,
     /// The build that failed last, which is tried first.
@@ -49,26 +49,26 @@ impl Failure {
 
 impl<'a> Compiler<'a> {
     pub fn new(package: &'a Package, options: &Options) -> Result<Self> {
-        let folder = package.target_folder.join("differentiable").join(&package.name);
+        let folder = package.target_folder.join("differentiable");
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         let lock = File::create(folder.join("lock"))?;
         if lock.try_lock().is_err() {
-            progress("Waiting", "for another run on this crate");
+            progress("Waiting", "for another run in this target folder");
             lock.lock()?;
         }
-        let copy = folder.join("copy");
-        if copy.exists() {
-            fs::remove_dir_all(&copy)?;
+        let copies = folder.join("copies");
+        if copies.exists() {
+            fs::remove_dir_all(&copies)?;
         }
         let mut builds = vec![options.feature_flags()];
         if builds[0].is_empty() {
             builds.extend(package.other_builds());
         }
-        Ok(Self { package, copy, builds, current: 0, _lock: lock })
+        Ok(Self { package, copies, builds, current: 0, _lock: lock })
     }
 
-    pub fn copy(&self) -> &Path {
-        &self.copy
+    pub fn copy(&self) -> PathBuf {
+        self.copies.join(PACKAGE_COPY)
     }
 
     /// Builds the crate as it is, which fills the copy. Any other build that has errors of its own is dropped.
@@ -136,7 +136,8 @@ impl<'a> Compiler<'a> {
             .arg(format!("--package={}", self.package.name))
             .args(&self.package.targets)
             .args(&self.builds[build]);
-        Request { copy: self.copy.clone(), package: self.package.folder.clone(), fill }.send(&mut cargo)?;
+        Request { copies: self.copies.clone(), package: self.package.folder.clone(), fill }
+            .send(&mut cargo)?;
         if fill && build == 0 {
             // The first build compiles the dependencies, and shows cargo's own progress.
             cargo.stderr(Stdio::inherit());
@@ -158,8 +159,9 @@ impl<'a> Compiler<'a> {
             true => String::from_utf8_lossy(&output.stderr).into_owned(),
             false => errors.iter().filter_map(|error| error.rendered.as_deref()).collect(),
         };
-        let folder = &self.package.folder;
-        let text = text.replace(&*in_copy(&self.copy, folder).to_string_lossy(), &folder.to_string_lossy());
+        let without_prefix =
+            |text: String, copy| text.replace(&*self.copies.join(copy).to_string_lossy(), "");
+        let text = [PACKAGE_COPY, MEMBERS_COPY].into_iter().fold(text, without_prefix);
         let flags = (build > 0).then(|| self.builds[build].join(" "));
         Ok((messages, Some(Failure { errors, flags, text })))
     }

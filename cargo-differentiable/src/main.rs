@@ -50,7 +50,7 @@ fn mark(options: &Options) -> Result<()> {
     progress("Checking", format!("{} as it is", package.name));
     let mut compiler = Compiler::new(&package, options)?;
     let failure = compiler.copy_sources()?;
-    let sources = Sources::read(&package, compiler.copy())?;
+    let sources = Sources::read(&package, &compiler.copy())?;
     // A `#[sparse_jacobian]` function may fail only because its helpers have no marks yet.
     if let Some(failure) = &failure
         && sources.items.iter().all(|item| matches!(item.given, Given::Nothing | Given::Skip))

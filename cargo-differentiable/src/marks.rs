@@ -36,12 +36,13 @@ impl<'a> Marks<'a> {
         &self.sources.items
     }
 
-    /// Whether the item gets a twin from these marks. A block whose methods are all refused goes without.
+    /// Whether the item gets a twin from these marks. An inherent `impl` with only refused methods goes without.
     pub fn is_on(&self, id: Id) -> bool {
         let is_refused = |id: Id| matches!(self.states[id], State::Refused(_));
         matches!(self.states[id], State::Untried | State::Passed | State::Kept)
             && match self.items()[id].block {
                 Some(block) => self.is_on(block),
+                None if self.items()[id].kind != Kind::Impl || self.items()[id].of_trait.is_some() => true,
                 None => self.methods(id).next().is_none() || !self.methods(id).all(is_refused),
             }
     }

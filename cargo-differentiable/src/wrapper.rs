@@ -10,14 +10,18 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-const COPY: &str = "CARGO_DIFFERENTIABLE_COPY";
+/// The folders that hold each source under its absolute path: those of the package, and those of other members.
+pub const PACKAGE_COPY: &str = "package";
+pub const MEMBERS_COPY: &str = "members";
+
+const COPIES: &str = "CARGO_DIFFERENTIABLE_COPIES";
 const PACKAGE: &str = "CARGO_DIFFERENTIABLE_PACKAGE";
 const FILL: &str = "CARGO_DIFFERENTIABLE_FILL";
 
 /// What the command asks of its wrapper, through the environment.
 pub struct Request {
-    /// The folder that holds each source under its absolute path.
-    pub copy: PathBuf,
+    /// The folder of the two copies.
+    pub copies: PathBuf,
     /// The package's folder.
     pub package: PathBuf,
     /// Whether to add to the copy the files that rustc reads.
@@ -28,28 +32,32 @@ impl Request {
     pub fn send(&self, cargo: &mut Command) -> Result<()> {
         cargo
             .env("RUSTC_WORKSPACE_WRAPPER", env::current_exe()?)
-            .env(COPY, &self.copy)
+            .env(COPIES, &self.copies)
             .env(PACKAGE, &self.package);
         cargo.envs(self.fill.then_some((FILL, "")));
         Ok(())
     }
 
     pub fn from_environment() -> Option<Self> {
-        let (copy, package) = (env::var_os(COPY)?.into(), env::var_os(PACKAGE)?.into());
-        Some(Self { copy, package, fill: env::var_os(FILL).is_some() })
+        let (copies, package) = (env::var_os(COPIES)?.into(), env::var_os(PACKAGE)?.into());
+        Some(Self { copies, package, fill: env::var_os(FILL).is_some() })
     }
 
     pub fn run(&self) -> Result<ExitCode> {
         let mut arguments: Vec<_> = env::args_os().skip(2).collect();
         let rustc = env::args_os().nth(1).context("cargo did not name a compiler")?;
-        // A build script that runs rustc has the first variable, but not the second.
-        let is_ours = env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| folder == self.package)
-            && env::var_os("CARGO_CRATE_NAME").is_some();
-        if is_ours && let Some(root) = arguments.iter().position(|argument| Path::new(argument).is_file()) {
+        // Other members of the workspace are copied too. Cargo would otherwise take their builds for fresh in a
+        // later run that marks them, and not call the wrapper.
+        let is_ours = env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| folder == self.package);
+        let copy = self.copies.join(if is_ours { PACKAGE_COPY } else { MEMBERS_COPY });
+        // The variable is not set where a build script runs rustc.
+        if env::var_os("CARGO_CRATE_NAME").is_some()
+            && let Some(root) = arguments.iter().position(is_source)
+        {
             if self.fill {
-                self.copy_what_is_read(&rustc, &arguments)?;
+                copy_what_is_read(&rustc, &arguments, &copy)?;
             }
-            let copied = in_copy(&self.copy, &std::path::absolute(&arguments[root])?);
+            let copied = in_copy(&copy, &std::path::absolute(&arguments[root])?);
             if copied.exists() {
                 arguments[root] = copied.into();
                 // `Compiler::compiled_items` reads this lint, whatever the crate allows.
@@ -59,25 +67,29 @@ impl Request {
         let status = Command::new(&rustc).args(arguments).status().context("cannot run rustc")?;
         Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
 
-    /// rustc's own list covers `#[path]`, `include!` and modules that macros declare.
-    fn copy_what_is_read(&self, rustc: &OsString, arguments: &[OsString]) -> Result<()> {
-        let others = arguments.iter().filter(|argument| !argument.to_string_lossy().starts_with("--emit"));
-        let output = Command::new(rustc).args(others).arg("--emit=dep-info=-").output()?;
-        let rules = String::from_utf8_lossy(&output.stdout);
-        for path in
-            rules.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'))
-        {
-            let path = std::path::absolute(path.replace("\\ ", " "))?;
-            let copied = in_copy(&self.copy, &path);
-            if path.is_file() && !copied.exists() {
-                fs::create_dir_all(copied.parent().unwrap_or(&self.copy))?;
-                // `fs::copy` may keep the old time stamp, and cargo would then not rebuild.
-                fs::write(copied, fs::read(&path)?)?;
-            }
+fn is_source(argument: &OsString) -> bool {
+    let path = Path::new(argument);
+    path.extension().is_some_and(|extension| extension == "rs") && path.is_file()
+}
+
+/// rustc's own list covers `#[path]`, `include!` and modules that macros declare.
+fn copy_what_is_read(rustc: &OsString, arguments: &[OsString], copy: &Path) -> Result<()> {
+    let others = arguments.iter().filter(|argument| !argument.to_string_lossy().starts_with("--emit"));
+    let output = Command::new(rustc).args(others).arg("--emit=dep-info=-").output()?;
+    let rules = String::from_utf8_lossy(&output.stdout);
+    for path in rules.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'))
+    {
+        let path = std::path::absolute(path.replace("\\ ", " "))?;
+        let copied = in_copy(copy, &path);
+        if path.is_file() && !copied.exists() {
+            fs::create_dir_all(copied.parent().unwrap_or(copy))?;
+            // `fs::copy` may keep the old time stamp, and cargo would then not rebuild.
+            fs::write(copied, fs::read(&path)?)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 /// Where the file at the absolute `path` is in `copy`.

@@ -107,3 +107,17 @@ fn a_file_that_the_build_script_shares_stays_unmarked() {
     ];
     assert!(Fixture::new("scripted", &files).mark("").starts_with("no twin: fn half"));
 }
+
+#[test]
+fn the_members_of_a_workspace_are_marked_in_any_order() {
+    let manifest = format!("edition = '2024'\n[dependencies]\n{}", dependency());
+    let files = [
+        ("src/lib.rs", &*format!("{MARK}\npub fn twice(x: f64) -> f64 {{ 2.0 * x * inner::half(2.0) }}\n")),
+        ("inner/src/lib.rs", &format!("{MARK}\npub fn half(x: f64) -> f64 {{ x / 2.0 }}\n")),
+        ("inner/Cargo.toml", &format!("[package]\nname = 'inner'\n{manifest}")),
+    ];
+    let fixture = Fixture::with_manifest("outer", &format!("{manifest}\ninner.path = 'inner'"), &files);
+    succeed(&mut fixture.tool("--allow-no-vcs"));
+    assert!(!fixture.read("inner/src/lib.rs").contains(MARK));
+    fixture.mark("--package inner");
+}

@@ -41,7 +41,7 @@ fn a_crate_that_does_not_build_is_left_as_it_is() {
         let fixture = Fixture::new("broken", &[("src/lib.rs", &format!("{SOURCE}{mistake}"))]);
         let message = fixture.refusal("--allow-no-vcs");
         assert!(message.contains("no file was changed") && message.contains(error), "{message}");
-        assert!(!message.contains("copy"), "{message}");
+        assert!(!message.contains("copies"), "{message}");
     }
 }
 
@@ -62,12 +62,13 @@ fn start(fixture: &Fixture) -> Child {
     child
 }
 
-/// Each build of this crate after the marks are on waits until the file `go` exists.
+/// Each build of this crate after the marks are on waits until the file `go` exists, or for half a minute.
 fn gated(name: &str) -> Fixture {
     let script = r#"
         const LIBRARY: &str = include_str!("src/lib.rs");
         fn main() {
-            while LIBRARY.contains("::differentiable") && !std::path::Path::new("go").exists() {
+            let is_closed = |_: &u32| LIBRARY.contains("::differentiable") && !std::path::Path::new("go").exists();
+            for _ in (0..3000).take_while(is_closed) {
                 std::thread::sleep(std::time::Duration::from_millis(10));
             }
         }"#;
