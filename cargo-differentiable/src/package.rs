@@ -12,7 +12,7 @@ use crate::report::progress;
 const LIBRARY: &str = "sparse-jacobian";
 
 /// The crates whose functions the library knows only with its feature of the same name.
-const ADAPTED: [&str; 3] = ["libm", "nalgebra", "ndarray"];
+const ADAPTED: [&str; 2] = ["nalgebra", "ndarray"];
 
 pub struct Package {
     pub name: String,
