@@ -1,6 +1,5 @@
 use sparse_jacobian::prelude::*;
 
-#[differentiable]
 trait Law {
     fn stress(&self, strain: f64) -> f64;
 }

@@ -12,7 +12,7 @@ impl Parallel for [f64] {
 
 #[sparse_jacobian]
 fn f(x: &[f64]) -> f64 {
-    x.par_iter().sum()
+    x.par_split(|v| *v > 0.0).sum()
 }
 
 fn main() {}

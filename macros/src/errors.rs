@@ -5,6 +5,8 @@ use std::fmt::Display;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
 
+use crate::syntax::CORE;
+
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
 
@@ -29,7 +31,7 @@ impl Errors {
         let message = error.to_string();
         // The inner function is built once for all modes, so the error comes once.
         Some(quote_spanned!(error.span()=> {
-            fn no_twin<T>() -> ! { const { ::core::panic!("{}", #message) } }
+            fn no_twin<T>() -> ! { const { #CORE::panic!("{}", #message) } }
             no_twin::<()>()
         }))
     }

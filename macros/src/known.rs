@@ -203,7 +203,8 @@ pub const WITH_ARGUMENTS: Names =
     fill skip zip chain swap remove insert"]);
 
 /// Methods that need both of their slices to have one element type.
-pub const NEEDS_ONE_ELEMENT_TYPE: Names = Names(&["try_into try_from chain concat"]);
+pub const NEEDS_ONE_ELEMENT_TYPE: Names =
+    Names(&["try_into try_from chain concat from_slice", MATRIX_CONSTRUCTORS.0[0]]);
 
 /// Methods whose result has a `map`, and is none of the runtime's arrays.
 pub const NOT_ARRAYS: Names = Names(&["iter iter_mut into_iter zip enumerate windows chunks chunks_exact rev skip take

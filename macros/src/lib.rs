@@ -11,6 +11,7 @@ mod emit;
 mod errors;
 mod keys;
 mod known;
+mod lints;
 mod normalize;
 mod options;
 mod rewrite;

@@ -14,6 +14,17 @@ pub const METAVARIABLE: &str = "__sj_meta_";
 /// The macro that stands for the definition of a local `macro_rules!`.
 pub const RULES: &str = "__sj_rules";
 
+/// `::core`, for code with a span of the user's. Edition 2015 would look for that name in the user's crate.
+pub const CORE: Core = Core;
+
+pub struct Core;
+
+impl ToTokens for Core {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(quote::quote!(::core));
+    }
+}
+
 pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
@@ -297,7 +308,7 @@ pub fn importable(path: &Path) -> Path {
     if let (None, Some(first)) = (path.leading_colon, path.segments.first_mut())
         && first.ident != "$crate"
     {
-        first.ident.set_span(proc_macro2::Span::call_site().located_at(first.ident.span()));
+        first.ident = crate::lints::quiet(&first.ident);
     }
     path
 }

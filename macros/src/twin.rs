@@ -1,10 +1,12 @@
 //! The passes that turn a function's body into its twin's.
 
 use proc_macro2::TokenStream;
+use syn::visit_mut::VisitMut;
 use syn::{Block, Signature};
 
 use crate::analyze::{self, Role};
 use crate::errors::Errors;
+use crate::lints::{QuietBindings, raised_by_rewriting};
 use crate::rewrite::{self, Context};
 use crate::{check, normalize};
 
@@ -31,8 +33,10 @@ pub fn body(
     errors: &mut Errors,
 ) -> Option<(Vec<syn::Pat>, TokenStream)> {
     let mut function = normalize::normalize(source.signature, source.body, context.self_type.as_ref());
+    QuietBindings.visit_expr_mut(&mut function.body);
     let analysis = analyze::analyze(&function, source.roles);
     let earlier = errors.count();
     check::check(&function, &analysis, source.holomorphic, errors);
-    (errors.count() == earlier).then(|| rewrite::rewrite(&mut function, &analysis, context, errors))
+    let lints = raised_by_rewriting(source.body);
+    (errors.count() == earlier).then(|| rewrite::rewrite(&mut function, &analysis, lints, context, errors))
 }

@@ -9,6 +9,7 @@ use super::generics::without_defaults;
 use super::signature::with_mode;
 use super::{allow_lints, carrier, cfg, hidden};
 use crate::analyze::is_discrete_type;
+use crate::lints::quiet;
 use crate::rewrite::{Context, Lookups, Types, definition_name, twin_name};
 use crate::syntax::{flattened, idents, last_name};
 
@@ -43,7 +44,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let (name, twin_name, visibility) = (&item.ident, twin_name(&item.ident), &item.vis);
     let mut twin = DeriveInput {
         attrs: derives(&item.attrs),
-        ident: twin_name.clone(),
+        ident: quiet(&twin_name),
         generics: with_mode(&item.generics),
         ..item.clone()
     };
@@ -97,8 +98,8 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let carrier = carrier(visibility, name, if is_generic { "generic_twin" } else { "type_twin" }, context);
     let (declaration, impls) =
         (super::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
-    let allow = allow_lints();
-    quote!(#[doc(hidden)] #allow #declaration #carrier #definition #impls)
+    let (allow, allowed) = (allow_lints(), &context.allowed);
+    quote!(#[doc(hidden)] #allow #allowed #declaration #carrier #definition #impls)
 }
 
 /// Leads the lookup of a method that the twin lacks to the runtime's `Lacking`, or through the user's `Deref`.

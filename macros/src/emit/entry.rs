@@ -18,7 +18,7 @@ use crate::errors::Errors;
 use crate::normalize::SpellSelf;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{idents, shared};
+use crate::syntax::{CORE, idents, shared};
 use crate::twin::Source;
 
 /// A function marked `#[sparse_jacobian]`.
@@ -239,7 +239,7 @@ impl<'a> Entry<'a> {
         let result = match self.shape.failure {
             Failure::Never => call,
             Failure::Err => quote_spanned! {self.signature.output.span()=>
-             (match #call { ::core::result::Result::Ok(value) => value, ::core::result::Result::Err(error) => return ::core::result::Result::Err(__sj::failed(error)) })
+             (match #call { #CORE::result::Result::Ok(value) => value, #CORE::result::Result::Err(error) => return #CORE::result::Result::Err(__sj::failed(error)) })
             },
             Failure::None => quote!(#call.ok_or_else(|| __sj::failed(::core::option::Option::<()>::None))?),
         };

@@ -5,10 +5,11 @@ use quote::{format_ident, quote};
 use syn::{Ident, ItemFn, Signature, Visibility, parse_quote};
 
 use super::entry::Entry;
-use super::signature::{helper_roles, inline, twin_function};
+use super::signature::{caller, helper_roles, inline, is_generic, twin_function};
 use super::{allow_lints, hidden, own_carrier, slopes};
 use crate::analyze::Role;
 use crate::errors::Errors;
+use crate::lints::quiet;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::has_unsafe;
@@ -30,13 +31,20 @@ pub fn function(
         errors.at(receiver, "a method needs `#[differentiable]` on its `impl` block as well");
         return TokenStream::new();
     }
-    item.attrs.push(parse_quote!(#[allow(dead_code)]));
+    if entry.is_some() && is_generic(&item.sig) {
+        item.attrs.push(parse_quote!(#[allow(dead_code)]));
+    }
     let (visibility, name) = (&item.vis, &item.sig.ident);
     let renamed = entry.iter().chain(&helper).find_map(|options| options.name.as_ref());
     let marker = renamed.unwrap_or(name);
     let mut lookups = Lookups::default();
     let mut twins = TokenStream::new();
     let mut items: TokenStream = entry.iter().chain(&helper).filter_map(Options::mention).collect();
+    items.extend(if is_generic(&item.sig) {
+        caller(&item.sig, quote!(#name))
+    } else {
+        quote!(const _: () = _ = #name;)
+    });
     let mut add_twin = |name: &str, (signature, body): (Signature, TokenStream)| {
         let (inline, signature) = (inline(), Signature { ident: format_ident!("{name}"), ..signature });
         twins.extend(quote!(#[doc(hidden)] #inline pub #signature #body));
@@ -130,7 +138,7 @@ pub fn is_supported(signature: &Signature, errors: &mut Errors) -> bool {
 
 /// The type that stands for a function. It is documented if it can be bound.
 pub fn declare_marker(visibility: &Visibility, marker: &Ident, bindable: Option<&Ident>) -> TokenStream {
-    let allow = allow_lints();
+    let (allow, marker) = (allow_lints(), quiet(marker));
     let doc = match bindable {
         Some(name) => {
             let text = format!("Stands for the function `{name}` in a `Plan`, and binds its constants.");

@@ -70,8 +70,8 @@ impl<'a> Writer<'a> {
             signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
         }
         let (allow, inline, imports) = (allow_lints(), inline(), imports(self.context));
-        let head = spelled_out(self.context, signature);
-        quote!(#[doc(hidden)] #allow #inline #head { #imports #body })
+        let (head, allowed) = (spelled_out(self.context, signature), &self.context.allowed);
+        quote!(#[doc(hidden)] #allow #allowed #inline #head { #imports #body })
     }
 
     pub fn receiver(&self) -> TokenStream {

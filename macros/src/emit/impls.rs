@@ -18,7 +18,8 @@ use super::head::local_type;
 use super::outline::Outline;
 use super::remote::is_declared;
 use super::signature::{
-    can_take_active, forwarded, helper_roles, inline, twin_function, twin_signature, with_mode,
+    caller, can_take_active, forwarded, helper_roles, inline, is_generic, twin_function, twin_signature,
+    with_mode,
 };
 use super::twin_type::TwinMethod;
 use super::views::{constant_twin, has_constant_twin, no_view, receiver_gate, view_method};
@@ -62,7 +63,12 @@ pub fn twin(
                 .map(|ours| Options::take(ours, &mut method.attrs, errors))
         })
         .collect();
-    methods_mut(item).for_each(|method| method.attrs.push(parse_quote!(#[allow(dead_code)])));
+    let is_generic_block = !item.generics.params.is_empty();
+    for (method, _) in methods_mut(item).zip(&options).filter(|(_, [entry, _])| entry.is_some()) {
+        method
+            .attrs
+            .extend((is_generic_block || is_generic(&method.sig)).then(|| parse_quote!(#[allow(dead_code)])));
+    }
 
     let mut block = Block { item: item.clone(), context: &context };
     let types = block
@@ -230,6 +236,13 @@ impl Block<'_> {
             let views =
                 receiver_gate(&item.sig).into_iter().chain(no_view(&item.sig).filter(|_| helper.skip));
             members.extend(quote!(#(#cfg #views)*));
+            let name = &item.sig.ident;
+            if self.item.generics.params.is_empty() && !is_generic(&item.sig) {
+                declared.extend(quote!(#cfg const _: () = _ = <#owner>::#name;));
+            } else {
+                let caller = caller(&item.sig, quote!(Self::#name));
+                members.extend(quote!(#cfg #caller));
+            }
             if self.item.generics.params.is_empty() {
                 declared.extend(quote!(#cfg impl __sj::Declares<#key> for #owner {}));
             }

@@ -38,6 +38,8 @@ pub use trait_impls::implement;
 
 use crate::depth;
 use crate::errors::Errors;
+pub use crate::lints::allow_lints;
+use crate::lints::allowed_in;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::{METAVARIABLE, RULES, has_bounds, idents, replace_word};
@@ -48,7 +50,7 @@ pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -
     let options = errors.keep(depth::check_tokens(&options)).map(|()| options).unwrap_or_default();
     let options = Options::parse(attribute, options, &mut errors);
     let Some(mut item) = parse(&tokens, &mut errors) else { return quote!(#tokens #errors) };
-    let context = Context { runtime: runtime_path(), ..Context::default() };
+    let context = Context { runtime: runtime_path(), allowed: allowed_in(&tokens), ..Context::default() };
     let twin = match (attribute, &mut item) {
         (Attribute::SparseJacobian, Item::Fn(item)) => {
             let helper = Options::take(Attribute::Differentiable, &mut item.attrs, &mut errors);
@@ -191,15 +193,6 @@ fn cfg(attrs: &[syn::Attribute]) -> TokenStream {
     attrs.iter().filter(|attr| attr.path().is_ident("cfg")).map(ToTokens::to_token_stream).collect()
 }
 
-/// Generated code is not the user's to tidy.
-pub fn allow_lints() -> TokenStream {
-    quote! {
-        #[allow(warnings, unused, nonstandard_style, private_interfaces, private_bounds, non_local_definitions, unreachable_pub)]
-        #[allow(unused_qualifications, unused_results, trivial_casts, trivial_numeric_casts, missing_docs, missing_debug_implementations)]
-        #[allow(missing_copy_implementations, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-    }
-}
-
 /// The names that generated code relies on.
 pub fn imports(context: &Context) -> TokenStream {
     let runtime = &context.runtime;
@@ -210,8 +203,9 @@ pub fn imports(context: &Context) -> TokenStream {
 fn hidden(items: TokenStream, mut lookups: Lookups, context: &Context) -> TokenStream {
     let (allow, imports, defaults, found) =
         (allow_lints(), imports(context), lookups.defaults(), lookups.take_imports());
+    let allowed = &context.allowed;
     quote! {
-        #allow
+        #allow #allowed
         const _: () = {
             #imports
             #defaults

@@ -8,9 +8,10 @@ use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Stmt,
 use crate::analyze::{Role, is_discrete_type};
 use crate::errors::Errors;
 use crate::known;
+use crate::lints::{QuietBindings, quiet};
 use crate::normalize::SpellSelf;
 use crate::rewrite::{Context, Floats, Lookups, Types};
-use crate::syntax::{as_ident, block_expr, contains, flattened, idents};
+use crate::syntax::{as_ident, block_expr, contains, flattened, has_word, idents, prefixed};
 use crate::twin::{self, Source};
 
 /// A body of at most this many tokens is always inlined, as passing duals would cost more than it does.
@@ -212,6 +213,7 @@ pub fn twin_function(
             *typed.pat = pattern;
         }
     }
+    QuietBindings.visit_signature_mut(&mut signature);
     let verdict = verdict(source, &signature, context);
     let body = quote!({ #verdict #body });
     let result = result_type(&signature);
@@ -258,4 +260,24 @@ fn verdict(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<T
 /// For every twin function. A large one is only a call of its vectorized body.
 pub fn inline() -> TokenStream {
     quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+}
+
+/// A function that calls the one at `path`, which then counts as used although only its twin may be.
+pub fn caller(signature: &Signature, path: TokenStream) -> TokenStream {
+    let mut own = Signature {
+        ident: quiet(&prefixed("__sj_use_", &signature.ident)),
+        constness: None,
+        abi: None,
+        ..signature.clone()
+    };
+    own.output = syn::ReturnType::Default;
+    let receiver = signature.receiver().map(|receiver| receiver.self_token).into_iter();
+    let (arguments, given) = (forwarded(&mut own), generic_names(&signature.generics));
+    let call = as_safe_as(signature, quote!(#path::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
+    QuietBindings.visit_signature_mut(&mut own);
+    quote!(#own { _ = #call; })
+}
+
+pub fn is_generic(signature: &Signature) -> bool {
+    !generic_names(&signature.generics).is_empty() || has_word(&signature.inputs, "impl")
 }

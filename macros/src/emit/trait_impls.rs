@@ -53,12 +53,13 @@ pub fn implement(tokens: TokenStream) -> TokenStream {
             input.parse::<ItemImpl>()?,
         ))
     };
+    let allowed = crate::lints::allowed_in(&tokens);
     let (outline, mut item) = match parse.parse2(tokens) {
         Ok(parsed) => parsed,
         Err(error) => return error.into_compile_error(),
     };
     let (mut errors, context) =
-        (Errors::default(), Context { runtime: runtime_path(), ..Context::default() });
+        (Errors::default(), Context { runtime: runtime_path(), allowed, ..Context::default() });
     syn::visit_mut::VisitMut::visit_item_impl_mut(&mut super::UngroupTypes, &mut item);
     let (_, twin) = impls::twin(&mut item, outline.as_ref(), &context, &mut errors);
     quote!(#item #twin #errors)

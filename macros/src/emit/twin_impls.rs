@@ -14,7 +14,7 @@ use syn::{
 use super::hidden::{Writer, cast, refusal};
 use super::impls::Block;
 use super::outline::Outline;
-use super::signature::{argument_types, as_safe_as, forwarded, generic_names, with_mode};
+use super::signature::{argument_types, as_safe_as, forwarded, generic_names, is_generic, with_mode};
 use super::twin_type::TwinMethod;
 use crate::analyze::is_float_type;
 use crate::known;
@@ -122,9 +122,7 @@ impl Block<'_> {
         {
             self.align(outline, ty, declared);
         }
-        let is_generic =
-            !generic_names(&signature.generics).is_empty() || has_word(&signature.inputs, "impl");
-        let body = own.filter(|_| !is_generic).map_or_else(
+        let body = own.filter(|_| !is_generic(&signature)).map_or_else(
             || refusal(&signature),
             |own| {
                 let receiver = signature.receiver().map(|receiver| receiver.self_token.to_token_stream());

@@ -51,6 +51,15 @@ impl Rewriter<'_> {
                     && last_name(&path) == "from"
                     && call.args.len() == 1 =>
             {
+                // A bound of that form has become one on the active number.
+                if self.context.converts_floats {
+                    let float = &path.segments[0];
+                    self.expr(&mut call.args[0]);
+                    return replace(
+                        &mut call.func,
+                        quote_spanned!(path.span()=> __sj::Active::<#float, __SjM>::from),
+                    );
+                }
                 let cast = self.cast(&mut call.args[0], |plain| quote!(#path(#plain)));
                 return replace(expr, cast);
             }

@@ -10,7 +10,7 @@ use super::{Frame, Rewriter, replace};
 use crate::known;
 use crate::normalize::Function;
 use crate::syntax::{
-    as_block, as_ident, block_diverges, contains, diverges, first_value, is_bitwise, is_comparison,
+    CORE, as_block, as_ident, block_diverges, contains, diverges, first_value, is_bitwise, is_comparison,
     is_logical, is_place, is_test, macro_name,
 };
 
@@ -142,8 +142,8 @@ impl Rewriter<'_> {
                 };
                 let scope = super::effect::declare_scope(scope);
                 quote_spanned! {both.op.span()=> (match #first.chain(#goes_on, #harmless, #has_effect) {
-                    ::core::result::Result::Ok(#chain) => { #scope #chain.finish(#rest) }
-                    ::core::result::Result::Err(#chain) => #chain,
+                    #CORE::result::Result::Ok(#chain) => { #scope #chain.finish(#rest) }
+                    #CORE::result::Result::Err(#chain) => #chain,
                 })}
             }
             Expr::Binary(pair) if self.joins_tests(pair) => {

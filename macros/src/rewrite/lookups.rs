@@ -9,6 +9,7 @@ use quote::{format_ident, quote};
 use syn::{Ident, Path};
 
 use crate::known;
+use crate::lints::quiet;
 use crate::syntax::{importable, prefixed};
 
 /// By name, the items that stand in where a type has no twin's method, or a name no macro.
@@ -85,7 +86,7 @@ impl Lookups {
     /// The macro that picks the second alternative if the twin of the type `path` can be named, and else the last.
     pub fn of_definition(&mut self, path: &Path) -> Ident {
         let mut module = importable(path);
-        let name = definition_name(&module.segments.pop().expect("a path has a segment").ident);
+        let name = quiet(&definition_name(&module.segments.pop().expect("a path has a segment").ident));
         let Some(first) = module.segments.first() else {
             let name = self.stand_in(&name);
             return self.import(quote!(#name), quote!(no_twin));

@@ -10,7 +10,7 @@ use super::repeat::is_standard;
 use super::value::{Callee, lift};
 use super::{Floats, Rewriter, foreign, nested, replace};
 use crate::known;
-use crate::syntax::{as_ident, prefixed};
+use crate::syntax::{CORE, as_ident, prefixed};
 
 impl Rewriter<'_> {
     /// `into_twin` tells whether an inferred result will be of a twin type, and `unused` whether it is thrown away.
@@ -244,7 +244,7 @@ impl Rewriter<'_> {
             lift(item.to_token_stream(), &items.span())
         };
         quote_spanned! {items.span()=>
-            ::core::iter::Iterator::map(::core::iter::IntoIterator::into_iter(#items), #[inline(always)] |#item| #value)
+            #CORE::iter::Iterator::map(#CORE::iter::IntoIterator::into_iter(#items), #[inline(always)] |#item| #value)
         }
     }
 
@@ -274,13 +274,13 @@ impl Rewriter<'_> {
         let lifted = lift(quote!(*#item), &span);
         Some(if name == "fill" {
             quote_spanned! {span=> match #argument {
-                #source => for #place in (#receiver).iter_mut() { __sj::Place(#place).set(#scope, ::core::clone::Clone::clone(&#source)) }
+                #source => for #place in (#receiver).iter_mut() { __sj::Place(#place).set(#scope, #CORE::clone::Clone::clone(&#source)) }
             }}
         } else {
             quote_spanned! {span=> match ((#argument).iter(), (#receiver).iter_mut()) {
                 (#source, #target) => {
-                    ::core::assert_eq!(#source.len(), #target.len(), "source and destination have different lengths");
-                    for (#place, #item) in ::core::iter::Iterator::zip(#target, #source) { __sj::Place(#place).set(#scope, #lifted) }
+                    #CORE::assert_eq!(#source.len(), #target.len(), "source and destination have different lengths");
+                    for (#place, #item) in #CORE::iter::Iterator::zip(#target, #source) { __sj::Place(#place).set(#scope, #lifted) }
                 }
             }}
         })

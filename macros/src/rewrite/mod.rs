@@ -47,6 +47,8 @@ use crate::syntax::{as_block, last_name};
 pub struct Context {
     /// The path of the runtime crate.
     pub runtime: TokenStream,
+    /// The `allow`s of the marked item.
+    pub allowed: TokenStream,
     /// What `Self` stands for, unless that is generic.
     pub self_type: Option<Path>,
     /// The type and const parameters in scope.
@@ -59,6 +61,8 @@ pub struct Context {
     pub trait_methods: Vec<(Ident, usize)>,
     /// Whether a value's type may be known only by a trait of the user's.
     pub has_bounds: bool,
+    /// Whether there is a bound such as `f64: From<T>`.
+    pub converts_floats: bool,
     /// Whether a call of a method with no twin is an error only once it runs.
     pub is_lenient: bool,
     /// Those of the function that this one is nested in.
@@ -79,7 +83,15 @@ impl Context {
             .map(|p| p.ident.clone())
             .chain(generics.const_params().map(|p| p.ident.clone()));
         let has_bounds = self.has_bounds || has_own_bound(|search| search.visit_generics(generics));
-        Self { generics: self.generics.iter().cloned().chain(names).collect(), has_bounds, ..self.clone() }
+        let is_on_float = |bound: &syn::WherePredicate| matches!(bound, syn::WherePredicate::Type(bound) if crate::analyze::is_float_type(&bound.bounded_ty));
+        let converts_floats = self.converts_floats
+            || generics.where_clause.iter().flat_map(|clause| &clause.predicates).any(is_on_float);
+        Self {
+            generics: self.generics.iter().cloned().chain(names).collect(),
+            has_bounds,
+            converts_floats,
+            ..self.clone()
+        }
     }
 
     pub fn with_signature(&self, signature: &syn::Signature) -> Self {
@@ -115,6 +127,7 @@ pub fn may_be_marked_trait(path: &Path) -> bool {
 pub fn rewrite(
     function: &mut Function,
     analysis: &Analysis,
+    mut lints: Vec<TokenStream>,
     context: &Context,
     errors: &mut Errors,
 ) -> (Vec<Pat>, TokenStream) {
@@ -139,6 +152,7 @@ pub fn rewrite(
         tests: HashSet::new(),
         shared_results: HashSet::new(),
         moved: HashMap::new(),
+        has_gates: false,
         loop_exits: HashMap::new(),
         unsafety: unsafety::Unsafety::of(&function.body, function.is_unsafe),
     };
@@ -149,8 +163,11 @@ pub fn rewrite(
     rewriter.function_body(parameters, as_block(&mut function.body), yields);
     let (defaults, body) = (rewriter.lookups.defaults(), &function.body);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern.clone()).collect();
+    // The way that a gate rules out is unreachable.
+    lints.extend(rewriter.has_gates.then(|| quote!(unreachable_code)));
+    let allow = (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]));
     let macros = &rewriter.lookups.macro_imports;
-    let body = if macros.is_empty() { quote!(#body) } else { quote!({ #macros #body }) };
+    let body = if macros.is_empty() { quote!(#allow #body) } else { quote!(#allow { #macros #body }) };
     (parameters, quote!({ #defaults let __sj_statements = __sj::Statements::enter(); #answer #body }))
 }
 
@@ -189,6 +206,7 @@ struct Rewriter<'a> {
     moved: HashMap<*const Expr, Ident>,
     /// The jumps that end a loop behind a test, each with the variable that holds the entry of that loop.
     loop_exits: HashMap<*const Expr, Ident>,
+    has_gates: bool,
     unsafety: unsafety::Unsafety,
 }
 

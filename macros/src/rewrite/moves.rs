@@ -36,6 +36,7 @@ impl Rewriter<'_> {
         };
         visit_rounds(&mut moves, branch);
         let Moves { probes, asked, .. } = moves;
+        self.has_gates |= !probes.is_empty();
         for name in asked {
             self.lookups.fallback(&name, |fallback| {
                 quote! {

@@ -6,12 +6,13 @@ use syn::ext::IdentExt;
 
 use super::Rewriter;
 use crate::keys;
+use crate::lints::quiet;
 
 impl Rewriter<'_> {
     /// Brings into scope the methods `name` that take this many arguments beside `self`.
     pub(super) fn reach_method(&mut self, name: &Ident, count: usize) {
         let (key, (values, types)) = (keys::of_name(&name.to_string()), parameters(count));
-        let (name, is_lenient) = (own(name), self.context.is_lenient);
+        let (name, is_lenient) = (quiet(name), self.context.is_lenient);
         self.lookups.fallback(&format_ident!("__sj_method{count}_{}", name.unraw()), |reach| {
             let method = quote!(__sj::Method<W, #key, M, (Self, #(#types,)*)>);
             let found = quote!(__sj::Found<W::Owner, <Self as #method>::Out>);
@@ -31,7 +32,7 @@ impl Rewriter<'_> {
     /// The same for the associated functions `name`.
     pub(super) fn reach_function(&mut self, name: &Ident, count: usize) {
         let (key, (values, types)) = (keys::of_name(&format!("::{name}")), parameters(count));
-        let name = own(name);
+        let name = quiet(name);
         self.lookups.fallback(&format_ident!("__sj_function{count}_{}", name.unraw()), |reach| {
             let method = quote!(__sj::Method<W, #key, M, (#(#types,)*)>);
             quote! {
@@ -43,13 +44,6 @@ impl Rewriter<'_> {
             }
         });
     }
-}
-
-/// The name with a span of ours, so that no message takes the trait for the user's.
-fn own(name: &Ident) -> Ident {
-    let mut name = name.clone();
-    name.set_span(proc_macro2::Span::call_site());
-    name
 }
 
 fn parameters(count: usize) -> (Vec<Ident>, Vec<Ident>) {

@@ -36,7 +36,8 @@ impl fmt::Display for Error {
             Self::DerivativeDropped { callee, location } => write!(
                 f,
                 "`{callee}` at {location} takes plain numbers and would drop a derivative; \
-                 mark it or its `impl` `#[differentiable]`, or pass `sparse_jacobian::freeze(..)` \
+                 if it is yours and has no twin, mark it or its `impl` `#[differentiable]`; \
+                 else call it from a function with `#[differentiable(slope(x) = ..)]`, or pass `sparse_jacobian::freeze(..)` \
                  to hold the value constant on purpose"
             ),
             Self::ForeignValue => write!(

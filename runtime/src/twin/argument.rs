@@ -56,7 +56,8 @@ pub struct Varying;
 #[diagnostic::on_unimplemented(
     message = "a differentiated value is passed where plain numbers are taken, which would drop its derivative",
     label = "this is differentiated",
-    note = "put `#[differentiable]` on the function, `impl` or type that takes it, or state a function's derivative with `#[differentiable(slope(x) = ..)]`",
+    note = "if the function, `impl` or type that takes it is yours and has no attribute, give it `#[differentiable]`",
+    note = "if it is another crate's or has no twin, call it from a function with `#[differentiable(slope(x) = ..)]`, or mark a copy of that crate with `cargo differentiable`",
     note = "a function with stated slopes needs one for this argument; a closure that is bound as a constant cannot take it at all",
     note = "an argument of `bind` can carry a derivative if its function lists it in `parameters(..)`",
     note = "to hold the value constant on purpose, wrap it in `sparse_jacobian::freeze`"

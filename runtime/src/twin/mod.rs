@@ -60,8 +60,8 @@ pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
-// A crate with no `std` cannot name it, nor one of edition 2015 `core`.
-pub use {core, std::vec::Vec};
+// A crate with no `std` cannot name it.
+pub use std::vec::Vec;
 
 pub use sparse_jacobian_macros::{__implement as implement, __in_twin as in_twin};
 

@@ -1,8 +1,0 @@
-use sparse_jacobian::prelude::*;
-
-#[differentiable]
-trait Law<Settings> {
-    fn stress(&self, strain: f64, settings: Settings) -> f64;
-}
-
-fn main() {}
