@@ -22,6 +22,12 @@ pub fn local_type() -> TokenStream {
     quote! {
         pub struct __SjLocal<T = ()>(::core::marker::PhantomData<T>);
         impl<T> __sj::Present for __SjLocal<T> {}
+        #[diagnostic::do_not_recommend]
+        impl<T, __SjOut> __sj::Found<'_, (), __SjOut> for __SjLocal<T> {
+            type Out = __SjOut;
+            #[inline(always)]
+            fn found(out: __SjOut) -> __SjOut { out }
+        }
         impl<T> __sj::Owned for __SjLocal<T> { type Owner = (); }
     }
 }

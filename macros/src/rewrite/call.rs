@@ -20,6 +20,7 @@ impl Rewriter<'_> {
             span: callee.span(),
             lookup: None,
             keeps_references: false,
+            is_checked: Default::default(),
         }
     }
 

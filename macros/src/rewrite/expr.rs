@@ -210,7 +210,14 @@ impl Rewriter<'_> {
 
     pub(super) fn struct_literal(&mut self, expr: &mut Expr) {
         let Expr::Struct(literal) = expr else { return };
-        let callee = self.plain_callee(&literal.path);
+        let mut callee = self.plain_callee(&literal.path);
+        let varying = literal.fields.iter().filter(|field| self.analysis.is_sure(&field.expr)).count();
+        if varying > 1
+            && !self.is_foreign(&literal.path)
+            && super::pattern::split_owner(&literal.path).is_none()
+        {
+            callee.lookup = Some(self.lookups.of(&literal.path));
+        }
         literal.fields.iter_mut().for_each(|field| self.fitted(&mut field.expr, &callee));
         literal.rest.iter_mut().for_each(|rest| self.lifted(rest));
         let (fields, dots, rest) = (&literal.fields, literal.dot2_token, &literal.rest);

@@ -39,6 +39,8 @@ pub struct Callee {
     pub lookup: Option<syn::Ident>,
     /// Whether its result may go on to borrow the lowered copy of an argument.
     pub keeps_references: bool,
+    /// Whether an earlier argument is sure to carry a derivative, and so raises the error for a callee with no twin.
+    pub is_checked: std::cell::Cell<bool>,
 }
 
 impl Rewriter<'_> {
@@ -178,6 +180,9 @@ impl Rewriter<'_> {
         let slot = self.fresh("slot");
         self.prelude.extend(quote!(let #slot = __sj::slot();));
         let route = match &callee.lookup {
+            Some(lookup) if kind == Passed::Varying && callee.is_checked.replace(true) => {
+                quote!(#lookup!([] [__sj::Varying] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
+            }
             _ if kind == Passed::Varying => quote!(__sj::Varying),
             Some(lookup) => {
                 quote!(#lookup!([] [__sj::ToTwin] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))

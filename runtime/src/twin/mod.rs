@@ -26,6 +26,7 @@ pub mod libm;
 mod lift;
 mod lookup;
 mod operator;
+mod relations;
 mod remote;
 mod types;
 mod value;
@@ -89,6 +90,7 @@ pub mod fallbacks {
     pub use super::libm::fallbacks::*;
     pub use super::lookup::fallbacks::*;
     pub use super::operator::fallbacks::*;
+    pub use super::relations::fallbacks::*;
     pub use super::remote::fallbacks::*;
     pub use super::types::fallbacks::*;
     pub use super::value::fallbacks::*;

@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 use std::ops::*;
 
 use super::Lift;
-use super::condition::compared;
 use super::value::Side;
 use crate::number::{Active, Mode, Real, table};
 
@@ -14,7 +13,7 @@ pub fn op<M, L, R>(left: L, right: R) -> Op<M, L, R> {
     Op(left, right, PhantomData)
 }
 
-pub struct Op<M, L, R>(L, R, PhantomData<M>);
+pub struct Op<M, L, R>(pub(super) L, pub(super) R, PhantomData<M>);
 
 /// `compare(&l, &r).less()` is `l < r`, and so on.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -50,22 +49,31 @@ impl<M, L, R> Operands<M> for Op<M, L, R> {
     }
 }
 
-#[diagnostic::on_unimplemented(
-    message = "this operator does not take differentiated values of these types",
-    note = "put `#[differentiable]` on the operator's `impl`, and on the types that hold the values"
-)]
 pub trait Applies<Rule, R> {
     type Output;
+    #[track_caller]
     fn apply(self, right: R) -> Self::Output;
 }
 
+/// Stands for the operands in an error.
+pub struct Unmarked;
+
 #[diagnostic::on_unimplemented(
-    message = "a differentiated value cannot be stored in this `{Self}`",
-    note = "put `#[differentiable]` on the type that it is a part of, and on any `impl` of this operator"
+    message = "this operator does not take differentiated values of these types",
+    label = "it has no twin",
+    note = "if the operator's `impl` is yours, it needs `#[differentiable]`, and so do the types that hold the values",
+    note = "if it is another crate's, write what it computes in a `#[differentiable]` function, and call that"
 )]
-pub trait Assigns<Rule, R> {
-    fn assign(&mut self, right: R);
+pub trait Computes<'a> {
+    type Out;
 }
+
+#[diagnostic::on_unimplemented(
+    message = "a differentiated value cannot be stored here",
+    label = "the left side holds plain numbers, or this operator has no twin",
+    note = "if the type that it is a part of is yours, it needs `#[differentiable]`, and so does an `impl` of this operator"
+)]
+pub trait Stores<'a> {}
 
 /// The twin of one of the user's types.
 pub trait Compound {}
@@ -126,15 +134,6 @@ macro_rules! arithmetic {
             fn apply(self, right: R) -> L::Output {
                 self.$method(right)
             }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<L: $assign<R>, R> Assigns<table::$method, R> for L {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            #[track_caller]
-            fn assign(&mut self, right: R) {
-                self.$assign_method(right);
-            }
         })*
 
         $(#[allow(non_camel_case_types)]
@@ -178,46 +177,57 @@ macro_rules! arithmetic {
             }
         )*}
 
-        pub trait LiftedAssignment<M, L, R> {$(
-            fn $assign_name<Depth>(self)
-            where
-                R: Side<M, Depth>,
-                L: Assigns<table::$method, R::Lifted>;
-        )*}
+        /// The next rules are for lifted copies. Those of an operator take `&self`, so that method lookup comes to them
+        /// after the others.
+        pub mod lifted {
+            use super::*;
 
-        impl<M, L, R> LiftedAssignment<M, L, R> for Op<M, &mut L, R> {$(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            #[track_caller]
-            fn $assign_name<Depth>(self)
-            where
-                R: Side<M, Depth>,
-                L: Assigns<table::$method, R::Lifted>,
-            {
-                self.0.assign(self.1.lifted());
+            $(#[allow(non_camel_case_types)]
+            pub trait $name<A, B> {
+                type Out;
+                #[track_caller]
+                fn $name(&self) -> Self::Out;
             }
-        )*}
 
-        /// The last rule takes `&self`, so that method lookup comes to it after the others.
-        pub trait LiftedArithmetic<M, L, R>: Operands<M, Left = L, Right = R> {
-            $(#[cfg_attr(not(debug_assertions), inline(always))]
-            #[track_caller]
-            fn $name<A, B>(&self) -> <L::Lifted as Applies<table::$method, R::Lifted>>::Output
+            impl<M, L, R, A, B> $name<A, B> for Op<M, L, R>
             where
-                L: Side<M, A, Lifted: Applies<table::$method, R::Lifted>>,
+                L: Side<M, A, Lifted: $op<R::Lifted>>,
                 R: Side<M, B>,
             {
-                let (left, right) = self.operands();
-                left.lifted().apply(right.lifted())
+                type Out = <L::Lifted as $op<R::Lifted>>::Output;
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn $name(&self) -> Self::Out {
+                    self.0.lifted().$method(self.1.lifted())
+                }
+            }
+
+            #[allow(non_camel_case_types)]
+            pub trait $assign_name<Depth> {
+                #[track_caller]
+                fn $assign_name(self);
+            }
+
+            impl<M, L: $assign<R::Lifted>, R: Side<M, Depth>, Depth> $assign_name<Depth> for Op<M, &mut L, R> {
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn $assign_name(self) {
+                    self.0.$assign_method(self.1.lifted());
+                }
             })*
 
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn negated<A>(&self) -> <L::Lifted as Neg>::Output
-            where
-                L: Side<M, A, Lifted: Neg>,
-            {
-                -self.operands().0.lifted()
+            pub mod all {
+                pub use super::{$($name as _, $assign_name as _),*};
             }
         }
+
+        /// The last rule, which no call can meet. Its error names no type of a twin.
+        pub trait NoOperator {$(
+            fn $name(&mut self) -> <Unmarked as Computes<'static>>::Out where for<'a> Unmarked: Computes<'a> {
+                unreachable!("no type meets the bound")
+            }
+
+            fn $assign_name(&self) where for<'a> Unmarked: Stores<'a> {}
+        )*}
     };
 }
 
@@ -229,7 +239,21 @@ arithmetic! {
     Rem::rem as modulo, RemAssign::rem_assign as modulo_assign;
 }
 
-impl<M, L, R> LiftedArithmetic<M, L, R> for Op<M, L, R> {}
+impl<M, L, R> NoOperator for Op<M, L, R> {}
+
+/// It takes `&self` for the same reason.
+pub trait LiftedNegation<M, L>: Operands<M, Left = L> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    fn negated<A>(&self) -> <L::Lifted as Neg>::Output
+    where
+        L: Side<M, A, Lifted: Neg>,
+    {
+        -self.operands().0.lifted()
+    }
+}
+
+impl<M, L> LiftedNegation<M, L> for Op<M, L, ()> {}
 
 impl<M, T: Neg> Op<M, T, ()> {
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -257,108 +281,8 @@ where
     }
 }
 
-macro_rules! bit_operators {
-    ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
-        $(impl<M, L: $op<R>, R> Op<M, L, R> {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            pub fn $name(self) -> L::Output {
-                self.0.$method(self.1)
-            }
-        }
-
-        impl<M, L: $assign<R>, R> Op<M, &mut L, R> {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            pub fn $assign_name(self) {
-                self.0.$assign_method(self.1);
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<L: $op<R>, R> Applies<super::names::$method, R> for L {
-            type Output = L::Output;
-
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn apply(self, right: R) -> L::Output {
-                self.$method(right)
-            }
-        })*
-
-        /// The user's types may give these any meaning.
-        pub trait LiftedBits<M, L, R>: Operands<M, Left = L, Right = R> {$(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn $name<A, B>(&self) -> <L::Lifted as Applies<super::names::$method, R::Lifted>>::Output
-            where
-                L: Side<M, A, Lifted: Applies<super::names::$method, R::Lifted>>,
-                R: Side<M, B>,
-            {
-                let (left, right) = self.operands();
-                left.lifted().apply(right.lifted())
-            }
-        )*}
-
-        pub trait LiftedBitAssignment<M, L, R> {$(
-            fn $assign_name<Depth>(self) where R: Side<M, Depth>, L: $assign<R::Lifted>;
-        )*}
-
-        impl<M, L, R> LiftedBitAssignment<M, L, R> for Op<M, &mut L, R> {$(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn $assign_name<Depth>(self) where R: Side<M, Depth>, L: $assign<R::Lifted> {
-                self.0.$assign_method(self.1.lifted());
-            }
-        )*}
-    };
-}
-
-bit_operators! {
-    BitAnd::bitand as and, BitAndAssign::bitand_assign as and_assign;
-    BitOr::bitor as or, BitOrAssign::bitor_assign as or_assign;
-    BitXor::bitxor as xor, BitXorAssign::bitxor_assign as xor_assign;
-    Shl::shl as left_shift, ShlAssign::shl_assign as left_shift_assign;
-    Shr::shr as right_shift, ShrAssign::shr_assign as right_shift_assign;
-}
-
-impl<M, L, R> LiftedBits<M, L, R> for Op<M, L, R> {}
-
-macro_rules! comparisons {
-    ($($op:ident::$method:ident as $name:ident;)*) => {
-        $(impl<M: Mode, L: $op<R> + ?Sized, R: ?Sized> Op<M, &L, &R> {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            #[track_caller]
-            pub fn $name(self) -> bool {
-                compared::<M, L, R>(L::$method(self.0, self.1))
-            }
-        })*
-
-        pub trait LiftedComparison<M: Mode, L, R>: Operands<M, Left = L, Right = R> {$(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            #[track_caller]
-            fn $name<A, B>(&self) -> bool
-            where
-                L: Side<M, A, Lifted: $op<R::Lifted>>,
-                R: Side<M, B>,
-            {
-                let (left, right) = self.operands();
-                compared::<M, L::Lifted, R::Lifted>($op::$method(&left.lifted(), &right.lifted()))
-            }
-        )*}
-    };
-}
-
-comparisons! {
-    PartialEq::eq as equal;
-    PartialEq::ne as unequal;
-    PartialOrd::lt as less;
-    PartialOrd::le as at_most;
-    PartialOrd::gt as greater;
-    PartialOrd::ge as at_least;
-}
-
-impl<M: Mode, L, R> LiftedComparison<M, L, R> for Op<M, L, R> {}
-
 pub mod fallbacks {
     pub use super::by_reference::*;
-    pub use super::{
-        LiftedArithmetic, LiftedAssignment, LiftedBitAssignment, LiftedBits, LiftedComparison,
-        RemoteNegation, WithFloat,
-    };
+    pub use super::lifted::all::*;
+    pub use super::{LiftedNegation, NoOperator, RemoteNegation, WithFloat};
 }

@@ -17,13 +17,15 @@ pub trait Method<Which, const NAME: u64, M, Arguments> {
 }
 
 /// Holds for the `Which` of a method that has a twin.
+///
+/// The lifetime keeps rustc from naming the bound, which is generated code.
 #[diagnostic::on_unimplemented(
     message = "this method of `{Owner}` cannot be called on differentiated values",
     label = "it has no twin",
     note = "if it is yours, it needs an `impl` with `#[differentiable]`, and no `skip`",
     note = "if it is another crate's, write what it computes in a `#[differentiable]` function, and call that"
 )]
-pub trait Found<Owner, Out> {
+pub trait Found<'a, Owner, Out> {
     type Out;
     fn found(out: Out) -> Self::Out;
 }
@@ -33,18 +35,8 @@ pub trait Owned {
     type Owner;
 }
 
-/// The `Which` of a method that has a twin. `T` is local to its `impl`.
+/// The same as [`Found`], for a call that leaves a method with no twin to the plain type.
 pub trait Present {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Present, Owner, Out> Found<Owner, Out> for T {
-    type Out = Out;
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn found(out: Out) -> Out {
-        out
-    }
-}
 
 /// What a twin type dereferences to, so that method lookup comes here after all that the twin has.
 ///
