@@ -10,7 +10,8 @@ use crate::oracle::{assert_close, dense, differences, points};
 on_every_device!(
     zeros_win_and_kinks_follow_the_conventions,
     single_precision_is_never_widened,
-    complex_functions_agree_with_differences
+    complex_functions_agree_with_differences,
+    complex_slopes_keep_their_digits_far_from_the_origin
 );
 
 #[sparse_jacobian]
@@ -87,6 +88,32 @@ fn complex_functions_agree_with_differences(device: &impl Device) -> Result<(), 
             assert!(
                 (found - expected).norm() < 1e-7 * expected.norm().max(1.0),
                 "entry ({row}, {column}) at {x:?}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[sparse_jacobian(holomorphic)]
+fn saturating(x: &[Complex64]) -> [Complex64; 7] {
+    let (z, far) = (x[0], x[1]);
+    [z.tanh(), (z * Complex64::I).tan(), far.asin(), far.acos(), far.asinh(), far.atan(), (far * far).atanh()]
+}
+
+fn complex_slopes_keep_their_digits_far_from_the_origin(device: &impl Device) -> Result<(), Error> {
+    let (mut plan, one) =
+        (saturating::bind().compile(device, &[Complex64::new(0.5, 0.5); 2])?, Complex64::ONE);
+    for (re, angle) in [(0.5, 0.3), (2.0, 1.3), (-12.0, 2.0), (20.0, 3.0), (-100.0, 4.0), (300.0, 5.5)] {
+        let (z, far) = (Complex64::new(re, 0.3), Complex64::from_polar(1e6, angle));
+        plan.evaluate(&[z, far])?;
+        let (sech, root) = (z.cosh().finv().powu(2), (one - far * far).sqrt().finv());
+        let inverses = [root, -root, (one + far * far).sqrt().finv(), (one + far * far).finv()];
+        let expected =
+            [sech, sech * Complex64::I].into_iter().chain(inverses).chain([2.0 * far / (one - far.powu(4))]);
+        for (found, expected) in plan.jacobian().values().to_vec()?.into_iter().zip(expected) {
+            assert!(
+                (found.fdiv(expected) - 1.0).norm() < 1e-9,
+                "{found:e}, not {expected:e}, at {z} or {far}"
             );
         }
     }

@@ -2,6 +2,8 @@
 
 #[path = "../support/oracle.rs"]
 mod oracle;
+#[path = "../support/project.rs"]
+mod project;
 
 mod geometry;
 mod matrices;
@@ -10,4 +12,5 @@ mod ranks;
 mod shortcuts;
 mod solvers;
 mod spans;
+mod ties;
 mod vectors;

@@ -1,5 +1,7 @@
 //! Where nalgebra takes a shortcut, a derivative is right or refused, under any spelling and in any mode.
 
+use std::panic::Location;
+
 use nalgebra::{
     DMatrix, Isometry3, Matrix2, Matrix3, Matrix3x2, Matrix4, Quaternion, RealField, Rotation2, Rotation3,
     SVD, SymmetricEigen, Unit, UnitDualQuaternion, UnitQuaternion, Vector3, convert,
@@ -7,6 +9,7 @@ use nalgebra::{
 use sparse_jacobian::{Cpu, Error, prelude::*};
 
 use crate::oracle::{agrees, assert_close, dense, differences, points};
+use crate::project::{Project, ROOT};
 
 /// At `v = 0` these are right only by nalgebra's shortcuts.
 const AT_ZERO: usize = 14;
@@ -57,10 +60,17 @@ fn generic(x: &[f64], which: usize) -> f64 {
 const ZERO: [f64; 3] = [0.0; 3];
 const ORDINARY: [f64; 3] = [0.1, -0.2, 0.3];
 
+/// Errors name the line of the marked function, and none of nalgebra's or simba's.
+fn is_the_call(location: &Location<'_>) -> bool {
+    let line = include_str!("shortcuts.rs").lines().nth(location.line() as usize - 1);
+    location.file() == file!() && line.is_some_and(|line| line.contains("let result = case("))
+}
+
 #[track_caller]
 fn assert_refused<T>(result: Result<T, Error>, which: usize) {
     let error = result.err();
-    assert!(matches!(error, Some(Error::Shortcut { .. })), "case {which} gave {error:?}");
+    let is_refused = matches!(error, Some(Error::Shortcut { location, .. }) if is_the_call(location));
+    assert!(is_refused, "case {which} gave {error:?}");
 }
 
 #[test]
@@ -87,7 +97,11 @@ fn a_plan_is_right_beside_a_shortcut_and_refuses_to_move_onto_it() {
 
         let mut compiled = f.compile(&Cpu::default(), &ORDINARY).unwrap();
         assert_close(&dense(compiled.jacobian().to_sprs().unwrap().view()), &expected, 1e-8);
-        assert!(matches!(compiled.evaluate(&ZERO[..]), Err(Error::NotCompilable { .. })), "case {which}");
+        let error = compiled.evaluate(&ZERO[..]).unwrap_err();
+        assert!(
+            matches!(error, Error::NotCompilable { location, .. } if is_the_call(location)),
+            "case {which}: {error}"
+        );
     }
 }
 
@@ -132,4 +146,37 @@ fn a_matrix_that_is_not_square_has_two_derivatives_of_its_factors() {
         assert_close(&dense(f.hessian(x).unwrap().view()), &expected, 1e-7);
     }
     assert!(matches!(oblong::bind(0.0).jacobian(&[0.0; 6]), Err(Error::TiedValues { .. })));
+}
+
+#[test]
+#[ignore = "builds nalgebra anew"]
+fn a_shortcut_is_refused_where_paths_are_remapped() {
+    let project = Project::new(
+        "remapped",
+        &format!(
+            "[workspace]\n[package]\nname = 'remapped'\nedition = '2024'\n[dependencies]\n\
+             nalgebra = {{ version = '0.35', default-features = false }}\n\
+             sparse-jacobian = {{ path = '{ROOT}/runtime', features = ['nalgebra'] }}"
+        ),
+    );
+    project.write(
+        "src/main.rs",
+        "use sparse_jacobian::prelude::*;
+        fn blend<T: nalgebra::RealField + Copy>(t: T) -> T {
+            let mut y = nalgebra::Vector2::repeat(T::one());
+            y.axpy(T::one(), &y.clone(), t);
+            y.x
+        }
+        #[sparse_jacobian]
+        fn model(x: &[f64]) -> f64 { blend(x[0]) }
+        fn main() { print!(\"{}\", model::bind().jacobian(&[0.0]).unwrap_err()) }",
+    );
+    let metadata = project.cargo("metadata --offline --format-version 1").output().unwrap().stdout;
+    let metadata = String::from_utf8_lossy(&metadata);
+    let mut folders = metadata.split('"').filter_map(|text| text.strip_suffix("/Cargo.toml"));
+    let folder = folders.find(|folder| folder.contains("/nalgebra-0.")).unwrap();
+    let mut cargo = project.cargo("run --offline --quiet");
+    cargo.env("RUSTFLAGS", format!("--remap-path-prefix={folder}=/build/source"));
+    let output = cargo.env("CARGO_TARGET_DIR", project.folder.join("target")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).starts_with("the call at src/main.rs:8:"), "{output:?}");
 }

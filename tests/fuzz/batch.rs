@@ -20,7 +20,18 @@ pub struct Tally {
     pub failed: Vec<u64>,
 }
 
+/// How the programs are built.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Build {
+    Debug,
+    /// Only this has every lane width.
+    Release,
+    /// A debug build that also runs on CUDA.
+    Cuda,
+}
+
 pub struct Batch {
+    build: Build,
     name: &'static str,
     project: Project,
     tally: Mutex<Tally>,
@@ -28,8 +39,8 @@ pub struct Batch {
 
 impl Batch {
     /// Prints each failure with its seed and its program.
-    pub fn run(name: &'static str, seeds: impl Iterator<Item = u64>, on_cuda: bool) -> Tally {
-        let default = if on_cuda { "'cuda'" } else { "" };
+    pub fn run(name: &'static str, seeds: impl Iterator<Item = u64>, build: Build) -> Tally {
+        let default = if build == Build::Cuda { "'cuda'" } else { "" };
         let manifest = format!(
             "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
              [features]\ndefault = [{default}]\ncuda = ['sparse-jacobian/cuda']\n\
@@ -37,7 +48,7 @@ impl Batch {
              sparse-jacobian.path = {:?}",
             format!("{ROOT}/runtime"),
         );
-        let batch = Self { name, project: Project::new(name, &manifest), tally: Mutex::default() };
+        let batch = Self { build, name, project: Project::new(name, &manifest), tally: Mutex::default() };
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let programs: Vec<_> = seeds.map(Program::new).collect();
         for round in programs.chunks(cores * CHUNK) {
@@ -89,12 +100,18 @@ impl Batch {
             write("main", &format!("#![allow(warnings)]\n#[path = {judge:?}] mod judge;\n{modules}{main}"));
         }
         let arguments = "build --offline --quiet --keep-going --message-format short";
-        let output = self.project.cargo(arguments).output().unwrap();
+        let output = self
+            .project
+            .cargo(arguments)
+            .args((self.build == Build::Release).then_some("--release"))
+            .output()
+            .unwrap();
         if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
     }
 
     fn verdict(&self, chunk: usize, seed: u64) -> Verdict {
-        let executable = Project::target().join(format!("debug/{}-{chunk}", self.name));
+        let profile = if self.build == Build::Release { "release" } else { "debug" };
+        let executable = Project::target().join(format!("{profile}/{}-{chunk}", self.name));
         let output = Command::new(executable).arg(seed.to_string()).output().unwrap();
         match (output.status.success(), String::from_utf8_lossy(&output.stdout).trim()) {
             (true, "agrees") => Verdict::Agrees,

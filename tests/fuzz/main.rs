@@ -8,44 +8,59 @@ mod program;
 mod project;
 mod writer;
 
-use std::ops::Range;
-
 use sparse_jacobian::prelude::*;
 
-use batch::Batch;
+use batch::{Batch, Build};
 use judge::{Verdict, random};
-use program::Program;
+use program::{EXTREME, Program};
 
-const QUICK: Range<u64> = 0..40;
-
-fn agree(name: &'static str, seeds: impl Iterator<Item = u64>, on_cuda: bool) {
-    let tally = Batch::run(name, seeds, on_cuda);
+fn agree(name: &'static str, seeds: impl Iterator<Item = u64>, build: Build) {
+    let tally = Batch::run(name, seeds, build);
     assert!(tally.failed.is_empty(), "the seeds {:?} fail", tally.failed);
     assert!(tally.agreed >= 10 * tally.unjudged.len(), "the oracle cannot judge {:?}", tally.unjudged);
 }
 
 #[test]
 fn quick_batch() {
-    agree("quick", QUICK, false);
+    agree("quick", (0..32).chain(EXTREME..EXTREME + 8), Build::Debug);
 }
 
 #[test]
 #[ignore = "needs a CUDA device"]
 fn quick_batch_on_cuda() {
-    agree("quick-cuda", 0..6, true);
+    agree("quick-cuda", 0..6, Build::Cuda);
 }
 
-#[test]
-#[ignore = "takes half an hour or more"]
-fn long_batch() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..2160".into());
+/// Those of the variable `SEEDS`, or else `default`.
+fn seeds(default: &str) -> impl Iterator<Item = u64> {
     let number =
         |text: &str| text.trim().parse::<u64>().expect("SEEDS lists seeds and ranges, such as 7,20..30");
     let range = |part: &str| match part.split_once("..") {
         Some((first, end)) => number(first)..number(end),
         None => number(part)..number(part) + 1,
     };
-    agree("long", seeds.split(',').flat_map(range), cfg!(feature = "cuda"));
+    std::env::var("SEEDS")
+        .unwrap_or(default.into())
+        .split(',')
+        .flat_map(range)
+        .collect::<Vec<_>>()
+        .into_iter()
+}
+
+#[test]
+#[ignore = "takes half an hour or more"]
+fn long_batch() {
+    agree(
+        "long",
+        seeds("0..1920,1000000..1000240"),
+        if cfg!(feature = "cuda") { Build::Cuda } else { Build::Debug },
+    );
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn release_batch() {
+    agree("optimized", seeds("0..16,1000000..1000008"), Build::Release);
 }
 
 #[test]

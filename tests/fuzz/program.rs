@@ -3,6 +3,9 @@
 use crate::random::Random;
 use crate::writer::{Kind, Writer};
 
+/// From this seed on, numbers pass through extreme magnitudes.
+pub const EXTREME: u64 = 1_000_000;
+
 pub struct Program {
     pub seed: u64,
     /// A module with `model`, its constants, and `plain`, which calls it.
@@ -23,15 +26,16 @@ impl Program {
             _ => (Kind::Real, "only_real"),
         };
         let (in_place, moves) = (random.one_in(2), random.one_in(4));
-        let flags = [(true, flavor), (in_place, "in_place"), (moves, "moving")];
+        let flags = [(true, flavor), (in_place, "in_place"), (moves, "moving"), (seed >= EXTREME, "extreme")];
         let flags: Vec<_> = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
 
         let n = random.pick(&[3, 4, 5, 6, 9, 9, 13, 18, 37]);
         let links: Vec<_> = (0..n + 2).map(|_| (random.below(n), random.below(n))).collect();
         let size = 20 + random.below(50);
         let items = Writer::new(random, real, element, &flags).write("program", element, size, "");
+        let huge = if real == "f32" { 1e22 } else { 1e170 };
         let source = format!(
-            "pub const N: usize = {n}; pub const C: {real} = 0.8; pub const LINKS: [(usize, usize); N + 2] = \
+            "pub const HUGE: {real} = {huge:e}; pub const N: usize = {n}; pub const C: {real} = 0.8; pub const LINKS: [(usize, usize); N + 2] = \
              {links:?}; {}",
             items.unwrap_or_else(|| panic!("the grammar has no program for the seed {seed}")),
         );

@@ -7,9 +7,12 @@ mod allocations;
 #[path = "../support/oracle.rs"]
 mod oracle;
 
+mod extremes;
 mod hessians;
+mod kinks;
 mod nesting;
 mod plans;
 mod programs;
 mod properties;
 mod schemes;
+mod strict;

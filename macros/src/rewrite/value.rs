@@ -66,7 +66,8 @@ impl Rewriter<'_> {
     pub(super) fn lifted(&mut self, expr: &mut Expr) {
         match expr {
             Expr::If(_) | Expr::Match(_) => return self.branch(expr, true),
-            Expr::Block(_) | Expr::Loop(_) => return self.labeled(expr, true),
+            Expr::Block(_) => return self.labeled(expr, true),
+            Expr::Loop(_) => return self.watched_loop(expr, true),
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
                 return elems.iter_mut().for_each(|item| self.lifted(item));
             }

@@ -38,6 +38,9 @@ impl Cpu {
     }
 
     /// Interprets every kernel, for a system that forbids code made at run time. The results are the same.
+    ///
+    /// On x86-64, macOS kills an application with the hardened runtime that runs such code, unless it has the
+    /// entitlement `com.apple.security.cs.allow-unsigned-executable-memory`.
     #[must_use]
     pub fn interpreted(self) -> Self {
         Self { interprets: true, ..self }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::table::{self, Binary, Unary};
-use super::{Callee, Mode, Op, Real, Slope, Term};
+use super::{BOOST, Callee, Mode, Op, Real, Slope, Term};
 
 /// A float with whatever the mode `M` carries along.
 #[derive(Clone, Copy)]
@@ -149,6 +149,11 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[track_caller]
     pub(super) fn binary<R: Binary>(self, other: Self) -> Self {
         let (a, b) = Self::strict_operands(R::OP, self, other);
+        if M::TAPES && R::OP == Op::DIV && b.value.is_subnormal() && M::is_constant::<T>(&b.tangent) {
+            // A kernel may load its constants, and then cannot tell that this one's reciprocal overflows.
+            let [a, b] = [a, b].map(|x| M::apply(Op::MUL, [x, Self::constant(T::of(BOOST)), x]));
+            return M::apply(Op::DIV, [a, b, b]);
+        }
         if M::TAPES {
             return M::apply(R::OP, [a, b, b]);
         }

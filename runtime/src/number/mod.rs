@@ -41,6 +41,7 @@ pub use mode::{Mode, Tie};
 pub use op::{BinaryOp, Op, UnaryOp};
 pub use real::Real;
 pub(crate) use real::{Packed, Primitive};
+pub(crate) use slope::BOOST;
 pub use slope::Slope;
 pub(crate) use sparse::{List, Pool, Sparse};
 pub use term::{Scalar, Term};

@@ -12,7 +12,7 @@ pub struct Slope<S> {
 }
 
 /// Lifts any subnormal number into the normal range.
-const BOOST: f64 = (1_u128 << 64) as f64;
+pub(crate) const BOOST: f64 = (1_u128 << 64) as f64;
 
 impl<S: Scalar> Slope<S> {
     /// The reciprocal of the divisor, and the factor. A derivative is multiplied by them in this order.

@@ -65,3 +65,33 @@ fn zeta_sum<T: Real>(mut x: T, n: i32) -> T {
     }
     sum + tail + integral
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Special;
+    use crate::number::{BinaryOp, Op, UnaryOp};
+
+    #[test]
+    fn slopes_agree_with_differences_of_the_values() {
+        let unary =
+            [UnaryOp::erf, UnaryOp::erfc, UnaryOp::lgamma, UnaryOp::tgamma].map(|op| (Op::Unary(op), 0.0));
+        let orders = [0.0, 1.0, 2.0].map(|order| (Op::Binary(BinaryOp::polygamma), order));
+        for ((op, n), x) in
+            unary.into_iter().chain(orders).flat_map(|op| [-7.3, -0.6, 0.2, 1.7, 19.5, 45.0].map(|x| (op, x)))
+        {
+            let at = |x: f64| op.value([x, n, 0.0]);
+            let expected = (8.0 * (at(x + 1e-4) - at(x - 1e-4)) - (at(x + 2e-4) - at(x - 2e-4))) / 12e-4;
+            let found = op.slopes([x, n, 0.0], at(x))[0].unwrap().times(1.0);
+            assert!(
+                (found - expected).abs() <= 1e-9 * (expected.abs() + at(x).abs()),
+                "{op} {n} at {x}: {found}"
+            );
+        }
+    }
+
+    #[test]
+    fn polygamma_has_the_known_values_at_one() {
+        assert!((1.0.polygamma(0.0) + std::f64::consts::EULER_GAMMA).abs() < 1e-15);
+        assert!((1.0.polygamma(1.0) - std::f64::consts::PI.powi(2) / 6.0).abs() < 1e-15);
+    }
+}

@@ -65,7 +65,10 @@ impl Link {
         match (self.varies(), other.varies()) {
             (_, false) => self,
             (false, _) => other,
-            _ if self.slot == other.slot => self.with_slope(self.slope + other.slope),
+            // A strict run has to see which terms cancel.
+            _ if self.slot == other.slot && !(self.slope * other.slope < 0.0 && strict::is_on()) => {
+                self.with_slope(self.slope + other.slope)
+            }
             _ => step(self, other),
         }
     }

@@ -7,7 +7,7 @@ use super::kinks::one_sided;
 use super::link::{Link, bend, is_ordinary, step};
 use super::partials::{PAIRS, Partials};
 use super::strict;
-use crate::number::{BinaryOp, Op, Term};
+use crate::number::{BOOST, BinaryOp, Op, Term};
 
 /// Sizes between this and its reciprocal keep the unit 1. Products of a few of them are in range.
 const MODERATE: f64 = 1e40;
@@ -16,9 +16,19 @@ const BALANCED: f64 = 1e20;
 
 #[inline(never)]
 pub(super) fn product(a: Link, at_a: f64, b: Link, at_b: f64) -> Link {
+    if is_extreme(at_a * at_b) {
+        return rescaled_product(a, at_a, b, at_b);
+    }
     let result = step(a.times(at_b), b.times(at_a));
     bend(result, [a, b], 1.0);
     result
+}
+
+#[cold]
+fn rescaled_product(a: Link, at_a: f64, b: Link, at_b: f64) -> Link {
+    let unit = unit_for((a.slope * at_b).abs().max((b.slope * at_a).abs()));
+    write([a, b], Partials { first: [Some(at_b), Some(at_a)], second: [None, Some(1.0), None] }.over(unit))
+        .times(unit)
 }
 
 /// The derivative of `op` on arguments with these `values` and `links`, where its value is `y`.
@@ -56,16 +66,21 @@ fn write(links: [Link; 2], partials: Partials) -> Link {
 
 #[cold]
 fn rescaled(op: Op, values: [f64; 3], mut links: [Link; 2], y: f64, mut partials: Partials) -> Link {
+    if op == Op::DIV && values[1].is_subnormal() {
+        let [a, b] = links.map(|link| link.times(BOOST));
+        return chain_rule(op, values.map(|value| value * BOOST), [a, b], y);
+    }
     let units = [0, 1].map(|k| links[k].varies().then(|| unit_for(values[k])));
     let scaled = Partials::of(op, values, units, y);
     // Powers and logarithms have their argument's size as its natural unit. `exp` and `sin` have 1.
     let [first, second] = scaled.sizes();
-    if second.is_normal() && (BALANCED.recip()..BALANCED).contains(&(second / first)) {
+    let is_natural = second.is_normal() && (BALANCED.recip()..BALANCED).contains(&(second / first));
+    if is_natural || (partials.sizes()[0].is_infinite() && first.is_finite()) {
         partials = scaled;
         for (link, unit) in links.iter_mut().zip(units) {
             if let Some(unit) = unit.filter(|&unit| unit != 1.0) {
                 let (inverse, factor) = Term::from(1.0).over(Term(unit)).multipliers();
-                *link = inverse.into_iter().fold(link.times(factor), Link::times).in_own_slot();
+                *link = link.times(inverse.unwrap_or(1.0)).times(factor).in_own_slot();
             }
         }
     }

@@ -114,7 +114,8 @@ where
 
     /// This rank's rows at the last point, as CSR with sorted global column numbers.
     ///
-    /// That is the layout of PETSc's `MatCreateMPIAIJWithArrays` and hypre's `HYPRE_IJMatrixSetValues`.
+    /// That is the layout of PETSc's `MatCreateMPIAIJWithArrays`. hypre's `HYPRE_IJMatrixSetValues` takes no
+    /// offsets, but each row's count of entries, and the numbers of the [`rows`](Self::rows).
     pub fn jacobian(&self) -> CsMatView<'_, T> {
         self.block.view()
     }

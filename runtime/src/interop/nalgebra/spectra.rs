@@ -175,45 +175,85 @@ where
     #[track_caller]
     fn refined(mut self, matrix: &Owned<T, M, R, C>, turns: Turns, with_vectors: bool) -> Self {
         let refusal = with_vectors.then_some(Callee::at_a_tie());
-        let ties = self.correct(matrix, turns, refusal);
-        self.correct(matrix, turns, refusal);
-        M::tie(self.values.as_mut_slice(), &ties, Callee::at_a_tie());
-        self
+        let first = self.round(matrix, turns, refusal);
+        let mut values = first.values(&self.values);
+        M::tie(values.as_mut_slice(), &first.ties, Callee::at_a_tie());
+        if with_vectors {
+            self.turn(&first);
+            self.turn(&self.round(matrix, turns, refusal));
+        }
+        Self { values, ..self }
     }
 
-    /// One round, which gives the ties. Their vectors have no derivative, which is a fault of `refusal`.
-    fn correct(
-        &mut self,
-        matrix: &Owned<T, M, R, C>,
-        turns: Turns,
-        refusal: Option<Callee>,
-    ) -> Vec<Tie<Active<T, M>>> {
-        let change = (self.left.tr_mul(matrix) * &self.right).map(variation);
-        let values = self.values.map(Active::frozen);
-        let (tolerance, half) = (tolerance(&values), T::of(0.5));
-        self.values = &values + change.diagonal();
-        let [mut left, mut right] = [(); 2].map(|()| change.map(|_| Active::default()));
+    /// Vectors whose values tie have no derivative, which is a fault of `refusal`.
+    fn round(&self, matrix: &Owned<T, M, R, C>, turns: Turns, refusal: Option<Callee>) -> Round<T, M, K> {
+        let turned = self.left.tr_mul(matrix) * &self.right;
+        let (residual, change) = (turned.map(Active::frozen), turned.map(variation));
+        let (values, tolerance, half) = (&self.values, tolerance(&self.values), T::of(0.5));
+        let [mut together, mut apart] = [(); 2].map(|()| change.map(|_| Active::default()));
         let mut ties = Vec::new();
         for (i, j) in (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j))) {
-            let mut angle = |is_opposite: bool, change: Active<T, M>, gap: Active<T, M>| match turns {
+            let mut angle = |is_opposite: bool, coupling: Active<T, M>, gap: Active<T, M>| match turns {
                 Turns::Together if is_opposite => Active::default(),
                 Turns::Apart if !is_opposite => Active::default(),
-                _ if gap.abs() > tolerance => change * half / gap,
+                _ if gap.abs() > tolerance => coupling / gap,
                 _ => {
-                    _ = refusal.map(|callee| change.lowered(callee));
-                    ties.push(Tie { pair: [i, j], is_opposite, coupling: change * half });
+                    _ = refusal.map(|callee| coupling.lowered(callee));
+                    ties.push(Tie { pair: [i, j], is_opposite, coupling });
                     // A zero that still depends on the matrix keeps the entries of a Hessian's pattern.
-                    change * T::zero()
+                    coupling * T::zero()
                 }
             };
-            let together = angle(false, change[(i, j)] + change[(j, i)], values[j] - values[i]);
-            let apart = angle(true, change[(i, j)] - change[(j, i)], values[j] + values[i]);
-            (left[(i, j)], right[(i, j)]) = (together + apart, together - apart);
-            (left[(j, i)], right[(j, i)]) = (-left[(i, j)], -right[(i, j)]);
+            together[(i, j)] = angle(false, (change[(i, j)] + change[(j, i)]) * half, values[j] - values[i]);
+            apart[(i, j)] = angle(true, (change[(i, j)] - change[(j, i)]) * half, values[j] + values[i]);
+            (together[(j, i)], apart[(j, i)]) = (-together[(i, j)], -apart[(i, j)]);
         }
-        let turn = |angles: Owned<T, M, K, K>| &angles * &angles * Active::constant(half) + angles;
-        self.left += &self.left * turn(left);
-        self.right += &self.right * turn(right);
-        ties
+        Round { residual, change, together, apart, ties }
+    }
+
+    fn turn(&mut self, Round { together, apart, .. }: &Round<T, M, K>) {
+        let turn = |angles: Owned<T, M, K, K>| &angles * &angles * Active::constant(T::of(0.5)) + angles;
+        self.left += &self.left * turn(together + apart);
+        self.right += &self.right * turn(together - apart);
+    }
+}
+
+/// One round of Newton's method, in the basis of the vectors. Its changes and angles have the value zero.
+struct Round<T: Primitive, M: Mode, K: Dim>
+where
+    DefaultAllocator: Allocator<K, K>,
+{
+    /// The matrix, which is diagonal only as far as the iteration has converged.
+    residual: Owned<T, M, K, K>,
+    change: Owned<T, M, K, K>,
+    /// The angles by which the two factors turn in the same way, and in opposite ways.
+    together: Owned<T, M, K, K>,
+    apart: Owned<T, M, K, K>,
+    ties: Vec<Tie<Active<T, M>>>,
+}
+
+impl<T: Primitive, M: Mode, K: Dim> Round<T, M, K>
+where
+    DefaultAllocator: Allocator<K, K> + Allocator<K>,
+{
+    /// The Rayleigh quotients of the turned vectors, which are exact to third order.
+    ///
+    /// Each is taken relative to its own value. Otherwise the squares of the angles, which are huge near a tie,
+    /// would have to cancel.
+    fn values(&self, frozen: &OVector<Active<T, M>, K>) -> OVector<Active<T, M>, K> {
+        let one = Active::constant(T::one());
+        frozen.map_with_location(|i, _, value| {
+            let (together, apart) = (self.together.column(i), self.apart.column(i));
+            let (mut left, mut right) = (&together + &apart, &together - &apart);
+            (left[i], right[i]) = (one, one);
+            let (mut shift, mut length) = (left.dot(&(&self.change * &right)), one);
+            for j in (0..frozen.len()).filter(|&j| j != i) {
+                let (t, a) = (together[j] * together[j], apart[j] * apart[j]);
+                shift += (frozen[j] - value) * t - (frozen[j] + value) * a;
+                shift += self.residual[(i, j)] * right[j] + self.residual[(j, i)] * left[j];
+                length += t + a;
+            }
+            value + shift / length
+        })
     }
 }

@@ -1,0 +1,80 @@
+//! Derivatives whose intermediates leave the range, against closed forms. tests/ranges sweeps many more.
+
+use sparse_jacobian::Cpu;
+use sparse_jacobian::prelude::*;
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, floor: f64) {
+    assert!((found - expected).abs() <= 1e-11 * expected.abs() + floor, "{found:e}, not {expected:e}");
+}
+
+#[sparse_jacobian]
+fn curve(x: &[f64], which: &str) -> f64 {
+    let x = x[0];
+    match which {
+        "softplus" => (1.0 + x.exp()).ln(),
+        "log-sigmoid" => (1.0 / (1.0 + x.exp())).ln(),
+        "by a power" => (1.0 + x.exp()).powi(-1).ln(),
+        "root" => x.exp().sqrt().ln() * x,
+        "subnormal" => x * x * 1e-300 / 1e-310,
+        "inverse" => (1.0 / x).ln(),
+        _ => (0..30).fold(x, |product, _| product * x * 1e-7).ln(),
+    }
+}
+
+#[sparse_jacobian]
+fn slope(x: &[f64], which: &str) -> f64 {
+    curve::bind(which).gradient(x).unwrap()[0]
+}
+
+#[test]
+fn every_mode_has_both_derivatives() {
+    for (which, x, first, second) in [
+        ("softplus", 400.0, 1.0, 0.0),
+        ("softplus", 700.0, 1.0, 0.0),
+        ("log-sigmoid", 400.0, -1.0, 0.0),
+        ("by a power", 400.0, -1.0, 0.0),
+        ("root", 600.0, 600.0, 1.0),
+        ("subnormal", 3.0, 6.0 * (1e-300 / 1e-310), 2.0 * (1e-300 / 1e-310)),
+        ("likelihood", 2.0, 15.5, -7.75),
+    ] {
+        let (f, nested, x, cpu) = (curve::bind(which), slope::bind(which), [x], Cpu::default());
+        assert_near(f.jacobian(&x).unwrap().data()[0], first, 0.0);
+        assert_near(f.gradient(&x).unwrap()[0], first, 0.0);
+        assert_near(f.compile(&cpu, &x).unwrap().jacobian().values().to_vec().unwrap()[0], first, 0.0);
+        assert_near(f.hessian(&x).unwrap().data()[0], second, 1e-12);
+        assert_near(f.hvp(&x, &[1.0]).unwrap()[0], second, 1e-12);
+        assert_near(nested.jacobian(&x).unwrap().data()[0], second, 1e-12);
+        assert_near(nested.gradient(&x).unwrap()[0], second, 1e-12);
+        assert_near(
+            nested.compile(&cpu, &x).unwrap().jacobian().values().to_vec().unwrap()[0],
+            second,
+            1e-12,
+        );
+    }
+}
+
+#[test]
+fn a_partial_may_leave_the_range_on_the_way() {
+    let f = curve::bind("inverse");
+    let (mut plan, mut compiled) = (f.prepare(&[1.0]).unwrap(), f.compile(&Cpu::default(), &[1.0]).unwrap());
+    for x in [1e170, 1e-170] {
+        plan.evaluate(&f, &[x]).unwrap();
+        compiled.evaluate(&[x]).unwrap();
+        assert_near(plan.jacobian().data()[0], -1.0 / x, 0.0);
+        assert_near(compiled.jacobian().values().to_vec().unwrap()[0], -1.0 / x, 0.0);
+        assert_near(f.gradient(&[x]).unwrap()[0], -1.0 / x, 0.0);
+        assert_near(f.jvp(&[x], &[1.0]).unwrap()[0], -1.0 / x, 0.0);
+    }
+}
+
+#[sparse_jacobian(wrt = w)]
+fn logistic(w: &[f32], margins: &[f32]) -> f32 {
+    margins.iter().map(|margin| (1.0 + (-margin * w[0]).exp()).ln()).sum()
+}
+
+#[test]
+fn an_outlier_adds_no_curvature_in_single_precision() {
+    let found = logistic::bind(&[1.0, -60.0]).hessian(&[1.0]).unwrap().data()[0];
+    assert_near(found.into(), 0.25 / 0.5_f64.cosh().powi(2), 1e-3);
+}
