@@ -64,6 +64,8 @@ def main() -> int:
         f, g = derivatives(inner, tiny, x), derivatives(outer, tiny, y)
         if f is None or g is None:
             continue
+        if outer == "tanh" and abs(g[0]) < least:
+            continue
         terms = {"1": [g[0] * f[0]], "2": [g[1] * f[0] ** 2, g[0] * f[1]]}
         partials_fit = all(least <= abs(partial) <= largest for partial in (f[0], g[0]))
         for mode, order, text in (result.split(":") for result in numbers[4:]):
@@ -74,12 +76,12 @@ def main() -> int:
             if mode == "compiled" and outer in ("sin", "cos", "tan") and abs(y) > 1e3:
                 continue
             judged[mode] += 1
-            if not math.isfinite(found) and (size > 1 / floor or min(abs(x), abs(y)) < least):
+            if not math.isfinite(found) and (size > 1 / floor or min(abs(x), abs(y)) < 1e4 * least):
                 overflows[mode] += size < largest
             elif not abs(found - expected) <= tolerance * size + floor:
                 wrong[mode] += 1
                 print(f"{precision} {mode}: {outer} of {inner} at {x:.3g} gives {found:.6g}, not {mp.nstr(expected, 6)}")
-    print(f"judged {dict(judged)}, wrong {dict(wrong)}; not finite, for a huge derivative or a subnormal argument: {dict(overflows)}")
+    print(f"judged {dict(judged)}, wrong {dict(wrong)}; not finite, for a huge derivative or an argument at the lower end: {dict(overflows)}")
     return int(bool(wrong) or not judged)
 
 

@@ -40,22 +40,23 @@ pub(super) fn unconverged(
     }
     let derivatives = derivatives(tape, inputs, second_order)?;
     let of = |comparison: &Comparison| derivatives[comparison.slot as usize];
-    let mut history = FxHashMap::<Site, f64>::default();
+    // For each site, the largest scale so far and the latest outcome.
+    let mut history = FxHashMap::<Site, (f64, bool)>::default();
+    let outcome = |comparison: &Comparison| comparison.sides[0] < comparison.sides[1];
     Ok(log.loops.iter().find_map(|range| {
         history.clear();
         let comparisons = &log.comparisons[range.clone()];
         for comparison in comparisons {
-            let largest = history.entry(comparison.site).or_default();
-            *largest = largest.max(scale(of(comparison)));
+            let entry = history.entry(comparison.site).or_default();
+            *entry = (entry.0.max(scale(of(comparison))), outcome(comparison));
         }
         // Several small numbers in a row may have ended it, as the residuals of a system do.
-        let verdicts = comparisons.iter().rev().map_while(|comparison| {
-            Some((
-                comparison.site,
-                has_converged(comparison, of(comparison), history[comparison.site], epsilon)?,
-            ))
+        let mut verdicts = comparisons.iter().rev().map_while(|comparison| {
+            let (largest, latest) = history[comparison.site];
+            let has_converged = has_converged(comparison, of(comparison), largest, epsilon)?;
+            (outcome(comparison) == latest).then_some((comparison.site, has_converged))
         });
-        verdicts.filter(|verdict| !verdict.1).map(|verdict| verdict.0).next()
+        verdicts.find(|verdict| !verdict.1).map(|verdict| verdict.0)
     }))
 }
 
