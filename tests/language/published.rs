@@ -136,7 +136,7 @@ fn forms(x: &[f64]) -> Vec<f64> {
         }
         #[cfg(not(test))]
         {
-            1.0
+            1.0_f64.exp()
         }
     };
     vec![
@@ -230,4 +230,35 @@ fn in_parallel(x: &[f64], y: &mut [f64]) {
 #[test]
 fn parallel_iterators_run_in_sequence() {
     agrees(&in_parallel::bind().outputs(3), in_place(3, in_parallel), &POINTS);
+}
+
+#[differentiable]
+#[derive(Debug)]
+enum Fault {
+    Negative(f64),
+}
+
+#[differentiable]
+fn checked(value: f64) -> Result<f64, Fault> {
+    if value < 0.0 { Err(Fault::Negative(value)) } else { Ok(value.sqrt()) }
+}
+
+#[differentiable]
+fn widened<T, U: Into<f64>>(a: T, b: U) -> f64
+where
+    f64: From<T>,
+{
+    f64::from(a) * b.into()
+}
+
+#[sparse_jacobian]
+fn fallible(x: &[f64]) -> Result<Vec<f64>, Fault> {
+    Ok(vec![checked(2.0)? * checked(x[0])?, widened(x[1], 2) + widened(3.0, x[2])])
+}
+
+#[test]
+fn errors_and_conversions_may_hold_floats() {
+    agrees_or_refuses(&fallible::bind(), |x| fallible(x).unwrap(), &POINTS);
+    let Err(Fault::Negative(value)) = fallible(&[-1.0; 3]) else { panic!("the root of -1 was taken") };
+    assert!(fallible::bind().jacobian(&[value; 3]).is_err());
 }

@@ -292,3 +292,36 @@ fn foreign(x: &[f64]) -> Vec<f64> {
 fn the_trait_of_another_crate_needs_no_attribute() {
     agrees(&foreign::bind(), foreign, &POINTS);
 }
+
+#[differentiable]
+trait Tilted {
+    fn at(&self, t: f64) -> f64;
+}
+
+#[differentiable]
+struct Ramp(f64);
+
+#[differentiable]
+impl Ramp {
+    fn at(&self, t: f64) -> f64 {
+        self.0 * t
+    }
+}
+
+#[differentiable]
+impl Tilted for Ramp {
+    fn at(&self, t: f64) -> f64 {
+        self.0 + t * t
+    }
+}
+
+#[sparse_jacobian]
+fn hidden(x: &[f64]) -> Vec<f64> {
+    let (ramp, fixed) = (Ramp(x[0]), Ramp(2.0));
+    vec![ramp.at(x[1]), Tilted::at(&ramp, x[1]), fixed.at(x[2]), Tilted::at(&fixed, x[2])]
+}
+
+#[test]
+fn an_inherent_method_hides_that_of_a_trait() {
+    agrees(&hidden::bind(), hidden, &POINTS);
+}

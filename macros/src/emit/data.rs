@@ -92,6 +92,12 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     }
     let is_generic = item.generics.params.iter().next().is_some();
     if !is_generic {
+        // For `?` on the result of a call on constants.
+        impls.extend(quote! {
+            impl<__SjM: __sj::Mode> ::core::convert::From<#name> for #twin_type where #name: __sj::Lift<__SjM, Lifted = Self> {
+                fn from(__sj_plain: #name) -> Self { __sj::Lift::<__SjM>::lift(&__sj_plain) }
+            }
+        });
         impls.extend(dereference(name, &twin_type));
     }
     let definition = carrier(visibility, &definition_name(name), "type_twin", context);

@@ -23,10 +23,10 @@ pub fn local_type() -> TokenStream {
         pub struct __SjLocal<T = ()>(::core::marker::PhantomData<T>);
         impl<T> __sj::Present for __SjLocal<T> {}
         #[diagnostic::do_not_recommend]
-        impl<T, __SjOut> __sj::Found<'_, (), __SjOut> for __SjLocal<T> {
-            type Out = __SjOut;
+        impl<T> __sj::Found<'_, ()> for __SjLocal<T> {
+            type Out<U> = U;
             #[inline(always)]
-            fn found(out: __SjOut) -> __SjOut { out }
+            fn found<U>(__sj_out: U) -> U { __sj_out }
         }
         impl<T> __sj::Owned for __SjLocal<T> { type Owner = (); }
     }

@@ -6,7 +6,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
+use syn::visit_mut::VisitMut;
 use syn::{
     FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote,
 };
@@ -22,10 +22,11 @@ use super::signature::{
     with_mode,
 };
 use super::twin_type::TwinMethod;
-use super::views::{constant_twin, has_constant_twin, no_view, receiver_gate, view_method};
+use super::views::{builder_view, constant_twin, has_constant_twin, no_view, receiver_gate, view_method};
 use super::{hidden, slopes};
 use crate::analyze::Role;
 use crate::errors::Errors;
+use crate::normalize::SpellTypes;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::{idents, last_name, prefixed};
@@ -135,37 +136,6 @@ pub fn twin(
     (markers, hidden(items, lookups, &context))
 }
 
-/// Replaces `Self::Output` and the like by what the `impl` says they are.
-struct SpellTypes(Vec<syn::ImplItemType>);
-
-impl VisitMut for SpellTypes {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        visit_mut::visit_type_mut(self, ty);
-        if let Type::Path(syn::TypePath { qself: None, path, .. }) = ty
-            && let [first, last] = Vec::from_iter(&path.segments)[..]
-            && first.ident == "Self"
-            && let Some(member) = self.0.iter().find(|member| member.ident == last.ident)
-        {
-            let given = if let PathArguments::AngleBracketed(given) = &last.arguments {
-                Vec::from_iter(&given.args)
-            } else {
-                Vec::new()
-            };
-            let mut spelled = member.ty.to_token_stream();
-            for (parameter, argument) in member.generics.params.iter().zip(given) {
-                let [word, name] = [idents(parameter).next(), idents(argument).next()];
-                let is_lifetime = matches!(parameter, syn::GenericParam::Lifetime(_));
-                let argument = if is_lifetime { name.to_token_stream() } else { argument.to_token_stream() };
-                spelled =
-                    crate::syntax::replace_word(spelled, &word.to_token_stream().to_string(), &argument);
-            }
-            *ty = syn::parse2(spelled).unwrap_or_else(|_| ty.clone());
-        }
-    }
-
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-}
-
 /// Those that get twins, as methods of arrays do not.
 fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     let all = item
@@ -196,7 +166,22 @@ impl Block<'_> {
             .self_type
             .iter()
             .for_each(|path| crate::normalize::SpellSelf(path).visit_generics_mut(&mut generics));
-        Types::new(self.context, lookups).visit_generics_mut(&mut generics);
+        // The type's own parameters must meet the bounds of its definition.
+        let is_free = |tokens: TokenStream| {
+            !idents(tokens).any(|word| {
+                self.context.generics.contains(&word)
+                    && crate::syntax::has_word(&self.item.self_ty, &word.to_string())
+            })
+        };
+        let mut types = Types::new(self.context, lookups);
+        generics
+            .type_params_mut()
+            .filter(|parameter| is_free(parameter.ident.to_token_stream()))
+            .for_each(|parameter| types.visit_type_param_mut(parameter));
+        let predicates = generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates);
+        predicates
+            .filter(|predicate| is_free(predicate.to_token_stream()))
+            .for_each(|predicate| types.visit_where_predicate_mut(predicate));
         generics
     }
 
@@ -231,10 +216,11 @@ impl Block<'_> {
     fn declarations(&self, methods: &[Method<'_>]) -> TokenStream {
         let ((generics, _, bounds), owner) = (self.item.generics.split_for_impl(), &self.item.self_ty);
         let (mut members, mut declared) = (TokenStream::new(), TokenStream::new());
-        for Method { item, helper, .. } in methods {
+        for Method { item, entry, helper } in methods {
             let (cfg, key) = (super::cfg(&item.attrs), keys::of_name(&item.sig.ident.to_string()));
-            let views =
-                receiver_gate(&item.sig).into_iter().chain(no_view(&item.sig).filter(|_| helper.skip));
+            let has_view = !helper.skip
+                && (entry.is_some() || has_constant_twin(&item.sig) || builder_view(&item.sig).is_some());
+            let views = receiver_gate(&item.sig).into_iter().chain(no_view(&item.sig).filter(|_| !has_view));
             members.extend(quote!(#(#cfg #views)*));
             let name = &item.sig.ident;
             if self.item.generics.params.is_empty() && !is_generic(&item.sig) {

@@ -1,14 +1,16 @@
 //! An `impl` of a trait that may be the user's.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
 use syn::{FnArg, ImplItem, ItemImpl, Path, Signature, Type};
 
 use super::generics::explicit;
 use super::hidden::Writer;
 use super::impls::{self, Block, Method};
 use super::outline::Outline;
+use super::remote::is_declared;
 use super::signature::{
     as_safe_as, forwarded, generic_names, helper_roles, inline, twin_function, with_mode,
 };
@@ -171,14 +173,28 @@ impl Block<'_> {
                 .filter(is_left)
                 .filter(|method| outline.hidden(&method.sig.ident).is_some());
             inherent.extend(left.filter_map(|method| {
-                Some((TokenStream::new(), method.sig.ident.clone(), to_default(outline, &method.sig)?))
+                Some((
+                    TokenStream::new(),
+                    method.sig.ident.clone(),
+                    to_default(outline, &method.sig, self.trait_path().span())?,
+                ))
             }));
         }
-        let (generics, inline) = (with_mode(&self.generics(lookups)), inline());
+        let (generics, inline, plain) = (with_mode(&self.generics(lookups)), inline(), &self.item.self_ty);
         let (generics, _, bounds) = generics.split_for_impl();
-        let inherent = inherent.iter().map(|(cfg, name, members)| {
-            let bounds = self.unless_hidden(&twin, name).unwrap_or_else(|| bounds.to_token_stream());
-            quote!(#cfg impl #generics #twin #bounds { #inline #members })
+        let inherent = inherent.iter().enumerate().map(|(index, (cfg, name, members))| {
+            let Some(unless_hidden) = self.unless_hidden(&twin, name) else {
+                return quote!(#cfg impl #generics #twin #bounds { #inline #members });
+            };
+            // If one trait has this method from its `impl` and another provides it, only the caller's scope tells which is meant.
+            let [own, other] =
+                if index < methods.len() { ["written", "provided"] } else { ["provided", "written"] };
+            let (key, is_shared) =
+                (keys::of_name(&format!("{own} {name}")), is_declared(plain, &format!("{other} {name}")));
+            quote! {
+                #cfg impl __sj::Declares<#key> for #plain {}
+                #cfg impl #generics #twin #unless_hidden + __sj::Unless<#is_shared> { #inline #members }
+            }
         });
         let (allow, builders) = (allow_lints(), self.builders(methods));
         let nominal = quote!(#allow const _: () = { #(#inherent)* #implemented #builders };);
@@ -189,10 +205,11 @@ impl Block<'_> {
 }
 
 /// A method of the twin type that calls the trait's own. Its types are inferred from the way that the trait has left.
-fn to_default(outline: &Outline, plain: &Signature) -> Option<TokenStream> {
+fn to_default(outline: &Outline, plain: &Signature, place: Span) -> Option<TokenStream> {
+    let span = Span::call_site().located_at(place);
     explicit(plain)?;
     let (key, mut name) = (keys::of_name(&default_name(outline, &plain.ident)), plain.ident.clone());
-    name.set_span(proc_macro2::Span::call_site());
+    name.set_span(span);
     let (receiver, own) = match plain.inputs.first()? {
         FnArg::Receiver(syn::Receiver { kind: syn::ReceiverKind::Reference(_, _, mutable), .. }) => {
             (quote!(&'__sj_own #mutable self), quote!(&'__sj_own #mutable Self))
@@ -202,9 +219,11 @@ fn to_default(outline: &Outline, plain: &Signature) -> Option<TokenStream> {
     let (values, types): (Vec<_>, Vec<_>) = (1..plain.inputs.len())
         .map(|index| (format_ident!("__sj_argument{index}"), format_ident!("__SjA{index}")))
         .unzip();
-    let (way, views) =
-        (quote!(__sj::Method<__SjWhich, #key, __SjM, (#own, #(#types,)*)>), receiver_views(plain));
-    Some(quote! {
+    let (way, views) = (
+        quote!(__sj::Method<__SjWhich, #key, __SjM, (#own, #(#types,)*)>),
+        receiver_views(&Signature { ident: name.clone(), ..plain.clone() }),
+    );
+    Some(quote_spanned! {span=>
         pub fn #name<'__sj_own, __SjWhich, #(#types),*>(#receiver, #(#values: #types),*) -> <() as #way>::Out where (): #way {
             <() as #way>::call((self, #(#values,)*))
         }

@@ -67,7 +67,13 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
     item.items.extend(members.into_iter().chain([for_objects]).map(TraitItem::Verbatim));
 
     let runtime = &context.runtime;
+    let members = context.trait_methods.iter().map(|(name, count)| {
+        let (twin, inferred) = (prefixed("__sj_twin_", name), (0..*count).map(|_| quote!(_)));
+        quote!(([member #name $($owner:tt)*] $($others:tt)*) => { $($owner)*::#twin::<__SjM, #(#inferred),*> };)
+    });
     let rules = quote! {
+        #(#members)*
+        ([member $name:ident $($owner:tt)*] $($others:tt)*) => { $($owner)*::$name };
         ([impl $($item:tt)*]) => { #runtime::__twin::implement! { [#outline] $($item)* } };
         ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
     };

@@ -75,7 +75,15 @@ impl Block<'_> {
 
     /// The conditions under which `owner` has what the trait asks of its types.
     pub fn supertraits(&self, outline: &Outline, owner: &TokenStream, lookups: &mut Lookups) -> TokenStream {
-        required(&outline.item.supertraits, owner, lookups)
+        let mut bounds = required(&outline.item.supertraits, owner, lookups);
+        for predicate in outline.item.generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+            if let syn::WherePredicate::Type(predicate) = predicate
+                && has_word(&predicate.bounded_ty, "Self")
+            {
+                bounds.extend(required(&predicate.bounds, &predicate.bounded_ty.to_token_stream(), lookups));
+            }
+        }
+        bounds
     }
 
     fn associated_type(

@@ -7,7 +7,7 @@ use syn::{Path, Signature};
 
 use super::impls::Block;
 use super::signature::{forwarded, inline, with_mode};
-use super::views::{builder_view, by_value_view, receiver_gate};
+use super::views::{builder_view, by_value_view, no_view, receiver_gate};
 use crate::known;
 use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::{idents, is_capitalized, last_name};
@@ -102,7 +102,11 @@ impl Block<'_> {
 
 /// What stands beside a method of a twin type, for its callers to ask.
 pub fn receiver_views(signature: &Signature) -> Vec<TokenStream> {
-    by_value_view(signature).into_iter().chain(receiver_gate(signature)).collect()
+    by_value_view(signature)
+        .or_else(|| no_view(signature))
+        .into_iter()
+        .chain(receiver_gate(signature))
+        .collect()
 }
 
 pub fn may_have_twin(path: &Path, context: &Context) -> bool {

@@ -64,6 +64,12 @@ pub fn view_method(
 pub struct BorrowFromView;
 
 impl VisitMut for BorrowFromView {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = parse_quote!('__sj_view);
+        }
+    }
+
     fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
         reference.lifetime.get_or_insert_with(|| parse_quote!('__sj_view));
         visit_mut::visit_type_reference_mut(self, reference);
@@ -106,7 +112,7 @@ pub fn receiver_gate(signature: &Signature) -> Option<TokenStream> {
     )
 }
 
-/// Keeps a call of a skipped method from going to a trait's twin of that name.
+/// Keeps a call of a type's own method from going to a trait's twin of that name.
 pub fn no_view(signature: &Signature) -> Option<TokenStream> {
     let view = prefixed("__sj_view_", &signature.ident);
     signature

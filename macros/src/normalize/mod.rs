@@ -4,6 +4,7 @@
 //! is a block, only a block has a `#[cfg]`, macros are calls where they can be, and early exits are arms
 //! where they can be.
 
+mod associated;
 mod cfg;
 mod declarations;
 mod exits;
@@ -22,6 +23,7 @@ use syn::{
     parse_quote_spanned,
 };
 
+pub use associated::SpellTypes;
 pub use exits::leaves_itself;
 pub use macros::{open_macro, open_statement};
 pub use receiver::{SpellSelf, receiver_type};

@@ -245,7 +245,7 @@ impl Rewriter<'_> {
                 found
             }
         };
-        Some(self.types().owner(owner, item, plain, TokenStream::new()))
+        Some(self.types().owner(owner, quote!(member #name #owner), item, plain, TokenStream::new()))
     }
 
     /// `mem::swap`, which an arm can do for itself alone.

@@ -124,10 +124,16 @@ impl Lookups {
         alias
     }
 
-    /// `choice`, followed by `rest`.
-    pub fn choose(&mut self, path: &Path, choice: Choice, rest: TokenStream) -> TokenStream {
+    /// `choice`, followed by `rest`, unless the item answers the `question` itself.
+    pub fn choose(
+        &mut self,
+        path: &Path,
+        question: TokenStream,
+        choice: Choice,
+        rest: TokenStream,
+    ) -> TokenStream {
         let (lookup, Choice { function, twinned, generic, plain }) = (self.of(path), choice);
-        quote!(#lookup!([] [#function] [#twinned] [#generic] [#plain] #rest))
+        quote!(#lookup!([#question] [#function] [#twinned] [#generic] [#plain] #rest))
     }
 
     /// Declares a trait that gives every type the method `name`. A type's own method of that name wins.

@@ -37,7 +37,7 @@ impl Rewriter<'_> {
         let other = quote!({ #defaults { #imports #other } });
         let function = quote_spanned!(path.span()=> #owner::<__SjM>::__sj_bind #generics);
         let choice = Choice { function, twinned: other.clone(), generic: other.clone(), plain: other };
-        let chosen = self.lookups.choose(&owner, choice, TokenStream::new());
+        let chosen = self.lookups.choose(&owner, TokenStream::new(), choice, TokenStream::new());
         Some(quote!((#chosen)))
     }
 

@@ -15,12 +15,12 @@ impl Rewriter<'_> {
         let (name, is_lenient) = (quiet(name), self.context.is_lenient);
         self.lookups.fallback(&format_ident!("__sj_method{count}_{}", name.unraw()), |reach| {
             let method = quote!(__sj::Method<W, #key, M, (Self, #(#types,)*)>);
-            let [found, any] = [quote!('static), quote!('a)].map(|lifetime| quote!(__sj::Found<#lifetime, W::Owner, <Self as #method>::Out>));
+            let [found, any] = [quote!('static), quote!('a)].map(|lifetime| quote!(__sj::Found<#lifetime, W::Owner>));
             let present = is_lenient.then(|| quote!(+ __sj::Present));
             quote! {
                 trait #reach<W: __sj::Owned, M, #(#types),*>: #method + ::core::marker::Sized {
                     #[inline(always)]
-                    fn #name(self, #(#values: #types),*) -> <W as #found>::Out where for<'a> W: #any {
+                    fn #name(self, #(#values: #types),*) -> <W as #found>::Out<<Self as #method>::Out> where for<'a> W: #any {
                         <W as #found>::found(<Self as #method>::call((self, #(#values,)*)))
                     }
                 }

@@ -55,7 +55,12 @@ impl Rewriter<'_> {
             }
             // The block's value may borrow from a holder, so that is left to an outer statement.
             let (first, is_value) = (self.holders.len(), matches!(stmt, Stmt::Expr(_, None)));
-            let start = self.first_call(stmt).map(|span| quote_spanned!(span=> __sj::Statements::start();));
+            // Nothing may come between values that `#[cfg]` chooses from. Their own statements have marks.
+            let is_conditional = matches!(stmt, Stmt::Expr(Expr::Block(inner), _) if !inner.attrs.is_empty());
+            let start = self
+                .first_call(stmt)
+                .filter(|_| !is_conditional)
+                .map(|span| quote_spanned!(span=> __sj::Statements::start();));
             let mut prelude = self.prelude_of(|this| this.statement(stmt, lift));
             prelude.extend(start);
             prelude.extend((!is_value).then(|| self.declare_holders(first)));

@@ -88,10 +88,11 @@ impl<'a> Types<'a> {
         path
     }
 
-    /// `owner` followed by `rest`, with `owner` replaced by its twin if it is a type that has one.
+    /// `owner` followed by `rest`, with `owner` replaced by its twin if it is a type that has one. A trait answers the `question`.
     pub fn owner(
         &mut self,
         owner: &Path,
+        question: TokenStream,
         rest: TokenStream,
         plain: TokenStream,
         after: TokenStream,
@@ -103,7 +104,7 @@ impl<'a> Types<'a> {
             generic: quote!(#by_name #rest),
             plain,
         };
-        self.lookups.choose(owner, choice, after)
+        self.lookups.choose(owner, question, choice, after)
     }
 
     /// The twin of a complex type that is named as in `num_complex`.
@@ -168,7 +169,7 @@ impl<'a> Types<'a> {
         let twin = quote_spanned!(span=> __sj::Twinned<__SjM,);
         let plain = quote_spanned!(span=> __sj::Id<);
         let choice = Choice { function: twin.clone(), twinned: twin.clone(), generic: twin, plain };
-        Some(self.lookups.choose(&ty.path, choice, quote_spanned!(span=> #ty>)))
+        Some(self.lookups.choose(&ty.path, TokenStream::new(), choice, quote_spanned!(span=> #ty>)))
     }
 }
 

@@ -25,9 +25,9 @@ pub trait Method<Which, const NAME: u64, M, Arguments> {
     note = "if it is yours, it needs an `impl` with `#[differentiable]`, and no `skip`",
     note = "if it is another crate's, write what it computes in a `#[differentiable]` function, and call that"
 )]
-pub trait Found<'a, Owner, Out> {
-    type Out;
-    fn found(out: Out) -> Self::Out;
+pub trait Found<'a, Owner> {
+    type Out<T>;
+    fn found<T>(out: T) -> Self::Out<T>;
 }
 
 /// Tells an error which type to name.

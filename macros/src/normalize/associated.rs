@@ -1,0 +1,59 @@
+//! Spells out the associated types of an `impl`, which its twins may not have.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, GenericParam, PathArguments, Type};
+
+/// Replaces `Self::Output` and the like by what the `impl` says they are.
+pub struct SpellTypes(pub Vec<syn::ImplItemType>);
+
+impl VisitMut for SpellTypes {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::Path(syn::TypePath { qself: None, path, .. }) = ty
+            && let [first, last] = Vec::from_iter(&path.segments)[..]
+            && first.ident == "Self"
+            && let Some(member) = self.0.iter().find(|member| member.ident == last.ident)
+        {
+            let given = if let PathArguments::AngleBracketed(given) = &last.arguments {
+                Vec::from_iter(&given.args)
+            } else {
+                Vec::new()
+            };
+            let mut spelled = member.ty.clone();
+            Arguments(member.generics.params.iter().zip(given).collect()).visit_type_mut(&mut spelled);
+            *ty = spelled;
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// Puts the arguments of a generic associated type in the place of its parameters.
+struct Arguments<'a>(Vec<(&'a GenericParam, &'a GenericArgument)>);
+
+impl VisitMut for Arguments<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        let given = self.0.iter().find_map(|pair| match pair {
+            (GenericParam::Lifetime(own), GenericArgument::Lifetime(given)) if own.lifetime == *lifetime => {
+                Some(given)
+            }
+            _ => None,
+        });
+        given.into_iter().for_each(|given| lifetime.clone_from(given));
+    }
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let given = self.0.iter().find_map(|pair| match (pair, &*ty) {
+            ((GenericParam::Type(own), GenericArgument::Type(given)), Type::Path(named))
+                if named.path.is_ident(&own.ident) =>
+            {
+                Some(given)
+            }
+            _ => None,
+        });
+        match given {
+            Some(given) => ty.clone_from(given),
+            None => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}
