@@ -71,6 +71,13 @@ fn a_zero_that_holds_nearby_and_an_infinity_alone_are_no_alarm() {
     }
 }
 
+#[differentiable]
+fn refine(i: f64, v: f64, tolerance: f64) -> f64 {
+    let residual = i + 0.1 * i.powi(3) - v;
+    let is_near = residual.abs() < tolerance; // recursion
+    if is_near { i } else { refine(i - residual / (1.0 + 0.3 * i * i), v, tolerance) }
+}
+
 /// Solves `i + 0.1 i³ = v` in each of the ways that such loops are written.
 #[sparse_jacobian]
 fn solve(v: &[f64], guess: f64, tolerance: f64, style: &str) -> f64 {
@@ -100,6 +107,11 @@ fn solve(v: &[f64], guess: f64, tolerance: f64, style: &str) -> f64 {
                 i = newton(i);
             }
         }
+        "iterator" => {
+            let rounds = &mut std::iter::successors(Some(i), |&i| Some(newton(i)));
+            i = rounds.find(|&i| residual(i).abs() < tolerance).unwrap(); // iterator
+        }
+        "recursion" => i = refine(i, v[0], tolerance),
         _ => {
             let is_far = |i: f64| residual(i).abs() > tolerance * v[0]; // fixed point
             while is_far(i) {
@@ -110,7 +122,7 @@ fn solve(v: &[f64], guess: f64, tolerance: f64, style: &str) -> f64 {
     i
 }
 
-const STYLES: [&str; 4] = ["while", "flag", "return", "fixed point"];
+const STYLES: [&str; 6] = ["while", "flag", "return", "iterator", "recursion", "fixed point"];
 
 #[test]
 fn a_loop_that_starts_on_its_root_is_named() {

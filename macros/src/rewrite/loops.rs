@@ -1,10 +1,12 @@
 //! Tells the mode where a test of values ends a loop, so that a strict plan can check its convergence.
 
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Expr, Ident, Lifetime};
 
 use super::{Rewriter, replace};
-use crate::syntax::{children, is_comparison};
+use crate::normalize::Function;
+use crate::syntax::{as_ident, children, contains, is_comparison, last_name};
 
 impl Rewriter<'_> {
     /// Rewrites a loop. `yields` tells whether its value is lifted.
@@ -15,7 +17,7 @@ impl Rewriter<'_> {
         self.labeled(expr, yields);
         let leave = is_tested.then(|| leave(&entry)).map(|leave| quote!(; #leave));
         if has_exits || is_tested {
-            replace(expr, quote!(match __sj::Scope::<__SjM>::enter_loop() { #entry => { #expr #leave } }));
+            replace(expr, quote!(match <__SjM as __sj::Mode>::enter_loop() { #entry => { #expr #leave } }));
         }
     }
 
@@ -76,6 +78,30 @@ impl Rewriter<'_> {
     }
 }
 
-fn leave(entry: &Ident) -> proc_macro2::TokenStream {
-    quote!(__sj::Scope::<__SjM>::leave_loop(#entry);)
+/// Watches the closure of an iterator's `method`, if its answer can end the iteration.
+pub fn watch_search(method: &Ident, closure: &mut Expr) {
+    let ends_on = match method.to_string().as_str() {
+        "find" | "position" => true,
+        "take_while" | "skip_while" => false,
+        _ => return,
+    };
+    if let Expr::Closure(syn::ExprClosure { body, .. }) = closure {
+        **body = Expr::Verbatim(quote!({ __sj::Search(#body).watched::<__SjM>(#ends_on) }));
+    }
+}
+
+/// The statement that watches a function which calls itself. Each of its returns counts as the end of a loop.
+pub fn watch_recursion(function: &Function) -> Option<TokenStream> {
+    let calls_itself = contains(&function.body, |part| match part {
+        Expr::Call(call) => matches!(&*call.func, Expr::Path(path) if function.name == last_name(&path.path)),
+        Expr::MethodCall(call) => {
+            call.method == function.name && as_ident(&call.receiver).is_some_and(|name| name == "self")
+        }
+        _ => false,
+    });
+    calls_itself.then(|| quote!(let __sj_recursion = __sj::Recursive::<__SjM>::default();))
+}
+
+fn leave(entry: &Ident) -> TokenStream {
+    quote!(<__SjM as __sj::Mode>::leave_loop(::core::option::Option::Some(#entry));)
 }

@@ -223,6 +223,7 @@ impl Rewriter<'_> {
                     let is_closure = matches!(argument, Expr::Closure(_));
                     self.argument(argument, &callee, floats);
                     if is_closure {
+                        super::loops::watch_search(&name, argument);
                         *argument = Expr::Verbatim(
                             quote!(#[cfg_attr(not(debug_assertions), inline(always))] #argument),
                         );

@@ -156,7 +156,7 @@ pub fn rewrite(
         loop_exits: HashMap::new(),
         unsafety: unsafety::Unsafety::of(&function.body, function.is_unsafe),
     };
-    let answer = rewriter.answer(function);
+    let (answer, recursion) = (rewriter.answer(function), loops::watch_recursion(function));
     rewriter.find_shared_results(function);
     let yields = !matches!(function.output, ReturnType::Default);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern);
@@ -168,7 +168,8 @@ pub fn rewrite(
     let allow = (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]));
     let macros = &rewriter.lookups.macro_imports;
     let body = if macros.is_empty() { quote!(#allow #body) } else { quote!(#allow { #macros #body }) };
-    (parameters, quote!({ #defaults let __sj_statements = __sj::Statements::enter(); #answer #body }))
+    let guards = quote!(let __sj_statements = __sj::Statements::enter(); #recursion #answer);
+    (parameters, quote!({ #defaults #guards #body }))
 }
 
 struct Rewriter<'a> {

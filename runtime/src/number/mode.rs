@@ -113,9 +113,9 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         0
     }
 
-    /// Notes, in a strict run, that a test has ended that loop.
+    /// Notes, in a strict run, that a test has ended a loop. One with no entry counts from the end of the last.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn leave_loop(_entry: usize) {}
+    fn leave_loop(_entry: Option<usize>) {}
 
     /// Adds the curvature that ties among a matrix's `values` leave out. A tape of operations cannot hold that,
     /// so there they count as lowered to `decomposition`, and a second derivative through them fails.

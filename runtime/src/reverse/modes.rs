@@ -57,7 +57,7 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
     }
 
     #[inline]
-    fn leave_loop(entry: usize) {
+    fn leave_loop(entry: Option<usize>) {
         strict::note_exit(entry);
     }
 

@@ -53,18 +53,6 @@ impl<M: Mode> Scope<M> {
         }
     }
 
-    /// Starts a loop that a test may end.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn enter_loop() -> usize {
-        M::enter_loop()
-    }
-
-    /// Notes that a test has ended it.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn leave_loop(entry: usize) {
-        M::leave_loop(entry);
-    }
-
     /// Counts a round of a loop against an arm that is not taken.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn spend(cost: usize) {

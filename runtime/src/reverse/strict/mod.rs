@@ -70,10 +70,13 @@ pub(super) fn comparisons_so_far() -> usize {
     with_log(|log| log.comparisons.len()).unwrap_or(0)
 }
 
-/// Notes that a test has ended the loop whose comparisons begin at `first`.
+/// Notes that a test has ended the loop whose comparisons begin at `first`, or else after the last loop's.
 #[inline]
-pub(super) fn note_exit(first: usize) {
-    with_log(|log| first < log.comparisons.len() && run::push(&mut log.loops, first..log.comparisons.len()));
+pub(super) fn note_exit(first: Option<usize>) {
+    with_log(|log| {
+        let first = first.or(log.loops.last().map(|last| last.end)).unwrap_or(0);
+        first < log.comparisons.len() && run::push(&mut log.loops, first..log.comparisons.len())
+    });
 }
 
 /// `link` times a `factor` that is zero or not finite, as a step of its own, where the search can find it.
