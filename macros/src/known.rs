@@ -128,6 +128,9 @@ pub const UNWRAPS: Names = Names(&["unwrap expect as_ref borrow clone"]);
 /// Methods that are sure to take their receiver by value, beside those that start with `into`.
 pub const CONSUMERS: Names = Names(&["unwrap expect unwrap_or unwrap_or_else unwrap_or_default try_into"]);
 
+/// The methods of the arithmetic operators.
+pub const OPERATORS: Names = Names(&["add sub mul div rem"]);
+
 /// Methods that rayon has too, after `par_`.
 pub const PARALLEL: Names =
     Names(&["iter iter_mut windows chunks chunks_mut chunks_exact chunks_exact_mut rchunks

@@ -109,7 +109,7 @@ pub fn is_inferred(expr: &Expr) -> bool {
         Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
             is_inferred(&call.receiver)
         }
-        Expr::MethodCall(call) => known::INFERRED.has(&call.method) && call.turbofish.is_none(),
+        Expr::MethodCall(call) => infers(call),
         Expr::Call(call) => match &*call.func {
             Expr::Path(callee)
                 if callee.qself.is_none() && callee.path.segments.iter().all(|s| s.arguments.is_none()) =>
@@ -352,4 +352,16 @@ pub fn may_be_marked_macro(path: &Path) -> bool {
             && name != "writeln"
             && !name.to_string().starts_with("__sj")
     })
+}
+
+/// Whether only its context decides the type of this call.
+pub fn infers(call: &syn::ExprMethodCall) -> bool {
+    known::INFERRED.has(&call.method) && call.turbofish.is_none() && !is_own_total(call)
+}
+
+/// Whether this is a `sum` or a `product` of the user's own.
+pub fn is_own_total(call: &syn::ExprMethodCall) -> bool {
+    (call.method == "sum" || call.method == "product")
+        && as_ident(&call.receiver).is_some_and(|name| name == "self")
+        && call.turbofish.is_none()
 }

@@ -206,7 +206,9 @@ units! {
 
 #[sparse_jacobian]
 fn with_macros(x: &[f64]) -> Vec<f64> {
-    let mut y = vec![horner!(x[0]; 1.0, x[1], 3.0), largest!(x[0], 0.9, x[2]), inches(x[0]) + miles(x[1])];
+    #[allow(non_snake_case)]
+    let T = x[0];
+    let mut y = vec![horner!(T; 1.0, x[1], 3.0), largest!(x[0], 0.9, x[2]), inches(x[0]) + miles(x[1])];
     leak!(flow = x[1] => y[0]);
     y[2] *= flow;
     y
@@ -261,4 +263,91 @@ fn errors_and_conversions_may_hold_floats() {
     agrees_or_refuses(&fallible::bind(), |x| fallible(x).unwrap(), &POINTS);
     let Err(Fault::Negative(value)) = fallible(&[-1.0; 3]) else { panic!("the root of -1 was taken") };
     assert!(fallible::bind().jacobian(&[value; 3]).is_err());
+}
+
+#[differentiable]
+macro_rules! functions {
+    (@one $name:ident $function:path) => {
+        fn $name(self) -> Self {
+            $function(self)
+        }
+    };
+    ($($name:ident = $function:path),*) => { $(functions!(@one $name $function);)* };
+}
+
+#[differentiable]
+trait Special {
+    fn error(self) -> Self;
+    fn gamma_of(self) -> Self;
+}
+
+#[differentiable]
+impl Special for f64 {
+    functions!(error = libm::erf, gamma_of = libm::tgamma);
+}
+
+struct Student;
+
+#[differentiable]
+impl Student {
+    fn density<N: Into<f64>>(x: f64, freedom: N, scale: impl Into<f64>) -> f64 {
+        (x * x / freedom.into()).ln_1p() * scale.into()
+    }
+}
+
+#[differentiable]
+#[derive(Clone, Copy)]
+struct Pair([f64; 2]);
+
+#[differentiable]
+impl std::ops::Deref for Pair {
+    type Target = [f64; 2];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+#[differentiable]
+impl std::ops::DerefMut for Pair {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+#[differentiable]
+impl std::ops::Mul<f64> for Pair {
+    type Output = Self;
+
+    fn mul(self, by: f64) -> Self {
+        Self([by * self[0], by * self[1]])
+    }
+}
+
+#[differentiable]
+impl Pair {
+    fn sum(&self) -> f64 {
+        self[0] + self[1]
+    }
+
+    fn mean(&self, weight: f64) -> f64 {
+        use std::ops::Mul;
+        self.sum() / 2.0 + self.mul(weight).sum()
+    }
+}
+
+#[sparse_jacobian]
+fn in_impls(x: &[f64]) -> Vec<f64> {
+    let mut pair = Pair([x[0], 1.0]);
+    pair[1] *= x[1];
+    vec![
+        (x[0] * 0.5).error() + x[1].gamma_of(),
+        Student::density(x[0], 5, x[1]) + Student::density(1.0, x[2], 2.0),
+        pair.mean(x[2]) + Pair([1.0, 2.0]).mean(x[0]),
+    ]
+}
+
+#[test]
+fn an_impl_may_call_macros_be_generic_and_name_its_operators() {
+    agrees(&in_impls::bind(), in_impls, &POINTS);
 }

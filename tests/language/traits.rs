@@ -325,3 +325,27 @@ fn hidden(x: &[f64]) -> Vec<f64> {
 fn an_inherent_method_hides_that_of_a_trait() {
     agrees(&hidden::bind(), hidden, &POINTS);
 }
+
+struct Overriding;
+
+impl Device for Overriding {
+    fn current(&self, _: f64) -> f64 {
+        0.0
+    }
+
+    fn stamp(&self, _: &[f64], residual: &mut [f64]) {
+        residual[0] = 1.0;
+    }
+}
+
+#[sparse_jacobian]
+fn stamped(x: &[f64], y: &mut [f64]) {
+    Overriding.stamp(&[1.0, 2.0], y);
+    y[0] *= x[0];
+}
+
+#[test]
+fn a_provided_method_never_stands_in_for_one_with_no_twin() {
+    let error = stamped::bind().outputs(1).prepare(&[1.0]).err().unwrap();
+    assert!(matches!(error, sparse_jacobian::Error::DerivativeDropped { callee: "stamp", .. }), "{error}");
+}

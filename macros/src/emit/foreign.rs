@@ -51,6 +51,9 @@ impl Block<'_> {
         for member in &item.items {
             match member {
                 ImplItem::Fn(_) => {}
+                ImplItem::Macro(call) => {
+                    members.extend(super::rules::member_macro(call, call.to_token_stream(), lookups))
+                }
                 ImplItem::Type(member) => {
                     let ty = Types::new(context, lookups).twin(&member.ty);
                     syn::ImplItemType { ty, ..member.clone() }.to_tokens(&mut members);

@@ -7,19 +7,18 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{
-    FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote,
-};
+use syn::{Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, parse_quote};
 
 use super::bind::lowered_receiver;
 use super::entry::Entry;
 use super::function::{declare_marker, is_supported};
+use super::generics::explicit;
 use super::head::local_type;
 use super::outline::Outline;
 use super::remote::is_declared;
 use super::signature::{
-    caller, can_take_active, forwarded, helper_roles, inline, is_generic, twin_function, twin_signature,
-    with_mode,
+    argument_types, as_safe_as, caller, can_take_active, forwarded, generic_names, helper_roles, inline,
+    is_generic, twin_function, twin_signature, with_mode,
 };
 use super::twin_type::TwinMethod;
 use super::views::{builder_view, constant_twin, has_constant_twin, no_view, receiver_gate, view_method};
@@ -29,7 +28,7 @@ use crate::errors::Errors;
 use crate::normalize::SpellTypes;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{idents, last_name, prefixed};
+use crate::syntax::{idents, last_name, prefixed, replace_word};
 use crate::twin::Source;
 use crate::{arrays, keys, known};
 
@@ -77,7 +76,7 @@ pub fn twin(
         .items
         .iter()
         .filter_map(|member| if let ImplItem::Type(ty) = member { Some(ty.clone()) } else { None });
-    let mut spell = SpellTypes(types.collect());
+    let mut spell = SpellTypes(types.chain(block.inherited_type()).collect());
     methods_mut(&mut block.item).for_each(|method| spell.visit_impl_item_fn_mut(method));
     let methods: Vec<_> = methods(&block.item)
         .zip(options)
@@ -159,6 +158,18 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// The associated type that `DerefMut` or `IndexMut` has from its supertrait, for the twin.
+    fn inherited_type(&self) -> Option<syn::ImplItemType> {
+        let last = self.item.trait_.as_ref()?.0.segments.last()?;
+        let (twin, arguments) = (self.owner_twin(&mut Lookups::standalone()), &last.arguments);
+        let (name, ty) = match last.ident.to_string().as_str() {
+            "DerefMut" => (quote!(Target), quote!(<#twin as ::core::ops::Deref>::Target)),
+            "IndexMut" => (quote!(Output), quote!(<#twin as ::core::ops::Index #arguments>::Output)),
+            _ => return None,
+        };
+        self.item.generics.params.is_empty().then(|| syn::parse2(quote!(type #name = #ty;)).ok())?
+    }
+
     /// The generics of the `impl`, with twin types in their bounds.
     pub fn generics(&self, lookups: &mut Lookups) -> Generics {
         let mut generics = self.item.generics.clone();
@@ -298,27 +309,51 @@ impl Block<'_> {
         quote!(impl #generics #owner #bounds { #[doc(hidden)] #inline pub #twin #way } #view)
     }
 
-    /// Hands out the twin of a function with no receiver, if a pointer can hold it.
+    /// Hands out a pointer to the twin of a function with no receiver, in exchange for the plain one.
     fn find_associated(&self, plain: &Signature, twin_name: &Ident) -> TokenStream {
-        if !plain.generics.params.is_empty() || idents(plain).any(|word| word == "impl") {
+        // A closure has no plain form.
+        let takes_closure = idents(plain)
+            .chain(idents(&plain.generics.where_clause))
+            .any(|word| word.to_string().starts_with("Fn"));
+        let named = if is_generic(plain) {
+            explicit(plain).filter(|_| !takes_closure && !has_projection(plain))
+        } else {
+            Some(plain.clone())
+        };
+        let Some(named) = named.filter(|named| !idents(&named.output).any(|word| word == "impl")) else {
             return TokenStream::new();
-        }
-        let mut signature = twin_signature(
-            plain,
-            &helper_roles(plain, Role::Constant),
-            None,
-            self.context,
-            &mut Lookups::standalone(),
+        };
+        let (roles, context) =
+            (helper_roles(plain, Role::Constant), self.context.with_generics(&named.generics));
+        let mut signature = twin_signature(&named, &roles, None, &context, &mut Lookups::standalone());
+        let (arguments, find) = (forwarded(&mut signature), prefixed("__sj_find_", &plain.ident));
+        let mut generics = with_mode(&signature.generics);
+        generics.params.extend::<[syn::GenericParam; 3]>([
+            parse_quote!(__SjF),
+            parse_quote!(__SjA),
+            parse_quote!(__SjOut),
+        ]);
+        // The plain function's own parameters must be inferred too. They are those of the twin, lowered.
+        let (predicates, mut inputs) = (
+            &mut generics.make_where_clause().predicates,
+            argument_types(&named).map(|ty| quote!(#ty,)).collect::<TokenStream>(),
         );
-        let (arguments, find, output) =
-            (forwarded(&mut signature), prefixed("__sj_find_", &plain.ident), &signature.output);
-        let types = signature
-            .inputs
-            .iter()
-            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&typed.ty) } else { None });
+        for name in named.generics.type_params().map(|parameter| &parameter.ident) {
+            predicates.push(parse_quote!(#name: __sj::Lift<__SjM>));
+            inputs = replace_word(inputs, &name.to_string(), &quote!(<#name as __sj::Lift<__SjM>>::Plain));
+        }
+        predicates.push(if is_generic(plain) {
+            parse_quote!(__SjF: ::core::ops::FnOnce(#inputs) -> __SjOut)
+        } else {
+            parse_quote!((): __sj::fallbacks::Unused<__SjOut>)
+        });
+        let (types, output, given) =
+            (argument_types(&signature), &signature.output, generic_names(&plain.generics));
+        let (generics, _, bounds) = generics.split_for_impl();
+        let call = as_safe_as(plain, quote!(Self::#twin_name::<__SjM, #(#given),*>(#(#arguments),*)));
         quote! {
-            pub fn #find<__SjM: __sj::Mode, F, A>(_: F) -> __sj::Associated<Self, fn(#(#types),*) #output, A> {
-                __sj::Associated::new(|#(#arguments),*| Self::#twin_name::<__SjM>(#(#arguments),*))
+            pub fn #find #generics(_: ::core::marker::PhantomData<__SjM>, _: __SjF) -> __sj::Associated<Self, fn(#(#types),*) #output, __SjA> #bounds {
+                __sj::Associated::new(|#(#arguments),*| #call)
             }
         }
     }
@@ -362,4 +397,16 @@ impl Block<'_> {
             quote!(#reached #model impl #generics #owner #bounds { #bind } #nested #lowered),
         )
     }
+}
+
+/// Whether an argument's type is an associated type of a parameter.
+fn has_projection(signature: &Signature) -> bool {
+    let is_parameter = |token: &proc_macro2::TokenTree| {
+        signature.generics.type_params().any(|parameter| parameter.ident == token.to_string())
+    };
+    argument_types(signature).any(|ty| {
+        crate::syntax::flattened(ty)
+            .windows(2)
+            .any(|pair| is_parameter(&pair[0]) && pair[1].to_string() == ":")
+    })
 }

@@ -1,6 +1,6 @@
 //! A marked `macro_rules!`.
 //!
-//! Rules that write items get the attribute on each. The others get a twin: a macro with the same matchers, which
+//! Rules that write items get the attribute on each. All get a twin: a macro with the same matchers, which
 //! hands each expansion back to be rewritten. So repetitions and hygiene are left to rustc.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
@@ -8,13 +8,15 @@ use quote::{ToTokens, quote};
 use syn::parse::Parser;
 use syn::{Block, Expr, ItemMacro, Stmt, parse_quote};
 
+use super::signature::{helper_roles, inline, twin_function};
 use super::{allow_lints, runtime_path};
 use crate::analyze::{Role, free_names};
 use crate::depth;
 use crate::errors::Errors;
+use crate::known;
 use crate::normalize::leaves_itself;
-use crate::rewrite::{Context, macro_twin_name};
-use crate::syntax::{block_expr, has_word, is_capitalized};
+use crate::rewrite::{Context, Lookups, macro_twin_name};
+use crate::syntax::{block_expr, has_word};
 use crate::twin::{self, Source};
 
 pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
@@ -22,13 +24,9 @@ pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
     let mut rules = Vec::new();
     for rule in tokens.chunks_mut(5) {
         let [TokenTree::Group(matcher), _, _, TokenTree::Group(body), ..] = rule else { continue };
-        match with_attributes(body, context) {
-            Some(marked) => *body = marked,
-            None => {
-                let (matcher, body) = (matcher.stream(), body.stream());
-                rules.push(quote!(([$($__sj_plain:tt)*] $__sj_position:ident #matcher) => { __sj::in_twin! { $__sj_position #body } };));
-            }
-        }
+        let (matcher, written) = (matcher.stream(), body.stream());
+        with_attributes(body, context).into_iter().for_each(|marked| *body = marked);
+        rules.push(quote!(([$($__sj_plain:tt)*] $__sj_position:ident #matcher) => { __sj::in_twin! { $__sj_position #written } };));
     }
     item.mac.tokens = tokens.into_iter().collect();
     let (name, allow) = (item.ident.as_ref().map(macro_twin_name), allow_lints());
@@ -111,11 +109,15 @@ fn item_length(tokens: &[TokenTree]) -> Option<usize> {
         .map(|end| end + 1)
 }
 
-/// `tokens` are `statement` or `value`, for the place of the call, and then an expansion.
+/// `tokens` are `statement`, `value` or `members`, for the place of the call, and then an expansion.
 pub fn in_twin(tokens: TokenStream) -> TokenStream {
     let mut tokens = tokens.into_iter();
-    let is_statement = tokens.next().is_some_and(|position| position.to_string() == "statement");
+    let position = tokens.next().to_token_stream().to_string();
+    let is_statement = position == "statement";
     let (tokens, mut errors): (TokenStream, _) = (tokens.collect(), Errors::default());
+    if position == "members" {
+        return members(tokens);
+    }
     let parsed = depth::check_tokens(&tokens).and_then(|()| Block::parse_within.parse2(tokens.clone()));
     let Ok(Expr::Block(syn::ExprBlock { block, .. })) =
         parsed.and_then(|stmts| depth::checked_expr(block_expr(stmts)))
@@ -163,6 +165,47 @@ pub fn in_twin(tokens: TokenStream) -> TokenStream {
     quote!(#twins #errors)
 }
 
+/// For the `impl` of a twin type, the twin of a call of a macro that writes methods. `plain` is for one with no twin.
+pub fn member_macro(call: &syn::ImplItemMacro, plain: TokenStream, lookups: &mut Lookups) -> TokenStream {
+    let (cfg, arguments) = (super::cfg(&call.attrs), &call.mac.tokens);
+    let Some(name) = call.mac.path.get_ident() else { return plain };
+    let twin = lookups.of_member_macro(name);
+    quote!(#cfg #twin! { [#plain] members #arguments })
+}
+
+/// The twins of the members of an `impl`. A macro among them must be marked too.
+fn members(tokens: TokenStream) -> TokenStream {
+    let parsed = depth::check_tokens(&tokens)
+        .and_then(|()| syn::parse2(quote!(impl Twin { #tokens })))
+        .and_then(depth::checked_item);
+    let Ok(syn::Item::Impl(mut block)) = parsed else { return tokens };
+    syn::visit_mut::VisitMut::visit_item_impl_mut(&mut super::UngroupTypes, &mut block);
+    let (context, mut errors) =
+        (Context { runtime: runtime_path(), ..Context::default() }, Errors::default());
+    let twin = |member: syn::ImplItem| match member {
+        syn::ImplItem::Fn(syn::ImplItemFn { attrs, vis, sig, block, .. }) => {
+            let roles = helper_roles(&sig, Role::Active);
+            let source = Source { in_trait: true, ..Source::new(&sig, &block, &roles) };
+            let ((signature, body), cfg, inline) = (
+                twin_function(&source, &context, &mut Lookups::standalone(), &mut errors),
+                super::cfg(&attrs),
+                inline(),
+            );
+            quote!(#cfg #inline #vis #signature #body)
+        }
+        syn::ImplItem::Macro(ref call) if let Some(name) = call.mac.path.get_ident() => {
+            let (cfg, twin, arguments) = (super::cfg(&call.attrs), macro_twin_name(name), &call.mac.tokens);
+            quote!(#cfg #twin! { [#call] members #arguments })
+        }
+        syn::ImplItem::Const(constant) if !matches!(constant.vis, syn::Visibility::Inherited) => {
+            TokenStream::new()
+        }
+        other => other.to_token_stream(),
+    };
+    let twins: TokenStream = block.items.into_iter().map(twin).collect();
+    quote!(#twins #errors)
+}
+
 /// The twin of `block`, as if it were the body of a helper that takes all its variables.
 fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> TokenStream {
     if leaves_itself(&block) {
@@ -180,7 +223,7 @@ fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> Token
     });
     let mut names = free_names(&block);
     names.retain(|name| {
-        !is_capitalized(name)
+        !known::FOREIGN_OWNERS.has(name)
             && !called.contains(name)
             && (name == "self" || syn::parse2::<syn::Ident>(name.to_token_stream()).is_ok())
     });

@@ -141,6 +141,7 @@ fn only_reads(body: &Block, parameter: &Pat) -> bool {
     };
     let is_in =
         |expr: &Expr| matches!(expr, Expr::Tuple(tuple) if tuple.elems.iter().any(is_it)) || is_it(expr);
+    let is_part = |expr: &Expr| as_ident(crate::syntax::root(expr)) == Some(name);
     let yields = |block: &Block| matches!(block.stmts.last(), Some(Stmt::Expr(last, None)) if is_in(last));
     let has_unknown_macro = flattened(body).windows(2).any(|pair| {
         let name = pair[0].to_string();
@@ -160,6 +161,10 @@ fn only_reads(body: &Block, parameter: &Pat) -> bool {
             Expr::Match(branch) => branch.arms.iter().any(|arm| is_in(&arm.body)),
             Expr::Array(array) => array.elems.iter().any(is_in),
             Expr::Assign(assign) => is_in(&assign.right),
+            Expr::MethodCall(call) => call.method == "into" && is_part(&call.receiver),
+            Expr::Call(call) => {
+                idents(&call.func).last().is_some_and(|last| last == "from") && call.args.iter().any(is_part)
+            }
             Expr::Struct(literal) => literal.fields.iter().any(|field| is_it(&field.expr)),
             _ => false,
         })

@@ -81,7 +81,10 @@ impl Block<'_> {
     ) -> Vec<TokenStream> {
         let (path, context) =
             (self.trait_path().to_token_stream(), &Context { in_trait: true, ..self.context.clone() });
-        let mut members = Vec::new();
+        let is_marked = outline.member("is_marked");
+        // A macro may write a body in place of one that the trait provides.
+        let is_whole = !self.item.items.iter().any(|member| matches!(member, ImplItem::Macro(_)));
+        let mut members = vec![quote!(#[inline(always)] fn #is_marked() -> bool { #is_whole })];
         for Method { item, helper, .. } in methods {
             let Some(hidden) = outline.hidden(&item.sig.ident) else { continue };
             let (writer, lookups) = (Writer::new(&hidden, &item.sig, context), &mut Lookups::standalone());

@@ -43,9 +43,10 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
             .collect(),
         ..context.with_generics(&item.generics)
     };
-    let (views, allow, is_twin) = (Views::new(&outline, context), allow_lints(), outline.member("is_twin"));
+    let (views, allow) = (Views::new(&outline, context), allow_lints());
+    let flags = ["is_marked", "is_twin"].map(|flag| outline.member(flag));
     let mut members = vec![
-        quote!(#[doc(hidden)] #allow #[inline(always)] fn #is_twin() -> bool where Self: ::core::marker::Sized { false }),
+        quote!(#(#[doc(hidden)] #allow #[inline(always)] fn #flags() -> bool where Self: ::core::marker::Sized { false })*),
     ];
     for member in &item.items {
         let TraitItem::Fn(method) = member else { continue };
@@ -101,12 +102,10 @@ fn default_twin(
     let source = Source { in_trait: true, ..Source::new(&method.sig, body, &roles) };
     let (signature, body) = twin_function(&source, context, &mut Lookups::standalone(), errors);
     let twin = writer.call_twin(&signature, &body);
-    if hidden.for_constants {
-        return writer.method(twin, true);
-    }
-    // A constant receiver may have a body of its own for this.
-    let (is_twin, plain) = (outline.member("is_twin"), writer.call_plain(path));
-    writer.method(quote!(if <Self as #path>::#is_twin() #twin else { #plain }), true)
+    // An `impl` may have a body of its own, and only a marked one brings a twin for that.
+    let has_twins = outline.member(if hidden.for_constants { "is_marked" } else { "is_twin" });
+    let plain = writer.call_plain(path);
+    writer.method(quote!(if <Self as #path>::#has_twins() #twin else { #plain }), true)
 }
 
 /// Whether it is known how each method that `body` calls on a `&mut self` takes that.

@@ -64,13 +64,16 @@ impl Block<'_> {
                 _ => return None,
             });
         }
-        let (generics, path, is_twin) =
-            (with_mode(&self.generics(lookups)), self.trait_path(), outline.member("is_twin"));
+        let (generics, path, flags) = (
+            with_mode(&self.generics(lookups)),
+            self.trait_path(),
+            ["is_marked", "is_twin"].map(|flag| outline.member(flag)),
+        );
         let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
         let (safety, (generics, _, _)) = (self.item.unsafety, generics.split_for_impl());
         safety.is_none().then_some(())?;
         let head = own_mode(quote!(impl #generics #path for #twin where #(#predicates,)* #bounds));
-        Some(quote!(#head { #members #[inline(always)] fn #is_twin() -> bool { true } }))
+        Some(quote!(#head { #members #(#[inline(always)] fn #flags() -> bool { true })* }))
     }
 
     /// The conditions under which `owner` has what the trait asks of its types.

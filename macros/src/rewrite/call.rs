@@ -11,7 +11,7 @@ use super::value::{Callee, Passed, lift};
 use super::{Floats, Rewriter, foreign, replace};
 use crate::analyze::Origin;
 use crate::known;
-use crate::syntax::{METAVARIABLE, as_ident, is_capitalized, last_name, prefixed};
+use crate::syntax::{CORE, METAVARIABLE, as_ident, is_capitalized, last_name, prefixed};
 
 impl Rewriter<'_> {
     pub(super) fn plain_callee(&self, callee: &impl ToTokens) -> Callee {
@@ -232,12 +232,12 @@ impl Rewriter<'_> {
             self.lookups.fallback(&find, |fallback| quote! {
                 trait #fallback {
                     #[inline(always)]
-                    fn #find<M, F, A>(function: F) -> __sj::Associated<Self, F, A> { __sj::Associated::new(function) }
+                    fn #find<M, F, A>(_: ::core::marker::PhantomData<M>, function: F) -> __sj::Associated<Self, F, A> { __sj::Associated::new(function) }
                 }
                 impl<T: ?::core::marker::Sized> #fallback for T {}
             });
             let finish = finish.unwrap_or(quote!(0));
-            let found = quote_spanned!(path.span()=> #owner::#find::<__SjM, _, _>(#path).inferred().#finish);
+            let found = quote_spanned!(path.span()=> #owner::#find(#CORE::marker::PhantomData::<__SjM>, #path).inferred().#finish);
             if foreign::is_aliased_constructor(owner, name) {
                 let has_twin = self.types().has_twin(owner);
                 quote!(__sj::with_matrices!([__sj::TwinOf::<#owner, #has_twin, __SjM> #item] [#found]))

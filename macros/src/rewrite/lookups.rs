@@ -108,11 +108,16 @@ impl Lookups {
 
     /// The macro that takes a plain call of the macro `name` in brackets, and then the arguments for its twin.
     pub fn of_macro(&mut self, name: &Ident) -> Ident {
-        let twin = self.stand_in(&macro_twin_name(name));
         let others = self.take_imports();
-        let alias = self.import(quote!(#twin), quote!(no_macro_twin));
+        let alias = self.of_member_macro(name);
         self.macro_imports.extend(std::mem::replace(&mut self.imports, others));
         alias
+    }
+
+    /// The same for a call in an `impl`.
+    pub fn of_member_macro(&mut self, name: &Ident) -> Ident {
+        let twin = self.stand_in(&macro_twin_name(name));
+        self.import(quote!(#twin), quote!(no_macro_twin))
     }
 
     /// A name for the trait `name` if that is in scope, and else for one that every type has.

@@ -50,7 +50,11 @@ impl Rewriter<'_> {
         let is_merged = unused && self.is_changeable_twin(&call.receiver) && self.rewrites_entries(call);
         let own_method = self.own_method(call);
         let may_guard_itself = !is_standard && self.is_repeatable_place(&call.receiver);
-        let lifts_receiver = active && is_standard && self.needs_lifted_receiver(call);
+        let needs_view = self.needs_view(call, unused);
+        let is_operator =
+            active_arguments && known::OPERATORS.has(&name) && !self.is_changeable_twin(&call.receiver);
+        let lifts_receiver =
+            is_operator && needs_view || active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items = (active || into_twin)
             && is_standard
             && known::JOINS_ITEMS.has(&name)
@@ -58,7 +62,6 @@ impl Rewriter<'_> {
         let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
         let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
         let may_bind = active_receiver && nested::may_bind(&name);
-        let needs_view = self.needs_view(call, unused);
         let gate = self.take_receiver_gate(call);
 
         if name == "iter" && self.analysis.is_joined(&call.receiver) {

@@ -5,7 +5,7 @@ use syn::{Expr, ExprMethodCall};
 use super::Rewriter;
 use crate::analyze::{Variable, VariableId};
 use crate::known;
-use crate::syntax::{contains, is_assignment, is_place, macro_name, takes_its_arguments};
+use crate::syntax::{contains, is_assignment, is_own_total, is_place, macro_name, takes_its_arguments};
 
 /// A place is written twice, so an index within an index would double the twin at each level.
 const MAX_REPEATED_INDICES: usize = 6;
@@ -44,7 +44,7 @@ pub fn is_standard(call: &ExprMethodCall, unused: bool) -> bool {
     };
     // No method of a number is called for its effect.
     let is_for_effect = unused && known::NUMERIC.has(name);
-    known::STANDARD.has(name) && !(lacks_closure || has_extra_argument || is_for_effect)
+    known::STANDARD.has(name) && !(lacks_closure || has_extra_argument || is_for_effect || is_own_total(call))
 }
 
 /// Whether the call changes its receiver, even one that is not declared mutable.

@@ -8,7 +8,7 @@ use syn::{Expr, Lit};
 use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::analyze::Origin;
-use crate::known;
+
 use crate::syntax::{diverges, idents, is_inferred, last_name, macro_name};
 
 /// `value` with all its floats lifted. Errors point at `source`.
@@ -90,7 +90,7 @@ impl Rewriter<'_> {
                 let callee = self.plain_callee(&call.func);
                 return call.args.iter_mut().for_each(|error| self.fitted(error, &callee));
             }
-            Expr::MethodCall(call) if known::INFERRED.has(&call.method) && call.turbofish.is_none() => {
+            Expr::MethodCall(call) if crate::syntax::infers(call) => {
                 return self.method_call(expr, true, false);
             }
             _ => {}

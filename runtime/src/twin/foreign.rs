@@ -190,6 +190,16 @@ pub mod fallbacks {
         fn __sj_terms<U>(&self, lift: impl FnMut(Self::Entry) -> U) -> Terms<impl Iterator<Item = U>>;
     }
 
+    /// For a method of the user's that is named `sum` or `product`.
+    pub trait OwnTerms {
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn __sj_terms<U>(&self, _: impl FnMut(u8) -> U) -> &Self {
+            self
+        }
+    }
+
+    impl<T: crate::twin::Compound> OwnTerms for T {}
+
     /// The receivers that `interop` replaces, for methods with rules of their own.
     pub trait OwnMethods: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
