@@ -17,9 +17,17 @@ mod shapes {
 
         #[sparse_jacobian::differentiable]
         pub struct Path(pub Vec<f64>);
+
+        #[sparse_jacobian::differentiable]
+        pub struct Samples<const N: usize> {
+            pub values: [f64; N],
+        }
+
+        #[sparse_jacobian::differentiable]
+        pub struct Tagged<T>(pub T, pub f64);
     }
 
-    pub use private::{Arrow, Path};
+    pub use private::{Arrow, Path, Samples, Tagged};
 }
 
 mod methods {
@@ -182,6 +190,30 @@ fn imported(x: &[f64]) -> Vec<f64> {
 #[test]
 fn an_impl_needs_only_the_name_of_its_type() {
     agrees(&imported::bind(), imported, &POINTS);
+}
+
+use shapes::{Samples, Tagged};
+
+#[differentiable]
+impl<const N: usize> Samples<N> {
+    fn of(values: [f64; N]) -> Self {
+        Self { values }
+    }
+
+    fn last_squared(&self) -> f64 {
+        self.values[N - 1].powi(2)
+    }
+}
+
+#[sparse_jacobian]
+fn generic(x: &[f64]) -> Vec<f64> {
+    let Tagged(index, value) = Tagged(1_usize, x[0]);
+    vec![Samples { values: [x[0], x[index]] }.last_squared(), Samples::of([x[2]]).last_squared() * value]
+}
+
+#[test]
+fn a_generic_type_needs_only_its_name_too() {
+    agrees(&generic::bind(), generic, &POINTS);
 }
 
 mod cube {

@@ -349,3 +349,34 @@ fn a_provided_method_never_stands_in_for_one_with_no_twin() {
     let error = stamped::bind().outputs(1).prepare(&[1.0]).err().unwrap();
     assert!(matches!(error, sparse_jacobian::Error::DerivativeDropped { callee: "stamp", .. }), "{error}");
 }
+
+#[differentiable]
+trait Sampled<Out> {
+    fn sample(&self, t: f64) -> Out;
+}
+
+#[differentiable]
+impl Sampled<f64> for Ramp {
+    fn sample(&self, t: f64) -> f64 {
+        self.0 * t
+    }
+}
+
+#[differentiable]
+impl Sampled<(f64, f64)> for Ramp {
+    fn sample(&self, t: f64) -> (f64, f64) {
+        (self.0 + t, t * t)
+    }
+}
+
+#[sparse_jacobian]
+fn sampled(x: &[f64]) -> Vec<f64> {
+    let one: f64 = Ramp(x[0]).sample(x[1]);
+    let (sum, square): (f64, f64) = Ramp(2.0).sample(x[2]);
+    vec![one, sum * square]
+}
+
+#[test]
+fn the_result_may_choose_among_the_impls_of_a_trait() {
+    agrees(&sampled::bind(), sampled, &POINTS);
+}

@@ -101,7 +101,8 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         impls.extend(dereference(name, &twin_type));
     }
     let definition = carrier(visibility, &definition_name(name), "type_twin", context);
-    let carrier = carrier(visibility, name, if is_generic { "generic_twin" } else { "type_twin" }, context);
+    let carrier =
+        if is_generic { generic_carrier(item) } else { carrier(visibility, name, "type_twin", context) };
     let (declaration, impls) =
         (super::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
     let (allow, allowed) = (allow_lints(), &context.allowed);
@@ -124,6 +125,19 @@ fn dereference(plain: &Ident, twin: &TokenStream) -> TokenStream {
             fn deref_mut(&mut self) -> &mut Self::Target { <#plain as #through_mut>::deref_mut(self, #text) }
         }
     }
+}
+
+/// The macro of a generic type. Only it knows how many arguments a path has left to inference.
+fn generic_carrier(item: &DeriveInput) -> TokenStream {
+    let holes =
+        super::signature::generic_names(&item.generics).into_iter().map(|_| quote!(_)).collect::<Vec<_>>();
+    let twin = quote!(__sj::TwinOf::<$($path)*<#(#holes),*>, true, __SjM>);
+    let rules = quote! {
+        ([owner [$($path:tt)*] [$($item:tt)*]] $function:tt $type:tt $generic:tt $plain:tt $($rest:tt)*) => { #twin $($item)* $($rest)* };
+        ([twin [$($path:ident)::+] $($entry:tt)*] $($others:tt)*) => { __sj::TwinOf::<$($path)::+<#(#holes),*>, true, __SjM>::__sj_new };
+        ($($question:tt)*) => { __sj::generic_twin! { $($question)* } };
+    };
+    super::own_carrier(&item.vis, [&item.ident], crate::keys::of_item(&item.ident), rules)
 }
 
 fn derives(attrs: &[Attribute]) -> Vec<Attribute> {

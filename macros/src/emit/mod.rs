@@ -1,6 +1,7 @@
 //! Generates the items that go beside the user's.
 
 mod bind;
+mod constants;
 mod data;
 mod entry;
 mod foreign;

@@ -166,6 +166,14 @@ impl Block<'_> {
             inherent.push((cfg.clone(), signature.ident.clone(), quote!(pub #head { #call } #(#views)*)));
         }
         let implemented = outline.and_then(|outline| self.trait_for_twin(outline, &twin, methods, lookups));
+        // A type may implement a generic trait several times. The trait's view tells those apart, where a call has one.
+        let has_view = |name: &syn::Ident| {
+            implemented.is_some()
+                && outline.is_some_and(|outline| {
+                    outline.item.generics.type_params().next().is_some()
+                        && outline.hidden(name).is_some_and(|hidden| hidden.for_constants)
+                })
+        };
         if let Some(outline) = outline.filter(|_| implemented.is_some()) {
             let is_left = |method: &&syn::TraitItemFn| {
                 let is_own = |member: &ImplItem| matches!(member, ImplItem::Fn(own) if own.sig.ident == method.sig.ident);
@@ -185,20 +193,22 @@ impl Block<'_> {
         }
         let (generics, inline, plain) = (with_mode(&self.generics(lookups)), inline(), &self.item.self_ty);
         let (generics, _, bounds) = generics.split_for_impl();
-        let inherent = inherent.iter().enumerate().map(|(index, (cfg, name, members))| {
-            let Some(unless_hidden) = self.unless_hidden(&twin, name) else {
-                return quote!(#cfg impl #generics #twin #bounds { #inline #members });
-            };
-            // If one trait has this method from its `impl` and another provides it, only the caller's scope tells which is meant.
-            let [own, other] =
-                if index < methods.len() { ["written", "provided"] } else { ["provided", "written"] };
-            let (key, is_shared) =
-                (keys::of_name(&format!("{own} {name}")), is_declared(plain, &format!("{other} {name}")));
-            quote! {
-                #cfg impl __sj::Declares<#key> for #plain {}
-                #cfg impl #generics #twin #unless_hidden + __sj::Unless<#is_shared> { #inline #members }
-            }
-        });
+        let inherent = inherent.iter().enumerate().filter(|(_, (_, name, _))| !has_view(name)).map(
+            |(index, (cfg, name, members))| {
+                let Some(unless_hidden) = self.unless_hidden(&twin, name) else {
+                    return quote!(#cfg impl #generics #twin #bounds { #inline #members });
+                };
+                // If one trait has this method from its `impl` and another provides it, only the caller's scope tells which is meant.
+                let [own, other] =
+                    if index < methods.len() { ["written", "provided"] } else { ["provided", "written"] };
+                let (key, is_shared) =
+                    (keys::of_name(&format!("{own} {name}")), is_declared(plain, &format!("{other} {name}")));
+                quote! {
+                    #cfg impl __sj::Declares<#key> for #plain {}
+                    #cfg impl #generics #twin #unless_hidden + __sj::Unless<#is_shared> { #inline #members }
+                }
+            },
+        );
         let (allow, builders) = (allow_lints(), self.builders(methods));
         let nominal = quote!(#allow const _: () = { #(#inherent)* #implemented #builders };);
         let (own, remote) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));

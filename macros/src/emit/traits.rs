@@ -70,11 +70,11 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
     let runtime = &context.runtime;
     let members = context.trait_methods.iter().map(|(name, count)| {
         let (twin, inferred) = (prefixed("__sj_twin_", name), (0..*count).map(|_| quote!(_)));
-        quote!(([member #name $($owner:tt)*] $($others:tt)*) => { $($owner)*::#twin::<__SjM, #(#inferred),*> };)
+        quote!(( [$kind:ident [$($owner:tt)*] [::#name]] $($others:tt)*) => { $($owner)*::#twin::<__SjM, #(#inferred),*> };)
     });
     let rules = quote! {
         #(#members)*
-        ([member $name:ident $($owner:tt)*] $($others:tt)*) => { $($owner)*::$name };
+        ([$kind:ident [$($owner:tt)*] [::$($name:tt)*]] $($others:tt)*) => { $($owner)*::$($name)* };
         ([impl $($item:tt)*]) => { #runtime::__twin::implement! { [#outline] $($item)* } };
         ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
     };

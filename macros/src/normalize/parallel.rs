@@ -46,7 +46,11 @@ fn renamed(name: &str) -> Option<&'static str> {
 /// The value of `make()`.
 fn made(make: &Expr) -> Expr {
     match make {
-        Expr::Closure(closure) => (*closure.body).clone(),
+        Expr::Closure(closure)
+            if !contains(&closure.body, |part| matches!(part, Expr::Return(_) | Expr::Try(_))) =>
+        {
+            (*closure.body).clone()
+        }
         _ => Expr::Call(syn::ExprCall { func: make.clone().into(), ..parse_quote!(f()) }),
     }
 }

@@ -142,7 +142,7 @@ impl Rewriter<'_> {
         let (lookup, generics) = (self.lookups.of(&path), &path.segments[path.segments.len() - 1].arguments);
         replace(
             expr,
-            quote_spanned!(path.span()=> #lookup!([twin ::__sj_twin #generics] [#path] [#path] [#path] [#path])),
+            quote_spanned!(path.span()=> #lookup!([twin [] ::__sj_twin #generics] [#path] [#path] [#path] [#path])),
         );
     }
 
@@ -187,10 +187,12 @@ impl Rewriter<'_> {
             _ => self.lookups.of(path),
         };
         callee.lookup = Some(lookup.clone());
-        let (by_name, mapped) =
-            (self.types().by_name(path), super::libm::or_twin(path, mapped.to_token_stream()));
+        let (generic, mapped) = (
+            quote!(__sj::TwinOf::<#mapped, true, __SjM>::__sj_new),
+            super::libm::or_twin(path, mapped.to_token_stream()),
+        );
         quote!(#lookup!(
-            [twin #entry] [#marker::<__SjM> #entry] [__sj::TwinOf::<#path, true, __SjM>::__sj_new] [#by_name] [#mapped]
+            [twin [#path] #entry] [#marker::<__SjM> #entry] [__sj::TwinOf::<#path, true, __SjM>::__sj_new] [#generic] [#mapped]
         ))
     }
 
@@ -245,7 +247,7 @@ impl Rewriter<'_> {
                 found
             }
         };
-        Some(self.types().owner(owner, quote!(member #name #owner), item, plain, TokenStream::new()))
+        Some(self.types().owner(owner, item, plain, TokenStream::new()))
     }
 
     /// `mem::swap`, which an arm can do for itself alone.

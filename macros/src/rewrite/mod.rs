@@ -25,6 +25,7 @@ mod steer;
 mod types;
 mod unsafety;
 mod value;
+mod view;
 
 use std::collections::{HashMap, HashSet};
 
@@ -122,6 +123,7 @@ pub fn may_be_marked_trait(path: &Path) -> bool {
     !known::FOREIGN_TRAITS.has(&name)
         && !known::UNMARKED_TRAITS.has(&name)
         && !known::STANDARD_CRATES.has(&path.segments[0].ident)
+        && !path.segments.iter().any(|segment| segment.ident == "Self")
 }
 
 pub fn rewrite(

@@ -49,7 +49,7 @@ impl Rewriter<'_> {
             return None;
         }
         let (owner, variant) = split_owner(path).unwrap_or_else(|| (path.clone(), TokenStream::new()));
-        Some(self.types().owner(&owner, TokenStream::new(), variant, path.to_token_stream(), braces))
+        Some(self.types().owner(&owner, variant, path.to_token_stream(), braces))
     }
 }
 

@@ -88,20 +88,25 @@ impl<'a> Types<'a> {
         path
     }
 
-    /// `owner` followed by `rest`, with `owner` replaced by its twin if it is a type that has one. A trait answers the `question`.
+    /// `owner` followed by `rest`, with `owner` replaced by its twin if it is a type that has one.
+    ///
+    /// A trait, and a generic type whose arguments are left out, write that themselves.
     pub fn owner(
         &mut self,
         owner: &Path,
-        question: TokenStream,
         rest: TokenStream,
         plain: TokenStream,
         after: TokenStream,
     ) -> TokenStream {
-        let by_name = self.by_name(owner);
+        let mut mapped = owner.clone();
+        self.visit_path_mut(&mut mapped);
+        let is_bare = owner.segments.iter().all(|segment| segment.arguments.is_none());
+        let question =
+            if is_bare { quote!(owner [#owner] [#rest]) } else { quote!(instance [#owner] [#rest]) };
         let choice = Choice {
             function: plain.clone(),
             twinned: quote!(__sj::TwinOf::<#owner, true, __SjM> #rest),
-            generic: quote!(#by_name #rest),
+            generic: quote!(__sj::TwinOf::<#mapped, true, __SjM> #rest),
             plain,
         };
         self.lookups.choose(owner, question, choice, after)

@@ -19,7 +19,17 @@ pub struct Case(Arc<Mutex<String>>);
 impl Case {
     /// The expansion, which must parse.
     pub fn expand(&self, attribute: Attribute, options: TokenStream, item: TokenStream) -> TokenStream {
-        let expansion = self.expand_unchecked(attribute, options, item);
+        let mut expansion = self.expand_unchecked(attribute, options, item.clone());
+        // rustc expands these later, through a trait's macro and a marked one.
+        match syn::parse2(item.clone()) {
+            Ok(syn::Item::Impl(block)) if block.trait_.is_some() && !is_refusal(&expansion) => {
+                expansion.extend(crate::emit::implement(quote::quote!([] #item)));
+            }
+            Ok(syn::Item::Fn(syn::ItemFn { block, .. })) => {
+                _ = crate::emit::in_twin(quote::quote!(value #block))
+            }
+            _ => {}
+        }
         if let Err(error) = syn::parse2::<syn::File>(expansion.clone()) {
             panic!("the expansion does not parse: {error}\n{expansion}");
         }

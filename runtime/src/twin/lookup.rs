@@ -24,7 +24,7 @@ macro_rules! __function_twin {
 #[macro_export]
 macro_rules! __keyed_twin {
     ($key:tt true [unsafe $($check:tt)*] $($others:tt)*) => { $($check)* };
-    ($key:tt $unsafe:tt [twin $($entry:tt)*] $($others:tt)*) => { <__sj::TwinsOf<$key, _, __SjM>> $($entry)* };
+    ($key:tt $unsafe:tt [twin $path:tt $($entry:tt)*] $($others:tt)*) => { <__sj::TwinsOf<$key, _, __SjM>> $($entry)* };
     ($key:tt $unsafe:tt $question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => {
         $($function)* $($rest)*
     };

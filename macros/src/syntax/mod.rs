@@ -1,10 +1,15 @@
 //! Small questions about syntax that several passes ask.
 
-use proc_macro2::{Group, TokenStream, TokenTree};
+mod tokens;
+
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, Type, UnOp};
+
+pub use tokens::{
+    CORE, borrows, flattened, format_holes, has_unsafe, has_word, idents, map_groups, replace_word,
+};
 
 use crate::known;
 
@@ -13,17 +18,6 @@ pub const METAVARIABLE: &str = "__sj_meta_";
 
 /// The macro that stands for the definition of a local `macro_rules!`.
 pub const RULES: &str = "__sj_rules";
-
-/// `::core`, for code with a span of the user's. Edition 2015 would look for that name in the user's crate.
-pub const CORE: Core = Core;
-
-pub struct Core;
-
-impl ToTokens for Core {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(quote::quote!(::core));
-    }
-}
 
 pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
@@ -224,44 +218,6 @@ pub fn children(expr: &Expr) -> Vec<&Expr> {
     children.0
 }
 
-/// Every token that is not a group.
-pub fn flattened(tokens: impl ToTokens) -> Vec<TokenTree> {
-    let (mut flat, mut open) = (Vec::new(), vec![tokens.into_token_stream().into_iter()]);
-    while let Some(innermost) = open.last_mut() {
-        match innermost.next() {
-            Some(TokenTree::Group(group)) => open.push(group.stream().into_iter()),
-            Some(token) => flat.push(token),
-            None => _ = open.pop(),
-        }
-    }
-    flat
-}
-
-pub fn idents(tokens: impl ToTokens) -> impl Iterator<Item = Ident> {
-    flattened(tokens).into_iter().filter_map(|token| match token {
-        TokenTree::Ident(ident) => Some(ident),
-        _ => None,
-    })
-}
-
-/// What stands in each `{..}` of a format string, without its options.
-pub fn format_holes(text: &str) -> impl Iterator<Item = &str> {
-    text.split('{').skip(1).filter_map(|hole| hole.split([':', '}']).next())
-}
-
-/// Applies `change` to the tokens of each group, innermost first, and then to the whole.
-pub fn map_groups(tokens: TokenStream, change: &impl Fn(Vec<TokenTree>) -> TokenStream) -> TokenStream {
-    let descend = |token| match token {
-        TokenTree::Group(old) => {
-            let mut new = Group::new(old.delimiter(), map_groups(old.stream(), change));
-            new.set_span(old.span());
-            new.into()
-        }
-        token => token,
-    };
-    change(tokens.into_iter().map(descend).collect())
-}
-
 pub fn take(expr: &mut Expr) -> Expr {
     std::mem::replace(expr, Expr::PLACEHOLDER)
 }
@@ -297,10 +253,6 @@ pub fn as_block(expr: &mut Expr) -> &mut Block {
     }
 }
 
-pub fn has_unsafe(tokens: impl ToTokens) -> bool {
-    has_word(tokens, "unsafe")
-}
-
 /// `path` without its arguments, such that a `use` reads it as an expression would, in edition 2015 too.
 pub fn importable(path: &Path) -> Path {
     let mut path = path.clone();
@@ -311,23 +263,6 @@ pub fn importable(path: &Path) -> Path {
         first.ident = crate::lints::quiet(&first.ident);
     }
     path
-}
-
-pub fn replace_word(tokens: impl ToTokens, word: &str, replacement: &TokenStream) -> TokenStream {
-    let replace = |token: TokenTree| match token {
-        TokenTree::Ident(name) if name == word => replacement.clone(),
-        other => other.into(),
-    };
-    map_groups(tokens.into_token_stream(), &|tokens| tokens.into_iter().flat_map(replace).collect())
-}
-
-pub fn has_word(tokens: impl ToTokens, word: &str) -> bool {
-    idents(tokens).any(|name| name == word)
-}
-
-/// Whether a type has a reference or a lifetime in it.
-pub fn borrows(ty: impl ToTokens) -> bool {
-    flattened(ty).iter().any(|token| matches!(token, TokenTree::Punct(sign) if "&'".contains(sign.as_char())))
 }
 
 /// Where the statements start that may be the value of `block`: its last, and those that `#[cfg]` may leave last.
