@@ -10,7 +10,7 @@ use crate::{Outcome, joined, numbers, on_each_device, vector};
 
 on_each_device! {
     sum_of_a_constant_jacobian sum_of_a_layers_jacobian weighted_pullback_in_passes levels_do_not_mix
-    products_and_hessian
+    products_and_hessian second_derivatives_see_through_kinks
 }
 
 type Fallible<T, D> = Result<Array<T, D>, sparse_jacobian::Error>;
@@ -117,5 +117,22 @@ fn products_and_hessian<D: Device>(device: &D) -> Outcome {
     assert_eq!(dense(hessian.view()), [[3.0, -3.0, 0.0], [-3.0, 9.0, -6.0], [0.0, -6.0, 6.0]]);
     assert_eq!(hessian.nnz(), 7);
     assert_eq!(curvature::bind().compile_value(device, (&x, &v))?.value().to_vec()?, [3.0, 3.0, -6.0]);
+    Ok(())
+}
+
+/// A cross-entropy that cannot overflow, and a square, of the differences of neighbors.
+#[sparse_jacobian]
+fn kinked<D: Device>(u: &Array<f64, D>) -> Array<f64, D> {
+    (u - u.roll(0, 1)).map(|z: f64| z.max(0.0) + (-z.abs()).exp().ln_1p() + z.abs().max(0.0).powi(2)).sum()
+}
+
+fn second_derivatives_see_through_kinks<D: Device>(device: &D) -> Outcome {
+    let (f, u, curvature) = (kinked::bind(), vector(device, &[0.5; 3]), 0.25 + 2.0);
+    let expected =
+        [[2.0, -1.0, -1.0], [-1.0, 2.0, -1.0], [-1.0, -1.0, 2.0]].map(|row| row.map(|k| k * curvature));
+    assert_close(&[f.hessian(&u)?.values().to_vec()?], &[expected.concat()], 1e-14);
+    assert_close(&[f.hvp(&u, &vector(device, &[1.0, 0.0, 0.0]))?.to_vec()?], &expected[..1], 1e-14);
+    let pullback = f.pullback(&u, &vector(device, &[1.0, 0.0, 0.0]))?;
+    assert_close(&[pullback.input().to_vec()?], &expected[..1], 1e-14);
     Ok(())
 }

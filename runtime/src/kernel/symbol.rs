@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Body, Value};
-use crate::number::{Op, Scalar};
+use crate::number::{Kink, Op, Scalar};
 
 #[derive(Clone, Copy)]
 enum Symbol<'a> {
@@ -51,6 +51,20 @@ impl Scalar for Symbol<'_> {
 }
 
 impl Body {
+    /// `result`, the value of `kink` at `arguments`, as the linear function of the side that `probes` lead to.
+    pub(crate) fn on_one_side(
+        &mut self,
+        kink: Kink,
+        arguments: [Value; 2],
+        probes: [Value; 2],
+        result: Value,
+    ) -> Value {
+        let shared = RefCell::new(self);
+        let symbol = |value| Symbol::In(&shared, value);
+        let sided = kink.side(arguments.map(symbol), probes.map(symbol)).value(symbol(result));
+        sided.placed(&mut shared.borrow_mut())
+    }
+
     /// The slopes of the instruction that applies `op` to `arguments` and gives `result`.
     ///
     /// Each is its two [multipliers](crate::number::Slope::multipliers), with 1 for a missing divisor.

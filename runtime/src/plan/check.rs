@@ -9,8 +9,8 @@ use super::strict::Strict;
 use super::{Derivatives, Function, Options, Signature, call};
 use crate::Error;
 use crate::coloring::{self, Comparison};
-use crate::number::{Primitive, Sparse};
-use crate::reverse::{Product, Reverse, Work, generic};
+use crate::number::{Primitive, Sparse, generic};
+use crate::reverse::{Product, Reverse, Work};
 
 pub(super) fn check<S: Signature<Entry = <S as Signature>::Real>>(
     f: &impl Function<S>,

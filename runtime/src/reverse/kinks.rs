@@ -1,55 +1,12 @@
-//! Second derivatives at the kinks of `abs`, `max` and `min`.
-//!
-//! The slope 0 of `abs` at 0 would hide the curvature of `|x|²`. So a tape of second order holds the slopes of one
-//! side. All kinks take the side that one generic direction leads to, which makes the tape the limit of tapes at
-//! points nearby. The gradient still follows the conventions.
+//! A tape of second order holds the slopes of [one side](Kink) of each kink. Its gradient still follows the conventions.
 
 use super::link::{Link, step};
 use super::strict;
 use super::sweep::{fit, times};
 use super::tape::{Step, Tape, current};
 use crate::Error;
-use crate::number::{BinaryOp, Op, Scalar, Term, UnaryOp};
+use crate::number::{Kink, Op, generic};
 use crate::run;
-
-/// The part that an input has in the generic direction. No small whole multiples of these add up to zero.
-pub(crate) fn generic(input: usize) -> f64 {
-    let mixed = (input as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    1.0 + (mixed >> 12) as f64 / (1_u64 << 52) as f64
-}
-
-/// An operation that is one of two linear ones, by the sign of a weighted sum of its arguments.
-pub(super) struct Kink<S> {
-    /// Of the arguments in that sum.
-    pub(super) weights: [f64; 2],
-    /// The slopes where it is positive, and where it is negative.
-    pub(super) sides: [[S; 2]; 2],
-}
-
-impl<S: Scalar> Kink<S> {
-    pub(super) fn is_of(op: Op) -> bool {
-        matches!(op, Op::Unary(UnaryOp::abs) | Op::Binary(BinaryOp::max | BinaryOp::min | BinaryOp::copysign))
-    }
-
-    /// That of `op`, if it [has one](Self::is_of), whose second argument is `b`.
-    pub(super) fn of(op: Op, b: S) -> Self {
-        let [zero, one] = [0.0, 1.0].map(S::literal);
-        let of_size =
-            |sign: Term<S>| Self { weights: [1.0, 0.0], sides: [[sign.0, zero], [(-sign).0, zero]] };
-        match op {
-            Op::Binary(BinaryOp::max) => Self { weights: [1.0, -1.0], sides: [[one, zero], [zero, one]] },
-            Op::Binary(BinaryOp::min) => Self { weights: [-1.0, 1.0], sides: [[one, zero], [zero, one]] },
-            Op::Binary(_) => of_size(Term(one).copysign(Term(b))),
-            _ => of_size(Term(one)),
-        }
-    }
-
-    /// The weighted sum.
-    pub(super) fn argument(&self, [a, b]: [S; 2]) -> Term<S> {
-        Term(a).times(self.weights[0]) + Term(b).times(self.weights[1])
-    }
-}
 
 /// The kinks that a run has met.
 #[derive(Default)]
@@ -105,13 +62,11 @@ pub(super) fn one_sided(
     links: [Link; 2],
     conventional: [Option<f64>; 2],
 ) -> Option<Link> {
-    let kink =
-        Kink::<f64>::is_of(op).then(|| Kink::of(op, b)).filter(|kink| kink.argument([a, b]).0 == 0.0)?;
+    let kink = Kink::of(op).filter(|kink| kink.argument([a, b]).0 == 0.0)?;
     let slots = (!strict::is_on()).then(|| links.map(Link::slot))?;
     let probes = current(|tape| [0, 1].map(|k| times(links[k].slope, tape.probe(slots[k]))));
-    let side = kink.argument(probes).0.partial_cmp(&0.0).filter(|side| side.is_ne())?;
-    let slopes = kink.sides[usize::from(side.is_lt())];
-    let sided = |k: usize| Link::to(slots[k]).with_slope(times(links[k].slope, slopes[k]));
+    let slopes = Some(kink.side([a, b], probes)).filter(|side| side.applies.0 != 0.0)?.slopes;
+    let sided = |k: usize| Link::to(slots[k]).with_slope(times(links[k].slope, slopes[k].0));
     let result = step(sided(0), sided(1));
     let conventional = [0, 1].map(|k| times(links[k].slope, conventional[k].unwrap_or(0.0)));
     let slot = result.slot();

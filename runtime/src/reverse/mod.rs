@@ -17,7 +17,6 @@ mod tape;
 mod ties;
 
 pub(crate) use curvature::{Curvature, Hessian};
-pub(crate) use kinks::generic;
 pub(crate) use link::Link;
 pub(crate) use modes::Taping;
 pub(crate) use pattern::second_order_pattern;

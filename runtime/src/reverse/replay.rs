@@ -3,9 +3,8 @@
 //! The trace's own derivatives never become tangents: they are ordinary values of the scalar. So the levels
 //! of a nested derivative cannot mix.
 
-use super::kinks::{Kink, generic};
 use crate::graph::{Kind, Node, Tape};
-use crate::number::{Op, Scalar, Slope, Term};
+use crate::number::{Kink, Op, Scalar, Slope, Term, generic};
 
 /// A trace with a value for each entry, and a slope for each argument that the inputs reach.
 pub(crate) struct Replay<'a, S> {
@@ -13,7 +12,7 @@ pub(crate) struct Replay<'a, S> {
     outputs: &'a [Node],
     pub(crate) values: Vec<S>,
     slopes: Slopes<S>,
-    /// The same on [one side](super::kinks) of each kink, if the point may lie on any. Products take their
+    /// The same on [one side](Kink) of each kink, if the point may lie on any. Products take their
     /// derivatives from these, and their values from the conventional ones.
     one_sided: Option<Slopes<S>>,
 }
@@ -25,9 +24,12 @@ impl<'a, S: Scalar> Replay<'a, S> {
     /// `leaves` are the inputs and the parameters. Without `every_arm`, they must have the traced values.
     pub(crate) fn new(trace: &Tape, outputs: &'a [Node], leaves: &[S], every_arm: bool) -> Self {
         let may_meet_a_kink = trace.entries.iter().any(|entry| match (entry.kind, entry.arguments()) {
-            (Kind::Apply(op), nodes) if Kink::<f64>::is_of(op) && nodes.iter().any(|node| node.varies()) => {
+            (Kind::Apply(op), nodes)
+                if let Some(kink) = Kink::of(op)
+                    && nodes.iter().any(|node| node.varies()) =>
+            {
                 let [a, b] = [0, nodes.len() - 1].map(|k| trace.values[nodes[k].index()]);
-                every_arm || Kink::of(op, b).argument([a, b]).0 == 0.0
+                every_arm || kink.argument([a, b]).0 == 0.0
             }
             _ => false,
         });
@@ -93,10 +95,15 @@ fn linearize<S: Scalar>(trace: &Tape, leaves: &[S], every_arm: bool, one_sided: 
                 let arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
                 let value = S::apply(op, arguments);
                 match nodes.iter().any(|node| node.varies()) {
-                    true if one_sided && Kink::<S>::is_of(op) => {
+                    true if one_sided && let Some(kink) = Kink::of(op) => {
                         let probe =
                             |k: usize| nodes.get(k).and_then(|node| probes[node.index()]).unwrap_or(zero);
-                        on_one_side(op, arguments, value, [probe(0), probe(1)])
+                        let side = kink.side([arguments[0], arguments[1]], [probe(0), probe(1)]);
+                        let mut own = op.slopes(arguments, value);
+                        for (own, sided) in own.iter_mut().zip(side.slopes) {
+                            *own = own.map(|own| side.applies.select(|| sided, || Term(own.factor)).0.into());
+                        }
+                        (side.value(value), own)
                     }
                     true => (value, op.slopes(arguments, value)),
                     false => (value, [None; 3]),
@@ -114,20 +121,6 @@ fn linearize<S: Scalar>(trace: &Tape, leaves: &[S], every_arm: bool, one_sided: 
         }
     }
     (values, slopes)
-}
-
-/// The value and the slopes of `op`. On a kink that the `probes` leave, it is the linear operation of that side.
-fn on_one_side<S: Scalar>(op: Op, arguments: [S; 3], value: S, probes: [S; 2]) -> (S, [Option<Slope<S>>; 3]) {
-    let ([a, b, _], kink) = (arguments, Kink::of(op, arguments[1]));
-    let (rises, falls) = (Term::from(0.0).less(kink.argument(probes)), kink.argument(probes).less(0.0));
-    let is_sided = kink.argument([a, b]).equals(0.0) * (rises + falls);
-    let sides = [0, 1].map(|k| rises.select(|| Term(kink.sides[0][k]), || Term(kink.sides[1][k])));
-    let linear = sides[0].times(Term(a)) + sides[1].times(Term(b));
-    let [left, right, _] = op.slopes(arguments, value);
-    let slope = |own: Option<Slope<S>>, k: usize| {
-        own.map(|own| is_sided.select(|| sides[k], || Term(own.factor)).0.into())
-    };
-    (is_sided.select(|| linear, || Term(value)).0, [slope(left, 0), slope(right, 1), None])
 }
 
 /// The product `H v` for a trace with one output: the gradient, on duals.

@@ -6,11 +6,10 @@
 //! product with that Hessian gives the limit for all ties at once, and shows whether `f` is symmetric.
 
 use super::Link;
-use super::kinks::generic;
 use super::sweep::Sum;
 use super::tape::current;
 use crate::graph::Site;
-use crate::number::{Active, Mode, Real, Tie};
+use crate::number::{Active, Mode, Real, Tie, generic};
 use crate::{Error, run};
 
 /// A tie on the tape.

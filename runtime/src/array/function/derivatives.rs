@@ -8,6 +8,7 @@ use super::{Bound, DeviceOf, Point, RealOf, in_turn};
 use crate::array::graph::Positions;
 use crate::array::raw::Raw;
 use crate::array::{Array, SparseArray};
+use crate::number::Primitive;
 use crate::{Device, Element, Error};
 
 /// The gradients that [`Bound::pullback`] gives. Each has the types and shapes of its arguments,
@@ -104,7 +105,8 @@ where
     ) -> Result<X::Arrays, Error> {
         let point = self.point(x)?;
         let directions = point.directions(v)?;
-        let mut slope = Traced::new(&point.arguments, |inner| self.trace(inner)?.push_forward(&directions))?;
+        let mut slope =
+            Traced::new(&point.arguments, |inner| self.trace_twice(inner)?.push_forward(&directions))?;
         Ok(X::arrays(&mut in_turn(Self::gradients(&mut slope, &point, point.inputs())?)))
     }
 
@@ -114,7 +116,8 @@ where
         x: impl Supplies<X, DeviceOf<Y>>,
     ) -> Result<SparseArray<RealOf<Y>, DeviceOf<Y>>, Error> {
         let point = self.point(x)?;
-        let gradient = |inner: &_| reals(&Self::gradients(&mut self.trace(inner)?, &point, point.inputs())?);
+        let gradient =
+            |inner: &_| reals(&Self::gradients(&mut self.trace_twice(inner)?, &point, point.inputs())?);
         Traced::new(&point.arguments, gradient)?.jacobian(point.inputs()).map(sparse)
     }
 
@@ -129,11 +132,20 @@ where
         weights: &Array<RealOf<Y>, DeviceOf<Y>>,
     ) -> Result<Pullback<X::Arrays, P::Arrays>, Error> {
         let point = self.point(x)?;
-        let mut entries =
-            Traced::new(&point.arguments, |inner| Ok(self.trace(inner)?.jacobian(point.inputs())?.values))?;
+        let mut entries = Traced::new(&point.arguments, |inner| {
+            Ok(self.trace_twice(inner)?.jacobian(point.inputs())?.values)
+        })?;
         let weights = point.fitted(&weights.raw, entries.output_shape())?;
         let mut next = in_turn(entries.pull_back(&weights, 0..point.arguments.len())?);
         Ok(Pullback { input: X::arrays(&mut next), parameters: P::arrays(&mut next) })
+    }
+
+    /// The trace for a derivative that is only there to be differentiated again.
+    fn trace_twice(&self, arguments: &[Raw<DeviceOf<Y>>]) -> Result<Traced<DeviceOf<Y>>, Error> {
+        self.trace(arguments)?.on_one_side(|reals| {
+            let reals: Vec<RealOf<Y>> = reals.into_iter().map(Primitive::of).collect();
+            Ok(Array::from_slice(&arguments[0].device, &reals)?.raw)
+        })
     }
 
     pub(super) fn gradients(

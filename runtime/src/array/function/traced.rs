@@ -12,7 +12,7 @@ use crate::array::node::{Flat, Node, Recipe};
 use crate::array::raw::{Raw, count};
 use crate::coloring::color_columns;
 use crate::kernel::Value;
-use crate::number::BLOCK;
+use crate::number::{BLOCK, generic};
 use crate::pattern::Pattern;
 use crate::{Device, Error};
 
@@ -83,6 +83,24 @@ impl<D: Device> Traced<D> {
 
     pub fn value(&self) -> Result<Raw<D>, Error> {
         self.array(&self.output.shape, self.results.clone())
+    }
+
+    /// The same function on [one side](crate::number::Kink) of each kink, for second derivatives.
+    ///
+    /// `upload` makes a real vector on the device.
+    pub fn on_one_side(mut self, upload: impl Fn(Vec<f64>) -> Result<Raw<D>, Error>) -> Result<Self, Error> {
+        if !self.flat.graph.has_kinks(&self.results) {
+            return Ok(self);
+        }
+        let mut direction = Vec::new();
+        for Spread { value, len, first, stride } in
+            spreads(self.sources.iter().map(Vec::as_slice).zip(self.arguments.iter().map(Raw::len)))
+        {
+            let parts = upload((0..len).map(|k| generic(first + k * stride)).collect())?;
+            direction.push((value, self.flat.add_leaf(&parts)?));
+        }
+        self.results = self.flat.graph.on_one_side(&direction, &self.results)?;
+        Ok(self)
     }
 
     /// The derivative along `directions`, which go with the first arguments and have their shapes.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Link, Positions, Run};
 use crate::kernel::{Instruction, Value};
-use crate::number::Op;
+use crate::number::{Kink, Op};
 use crate::{Error, limits, memory};
 
 impl Graph {
@@ -63,6 +63,44 @@ impl Graph {
             tangents.insert(value, own);
         }
         Ok(results.iter().map(|result| tangents.get(result).cloned().unwrap_or(vec![zero; lanes])).collect())
+    }
+
+    /// Whether `results` are computed through any kink.
+    pub fn has_kinks(&self, results: &[Value]) -> bool {
+        let is_kink =
+            |value| matches!(self.instruction(value), Instruction::Apply(op, _) if Kink::of(op).is_some());
+        self.cone(results.iter().copied()).into_iter().any(is_kink)
+    }
+
+    /// The same `results` on [one side](Kink) of each kink: the one that the tangents in `direction` lead to.
+    pub fn on_one_side(
+        &mut self,
+        direction: &[(Value, Vec<Value>)],
+        results: &[Value],
+    ) -> Result<Vec<Value>, Error> {
+        let mut copies = vec![Value::at(0); self.size()];
+        for value in self.cone(results.iter().copied()) {
+            let copy = |old: Value| copies[old.index()];
+            copies[value.index()] = match self.instruction(value) {
+                Instruction::Constant(_) => value,
+                Instruction::Load(link) => {
+                    let Link { kind, operands } = self.links[link].clone();
+                    self.link(kind, operands.into_iter().map(|(old, len)| (copy(old), len)))
+                }
+                Instruction::Apply(op, arguments) => {
+                    let arguments @ [a, b, _] = arguments.map(copy);
+                    let ordinary = self.apply(op, &arguments);
+                    match Kink::of(op) {
+                        Some(kink) => {
+                            let probes = self.forward(direction, &[a, b], 1, 1)?;
+                            self.body.on_one_side(kink, [a, b], [probes[0][0], probes[1][0]], ordinary)
+                        }
+                        None => ordinary,
+                    }
+                }
+            };
+        }
+        Ok(results.iter().map(|result| copies[result.index()]).collect())
     }
 
     /// The adjoints of `sources`, given those of the values in `seeds`.

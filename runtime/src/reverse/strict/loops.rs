@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Comparison, Log};
 use crate::graph::Site;
-use crate::reverse::kinks::generic;
+use crate::number::generic;
 use crate::reverse::sweep::Sum;
 use crate::reverse::{Carried, Tape};
 use crate::{Error, memory};

@@ -4,7 +4,7 @@
 
 use super::Log;
 use crate::graph::Site;
-use crate::reverse::kinks::generic;
+use crate::number::generic;
 use crate::reverse::sweep::Sum;
 use crate::reverse::{Carried, Tape};
 use crate::{Error, memory};

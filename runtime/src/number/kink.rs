@@ -1,0 +1,63 @@
+//! The two sides of `abs`, `copysign`, `max` and `min`, for second derivatives.
+//!
+//! The slope 0 of `abs` at 0 would hide the curvature of `|x|²`. So second derivatives take one side. All kinks take
+//! the side that one generic direction leads to, which gives the limit of the derivatives at points nearby.
+
+use super::{BinaryOp, Op, Scalar, Term, UnaryOp};
+
+/// The part that an input has in the generic direction. No small whole multiples of these add up to zero.
+pub(crate) fn generic(input: usize) -> f64 {
+    let mixed = (input as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    1.0 + (mixed >> 12) as f64 / (1_u64 << 52) as f64
+}
+
+/// An operation that is one of two linear ones, by the sign of a weighted sum of its arguments.
+#[derive(Clone, Copy)]
+pub(crate) struct Kink(Op);
+
+/// A kink's operation on the side that the generic direction leads to.
+pub(crate) struct Side<S> {
+    /// Whether the point lies on the kink, and the direction leaves it. If not, the rest means nothing.
+    pub(crate) applies: Term<S>,
+    pub(crate) slopes: [Term<S>; 2],
+    value: Term<S>,
+}
+
+impl Kink {
+    #[inline]
+    pub(crate) fn of(op: Op) -> Option<Self> {
+        use BinaryOp::{copysign, max, min};
+        matches!(op, Op::Unary(UnaryOp::abs) | Op::Binary(max | min | copysign)).then_some(Self(op))
+    }
+
+    /// The weighted sum, which is zero on the kink. Where it is positive, `a` wins or is positive.
+    #[inline]
+    pub(crate) fn argument<S: Scalar>(self, [a, b]: [S; 2]) -> Term<S> {
+        match self.0 {
+            Op::Binary(BinaryOp::max) => Term(a) - Term(b),
+            Op::Binary(BinaryOp::min) => Term(b) - Term(a),
+            _ => Term(a),
+        }
+    }
+
+    /// `probes` are the derivatives of the arguments along the generic direction.
+    pub(crate) fn side<S: Scalar>(self, [a, b]: [S; 2], probes: [S; 2]) -> Side<S> {
+        let (zero, probe) = (Term::from(0.0), self.argument(probes));
+        let (rises, falls) = (zero.less(probe), probe.less(0.0));
+        let slopes = match self.0 {
+            Op::Unary(_) => [rises - falls, zero],
+            Op::Binary(BinaryOp::copysign) => [(rises - falls) * Term::from(1.0).copysign(Term(b)), zero],
+            _ => [rises, falls],
+        };
+        let value = slopes[0].times(Term(a)) + slopes[1].times(Term(b)) + 0.0;
+        Side { applies: self.argument([a, b]).equals(0.0) * (rises + falls), slopes, value }
+    }
+}
+
+impl<S: Scalar> Side<S> {
+    /// The operation's value, which is `ordinary`, as the linear function of this side where that applies.
+    pub(crate) fn value(&self, ordinary: S) -> S {
+        self.applies.select(|| self.value, || Term(ordinary)).0
+    }
+}
