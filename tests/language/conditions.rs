@@ -261,3 +261,14 @@ fn borrowers(x: &[f64]) -> Vec<f64> {
 fn an_arm_may_use_a_reference_and_then_change_what_it_borrowed() {
     crate::oracle::agrees_growing(&borrowers::bind(), borrowers, &POINTS);
 }
+
+#[sparse_jacobian]
+fn first_of_many(x: &[f64]) -> Vec<f64> {
+    let i = 0;
+    vec![if i > 0 && x[i - 1] > 0.0 { x[i - 1] } else { x[i] * x[1] }]
+}
+
+#[test]
+fn a_constant_test_still_guards_an_overflow() {
+    assert_eq!(first_of_many::bind().jacobian(&[2.0, 3.0]).unwrap().data(), [3.0, 2.0]);
+}

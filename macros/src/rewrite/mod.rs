@@ -158,6 +158,12 @@ pub fn rewrite(
         loop_exits: HashMap::new(),
         unsafety: unsafety::Unsafety::of(&function.body, function.is_unsafe),
     };
+    // rustc sees that `i - 1` is not reached behind `i > 0 && ..` in the function, but not in the twin.
+    let has_chains = crate::syntax::contains(
+        &function.body,
+        |part| matches!(part, Expr::Binary(binary) if matches!(binary.op, syn::BinOp::And(_) | syn::BinOp::Or(_))),
+    );
+    lints.extend(has_chains.then(|| quote!(arithmetic_overflow, unconditional_panic)));
     let (answer, recursion) = (rewriter.answer(function), loops::watch_recursion(function));
     rewriter.find_shared_results(function);
     let yields = !matches!(function.output, ReturnType::Default);
