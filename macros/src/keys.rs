@@ -9,9 +9,13 @@ use quote::ToTokens;
 
 /// The same for the same words, in any crate and any build.
 pub fn of_name(words: &str) -> Literal {
+    Literal::u64_unsuffixed(hash(words))
+}
+
+pub fn hash(words: &str) -> u64 {
     // FNV-1a.
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    Literal::u64_unsuffixed(words.replace("r#", "").bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    words.replace("r#", "").bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
 /// One that no other item has, in this crate or another.

@@ -1,11 +1,11 @@
-//! Builds a user's project of two crates, `physics` and `app`, as its owner would.
+//! Builds a user's project of three crates, `physics`, `app` and `old`, as its owner would.
 
 #[path = "../support/project.rs"]
 mod project;
 
 use project::{Project, ROOT};
 
-/// `physics` is of edition 2021, and knows the library by another name.
+/// `physics` is of edition 2021, has no `std`, and knows the library by another name.
 fn project() -> Project {
     let runtime = format!("{ROOT}/runtime");
     let manifest = |name, edition, dependencies| {
@@ -13,11 +13,17 @@ fn project() -> Project {
     };
     let physics = format!("ad = {{ package = 'sparse-jacobian', path = {runtime:?} }}");
     let app = format!("physics = {{ path = '../physics' }}\nsparse-jacobian = {{ path = {runtime:?} }}");
-    let project = Project::new("downstream", "[workspace]\nmembers = ['physics', 'app']\nresolver = '3'");
+    let project =
+        Project::new("downstream", "[workspace]\nmembers = ['physics', 'app', 'old']\nresolver = '3'");
     project.write("physics/Cargo.toml", &manifest("physics", 2021, physics));
     project.write("physics/src/lib.rs", include_str!("physics.rs"));
     project.write("app/Cargo.toml", &manifest("app", 2024, app));
     project.write("app/src/main.rs", include_str!("app.rs"));
+    project.write(
+        "old/Cargo.toml",
+        &manifest("old", 2015, format!("sparse-jacobian = {{ path = {runtime:?} }}")),
+    );
+    project.write("old/src/lib.rs", include_str!("old.rs"));
     project
 }
 
@@ -29,7 +35,7 @@ fn cargo(project: &Project, arguments: &str) -> String {
 }
 
 #[test]
-fn a_project_of_two_crates_runs_and_passes_strict_lints() {
+fn a_project_of_three_crates_runs_and_passes_strict_lints() {
     let project = project();
     let printed = cargo(&project, "run --offline --quiet --package app");
     let expected = [
@@ -38,5 +44,6 @@ fn a_project_of_two_crates_runs_and_passes_strict_lints() {
         "decay: [-8.0] [-8.0]",
     ];
     assert_eq!(printed.lines().collect::<Vec<_>>(), expected);
-    cargo(&project, "clippy --offline --quiet --workspace -- -D warnings -D clippy::pedantic");
+    cargo(&project, "build --offline --quiet --package old");
+    cargo(&project, "clippy --offline --quiet --workspace --exclude old -- -D warnings -D clippy::pedantic");
 }

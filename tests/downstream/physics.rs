@@ -1,7 +1,12 @@
 //! A library whose items another crate differentiates through.
 
-#![forbid(unsafe_code)]
+#![no_std]
+#![forbid(unsafe_code, dead_code, unused_imports, unused_mut, unused_variables, non_camel_case_types)]
 #![deny(missing_docs, missing_debug_implementations)]
+
+extern crate alloc;
+
+use alloc::vec::Vec;
 
 use ad::prelude::*;
 
@@ -31,7 +36,7 @@ impl Vector {
 }
 
 #[differentiable]
-impl std::ops::Add for Vector {
+impl core::ops::Add for Vector {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -58,7 +63,7 @@ pub struct Cubic(pub f64);
 #[differentiable]
 impl Law for Cubic {
     fn stress(&self, strain: f64) -> f64 {
-        self.0 * strain.powi(3)
+        self.0 * strain * strain * strain
     }
 }
 

@@ -351,3 +351,59 @@ fn in_impls(x: &[f64]) -> Vec<f64> {
 fn an_impl_may_call_macros_be_generic_and_name_its_operators() {
     agrees(&in_impls::bind(), in_impls, &POINTS);
 }
+
+#[differentiable]
+fn trimmed(values: &[f64]) -> &[f64] {
+    &values[1..]
+}
+
+#[differentiable]
+fn second(values: &[f64], scale: f64) -> f64 {
+    let values = trimmed(values);
+    scale * values[0]
+}
+
+#[sparse_jacobian]
+fn lending(x: &[f64]) -> Vec<f64> {
+    vec![second(x, x[0]), second(&[1.0, 2.0], x[2])]
+}
+
+#[test]
+fn a_result_may_borrow_from_a_slice_that_is_handed_on() {
+    agrees(&lending::bind(), lending, &POINTS);
+}
+
+#[differentiable]
+struct Column {
+    rows: usize,
+    entries: Vec<f64>,
+}
+
+#[differentiable]
+impl Column {
+    fn blank(rows: usize) -> Self {
+        Self { rows, entries: vec![0.0; rows] }
+    }
+
+    fn set(&mut self, row: usize, value: f64) -> f64 {
+        self.entries[row] += value;
+        value
+    }
+
+    fn restart(&mut self, value: f64) -> f64 {
+        *self = Self::blank(self.rows);
+        self.entries.append(&mut vec![1.0; 2]);
+        self.set(0, value * value)
+    }
+}
+
+#[sparse_jacobian]
+fn restarted(x: &[f64]) -> Vec<f64> {
+    let mut column = Column::blank(2);
+    vec![column.restart(x[0]), column.entries[0] * column.entries[3] * x[1]]
+}
+
+#[test]
+fn a_function_of_integers_is_its_own_twin() {
+    agrees(&restarted::bind(), restarted, &POINTS);
+}

@@ -380,3 +380,49 @@ fn sampled(x: &[f64]) -> Vec<f64> {
 fn the_result_may_choose_among_the_impls_of_a_trait() {
     agrees(&sampled::bind(), sampled, &POINTS);
 }
+
+#[differentiable]
+trait Yearly {
+    type Amount: Copy;
+
+    fn interest(&self, amount: &Self::Amount, rate: f64) -> Self::Amount;
+}
+
+#[differentiable]
+trait Monthly {
+    type Amount: Copy;
+
+    fn interest(&self, amount: &Self::Amount, rate: f64) -> Self::Amount;
+}
+
+#[differentiable]
+struct Bank(f64);
+
+#[differentiable]
+impl Yearly for Bank {
+    type Amount = Line;
+
+    fn interest(&self, amount: &Line, rate: f64) -> Line {
+        amount.scaled(self.0 * rate)
+    }
+}
+
+#[differentiable]
+impl Monthly for Bank {
+    type Amount = Line;
+
+    fn interest(&self, amount: &Line, rate: f64) -> Line {
+        amount.scaled(self.0 * rate / 12.0)
+    }
+}
+
+#[sparse_jacobian]
+fn banked(x: &[f64]) -> Vec<f64> {
+    let (bank, amount) = (Bank(x[0]), Line { offset: x[1], rise: 1.0 });
+    vec![Yearly::interest(&bank, &amount, x[2]).offset, Monthly::interest(&bank, &amount, x[2]).offset]
+}
+
+#[test]
+fn two_traits_may_share_the_name_of_a_method() {
+    agrees(&banked::bind(), banked, &POINTS);
+}

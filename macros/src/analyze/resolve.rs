@@ -22,6 +22,8 @@ pub fn resolve(function: &Function) -> Variables {
         resolver.declare(pattern, Origin::Parameter, |variable| {
             (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
             (variable.is_copy, variable.is_float) = (is_copy_type(ty), is_float_type(ty));
+            variable.is_slice = variable.is_copy
+                && matches!(ty, syn::Type::Reference(lent) if matches!(*lent.elem, syn::Type::Slice(_) | syn::Type::Array(_)));
         });
     }
     resolver.visit_expr(&function.body);

@@ -37,6 +37,8 @@ pub struct Variable {
     pub discrete: bool,
     /// Its type is surely `Copy`.
     pub is_copy: bool,
+    /// It is a parameter that is a shared reference to a slice or an array.
+    pub is_slice: bool,
     /// It is declared as a float.
     pub is_float: bool,
     /// The last expression that names it.

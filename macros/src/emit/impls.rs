@@ -13,12 +13,14 @@ use super::head::local_type;
 use super::hidden;
 use super::outline::Outline;
 use super::remote::is_declared;
-use super::signature::{caller, can_take_active, helper_roles, is_generic, twin_function};
+use super::signature::{
+    as_safe_as, caller, can_take_active, forwarded, generic_names, helper_roles, is_generic, twin_function,
+};
 use super::twin_type::TwinMethod;
 use super::views::{builder_view, has_constant_twin, no_view, receiver_gate};
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::normalize::SpellTypes;
+use crate::normalize::{SpellSelf, SpellTypes};
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::{idents, last_name};
@@ -166,10 +168,7 @@ impl Block<'_> {
     /// The generics of the `impl`, with twin types in their bounds.
     pub fn generics(&self, lookups: &mut Lookups) -> Generics {
         let mut generics = self.item.generics.clone();
-        self.context
-            .self_type
-            .iter()
-            .for_each(|path| crate::normalize::SpellSelf(path).visit_generics_mut(&mut generics));
+        self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_generics_mut(&mut generics));
         // The type's own parameters must meet the bounds of its definition.
         let is_free = |tokens: TokenStream| {
             !idents(tokens).any(|word| {
@@ -192,6 +191,9 @@ impl Block<'_> {
     /// The twin of `method` for a differentiated receiver.
     fn for_twin(&self, method: &Method<'_>, lookups: &mut Lookups) -> Option<TwinMethod> {
         let (Method { item, entry, helper }, mut if_called) = (method, Errors::default());
+        if !can_take_active(&item.sig) && item.sig.asyncness.is_none() {
+            return self.plain_for_twin(item);
+        }
         (entry.is_none() && !helper.skip && helper.slopes.is_empty() && can_take_active(&item.sig))
             .then_some(())?;
         // The method may only ever be called on constants.
@@ -201,6 +203,23 @@ impl Block<'_> {
             twin_function(&Source::new(&item.sig, &item.block, &roles), &context, lookups, &mut if_called);
         let body = if_called.into_failing_body().unwrap_or(body);
         Some(TwinMethod { cfg: super::cfg(&item.attrs), plain: item.sig.clone(), signature, body })
+    }
+
+    /// A function that takes no float is its own twin. A call goes to the twin type if an argument may have one.
+    fn plain_for_twin(&self, item: &ImplItemFn) -> Option<TwinMethod> {
+        let owner =
+            self.named_owner().filter(|_| self.item.trait_.is_none() && !item.sig.inputs.is_empty())?;
+        let mut signature = syn::Signature { constness: None, abi: None, ..item.sig.clone() };
+        SpellSelf(owner).visit_signature_mut(&mut signature);
+        let (arguments, name, given) =
+            (forwarded(&mut signature), &item.sig.ident, generic_names(&item.sig.generics));
+        let call = as_safe_as(&signature, quote!(#owner::#name::<#(#given),*>(#(#arguments),*)));
+        Some(TwinMethod {
+            cfg: super::cfg(&item.attrs),
+            plain: item.sig.clone(),
+            signature,
+            body: quote!({ #call }),
+        })
     }
 
     /// Tells callers and traits what the type's own methods are.

@@ -8,8 +8,8 @@ use super::generics::{NameGenerics, explicit, phantom};
 use super::head::Head;
 use super::impls::Block;
 use super::signature::{
-    argument_types, as_safe_as, forwarded, generic_names, inline, joined, result_type, twin_signature,
-    with_mode,
+    argument_types, as_safe_as, can_take_active, forwarded, generic_names, inline, joined, result_type,
+    twin_signature, with_mode,
 };
 use super::twin_type::TwinMethod;
 use crate::analyze::Role;
@@ -91,8 +91,12 @@ impl Block<'_> {
     /// Lets calls reach the methods of that trait.
     pub fn remote_methods(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> TokenStream {
         let (mut impls, twin, outer) = (TokenStream::new(), self.owner_twin(lookups), self.generics(lookups));
-        for TwinMethod { cfg, plain, .. } in methods {
-            let Some(named) = explicit(plain) else { continue };
+        for TwinMethod { cfg, plain, signature: own, .. } in methods {
+            let Some(named) =
+                explicit(plain).filter(|_| can_take_active(plain) || !crate::syntax::borrows(plain))
+            else {
+                continue;
+            };
             let signature = twin_signature(
                 &named,
                 &vec![Role::Active; named.inputs.len()],
@@ -100,6 +104,12 @@ impl Block<'_> {
                 &self.context.with_generics(&named.generics),
                 lookups,
             );
+            // One that takes no float returns plain values.
+            let signature = if can_take_active(plain) {
+                signature
+            } else {
+                Signature { output: own.output.clone(), ..signature }
+            };
             let (name, own, given) = (
                 plain.ident.to_string(),
                 self.own_method(&plain.ident, lookups),

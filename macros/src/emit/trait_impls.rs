@@ -10,7 +10,6 @@ use super::generics::explicit;
 use super::hidden::Writer;
 use super::impls::{self, Block, Method};
 use super::outline::Outline;
-use super::remote::is_declared;
 use super::signature::{
     as_safe_as, forwarded, generic_names, helper_roles, inline, twin_function, with_mode,
 };
@@ -23,6 +22,10 @@ use crate::keys;
 use crate::rewrite::{Context, Lookups, may_be_marked_trait};
 use crate::syntax::{has_word, idents, importable, replace_word};
 use crate::twin::Source;
+
+/// An `impl` cannot ask whether any other has a method. It declares its own in one of this many slots, and asks for the rest.
+/// Two that meet in a slot are a compile error.
+const SLOTS: u64 = 16;
 
 /// Hands `item` to the macro of its trait, which calls [`implement`]. `None` if the trait cannot have one.
 pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
@@ -191,19 +194,19 @@ impl Block<'_> {
                 ))
             }));
         }
+        let slot = keys::hash(&self.trait_path().to_token_stream().to_string()) % SLOTS;
         let (generics, inline, plain) = (with_mode(&self.generics(lookups)), inline(), &self.item.self_ty);
         let (generics, _, bounds) = generics.split_for_impl();
-        let inherent = inherent.iter().enumerate().filter(|(_, (_, name, _))| !has_view(name)).map(
-            |(index, (cfg, name, members))| {
+        let inherent = inherent.iter().filter(|(_, name, _)| !has_view(name)).map(|(cfg, name, members)| {
                 let Some(unless_hidden) = self.unless_hidden(&twin, name) else {
                     return quote!(#cfg impl #generics #twin #bounds { #inline #members });
                 };
-                // If one trait has this method from its `impl` and another provides it, only the caller's scope tells which is meant.
-                let [own, other] =
-                    if index < methods.len() { ["written", "provided"] } else { ["provided", "written"] };
-                let (key, is_shared) =
-                    (keys::of_name(&format!("{own} {name}")), is_declared(plain, &format!("{other} {name}")));
-                quote! {
+                // If two traits have this method, only the caller's scope tells which is meant, so neither becomes inherent.
+            let key = |slot| keys::of_name(&format!("{name} {slot}"));
+            let others = (0..SLOTS).filter(|&other| other != slot).map(key);
+            let is_shared = quote!({ use __sj::fallbacks::NotDeclared as _; #(<__sj::Declared<#plain, #others>>::YES)||* });
+            let key = key(slot);
+            quote! {
                     #cfg impl __sj::Declares<#key> for #plain {}
                     #cfg impl #generics #twin #unless_hidden + __sj::Unless<#is_shared> { #inline #members }
                 }

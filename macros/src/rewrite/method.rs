@@ -46,6 +46,7 @@ impl Rewriter<'_> {
 
         let is_standard = is_standard(call, unused);
         let scope = self.changed_by(call, unused).and_then(|changed| self.scope_of(&changed));
+        let is_on_self = crate::syntax::as_ident(&call.receiver).is_some_and(|receiver| receiver == "self");
         let is_homogeneous = foreign::is_homogeneous(call);
         let is_merged = unused && self.is_changeable_twin(&call.receiver) && self.rewrites_entries(call);
         let own_method = self.own_method(call);
@@ -114,7 +115,7 @@ impl Rewriter<'_> {
             if is_merged {
                 return self.merged_change(expr, &place, &scope, &allowed);
             }
-            let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous;
+            let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous && !is_on_self;
             self.only_if(allowed, expr, unused || is_unit);
         }
     }
@@ -169,6 +170,12 @@ impl Rewriter<'_> {
                     && let Expr::Tuple(inputs) = argument =>
                 {
                     inputs.elems.iter_mut().for_each(|input| self.argument(input, &callee, floats));
+                }
+                "append"
+                    if let Expr::Reference(items) = argument
+                        && super::value::is_built_in_place(&items.expr) =>
+                {
+                    self.lifted(&mut items.expr)
                 }
                 "zip" if may_be_items => self.expr(argument),
                 "total_cmp" | "partial_cmp" => {

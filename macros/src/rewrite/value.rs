@@ -147,8 +147,14 @@ impl Rewriter<'_> {
         let may_reborrow = matches!(argument, Expr::Field(_) | Expr::Path(_))
             && self.is_repeatable_place(argument)
             && self.analysis.is_active(argument);
-        let may_be_copied = !self.analysis.is_active(argument)
-            && !matches!(argument, Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_));
+        // A helper reads a slice of constants in place, and hands on a copy.
+        let lent = match &*argument {
+            Expr::Reference(part) if matches!(*part.expr, Expr::Index(_)) => crate::syntax::root(&part.expr),
+            whole => whole,
+        };
+        let may_be_copied = self.analysis.variables.of(lent).is_some_and(|variable| variable.is_slice)
+            || !self.analysis.is_active(argument)
+                && !matches!(argument, Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_));
         // An integer literal in a tuple would have no type yet when the tuple is lifted as a whole.
         let has_integer = matches!(argument, Expr::Tuple(tuple) if tuple.elems.iter().any(|item| self.analysis.variables.is_discrete(item)));
         let place = (may_reborrow && self.moved.contains_key(&std::ptr::from_ref(argument)))

@@ -184,6 +184,8 @@ link! { converted, Convert, NoConvert;
         |value, callee| -> Lowered<R, V::Plain> { Lowered(value.lower(callee), PhantomData) }
     LiftedTarget ['a, 'b, R, V: Lift<M, Lifted: 'a>] R, &'a V => &'b V::Lifted:
         |value, _| -> Held<'a, V::Lifted, V::Lifted> { Held::Copied(value.lift()) }
+    LiftedBehind ['a, 'b, 'c, R, V: Lift<M, Lifted: 'a>] R, &'a &'c V => &'b V::Lifted:
+        |value, _| -> Held<'a, V::Lifted, V::Lifted> { Held::Copied(V::lift(value)) }
     LoweredTarget ['a, 'b, R, V: Lift<M, Plain: 'a>] R, &'a V => &'b V::Plain:
         |value, callee| -> LoweredRef<R, Held<'a, V::Plain, V::Plain>> {
             LoweredRef(Held::Copied(value.lower(callee)), PhantomData)
