@@ -29,7 +29,11 @@ fn emulated_evaluation_waits_for_a_read_of_the_jacobian() -> Outcome {
         Ok(stream.memcpy_dtod(&plan.jacobian().values().view(), &mut copy)?)
     })?;
     assert_eq!(log, "copy upload wait launch copy");
-    assert!(logged(|| Outcome::Ok(drop(plan)))?.contains("wait free"));
+    let log = logged(|| -> Outcome {
+        drop(plan);
+        Ok(())
+    })?;
+    assert!(log.contains("wait free"), "{log}");
     Ok(())
 }
 

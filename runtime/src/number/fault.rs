@@ -86,7 +86,9 @@ impl Callee {
     #[cold]
     pub(crate) fn ends_the_run(self) -> ! {
         self.drops_a_derivative();
-        assert!(cfg!(panic = "unwind"), "{}", crate::Error::from(self));
+        if cfg!(panic = "abort") {
+            panic!("{}", crate::Error::from(self));
+        }
         panic::resume_unwind(Box::new(self))
     }
 }

@@ -244,7 +244,7 @@ where
         let one = Active::constant(T::one());
         frozen.map_with_location(|i, _, value| {
             let (together, apart) = (self.together.column(i), self.apart.column(i));
-            let (mut left, mut right) = (&together + &apart, &together - &apart);
+            let (mut left, mut right) = (together + apart, together - apart);
             (left[i], right[i]) = (one, one);
             let (mut shift, mut length) = (left.dot(&(&self.change * &right)), one);
             for j in (0..frozen.len()).filter(|&j| j != i) {
