@@ -27,8 +27,9 @@ pub enum Given {
     Differentiable,
     /// `#[sparse_jacobian]` alone.
     Entry,
-    /// `#[differentiable(skip)]`, or a module of tests.
     Skip,
+    /// `#[cfg(test)]` on a module around it.
+    Tests,
 }
 
 /// Tokens as text, with the brackets of groups among them. A macro's variable is one word, `$name`.
@@ -80,6 +81,18 @@ impl Item {
             (Kind::Impl, None) => false,
             _ => names(&other.name),
         }
+    }
+
+    /// For a trait's provided method, the `impl`s that have a body of their own for it.
+    pub fn overriders<'a>(&'a self, items: &'a [Item]) -> impl Iterator<Item = Id> + 'a {
+        let block = self.block.map(|block| &items[block]);
+        let of_trait =
+            block.filter(|block| block.kind == Kind::Trait && !self.body.is_empty()).map(|block| &block.name);
+        let others = if of_trait.is_some() { items } else { &[] };
+        let namesakes = others.iter().filter(|other| other.name == self.name && other.given != Given::Tests);
+        namesakes
+            .filter_map(|other| other.block)
+            .filter(move |&block| items[block].of_trait.as_ref() == of_trait)
     }
 
     /// How a report names it.

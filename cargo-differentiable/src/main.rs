@@ -53,7 +53,7 @@ fn mark(options: &Options) -> Result<()> {
     let sources = Sources::read(&package, &compiler.copy())?;
     // A `#[sparse_jacobian]` function may fail only because its helpers have no marks yet.
     if let Some(failure) = &failure
-        && sources.items.iter().all(|item| matches!(item.given, Given::Nothing | Given::Skip))
+        && !sources.items.iter().any(|item| matches!(item.given, Given::Entry | Given::Differentiable))
     {
         bail!("{}", failure.refusal(&package));
     }

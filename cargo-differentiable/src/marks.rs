@@ -1,6 +1,6 @@
 //! The marks under trial.
 
-use crate::item::{Id, Item, Kind};
+use crate::item::{Given, Id, Item, Kind};
 use crate::select::Choice;
 use crate::sources::{Insertion, Sources};
 
@@ -49,6 +49,21 @@ impl<'a> Marks<'a> {
 
     pub fn on(&self) -> impl Iterator<Item = Id> {
         (0..self.states.len()).filter(|&id| self.is_on(id))
+    }
+
+    /// Refuses each provided method that an unmarked `impl` overrides. Its twin would run the trait's body there.
+    pub fn refuse_overridden(&mut self) {
+        let items = self.items();
+        let is_unmarked = |block: &Id| {
+            items[*block].given != Given::Differentiable
+                && matches!(self.states[*block], State::Off | State::Refused(_))
+        };
+        let overridden: Vec<_> =
+            self.on().filter_map(|id| Some((id, items[id].overriders(items).find(is_unmarked)?))).collect();
+        for (id, block) in overridden {
+            self.states[id] =
+                State::Refused(format!("`{}` overrides it, and has no mark", items[block].title(items)));
+        }
     }
 
     fn methods(&self, block: Id) -> impl Iterator<Item = Id> {

@@ -38,6 +38,7 @@ pub fn reached(sources: &Sources, only: &[String]) -> Result<Vec<bool>> {
                 .collect::<Vec<_>>(),
         );
         let blocks: HashSet<_> = found().filter_map(|item| item.block).collect();
+        let overriders: HashSet<_> = found().flat_map(|item| item.overriders(items)).collect();
         let has_type = |block: &Item| names.contains(&*block.name) || !types.contains(&*block.name);
         // Operators, conversions and the like are called without their methods' names.
         let is_implicit = |block: &Item| {
@@ -51,7 +52,9 @@ pub fn reached(sources: &Sources, only: &[String]) -> Result<Vec<bool>> {
                     .of_trait
                     .as_deref()
                     .is_some_and(|name| traits.contains(name) && names.contains(name));
-                blocks.contains(&id) || has_type(item) && (is_implicit(item) || is_of_named_trait)
+                blocks.contains(&id)
+                    || overriders.contains(&id)
+                    || has_type(item) && (is_implicit(item) || is_of_named_trait)
             }
             _ => {
                 item.head[0] != "use"

@@ -54,7 +54,11 @@ impl Scope {
 
     fn item(&self, parts: &Parts<'_>, items: &mut Vec<Item>) -> Option<()> {
         let head = words(parts.head);
-        let given = if self.given == Given::Skip { Given::Skip } else { parts.given().unwrap_or(self.given) };
+        let given = if matches!(self.given, Given::Skip | Given::Tests) {
+            self.given
+        } else {
+            parts.given().unwrap_or(self.given)
+        };
         let inner = Self { given, is_transparent: false, ..self.clone() };
         let kind = match (head.first().map_or("", String::as_str), self.block) {
             ("fn", Some(_)) => Kind::Method,

@@ -49,6 +49,7 @@ struct Search<'a, 'b, 'c> {
 impl Search<'_, '_, '_> {
     fn pass(&mut self) -> Result<()> {
         loop {
+            self.marks.refuse_overridden();
             let on: BTreeSet<_> = self.marks.on().collect();
             if !self.passed.contains(&on) {
                 self.rounds += 1;
@@ -97,9 +98,11 @@ impl Search<'_, '_, '_> {
                 culprits.entry(id).or_insert(Some(error));
             }
         }
-        // A broken twin of a type causes errors in all that uses it.
-        if culprits.keys().any(|&id| items[id].kind == Kind::Type) {
-            culprits.retain(|&id, _| items[id].kind == Kind::Type);
+        // A broken twin of a type or a trait causes errors in all that uses it.
+        let is_basic =
+            |id: &Id| matches!(items[items[*id].block.unwrap_or(*id)].kind, Kind::Type | Kind::Trait);
+        if culprits.keys().any(is_basic) {
+            culprits.retain(|id, _| is_basic(id));
             return Ok(culprits);
         }
 

@@ -61,7 +61,7 @@ impl<'a> Parts<'a> {
         if self.head.first().is_some_and(|keyword| is(keyword, "mod"))
             && self.attributes.iter().any(is_for_tests)
         {
-            return Some(Given::Skip);
+            return Some(Given::Tests);
         }
         let is_ours =
             |attribute: &&Words| !["doc", "cfg"].contains(&attribute.first().map_or("", String::as_str));

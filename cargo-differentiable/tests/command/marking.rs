@@ -1,6 +1,6 @@
 //! Where the marks go.
 
-use crate::fixture::{Fixture, MARK, dependency, runtime, succeed};
+use crate::fixture::{Fixture, MARK, SKIP, dependency, runtime, succeed};
 
 macro_rules! files {
     ($fixture:literal: $($path:literal),*) => {
@@ -120,4 +120,19 @@ fn the_members_of_a_workspace_are_marked_in_any_order() {
     succeed(&mut fixture.tool("--allow-no-vcs"));
     assert!(!fixture.read("inner/src/lib.rs").contains(MARK));
     fixture.mark("--package inner");
+}
+
+#[test]
+fn a_provided_method_that_an_unmarked_impl_overrides_gets_no_twin() {
+    let source = format!(
+        "{MARK}\npub trait Law {{ {SKIP} fn force(&self, x: f64) -> f64 {{ x }} fn work(&self, x: f64) -> f64 {{ x }} }}
+        pub struct Cubic;
+        #[sparse_jacobian::differentiable(skip)]
+        impl Law for Cubic {{ fn force(&self, x: f64) -> f64 {{ x * x * x }} }}"
+    );
+    let listed = Fixture::new("overridden", &[("src/lib.rs", &source)]).mark("");
+    assert!(
+        listed.contains("fn Law::force") && listed.contains("`impl Law for Cubic` overrides it"),
+        "{listed}"
+    );
 }
