@@ -46,6 +46,7 @@ class Crate:
     version: str
     round: int
     flags: list[str] = field(default_factory=list)
+    only: list[str] = field(default_factory=list)
     features: list[str] | None = None
     dependencies: dict[str, list[str]] = field(default_factory=dict)
     upgrades: dict[str, str] = field(default_factory=dict)
@@ -141,7 +142,7 @@ class Trial:
 
     def mark(self, tool: Path) -> str | None:
         """Returns the counts of items with and without a twin, or None if the command failed."""
-        own = self.crate.flags + self.crate.feature_flags()
+        own = self.crate.flags + [f"--only={name}" for name in self.crate.only] + self.crate.feature_flags()
         for name, flags in [*self.crate.dependencies.items(), (self.crate.name, own)]:
             copy, features = self.sources.with_name(name), ",".join(sorted(self.library_features))
             self.run(

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{CompilerMessage, Message};
 
@@ -74,9 +74,11 @@ impl<'a> Compiler<'a> {
     /// Builds the crate as it is, which fills the copy. Any other build that has errors of its own is dropped.
     pub fn copy_sources(&mut self) -> Result<Option<Failure>> {
         let (_, failure) = self.cargo(0, true)?;
-        if failure.as_ref().is_some_and(|failure| failure.errors.is_empty()) {
+        if let Some(Failure { errors, text, .. }) = &failure
+            && errors.is_empty()
+        {
             bail!(
-                "cargo cannot build `{}`, so no file was changed; fix the error above first",
+                "{text}cargo cannot build `{}`, so no file was changed; fix the error above first",
                 self.package.name
             );
         }
@@ -120,6 +122,9 @@ impl<'a> Compiler<'a> {
     pub fn check(&mut self) -> Result<Option<Failure>> {
         for _ in 0..self.builds.len() {
             if let (_, Some(failure)) = self.cargo(self.current, false)? {
+                // A crash of rustc may be due to a mark. A full disk or a broken dependency is not.
+                let is_crash = failure.text.contains(&format!("could not compile `{}`", self.package.name));
+                ensure!(!failure.errors.is_empty() || is_crash, "{}", failure.refusal(self.package));
                 return Ok(Some(failure));
             }
             self.current = (self.current + 1) % self.builds.len();
@@ -152,13 +157,19 @@ impl<'a> Compiler<'a> {
         if output.status.success() {
             return Ok((messages, None));
         }
-        let diagnostics = messages.iter().map(|message| &message.message);
+        let is_ours = |message: &&CompilerMessage| message.package_id == self.package.id;
+        let diagnostics = messages.iter().filter(is_ours).map(|message| &message.message);
         let errors: Vec<_> =
             diagnostics.filter(|diagnostic| diagnostic.level == DiagnosticLevel::Error).cloned().collect();
-        let text = match errors.is_empty() {
-            true => String::from_utf8_lossy(&output.stderr).into_owned(),
-            false => errors.iter().filter_map(|error| error.rendered.as_deref()).collect(),
-        };
+        let is_error = |message: &&CompilerMessage| message.message.level == DiagnosticLevel::Error;
+        let mut text: String = messages
+            .iter()
+            .filter(is_error)
+            .filter_map(|message| message.message.rendered.as_deref())
+            .collect();
+        if errors.is_empty() {
+            text += &String::from_utf8_lossy(&output.stderr);
+        }
         let without_prefix =
             |text: String, copy| text.replace(&*self.copies.join(copy).to_string_lossy(), "");
         let text = [PACKAGE_COPY, MEMBERS_COPY].into_iter().fold(text, without_prefix);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use cargo_metadata::{Dependency, DependencyKind, Metadata, MetadataCommand};
+use cargo_metadata::{Dependency, DependencyKind, Metadata, MetadataCommand, PackageId};
 
 use crate::options::Options;
 use crate::report::progress;
@@ -15,6 +15,7 @@ const LIBRARY: &str = "sparse-jacobian";
 const ADAPTED: [&str; 2] = ["nalgebra", "ndarray"];
 
 pub struct Package {
+    pub id: PackageId,
     pub name: String,
     pub folder: PathBuf,
     pub target_folder: PathBuf,
@@ -52,6 +53,7 @@ impl Package {
         let targets: Vec<_> = kinds.map(|(flag, _)| flag.to_owned()).chain(examples).collect();
         ensure!(!targets.is_empty(), "`{}` has no library or binary to mark", package.name);
         Ok(Self {
+            id: package.id.clone(),
             name: package.name.to_string(),
             folder: package.manifest_path.with_file_name("").components().as_path().into(),
             target_folder: metadata.target_directory.clone().into(),

@@ -28,8 +28,11 @@ pub fn settle(marks: &mut Marks<'_>, compiler: &mut Compiler<'_>, builds_unmarke
         on.iter().for_each(|&id| marks.states[id] = State::Kept);
         let items = marks.items();
         let is_changed = |id: &Id, then: &mut BTreeSet<Id>| {
-            then.symmetric_difference(&on)
-                .any(|&other| other != *id && items[*id].may_use(&items[other], items))
+            // A second run leaves a `skip` alone, so such a method is only worth a trial if it has gained a twin to call.
+            let is_skipped = items[*id].block.is_some_and(|block| on.contains(&block));
+            let mut changed =
+                then.symmetric_difference(&on).filter(|other| !is_skipped || on.contains(other));
+            changed.any(|&other| other != *id && items[*id].may_use(&items[other], items))
         };
         refused_among.extract_if(is_changed).for_each(|(id, _)| marks.states[id] = State::Untried);
     }
