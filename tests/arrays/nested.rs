@@ -123,7 +123,9 @@ fn products_and_hessian<D: Device>(device: &D) -> Outcome {
 /// A cross-entropy that cannot overflow, and a square, of the differences of neighbors.
 #[sparse_jacobian]
 fn kinked<D: Device>(u: &Array<f64, D>) -> Array<f64, D> {
-    (u - u.roll(0, 1)).map(|z: f64| z.max(0.0) + (-z.abs()).exp().ln_1p() + z.abs().max(0.0).powi(2)).sum()
+    (u - u.roll(0, 1))
+        .map(|z: f64| z.max(0.0) + (-z.abs()).exp().ln_1p() + z.signum() * z.abs().max(0.0) * z)
+        .sum()
 }
 
 fn second_derivatives_see_through_kinks<D: Device>(device: &D) -> Outcome {

@@ -5,7 +5,7 @@ use sparse_jacobian::prelude::*;
 
 use crate::oracle::{assert_close, dense, differences};
 
-const CASES: usize = 7;
+const CASES: usize = 11;
 /// `z` is zero at both.
 const ON_THE_KINK: [[f64; 2]; 2] = [[0.0, 0.0], [0.5, 0.25]];
 
@@ -20,6 +20,10 @@ fn written(x: &[f64], case: usize, smoothly: bool) -> f64 {
         3 => [z.max(0.0) * z + z.min(0.0) * -z.abs(), z * z],
         4 => [(z + x[1]).max(x[1]) * x[1].min(x[1] + z), x[1] * (x[1] + z)],
         5 => [z.abs().abs().max(0.0).cos(), z.cos()],
+        6 => [z.signum() * z.abs() * z, z * z],
+        7 => [(0.0 - z).signum() * z.abs() * z, -z * z],
+        8 => [z.abs().copysign(z) * z, z * z],
+        9 => [z.abs().copysign(0.0 - z) * z, -z * z],
         _ => [z.copysign(-1.0).cosh() * x[0].exp(), z.cosh() * x[0].exp()],
     };
     both[usize::from(smoothly)]
@@ -62,7 +66,7 @@ fn every_mode_sees_through_the_kink() {
 
 #[sparse_jacobian]
 fn rough(x: &[f64]) -> f64 {
-    3.0 * x[0].abs() + x[1].max(2.0 * x[2])
+    3.0 * x[0].abs() + x[1].max(2.0 * x[2]) * (0.0 - x[0]).signum()
 }
 
 #[sparse_jacobian]
@@ -73,6 +77,7 @@ fn rough_gradient(x: &[f64]) -> Vec<f64> {
 #[test]
 fn gradients_keep_their_conventions() {
     let (x, expected) = ([0.0, 2.0, 1.0], [0.0, 0.5, 1.0]);
-    assert_eq!(rough::bind().prepare_hessian(&x).unwrap().gradient(), expected);
+    let plan = rough::bind().prepare_hessian(&x).unwrap();
+    assert_eq!((plan.value(), plan.gradient()), (&[2.0][..], &expected[..]));
     assert_eq!(rough_gradient::bind().prepare(&x).unwrap().value(), expected);
 }

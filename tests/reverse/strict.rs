@@ -178,6 +178,31 @@ fn a_series_that_ends_exactly_is_named() {
     }
 }
 
+/// The same, with a tolerance that is relative to the sum.
+#[sparse_jacobian]
+fn relative_power(a: &[f64]) -> f64 {
+    let (mut term, mut sum) = (1.0_f64, 1.0_f64);
+    for k in (0..200).map(f64::from) {
+        term *= (a[0] - k) * 0.5 / (k + 1.0);
+        sum += term;
+        let has_ended = term.abs() < sum.abs() * 1e-15; // relative
+        if has_ended {
+            break;
+        }
+    }
+    sum
+}
+
+#[test]
+fn a_tolerance_with_a_derivative_hides_nothing() {
+    let f = relative_power::bind();
+    for a in [1.0, 2.0, 7.0] {
+        assert_names(f.prepare_with(&[a], strict()), "relative");
+        assert_names(f.prepare_hessian_with(&[a], strict()), "relative");
+        f.prepare_hessian_with(&[a + 0.3], strict()).unwrap();
+    }
+}
+
 /// Its loops end on tests that are not about convergence.
 #[sparse_jacobian]
 fn searches(x: &[f64]) -> f64 {
@@ -219,4 +244,21 @@ fn check_covers_the_hessian_and_names_the_line() {
         fine.error() < 1e-6 && fine.hessian_error().unwrap() < 1e-6 && fine.location().is_none(),
         "{fine}"
     );
+}
+
+#[differentiable(slope(x) = 1.1 * x.cos())]
+fn misstated(x: f64) -> f64 {
+    x.sin()
+}
+
+#[sparse_jacobian]
+fn in_small_units(x: &[f64], has_mistake: bool) -> [f64; 3] {
+    [(3.4e-10 / x[0]).powi(6), -x[1].log10(), if has_mistake { 1.0 + misstated(x[2]) } else { x[2] }]
+}
+
+#[test]
+fn check_follows_the_size_of_small_inputs() {
+    let fine = in_small_units::bind(false).check(&[4e-10, 1e-9, 1e-20]).unwrap();
+    assert!(fine.error() < 1e-6 && fine.hessian_error().unwrap() < 1e-6, "{fine}");
+    assert_eq!(in_small_units::bind(true).check(&[1.0, 1.0, 1e-20]).unwrap().worst_entry(), Some((2, 2)));
 }

@@ -15,7 +15,8 @@ use crate::Error;
 /// Compares `jacobian` with finite differences of `f` at `x`, and finds the worst entry, stored or not.
 ///
 /// `f(x, y)` gets a `y` of zeros to fill. It is called four times for each color of the Jacobian's columns,
-/// and then about `8 log₂ n` times to single out a column.
+/// and then about `8 log₂ n` times to single out a column. If that column's input is small, this may be
+/// repeated with shorter steps.
 ///
 /// ```
 /// use sparse_jacobian::{coloring, sprs::CsMat};
@@ -39,29 +40,21 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
     // Its own type of index may be too narrow for the other storage order.
     let widened: CsMat<f64> = jacobian.map(|&value| to_f64(value)).to_other_types();
     let mut judge = Judge::new(Probe::new(f, x, jacobian.rows()), x, widened.into_csc());
+    let worst = judge.worst(&classes);
 
-    let mut worst = (0.0, 0, &[][..]);
-    for columns in &classes {
-        for (row, error) in judge.errors(columns).into_iter().enumerate() {
-            if error > worst.0 {
-                worst = (error, row, columns);
-            }
-        }
-    }
-
-    // The column at fault may have no entry in this row, so only the function can point it out.
-    let (error, row, mut columns) = worst;
-    while columns.len() > 1 {
-        let (left, right) = columns.split_at(columns.len() / 2);
-        columns = if judge.errors(left)[row] >= judge.errors(right)[row] { left } else { right };
-    }
-    let worst = columns.first().map(|&column| Mismatch {
-        entry: (row, column),
-        error,
-        stored: judge.jacobian.get(row, column).copied(),
-        estimate: to_f64(judge.probe.changes(columns, T::one())[row] / judge.probe.steps[column]),
-    });
-    Ok(Comparison::of(worst))
+    // A step is too long for an input in small units. Rounding swamps a short one where an input is small by
+    // chance, so short steps count only if they confirm the worst entry outright.
+    let Some(Mismatch { entry: (row, column), stored: Some(stored), .. }) = worst else {
+        return Ok(Comparison::of(worst));
+    };
+    judge.probe.shrink_steps();
+    let is_confirmed =
+        x[column].abs() < T::one() && (judge.estimate(row, column) - stored).abs() < 1e-3 * stored.abs();
+    Ok(Comparison::of(if is_confirmed {
+        Judge::new(judge.probe, x, judge.jacobian).worst(&classes)
+    } else {
+        worst
+    }))
 }
 
 struct Judge<'a, T, F> {
@@ -84,6 +77,32 @@ impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Judge<'a, T, F> {
             noise[row] += rounding * (slope * to_f64(x[column])).abs();
         }
         Self { probe, jacobian, scales, noise }
+    }
+
+    /// The entry that is furthest from its difference. The columns of each class share no row.
+    fn worst(&mut self, classes: &[Vec<usize>]) -> Option<Mismatch> {
+        let mut worst = (0.0, 0, &[][..]);
+        for columns in classes {
+            for (row, error) in self.errors(columns).into_iter().enumerate() {
+                if error > worst.0 {
+                    worst = (error, row, columns);
+                }
+            }
+        }
+
+        // The column at fault may have no entry in this row, so only the function can point it out.
+        let (error, row, mut columns) = worst;
+        while columns.len() > 1 {
+            let (left, right) = columns.split_at(columns.len() / 2);
+            columns = if self.errors(left)[row] >= self.errors(right)[row] { left } else { right };
+        }
+        let column = *columns.first()?;
+        let stored = self.jacobian.get(row, column).copied();
+        Some(Mismatch { entry: (row, column), error, stored, estimate: self.estimate(row, column) })
+    }
+
+    fn estimate(&mut self, row: usize, column: usize) -> f64 {
+        to_f64(self.probe.changes(&[column], T::one())[row] / self.probe.steps[column])
     }
 
     /// The relative error in each output's predicted change, when `columns` take a step.

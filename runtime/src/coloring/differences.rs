@@ -53,6 +53,15 @@ impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Probe<'a, T, F> {
         Self { f, x, moved: x.to_vec(), value, steps: x.iter().map(step).collect() }
     }
 
+    /// Makes the step of each input below 1, other than 0, relative to that input.
+    pub(super) fn shrink_steps(&mut self) {
+        for (step, &x) in
+            self.steps.iter_mut().zip(self.x).filter(|(_, x)| x.is_normal() && x.abs() < T::one())
+        {
+            *step = (x + *step * x.abs()) - x;
+        }
+    }
+
     /// The change in each output when `columns` take one step each, judged from a `fraction` of that step.
     pub(super) fn changes(&mut self, columns: &[usize], fraction: T) -> Vec<T> {
         let [ahead, behind] = [fraction, -fraction].map(|fraction| self.value_after(columns, fraction));

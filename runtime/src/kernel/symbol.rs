@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Body, Value};
-use crate::number::{Kink, Op, Scalar};
+use crate::number::{Kink, Op, Scalar, leaning};
 
 #[derive(Clone, Copy)]
 enum Symbol<'a> {
@@ -51,6 +51,13 @@ impl Scalar for Symbol<'_> {
 }
 
 impl Body {
+    /// The instructions of [`leaning`].
+    pub(crate) fn leaning(&mut self, x: Value, probe: Value) -> Value {
+        let shared = RefCell::new(self);
+        let signed = leaning(Symbol::In(&shared, x), Symbol::In(&shared, probe));
+        signed.placed(&mut shared.borrow_mut())
+    }
+
     /// `result`, the value of `kink` at `arguments`, as the linear function of the side that `probes` lead to.
     pub(crate) fn on_one_side(
         &mut self,

@@ -12,6 +12,22 @@ pub(crate) fn generic(input: usize) -> f64 {
     1.0 + (mixed >> 12) as f64 / (1_u64 << 52) as f64
 }
 
+/// The argument of which `op` reads only the sign. At zero, that has to be the sign of the same side.
+#[inline]
+pub(crate) fn sign_argument(op: Op) -> Option<usize> {
+    match op {
+        Op::Unary(UnaryOp::signum) => Some(0),
+        Op::Binary(BinaryOp::copysign) => Some(1),
+        _ => None,
+    }
+}
+
+/// A number with the sign that `x` has on that side, where its derivative along the generic direction is `probe`.
+pub(crate) fn leaning<S: Scalar>(x: S, probe: S) -> S {
+    let leaves_zero = Term(x).equals(0.0) * (Term(probe).less(0.0) + Term::from(0.0).less(Term(probe)));
+    leaves_zero.select(|| Term(probe), || Term(x)).0
+}
+
 /// An operation that is one of two linear ones, by the sign of a weighted sum of its arguments.
 #[derive(Clone, Copy)]
 pub(crate) struct Kink(Op);

@@ -38,7 +38,7 @@ pub use element::{Element, Parts};
 pub(crate) use element::{Numbers, as_elements, as_elements_mut};
 pub use fault::Callee;
 pub(crate) use fault::{CalleeKind, catching_faults};
-pub(crate) use kink::{Kink, generic};
+pub(crate) use kink::{Kink, generic, leaning, sign_argument};
 pub use mode::{Mode, Tie};
 pub use op::{BinaryOp, Op, UnaryOp};
 pub use real::Real;

@@ -54,7 +54,7 @@ impl<S: Signature> HvpPlan<S> {
         let (curvature, work) = Default::default();
         let mut plan = Self { recorder, curvature, work, gradient: zeros.clone(), product: zeros };
         plan.check(f, x, multipliers)?;
-        plan.weigh(multipliers)?;
+        plan.differentiate(f, x, multipliers)?;
         Ok(plan)
     }
 
@@ -81,15 +81,28 @@ impl<S: Signature> HvpPlan<S> {
         multipliers: Multipliers<'_, S>,
     ) -> Result<bool, Error> {
         self.recorder.record(f, x).map_err(Error::in_second_order)?;
-        self.weigh(multipliers)
+        self.differentiate(f, x, multipliers)
     }
 
-    fn weigh(&mut self, multipliers: Multipliers<'_, S>) -> Result<bool, Error> {
+    fn differentiate(
+        &mut self,
+        f: &impl Function<S>,
+        x: S::Input<'_>,
+        multipliers: Multipliers<'_, S>,
+    ) -> Result<bool, Error> {
+        let moved = self.weigh(multipliers, true)?;
+        Ok(moved | (self.recorder.record_one_side(f, x)? && self.weigh(multipliers, false)?))
+    }
+
+    fn weigh(&mut self, multipliers: Multipliers<'_, S>, takes_gradient: bool) -> Result<bool, Error> {
         let moved = self.recorder.tape.has_moved();
         let (tape, one) = (&self.recorder.tape, [S::Real::one()]);
         self.curvature.update(tape, moved)?;
         let seed = |slots: &mut [f64]| widen(multipliers.unwrap_or(&one), slots);
-        narrow(self.curvature.weigh(tape, self.work.fit_both(tape)?, seed)?, &mut self.gradient);
+        let gradient = self.curvature.weigh(tape, self.work.fit_both(tape)?, seed)?;
+        if takes_gradient {
+            narrow(gradient, &mut self.gradient);
+        }
         Ok(moved)
     }
 

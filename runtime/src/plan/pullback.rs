@@ -111,6 +111,7 @@ impl<S: Signature> Pullback<S> {
 
     fn run(&mut self, f: &impl Function<S>, x: S::Input<'_>, weights: &[S::Entry]) -> Result<(), Error> {
         self.recorder.record(f, x).map_err(Error::in_second_order)?;
+        self.recorder.record_one_side(f, x)?;
         let moved = self.recorder.tape.has_moved();
         let Self { sides, curvature, lanes, sum, .. } = self;
         let (tape, weights): (_, &[S::Real]) = (&self.recorder.tape, bytemuck::cast_slice(weights));

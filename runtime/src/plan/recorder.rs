@@ -65,8 +65,29 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
     }
 
     pub(super) fn record(&mut self, f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<(), Error> {
+        self.tape.turn_signs(false);
+        self.write_tape(f, x)?;
+        let outputs = self.outputs.as_deref().unwrap_or_default();
+        self.value.clear();
+        memory::reserve_exact(&mut self.value, outputs.len())?;
+        self.value.extend(outputs.iter().map(|output| output.value));
+        self.is_whole = true;
+        Ok(())
+    }
+
+    /// Records again if the last run has read the sign of a zero that second derivatives take to be on the other
+    /// side, and tells whether it has. The value stays that of the first run.
+    pub(super) fn record_one_side(&mut self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<bool, Error> {
+        if !self.tape.has_wrong_sign() {
+            return Ok(false);
+        }
+        self.tape.turn_signs(true);
+        self.write_tape(f, x).map(|()| true)
+    }
+
+    fn write_tape(&mut self, f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<(), Error> {
         let Self { leaves, outputs, scratch, tape, .. } = self;
-        let outputs = run(|| {
+        run(|| {
             let mut numbered = leaves.iter_mut().zip(0..);
             let mut load = |reals: &[S::Real]| {
                 for (&value, (leaf, number)) in reals.iter().zip(&mut numbered) {
@@ -84,13 +105,8 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
                 }
                 none => Ok(none.insert(call::run_first(f, inputs, scratch)?)),
             })?;
-            tape.finish(outputs).map(|()| outputs)
-        })?;
-        self.value.clear();
-        memory::reserve_exact(&mut self.value, outputs.len())?;
-        self.value.extend(outputs.iter().map(|output| output.value));
-        self.is_whole = true;
-        Ok(())
+            tape.finish(outputs)
+        })
     }
 
     /// The number of reals in the parameters that are followed.

@@ -15,10 +15,15 @@ pub(super) struct Kinks {
     conventional: Vec<(u32, [f64; 2])>,
     /// The derivatives of the first slots along the generic direction. It is filled only when a kink asks.
     probes: Vec<f64>,
+    /// Whether a zero's sign was read, and is not that of the side.
+    pub(super) has_wrong_sign: bool,
+    /// Whether such zeros get the side's sign. That changes values, so it takes a second run.
+    pub(super) turns_signs: bool,
 }
 
 impl Kinks {
-    pub(super) const NONE: Self = Self { conventional: Vec::new(), probes: Vec::new() };
+    pub(super) const NONE: Self =
+        Self { conventional: Vec::new(), probes: Vec::new(), has_wrong_sign: false, turns_signs: false };
 
     pub(super) fn is_empty(&self) -> bool {
         self.conventional.is_empty()
@@ -27,6 +32,7 @@ impl Kinks {
     pub(super) fn clear(&mut self) {
         self.conventional.clear();
         self.probes.clear();
+        self.has_wrong_sign = false;
     }
 
     pub(super) fn fit(&mut self, slots: usize) -> Result<(), Error> {
@@ -74,7 +80,29 @@ pub(super) fn one_sided(
     Some(result)
 }
 
+/// Whether the sign of a zero with this derivative is to be turned before an operation reads it.
+#[cold]
+pub(super) fn turns_sign(link: Link, is_negative: bool) -> bool {
+    let slot = link.slot();
+    current(|tape| {
+        let probe = times(link.slope, tape.probe(slot));
+        let is_wrong = if is_negative { probe > 0.0 } else { probe < 0.0 };
+        tape.kinks.has_wrong_sign |= is_wrong;
+        is_wrong && tape.kinks.turns_signs
+    })
+}
+
 impl Tape {
+    /// Whether second derivatives need another run, in which [signs are turned](Self::turn_signs).
+    pub(crate) fn has_wrong_sign(&self) -> bool {
+        self.kinks.has_wrong_sign
+    }
+
+    /// Makes the following runs give each zero whose sign is read the sign of the side.
+    pub(crate) fn turn_signs(&mut self, on: bool) {
+        self.kinks.turns_signs = on;
+    }
+
     /// Repeats a [reverse sweep](Self::reverse) with the conventional slopes at the kinks.
     pub(super) fn reverse_by_convention(&self, slots: &mut [f64]) {
         slots[..self.slots() - self.outputs].fill(0.0);

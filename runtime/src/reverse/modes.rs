@@ -1,9 +1,9 @@
 //! The two modes that write a tape of slopes: one of first order, and one that also notes the bends.
 
 use super::second_order::{chain_rule, product};
-use super::{Link, strict, ties};
+use super::{Link, kinks, strict, ties};
 use crate::graph::Site;
-use crate::number::{Active, Callee, Mode, Op, Real, Scalar, Tie};
+use crate::number::{Active, Callee, Mode, Op, Real, Scalar, Tie, sign_argument};
 
 /// The mode that writes a tape. That of second order has to know each operation by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -86,7 +86,12 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
 /// Any operation, by the table. Its partials are computed in double precision, for the range.
 #[inline(never)]
 fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]) -> Active<T, M> {
-    let ([a, b, c], values) = (arguments, arguments.map(|argument| argument.value));
+    let ([a, b, c], mut values) = (arguments, arguments.map(|argument| argument.value));
+    if let Some(k) = sign_argument(op).filter(|&k| values[k].is_zero() && arguments[k].tangent.varies())
+        && kinks::turns_sign(arguments[k].tangent, values[k].is_sign_negative())
+    {
+        values[k] = -values[k];
+    }
     let value = op.value(values);
     match op {
         Op::Select => return if a.value.is_zero() { c } else { b },

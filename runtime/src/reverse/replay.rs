@@ -4,7 +4,7 @@
 //! of a nested derivative cannot mix.
 
 use crate::graph::{Kind, Node, Tape};
-use crate::number::{Kink, Op, Scalar, Slope, Term, generic};
+use crate::number::{Kink, Op, Scalar, Slope, Term, generic, leaning, sign_argument};
 
 /// A trace with a value for each entry, and a slope for each argument that the inputs reach.
 pub(crate) struct Replay<'a, S> {
@@ -23,15 +23,12 @@ type Slopes<S> = Vec<(usize, usize, Slope<S>)>;
 impl<'a, S: Scalar> Replay<'a, S> {
     /// `leaves` are the inputs and the parameters. Without `every_arm`, they must have the traced values.
     pub(crate) fn new(trace: &Tape, outputs: &'a [Node], leaves: &[S], every_arm: bool) -> Self {
-        let may_meet_a_kink = trace.entries.iter().any(|entry| match (entry.kind, entry.arguments()) {
-            (Kind::Apply(op), nodes)
-                if let Some(kink) = Kink::of(op)
-                    && nodes.iter().any(|node| node.varies()) =>
-            {
-                let [a, b] = [0, nodes.len() - 1].map(|k| trace.values[nodes[k].index()]);
-                every_arm || kink.argument([a, b]).0 == 0.0
-            }
-            _ => false,
+        let may_meet_a_kink = trace.entries.iter().any(|entry| {
+            let (Kind::Apply(op), nodes) = (entry.kind, entry.arguments()) else { return false };
+            let value = |k: usize| trace.values[nodes[k].index()];
+            let kink = Kink::of(op).map(|kink| kink.argument([value(0), value(nodes.len() - 1)]).0);
+            let mut arguments = kink.into_iter().chain(sign_argument(op).map(value));
+            arguments.any(|argument| every_arm || argument == 0.0) && nodes.iter().any(|node| node.varies())
         });
         let (values, slopes) = linearize(trace, leaves, every_arm, false);
         let one_sided = may_meet_a_kink.then(|| linearize(trace, leaves, every_arm, true).1);
@@ -92,12 +89,14 @@ fn linearize<S: Scalar>(trace: &Tape, leaves: &[S], every_arm: bool, one_sided: 
                 (values[nodes[taken].index()], [0, 1, 2].map(|k| (k == taken).then_some(one.into())))
             }
             Kind::Apply(op) => {
-                let arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
+                let mut arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
+                let probe = |k: usize| nodes.get(k).and_then(|node| probes[node.index()]).unwrap_or(zero);
+                if let Some(k) = sign_argument(op).filter(|_| one_sided) {
+                    arguments[k] = leaning(arguments[k], probe(k));
+                }
                 let value = S::apply(op, arguments);
                 match nodes.iter().any(|node| node.varies()) {
                     true if one_sided && let Some(kink) = Kink::of(op) => {
-                        let probe =
-                            |k: usize| nodes.get(k).and_then(|node| probes[node.index()]).unwrap_or(zero);
                         let side = kink.side([arguments[0], arguments[1]], [probe(0), probe(1)]);
                         let mut own = op.slopes(arguments, value);
                         for (own, sided) in own.iter_mut().zip(side.slopes) {

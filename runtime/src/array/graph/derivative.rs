@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Link, Positions, Run};
 use crate::kernel::{Instruction, Value};
-use crate::number::{Kink, Op};
+use crate::number::{Kink, Op, sign_argument};
 use crate::{Error, limits, memory};
 
 impl Graph {
@@ -67,8 +67,7 @@ impl Graph {
 
     /// Whether `results` are computed through any kink.
     pub fn has_kinks(&self, results: &[Value]) -> bool {
-        let is_kink =
-            |value| matches!(self.instruction(value), Instruction::Apply(op, _) if Kink::of(op).is_some());
+        let is_kink = |value| matches!(self.instruction(value), Instruction::Apply(op, _) if Kink::of(op).is_some() || sign_argument(op).is_some());
         self.cone(results.iter().copied()).into_iter().any(is_kink)
     }
 
@@ -88,8 +87,12 @@ impl Graph {
                     self.link(kind, operands.into_iter().map(|(old, len)| (copy(old), len)))
                 }
                 Instruction::Apply(op, arguments) => {
-                    let arguments @ [a, b, _] = arguments.map(copy);
-                    let ordinary = self.apply(op, &arguments);
+                    let mut arguments = arguments.map(copy);
+                    if let Some(k) = sign_argument(op) {
+                        let probe = self.forward(direction, &arguments[k..=k], 1, 1)?[0][0];
+                        arguments[k] = self.body.leaning(arguments[k], probe);
+                    }
+                    let ([a, b, _], ordinary) = (arguments, self.apply(op, &arguments));
                     match Kink::of(op) {
                         Some(kink) => {
                             let probes = self.forward(direction, &[a, b], 1, 1)?;

@@ -39,25 +39,29 @@ pub(super) fn unconverged(
         return Ok(None);
     }
     let derivatives = derivatives(tape, inputs, second_order)?;
-    let of = |comparison: &Comparison| derivatives[comparison.slot as usize];
-    // For each site, the largest scale so far and the latest outcome.
-    let mut history = FxHashMap::<Site, (f64, bool)>::default();
-    let outcome = |comparison: &Comparison| comparison.sides[0] < comparison.sides[1];
+    // For each site, which of its slots holds the number that it tested last, and that slot's largest scale.
+    let mut history = FxHashMap::<Site, (usize, f64)>::default();
     Ok(log.loops.iter().find_map(|range| {
         history.clear();
-        let comparisons = &log.comparisons[range.clone()];
-        for comparison in comparisons {
-            let entry = history.entry(comparison.site).or_default();
-            *entry = (entry.0.max(scale(of(comparison))), outcome(comparison));
+        let comparisons = log.comparisons[range.clone()].iter().rev();
+        for comparison in comparisons.clone() {
+            let (side, largest) = history.entry(comparison.site).or_insert((tested(comparison), 0.0));
+            *largest = largest.max(scale(derivatives[comparison.slots[*side] as usize]));
         }
         // Several small numbers in a row may have ended it, as the residuals of a system do.
-        let mut verdicts = comparisons.iter().rev().map_while(|comparison| {
-            let (largest, latest) = history[comparison.site];
-            let has_converged = has_converged(comparison, of(comparison), largest, epsilon)?;
-            (outcome(comparison) == latest).then_some((comparison.site, has_converged))
+        let mut verdicts = comparisons.map_while(|comparison| {
+            let (side, largest) =
+                Some(history[comparison.site]).filter(|&(side, _)| side == tested(comparison))?;
+            let slot = Some(comparison.slots[side] as usize).filter(|&slot| slot != 0)?;
+            Some((comparison.site, has_converged(comparison, derivatives[slot], largest, epsilon)?))
         });
         verdicts.find(|verdict| !verdict.1).map(|verdict| verdict.0)
     }))
+}
+
+/// Which slot holds the number that may be small: the lesser side, or for an equality the difference.
+fn tested(comparison: &Comparison) -> usize {
+    if comparison.is_equality { 2 } else { usize::from(comparison.sides[1] < comparison.sides[0]) }
 }
 
 fn scale([first, second]: [Sum; 2]) -> f64 {
@@ -66,12 +70,12 @@ fn scale([first, second]: [Sum; 2]) -> f64 {
 
 /// `None` unless this is a test of a small number.
 fn has_converged(comparison: &Comparison, derivatives: [Sum; 2], history: f64, epsilon: f64) -> Option<bool> {
-    let Comparison { sides: [a, b], varies, is_equality, .. } = *comparison;
+    let Comparison { sides: [a, b], is_equality, .. } = *comparison;
     let own = scale(derivatives);
     let is_hidden = own < HIDDEN * history.max(1.0);
     let scale = if is_hidden { own } else { history };
     let (number, tolerance) = (a.min(b), a.max(b));
-    let is_within = varies[usize::from(b < a)] && 0.0 <= number && number < tolerance;
+    let is_within = 0.0 <= number && number < tolerance;
     let relative_tolerance = match () {
         () if is_equality => (a == b).then_some(0.0)?,
         () if !is_within || number > SMALL * scale || tolerance > SMALL * scale.max(1.0) => return None,

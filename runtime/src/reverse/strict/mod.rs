@@ -25,10 +25,9 @@ pub(crate) struct Log {
 }
 
 struct Comparison {
-    /// That of the difference of the sides.
-    slot: u32,
+    /// Those of the sides, and of their difference.
+    slots: [u32; 3],
     sides: [f64; 2],
-    varies: [bool; 2],
     is_equality: bool,
     site: Site,
 }
@@ -56,12 +55,10 @@ pub(super) fn note_singular(slot: u32) {
 #[inline]
 pub(super) fn note_comparison(sides: [(f64, Link); 2], is_equality: bool, site: Site) {
     let (links, sides) = (sides.map(|side| side.1), sides.map(|side| side.0));
-    let varies = links.map(Link::varies);
-    if varies != [false; 2] && is_on() {
-        let slot = links[0].plus(links[1].times(-1.0)).in_own_slot().slot();
-        with_log(|log| {
-            run::push(&mut log.comparisons, Comparison { slot, sides, varies, is_equality, site })
-        });
+    if links.iter().any(|link| link.varies()) && is_on() {
+        let slots = [links[0], links[1], links[0].plus(links[1].times(-1.0))]
+            .map(|link| if link.varies() { link.in_own_slot().slot() } else { 0 });
+        with_log(|log| run::push(&mut log.comparisons, Comparison { slots, sides, is_equality, site }));
     }
 }
 
