@@ -297,3 +297,66 @@ fn a_method_with_no_twin_fails_only_where_it_is_called() {
     assert!(matches!(error, sparse_jacobian::Error::DerivativeDropped { .. }), "{error}");
     assert_eq!(Tile(1.0).label().len(), 8);
 }
+
+mod shadowing {
+    use sparse_jacobian::prelude::*;
+
+    #[allow(unused_imports)]
+    use super::cube::*;
+
+    fn cube(x: f64) -> f64 {
+        10.0 * x
+    }
+
+    #[differentiable]
+    pub trait Law {
+        fn rate(&self, t: f64) -> f64;
+    }
+
+    #[differentiable]
+    pub struct Spring(pub f64);
+
+    #[differentiable]
+    impl Spring {
+        #[differentiable(skip)]
+        fn rate(&self, t: f64) -> f64 {
+            100.0 * self.0 * t
+        }
+
+        fn own_rate(&self, t: f64) -> f64 {
+            self.rate(t.abs().max(self.0))
+        }
+    }
+
+    #[differentiable]
+    impl Law for Spring {
+        fn rate(&self, t: f64) -> f64 {
+            t * t
+        }
+    }
+
+    #[differentiable]
+    impl From<Spring> for f64 {
+        fn from(spring: Spring) -> f64 {
+            2.0 * spring.0
+        }
+    }
+
+    #[sparse_jacobian]
+    pub fn called(x: &[f64], form: usize) -> Vec<f64> {
+        vec![match form {
+            0 => cube(x[0]),
+            1 => Spring(x[1]).own_rate(x[0]),
+            _ => <Spring as Law>::rate(&Spring(2.0), x[0]) + f64::from(Spring(x[1])),
+        }]
+    }
+}
+
+#[test]
+fn an_item_with_no_twin_is_not_taken_for_one_that_it_hides() {
+    for form in 0..2 {
+        let error = shadowing::called::bind(form).prepare(&POINTS[0]).err().unwrap();
+        assert!(matches!(error, sparse_jacobian::Error::DerivativeDropped { .. }), "{error}");
+    }
+    agrees(&shadowing::called::bind(2), |x| shadowing::called(x, 2), &POINTS);
+}

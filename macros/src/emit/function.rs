@@ -107,7 +107,13 @@ pub fn function(
             (Some(declare_marker(visibility, name, None)), quote!(type __SjTwins<M> = #name<M>;));
     }
     let (key, is_unsafe) = (keys::of_item(&item.sig), has_unsafe(&item.block));
-    let rules = quote!(($($question:tt)*) => { __sj::keyed_twin! { #key #is_unsafe $($question)* } };);
+    let kind = if is_generic(&item.sig) { quote!(keyed_twin) } else { quote!(checked_twin) };
+    if !is_generic(&item.sig) {
+        twins.extend(
+            quote!(#[inline(always)] pub fn __sj_plain() -> ::core::any::TypeId { __sj::type_of(&#name) }),
+        );
+    }
+    let rules = quote!(($($question:tt)*) => { __sj::#kind! { #key #is_unsafe $($question)* } };);
     let carrier = own_carrier(visibility, renamed.into_iter().chain([name]), key, rules);
     let items = quote! {
         #items

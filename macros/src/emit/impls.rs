@@ -124,7 +124,18 @@ pub fn twin(
         markers.extend(declaration);
         items.extend(match item.trait_ {
             Some(_) => block.trait_on_twin_type(outline, &on_twin, extension, &mut lookups),
-            None => block.on_twin_type(&on_twin, TokenStream::new(), extension, &mut lookups),
+            None => {
+                let skipped =
+                    methods.iter().filter(|method| method.helper.skip || !method.helper.slopes.is_empty());
+                let views = skipped.filter_map(|Method { item, .. }| {
+                    no_view(&item.sig).map(|view| (super::cfg(&item.attrs), view))
+                });
+                let more = views
+                    .map(|(cfg, view)| quote!(#cfg #view))
+                    .chain(block.written_by_macros(&mut lookups))
+                    .collect();
+                block.on_twin_type(&on_twin, more, extension, &mut lookups)
+            }
         });
     }
     (markers, hidden(items, lookups, &context))

@@ -21,14 +21,16 @@ use crate::twin::{self, Source};
 
 pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
     let mut tokens: Vec<TokenTree> = item.mac.tokens.clone().into_iter().collect();
-    let mut rules = Vec::new();
+    let (mut rules, own) = (Vec::new(), &item.ident);
     for rule in tokens.chunks_mut(5) {
         let [TokenTree::Group(matcher), _, _, TokenTree::Group(body), ..] = rule else { continue };
         let (matcher, written) = (matcher.stream(), body.stream());
         with_attributes(body, context).into_iter().for_each(|marked| *body = marked);
-        rules.push(quote!(([$($__sj_plain:tt)*] $__sj_position:ident #matcher) => { __sj::in_twin! { $__sj_position #written } };));
+        rules.push(quote!(([$($__sj_plain:tt)*] $__sj_position:ident #matcher) => { #own! { @__sj_twin $__sj_position #written } };));
     }
-    item.mac.tokens = tokens.into_iter().collect();
+    // The twin goes by way of the macro itself. So it fails to compile where a later macro has taken that name.
+    item.mac.tokens =
+        quote!((@__sj_twin $($expansion:tt)*) => { __sj::in_twin! { $($expansion)* } }; #(#tokens)*);
     let (name, allow) = (item.ident.as_ref().map(macro_twin_name), allow_lints());
     quote!(#allow macro_rules! #name { #(#rules)* ([$($plain:tt)*] $($arguments:tt)*) => { $($plain)* }; })
 }

@@ -14,6 +14,7 @@ use syn::{
 use super::hidden::{Writer, cast, refusal};
 use super::impls::Block;
 use super::outline::Outline;
+use super::remote::is_declared;
 use super::signature::{argument_types, as_safe_as, forwarded, generic_names, is_generic, with_mode};
 use super::twin_type::TwinMethod;
 use crate::analyze::is_float_type;
@@ -144,7 +145,16 @@ impl Block<'_> {
                 cast(&signature, as_safe_as(&signature, quote!(#own(#(#arguments),*))), quote!(_))
             },
         );
-        own_mode(quote!(#[inline(always)] #signature { #body }))
+        // The call may be meant for a method of the type's own that has no twin.
+        let is_hidden = self
+            .item
+            .generics
+            .params
+            .is_empty()
+            .then(|| is_declared(&self.item.self_ty, &signature.ident.to_string()))
+            .into_iter();
+        let refusal = refusal(&signature);
+        own_mode(quote!(#[inline(always)] #signature { #(if (#is_hidden) { return #refusal; })* #body }))
     }
 
     /// Makes `ty`, as the plain `impl` has written it, what the trait's `declared` means for the twin type.

@@ -77,19 +77,20 @@ impl Block<'_> {
         });
         let (twin, generics) = (twin_type(owner, self.context, lookups), with_mode(&self.generics(lookups)));
         let (generics, _, bounds) = generics.split_for_impl();
+        let nominal = quote!(impl #generics #twin #bounds { #(#members)* #more } #builders);
+        let (own, ways) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));
+        let remote = if_twinned(owner, quote!(#own #ways #builders), otherwise, lookups);
+        if_defined(owner, nominal, remote, lookups)
+    }
+
+    /// The twins of the methods that marked macros write.
+    pub fn written_by_macros(&self, lookups: &mut Lookups) -> Vec<TokenStream> {
         let calls = self
             .item
             .items
             .iter()
             .filter_map(|member| if let syn::ImplItem::Macro(call) = member { Some(call) } else { None });
-        let written: Vec<_> = calls
-            .filter(|_| more.is_empty())
-            .map(|call| super::rules::member_macro(call, TokenStream::new(), lookups))
-            .collect();
-        let nominal = quote!(impl #generics #twin #bounds { #(#members)* #(#written)* #more } #builders);
-        let (own, ways) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));
-        let remote = if_twinned(owner, quote!(#own #ways #builders), otherwise, lookups);
-        if_defined(owner, nominal, remote, lookups)
+        calls.map(|call| super::rules::member_macro(call, TokenStream::new(), lookups)).collect()
     }
 
     /// Lifts a constant receiver for the methods that store what they are given.

@@ -75,7 +75,12 @@ impl Rewriter<'_> {
                 *call.func = Expr::Verbatim(bind.unwrap_or_else(|| self.twin_of(&path, &mut callee)));
             }
             _ => match &mut *call.func {
-                Expr::Path(qualified) if active => self.types().visit_expr_path_mut(qualified),
+                Expr::Path(qualified) if active => {
+                    self.types().visit_expr_path_mut(qualified);
+                    if let Some(twin) = self.qualified(qualified) {
+                        replace(&mut call.func, twin);
+                    }
+                }
                 function => self.expr(function),
             },
         }
@@ -94,6 +99,18 @@ impl Rewriter<'_> {
             };
             self.only_if(allowed, expr, unused);
         }
+    }
+
+    /// The twin of `<Type as Trait>::method`, if that trait may be marked. The type has been mapped.
+    fn qualified(&mut self, function: &syn::ExprPath) -> Option<TokenStream> {
+        let ty = &function.qself.as_ref()?.ty;
+        let (owner, item) =
+            split_owner(&function.path).filter(|(owner, _)| super::may_be_marked_trait(owner))?;
+        owner.segments.iter().all(|segment| segment.arguments.is_none()).then_some(())?;
+        let lookup = self.lookups.of(&owner);
+        Some(
+            quote!(#lookup!([instance [<#ty as #owner>] [#item]] [#function] [#function] [#function] [#function])),
+        )
     }
 
     /// The path in `expr`, unless it is a variable.
@@ -142,7 +159,7 @@ impl Rewriter<'_> {
         let (lookup, generics) = (self.lookups.of(&path), &path.segments[path.segments.len() - 1].arguments);
         replace(
             expr,
-            quote_spanned!(path.span()=> #lookup!([twin [] ::__sj_twin #generics] [#path] [#path] [#path] [#path])),
+            quote_spanned!(path.span()=> #lookup!([twin [#path] ::__sj_twin #generics] [#path] [#path] [#path] [#path])),
         );
     }
 

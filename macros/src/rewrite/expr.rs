@@ -155,7 +155,7 @@ impl Rewriter<'_> {
         self.expr(value);
         let converted = convert(&plain);
         quote_spanned! {span=>
-            match __sj::cast::<__SjM, _>(#value).keep().raise() { (#plain, #source) => #source.finish_cast(#converted) }
+            match __sj::cast::<__SjM, _>(#value).keep().own().raise() { (#plain, #source) => #source.finish_cast(#converted) }
         }
     }
 

@@ -70,7 +70,8 @@ impl Rewriter<'_> {
             let items = quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #holder).lend());
             return replace(receiver, items);
         }
-        self.lifted_if(active && known::JOINS_RECEIVER.has(&name), &mut call.receiver);
+        let converts_parts = name == "into" && matches!(*call.receiver, Expr::Tuple(_));
+        self.lifted_if(active && (known::JOINS_RECEIVER.has(&name) || converts_parts), &mut call.receiver);
         if active {
             self.method_arguments(call, floats);
         } else {

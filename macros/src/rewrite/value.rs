@@ -59,6 +59,8 @@ impl Rewriter<'_> {
             || variables.is_function(expr)
             || diverges(expr)
             || matches!(expr, Expr::Reference(reference) if reference.mutability.is_some() || matches!(*reference.expr, Expr::Closure(_)))
+            || matches!(expr, Expr::Call(some) if idents(&some.func).eq(["Some"])
+                && matches!(some.args.first(), Some(Expr::Reference(lent)) if lent.mutability.is_some()))
             || matches!(expr, Expr::Closure(_) | Expr::Assign(_) | Expr::ForLoop(_) | Expr::While(_))
     }
 

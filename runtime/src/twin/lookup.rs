@@ -1,12 +1,13 @@
 //! How a call finds its callee's twin, when there may be none.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use num_complex::Complex;
 
-use crate::number::{Active, ActiveComplex, Mode, Real};
+use crate::number::{Active, ActiveComplex, Callee, Mode, Real};
 
 // An item that has a twin exports a macro under its own name. A `use` of that name brings it along,
 // through any path or alias, and shadows the `no_twin` that the caller has put in scope. Each picks
@@ -24,10 +25,38 @@ macro_rules! __function_twin {
 #[macro_export]
 macro_rules! __keyed_twin {
     ($key:tt true [unsafe $($check:tt)*] $($others:tt)*) => { $($check)* };
-    ($key:tt $unsafe:tt [twin $path:tt $($entry:tt)*] $($others:tt)*) => { <__sj::TwinsOf<$key, _, __SjM>> $($entry)* };
+    ($key:tt $unsafe:tt [twin [$($path:tt)*] $($entry:tt)*] $($others:tt)*) => {
+        <__sj::TwinsOf<$key, _, __SjM>> $($entry)*
+    };
     ($key:tt $unsafe:tt $question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => {
         $($function)* $($rest)*
     };
+}
+
+/// The same for a function that is not generic, and so can be told from one that hides it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __checked_twin {
+    ($key:tt $unsafe:tt [twin [$($path:tt)*] $($entry:tt)*] $($others:tt)*) => {
+        __sj::if_same::<__SjM, _, _>(
+            &$($path)*,
+            <__sj::TwinsOf<$key, _, __SjM>>::__sj_plain(),
+            __sj::Callee::named(::core::stringify!($($path)*)),
+            <__sj::TwinsOf<$key, _, __SjM>> $($entry)*,
+        )
+    };
+    ($($other:tt)*) => { __sj::keyed_twin! { $($other)* } };
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn type_of<F>(_: &F) -> TypeId {
+    typeid::of::<F>()
+}
+
+/// A function with no attribute hides a marked one that a glob has imported, but does not hide that one's macro.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn if_same<M: Mode, F, Twin>(called: &F, marked: TypeId, callee: Callee, twin: Twin) -> Twin {
+    if type_of(called) == marked { twin } else { super::refuse::<M, _>(callee) }
 }
 
 /// Stands for one function in all crates, so that its twin needs no name that a module could have too.

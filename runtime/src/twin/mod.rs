@@ -53,7 +53,7 @@ pub use iteration::{Recursive, Search};
 pub use leaves::{Leaves, Walk};
 pub(crate) use lift::lift_slice_into;
 pub use lift::{Duplicate, Lift, Operand};
-pub use lookup::{Associated, Key, Locate, Peel, TwinsOf};
+pub use lookup::{Associated, Key, Locate, Peel, TwinsOf, if_same, type_of};
 pub use operator::{Compound, compare, negate, op};
 pub use remote::{Declared, Declares, Found, Head, HeadOf, Lacking, Method, Owned, Present, Unless, refuse};
 pub(crate) use types::tuple_types;
@@ -73,10 +73,10 @@ pub use crate::number::{Active, ActiveComplex, Callee, Mode, Parts, Real, Statem
 pub use crate::plan::{Carried, Given, Nested, nested};
 pub use crate::plan::{Inputs, Model, Outputs, Parameter, Returned, Scratch, bound, by_value, failed};
 pub use crate::{
-    __forward_operators as forward_operators, __function_twin as function_twin,
-    __generic_twin as generic_twin, __keyed_twin as keyed_twin, __no_macro_twin as no_macro_twin,
-    __no_trait_twin as no_trait_twin, __no_twin as no_twin, __type_twin as type_twin,
-    __with_matrices as with_matrices,
+    __checked_twin as checked_twin, __forward_operators as forward_operators,
+    __function_twin as function_twin, __generic_twin as generic_twin, __keyed_twin as keyed_twin,
+    __no_macro_twin as no_macro_twin, __no_trait_twin as no_trait_twin, __no_twin as no_twin,
+    __type_twin as type_twin, __with_matrices as with_matrices,
 };
 
 /// The last rule of each chain. Twins import them all.
@@ -119,4 +119,4 @@ macro_rules! links {
     };
 }
 
-links!(promoted lifted coerced converted or_refuse; raise lend);
+links!(own promoted lifted coerced converted or_refuse; raise lend);

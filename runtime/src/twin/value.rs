@@ -105,7 +105,7 @@ impl<M, T: Side<M, Depth>, Depth> Item<M, T, Depth> {
     }
 }
 
-/// `cast(v).keep().raise()` is something that `as` accepts, and what it takes to finish the cast.
+/// `cast(v).keep().own().raise()` is something that `as` accepts, and what it takes to finish the cast.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn cast<M, T>(value: T) -> Cast<M, T> {
     Cast(value, PhantomData)
@@ -144,6 +144,23 @@ impl<M: Mode, T: Real, V: Lift<M, Lifted = Active<T, M>, Plain = T>> Cast<M, V> 
     pub fn raise(self) -> (T, Active<T, M>) {
         let number = self.0.lift();
         (number.peek(), number)
+    }
+}
+
+impl<M, T: super::Compound> Cast<M, T> {
+    /// For `f64::from` of one of the user's types. The plain conversion gets a stand-in.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn own(self) -> Done<(f32, Self)> {
+        Done((0.0, self))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn finish_cast<U: Real>(self, _: U) -> Active<U, M>
+    where
+        M: Mode,
+        Active<U, M>: From<T>,
+    {
+        self.0.into()
     }
 }
 
@@ -201,6 +218,11 @@ pub mod fallbacks {
     pub trait NotKept: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn keep(self) -> Self {
+            self
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn own(self) -> Self {
             self
         }
     }
