@@ -276,6 +276,7 @@ impl From<Feet> for Metres {
 impl<T: Into<Metres>> std::ops::BitXor<T> for Metres {
     type Output = f64;
 
+    #[allow(clippy::suspicious_arithmetic_impl, reason = "it is a wedge product")]
     fn bitxor(self, other: T) -> f64 {
         self.0 * other.into().0
     }
@@ -425,4 +426,81 @@ fn banked(x: &[f64]) -> Vec<f64> {
 #[test]
 fn two_traits_may_share_the_name_of_a_method() {
     agrees(&banked::bind(), banked, &POINTS);
+}
+
+#[differentiable]
+trait Profile {
+    fn height(&self, t: f64) -> f64;
+
+    fn middle(&self, a: f64, b: f64) -> f64 {
+        self.height(0.5 * (a + b))
+    }
+}
+
+#[differentiable]
+struct Dome(f64);
+
+#[differentiable]
+impl Profile for Dome {
+    fn height(&self, t: f64) -> f64 {
+        self.0 * t * t
+    }
+
+    fn middle(&self, a: f64, b: f64) -> f64 {
+        a + b
+    }
+}
+
+#[differentiable]
+impl<P: Profile> Profile for Box<P> {
+    fn height(&self, t: f64) -> f64 {
+        (**self).height(t)
+    }
+}
+
+#[differentiable]
+struct Step(f64);
+
+#[differentiable]
+impl Profile for Step {
+    fn height(&self, t: f64) -> f64 {
+        t
+    }
+}
+
+impl Step {
+    fn height(&self, t: f64) -> f64 {
+        100.0 * self.0 * t
+    }
+}
+
+mod elsewhere {
+    use super::Step;
+
+    #[sparse_jacobian::differentiable]
+    impl Step {
+        pub fn middle(&self, a: f64, b: f64) -> f64 {
+            self.0 * a * b
+        }
+    }
+}
+
+#[sparse_jacobian]
+fn shadowed(x: &[f64], form: usize) -> Vec<f64> {
+    let boxed = Box::new(Dome(2.0));
+    vec![match form {
+        0 => Step(2.0).height(x[0]),
+        1 => Step(x[1]).height(x[0]),
+        2 => Step(x[1]).middle(x[0], 1.0),
+        _ => boxed.middle(x[0], x[1]) + Step(2.0).middle(x[0], x[2]),
+    }]
+}
+
+#[test]
+fn a_call_reaches_the_method_that_the_plain_code_does_or_fails() {
+    for form in 0..3 {
+        let error = shadowed::bind(form).prepare(&POINTS[0]).err().unwrap();
+        assert!(matches!(error, sparse_jacobian::Error::DerivativeDropped { .. }), "{error}");
+    }
+    agrees(&shadowed::bind(3), |x| shadowed(x, 3), &POINTS);
 }

@@ -12,11 +12,10 @@ use syn::{Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Type, 
 use super::head::local_type;
 use super::hidden;
 use super::outline::Outline;
-use super::remote::is_declared;
 use super::signature::{
     as_safe_as, caller, can_take_active, forwarded, generic_names, helper_roles, is_generic, twin_function,
 };
-use super::twin_type::TwinMethod;
+use super::twin_type::{TwinMethod, if_defined};
 use super::views::{builder_view, has_constant_twin, no_view, receiver_gate};
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -112,6 +111,9 @@ pub fn twin(
     }
     if item.trait_.is_none() {
         items.extend(block.declarations(&methods));
+        if let Some(owner) = block.named_owner() {
+            items.extend(if_defined(owner, TokenStream::new(), block.declare_remote(), &mut lookups));
+        }
     }
     if let Some(same) =
         outline.and_then(|outline| block.as_same_trait(outline, &methods, &mut lookups, errors))
@@ -255,12 +257,5 @@ impl Block<'_> {
             }
         }
         quote!(impl #generics #owner #bounds { #members } #declared)
-    }
-
-    /// For a trait's method, a bound on `owner` that holds unless the type's own method hides that one.
-    pub fn unless_hidden(&self, owner: &impl ToTokens, name: &Ident) -> Option<TokenStream> {
-        let is_hidden = is_declared(&self.item.self_ty, &name.to_string());
-        (self.item.trait_.is_some() && self.item.generics.params.is_empty())
-            .then(|| quote!(where for<'__sj_any> #owner: __sj::Unless<#is_hidden>))
     }
 }

@@ -15,6 +15,7 @@ mod outline;
 mod remote;
 mod rules;
 mod sequence;
+mod shadows;
 mod shape;
 mod signature;
 mod slopes;

@@ -42,7 +42,7 @@ pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
             use #runtime::__twin::no_trait_twin as __SjTrait;
             const _: () = {
                 use #path as __SjTrait;
-                const _: () = { __SjTrait! { [impl #item] } };
+                const _: () = { __SjTrait! { [impl [#runtime::__twin::implement] #item] } };
             };
         };
     })
@@ -67,7 +67,8 @@ pub fn implement(tokens: TokenStream) -> TokenStream {
         (Errors::default(), Context { runtime: runtime_path(), allowed, ..Context::default() });
     syn::visit_mut::VisitMut::visit_item_impl_mut(&mut super::UngroupTypes, &mut item);
     let (_, twin) = impls::twin(&mut item, outline.as_ref(), &context, &mut errors);
-    quote!(#item #twin #errors)
+    let probe = super::shadows::probe(&item, outline.as_ref(), &context);
+    quote!(#probe #item #twin #errors)
 }
 
 impl Block<'_> {
@@ -120,6 +121,7 @@ impl Block<'_> {
             && !idents(&self.item.self_ty).eq(["str"])
             && !has_word(&self.item.generics, "Sized")
             && !has_word(&self.item.generics.where_clause, "Sized");
+        members.extend(self.hides(outline, false).map(|hides| super::spelled_out(context, hides)));
         members.extend(objects::in_impl(outline, &path, context).filter(|_| is_sized));
         members
     }

@@ -107,9 +107,14 @@ impl<'a> Views<'a> {
             (prefixed("__sj_view_", &plain.ident), quote!(#typed(self, ::core::marker::PhantomData)));
         let (name, view) =
             if hidden.is_open() { (first, quote!(#first(#mapped(#view)))) } else { (typed, view) };
+        let (hides, path, key) =
+            (self.outline.member("hides"), &self.path, crate::keys::of_name(&plain.ident.to_string()));
+        let refusal = super::hidden::refusal(plain);
         let finder = quote! {
             #[doc(hidden)] #allow #[inline(always)]
-            fn #find<__SjM>(&self) -> #name<'_, __SjM, Self, #parameters> where Self: ::core::marker::Sized { #view }
+            fn #find<__SjM: __sj::Mode>(&self) -> #name<'_, __SjM, Self, #parameters> where Self: ::core::marker::Sized {
+                if <Self as #path>::#hides(#key) { #refusal } else { #view }
+            }
         };
         Self::has_view(plain).then(|| spelled_out(self.context, finder))
     }

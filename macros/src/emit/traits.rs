@@ -48,6 +48,8 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
     let mut members = vec![
         quote!(#(#[doc(hidden)] #allow #[inline(always)] fn #flags() -> bool where Self: ::core::marker::Sized { false })*),
     ];
+    let hides = outline.member("hides");
+    members.push(quote!(#[doc(hidden)] #allow #[inline(always)] fn #hides(_: u64) -> bool where Self: ::core::marker::Sized { false }));
     for member in &item.items {
         let TraitItem::Fn(method) = member else { continue };
         let Some(hidden) = outline.hidden(&method.sig.ident) else { continue };
@@ -67,15 +69,14 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
     let (for_objects, object_items) = objects::in_trait(&outline, &views, context);
     item.items.extend(members.into_iter().chain([for_objects]).map(TraitItem::Verbatim));
 
-    let runtime = &context.runtime;
     let members = context.trait_methods.iter().map(|(name, count)| {
         let (twin, inferred) = (prefixed("__sj_twin_", name), (0..*count).map(|_| quote!(_)));
         quote!(( [$kind:ident [$($owner:tt)*] [::#name]] $($others:tt)*) => { $($owner)*::#twin::<__SjM, #(#inferred),*> };)
     });
     let rules = quote! {
+        ([impl [$($implement:tt)*] $($item:tt)*]) => { $($implement)*! { [#outline] $($item)* } };
         #(#members)*
         ([$kind:ident [$($owner:tt)*] [::$($name:tt)*]] $($others:tt)*) => { $($owner)*::$($name)* };
-        ([impl $($item:tt)*]) => { #runtime::__twin::implement! { [#outline] $($item)* } };
         ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
     };
     let carrier = own_carrier(&item.vis, [&item.ident], outline.key, rules);

@@ -14,7 +14,7 @@ use syn::{
 use super::hidden::{Writer, cast, refusal};
 use super::impls::Block;
 use super::outline::Outline;
-use super::remote::is_declared;
+
 use super::signature::{argument_types, as_safe_as, forwarded, generic_names, is_generic, with_mode};
 use super::twin_type::TwinMethod;
 use crate::analyze::is_float_type;
@@ -73,8 +73,9 @@ impl Block<'_> {
         let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
         let (safety, (generics, _, _)) = (self.item.unsafety, generics.split_for_impl());
         safety.is_none().then_some(())?;
+        let hides = self.hides(outline, true);
         let head = own_mode(quote!(impl #generics #path for #twin where #(#predicates,)* #bounds));
-        Some(quote!(#head { #members #(#[inline(always)] fn #flags() -> bool { true })* }))
+        Some(quote!(#head { #members #hides #(#[inline(always)] fn #flags() -> bool { true })* }))
     }
 
     /// The conditions under which `owner` has what the trait asks of its types.
@@ -146,13 +147,7 @@ impl Block<'_> {
             },
         );
         // The call may be meant for a method of the type's own that has no twin.
-        let is_hidden = self
-            .item
-            .generics
-            .params
-            .is_empty()
-            .then(|| is_declared(&self.item.self_ty, &signature.ident.to_string()))
-            .into_iter();
+        let is_hidden = self.has_inherent(&signature.ident).into_iter();
         let refusal = refusal(&signature);
         own_mode(quote!(#[inline(always)] #signature { #(if (#is_hidden) { return #refusal; })* #body }))
     }

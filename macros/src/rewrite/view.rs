@@ -75,7 +75,9 @@ impl Rewriter<'_> {
             }
         });
         let lent = self.fresh("lent");
-        let mut peeled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once());
+        let mut peeled = quote_spanned! {name.span()=>
+            __sj::Peel(&(#receiver)).referent().referent().pointer(|#lent| #lent.#view::<__SjM>()).pointee().once()
+        };
         if !known::MATRIX_PARTS.has(name) {
             peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
         }

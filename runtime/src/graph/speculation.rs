@@ -159,7 +159,8 @@ impl Attempts {
 
 #[inline(always)]
 fn stack_position() -> usize {
-    std::ptr::from_ref(std::hint::black_box(&mut 0_u8)).addr()
+    let local = 0_u8;
+    std::hint::black_box(&raw const local).addr()
 }
 
 /// Abandons an untaken arm that has run too long or too deep, for it might never end.

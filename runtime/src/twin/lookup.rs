@@ -80,7 +80,7 @@ macro_rules! __no_macro_twin {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __no_trait_twin {
-    ([impl $($item:tt)*]) => { $crate::__twin::implement! { [] $($item)* } };
+    ([impl [$($implement:tt)*] $($item:tt)*]) => { $($implement)*! { [] $($item)* } };
 }
 
 #[doc(hidden)]

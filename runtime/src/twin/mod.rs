@@ -27,6 +27,7 @@ pub mod libm;
 mod lift;
 mod lookup;
 mod operator;
+mod pointer;
 mod relations;
 mod remote;
 mod types;
@@ -93,6 +94,7 @@ pub mod fallbacks {
     pub use super::libm::fallbacks::*;
     pub use super::lookup::fallbacks::*;
     pub use super::operator::fallbacks::*;
+    pub use super::pointer::fallbacks::*;
     pub use super::relations::fallbacks::*;
     pub use super::remote::fallbacks::*;
     pub use super::types::fallbacks::*;
