@@ -7,7 +7,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathArguments, Type, parse_quote};
+use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, PathArguments, Type, parse_quote};
 
 use super::head::local_type;
 use super::hidden;
