@@ -3,6 +3,7 @@
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
 use crate::compiler::Failure;
+use crate::definitions;
 use crate::item::{Id, Item, Kind};
 use crate::marks::{Marks, State};
 use crate::sources::{Place, Rendered};
@@ -42,6 +43,17 @@ pub fn blame(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> 
         None => (places(secondary, rendered).iter().filter(|place| place.is_inserted).find_map(mark_at))
             .unwrap_or(Blame::Unknown),
     }
+}
+
+/// The `impl` whose option `definition` the error is about.
+pub fn wrong_definition(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> Option<Id> {
+    error.code.as_ref().filter(|code| definitions::ERRORS.contains(&&*code.code))?;
+    let span = error.spans.iter().find(|span| span.is_primary)?;
+    // Other errors point at the whole attribute, from its first sign.
+    let [before, at] = [span.byte_start.checked_sub(1)?, span.byte_start]
+        .map(|offset| rendered.place(&span.file_name, offset as usize));
+    innermost(marks.items(), &at.filter(|place| place.is_inserted && before == at)?)
+        .filter(|id| marks.definitions.contains_key(id))
 }
 
 /// Whether the error's text or its lines of source have the item's name.

@@ -5,6 +5,7 @@
 mod blame;
 mod compiler;
 mod constants;
+mod definitions;
 mod floats;
 mod item;
 mod marks;

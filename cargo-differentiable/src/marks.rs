@@ -1,5 +1,8 @@
 //! The marks under trial.
 
+use std::collections::HashMap;
+
+use crate::definitions::definitions;
 use crate::item::{Given, Id, Item, Kind};
 use crate::select::Choice;
 use crate::sources::{Insertion, Sources};
@@ -24,12 +27,19 @@ pub struct Marks<'a> {
     pub sources: &'a Sources,
     pub states: Vec<State>,
     choices: &'a [Choice],
+    /// For an `impl` of a type from another module, that type and its path.
+    pub definitions: HashMap<Id, (Id, String)>,
 }
 
 impl<'a> Marks<'a> {
     pub fn new(sources: &'a Sources, choices: &'a [Choice]) -> Self {
         let state = |choice: &Choice| if *choice == Choice::Mark { State::Untried } else { State::Off };
-        Self { sources, states: choices.iter().map(state).collect(), choices }
+        Self {
+            sources,
+            states: choices.iter().map(state).collect(),
+            choices,
+            definitions: definitions(sources),
+        }
     }
 
     pub fn items(&self) -> &'a [Item] {
@@ -70,15 +80,23 @@ impl<'a> Marks<'a> {
         (block + 1..self.states.len()).take_while(move |&id| self.items()[id].block == Some(block))
     }
 
+    fn options(&self, id: Id) -> String {
+        let is_marked = |ty: Id| self.is_on(ty) || self.items()[ty].given == Given::Differentiable;
+        self.definitions
+            .get(&id)
+            .filter(|(ty, _)| is_marked(*ty))
+            .map(|(_, path)| format!("(definition = {path})"))
+            .unwrap_or_default()
+    }
+
     /// The attributes to write, where the crate calls sparse-jacobian `library`.
     pub fn insertions(&self, library: &str) -> Vec<Insertion> {
         let attribute = |id: Id, item: &Item| match item.block {
             Some(block) if self.is_on(block) && !self.is_on(id) && self.choices[id] != Choice::Leave => {
                 Some("#[differentiable(skip)]".to_owned())
             }
-            _ => {
-                (item.kind != Kind::Method && self.is_on(id)).then(|| format!("#[{library}::differentiable]"))
-            }
+            _ => (item.kind != Kind::Method && self.is_on(id))
+                .then(|| format!("#[{library}::differentiable{}]", self.options(id))),
         };
         let items = self.items().iter().enumerate();
         items.filter_map(|(id, item)| Some(Insertion { item: id, attribute: attribute(id, item)? })).collect()

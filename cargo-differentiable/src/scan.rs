@@ -118,10 +118,11 @@ impl Scope {
 
     /// Adds the items that a macro writes, if they can be marked one by one in its rules.
     ///
-    /// Methods with no block around them cannot. Nor can those of an exported macro, whose users may not
-    /// depend on the library.
+    /// Methods with no block around them cannot. Nor can those of a macro that other crates are meant
+    /// to use, as they may not depend on the library.
     fn scan_rules(&self, parts: &Parts<'_>, items: &mut Vec<Item>) -> bool {
-        if parts.attributes.iter().flatten().any(|word| word == "macro_export") {
+        let has = |name: &str| parts.attributes.iter().flatten().any(|word| word == name);
+        if has("macro_export") && !has("hidden") {
             return false;
         }
         let first = items.len();

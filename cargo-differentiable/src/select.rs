@@ -23,11 +23,22 @@ pub enum Choice {
     Outside,
 }
 
+/// The names after the value's in each alias of a `Result`. A twin keeps such an error plain.
+fn aliased_errors(items: &[Item]) -> impl Iterator<Item = &str> {
+    let aliases = items
+        .iter()
+        .filter(|item| item.kind == Kind::Alias && item.words().skip(2).any(|word| word == "Result"));
+    let names = aliases.flat_map(|alias| alias.words().skip_while(|&word| word != ","));
+    names.filter(|&name| {
+        items.iter().any(|item| item.kind == Kind::Type && item.name == name && name.contains("Err"))
+    })
+}
+
 pub fn select(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<Vec<Choice>> {
     let items = &sources.items;
     let reached = reached(sources, only)?;
     let constant = constant_types(items, |id| compiled[id] && reached[id]);
-    let floats = Floats::of(items, &constant);
+    let floats = Floats::of(items, &constant.iter().copied().chain(aliased_errors(items)).collect());
 
     let mut wanted: Vec<_> = (0..items.len()).map(|id| reached[id] && floats.pass_through(id)).collect();
     let called: HashSet<_> = (items.iter().enumerate())

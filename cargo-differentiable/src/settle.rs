@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::{Result, bail};
 use cargo_metadata::diagnostic::Diagnostic;
 
-use crate::blame::{Blame, blame, mentions, reason};
+use crate::blame::{Blame, blame, mentions, reason, wrong_definition};
 use crate::compiler::{Compiler, Failure};
 use crate::item::{Id, Kind};
 use crate::marks::{Marks, State};
@@ -61,6 +61,15 @@ impl Search<'_, '_, '_> {
                     self.marks.sources.render(&self.marks.insertions(&self.compiler.package.library));
                 rendered.write()?;
                 if let Some(failure) = self.compiler.check()? {
+                    let wrong: Vec<_> = failure
+                        .errors
+                        .iter()
+                        .filter_map(|error| wrong_definition(error, self.marks, &rendered))
+                        .collect();
+                    if !wrong.is_empty() {
+                        self.marks.definitions.retain(|id, _| !wrong.contains(id));
+                        continue;
+                    }
                     for (id, error) in self.culprits(&failure, &rendered)? {
                         let reason = reason(error, &failure, self.marks, &rendered);
                         self.marks.states[id] = State::Refused(reason);
@@ -101,9 +110,10 @@ impl Search<'_, '_, '_> {
                 culprits.entry(id).or_insert(Some(error));
             }
         }
-        // A broken twin of a type or a trait causes errors in all that uses it.
-        let is_basic =
-            |id: &Id| matches!(items[items[*id].block.unwrap_or(*id)].kind, Kind::Type | Kind::Trait);
+        // A broken twin of a type, a trait or a macro causes errors in all that uses it.
+        let is_basic = |id: &Id| {
+            matches!(items[items[*id].block.unwrap_or(*id)].kind, Kind::Type | Kind::Trait | Kind::Macro)
+        };
         if culprits.keys().any(is_basic) {
             culprits.retain(|id, _| is_basic(id));
             return Ok(culprits);

@@ -84,6 +84,15 @@ impl Sources {
         format!("{}:{line}", path.strip_prefix(&self.folder).unwrap_or(path).display())
     }
 
+    /// The modules that a file under `src` stands for by its name.
+    pub fn modules(&self, file: usize) -> Option<Vec<String>> {
+        let path = self.files[file].path.strip_prefix(self.folder.join("src")).ok()?.with_extension("");
+        let mut names: Vec<_> = path.iter().map(|name| name.to_string_lossy().into_owned()).collect();
+        let is_root = names == ["lib"] || names == ["main"];
+        names.pop_if(|last| is_root || last == "mod");
+        Some(names)
+    }
+
     pub fn render(&self, attributes: &[Insertion]) -> Rendered<'_> {
         let mut insertions = vec![Vec::new(); self.files.len()];
         for Insertion { item, attribute } in attributes {

@@ -39,7 +39,7 @@ pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES, "Cell Range"]);
 
 const TRAIT_NAMES: &str =
     "Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut
-    From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug Deref DerefMut AsRef AsMut
+    From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug LowerExp UpperExp Deref DerefMut AsRef AsMut
     Iterator IntoIterator FromIterator Zero One Error Not BitAnd BitOr BitXor Shl Shr BitAndAssign BitOrAssign
     BitXorAssign ShlAssign ShrAssign";
 /// Traits of other crates. Their twin is the same trait, implemented for twin types.
@@ -198,7 +198,7 @@ pub const STANDARD: Names = Names(&[
 
 /// Those of them that never take an argument. With one, the method is the user's.
 pub const WITHOUT_ARGUMENTS: Names = Names(&["sin cos tan sinh cosh tanh exp ln sqrt cbrt recip abs floor ceil round
-    signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle"]);
+    signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle collect rev enumerate"]);
 
 /// Those that always take one.
 pub const WITH_ARGUMENTS: Names =

@@ -38,7 +38,7 @@ impl Attribute {
     fn options(self) -> &'static [&'static str] {
         match self {
             Self::SparseJacobian => &["wrt", "output", "parameters", "holomorphic", "name"],
-            Self::Differentiable => &["slope", "skip", "name"],
+            Self::Differentiable => &["slope", "skip", "name", "definition"],
         }
     }
 }
@@ -51,6 +51,7 @@ pub struct Options {
     pub holomorphic: Option<Ident>,
     pub name: Option<Ident>,
     pub skip: bool,
+    pub definition: Option<syn::Path>,
     pub slopes: Vec<(Ident, Expr)>,
     /// The attribute's path, if another attribute has taken it off its item.
     taken: Option<syn::Path>,
@@ -90,6 +91,7 @@ impl Options {
             "name" => self.name = Some(equals().and_then(|_| input.parse())?),
             "parameters" => self.parameters = names(input)?,
             "skip" => self.skip = true,
+            "definition" => self.definition = Some(equals().and_then(|_| syn::Path::parse_mod_style(input))?),
             "holomorphic" => self.holomorphic = Some(key.clone()),
             _ => {
                 let argument;
@@ -146,6 +148,7 @@ fn example(key: &Ident) -> &'static str {
         "wrt" => "wrt = u` or `wrt = (u, v)",
         "output" => "output = y",
         "name" => "name = Other",
+        "definition" => "definition = crate::module::Type",
         "parameters" => "parameters(t, p)",
         _ => "slope(x) = 2.0 * x",
     }

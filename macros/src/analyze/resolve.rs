@@ -189,6 +189,8 @@ impl Visit<'_> for Resolver {
         {
             variable.is_copy |= matches!(whole, Pat::Ident(name) if name.by_ref.is_none())
                 && matches!(*init.expr, Expr::Lit(_) | Expr::Index(_));
+            variable.is_inferred =
+                matches!(local.pat, Pat::Ident(_)) && crate::syntax::is_inferred(&init.expr);
             variable.tested = outcomes(&init.expr).into_iter().any(is_test);
             self.renamings.extend(self.variables.id_of(&init.expr).map(|old| [first, old]));
         }

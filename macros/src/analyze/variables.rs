@@ -41,6 +41,8 @@ pub struct Variable {
     pub is_slice: bool,
     /// It is declared as a float.
     pub is_float: bool,
+    /// Its first value leaves a part of its type to inference, as `None` does.
+    pub is_inferred: bool,
     /// The last expression that names it.
     pub last_use: Option<*const Expr>,
     /// It may hold a `&mut`.
@@ -232,7 +234,7 @@ impl Variables {
             },
             Expr::Path(_) => self.of(expr).is_some_and(|variable| variable.discrete),
             Expr::Cast(cast) => is_discrete_type(&cast.ty),
-            Expr::MethodCall(call) => known::SIZES.has(&call.method),
+            Expr::MethodCall(call) => crate::syntax::is_size(call),
             Expr::Unary(unary) => self.is_discrete(&unary.expr),
             Expr::Binary(binary) if is_comparison(&binary.op) || is_logical(&binary.op) => true,
             Expr::Binary(binary) => {

@@ -7,6 +7,7 @@ use syn::{ImplItem, ImplItemFn};
 
 use super::head::Head;
 use super::impls::Block;
+use super::outline::Outline;
 use super::signature::{helper_roles, inline, twin_function, with_mode};
 use super::twin_type::{TwinMethod, if_defined, if_twinned};
 use crate::analyze::Role;
@@ -17,18 +18,19 @@ use crate::twin::Source;
 use crate::{keys, known};
 
 impl Block<'_> {
-    /// The same trait, implemented again for the twin types, with these `methods`. `bounds` are further conditions.
+    /// The same trait, implemented again for the twin types, with these `methods`. A marked trait has an `outline`.
     ///
     /// For a trait of the user's, only the owner decides whether there is a twin.
     pub fn same_trait(
         &self,
         methods: &[&ImplItemFn],
-        bounds: TokenStream,
+        outline: Option<&Outline>,
         lookups: &mut Lookups,
         errors: &mut Errors,
     ) -> TokenStream {
         let (item, context) = (&self.item, self.context);
         let Some((plain_path, _)) = &item.trait_ else { return TokenStream::new() };
+        let bounds = outline.map(|outline| self.supertraits(outline, &quote!(Self), lookups));
         let is_foreign = known::FOREIGN_TRAITS.has(last_name(plain_path));
         let mut head = Head::new(context, lookups);
         let (owner, mut path) = (head.twin(&item.self_ty), plain_path.clone());
@@ -57,6 +59,9 @@ impl Block<'_> {
                 ImplItem::Type(member) => {
                     let ty = Types::new(context, lookups).twin(&member.ty);
                     syn::ImplItemType { ty, ..member.clone() }.to_tokens(&mut members);
+                }
+                ImplItem::Const(constant) if self.named_owner().is_none() => {
+                    members.extend(self.associated_constant(outline, constant))
                 }
                 other => other.to_tokens(&mut members),
             }

@@ -74,8 +74,8 @@ impl<'a> Writer<'a> {
         quote!(#[doc(hidden)] #allow #allowed #inline #head { #imports #body })
     }
 
-    pub fn receiver(&self) -> TokenStream {
-        self.plain.receiver().map(|receiver| receiver.self_token).to_token_stream()
+    pub fn receiver(&self) -> impl Iterator<Item = syn::Token![self]> {
+        self.plain.receiver().map(|receiver| receiver.self_token).into_iter()
     }
 
     /// `value` as a `to`, where the two must be one type.
@@ -113,7 +113,7 @@ impl<'a> Writer<'a> {
         let (name, receiver, given) = (&plain.ident, self.receiver(), generic_names(&plain.generics));
         let call = as_safe_as(
             plain,
-            quote!(<Self as #trait_path>::#name::<#(#given),*>(#receiver, #(#arguments),*)),
+            quote!(<Self as #trait_path>::#name::<#(#given),*>(#(#receiver,)* #(#arguments),*)),
         );
         let (own, result) = (result_type(plain), format_ident!("__sj_result"));
         let twin = self.twin_type(&own);
@@ -160,15 +160,8 @@ impl<'a> Writer<'a> {
         Types::new(&self.context.with_generics(&self.plain.generics), &mut Lookups::standalone()).twin(&plain)
     }
 
-    /// `value`, lifted or lowered to a `to`. What that needs declared goes to `before`.
     fn converted(&self, value: impl ToTokens, to: &Type, before: &mut TokenStream) -> TokenStream {
-        let holder = format_ident!("__sj_holder{}", before.clone().into_iter().count());
-        before.extend(quote!(let mut #holder = ::core::option::Option::None;));
-        let callee = callee(self.plain);
-        quote! {
-            __sj::pass::<__SjM, __sj::ToTwin, #to, _, _>(__sj::slot(), #callee, #value)
-                .keep().promoted().lifted().coerced().converted().or_refuse().hold(&mut #holder).lend()
-        }
+        converted(self.plain, value, to, before)
     }
 
     /// An open argument, which is a `to` or an `other`, as a `to`.
@@ -193,6 +186,22 @@ impl<'a> Writer<'a> {
             ::core::result::Result::Ok(#result) => #result,
             ::core::result::Result::Err(#result) => { #before let #result = #converted; #result }
         })
+    }
+}
+
+/// `value`, lifted or lowered to a `to`. What that needs declared goes to `before`.
+pub fn converted(
+    plain: &Signature,
+    value: impl ToTokens,
+    to: &Type,
+    before: &mut TokenStream,
+) -> TokenStream {
+    let (holder, callee) =
+        (format_ident!("__sj_holder{}", before.clone().into_iter().count()), callee(plain));
+    before.extend(quote!(let mut #holder = ::core::option::Option::None;));
+    quote! {
+        __sj::pass::<__SjM, __sj::ToTwin, #to, _, _>(__sj::slot(), #callee, #value)
+            .keep().promoted().lifted().coerced().converted().or_refuse().hold(&mut #holder).lend()
     }
 }
 

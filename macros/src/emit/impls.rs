@@ -16,7 +16,7 @@ use super::signature::{
     as_safe_as, caller, can_take_active, forwarded, generic_names, helper_roles, is_generic, twin_function,
 };
 use super::twin_type::{TwinMethod, if_defined};
-use super::views::{builder_view, has_constant_twin, no_view, receiver_gate};
+use super::views::{builder_view, has_constant_twin, no_view, no_way, receiver_gate};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::normalize::{SpellSelf, SpellTypes};
@@ -40,8 +40,11 @@ pub fn twin(
     context: &Context,
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
-    let mut context = context.with_generics(&item.generics);
-    if let Type::Path(syn::TypePath { qself: None, path, .. }) = &*item.self_ty {
+    let (mut context, mut head) =
+        (context.with_generics(&item.generics), ItemImpl { items: Vec::new(), ..item.clone() });
+    let is_one_type =
+        context.definition.as_ref().map(|path| super::definition::spell_out(&mut head, path, errors));
+    if let Type::Path(syn::TypePath { qself: None, path, .. }) = &*head.self_ty {
         let mut path = path.clone();
         for segment in &mut path.segments {
             if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
@@ -64,7 +67,7 @@ pub fn twin(
             .extend((is_generic_block || is_generic(&method.sig)).then(|| parse_quote!(#[allow(dead_code)])));
     }
 
-    let mut block = Block { item: item.clone(), context: &context };
+    let mut block = Block { item: ItemImpl { items: item.items.clone(), ..head }, context: &context };
     let types = block
         .item
         .items
@@ -77,6 +80,7 @@ pub fn twin(
         .map(|(item, [entry, helper])| Method { item, entry, helper: helper.unwrap_or_default() })
         .collect();
     let (mut lookups, mut markers, mut items) = (Lookups::default(), TokenStream::new(), local_type());
+    items.extend(is_one_type);
     items.extend(
         methods
             .iter()
@@ -88,7 +92,7 @@ pub fn twin(
         // The trait is of no use without one of its methods.
         if !methods.iter().any(|method| method.helper.skip) {
             let methods: Vec<_> = methods.iter().map(|method| method.item).collect();
-            items.extend(block.same_trait(&methods, TokenStream::new(), &mut lookups, errors));
+            items.extend(block.same_trait(&methods, None, &mut lookups, errors));
         }
         return (markers, hidden(items, lookups, &context));
     }
@@ -129,8 +133,12 @@ pub fn twin(
             None => {
                 let skipped =
                     methods.iter().filter(|method| method.helper.skip || !method.helper.slopes.is_empty());
-                let views = skipped.filter_map(|Method { item, .. }| {
-                    no_view(&item.sig).map(|view| (super::cfg(&item.attrs), view))
+                let views = skipped.flat_map(|Method { item, .. }| {
+                    let cfg = super::cfg(&item.attrs);
+                    [no_view(&item.sig), no_way(&item.sig)]
+                        .into_iter()
+                        .flatten()
+                        .map(move |view| (cfg.clone(), view))
                 });
                 let more = views
                     .map(|(cfg, view)| quote!(#cfg #view))
@@ -243,7 +251,10 @@ impl Block<'_> {
             let (cfg, key) = (super::cfg(&item.attrs), keys::of_name(&item.sig.ident.to_string()));
             let has_view = !helper.skip
                 && (entry.is_some() || has_constant_twin(&item.sig) || builder_view(&item.sig).is_some());
-            let views = receiver_gate(&item.sig).into_iter().chain(no_view(&item.sig).filter(|_| !has_view));
+            let views =
+                [receiver_gate(&item.sig), no_view(&item.sig).filter(|_| !has_view), no_way(&item.sig)]
+                    .into_iter()
+                    .flatten();
             members.extend(quote!(#(#cfg #views)*));
             let name = &item.sig.ident;
             if self.item.generics.params.is_empty() && !is_generic(&item.sig) {

@@ -3,6 +3,7 @@
 mod bind;
 mod constants;
 mod data;
+mod definition;
 mod entry;
 mod foreign;
 mod function;
@@ -21,6 +22,7 @@ mod signature;
 mod slopes;
 mod trait_impls;
 mod trait_views;
+mod trait_ways;
 mod traits;
 mod twin_impls;
 mod twin_type;
@@ -113,6 +115,10 @@ fn differentiable(
     {
         errors.at(option, "only a function takes options; remove them");
     }
+    if let Some(path) = options.definition.as_ref().filter(|_| !matches!(item, Item::Impl(_))) {
+        errors.at(path, "only an `impl` takes the path of a definition; remove it");
+    }
+    let context = &Context { definition: options.definition.clone(), ..context.clone() };
     Some(match item {
         Item::Fn(item) => {
             let entry = Options::take(Attribute::SparseJacobian, &mut item.attrs, errors);

@@ -54,6 +54,10 @@ impl Outline {
                 member.attrs.clear();
                 true
             }
+            TraitItem::Const(member) => {
+                (member.attrs, member.default) = (Vec::new(), None);
+                true
+            }
             _ => false,
         });
         Self { key, item }
@@ -93,7 +97,7 @@ impl Outline {
     pub fn hidden(&self, name: &Ident) -> Option<Hidden> {
         let TraitItemFn { attrs, sig, .. } = self.method(name)?;
         let for_constants = has_constant_twin(sig);
-        let has_twin = !matches!(sig.receiver()?.kind, syn::ReceiverKind::Typed(..))
+        let has_twin = !sig.receiver().is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Typed(..)))
             && !attrs.iter().any(|attr| attr.path().is_ident("skip"))
             && can_take_active(sig)
             && !arrays::is_about_arrays(sig)
@@ -130,6 +134,11 @@ impl Outline {
         self.item.generics.type_params().next().is_some()
             && self.methods().all(|method| method.default.is_none())
             && self.is_closed()
+    }
+
+    /// Whether it has a function that makes a `Self` with no receiver, which only generic code has much use for.
+    pub fn has_constructor(&self) -> bool {
+        self.methods().any(|method| method.sig.receiver().is_none() && has_word(&method.sig.output, "Self"))
     }
 
     /// Whether only open types can hold floats in its signatures, so that the trait is its own twin.

@@ -47,6 +47,24 @@ pub fn method_impl(
     }
 }
 
+/// `signature` with `owner` for each `Self` that is left in its types, as that of a tuple or a slice is.
+fn with_self(signature: &Signature, owner: &Type) -> Signature {
+    struct Spell<'a>(&'a Type);
+    impl VisitMut for Spell<'_> {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::Path(named) if named.path.is_ident("Self") => ty.clone_from(self.0),
+                _ => syn::visit_mut::visit_type_mut(self, ty),
+            }
+        }
+
+        fn visit_receiver_mut(&mut self, _: &mut syn::Receiver) {}
+    }
+    let mut signature = signature.clone();
+    Spell(owner).visit_signature_mut(&mut signature);
+    signature
+}
+
 impl Block<'_> {
     /// The twin of the type, by way of the plain one.
     pub fn owner_twin(&self, lookups: &mut Lookups) -> Type {
@@ -55,27 +73,27 @@ impl Block<'_> {
 
     /// Puts `methods` on the twin type, in a local trait and under names that no call has.
     pub fn own_trait(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> TokenStream {
+        let twin = self.owner_twin(lookups);
         let renamed = |signature: &Signature| Signature {
             ident: prefixed("__sj_own_", &signature.ident),
             ..signature.clone()
         };
         let heads = methods.iter().map(|TwinMethod { cfg, signature, .. }| {
-            let mut head = renamed(signature);
+            let mut head = renamed(&with_self(signature, &twin));
             forwarded(&mut head);
             if let Some(FnArg::Receiver(receiver)) = head.inputs.first_mut() {
                 receiver.mutability = None;
             }
             quote!(#cfg #head;)
         });
-        let (inline, twin, generics) =
-            (inline(), self.owner_twin(lookups), with_mode(&self.generics(lookups)));
+        let (inline, generics) = (inline(), with_mode(&self.generics(lookups)));
         let bodies = methods.iter().map(|TwinMethod { cfg, signature, body, .. }| {
             let signature = renamed(signature);
             quote!(#cfg #inline #signature #body)
         });
         let (generics, arguments, bounds) = generics.split_for_impl();
         quote! {
-            pub trait __SjOwn #generics: ::core::marker::Sized #bounds { #(#heads)* }
+            pub trait __SjOwn #generics #bounds { #(#heads)* }
             impl #generics __SjOwn #arguments for #twin #bounds { #(#bodies)* }
         }
     }
@@ -104,6 +122,7 @@ impl Block<'_> {
                 &self.context.with_generics(&named.generics),
                 lookups,
             );
+            let signature = with_self(&signature, &twin);
             // One that takes no float returns plain values.
             let signature = if can_take_active(plain) {
                 signature

@@ -6,6 +6,7 @@
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::Parser;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ItemMacro, Stmt, parse_quote};
 
 use super::signature::{helper_roles, inline, twin_function};
@@ -181,7 +182,7 @@ fn members(tokens: TokenStream) -> TokenStream {
         .and_then(|()| syn::parse2(quote!(impl Twin { #tokens })))
         .and_then(depth::checked_item);
     let Ok(syn::Item::Impl(mut block)) = parsed else { return tokens };
-    syn::visit_mut::VisitMut::visit_item_impl_mut(&mut super::UngroupTypes, &mut block);
+    super::UngroupTypes.visit_item_impl_mut(&mut block);
     let (context, mut errors) =
         (Context { runtime: runtime_path(), ..Context::default() }, Errors::default());
     let twin = |member: syn::ImplItem| match member {
@@ -208,9 +209,37 @@ fn members(tokens: TokenStream) -> TokenStream {
     quote!(#twins #errors)
 }
 
+/// Readies an expansion that is not rewritten. rustc ignores the invisible brackets that a procedural macro hands back.
+struct AsWritten;
+
+impl VisitMut for AsWritten {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Group(syn::ExprGroup { expr: inner, .. }) => *expr = Expr::Verbatim(quote!((#inner))),
+            // A constant that is returned meets the function's other results.
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) if is_constant(value) => {
+                **value = Expr::Verbatim(quote!(__sj::value::<__SjM, _>(#value).keep().raise()));
+            }
+            Expr::Closure(_) => {}
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+}
+
+fn is_constant(value: &Expr) -> bool {
+    match value {
+        Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
+            is_constant(expr)
+        }
+        Expr::Path(path) => path.path.segments.len() > 1,
+        _ => matches!(value, Expr::Lit(syn::ExprLit { lit: syn::Lit::Float(_), .. })),
+    }
+}
+
 /// The twin of `block`, as if it were the body of a helper that takes all its variables.
 fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> TokenStream {
     if leaves_itself(&block) {
+        AsWritten.visit_block_mut(&mut block);
         return quote!({ __sj::Scope::<__SjM>::require_taken(); #block });
     }
     if let (Some(Stmt::Expr(_, semicolon)), true) = (block.stmts.last_mut(), is_statement) {

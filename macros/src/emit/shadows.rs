@@ -42,7 +42,7 @@ pub fn probe(item: &ItemImpl, outline: Option<&Outline>, context: &Context) -> O
         }
         #allow
         mod __sj_inherent {
-            pub struct Local;
+            pub(super) struct Local;
             trait Holds { type Type: ?::core::marker::Sized; }
             impl<T: ?::core::marker::Sized> Holds for ::core::marker::PhantomData<T> { type Type = T; }
             trait Absent { #(const #names: u8 = 0;)* }

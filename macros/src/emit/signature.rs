@@ -52,6 +52,11 @@ pub fn twin_signature(
         (plain.inputs.first(), twin.inputs.first_mut())
     {
         *spelled = own.clone();
+        if let syn::ReceiverKind::Typed(_, ty) = &mut spelled.kind
+            && roles[0] == Role::Active
+        {
+            **ty = Types::new(context, lookups).twin(ty);
+        }
     }
     let returns_borrowed =
         flattened(&plain.output).iter().any(|token| ["&", "'", "impl"].contains(&token.to_string().as_str()));
@@ -161,7 +166,10 @@ fn only_reads(body: &Block, parameter: &Pat) -> bool {
             Expr::Match(branch) => branch.arms.iter().any(|arm| is_in(&arm.body)),
             Expr::Array(array) => array.elems.iter().any(is_in),
             Expr::Assign(assign) => is_in(&assign.right),
-            Expr::MethodCall(call) => call.method == "into" && is_part(&call.receiver),
+            Expr::MethodCall(call) => {
+                call.method == "into" && is_part(&call.receiver)
+                    || !known::STANDARD.has(&call.method) && is_it(&call.receiver)
+            }
             Expr::Call(call) => {
                 idents(&call.func).last().is_some_and(|last| last == "from") && call.args.iter().any(is_part)
             }

@@ -11,7 +11,7 @@ use super::hidden::Writer;
 use super::impls::{self, Block, Method};
 use super::outline::Outline;
 use super::signature::{
-    as_safe_as, forwarded, generic_names, helper_roles, inline, twin_function, with_mode,
+    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, twin_function, with_mode,
 };
 use super::traits::default_name;
 use super::twin_type::{TwinMethod, if_defined, if_twinned, receiver_views, twin_type};
@@ -31,8 +31,8 @@ const SLOTS: u64 = 16;
 pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
     let path =
         importable(item.trait_.as_ref().map(|(path, _)| path).filter(|path| may_be_marked_trait(path))?);
-    let runtime = &context.runtime;
-    // The methods for a float are in a trait of ours, which must be in scope wherever the `impl` is.
+    let (runtime, definition) = (&context.runtime, &context.definition);
+    // The generic methods for a float are in a trait of ours, which must be in scope wherever the `impl` is.
     let names_floats = Block { item: item.clone(), context }.names_floats();
     let extension =
         names_floats.then(|| impls::twin(&mut item.clone(), None, context, &mut Errors::default()).0);
@@ -42,29 +42,31 @@ pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
             use #runtime::__twin::no_trait_twin as __SjTrait;
             const _: () = {
                 use #path as __SjTrait;
-                const _: () = { __SjTrait! { [impl [#runtime::__twin::implement] #item] } };
+                const _: () = { __SjTrait! { [impl [#runtime::__twin::implement] [#definition] #item] } };
             };
         };
     })
 }
 
-/// `tokens` are the trait's outline in brackets, or empty brackets, and then the `impl`.
+/// `tokens` are the trait's outline and the option `definition`, each in brackets that may be empty, and then the `impl`.
 pub fn implement(tokens: TokenStream) -> TokenStream {
     let parse = |input: ParseStream<'_>| {
-        let outline;
+        let (outline, definition);
         syn::bracketed!(outline in input);
+        syn::bracketed!(definition in input);
         Ok((
             (!outline.is_empty()).then(|| outline.parse::<Outline>()).transpose()?,
+            (!definition.is_empty()).then(|| definition.parse::<Path>()).transpose()?,
             input.parse::<ItemImpl>()?,
         ))
     };
     let allowed = crate::lints::allowed_in(&tokens);
-    let (outline, mut item) = match parse.parse2(tokens) {
+    let (outline, definition, mut item) = match parse.parse2(tokens) {
         Ok(parsed) => parsed,
         Err(error) => return error.into_compile_error(),
     };
     let (mut errors, context) =
-        (Errors::default(), Context { runtime: runtime_path(), allowed, ..Context::default() });
+        (Errors::default(), Context { runtime: runtime_path(), allowed, definition, ..Context::default() });
     syn::visit_mut::VisitMut::visit_item_impl_mut(&mut super::UngroupTypes, &mut item);
     let (_, twin) = impls::twin(&mut item, outline.as_ref(), &context, &mut errors);
     let probe = super::shadows::probe(&item, outline.as_ref(), &context);
@@ -138,14 +140,36 @@ impl Block<'_> {
         let is_whole = methods.iter().all(|method| !method.helper.skip && method.helper.slopes.is_empty());
         let is_for_numbers = self.names_floats() && self.named_owner().is_none();
         (outline.is_closed() && is_whole && (is_operator || is_for_numbers)).then(|| {
-            let bounds = self.supertraits(outline, &quote!(Self), lookups);
             self.same_trait(
                 &Vec::from_iter(methods.iter().map(|method| method.item)),
-                bounds,
+                Some(outline),
                 lookups,
                 errors,
             )
         })
+    }
+
+    /// Lets calls reach the twins of an `impl` for a float, a tuple of them or the like.
+    ///
+    /// Either the twin of that type meets the trait's bound, or calls find its methods with no view: both would be ambiguous.
+    fn for_numbers(
+        &self,
+        outline: Option<&Outline>,
+        methods: &[TwinMethod],
+        lookups: &mut Lookups,
+    ) -> Option<TokenStream> {
+        self.names_floats().then_some(())?;
+        let reached = match outline.filter(|outline| outline.has_constructor()) {
+            Some(outline) => {
+                self.trait_for_twin(outline, &self.owner_twin(lookups).to_token_stream(), methods, lookups)?
+            }
+            None => self.remote_methods(
+                &Vec::from_iter(methods.iter().filter(|method| method.is_nameable()).cloned()),
+                lookups,
+            ),
+        };
+        let own = self.own_trait(methods, lookups);
+        Some(quote!(#own #reached))
     }
 
     /// Gives the twin type the trait's methods if there is such a type, and else leaves `otherwise`.
@@ -156,7 +180,10 @@ impl Block<'_> {
         otherwise: TokenStream,
         lookups: &mut Lookups,
     ) -> TokenStream {
-        let Some(owner) = self.named_owner() else { return otherwise };
+        let Some(owner) = self.named_owner() else {
+            let reached = self.for_numbers(outline, methods, lookups);
+            return quote!(#otherwise #reached);
+        };
         let (twin, mut inherent) = (twin_type(owner, self.context, lookups), Vec::new());
         for TwinMethod { cfg, signature, .. } in methods {
             let (mut signature, own) = (signature.clone(), self.own_method(&signature.ident, lookups));
@@ -177,6 +204,7 @@ impl Block<'_> {
                 && outline.is_some_and(|outline| {
                     outline.item.generics.type_params().next().is_some()
                         && outline.hidden(name).is_some_and(|hidden| hidden.for_constants)
+                        && outline.method(name).is_some_and(|method| method.sig.receiver().is_some())
                 })
         };
         if let Some(outline) = outline.filter(|_| implemented.is_some()) {
@@ -228,22 +256,28 @@ fn to_default(outline: &Outline, plain: &Signature, place: Span) -> Option<Token
     explicit(plain)?;
     let (key, mut name) = (keys::of_name(&default_name(outline, &plain.ident)), plain.ident.clone());
     name.set_span(span);
-    let (receiver, own) = match plain.inputs.first()? {
+    let (receiver, own, passed) = match plain.inputs.first()? {
         FnArg::Receiver(syn::Receiver { kind: syn::ReceiverKind::Reference(_, _, mutable), .. }) => {
-            (quote!(&'__sj_own #mutable self), quote!(&'__sj_own #mutable Self))
+            (quote!(&'__sj_own #mutable self,), quote!(&'__sj_own #mutable Self,), quote!(self,))
         }
-        _ => (quote!(self), quote!(Self)),
+        FnArg::Receiver(_) => (quote!(self,), quote!(Self,), quote!(self,)),
+        FnArg::Typed(_) => {
+            (quote!(), quote!(::core::marker::PhantomData<Self>,), quote!(::core::marker::PhantomData,))
+        }
     };
-    let (values, types): (Vec<_>, Vec<_>) = (1..plain.inputs.len())
+    let (values, types): (Vec<_>, Vec<_>) = (0..argument_types(plain).count())
         .map(|index| (format_ident!("__sj_argument{index}"), format_ident!("__SjA{index}")))
         .unzip();
     let (way, views) = (
-        quote!(__sj::Method<__SjWhich, #key, __SjM, (#own, #(#types,)*)>),
+        quote!(__sj::Method<__SjWhich, #key, __SjM, (#own #(#types,)*)>),
         receiver_views(&Signature { ident: name.clone(), ..plain.clone() }),
     );
     Some(quote_spanned! {span=>
-        pub fn #name<'__sj_own, __SjWhich, #(#types),*>(#receiver, #(#values: #types),*) -> <() as #way>::Out where (): #way {
-            <() as #way>::call((self, #(#values,)*))
+        pub fn #name<'__sj_own, __SjWhich, #(#types),*>(#receiver #(#values: #types),*) -> <() as #way>::Out
+        where
+            (): #way,
+        {
+            <() as #way>::call((#passed #(#values,)*))
         }
         #(#views)*
     })

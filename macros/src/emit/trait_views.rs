@@ -97,7 +97,7 @@ impl<'a> Views<'a> {
 
     /// A view only lends its receiver.
     fn has_view(plain: &Signature) -> bool {
-        !plain.receiver().is_some_and(|receiver| has_word(crate::normalize::receiver_type(receiver), "mut"))
+        !super::views::needs_way(plain)
     }
 
     /// The member of the trait that gives the view for a method.

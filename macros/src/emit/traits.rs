@@ -14,6 +14,7 @@ use super::outline::{Hidden, Outline};
 use super::remote::method_impl;
 use super::signature::{as_safe_as, forwarded, generic_names, helper_roles, twin_function, with_mode};
 use super::trait_views::Views;
+use super::trait_ways::Ways;
 use super::{allow_lints, hidden, objects, own_carrier, spelled_out};
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -37,13 +38,19 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
     let twinned = outline.methods().filter(|method| outline.hidden(&method.sig.ident).is_some());
     let context = &Context {
         in_trait: true,
-        has_bounds: true,
+        bounds: context
+            .with_generics(&item.generics)
+            .bounds
+            .into_iter()
+            .chain([item.ident.clone().into()])
+            .collect(),
         trait_methods: twinned
             .map(|method| (method.sig.ident.clone(), generic_names(&method.sig.generics).len()))
             .collect(),
         ..context.with_generics(&item.generics)
     };
     let (views, allow) = (Views::new(&outline, context), allow_lints());
+    let ways = Ways::new(&outline, &views, context);
     let flags = ["is_marked", "is_twin"].map(|flag| outline.member(flag));
     let mut members = vec![
         quote!(#(#[doc(hidden)] #allow #[inline(always)] fn #flags() -> bool where Self: ::core::marker::Sized { false })*),
@@ -54,13 +61,16 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
         let TraitItem::Fn(method) = member else { continue };
         let Some(hidden) = outline.hidden(&method.sig.ident) else { continue };
         let cfg = super::cfg(&method.attrs);
+        let (way_finder, way) = ways.to(&method.sig).unzip();
         let own = [
+            way_finder,
             Some(default_twin(&outline, &hidden, method, &views.path, context, errors)),
             typed_twin(&hidden, &method.sig, &views.path, context),
             views.finder(&hidden, &method.sig),
         ];
         members.extend(own.into_iter().flatten().map(|own| quote!(#cfg #own)));
         let beside = [
+            way,
             views.methods(&hidden, method),
             method.default.as_ref().and_then(|_| way_to_default(&outline, &views, &method.sig, context)),
         ];
@@ -73,16 +83,19 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
         let (twin, inferred) = (prefixed("__sj_twin_", name), (0..*count).map(|_| quote!(_)));
         quote!(( [$kind:ident [$($owner:tt)*] [::#name]] $($others:tt)*) => { $($owner)*::#twin::<__SjM, #(#inferred),*> };)
     });
+    let receivers = ways.rules();
     let rules = quote! {
+        #receivers
         ([impl [$($implement:tt)*] $($item:tt)*]) => { $($implement)*! { [#outline] $($item)* } };
         #(#members)*
         ([$kind:ident [$($owner:tt)*] [::$($name:tt)*]] $($others:tt)*) => { $($owner)*::$($name)* };
         ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
     };
     let carrier = own_carrier(&item.vis, [&item.ident], outline.key, rules);
-    let (declarations, impls) = views.declarations(&item.vis);
-    let items = hidden(quote!(#items #impls #object_items), Lookups::default(), context);
-    quote!(#declarations #carrier #items)
+    let ((views, view_impls), (ways, way_impls)) =
+        (views.declarations(&item.vis), ways.declarations(&item.vis));
+    let items = hidden(quote!(#items #view_impls #way_impls #object_items), Lookups::default(), context);
+    quote!(#views #ways #carrier #items)
 }
 
 /// The hidden method as the trait provides it.
@@ -134,8 +147,9 @@ fn typed_twin(
         ..typed
     };
     signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
-    let (arguments, receiver) = (forwarded(&mut signature), plain.receiver()?.self_token);
-    let call = open_call(hidden, plain, &quote!(<Self as #path>), quote!(#receiver, #(#arguments),*));
+    let (arguments, receiver) =
+        (forwarded(&mut signature), plain.receiver().map(|receiver| receiver.self_token).into_iter());
+    let call = open_call(hidden, plain, &quote!(<Self as #path>), quote!(#(#receiver,)* #(#arguments),*));
     let allow = allow_lints();
     Some(spelled_out(context, quote!(#[doc(hidden)] #allow #[inline(always)] #signature { #call })))
 }
@@ -164,10 +178,18 @@ fn way_to_default(
     plain: &Signature,
     context: &Context,
 ) -> Option<TokenStream> {
-    let named = explicit(plain)?;
+    let mut named = explicit(plain)?;
+    // With no receiver, a first argument tells which type is meant.
+    let owner = usize::from(plain.receiver().is_none());
+    if owner > 0 {
+        named.inputs.insert(0, parse_quote!(_: ::core::marker::PhantomData<Self>));
+    }
     let (twin, path, given) =
         (prefixed("__sj_twin_", &plain.ident), &views.path, generic_names(&plain.generics));
-    let call = |names: &[syn::Ident]| quote!(<Self as #path>::#twin::<__SjM, #(#given),*>(#(#names),*));
+    let call = |names: &[syn::Ident]| {
+        let names = &names[owner..];
+        quote!(<Self as #path>::#twin::<__SjM, #(#given),*>(#(#names),*))
+    };
     let way = method_impl(
         &default_name(outline, &plain.ident),
         quote!(()),

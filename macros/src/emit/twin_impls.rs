@@ -1,9 +1,9 @@
 //! Implements a marked trait for a twin type, so that generic code and provided methods can take such values.
 //!
-//! The trait's own methods take plain numbers. They fail the evaluation, unless only their open types hold any.
+//! The trait's own methods take and return plain numbers. They fail the evaluation if such a result is not constant.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{
@@ -11,17 +11,19 @@ use syn::{
     TypeParamBound,
 };
 
-use super::hidden::{Writer, cast, refusal};
+use super::hidden::{Writer, cast, converted, refusal};
 use super::impls::Block;
 use super::outline::Outline;
 
-use super::signature::{argument_types, as_safe_as, forwarded, generic_names, is_generic, with_mode};
+use super::signature::{
+    argument_types, as_safe_as, can_take_active, forwarded, generic_names, is_generic, result_type, with_mode,
+};
 use super::twin_type::TwinMethod;
 use crate::analyze::is_float_type;
 use crate::known;
 use crate::normalize::SpellSelf;
 use crate::rewrite::{Lookups, Types};
-use crate::syntax::{has_word, idents, last_name, replace_word};
+use crate::syntax::{CORE, borrows, has_word, idents, last_name, replace_word};
 
 impl Block<'_> {
     /// `None` if a method's result has no name. `methods` are in the trait of `own_trait`.
@@ -56,12 +58,7 @@ impl Block<'_> {
                 ImplItem::Type(member) => {
                     own_mode(self.associated_type(outline, member, &mut bounds, lookups))
                 }
-                ImplItem::Const(constant) if has_word(&constant.ty, "Self") => return None,
-                ImplItem::Const(constant) => {
-                    let (cfg, name, ty) = (super::cfg(&constant.attrs), &constant.ident, &constant.ty);
-                    let (owner, path) = (&self.item.self_ty, self.trait_path());
-                    quote!(#cfg const #name: #ty = <#owner as #path>::#name;)
-                }
+                ImplItem::Const(constant) => own_mode(self.associated_constant(Some(outline), constant)),
                 _ => return None,
             });
         }
@@ -89,6 +86,34 @@ impl Block<'_> {
             }
         }
         bounds
+    }
+
+    /// An associated constant for the twin type. With no `outline`, only its type as written tells whether it is a `Self`.
+    pub fn associated_constant(
+        &self,
+        outline: Option<&Outline>,
+        constant: &syn::ImplItemConst,
+    ) -> TokenStream {
+        let (cfg, name, owner, path) =
+            (super::cfg(&constant.attrs), &constant.ident, &self.item.self_ty, self.trait_path());
+        let declared =
+            outline.into_iter().flat_map(|outline| &outline.item.items).find_map(|member| match member {
+                TraitItem::Const(declared) if declared.ident == *name => Some(&declared.ty),
+                _ => None,
+            });
+        let (ty, plain) = (&constant.ty, quote!(<#owner as #path>::#name));
+        match declared.unwrap_or(ty) {
+            declared if !has_word(declared, "Self") => quote!(#cfg const #name: #ty = #plain;),
+            Type::Path(declared) if declared.path.is_ident("Self") && is_float_type(owner) => {
+                quote!(#cfg const #name: Self = __sj::Active::constant(#plain);)
+            }
+            declared => {
+                let message = format!(
+                    "`{name}` has no twin, as a constant cannot hold differentiated values; make it a function"
+                );
+                quote_spanned!(name.span()=> #cfg const #name: #declared = #CORE::panic!(#message);)
+            }
+        }
     }
 
     fn associated_type(
@@ -135,17 +160,33 @@ impl Block<'_> {
         {
             self.align(outline, ty, declared);
         }
-        let body = own.filter(|_| !is_generic(&signature)).map_or_else(
-            || refusal(&signature),
-            |own| {
-                let receiver = signature.receiver().map(|receiver| receiver.self_token.to_token_stream());
-                let arguments = receiver
-                    .into_iter()
-                    .chain(arguments.iter().map(ToTokens::to_token_stream))
-                    .map(|name| cast(&signature, name, quote!(_)));
-                cast(&signature, as_safe_as(&signature, quote!(#own(#(#arguments),*))), quote!(_))
-            },
-        );
+        let (name, owner, path) = (&signature.ident, &self.item.self_ty, self.trait_path());
+        let lifted = |value: TokenStream| {
+            cast(&signature, quote!(__sj::value::<__SjM, _>(#value).keep().raise()), quote!(_))
+        };
+        let is_open = outline.is_open(&declared.output);
+        let body = match own {
+            _ if is_generic(&signature) => refusal(&signature),
+            Some(own) => {
+                let receiver = signature
+                    .receiver()
+                    .map(|receiver| cast(&signature, receiver.self_token, quote!(_)))
+                    .into_iter();
+                let arguments = receiver.chain(arguments.iter().map(|name| lifted(quote!(#name))));
+                let (call, mut before) =
+                    (as_safe_as(&signature, quote!(#own(#(#arguments),*))), TokenStream::new());
+                let result = match result_type(&signature) {
+                    plain if is_open || borrows(&plain) => cast(&signature, call, quote!(_)),
+                    plain => converted(&signature, call, &plain, &mut before),
+                };
+                quote!(#before let __sj_result = #result; __sj_result)
+            }
+            None if !can_take_active(&signature) => {
+                let call = as_safe_as(&signature, quote!(<#owner as #path>::#name(#(#arguments),*)));
+                if is_open { lifted(call) } else { call }
+            }
+            None => refusal(&signature),
+        };
         // The call may be meant for a method of the type's own that has no twin.
         let is_hidden = self.has_inherent(&signature.ident).into_iter();
         let refusal = refusal(&signature);
@@ -237,9 +278,11 @@ impl Block<'_> {
                 let arguments = writer.arguments.iter().zip(&hidden.open).map(|(name, &is_open)| {
                     if is_open { writer.cast(name, quote!(_)) } else { name.to_token_stream() }
                 });
-                let (receiver, given) =
-                    (writer.cast(writer.receiver(), quote!(_)), generic_names(&plain.generics));
-                let call = as_safe_as(plain, quote!(#own::<#(#given),*>(#receiver, #(#arguments),*)));
+                let (receiver, given) = (
+                    writer.receiver().map(|receiver| writer.cast(receiver, quote!(_))),
+                    generic_names(&plain.generics),
+                );
+                let call = as_safe_as(plain, quote!(#own::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
                 if hidden.open_result { writer.cast(call, quote!(_)) } else { call }
             },
         );

@@ -119,3 +119,16 @@ pub fn no_view(signature: &Signature) -> Option<TokenStream> {
         .receiver()
         .map(|_| quote!(#[doc(hidden)] #[inline(always)] pub fn #view<M>(&self) -> &Self { self }))
 }
+
+/// Whether a call of this function of a trait takes a way to its twin, as a view could not lend it what it takes.
+pub fn needs_way(signature: &Signature) -> bool {
+    signature
+        .receiver()
+        .is_none_or(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))))
+}
+
+/// The same as [`no_view`], for such a function.
+pub fn no_way(signature: &Signature) -> Option<TokenStream> {
+    let way = prefixed("__sj_way_", &signature.ident);
+    needs_way(signature).then(|| quote!(#[doc(hidden)] pub fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay }))
+}

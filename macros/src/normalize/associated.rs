@@ -25,6 +25,20 @@ impl VisitMut for SpellTypes {
         }
     }
 
+    fn visit_expr_struct_mut(&mut self, literal: &mut syn::ExprStruct) {
+        visit_mut::visit_expr_struct_mut(self, literal);
+        let (path, mut ty) = (&mut literal.path, Type::Verbatim(Default::default()));
+        if path.segments.len() == 2 && path.segments[0].ident == "Self" {
+            ty = syn::parse_quote!(#path);
+            self.visit_type_mut(&mut ty);
+        }
+        if let Type::Path(syn::TypePath { qself: None, path: spelled, .. }) = ty {
+            *path = spelled;
+            // Inference finds them, and an expression would need a turbofish.
+            path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+        }
+    }
+
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 

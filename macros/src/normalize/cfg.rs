@@ -7,12 +7,18 @@ use crate::syntax::{block_expr, take};
 
 /// The statement's other attributes are dropped. They are for lints, which the plain function answers for.
 pub fn isolate(stmt: &mut Stmt) {
-    let Stmt::Expr(expr, semicolon) = stmt else { return };
+    if let Stmt::Expr(expr, semicolon) = stmt {
+        isolate_in(expr, *semicolon);
+    }
+}
+
+/// The same for an item of an array, which has no `semicolon`.
+pub fn isolate_in(expr: &mut Expr, semicolon: Option<syn::Token![;]>) {
     let mut first = First(Vec::new(), false);
     first.visit_expr_mut(expr);
     first.0.retain(|attribute| attribute.path().is_ident("cfg"));
     if !first.0.is_empty() {
-        *expr = block_expr(vec![Stmt::Expr(take(expr), *semicolon)]);
+        *expr = block_expr(vec![Stmt::Expr(take(expr), semicolon)]);
         if let Expr::Block(block) = expr {
             block.attrs = first.0;
         }

@@ -1,11 +1,11 @@
 //! Spells out the names that a `use` in a body gives to types and variants, as their case may not show what they are.
 
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Ident, Item, Path, Stmt, UseTree};
+use syn::{Block, Ident, Item, Pat, Path, Stmt, UseTree};
 
-use crate::syntax::is_capitalized;
+use crate::syntax::{block_expr, contains, flattened, idents, is_capitalized, last_name};
 
-pub fn spell_out(block: &mut Block) {
+pub fn spell_out(block: &mut Block, self_type: Option<&Path>) {
     let mut names = Vec::new();
     for stmt in &block.stmts {
         if let Stmt::Item(Item::Use(import)) = stmt
@@ -18,9 +18,50 @@ pub fn spell_out(block: &mut Block) {
             );
         }
     }
+    if let Some(owner) = self_type.filter(|owner| imports_variants(block, owner)) {
+        names.extend(
+            matched_on_self(block).into_iter().map(|name| (name.clone(), syn::parse_quote!(#owner::#name))),
+        );
+    }
     if !names.is_empty() {
         Imports(names).visit_block_mut(block);
     }
+}
+
+/// Whether `block` has a `use Owner::*`.
+fn imports_variants(block: &Block, owner: &Path) -> bool {
+    let end = [last_name(owner).as_str(), ":", ":", "*", ";"].map(String::from);
+    block.stmts.iter().any(|stmt| {
+        matches!(stmt, Stmt::Item(Item::Use(_)))
+            && Vec::from_iter(flattened(stmt).iter().map(ToString::to_string)).ends_with(&end)
+    })
+}
+
+/// The bare names that `self` is matched against. They are its variants, which a glob does not list.
+fn matched_on_self(block: &Block) -> Vec<Ident> {
+    fn names(pattern: &Pat) -> Vec<Ident> {
+        match pattern {
+            Pat::Guard(syn::PatGuard { pat, .. }) | Pat::Reference(syn::PatReference { pat, .. }) => {
+                names(pat)
+            }
+            Pat::Or(or) => or.cases.iter().flat_map(names).collect(),
+            Pat::Struct(syn::PatStruct { path, .. }) | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => {
+                Vec::from_iter(path.get_ident().cloned())
+            }
+            Pat::Ident(name) if is_capitalized(&name.ident) => vec![name.ident.clone()],
+            _ => Vec::new(),
+        }
+    }
+    let mut found = Vec::new();
+    contains(&block_expr(block.stmts.clone()), |part| {
+        if let syn::Expr::Match(branch) = part
+            && idents(&branch.expr).eq(["self"])
+        {
+            found.extend(branch.arms.iter().flat_map(|arm| names(&arm.pat)));
+        }
+        false
+    });
+    found
 }
 
 fn collect(tree: &UseTree, mut path: Path, names: &mut Vec<(Ident, Path)>) {

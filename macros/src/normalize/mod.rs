@@ -13,6 +13,7 @@ mod macros;
 mod parallel;
 mod patterns;
 mod receiver;
+mod sizes;
 
 use proc_macro2::Span;
 use quote::format_ident;
@@ -52,6 +53,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     parallel::serialize(&mut body);
     normalizer.visit_expr_mut(&mut body);
     exits::sink(as_block(&mut body), Exit::Return);
+    sizes::mark_lengths(&signature, &mut body);
     let parameter = |input| match input {
         FnArg::Typed(typed) => (*typed.pat, *typed.ty),
         FnArg::Receiver(receiver) => {
@@ -127,7 +129,7 @@ fn is_macro(expr: &Expr) -> bool {
 impl VisitMut for Normalizer<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
         visit_mut::visit_block_mut(self, block);
-        imports::spell_out(block);
+        imports::spell_out(block, self.self_type);
         declarations::initialize(block);
         let split = |stmt| patterns::split_tests(&stmt).unwrap_or_else(|| vec![stmt]);
         block.stmts = std::mem::take(&mut block.stmts).into_iter().flat_map(split).collect();
@@ -225,6 +227,7 @@ impl VisitMut for Normalizer<'_> {
             }
             Expr::If(syn::ExprIf { else_branch: Some((_, other)), .. }) => _ = as_block(other),
             Expr::MethodCall(call) => self.expand_function_values(call),
+            Expr::Array(array) => array.elems.iter_mut().for_each(|item| cfg::isolate_in(item, None)),
             Expr::Assign(assign)
                 if matches!(*assign.left, Expr::Tuple(_) | Expr::Array(_) | Expr::Infer(_)) =>
             {

@@ -1,12 +1,14 @@
 //! Patterns and their like that a twin cannot keep as they are.
 
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{
     Arm, BinOp, Expr, ExprAssign, FnArg, Ident, Lit, Local, Pat, RangeLimits, Stmt, Token, parse_quote,
     parse_quote_spanned,
 };
 
 use super::Normalizer;
+use crate::known;
 use crate::syntax::{block_expr, contains, idents, is_capitalized, is_test};
 
 impl Normalizer<'_> {
@@ -57,17 +59,40 @@ impl Normalizer<'_> {
             Pat::Guard(guarded) => (&*guarded.pat, Some((*guarded.guard).clone())),
             pattern => (pattern, None),
         };
-        let (name, pattern) = match pattern {
+        let mut floats = FloatPatterns { normalizer: self, tests: Vec::new() };
+        let mut pattern = pattern.clone();
+        floats.visit_pat_mut(&mut pattern);
+        if !floats.tests.is_empty()
+            && let Some(guard) = floats.tests.into_iter().chain(guard).reduce(both)
+        {
+            arm.pat = Pat::Guard(syn::PatGuard {
+                attrs: Vec::new(),
+                pat: pattern.into(),
+                if_token: Default::default(),
+                guard: guard.into(),
+            });
+        }
+    }
+}
+
+/// Puts a variable for each part of a pattern that is made of float literals, and collects their tests.
+struct FloatPatterns<'a, 'b> {
+    normalizer: &'a mut Normalizer<'b>,
+    tests: Vec<Expr>,
+}
+
+impl VisitMut for FloatPatterns<'_, '_> {
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        let (name, tested) = match &*pattern {
             Pat::Ident(syn::PatIdent { ident, subpat: Some((_, inner)), .. }) => (ident.clone(), &**inner),
-            pattern => (self.fresh("matched"), pattern),
+            whole => (self.normalizer.fresh("matched"), whole),
         };
-        let Some(test) = float_test(pattern, &name) else { return };
-        arm.pat = Pat::Guard(syn::PatGuard {
-            attrs: Vec::new(),
-            pat: parse_quote!(#name),
-            if_token: Default::default(),
-            guard: guard.into_iter().fold(test, both).into(),
-        });
+        if let Some(test) = float_test(tested, &name) {
+            self.tests.push(test);
+            *pattern = parse_quote!(#name);
+        } else if !matches!(pattern, Pat::Or(_)) {
+            syn::visit_mut::visit_pat_mut(self, pattern);
+        }
     }
 }
 
@@ -112,6 +137,11 @@ fn float_test(pattern: &Pat, name: &Ident) -> Option<Expr> {
             tests.into_iter().reduce(|left, right| binary(left, BinOp::Or(Default::default()), right))
         }
         Pat::Paren(inner) => float_test(&inner.pat, name),
+        Pat::Path(constant)
+            if constant.path.segments.iter().any(|segment| known::FLOATS.has(&segment.ident)) =>
+        {
+            Some(compare(BinOp::Eq(Token![==](span)), &Expr::Path(constant.clone())))
+        }
         _ => None,
     }
 }

@@ -231,7 +231,13 @@ impl Rewriter<'_> {
             return Some(quote!(#complex #item));
         }
         if self.is_foreign(path) {
-            return None;
+            let may_be_bound =
+                self.context.is_generic(owner) && !self.context.bounds.is_empty() && !is_capitalized(name);
+            return may_be_bound.then(|| {
+                let mut mapped = path.clone();
+                self.types().visit_path_mut(&mut mapped);
+                self.function_in_trait(quote!(__sj::Associated::<#owner, _, ()>::new(#mapped)), name)
+            });
         }
         let finish = foreign::own_constructor(owner, name);
         let plain = if is_capitalized(name) {
@@ -255,8 +261,11 @@ impl Rewriter<'_> {
                 }
                 impl<T: ?::core::marker::Sized> #fallback for T {}
             });
-            let finish = finish.unwrap_or(quote!(0));
-            let found = quote_spanned!(path.span()=> #owner::#find(#CORE::marker::PhantomData::<__SjM>, #path).inferred().#finish);
+            let found = quote_spanned!(path.span()=> #owner::#find(#CORE::marker::PhantomData::<__SjM>, #path).inferred());
+            let found = match finish {
+                Some(finish) => quote_spanned!(path.span()=> #found.#finish),
+                None => self.function_in_trait(found, name),
+            };
             if foreign::is_aliased_constructor(owner, name) {
                 let has_twin = self.types().has_twin(owner);
                 quote!(__sj::with_matrices!([__sj::TwinOf::<#owner, #has_twin, __SjM> #item] [#found]))

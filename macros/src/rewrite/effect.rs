@@ -152,6 +152,7 @@ impl Rewriter<'_> {
     pub(super) fn assignment(&mut self, expr: &mut Expr) {
         let Expr::Assign(syn::ExprAssign { left, eq_token, right, .. }) = expr else { return };
         let (variables, span) = (&self.analysis.variables, eq_token.span);
+        let is_inferred = variables.of(left).is_some_and(|variable| variable.is_inferred);
         let active = self.analysis.is_active(left);
         let first = variables
             .id_of(left)
@@ -174,6 +175,11 @@ impl Rewriter<'_> {
                 let earlier = deferred(id);
                 quote_spanned!(span=> { let mut #name = #name; #earlier.assign(__sj::Yield(&mut #name).leaves()); #left = #name; })
             }
+            // Whether the value can be merged must not be asked before its type is known.
+            (Some(scope), None) if is_inferred => quote_spanned! {span=> {
+                __sj::Slot::of(&#left).fits(&#name);
+                __sj::Place(&mut (#left)).set(#scope, #name)
+            }},
             (Some(scope), None) => quote_spanned!(span=> __sj::Place(&mut (#left)).set(#scope, #value)),
             (None, _) if callee.is_some() => quote_spanned!(span=> #left = #value),
             (None, _) => return,

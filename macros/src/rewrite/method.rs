@@ -8,7 +8,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::repeat::is_standard;
 use super::value::{Callee, lift};
-use super::{Floats, Rewriter, foreign, nested, replace};
+use super::{Floats, Rewriter, foreign, nested, replace, way};
 use crate::known;
 use crate::syntax::{CORE, prefixed};
 
@@ -23,7 +23,7 @@ impl Rewriter<'_> {
         call.args.iter().for_each(|argument| self.guard_iterator(argument));
         let active_receiver = self.analysis.is_active(&call.receiver);
         let active_arguments = call.args.iter().any(|argument| self.analysis.is_active(argument));
-        let active = (active_receiver && !known::SIZES.has(&name)) || active_arguments;
+        let active = (active_receiver && !crate::syntax::is_size(call)) || active_arguments;
         if active && let Some(elementwise) = self.elementwise(call) {
             return replace(expr, elementwise);
         }
@@ -40,7 +40,7 @@ impl Rewriter<'_> {
                 (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
             return;
         }
-        if active_receiver && !self.is_number(&call.receiver) {
+        if active_receiver && !(self.is_number(&call.receiver) && known::STANDARD.has(&name)) {
             self.reach_method(&name, call.args.len());
         }
 
@@ -62,6 +62,7 @@ impl Rewriter<'_> {
             && !self.has_lifted_items(&call.receiver);
         let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
         let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
+        let through_bound = self.may_change_through_bound(call).then(|| way::is_in_arguments(call));
         let may_bind = active_receiver && nested::may_bind(&name);
         let gate = self.take_receiver_gate(call);
 
@@ -70,8 +71,16 @@ impl Rewriter<'_> {
             let items = quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #holder).lend());
             return replace(receiver, items);
         }
-        let converts_parts = name == "into" && matches!(*call.receiver, Expr::Tuple(_));
-        self.lifted_if(active && (known::JOINS_RECEIVER.has(&name) || converts_parts), &mut call.receiver);
+        let is_converted = name == "into"
+            && match &*call.receiver {
+                Expr::Tuple(_) => active,
+                Expr::Call(made) => {
+                    into_twin
+                        && crate::syntax::as_ident(&made.func).is_some_and(crate::syntax::is_capitalized)
+                }
+                other => into_twin && matches!(other, Expr::Struct(_)),
+            };
+        self.lifted_if(active && known::JOINS_RECEIVER.has(&name) || is_converted, &mut call.receiver);
         if active {
             self.method_arguments(call, floats);
         } else {
@@ -99,7 +108,10 @@ impl Rewriter<'_> {
             let ruled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0);
             replace(receiver, ruled);
         }
-        let receiver = receiver.clone();
+        let guarded = receiver.clone();
+        if let Some(is_in_arguments) = through_bound.filter(|_| !needs_view) {
+            replace(receiver, self.receiver_through_bound(&guarded, &name, is_in_arguments));
+        }
         gate.iter().for_each(|gate| super::moves::call_on_either(gate, expr));
         if let Some(scope) = scope {
             let is_read_if = [
@@ -109,7 +121,7 @@ impl Rewriter<'_> {
             let is_read_if = is_read_if.iter().flatten();
             let allowed = match may_guard_itself {
                 true => quote! {
-                    (#(__sj::Peel(&#place).once().once().#is_read_if() ||)* __sj::Target(&#receiver).allows(#scope))
+                    (#(__sj::Peel(&#place).once().once().#is_read_if() ||)* __sj::Target(&#guarded).allows(#scope))
                 },
                 false => quote!(#scope.may_change()),
             };
@@ -122,7 +134,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether this is sure to be a number.
-    fn is_number(&self, expr: &Expr) -> bool {
+    pub(super) fn is_number(&self, expr: &Expr) -> bool {
         match expr {
             Expr::Index(index) => self.analysis.is_sure(&index.expr),
             Expr::Binary(pair) => [&pair.left, &pair.right].into_iter().all(|side| self.is_number(side)),

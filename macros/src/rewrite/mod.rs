@@ -26,6 +26,7 @@ mod types;
 mod unsafety;
 mod value;
 mod view;
+mod way;
 
 use std::collections::{HashMap, HashSet};
 
@@ -60,8 +61,10 @@ pub struct Context {
     pub in_trait: bool,
     /// In a trait, the methods that have hidden twins, with their number of type and const parameters.
     pub trait_methods: Vec<(Ident, usize)>,
-    /// Whether a value's type may be known only by a trait of the user's.
-    pub has_bounds: bool,
+    /// The traits that may be the user's, and that may be all that is known of a value's type.
+    pub bounds: Vec<Path>,
+    /// The option of that name, for an `impl`.
+    pub definition: Option<Path>,
     /// Whether there is a bound such as `f64: From<T>`.
     pub converts_floats: bool,
     /// Whether a call of a method with no twin is an error only once it runs.
@@ -83,39 +86,43 @@ impl Context {
             .type_params()
             .map(|p| p.ident.clone())
             .chain(generics.const_params().map(|p| p.ident.clone()));
-        let has_bounds = self.has_bounds || has_own_bound(|search| search.visit_generics(generics));
+        let bounds = self.bounds_with(|search| search.visit_generics(generics));
         let is_on_float = |bound: &syn::WherePredicate| matches!(bound, syn::WherePredicate::Type(bound) if crate::analyze::is_float_type(&bound.bounded_ty));
         let converts_floats = self.converts_floats
             || generics.where_clause.iter().flat_map(|clause| &clause.predicates).any(is_on_float);
         Self {
             generics: self.generics.iter().cloned().chain(names).collect(),
-            has_bounds,
+            bounds,
             converts_floats,
             ..self.clone()
         }
     }
 
     pub fn with_signature(&self, signature: &syn::Signature) -> Self {
-        let has_bounds = self.has_bounds || has_own_bound(|search| search.visit_signature(signature));
-        Self { has_bounds, ..self.with_generics(&signature.generics) }
+        let bounds = self.bounds_with(|search| search.visit_signature(signature));
+        Self { bounds, ..self.with_generics(&signature.generics) }
+    }
+
+    fn bounds_with(&self, visit: impl FnOnce(&mut Bounds)) -> Vec<Path> {
+        let mut search = Bounds(self.bounds.clone());
+        visit(&mut search);
+        search.0
     }
 }
 
-struct OwnBound(bool);
+struct Bounds(Vec<Path>);
 
-impl Visit<'_> for OwnBound {
+impl Visit<'_> for Bounds {
     fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
-        self.0 |= may_be_marked_trait(&bound.path);
+        if may_be_marked_trait(&bound.path)
+            && self.0.iter().all(|known| last_name(known) != last_name(&bound.path))
+        {
+            self.0.push(bound.path.clone());
+        }
         syn::visit::visit_trait_bound(self, bound);
     }
 
     fn visit_type_trait_object(&mut self, _: &syn::TypeTraitObject) {}
-}
-
-fn has_own_bound(visit: impl FnOnce(&mut OwnBound)) -> bool {
-    let mut search = OwnBound(false);
-    visit(&mut search);
-    search.0
 }
 
 pub fn may_be_marked_trait(path: &Path) -> bool {

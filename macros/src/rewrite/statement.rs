@@ -135,6 +135,11 @@ impl Rewriter<'_> {
         let active = local.init.as_ref().is_some_and(|init| self.analysis.is_active(&init.expr));
         let binds_active =
             bindings(&local.pat).iter().any(|binding| self.analysis.is_active_name(&binding.ident));
+        let is_called = local.init.as_ref().is_some_and(|init| {
+            contains(&init.expr, |part| {
+                self.analysis.is_active(part) && self.analysis.variables.is_function(part)
+            })
+        });
         let (pattern, annotation) = match &mut local.pat {
             Pat::Type(typed) => (&mut *typed.pat, Some(&mut *typed.ty)),
             pattern => (pattern, None),
@@ -162,7 +167,7 @@ impl Rewriter<'_> {
             }
             Some(ty) if active => {
                 self.lifted(&mut init.expr);
-                *ty = self.types().twin(ty);
+                *ty = self.types().parameter(ty, is_called);
             }
             Some(ty) if binds_active && is_whole_variable && !super::value::is_built_in_place(&init.expr) => {
                 self.expr(&mut init.expr);
@@ -179,6 +184,13 @@ impl Rewriter<'_> {
             }
             _ if binds_active && is_mutable => self.lifted_start(&mut init.expr),
             None if !binds_active => self.constant_start(&mut init.expr),
+            None if active && matches!(&*init.expr, Expr::MethodCall(call) if is_open_total(call)) => {
+                self.expr(&mut init.expr);
+                if let Expr::MethodCall(call) = &mut *init.expr {
+                    let terms = &mut *call.receiver;
+                    super::replace(terms, quote!(__sj::Total(#terms).of_numbers()));
+                }
+            }
             _ => self.expr(&mut init.expr),
         }
         init.diverge.iter_mut().for_each(|(_, other)| self.block(crate::syntax::as_block(other), false));
@@ -246,6 +258,11 @@ impl Rewriter<'_> {
             .map(|(_, wanted)| *wanted = true)
             .is_some()
     }
+}
+
+/// Whether this is a `sum` or a `product` whose type is left to later statements.
+fn is_open_total(call: &syn::ExprMethodCall) -> bool {
+    (call.method == "sum" || call.method == "product") && crate::syntax::infers(call)
 }
 
 fn nested_functions(block: &Block) -> impl Iterator<Item = &syn::ItemFn> {

@@ -47,8 +47,15 @@ impl<'a> Types<'a> {
         ty
     }
 
-    /// The same for the type of a parameter. With `may_point`, that may be a marked alias of a function pointer.
+    /// The same for the type of a parameter. With `may_point`, that may be a marked alias of a function pointer,
+    /// or an array of them.
     pub fn parameter(mut self, ty: &Type, may_point: bool) -> Type {
+        if let (Type::Array(array), true) = (ty, may_point) {
+            return Type::Array(syn::TypeArray {
+                elem: self.parameter(&array.elem, true).into(),
+                ..array.clone()
+            });
+        }
         let mut twin = ty.clone();
         self.visit_type_mut(&mut twin);
         match ty {

@@ -22,6 +22,21 @@ pub fn is_built_in_place(expr: &Expr) -> bool {
         || macro_name(expr).is_some_and(|name| name == "vec")
 }
 
+/// The value in `&mut [0.0; 2]` or `Some(&mut 0.0)`.
+fn lent_temporary(argument: &mut Expr) -> Option<&mut Expr> {
+    match argument {
+        Expr::Call(some) if idents(&some.func).eq(["Some"]) => lent_temporary(some.args.first_mut()?),
+        Expr::Reference(lent)
+            if lent.mutability.is_some()
+                && is_built_in_place(&lent.expr)
+                && macro_name(&lent.expr).is_none() =>
+        {
+            Some(&mut lent.expr)
+        }
+        _ => None,
+    }
+}
+
 /// What is known of an argument.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Passed {
@@ -134,6 +149,14 @@ impl Rewriter<'_> {
             call.method == "collect" || call.method == "sum" || call.method == "product"
         };
         // The callee may store differentiated values in what it borrows.
+        if let Some(lookup) = &callee.lookup
+            && let Some(temporary) = lent_temporary(argument)
+            && !self.analysis.is_active(temporary)
+        {
+            let plain = temporary.to_token_stream();
+            self.lifted(temporary);
+            return replace(temporary, quote!(#lookup!([] [#temporary] [#plain] [#plain] [#plain])));
+        }
         if let Expr::MethodCall(lent) = argument
             && lent.method == "as_mut"
             && matches!(*lent.receiver, Expr::Call(_) | Expr::MethodCall(_))

@@ -15,7 +15,7 @@ impl Rewriter<'_> {
         let name = &call.method;
         let may_bind = self.analysis.is_active(&call.receiver) && nested::may_bind(name);
         // A method of a bound may be the twin's although no argument is differentiated.
-        let may_be_bound = self.context.has_bounds
+        let may_be_bound = (!self.context.bounds.is_empty() || self.is_number(&call.receiver))
             && self.analysis.is_active(&call.receiver)
             && !known::STANDARD.has(name)
             && !known::MATRIX_READERS.has(name)

@@ -300,3 +300,8 @@ pub fn is_own_total(call: &syn::ExprMethodCall) -> bool {
         && as_ident(&call.receiver).is_some_and(|name| name == "self")
         && call.turbofish.is_none()
 }
+
+/// Whether this asks a collection for its size. Normalizing gives a `len` of the user's an empty turbofish.
+pub fn is_size(call: &syn::ExprMethodCall) -> bool {
+    known::SIZES.has(&call.method) && call.turbofish.is_none()
+}

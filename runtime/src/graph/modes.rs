@@ -3,7 +3,7 @@
 use super::speculation::{COMPARISON_COST, MAX_COUNT};
 use super::{CURRENT, Node, Recorded, Recording, Site, abandon, current, if_open, spend};
 use crate::Error;
-use crate::number::{Active, Callee, Mode, Op, Real};
+use crate::number::{Active, Callee, Mode, Op, Real, Tangent};
 use crate::run::{Stamped, halt};
 
 /// The mode that records.
@@ -20,6 +20,10 @@ fn flags(id: Stamped) -> Node {
     Node(id.unchecked())
 }
 
+impl Tangent for Stamped {
+    const ZERO: Self = Self::common(Node::CONSTANT.0);
+}
+
 /// What the two have in common.
 macro_rules! runs_every_arm {
     () => {
@@ -27,10 +31,6 @@ macro_rules! runs_every_arm {
 
         const EXPLORES: bool = true;
         const COMPACT: bool = true;
-
-        fn zero<T: Real>() -> Stamped {
-            Stamped::common(Node::CONSTANT.0)
-        }
 
         fn is_constant<T: Real>(id: &Stamped) -> bool {
             !flags(*id).varies()

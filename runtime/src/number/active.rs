@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::table::{self, Binary, Unary};
-use super::{BOOST, Callee, Mode, Op, Real, Slope, Term};
+use super::{BOOST, Callee, Mode, Op, Real, Slope, Tangent, Term};
 
 /// A float with whatever the mode `M` carries along.
 #[derive(Clone, Copy)]
@@ -16,8 +16,8 @@ pub struct Active<T: Real, M: Mode> {
 impl<T: Real, M: Mode> Active<T, M> {
     /// A number with no derivative.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn constant(value: T) -> Self {
-        Self { value, tangent: M::zero() }
+    pub const fn constant(value: T) -> Self {
+        Self { value, tangent: Tangent::ZERO }
     }
 
     /// A result whose slopes with respect to its arguments were worked out elsewhere.

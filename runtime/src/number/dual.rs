@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use super::real::Packed;
-use super::{Mode, Real};
+use super::{Mode, Real, Tangent};
 
 /// Lanes come in blocks of this many.
 pub(crate) const BLOCK: usize = 4;
@@ -28,6 +28,16 @@ pub(crate) struct Dual<T: Real, const N: usize, P: Products> {
     pub(crate) runs: u64,
 }
 
+impl<T: Real, const N: usize, P: Products> Tangent for Dual<T, N, P> {
+    const ZERO: Self = Self {
+        partials: bytemuck::zeroed(),
+        tags: bytemuck::zeroed(),
+        exponents: bytemuck::zeroed(),
+        #[cfg(debug_assertions)]
+        runs: 0,
+    };
+}
+
 impl<T: Real, const N: usize, P: Products> Dual<T, N, P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_lane(&mut self, lane: usize, partial: T, tag: u32) {
@@ -39,7 +49,7 @@ impl<T: Real, const N: usize, P: Products> Dual<T, N, P> {
 /// The arithmetic of the lanes.
 pub(crate) trait Products: Copy + Default + PartialOrd + Debug + 'static {
     /// What extends the lanes' range.
-    type Exponents: Copy + Default + Send + Sync;
+    type Exponents: Copy + Default + Send + Sync + bytemuck::Zeroable;
 
     const COMPACT: bool;
     const KEEPS_RANGE: bool;
@@ -158,17 +168,6 @@ impl<const N: usize, P: Products> Mode for Duals<N, P> {
 
     const COMPACT: bool = P::COMPACT;
     const KEEPS_RANGE: bool = P::KEEPS_RANGE;
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn zero<T: Real>() -> Dual<T, N, P> {
-        Dual {
-            partials: [T::pack([T::zero(); BLOCK]); N],
-            tags: [u32::pack([0; BLOCK]); N],
-            exponents: Default::default(),
-            #[cfg(debug_assertions)]
-            runs: 0,
-        }
-    }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_constant<T: Real>(dual: &Dual<T, N, P>) -> bool {

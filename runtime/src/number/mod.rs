@@ -39,7 +39,7 @@ pub(crate) use element::{Numbers, as_elements, as_elements_mut};
 pub use fault::Callee;
 pub(crate) use fault::{CalleeKind, catching_faults};
 pub(crate) use kink::{Kink, generic, leaning, sign_argument};
-pub use mode::{Mode, Tie};
+pub use mode::{Mode, Tangent, Tie};
 pub use op::{BinaryOp, Op, UnaryOp};
 pub use real::Real;
 pub(crate) use real::{Packed, Primitive};

@@ -6,13 +6,23 @@ use std::panic::Location;
 use super::{Active, Callee, Op, Real};
 use crate::run::Stamped;
 
+/// What a number carries.
+pub trait Tangent: Copy {
+    /// That of a constant.
+    const ZERO: Self;
+}
+
+impl Tangent for () {
+    const ZERO: Self = ();
+}
+
 /// What a number carries beside its value, and how operations pass that on.
 ///
 /// A twin is generic over this. Its numbers must stay on the thread that holds the recording and hears of faults.
 /// The compiler sees to that, unless the feature `nalgebra` makes them `Send`. Then they are checked as they run.
 pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// What a number carries.
-    type Tangent<T: Real>: Copy + Portable;
+    type Tangent<T: Real>: Tangent + Portable;
 
     /// Whether arms that are not taken are run too.
     const EXPLORES: bool = false;
@@ -30,7 +40,10 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     const CAN_BE_STRICT: bool = false;
 
     /// The tangent of a constant.
-    fn zero<T: Real>() -> Self::Tangent<T>;
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn zero<T: Real>() -> Self::Tangent<T> {
+        Tangent::ZERO
+    }
 
     /// The tangent of a parameter that is not seeded.
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Mode, Real};
+use super::{Mode, Real, Tangent};
 use crate::run::{OnExit, check_thread};
 use crate::{Error, memory};
 
@@ -27,6 +27,10 @@ unsafe impl bytemuck::Zeroable for Partial {}
 pub(crate) struct List {
     start: u32,
     len: u32,
+}
+
+impl Tangent for List {
+    const ZERO: Self = Self { start: 0, len: 0 };
 }
 
 /// Room for a fixed number of partials.
@@ -179,11 +183,6 @@ pub(crate) struct Sparse;
 
 impl Mode for Sparse {
     type Tangent<T: Real> = List;
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn zero<T: Real>() -> List {
-        List::default()
-    }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_constant<T: Real>(list: &List) -> bool {

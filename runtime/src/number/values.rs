@@ -10,8 +10,6 @@ impl Mode for Values {
 
     const TAPES: bool = true;
 
-    fn zero<T: Real>() {}
-
     fn is_constant<T: Real>((): &()) -> bool {
         true
     }

@@ -13,9 +13,6 @@ impl Mode for Bare {
     type Tangent<T: Real> = ();
 
     #[inline]
-    fn zero<T: Real>() {}
-
-    #[inline]
     fn is_constant<T: Real>((): &()) -> bool {
         true
     }

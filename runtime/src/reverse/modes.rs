@@ -3,7 +3,11 @@
 use super::second_order::{chain_rule, product};
 use super::{Link, kinks, strict, ties};
 use crate::graph::Site;
-use crate::number::{Active, Callee, Mode, Op, Real, Scalar, Tie, sign_argument};
+use crate::number::{Active, Callee, Mode, Op, Real, Scalar, Tangent, Tie, sign_argument};
+
+impl Tangent for Link {
+    const ZERO: Self = Self::CONSTANT;
+}
 
 /// The mode that writes a tape. That of second order has to know each operation by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -15,11 +19,6 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
     const TAPES: bool = SECOND_ORDER;
     const KEEPS_RANGE: bool = true;
     const CAN_BE_STRICT: bool = true;
-
-    #[inline(always)]
-    fn zero<T: Real>() -> Link {
-        Link::CONSTANT
-    }
 
     #[inline(always)]
     fn is_constant<T: Real>(link: &Link) -> bool {

@@ -44,6 +44,10 @@ impl<A> Slot<A> {
     pub fn take(self, value: A) -> A {
         value
     }
+
+    /// Tells inference that `value` is of this type.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn fits(self, _value: &A) {}
 }
 
 /// The callee is a twin or a method, which reads constant slices in place.

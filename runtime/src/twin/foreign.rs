@@ -146,8 +146,29 @@ impl<T: std::iter::Sum + std::iter::Product, I: Iterator<Item = T>> Terms<I> {
     }
 }
 
+/// `Total(items).of_numbers()` is `items`, as [`Terms`] if they are numbers.
+pub struct Total<I>(pub I);
+
+impl<T: Real, M: Mode, I: Iterator<Item = Active<T, M>>> Total<I> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of_numbers(self) -> Terms<I> {
+        Terms(self.0)
+    }
+}
+
 pub mod fallbacks {
-    use super::{Blank, Entries, Holder, Peel, Terms};
+    use super::{Blank, Entries, Holder, Peel, Terms, Total};
+
+    pub trait OtherTotal<I> {
+        fn of_numbers(self) -> I;
+    }
+
+    impl<I> OtherTotal<I> for Total<I> {
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn of_numbers(self) -> I {
+            self.0
+        }
+    }
 
     pub trait HoldsNoEntries<'a, T: ?Sized>: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]

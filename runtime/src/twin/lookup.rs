@@ -38,12 +38,11 @@ macro_rules! __keyed_twin {
 #[macro_export]
 macro_rules! __checked_twin {
     ($key:tt $unsafe:tt [twin [$($path:tt)*] $($entry:tt)*] $($others:tt)*) => {
-        __sj::if_same::<__SjM, _, _>(
-            &$($path)*,
-            <__sj::TwinsOf<$key, _, __SjM>>::__sj_plain(),
-            __sj::Callee::named(::core::stringify!($($path)*)),
-            <__sj::TwinsOf<$key, _, __SjM>> $($entry)*,
-        )
+        ({
+            let (marked, name) = (<__sj::TwinsOf<$key, _, __SjM>>::__sj_plain(), ::core::stringify!($($path)*));
+            __sj::require_same::<__SjM, _>(&$($path)*, marked, __sj::Callee::named(name));
+            <__sj::TwinsOf<$key, _, __SjM>> $($entry)*
+        })
     };
     ($($other:tt)*) => { __sj::keyed_twin! { $($other)* } };
 }
@@ -55,8 +54,10 @@ pub fn type_of<F>(_: &F) -> TypeId {
 
 /// A function with no attribute hides a marked one that a glob has imported, but does not hide that one's macro.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn if_same<M: Mode, F, Twin>(called: &F, marked: TypeId, callee: Callee, twin: Twin) -> Twin {
-    if type_of(called) == marked { twin } else { super::refuse::<M, _>(callee) }
+pub fn require_same<M: Mode, F>(called: &F, marked: TypeId, callee: Callee) {
+    if type_of(called) != marked {
+        super::refuse::<M, ()>(callee);
+    }
 }
 
 /// Stands for one function in all crates, so that its twin needs no name that a module could have too.

@@ -33,6 +33,7 @@ mod remote;
 mod types;
 mod value;
 mod verdict;
+mod way;
 
 pub use answer::{Answer, Within};
 // Only compile errors name `MayBeConstant`, by this path.
@@ -44,7 +45,7 @@ pub use erased::{Call, Dispatch, Lent, NoObject, call_object, cast_or_refuse, on
 pub use field::Field;
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use foreign::foreign_twins;
-pub use foreign::{Entries, Entry, Terms, blank, holder};
+pub use foreign::{Entries, Entry, Terms, Total, blank, holder};
 pub use fork::{Fork, Returns, Yield};
 pub use forward::{Operator, Through, ThroughMut, names};
 pub use frozen::freeze;
@@ -54,13 +55,14 @@ pub use iteration::{Recursive, Search};
 pub use leaves::{Leaves, Walk};
 pub(crate) use lift::lift_slice_into;
 pub use lift::{Duplicate, Lift, Operand};
-pub use lookup::{Associated, Key, Locate, Peel, TwinsOf, if_same, type_of};
+pub use lookup::{Associated, Key, Locate, Peel, TwinsOf, require_same, type_of};
 pub use operator::{Compound, compare, negate, op};
 pub use remote::{Declared, Declares, Found, Head, HeadOf, Lacking, Method, Owned, Present, Unless, refuse};
 pub(crate) use types::tuple_types;
 pub use types::{Has, Id, Twin, TwinOf, Twinned};
 pub use value::{Builtin, cast, item, peek, receiver, unevaluated, value};
 pub use verdict::{Checked, checked, verdict};
+pub use way::{NoWay, way};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {argument::Convert, foreign::Raised, held::Held};
 
