@@ -196,9 +196,16 @@ pub const STANDARD: Names = Names(&[
     try_into or_insert or_default or_insert_with unwrap_or_default",
 ]);
 
+const ADAPTER_NAMES: &str =
+    "zip chain skip step_by rev iter windows cycle flatten repeat then ok values keys";
+/// Those of them whose result is no number, so that one in arithmetic is the user's.
+pub const YIELD_NO_NUMBER: Names = Names(&[ADAPTER_NAMES, UNIT_MUTATOR_NAMES, "insert entry with send lock"]);
+/// Those that change nothing, so that one in a statement of its own is the user's.
+pub const HAVE_NO_EFFECT: Names =
+    Names(&[ADAPTER_NAMES, SMOOTH_NAMES, "sum product take first last count get concat"]);
 /// Those of them that never take an argument. With one, the method is the user's.
 pub const WITHOUT_ARGUMENTS: Names = Names(&["sin cos tan sinh cosh tanh exp ln sqrt cbrt recip abs floor ceil round
-    signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle collect rev enumerate"]);
+    signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle collect rev enumerate clear sort ok"]);
 
 /// Those that always take one.
 pub const WITH_ARGUMENTS: Names =

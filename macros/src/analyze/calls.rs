@@ -150,7 +150,7 @@ impl<'a> Solver<'a> {
             self.taint(self.analysis.variables.changed_through(&call.receiver));
         }
         match arguments.first() {
-            _ if crate::syntax::is_size(call) => Activity::Constant,
+            _ if known::SIZES.has(name) => Activity::Constant,
             None if name == "enumerate" => Activity::Tuple(vec![Activity::Constant, receiver]),
             Some(other) if name == "zip" => Activity::Tuple(vec![receiver, other.clone()]),
             _ if known::SAME_ITEMS.has(name) && (receiver.is_active() || !any_argument) => receiver,

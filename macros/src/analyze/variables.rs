@@ -234,7 +234,7 @@ impl Variables {
             },
             Expr::Path(_) => self.of(expr).is_some_and(|variable| variable.discrete),
             Expr::Cast(cast) => is_discrete_type(&cast.ty),
-            Expr::MethodCall(call) => crate::syntax::is_size(call),
+            Expr::MethodCall(call) => known::SIZES.has(&call.method),
             Expr::Unary(unary) => self.is_discrete(&unary.expr),
             Expr::Binary(binary) if is_comparison(&binary.op) || is_logical(&binary.op) => true,
             Expr::Binary(binary) => {

@@ -17,7 +17,7 @@ use crate::errors::Errors;
 use crate::known;
 use crate::normalize::leaves_itself;
 use crate::rewrite::{Context, Lookups, macro_twin_name};
-use crate::syntax::{block_expr, has_word};
+use crate::syntax::{RETURN, block_expr, has_word};
 use crate::twin::{self, Source};
 
 pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
@@ -210,37 +210,41 @@ fn members(tokens: TokenStream) -> TokenStream {
 }
 
 /// Readies an expansion that is not rewritten. rustc ignores the invisible brackets that a procedural macro hands back.
-struct AsWritten;
+struct Brackets;
 
-impl VisitMut for AsWritten {
+impl VisitMut for Brackets {
+    fn visit_expr_group_mut(&mut self, group: &mut syn::ExprGroup) {
+        let inner = &group.expr;
+        *group.expr = Expr::Verbatim(quote!((#inner)));
+    }
+}
+
+/// Puts [`RETURN`] for each `return` of a value.
+struct Returns;
+
+impl VisitMut for Returns {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
-            Expr::Group(syn::ExprGroup { expr: inner, .. }) => *expr = Expr::Verbatim(quote!((#inner))),
-            // A constant that is returned meets the function's other results.
-            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) if is_constant(value) => {
-                **value = Expr::Verbatim(quote!(__sj::value::<__SjM, _>(#value).keep().raise()));
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
+                let name = quote::format_ident!("{RETURN}");
+                Brackets.visit_expr_mut(value);
+                *expr = parse_quote!(#name!(#value));
             }
             Expr::Closure(_) => {}
             _ => visit_mut::visit_expr_mut(self, expr),
         }
     }
-}
 
-fn is_constant(value: &Expr) -> bool {
-    match value {
-        Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
-            is_constant(expr)
-        }
-        Expr::Path(path) => path.path.segments.len() > 1,
-        _ => matches!(value, Expr::Lit(syn::ExprLit { lit: syn::Lit::Float(_), .. })),
-    }
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
 /// The twin of `block`, as if it were the body of a helper that takes all its variables.
 fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> TokenStream {
+    let mut written = block.clone();
+    Returns.visit_block_mut(&mut block);
     if leaves_itself(&block) {
-        AsWritten.visit_block_mut(&mut block);
-        return quote!({ __sj::Scope::<__SjM>::require_taken(); #block });
+        Brackets.visit_block_mut(&mut written);
+        return quote!({ __sj::Scope::<__SjM>::require_taken(); #written });
     }
     if let (Some(Stmt::Expr(_, semicolon)), true) = (block.stmts.last_mut(), is_statement) {
         semicolon.get_or_insert(syn::Token![;](Span::call_site()));

@@ -12,7 +12,7 @@ use super::trait_views::{Views, rename_self};
 use super::views::{BorrowFromView, needs_way};
 use super::{allow_lints, spelled_out};
 use crate::keys;
-use crate::rewrite::Context;
+use crate::rewrite::{Context, through_bound};
 use crate::syntax::{has_word, prefixed};
 
 pub struct Ways<'a> {
@@ -95,18 +95,13 @@ impl<'a> Ways<'a> {
         Some((spelled_out(self.context, finder), rename_self(way)))
     }
 
-    /// The rules by which the trait's macro picks a view or a way for a receiver that can change.
+    /// The rules by which the trait's macro picks a view or a way, where the call's syntax gives it none.
     pub fn rules(&self) -> TokenStream {
         let is_copied = ["Copy", "Clone"].iter().any(|word| has_word(&self.outline.item.supertraits, word));
         let rule = |signature: &Signature| {
             self.outline.hidden(&signature.ident)?;
-            let picked = match signature.receiver()?.kind {
-                _ if needs_way(signature) => quote!($($way)*),
-                syn::ReceiverKind::Value if !is_copied => return None,
-                _ => quote!($($view)*),
-            };
-            let name = &signature.ident;
-            Some(quote!(([receiver #name [$($view:tt)*] [$($way:tt)*]] $($others:tt)*) => { #picked };))
+            let is_moved = matches!(signature.receiver()?.kind, syn::ReceiverKind::Value);
+            (is_copied || !is_moved).then(|| through_bound(&signature.ident, needs_way(signature)))
         };
         self.outline.methods().filter_map(|method| rule(&method.sig)).collect()
     }

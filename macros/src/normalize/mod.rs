@@ -10,10 +10,10 @@ mod declarations;
 mod exits;
 mod imports;
 mod macros;
+mod own_methods;
 mod parallel;
 mod patterns;
 mod receiver;
-mod sizes;
 
 use proc_macro2::Span;
 use quote::format_ident;
@@ -53,7 +53,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     parallel::serialize(&mut body);
     normalizer.visit_expr_mut(&mut body);
     exits::sink(as_block(&mut body), Exit::Return);
-    sizes::mark_lengths(&signature, &mut body);
+    own_methods::mark(&signature, &mut body);
     let parameter = |input| match input {
         FnArg::Typed(typed) => (*typed.pat, *typed.ty),
         FnArg::Receiver(receiver) => {

@@ -16,7 +16,7 @@ use crate::syntax::{CORE, METAVARIABLE, as_ident, is_capitalized, last_name, pre
 impl Rewriter<'_> {
     pub(super) fn plain_callee(&self, callee: &impl ToTokens) -> Callee {
         Callee {
-            name: callee.to_token_stream().to_string().replace(' ', ""),
+            name: callee.to_token_stream().to_string().replace(' ', "").replace("r#", ""),
             span: callee.span(),
             lookup: None,
             keeps_references: false,

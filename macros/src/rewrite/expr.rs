@@ -218,7 +218,14 @@ impl Rewriter<'_> {
         {
             callee.lookup = Some(self.lookups.of(&literal.path));
         }
-        literal.fields.iter_mut().for_each(|field| self.fitted(&mut field.expr, &callee));
+        for syn::FieldValue { attrs, expr: value, .. } in &mut literal.fields {
+            if attrs.is_empty() {
+                self.fitted(value, &callee);
+            } else {
+                let before = self.declarations_of(|this| this.fitted(value, &callee));
+                replace(value, quote!({ #before #value }));
+            }
+        }
         literal.rest.iter_mut().for_each(|rest| self.lifted(rest));
         let (fields, dots, rest) = (&literal.fields, literal.dot2_token, &literal.rest);
         let braces = quote!({ #fields #dots #rest });

@@ -7,13 +7,14 @@ use syn::{Expr, Ident};
 use super::{Rewriter, replace};
 use crate::known;
 use crate::syntax::{
-    METAVARIABLE, as_block, called_macro, has_unsafe, last_name, macro_name, map_groups, may_be_marked_macro,
+    METAVARIABLE, RETURN, as_block, called_macro, has_unsafe, last_name, macro_name, map_groups,
+    may_be_marked_macro,
 };
 
 impl Rewriter<'_> {
     /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
     pub(super) fn macro_call(&mut self, expr: &mut Expr, lift: bool, unused: bool) {
-        let (first_holder, mut before) = (self.holders.len(), TokenStream::new());
+        let mut before = TokenStream::new();
         let has_effect =
             matches!(expr, Expr::Call(call) if call.args.iter().any(|part| self.has_effect(part)));
         let is_unopened = macro_name(expr)
@@ -47,7 +48,7 @@ impl Rewriter<'_> {
                     for (index, argument) in call.args.iter_mut().enumerate() {
                         match argument {
                             _ if name == "vec" => this.lifted_if(lift, argument),
-                            _ if is_matrix => this.lifted(argument),
+                            _ if is_matrix || name == RETURN => this.lifted(argument),
                             _ if index < 2 && compares_numbers => {
                                 this.expr(argument);
                                 replace(argument, super::method::lifted_copy(argument));
@@ -61,10 +62,9 @@ impl Rewriter<'_> {
                         }
                     }
                 };
-                // What the arguments declare has no type unless they are used, and a twin takes them as written.
+                // A twin takes the arguments as they were written.
                 if may_have_twin {
-                    before = self.prelude_of(rewrite);
-                    before.extend(self.declare_holders(first_holder));
+                    before = self.declarations_of(rewrite);
                 } else {
                     rewrite(self);
                 }
@@ -96,6 +96,9 @@ impl Rewriter<'_> {
         *expr = Expr::Verbatim(if known::PANICS.has(&name) {
             let leave = self.leave_untaken(false);
             quote!({ #leave #mac })
+        } else if name == RETURN {
+            let (leave, value) = (self.leave_untaken(true), &mac.tokens);
+            quote!({ #leave return #value })
         } else if known::REPORTS.has(&name) && name.contains("print") && has_effect {
             // Every arm computes the arguments, and only one that is taken prints them.
             let (print, arguments, text) = (&mac.path, &mac.tokens, self.fresh("text"));

@@ -8,7 +8,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::repeat::is_standard;
 use super::value::{Callee, lift};
-use super::{Floats, Rewriter, foreign, nested, replace, way};
+use super::{Floats, Rewriter, foreign, nested, replace};
 use crate::known;
 use crate::syntax::{CORE, prefixed};
 
@@ -23,7 +23,7 @@ impl Rewriter<'_> {
         call.args.iter().for_each(|argument| self.guard_iterator(argument));
         let active_receiver = self.analysis.is_active(&call.receiver);
         let active_arguments = call.args.iter().any(|argument| self.analysis.is_active(argument));
-        let active = (active_receiver && !crate::syntax::is_size(call)) || active_arguments;
+        let active = (active_receiver && !known::SIZES.has(&name)) || active_arguments;
         if active && let Some(elementwise) = self.elementwise(call) {
             return replace(expr, elementwise);
         }
@@ -62,7 +62,7 @@ impl Rewriter<'_> {
             && !self.has_lifted_items(&call.receiver);
         let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
         let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
-        let through_bound = self.may_change_through_bound(call).then(|| way::is_in_arguments(call));
+        let may_lend = self.may_lend_receiver(call);
         let may_bind = active_receiver && nested::may_bind(&name);
         let gate = self.take_receiver_gate(call);
 
@@ -109,8 +109,8 @@ impl Rewriter<'_> {
             replace(receiver, ruled);
         }
         let guarded = receiver.clone();
-        if let Some(is_in_arguments) = through_bound.filter(|_| !needs_view) {
-            replace(receiver, self.receiver_through_bound(&guarded, &name, is_in_arguments));
+        if active_receiver && !needs_view && !self.context.bounds.is_empty() {
+            replace(receiver, self.receiver_through_bounds(&guarded, &name, may_lend));
         }
         gate.iter().for_each(|gate| super::moves::call_on_either(gate, expr));
         if let Some(scope) = scope {

@@ -37,6 +37,7 @@ use syn::{Expr, Ident, Lifetime, Pat, Path, ReturnType};
 
 pub use lookups::{Lookups, definition_name, macro_twin_name};
 pub use types::{Floats, Types, twin_name};
+pub use way::through_bound;
 
 use crate::analyze::{Analysis, VariableId};
 use crate::errors::Errors;
@@ -277,6 +278,13 @@ impl Rewriter<'_> {
         self.frames.push(frame);
         rewrite(self);
         self.frames.pop().expect("frames are pushed and popped in pairs")
+    }
+
+    /// Like [`Self::prelude_of`] with the holders too, for code that may be dropped. What it declares has no type unless it is used.
+    fn declarations_of(&mut self, rewrite: impl FnOnce(&mut Self)) -> TokenStream {
+        let first = self.holders.len();
+        let (prelude, holders) = (self.prelude_of(rewrite), self.declare_holders(first));
+        quote!(#prelude #holders)
     }
 
     /// Runs `rewrite`, and returns what it has asked to be put before its code.

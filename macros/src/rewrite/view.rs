@@ -54,6 +54,11 @@ impl Rewriter<'_> {
         name: &syn::Ident,
         own_method: Option<TokenStream>,
     ) -> TokenStream {
+        self.declare_views(name);
+        view_of(receiver, name, own_method)
+    }
+
+    pub(super) fn declare_views(&mut self, name: &syn::Ident) {
         let view = prefixed("__sj_view_", name);
         self.lookups.fallback(&view, |fallback| {
             quote! {
@@ -74,13 +79,22 @@ impl Rewriter<'_> {
                 impl<'a, T: __sj::Lent<'a>> #fallback for T {}
             }
         });
-        let lent = self.fresh("lent");
-        let mut peeled = quote_spanned! {name.span()=>
-            __sj::Peel(&(#receiver)).referent().referent().pointer(|#lent| #lent.#view::<__SjM>()).pointee().once()
-        };
-        if !known::MATRIX_PARTS.has(name) {
-            peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
-        }
-        quote_spanned!(name.span()=> (match #peeled #own_method.object() { #lent => #lent.#object().of(#lent) }).#view::<__SjM>())
     }
+}
+
+/// What [`Rewriter::view`] gives, where the views have been declared.
+pub fn view_of(
+    receiver: &impl quote::ToTokens,
+    name: &syn::Ident,
+    own_method: Option<TokenStream>,
+) -> TokenStream {
+    let [view, object] = ["__sj_view_", "__sj_object_"].map(|prefix| prefixed(prefix, name));
+    let lent = quote::format_ident!("__sj_lent", span = proc_macro2::Span::mixed_site());
+    let mut peeled = quote_spanned! {name.span()=>
+        __sj::Peel(&(#receiver)).referent().referent().pointer(|#lent| #lent.#view::<__SjM>()).pointee().once()
+    };
+    if !known::MATRIX_PARTS.has(name) {
+        peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
+    }
+    quote_spanned!(name.span()=> (match #peeled #own_method.object() { #lent => #lent.#object().of(#lent) }).#view::<__SjM>())
 }

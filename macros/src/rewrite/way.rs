@@ -5,20 +5,21 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident};
 
 use super::Rewriter;
-use crate::known;
+use super::view::view_of;
 use crate::syntax::{as_ident, idents, prefixed, root};
+use syn::ext::IdentExt;
 
 impl Rewriter<'_> {
     /// The closure that asks a type for the way to its function `name`.
     fn find_way(&mut self, name: &Ident) -> TokenStream {
-        let (way, owner) = (prefixed("__sj_way_", name), self.fresh("owner"));
+        let way = prefixed("__sj_way_", name);
         self.lookups.fallback(&way, |fallback| {
             quote! {
                 trait #fallback { fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay } }
                 impl<T: ?::core::marker::Sized> #fallback for &T {}
             }
         });
-        quote!(|#owner| #owner.#way::<__SjM>())
+        finder(name)
     }
 
     /// The function that the runtime's `Associated` holds, or its twin if it turns out to be a marked trait's.
@@ -27,39 +28,46 @@ impl Rewriter<'_> {
         quote_spanned!(name.span()=> (match #associated { #found => #found.way(#find).to_function(#found.0) }))
     }
 
-    /// Whether `call` may be of a bound's method, on a receiver that gets no view as it can change.
-    pub(super) fn may_change_through_bound(&self, call: &ExprMethodCall) -> bool {
-        !self.context.bounds.is_empty()
-            && !known::BORROWING.has(&call.method)
-            && !known::MATRIX_READERS.has(&call.method)
-            && !known::MATRIX_WRITERS.has(&call.method)
-            && self.is_changeable_twin(&call.receiver)
-            && self.is_repeatable_place(&call.receiver)
+    /// Whether the receiver of `call` can be lent for writing. Only a call on the place itself lets its arguments read it.
+    pub(super) fn may_lend_receiver(&self, call: &ExprMethodCall) -> bool {
+        let is_in_arguments = |variable: &Ident| idents(&call.args).any(|word| word == *variable);
+        self.is_changeable_twin(&call.receiver)
+            && !as_ident(root(&call.receiver)).is_some_and(is_in_arguments)
     }
 
-    /// What such a call is made on. Only a trait that has the method can tell how that takes its receiver.
-    pub(super) fn receiver_through_bound(
+    /// Leaves a receiver to the macros of the bounds. One whose trait has the method `name` puts [`through_bound`] there.
+    pub(super) fn receiver_through_bounds(
         &mut self,
-        place: &Expr,
+        receiver: &Expr,
         name: &Ident,
-        is_in_arguments: bool,
+        may_lend: bool,
     ) -> TokenStream {
-        let (view, find, lent) = (self.view(place, name, None), self.find_way(name), self.fresh("lent"));
-        // Only a call on the place itself lets its arguments read it.
-        let way = match is_in_arguments {
-            true => place.to_token_stream(),
-            false => {
-                quote!(match (#place).__sj_receiver() { #lent => __sj::way(&*#lent, #find).to_method(#lent) })
-            }
-        };
-        self.context.bounds.iter().fold(place.to_token_stream(), |otherwise, bound| {
+        self.declare_views(name);
+        self.find_way(name);
+        let (name, lends) =
+            (Ident::new_raw(&name.unraw().to_string(), name.span()), may_lend.then(|| quote!(mut)));
+        self.context.bounds.iter().fold(receiver.to_token_stream(), |receiver, bound| {
             let lookup = self.lookups.of(bound);
-            quote!(#lookup!([receiver #name [#view] [#way]] [] [] [] [] #otherwise))
+            quote!(#lookup!([receiver #name #lends] [] [] [] [] #receiver))
         })
     }
 }
 
-/// Whether the arguments of `call` name the variable that its receiver is part of.
-pub fn is_in_arguments(call: &ExprMethodCall) -> bool {
-    as_ident(root(&call.receiver)).is_some_and(|variable| idents(&call.args).any(|word| word == *variable))
+fn finder(name: &Ident) -> TokenStream {
+    let way = prefixed("__sj_way_", name);
+    quote!(|__sj_owner| __sj_owner.#way::<__SjM>())
+}
+
+/// The rule of a trait's macro for the receiver of its method `name`, which `changes` that or not.
+pub fn through_bound(name: &Ident, changes: bool) -> TokenStream {
+    let (raw, receiver, find) =
+        (Ident::new_raw(&name.unraw().to_string(), name.span()), quote!($($receiver)*), finder(name));
+    let (lends, reached) = match changes {
+        true => (
+            quote!(mut),
+            quote!(match (#receiver).__sj_receiver() { __sj_lent => __sj::way(&*__sj_lent, #find).to_method(__sj_lent) }),
+        ),
+        false => (quote!($(mut)?), view_of(&receiver, name, None)),
+    };
+    quote!(([receiver #raw #lends] [] [] [] [] $($receiver:tt)*) => { #reached };)
 }

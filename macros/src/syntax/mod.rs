@@ -19,6 +19,9 @@ pub const METAVARIABLE: &str = "__sj_meta_";
 /// The macro that stands for the definition of a local `macro_rules!`.
 pub const RULES: &str = "__sj_rules";
 
+/// The macro that stands for a `return` in the expansion of a marked macro, which leaves the function around that.
+pub const RETURN: &str = "__sj_return";
+
 pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
@@ -130,7 +133,7 @@ pub fn diverges(expr: &Expr) -> bool {
                 && branch.else_branch.as_ref().is_some_and(|(_, other)| diverges(other))
         }
         Expr::Match(branch) => branch.arms.iter().all(|arm| diverges(&arm.body)),
-        _ => macro_name(expr).is_some_and(|name| known::PANICS.has(name)),
+        _ => macro_name(expr).is_some_and(|name| known::PANICS.has(&name) || name == RETURN),
     }
 }
 
@@ -299,9 +302,4 @@ pub fn is_own_total(call: &syn::ExprMethodCall) -> bool {
     (call.method == "sum" || call.method == "product")
         && as_ident(&call.receiver).is_some_and(|name| name == "self")
         && call.turbofish.is_none()
-}
-
-/// Whether this asks a collection for its size. Normalizing gives a `len` of the user's an empty turbofish.
-pub fn is_size(call: &syn::ExprMethodCall) -> bool {
-    known::SIZES.has(&call.method) && call.turbofish.is_none()
 }

@@ -1,19 +1,17 @@
-//! Tells a `len` of the user's, which returns a float, from that of a collection. It goes by what is done with the result.
+//! Finds the calls of the user's methods that have a name of the standard library's, by what is done with the result.
 //!
-//! Such a call is written `len::<>()`. To take a collection's for one only makes an integer count as active.
+//! Their names become raw, as in `r#len`. That is the same name to rustc, and in none of the lists of `known`.
 
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, FnArg, Ident, Lit, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
+use syn::{BinOp, Expr, ExprMethodCall, FnArg, Ident, Lit, Pat, ReturnType, Signature, Stmt, Type};
 
 use crate::analyze::is_float_type;
 use crate::known;
 use crate::syntax::{as_ident, bindings, contains, has_word, idents, is_capitalized, macro_name};
 
-pub fn mark_lengths(signature: &Signature, body: &mut Expr) {
-    if !has_word(&body, "len") {
-        return;
-    }
+pub fn mark(signature: &Signature, body: &mut Expr) {
     let named = |test: fn(&Type) -> bool| {
         let typed = signature
             .inputs
@@ -33,7 +31,7 @@ pub fn mark_lengths(signature: &Signature, body: &mut Expr) {
     {
         uses.as_float(last);
     }
-    Marker { uses, collections: named(is_collection) }.visit_expr_mut(body);
+    Marker { uses, collections: named(is_collection), structs: Vec::new() }.visit_expr_mut(body);
 }
 
 fn is_collection(ty: &Type) -> bool {
@@ -96,7 +94,9 @@ impl Visit<'_> for Uses {
                 self.as_float(&call.receiver);
             }
             Expr::Call(call) if macro_name(expr).is_none() && is_constructor(&call.func) => {
-                call.args.iter().for_each(|argument| self.as_float(argument))
+                let is_length =
+                    |argument: &&Expr| !matches!(argument, Expr::MethodCall(call) if call.method != "len");
+                call.args.iter().filter(is_length).for_each(|argument| self.as_float(argument));
             }
             _ => {}
         }
@@ -114,15 +114,34 @@ struct Marker {
     uses: Uses,
     /// The parameters that surely are.
     collections: Vec<Ident>,
+    /// The variables that a literal of a struct has been bound to.
+    structs: Vec<Ident>,
+}
+
+fn make_raw(call: &mut ExprMethodCall) {
+    call.method = Ident::new_raw(&call.method.unraw().to_string(), call.method.span());
 }
 
 impl Marker {
+    /// For an expression that is likely a float. To take a collection's `len` for one only makes an integer count as active.
     fn mark(&self, expr: &mut Expr) {
         if let Expr::MethodCall(call) = expr
-            && call.method == "len"
+            && (call.method == "len" || known::YIELD_NO_NUMBER.has(&call.method))
             && !as_ident(&call.receiver).is_some_and(|name| self.collections.contains(name))
+            && !(call.method == "push" && matches!(call.args.first(), Some(Expr::Lit(_))))
         {
-            call.turbofish = Some(parse_quote!(::<>));
+            make_raw(call);
+        }
+    }
+
+    fn is_struct(&self, value: &Expr) -> bool {
+        match value {
+            Expr::Call(call) => as_ident(&call.func)
+                .is_some_and(|name| is_capitalized(name) && !known::FOREIGN_OWNERS.has(name)),
+            _ => {
+                matches!(value, Expr::Struct(_))
+                    || as_ident(value).is_some_and(|name| self.structs.contains(name))
+            }
         }
     }
 }
@@ -135,13 +154,42 @@ impl VisitMut for Marker {
             Pat::Type(typed) => is_float_type(&typed.ty),
             pattern => matches!(pattern, Pat::Ident(name) if self.uses.variables.contains(&name.ident)),
         };
-        local.init.iter_mut().filter(|_| is_float).for_each(|init| self.mark(&mut init.expr));
+        let is_length = |value: &Expr| matches!(value, Expr::MethodCall(call) if call.method == "len");
+        let is_declared = matches!(local.pat, Pat::Type(_));
+        local
+            .init
+            .iter_mut()
+            .filter(|init| is_float && (is_declared || is_length(&init.expr)))
+            .for_each(|init| self.mark(&mut init.expr));
         visit_mut::visit_local_mut(self, local);
+        let is_struct = local.init.as_ref().is_some_and(|init| self.is_struct(&init.expr));
+        for binding in bindings(&local.pat) {
+            self.structs.retain(|name| *name != binding.ident);
+            self.structs
+                .extend((is_struct && matches!(local.pat, Pat::Ident(_))).then(|| binding.ident.clone()));
+        }
+    }
+
+    fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
+        if let Stmt::Expr(Expr::MethodCall(call), Some(_)) = stmt {
+            let is_idle = known::HAVE_NO_EFFECT.has(&call.method)
+                && call.args.first().is_some_and(|first| !matches!(first, Expr::Closure(_)));
+            if is_idle || call.method == "fill" && self.is_struct(&call.receiver) {
+                make_raw(call);
+            }
+        }
+        visit_mut::visit_stmt_mut(self, stmt);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if self.uses.calls.contains(&std::ptr::from_ref(expr)) {
             self.mark(expr);
+        }
+        if let Expr::MethodCall(call) = expr
+            && known::ITEM_CLOSURES.has(&call.method)
+            && matches!(call.args.last(), Some(Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_)))
+        {
+            make_raw(call);
         }
         visit_mut::visit_expr_mut(self, expr);
     }
