@@ -49,6 +49,7 @@ class Crate:
     only: list[str] = field(default_factory=list)
     features: list[str] | None = None
     dependencies: dict[str, list[str]] = field(default_factory=dict)
+    needs: dict[str, str] = field(default_factory=dict)
     upgrades: dict[str, str] = field(default_factory=dict)
     tests: list[str] = field(default_factory=lambda: ["--tests"])
     fails: dict[str, str] = field(default_factory=dict)
@@ -206,6 +207,7 @@ class Trial:
             *(f'[[bin]]\nname = "{crate.name}-{function}"\npath = "{function}.rs"' for function in drivers),
             f'[dependencies]\nsparse-jacobian.path = "{ROOT / "runtime"}"',
             crate.requirement(f'path = "{self.sources}"'),
+            *(f'{name} = {{ version = "{version}", default-features = false }}' for name, version in crate.needs.items()),
             *(
                 f'{name}.path = "{self.sources.with_name(name)}"\n{name}.default-features = false'
                 for name in crate.dependencies

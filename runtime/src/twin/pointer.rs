@@ -13,7 +13,7 @@ use super::{Guarded, Peel};
 pub struct Pointer<'a, P, View>(&'a P, PhantomData<View>);
 
 /// A receiver that is not peeled any further.
-pub struct Kept<'a, T: ?Sized>(&'a T);
+pub struct Kept<'a, T: ?Sized>(pub(super) &'a T);
 
 impl<'a, T: ?Sized> Kept<'a, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
