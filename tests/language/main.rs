@@ -5,12 +5,14 @@
 #[path = "../support/oracle.rs"]
 mod oracle;
 
+mod bounds;
 mod branches;
 mod complex;
 mod conditions;
 mod effects;
 mod forms;
 mod guard;
+mod habits;
 mod modules;
 mod opaque;
 mod published;

@@ -46,6 +46,12 @@ fn a_large_type_stays_unmarked_unless_unknowns_go_into_it() {
 }
 
 #[test]
+fn an_impl_of_an_imported_type_gets_its_path_if_that_is_visible() {
+let fixture = Fixture::new("imports", &files!("imports": "src/lib.rs", "src/shapes/mod.rs"));
+assert_eq!(fixture.mark(""), "");
+}
+
+#[test]
 fn only_what_one_function_reaches_is_marked() {
     let fixture = Fixture::new("reach", &files!("reach": "src/lib.rs"));
     assert!(fixture.refusal("--allow-no-vcs --only other::energy").contains("no function `other::energy`"));

@@ -158,7 +158,7 @@ impl<T: Real, M: Mode, I: Iterator<Item = Active<T, M>>> Total<I> {
 
 pub mod fallbacks {
     use super::{Blank, Entries, Holder, Peel, Terms, Total};
-use crate::twin::pointer::Kept;
+    use crate::twin::pointer::Kept;
 
     pub trait OtherTotal<I> {
         fn of_numbers(self) -> I;
@@ -182,7 +182,9 @@ use crate::twin::pointer::Kept;
 
     impl<'a, M, T: ?Sized> HoldsNoEntries<'a, T> for Holder<'a, M, T> {
         #[cfg_attr(not(debug_assertions), inline(always))]
-        fn raise(self) -> Kept<'a, T> { Kept(self.0.0) }
+        fn raise(self) -> Kept<'a, T> {
+            Kept(self.0.0)
+        }
     }
 
     pub trait NotBlank<V> {
