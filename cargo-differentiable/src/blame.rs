@@ -25,7 +25,14 @@ pub fn blame(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> 
         Some(if is_vague { Blame::Block(id) } else { Blame::Item(id) })
     };
     let (primary, secondary): (Vec<_>, Vec<_>) = error.spans.iter().partition(|span| span.is_primary);
-    let mut found: Vec<_> = places(primary, rendered).iter().filter_map(mark_at).collect();
+    let mut places_found = places(primary, rendered);
+    // An item's attribute writes a macro that its callers' twins expand, and the last caller is the one at fault.
+    if let [first, .., last] = places_found[..]
+        && first.is_inserted
+    {
+        places_found.insert(0, last);
+    }
+    let mut found: Vec<_> = places_found.iter().filter_map(mark_at).collect();
     // A macro's rules are at fault only if no marked function has called it.
     found.sort_by_key(|blame| matches!(blame, Blame::Item(id) if items[*id].kind == Kind::Macro));
     match found.first() {

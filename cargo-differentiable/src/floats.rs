@@ -93,7 +93,9 @@ impl<'a> Floats<'a> {
         let is_float = |name: &str| !self.discrete.contains(name);
         match item.kind {
             Kind::Type | Kind::Trait => is_float(&item.name) && self.is_held_by(item),
-            Kind::Alias => item.head.get(2).is_some_and(|word| word == "<") && self.is_held_by(item),
+            Kind::Alias => {
+                item.words().skip(2).take(2).any(|word| word == "<" || word == "fn") && self.is_held_by(item)
+            }
             Kind::Function | Kind::Method => self.among(&item.parameters),
             Kind::Impl => {
                 let mut methods = self.items[id + 1..].iter().take_while(|method| method.block == Some(id));

@@ -37,13 +37,14 @@ const CONTAINER_NAMES: &str =
 /// With type arguments. Without them, a `Cell` or a `Range` is often the user's own.
 pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES, "Cell Range"]);
 
-const TRAIT_NAMES: &str =
-    "Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut
-    From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug LowerExp UpperExp Deref DerefMut AsRef AsMut
+/// Traits of `core::ops`.
+pub const OPERATOR_TRAITS: Names =
+    Names(&["Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut"]);
+const TRAIT_NAMES: &str = "From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug LowerExp UpperExp Deref DerefMut AsRef AsMut
     Iterator IntoIterator FromIterator Zero One Error Not BitAnd BitOr BitXor Shl Shr BitAndAssign BitOrAssign
     BitXorAssign ShlAssign ShrAssign";
 /// Traits of other crates. Their twin is the same trait, implemented for twin types.
-pub const FOREIGN_TRAITS: Names = Names(&[TRAIT_NAMES, "Copy"]);
+pub const FOREIGN_TRAITS: Names = Names(&[OPERATOR_TRAITS.0[0], TRAIT_NAMES, "Copy"]);
 
 /// Other traits that cannot be marked. Some share their name with a derive macro.
 pub const UNMARKED_TRAITS: Names =
@@ -58,6 +59,7 @@ pub const FORWARDED: Names =
 /// Whose associated functions, variants and patterns need no twin.
 pub const FOREIGN_OWNERS: Names = Names(&[
     CONTAINER_NAMES,
+    OPERATOR_TRAITS.0[0],
     TRAIT_NAMES,
     "Ordering FpCategory ControlFlow Reverse Float NumCast Some None Ok Err",
 ]);

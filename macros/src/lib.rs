@@ -7,6 +7,7 @@ mod analyze;
 mod arrays;
 mod check;
 mod depth;
+mod edition;
 mod emit;
 mod errors;
 mod keys;

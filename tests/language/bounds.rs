@@ -259,6 +259,102 @@ mod own_floats {
     }
 }
 
+mod integrator {
+    use super::*;
+
+    use std::ops::{Add, Mul};
+
+    #[differentiable]
+    #[derive(Clone, Copy)]
+    struct V(f64, f64);
+
+    #[differentiable]
+    impl Mul<f64> for V {
+        type Output = V;
+        fn mul(self, o: f64) -> V {
+            V(self.0 * o, self.1 * o)
+        }
+    }
+
+    #[differentiable]
+    impl Add for V {
+        type Output = V;
+        fn add(self, o: V) -> V {
+            V(self.0 + o.0, self.1 + o.1)
+        }
+    }
+
+    #[allow(non_upper_case_globals)]
+    const half: f64 = 0.5;
+
+    #[differentiable]
+    fn scaled(a: f64, by: f64) -> f64 {
+        if a > 9.0 {
+            return half;
+        }
+        a * by
+    }
+
+    #[differentiable]
+    fn heun<S: Copy + Add<Output = S> + Mul<f64, Output = S>>(f: impl Fn(S) -> S, y: S, h: f64) -> S {
+        const { assert!(1 < 2) };
+        let k = f(y);
+        y + (k + f(y + k * h)) * half * h + k * 0.0
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        let y = heun(|v: V| V(v.1, -x[2] * v.0.sin()), V(x[0], x[1]), 0.1);
+        vec![y.0, y.1, heun(|v: f64| v * v, x[0], x[1]), scaled(x[0], half)]
+    }
+
+    #[test]
+    fn an_operator_in_a_bound_takes_constants() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}
+
+mod generic_operand {
+    use super::*;
+
+    #[differentiable]
+    #[derive(Clone, Copy)]
+    struct V(f64);
+
+    #[differentiable]
+    impl<T: Into<f64>> std::ops::Mul<T> for V {
+        type Output = V;
+        fn mul(self, o: T) -> V {
+            V(self.0 * o.into())
+        }
+    }
+
+    #[differentiable]
+    impl std::ops::Add for V {
+        type Output = V;
+        fn add(self, o: V) -> V {
+            Self::Output::of(self.0 + o.0)
+        }
+    }
+
+    #[differentiable]
+    impl V {
+        fn of(v: f64) -> V {
+            V(v)
+        }
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        vec![(V(x[0]) * x[1] + V(x[2]) * 2.0).0]
+    }
+
+    #[test]
+    fn an_operator_may_be_generic_over_its_right_side() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}
+
 mod imported {
     use super::*;
 

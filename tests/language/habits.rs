@@ -259,3 +259,51 @@ mod spellings {
         agrees(&model::bind(), model, &POINTS);
     }
 }
+
+mod conditional {
+    use super::*;
+
+    #[derive(Clone, Copy)]
+    enum Cusp {
+        Loop,
+    }
+
+    #[differentiable]
+    fn cusp(x: &[f64]) -> Option<Cusp> {
+        for &t in x {
+            if t > 5.0 {
+                return None;
+            }
+            if t < 0.0 {
+                return Some(Cusp::Loop);
+            }
+        }
+        None
+    }
+
+    #[differentiable]
+    fn wrapped(t: f64) -> f64 {
+        #[cfg(any())]
+        let t = missing(t, &[2.0]);
+        #[cfg(all())]
+        let t = t.max(0.1);
+        #[cfg(all())]
+        {
+            t.rem_euclid(6.0)
+        }
+        #[cfg(any())]
+        {
+            Euclid::rem_euclid(&t, &(2.0 * 3.0))
+        }
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        vec![wrapped(x[0]), if cusp(x).is_some() { 0.0 } else { x[1] }]
+    }
+
+    #[test]
+    fn code_that_is_configured_away_leaves_nothing_behind() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}

@@ -47,8 +47,8 @@ fn a_large_type_stays_unmarked_unless_unknowns_go_into_it() {
 
 #[test]
 fn an_impl_of_an_imported_type_gets_its_path_if_that_is_visible() {
-let fixture = Fixture::new("imports", &files!("imports": "src/lib.rs", "src/shapes/mod.rs"));
-assert_eq!(fixture.mark(""), "");
+    let fixture = Fixture::new("imports", &files!("imports": "src/lib.rs", "src/shapes/mod.rs"));
+    assert_eq!(fixture.mark(""), "");
 }
 
 #[test]

@@ -66,7 +66,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         Data::Union(_) => {}
     }
     if !holds_floats {
-        return TokenStream::new();
+        return its_own_twin(item, context).unwrap_or_default();
     }
 
     let (generics, twin_arguments, bounds) = twin.generics.split_for_impl();
@@ -107,6 +107,26 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         (super::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
     let (allow, allowed) = (allow_lints(), &context.allowed);
     quote!(#[doc(hidden)] #allow #allowed #declaration #carrier #definition #impls)
+}
+
+/// For a generic type with no floats of its own. Its twin is asked for where no macro can be, as in another type's field.
+fn its_own_twin(item: &DeriveInput, context: &Context) -> Option<TokenStream> {
+    item.generics.type_params().next()?;
+    let (name, generics, (_, arguments, _)) =
+        (&item.ident, with_mode(&item.generics), item.generics.split_for_impl());
+    let predicates: Vec<_> =
+        item.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let (generics, _, _) = generics.split_for_impl();
+    let impls = quote! {
+        impl #generics __sj::Twin<__SjM> for #name #arguments where #(#predicates,)* { type Out = Self; }
+        impl #generics __sj::Lift<__SjM> for #name #arguments where Self: ::core::clone::Clone, #(#predicates,)* {
+            type Lifted = Self;
+            type Plain = Self;
+            fn lift(&self) -> Self { ::core::clone::Clone::clone(self) }
+            fn lower(&self, _: __sj::Callee) -> Self { ::core::clone::Clone::clone(self) }
+        }
+    };
+    Some(hidden(impls, Lookups::default(), context))
 }
 
 /// Leads the lookup of a method that the twin lacks to the runtime's `Lacking`, or through the user's `Deref`.
@@ -223,7 +243,14 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
             let mut copiers = Vec::new();
             for (field, (field_trait, bound, mapped)) in fields {
                 let ty = if is_twin { mapped } else { &field.ty };
-                bounds.push(quote!((#ty): #bound));
+                // No bound can have a `#[cfg]`.
+                bounds.extend(
+                    field
+                        .attrs
+                        .iter()
+                        .all(|attr| !attr.path().is_ident("cfg"))
+                        .then(|| quote!((#ty): #bound)),
+                );
                 copiers.push(quote!(<#ty as #field_trait>));
             }
             let each = |call: &dyn Fn(&TokenStream, &Ident) -> TokenStream| -> Vec<_> {

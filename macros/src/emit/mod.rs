@@ -40,13 +40,13 @@ pub use rules::in_twin;
 pub use shape::{MAX_INPUTS, ambiguous_input};
 pub use trait_impls::implement;
 
-use crate::depth;
 use crate::errors::Errors;
 pub use crate::lints::allow_lints;
 use crate::lints::allowed_in;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::{METAVARIABLE, RULES, has_bounds, idents, replace_word};
+use crate::{depth, edition};
 
 /// The item as the user wrote it, its twin, and the user's mistakes.
 pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -83,7 +83,9 @@ fn parse(tokens: &TokenStream, errors: &mut Errors) -> Option<Item> {
         errors.at(name, "this name is reserved for generated code; choose another");
         return None;
     }
-    let item = syn::parse2(tokens.clone()).ok()?;
+    let item = syn::parse2(tokens.clone())
+        .or_else(|_| syn::parse2(edition::name_parameters(tokens.clone())))
+        .ok()?;
     let mut item = errors.keep(depth::checked_item(item))?;
     UngroupTypes.visit_item_mut(&mut item);
     Some(item)

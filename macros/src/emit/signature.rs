@@ -75,6 +75,13 @@ pub fn twin_signature(
     {
         **ty = Types::new(context, lookups).twin(ty);
     }
+    // Only a sized type has a trait's twins. One that no argument has is a strategy, which has no values.
+    for parameter in twin.generics.type_params_mut().filter(|parameter| {
+        plain.receiver().is_none() && !has_word(&plain.inputs, &parameter.ident.to_string())
+    }) {
+        parameter.bounds =
+            parameter.bounds.iter().filter(|bound| !has_word(bound, "Sized")).cloned().collect();
+    }
     if !roles.contains(&Role::Input) {
         Types::new(context, lookups).visit_generics_mut(&mut twin.generics);
     }

@@ -307,6 +307,9 @@ fn required(
         let is_bare = last.arguments.is_none() && !known::STANDARD_CRATES.has(&bound.path.segments[0].ident);
         Some(match last_name(&bound.path).as_str() {
             "Debug" | "Display" if is_bare => quote!(#owner: ::core::fmt::#last,),
+            name if bound.path.segments.len() == 1 && known::OPERATOR_TRAITS.has(name) => {
+                quote!(#owner: ::core::ops::#last,)
+            }
             _ if is_bare => {
                 let name = lookups.of_trait(&last.ident);
                 quote!(#owner: #name,)

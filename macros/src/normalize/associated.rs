@@ -25,17 +25,22 @@ impl VisitMut for SpellTypes {
         }
     }
 
-    fn visit_expr_struct_mut(&mut self, literal: &mut syn::ExprStruct) {
-        visit_mut::visit_expr_struct_mut(self, literal);
-        let (path, mut ty) = (&mut literal.path, Type::Verbatim(Default::default()));
-        if path.segments.len() == 2 && path.segments[0].ident == "Self" {
-            ty = syn::parse_quote!(#path);
-            self.visit_type_mut(&mut ty);
-        }
-        if let Type::Path(syn::TypePath { qself: None, path: spelled, .. }) = ty {
-            *path = spelled;
+    fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        let (syn::Expr::Struct(syn::ExprStruct { qself: None, path, .. })
+        | syn::Expr::Path(syn::ExprPath { qself: None, path, .. })) = expr
+        else {
+            return;
+        };
+        if let [first, second, rest @ ..] = &Vec::from_iter(path.segments.iter().cloned())[..]
+            && first.ident == "Self"
+            && let Some(Type::Path(syn::TypePath { qself: None, path: spelled, .. })) =
+                self.0.iter().find(|member| member.ident == second.ident).map(|member| &member.ty)
+        {
+            path.clone_from(spelled);
             // Inference finds them, and an expression would need a turbofish.
             path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+            path.segments.extend(rest.iter().cloned());
         }
     }
 

@@ -210,6 +210,7 @@ impl VisitMut for Normalizer<'_> {
                 self.visit_expr_mut(&mut repeat.cond);
                 return self.in_loop(&mut repeat.label, &mut repeat.body);
             }
+            Expr::Const(_) => return,
             Expr::Loop(repeat) => return self.in_loop(&mut repeat.label, &mut repeat.body),
             Expr::Closure(closure) => {
                 as_block(&mut closure.body);

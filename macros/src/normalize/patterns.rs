@@ -9,7 +9,7 @@ use syn::{
 
 use super::Normalizer;
 use crate::known;
-use crate::syntax::{block_expr, contains, idents, is_capitalized, is_test};
+use crate::syntax::{block_expr, contains, idents, is_capitalized, is_inferred, is_test};
 
 impl Normalizer<'_> {
     /// Moves a pattern that names a type from the signature to the body, where its twin can be looked up.
@@ -97,13 +97,14 @@ impl VisitMut for FloatPatterns<'_, '_> {
 }
 
 /// `let (a, b) = (x > 0.0, ..)` becomes a `let` for each, as a branch can follow only a whole variable.
+/// So does one with a `None`, which must not be lifted before its type is known.
 pub(super) fn split_tests(stmt: &Stmt) -> Option<Vec<Stmt>> {
     let Stmt::Local(local @ syn::Local { pat: Pat::Tuple(names), init: Some(init), .. }) = stmt else {
         return None;
     };
     let Expr::Tuple(values) = &*init.expr else { return None };
     let shadows = idents(names).any(|name| idents(values).any(|used| used == name));
-    let splits = values.elems.iter().any(is_test)
+    let splits = values.elems.iter().any(|value| is_test(value) || is_inferred(value))
         && names.elems.len() == values.elems.len()
         && names.elems.iter().all(|name| matches!(name, Pat::Ident(_)))
         && !shadows;

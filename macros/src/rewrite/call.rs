@@ -130,8 +130,13 @@ impl Rewriter<'_> {
         if let Expr::Closure(closure) = inner {
             return self.closure(closure, true, floats);
         }
+        // A constant may have a name in lower case, so this is fitted too.
         if self.analysis.variables.is_function(inner) {
-            return self.function_value(inner);
+            self.function_value(inner);
+            if matches!(argument, Expr::Reference(_)) {
+                return;
+            }
+            return self.fitted(argument, callee);
         }
         if self.analysis.variables.may_be_function(inner) && !self.analysis.is_active(inner) {
             self.capitalized_value(inner);

@@ -262,6 +262,8 @@ impl Rewriter<'_> {
         let returns = returns.get_or_insert(name);
         quote!({
             let mut #result = #value;
+            // Whether it can be merged must not be asked before its type is known.
+            if false { return #result; }
             #returns.keep(__sj::Yield(&mut #result).leaves());
             #leave
             break #label #result

@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprBinary, ExprClosure, Ident, Pat, ReturnType, UnOp};
 
 use super::{Floats, Frame, Rewriter, prepend, replace};
-use crate::syntax::{as_block, as_ident, bindings, called_macro, is_assignment, is_comparison};
+use crate::syntax::{CORE, as_block, as_ident, bindings, called_macro, is_assignment, is_comparison, root};
 
 /// What a round of a loop costs an arm that is not taken. A loop without a range is likelier not to end.
 const RANGE_LOOP_COST: usize = 1;
@@ -104,6 +104,14 @@ impl Rewriter<'_> {
                 let negated = quote_spanned!(minus.span=> __sj::negate::<__SjM, _>(#operand).negated());
                 replace(expr, negated);
             }
+            // In a method that a macro writes, that is the twin type.
+            Expr::Cast(cast) if matches!(&*cast.ty, syn::Type::Path(ty) if ty.path.is_ident("Self")) => {
+                self.expr(&mut cast.expr);
+                let value = &cast.expr;
+                let converted =
+                    quote_spanned!(value.span()=> <Self as #CORE::convert::From<_>>::from(#value));
+                replace(expr, converted);
+            }
             Expr::Cast(cast)
                 if self.analysis.is_active(&cast.expr)
                     && !self.analysis.variables.is_discrete(&cast.expr) =>
@@ -135,8 +143,20 @@ impl Rewriter<'_> {
         let is_discrete = |operand| self.analysis.variables.is_discrete(operand);
         let on_integers = is_discrete(&binary.left) || is_discrete(&binary.right);
         let ExprBinary { left, op, right, .. } = binary;
-        self.expr(left);
-        self.expr(right);
+        // A bound such as `T: Mul<f64>` has become one on the active number.
+        let may_be_bound = active && !on_integers && method_of(op).is_some();
+        let meets = |own: &Expr, other: &Expr| {
+            may_be_bound
+                && self.analysis.is_active(other)
+                && !self.is_number(other)
+                && !(is_comparison(op) && self.analysis.variables.of(root(own)).is_some())
+        };
+        let lifts = [
+            self.context.converts_floats && meets(left, right),
+            self.context.has_operators && meets(right, left),
+        ];
+        self.lifted_if(lifts[0], left);
+        self.lifted_if(lifts[1], right);
         let method = method_of(op).filter(|_| active && !on_integers)?;
         Some(if is_comparison(op) {
             quote_spanned!(op.span()=> __sj::compare::<__SjM, _, _>(&(#left), &(#right)).#method())

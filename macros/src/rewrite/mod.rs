@@ -68,6 +68,8 @@ pub struct Context {
     pub definition: Option<Path>,
     /// Whether there is a bound such as `f64: From<T>`.
     pub converts_floats: bool,
+    /// Whether there is a bound such as `T: Mul<f64>`, on an operator with another type on its right.
+    pub has_operators: bool,
     /// Whether a call of a method with no twin is an error only once it runs.
     pub is_lenient: bool,
     /// Those of the function that this one is nested in.
@@ -95,6 +97,7 @@ impl Context {
             generics: self.generics.iter().cloned().chain(names).collect(),
             bounds,
             converts_floats,
+            has_operators: self.has_operators || has_mixed_operator(generics),
             ..self.clone()
         }
     }
@@ -109,6 +112,21 @@ impl Context {
         visit(&mut search);
         search.0
     }
+}
+
+fn has_mixed_operator(generics: &syn::Generics) -> bool {
+    let tokens = crate::syntax::flattened(generics)
+        .into_iter()
+        .chain(crate::syntax::flattened(&generics.where_clause));
+    let words: Vec<_> = tokens.map(|token| token.to_string()).collect();
+    words.windows(3).any(|three| {
+        let is_operator =
+            known::OPERATOR_TRAITS.has(&three[0]) || three[0] == "PartialOrd" || three[0] == "PartialEq";
+        is_operator
+            && three[1] == "<"
+            && three[2] != "Output"
+            && generics.type_params().all(|own| own.ident != three[2])
+    })
 }
 
 struct Bounds(Vec<Path>);

@@ -97,6 +97,16 @@ impl Rewriter<'_> {
 
     fn statement(&mut self, stmt: &mut Stmt, lift: bool) {
         match stmt {
+            Stmt::Local(local) if local.attrs.iter().any(|attribute| attribute.path().is_ident("cfg")) => {
+                let mut after = TokenStream::new();
+                let before = self.declarations_of(|this| after = this.local(local));
+                if let Some(syn::LocalInit { expr: value, .. }) =
+                    local.init.as_mut().filter(|_| !before.is_empty())
+                {
+                    super::replace(value, quote!({ #before #value }));
+                }
+                *stmt = Stmt::Expr(Expr::Verbatim(quote!(#local #after)), None);
+            }
             Stmt::Local(local) => {
                 let after = self.local(local);
                 *stmt = Stmt::Expr(Expr::Verbatim(quote!(#local #after)), None);
@@ -106,7 +116,8 @@ impl Rewriter<'_> {
                 *semicolon = None;
             }
             Stmt::Expr(expr, semicolon) => {
-                // A `#[cfg]` must go on whatever the statement becomes.
+                // A `#[cfg]` must go on whatever the statement becomes, and on what that declares.
+                let first = self.holders.len();
                 let attributes =
                     if let Expr::Block(block) = expr { std::mem::take(&mut block.attrs) } else { Vec::new() };
                 match semicolon {
@@ -123,7 +134,8 @@ impl Rewriter<'_> {
                     None => self.lifted_if(lift, expr),
                 }
                 if !attributes.is_empty() {
-                    *expr = Expr::Verbatim(quote!(#(#attributes)* { #expr }));
+                    let holders = self.declare_holders(first);
+                    *expr = Expr::Verbatim(quote!(#(#attributes)* { #holders #expr }));
                 }
             }
             Stmt::Item(_) | Stmt::Macro(_) => {}

@@ -71,7 +71,6 @@ impl Rewriter<'_> {
         };
         variables.is_discrete(expr)
             || variables.of(expr).is_some_and(is_settled)
-            || variables.is_function(expr)
             || diverges(expr)
             || matches!(expr, Expr::Reference(reference) if reference.mutability.is_some() || matches!(*reference.expr, Expr::Closure(_)))
             || matches!(expr, Expr::Call(some) if idents(&some.func).eq(["Some"])

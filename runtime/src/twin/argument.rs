@@ -9,7 +9,7 @@ use std::borrow::Borrow;
 use std::marker::PhantomData;
 
 use super::held::{Held, HeldCopy, HeldOption, HeldSlice, Items, lift_slice, lower_slice};
-use super::{Done, Lift};
+use super::{Compound, Done, Lift};
 use crate::number::{Active, Callee, Mode, Real};
 
 /// Stands for the type of a parameter.
@@ -181,6 +181,7 @@ link! { lifted, Raise, NoRaise;
 link! { coerced, Coerce, NoCoerce;
     SameItems ['a, R, V: Items + ?Sized] R, &'a V => &'a [V::Item]:
         |value, _| -> Done<&'a [V::Item]> { Done(value.items()) }
+    SameBehind ['a, 'b, R, V: Compound] R, &'a &'b V => &'b V: |value, _| -> Done<&'b V> { Done(*value) }
 }
 
 link! { converted, Convert, NoConvert;
