@@ -99,7 +99,14 @@ impl<'a> Floats<'a> {
             Kind::Function | Kind::Method => self.among(&item.parameters),
             Kind::Impl => {
                 let mut methods = self.items[id + 1..].iter().take_while(|method| method.block == Some(id));
-                self.among(&item.head) || methods.any(|method| self.among(&method.parameters))
+                // A trait of another crate's may have come in by a glob.
+                let is_own = |name: &String| {
+                    self.items.iter().any(|other| other.kind == Kind::Trait && other.name == *name)
+                };
+                let head =
+                    item.head.iter().filter(|&word| item.of_trait.as_ref() != Some(word) || is_own(word));
+                self.among(&Vec::from_iter(head.cloned()))
+                    || methods.any(|method| self.among(&method.parameters))
             }
             Kind::Macro | Kind::Link => false,
         }

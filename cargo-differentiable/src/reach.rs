@@ -8,7 +8,7 @@ use crate::item::{Item, Kind};
 use crate::sources::Sources;
 
 /// For each item, whether one of the functions in `only` reaches it. With no functions, all are reached.
-pub fn reached(sources: &Sources, only: &[String]) -> Result<Vec<bool>> {
+pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<Vec<bool>> {
     let items = &sources.items;
     let mut reached = vec![only.is_empty(); items.len()];
     for path in only {
@@ -27,8 +27,7 @@ pub fn reached(sources: &Sources, only: &[String]) -> Result<Vec<bool>> {
         .collect();
 
     loop {
-        let found =
-            || items.iter().zip(&reached).filter(|&(_, &is_reached)| is_reached).map(|(item, _)| item);
+        let found = || (0..items.len()).filter(|&id| reached[id] && compiled[id]).map(|id| &items[id]);
         let mut names: HashSet<_> = found().flat_map(Item::words).collect();
         names.extend(
             renames

@@ -36,7 +36,7 @@ fn aliased_errors(items: &[Item]) -> impl Iterator<Item = &str> {
 
 pub fn select(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<Vec<Choice>> {
     let items = &sources.items;
-    let reached = reached(sources, only)?;
+    let reached = reached(sources, compiled, only)?;
     let constant = constant_types(items, |id| compiled[id] && reached[id]);
     let floats = Floats::of(items, &constant.iter().copied().chain(aliased_errors(items)).collect());
 

@@ -106,10 +106,13 @@ impl Rewriter<'_> {
             }
             // In a method that a macro writes, that is the twin type.
             Expr::Cast(cast) if matches!(&*cast.ty, syn::Type::Path(ty) if ty.path.is_ident("Self")) => {
+                let is_discrete = self.analysis.variables.is_discrete(&cast.expr);
                 self.expr(&mut cast.expr);
                 let value = &cast.expr;
-                let converted =
-                    quote_spanned!(value.span()=> <Self as #CORE::convert::From<_>>::from(#value));
+                let converted = match is_discrete {
+                    true => quote_spanned!(value.span()=> Self::constant(#value as _)),
+                    false => quote_spanned!(value.span()=> <Self as #CORE::convert::From<_>>::from(#value)),
+                };
                 replace(expr, converted);
             }
             Expr::Cast(cast)

@@ -182,6 +182,7 @@ link! { coerced, Coerce, NoCoerce;
     SameItems ['a, R, V: Items + ?Sized] R, &'a V => &'a [V::Item]:
         |value, _| -> Done<&'a [V::Item]> { Done(value.items()) }
     SameBehind ['a, 'b, R, V: Compound] R, &'a &'b V => &'b V: |value, _| -> Done<&'b V> { Done(*value) }
+    SameSome ['a, R, V: Compound] R, Option<&'a V> => Option<&'a V>: |value, _| -> Done<Option<&'a V>> { Done(value) }
 }
 
 link! { converted, Convert, NoConvert;
