@@ -15,8 +15,8 @@ use crate::report::progress;
 use crate::sources::{Insertion, Sources};
 use crate::wrapper::{MEMBERS_COPY, PACKAGE_COPY, Request};
 
-/// The start of the name of a lint that does not exist.
-const PROBE: &str = "differentiable_probe_";
+/// A lint that rustc has removed. It reports one that it never had far more slowly, as it looks for a similar name.
+const PROBE: &str = "private_in_public";
 
 pub struct Compiler<'a> {
     pub package: &'a Package,
@@ -99,23 +99,22 @@ impl<'a> Compiler<'a> {
         Ok(failure)
     }
 
-    /// Which items any of the builds compiles. Each gets an unknown lint, which rustc reports if it sees it.
+    /// Which items any of the builds compiles. Each gets a removed lint, which rustc reports if it sees it.
     pub fn compiled_items(&self, sources: &Sources) -> Result<Vec<bool>> {
-        let probe = |item| Insertion { item, attribute: format!("#[warn({PROBE}{item})]") };
-        sources.render(&(0..sources.items.len()).map(probe).collect::<Vec<_>>()).write()?;
-        let mut compiled = vec![false; sources.items.len()];
+        let probe = |item| Insertion { item, attribute: format!("#[warn({PROBE})]") };
+        let rendered = sources.render(&(0..sources.items.len()).map(probe).collect::<Vec<_>>());
+        rendered.write()?;
+        let mut seen = BTreeSet::new();
         for build in 0..self.builds.len() {
             let (messages, _) = self.cargo(build, false)?;
-            for message in messages.iter().filter(|message| !message.target.is_custom_build()) {
-                let number =
-                    message.message.message.split_once(PROBE).map(|(_, rest)| rest.trim_end_matches('`'));
-                if let Some(item) = number.and_then(|number| compiled.get_mut(number.parse::<usize>().ok()?))
-                {
-                    *item = true;
-                }
-            }
+            let is_probe = |message: &&CompilerMessage| {
+                !message.target.is_custom_build() && message.message.message.contains(PROBE)
+            };
+            let spans = messages.iter().filter(is_probe).flat_map(|message| &message.message.spans);
+            let places = spans.filter_map(|span| rendered.place(&span.file_name, span.byte_start as usize));
+            seen.extend(places.map(|place| (place.file, place.offset)));
         }
-        Ok(compiled)
+        Ok(sources.items.iter().map(|item| seen.contains(&(item.file, item.range.start))).collect())
     }
 
     /// The first of the builds that fails on the copy as it stands.

@@ -108,6 +108,7 @@ impl<'a> Floats<'a> {
                 self.among(&Vec::from_iter(head.cloned()))
                     || methods.any(|method| self.among(&method.parameters))
             }
+            Kind::Extern => self.among(&item.body),
             Kind::Macro | Kind::Link => false,
         }
     }

@@ -14,6 +14,8 @@ pub enum Kind {
     Macro,
     Impl,
     Function,
+    /// An `extern` block.
+    Extern,
     /// A function in an `impl` or a trait. It has a twin unless it is marked `skip`.
     Method,
     /// A `const`, a `static` or a `use`. It takes no mark, but leads from one name to others.

@@ -28,7 +28,7 @@ pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<
 
     loop {
         let found = || (0..items.len()).filter(|&id| reached[id] && compiled[id]).map(|id| &items[id]);
-        let mut names: HashSet<_> = found().flat_map(Item::words).collect();
+        let mut names: HashSet<_> = found().flat_map(used_names).collect();
         names.extend(
             renames
                 .iter()
@@ -37,7 +37,7 @@ pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<
                 .collect::<Vec<_>>(),
         );
         let blocks: HashSet<_> = found().filter_map(|item| item.block).collect();
-        let overriders: HashSet<_> = found().flat_map(|item| item.overriders(items)).collect();
+
         let has_type = |block: &Item| names.contains(&*block.name) || !types.contains(&*block.name);
         // Operators, conversions and the like are called without their methods' names.
         let is_implicit = |block: &Item| {
@@ -46,14 +46,15 @@ pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<
         };
         let is_reached = |id: usize, item: &Item| match (item.kind, item.block.map(|block| &items[block])) {
             (_, Some(block)) => has_type(block) && (names.contains(&*item.name) || is_implicit(block)),
+            (Kind::Extern, _) => {
+                item.body.windows(2).any(|pair| pair[0] == "fn" && names.contains(&*pair[1]))
+            }
             (Kind::Impl, _) => {
                 let is_of_named_trait = item
                     .of_trait
                     .as_deref()
                     .is_some_and(|name| traits.contains(name) && names.contains(name));
-                blocks.contains(&id)
-                    || overriders.contains(&id)
-                    || has_type(item) && (is_implicit(item) || is_of_named_trait)
+                blocks.contains(&id) || has_type(item) && (is_implicit(item) || is_of_named_trait)
             }
             _ => {
                 item.head[0] != "use"
@@ -62,10 +63,26 @@ pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<
         };
         let new: Vec<_> = (0..items.len()).filter(|&id| !reached[id] && is_reached(id, &items[id])).collect();
         if new.is_empty() {
+            // These must have twins too, or the trait's body would run in their stead. They lead no further.
+            let overriders: Vec<_> = found().flat_map(|item| item.overriders(items)).collect();
+            overriders.into_iter().for_each(|id| reached[id] = true);
             return Ok(reached);
         }
         new.into_iter().for_each(|id| reached[id] = true);
     }
+}
+
+/// The item's words, without the names of associated types, which another type may have too.
+fn used_names(item: &Item) -> impl Iterator<Item = &str> {
+    let words: Vec<_> = item.words().collect();
+    let is_associated = |index: usize| {
+        words[..index].ends_with(&["type"]) && item.kind != Kind::Alias
+            || words[..index].ends_with(&["Self", ":", ":"])
+                && words[index].starts_with(char::is_uppercase)
+                && words[index].contains(char::is_lowercase)
+    };
+    Vec::from_iter((0..words.len()).filter(|&index| !is_associated(index)).map(|index| words[index]))
+        .into_iter()
 }
 
 /// Whether `path` ends in the function's name, and before that names its type, its trait or a module around it.

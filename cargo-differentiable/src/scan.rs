@@ -64,6 +64,7 @@ impl Scope {
             ("fn", Some(_)) => Kind::Method,
             (_, Some(_)) => return None,
             ("fn", _) => parts.body.map(|_| Kind::Function)?,
+            ("extern", _) => parts.body.map(|_| Kind::Extern)?,
             ("struct" | "enum", _) => Kind::Type,
             ("type", _) => Kind::Alias,
             ("trait", _) => Kind::Trait,
@@ -88,6 +89,7 @@ impl Scope {
 
         let (name, of_trait) = match kind {
             Kind::Impl => impl_names(&head)?,
+            Kind::Extern => ("block".to_owned(), None),
             _ => (head[1..].iter().find(|word| !["!", "mut"].contains(&word.as_str()))?.clone(), None),
         };
         let (parameters, output) = signature(parts.head).unwrap_or_default();

@@ -34,6 +34,11 @@ impl<'a> Parts<'a> {
                     after
                 }
                 [word, next, ..] if is(word, "const") && (is(next, "fn") || is_qualifier(next)) => &rest[1..],
+                [word, TokenTree::Group(_)] | [word, TokenTree::Literal(_), TokenTree::Group(_)]
+                    if is(word, "extern") =>
+                {
+                    break;
+                }
                 [word, TokenTree::Group(_) | TokenTree::Literal(_), after @ ..]
                     if is(word, "pub") || is(word, "extern") && !after.is_empty() =>
                 {

@@ -61,7 +61,7 @@ impl Request {
             if copied.exists() {
                 arguments[root] = copied.into();
                 // `Compiler::compiled_items` reads this lint, whatever the crate allows.
-                arguments.push("--force-warn=unknown-lints".into());
+                arguments.push("--force-warn=renamed-and-removed-lints".into());
             }
         }
         let status = Command::new(&rustc).args(arguments).status().context("cannot run rustc")?;

@@ -260,6 +260,47 @@ mod spellings {
     }
 }
 
+mod c_library {
+    use super::*;
+
+    mod c {
+        #[sparse_jacobian::differentiable]
+        unsafe extern "C" {
+            pub fn erf(x: f64) -> f64;
+            pub safe fn hypot(x: f64, y: f64) -> f64;
+        }
+    }
+
+    #[sparse_jacobian::differentiable]
+    trait Error {
+        fn error(self) -> Self;
+    }
+
+    #[sparse_jacobian::differentiable]
+    impl Error for f64 {
+        fn error(self) -> f64 {
+            unsafe { c::erf(self) }
+        }
+    }
+
+    #[sparse_jacobian::differentiable]
+    fn crossings(a: f64, b: f64) -> i64 {
+        let first = if a > 0.0 { 1 } else { 0 };
+        let second = if b > 9.0 { 1 } else { 0 };
+        first - second
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        vec![x[0].error(), c::hypot(x[1], x[2]) * crossings(x[0], x[1]) as f64]
+    }
+
+    #[test]
+    fn the_math_library_of_c_has_twins() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}
+
 mod conditional {
     use super::*;
 

@@ -236,6 +236,14 @@ impl Variables {
             Expr::Cast(cast) => is_discrete_type(&cast.ty),
             Expr::MethodCall(call) => known::SIZES.has(&call.method),
             Expr::Unary(unary) => self.is_discrete(&unary.expr),
+            Expr::If(_) => {
+                let is_integer = |value: &&Expr| {
+                    self.is_discrete(value)
+                        && matches!(value, Expr::Lit(syn::ExprLit { lit: Lit::Int(_), .. }))
+                };
+                let values = super::joins::outcomes(expr);
+                !values.is_empty() && values.iter().all(is_integer)
+            }
             Expr::Binary(binary) if is_comparison(&binary.op) || is_logical(&binary.op) => true,
             Expr::Binary(binary) => {
                 !is_assignment(&binary.op)

@@ -31,7 +31,7 @@ impl Block<'_> {
         let (item, context) = (&self.item, self.context);
         let Some((plain_path, _)) = &item.trait_ else { return TokenStream::new() };
         let bounds = outline.map(|outline| self.supertraits(outline, &quote!(Self), lookups));
-        let is_foreign = known::FOREIGN_TRAITS.has(last_name(plain_path));
+        let is_foreign = super::impls::is_of_foreign_trait(item);
         let mut head = Head::new(context, lookups);
         let (owner, mut path) = (head.twin(&item.self_ty), plain_path.clone());
         let in_owner = head.named.len();

@@ -88,7 +88,7 @@ pub fn twin(
             .filter_map(Options::mention),
     );
 
-    if item.trait_.as_ref().is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path))) {
+    if is_of_foreign_trait(item) {
         // The trait is of no use without one of its methods.
         if !methods.iter().any(|method| method.helper.skip) {
             let methods: Vec<_> = methods.iter().map(|method| method.item).collect();
@@ -149,6 +149,17 @@ pub fn twin(
         });
     }
     (markers, hidden(items, lookups, &context))
+}
+
+/// Whether the trait has a name of another crate's. Only its own crate can implement one with no arguments for a float.
+pub fn is_of_foreign_trait(item: &ItemImpl) -> bool {
+    let is_for_float = |path: &syn::Path| {
+        crate::analyze::is_float_type(&item.self_ty)
+            && path.segments.iter().all(|segment| segment.arguments.is_none())
+    };
+    item.trait_
+        .as_ref()
+        .is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path)) && !is_for_float(path))
 }
 
 /// Those that get twins, as methods of arrays do not.

@@ -1,6 +1,7 @@
 //! Generates the items that go beside the user's.
 
 mod bind;
+mod c_library;
 mod constants;
 mod data;
 mod definition;
@@ -66,7 +67,7 @@ pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -
         }
         (Attribute::Differentiable, _) if options.skip => TokenStream::new(),
         (Attribute::Differentiable, item) => differentiable(item, options, &context, &mut errors).unwrap_or_else(|| {
-            let kinds = "a function with a body, a struct, an enum, a type alias, an `impl`, a trait, a `macro_rules!` or an inline module";
+            let kinds = "a function with a body, a struct, an enum, a type alias, an `impl`, a trait, a `macro_rules!`, an `extern` block or an inline module";
             errors.at(head(item), format!("`#[differentiable]` goes on {kinds}"));
             TokenStream::new()
         }),
@@ -142,6 +143,7 @@ fn differentiable(
             quote!(#named #hidden)
         }
         Item::Trait(item) => traits::twin(item, context, errors),
+        Item::ForeignMod(block) => c_library::twins(block, context, errors),
         Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
             let twins: Vec<_> = items.iter_mut().filter_map(|item| member(item, context, errors)).collect();
             items.extend(twins.into_iter().map(Item::Verbatim));

@@ -18,10 +18,10 @@ use super::twin_type::{TwinMethod, if_defined, if_twinned, receiver_views, twin_
 use super::{allow_lints, objects, runtime_path, slopes};
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::keys;
 use crate::rewrite::{Context, Lookups, may_be_marked_trait};
-use crate::syntax::{has_word, idents, importable, replace_word};
+use crate::syntax::{has_word, idents, importable, last_name, replace_word};
 use crate::twin::Source;
+use crate::{keys, known};
 
 /// An `impl` cannot ask whether any other has a method. It declares its own in one of this many slots, and asks for the rest.
 /// Two that meet in a slot are a compile error.
@@ -29,8 +29,11 @@ const SLOTS: u64 = 16;
 
 /// Hands `item` to the macro of its trait, which calls [`implement`]. `None` if the trait cannot have one.
 pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
-    let path =
-        importable(item.trait_.as_ref().map(|(path, _)| path).filter(|path| may_be_marked_trait(path))?);
+    let is_own = |path: &&Path| {
+        may_be_marked_trait(path)
+            || known::FOREIGN_TRAITS.has(last_name(path)) && !impls::is_of_foreign_trait(item)
+    };
+    let path = importable(item.trait_.as_ref().map(|(path, _)| path).filter(is_own)?);
     let (runtime, definition) = (&context.runtime, &context.definition);
     // The generic methods for a float are in a trait of ours, which must be in scope wherever the `impl` is.
     let names_floats = Block { item: item.clone(), context }.names_floats();

@@ -1,0 +1,45 @@
+//! The twins of the functions in an `extern` block that are those of C's math library.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{ForeignItem, ForeignItemFn, ItemFn, ItemForeignMod, parse_quote};
+
+use super::signature::{argument_types, forwarded, result_type};
+use crate::analyze::is_float_type;
+use crate::errors::Errors;
+use crate::known;
+use crate::options::Options;
+use crate::rewrite::Context;
+use crate::syntax::has_word;
+
+pub fn twins(block: &ItemForeignMod, context: &Context, errors: &mut Errors) -> TokenStream {
+    let functions = block
+        .items
+        .iter()
+        .filter_map(|item| if let ForeignItem::Fn(function) = item { as_libm(function) } else { None });
+    let twins: TokenStream = functions
+        .map(|mut function| super::function(&mut function, None, Some(Options::default()), context, errors))
+        .collect();
+    if twins.is_empty() {
+        let remedy = "call its functions from others with `#[differentiable(slope(x) = ..)]`";
+        errors.at(
+            &block.abi,
+            format!("this block declares no function of C's math library under its own name; {remedy}"),
+        );
+    }
+    twins
+}
+
+/// A function with this signature that calls `libm`'s of the same name.
+fn as_libm(ForeignItemFn { attrs, vis, sig, .. }: &ForeignItemFn) -> Option<ItemFn> {
+    let (name, text) = (&sig.ident, sig.ident.to_string());
+    let is_number = |ty: &syn::Type| is_float_type(ty) || has_word(ty, "c_double") || has_word(ty, "c_float");
+    let is_known = known::LIBM.has(&text) || text.strip_suffix('f').is_some_and(|stem| known::LIBM.has(stem));
+    let is_plain = attrs.iter().all(|attr| !has_word(attr, "link_name") && !attr.path().is_ident("cfg"));
+    (is_known && is_plain && argument_types(sig).all(is_number) && is_number(&result_type(sig)))
+        .then_some(())?;
+    let mut sig = syn::Signature { safety: syn::Safety::Default, ..sig.clone() };
+    let arguments = forwarded(&mut sig);
+    let body = quote!({ __sj::libm::plain::#name(#(#arguments),*) });
+    Some(parse_quote!(#vis #sig #body))
+}
