@@ -53,6 +53,7 @@ class Crate:
     upgrades: dict[str, str] = field(default_factory=dict)
     tests: list[str] = field(default_factory=lambda: ["--tests"])
     fails: dict[str, str] = field(default_factory=dict)
+    rounded: list[str] = field(default_factory=list)
 
     def drivers(self) -> dict[str, Path]:
         return {

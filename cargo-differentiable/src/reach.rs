@@ -39,13 +39,15 @@ pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<
         let blocks: HashSet<_> = found().filter_map(|item| item.block).collect();
 
         let has_type = |block: &Item| names.contains(&*block.name) || !types.contains(&*block.name);
+        let is_foreign = |block: &Item| block.of_trait.as_deref().is_some_and(|name| !traits.contains(name));
         // Operators, conversions and the like are called without their methods' names.
         let is_implicit = |block: &Item| {
-            block.of_trait.as_deref().is_some_and(|name| !traits.contains(name))
+            is_foreign(block)
                 && block.head.iter().all(|word| !types.contains(&**word) || names.contains(&**word))
         };
         let is_reached = |id: usize, item: &Item| match (item.kind, item.block.map(|block| &items[block])) {
-            (_, Some(block)) => has_type(block) && (names.contains(&*item.name) || is_implicit(block)),
+            (_, Some(block)) if is_foreign(block) => is_implicit(block),
+            (_, Some(block)) => has_type(block) && names.contains(&*item.name),
             (Kind::Extern, _) => {
                 item.body.windows(2).any(|pair| pair[0] == "fn" && names.contains(&*pair[1]))
             }

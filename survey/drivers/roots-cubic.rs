@@ -1,7 +1,7 @@
 use roots::find_roots_cubic;
 use sparse_jacobian::sparse_jacobian;
 
-const POINTS: &[&[f64]] = &[&[1.1, -6.2, 10.9, -5.7]];
+const POINTS: &[&[f64]] = &[&[1.1, -10.2, 26.0, -16.0]];
 
 #[sparse_jacobian]
 fn model(x: &[f64]) -> Vec<f64> {

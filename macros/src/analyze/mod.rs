@@ -16,6 +16,7 @@ use std::collections::{HashMap, HashSet};
 use syn::{Expr, Ident};
 
 pub use free::free_names;
+pub use joins::outcomes;
 pub use variables::{Origin, Variable, VariableId, Variables, is_discrete_type, is_float_type};
 
 use crate::normalize::Function;

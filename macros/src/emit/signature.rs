@@ -173,6 +173,10 @@ fn only_reads(body: &Block, parameter: &Pat) -> bool {
             Expr::Match(branch) => branch.arms.iter().any(|arm| is_in(&arm.body)),
             Expr::Array(array) => array.elems.iter().any(is_in),
             Expr::Assign(assign) => is_in(&assign.right),
+            Expr::MethodCall(call) if call.method == "unwrap_or" => {
+                matches!(call.args.first(), Some(Expr::Reference(_)))
+                    && has_word(&call.receiver, &name.to_string())
+            }
             Expr::MethodCall(call) => {
                 call.method == "into" && is_part(&call.receiver)
                     || !known::STANDARD.has(&call.method) && is_it(&call.receiver)

@@ -82,7 +82,8 @@ impl Block<'_> {
             if let syn::WherePredicate::Type(predicate) = predicate
                 && has_word(&predicate.bounded_ty, "Self")
             {
-                bounds.extend(required(&predicate.bounds, &predicate.bounded_ty.to_token_stream(), lookups));
+                let syn::PredicateType { lifetimes, bounded_ty, .. } = predicate;
+                bounds.extend(required(&predicate.bounds, &quote!(#lifetimes #bounded_ty), lookups));
             }
         }
         bounds

@@ -9,7 +9,8 @@ use syn::{Block, Expr, ExprIf, ExprMatch, Ident, Pat};
 
 use super::repeat::is_harmless;
 use super::{Frame, Rewriter, prepend, replace};
-use crate::syntax::{as_block, diverges, has_let};
+use crate::analyze::outcomes;
+use crate::syntax::{as_block, diverges, has_let, is_inferred};
 
 impl Rewriter<'_> {
     /// `lift` tells whether the arms' values are lifted.
@@ -25,6 +26,10 @@ impl Rewriter<'_> {
         let (fork, result) = (self.fresh("fork"), self.fresh("result"));
         let (rounds, next) = (self.fresh_label("rounds"), self.fresh_label("next"));
         let (gates, probes) = self.gates(expr);
+        // Whether the result can be merged must not be asked before its type is known.
+        let is_open = self.last_branches.contains(&std::ptr::from_ref(expr))
+            && outcomes(expr).into_iter().any(is_inferred);
+        let settle_type = is_open.then(|| quote!(if false { return #result; }));
         let hoisted = match expr {
             Expr::If(branch) if !has_let(&branch.cond) => Some(self.hoist(&mut branch.cond, &fork)),
             _ => None,
@@ -41,6 +46,7 @@ impl Rewriter<'_> {
             #rounds: loop {
                 #next: {
                     let mut #result = #expr;
+                    #settle_type
                     if #fork.settle(__sj::Yield(&mut #result).leaves()) { break #rounds #result; }
                 }
                 #(#gates.pass();)*

@@ -179,6 +179,7 @@ pub fn rewrite(
         answer: None,
         tests: HashSet::new(),
         shared_results: HashSet::new(),
+        last_branches: HashSet::new(),
         moved: HashMap::new(),
         has_gates: false,
         loop_exits: HashMap::new(),
@@ -237,6 +238,8 @@ struct Rewriter<'a> {
     tests: HashSet<*const Expr>,
     /// The variables that arms return as the function's result.
     shared_results: HashSet<*const Expr>,
+    /// The branches whose value is the function's result.
+    last_branches: HashSet<*const Expr>,
     /// The places that an arm may move, each with the gate that can hand out a clone in its stead.
     moved: HashMap<*const Expr, Ident>,
     /// The jumps that end a loop behind a test, each with the variable that holds the entry of that loop.

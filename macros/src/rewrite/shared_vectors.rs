@@ -30,8 +30,12 @@ fn is_vector_of_numbers(output: &ReturnType) -> bool {
 
 impl Rewriter<'_> {
     pub(super) fn find_shared_results(&mut self, function: &Function) {
-        if is_vector_of_numbers(&function.output) {
+        // The expansion of a macro has no result of its own.
+        if matches!(&function.output, ReturnType::Type(_, ty) if !matches!(**ty, syn::Type::Infer(_))) {
             self.find_in(&function.body, false);
+        }
+        if !is_vector_of_numbers(&function.output) {
+            self.shared_results.clear();
         }
     }
 
@@ -41,6 +45,8 @@ impl Rewriter<'_> {
                 this.find_in(last, in_arm);
             }
         };
+        self.last_branches
+            .extend(matches!(result, Expr::If(_) | Expr::Match(_)).then_some(std::ptr::from_ref(result)));
         match result {
             Expr::Block(inner) if inner.label.is_none() => in_block(self, &inner.block, in_arm),
             Expr::If(branch) => {
