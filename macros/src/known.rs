@@ -41,10 +41,10 @@ pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES, "Cell Range"]);
 pub const OPERATOR_TRAITS: Names =
     Names(&["Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign RemAssign Index IndexMut"]);
 const TRAIT_NAMES: &str = "From Into TryFrom Sum Product Default Clone PartialEq PartialOrd Display Debug LowerExp UpperExp Deref DerefMut AsRef AsMut
-    Iterator IntoIterator FromIterator Extend Zero One Error Not BitAnd BitOr BitXor Shl Shr BitAndAssign BitOrAssign
+    Iterator IntoIterator FromIterator Extend Zero One Not BitAnd BitOr BitXor Shl Shr BitAndAssign BitOrAssign
     BitXorAssign ShlAssign ShrAssign";
 /// Traits of other crates. Their twin is the same trait, implemented for twin types.
-pub const FOREIGN_TRAITS: Names = Names(&[OPERATOR_TRAITS.0[0], TRAIT_NAMES, "Copy"]);
+pub const FOREIGN_TRAITS: Names = Names(&[OPERATOR_TRAITS.0[0], TRAIT_NAMES, "Copy Error"]);
 
 /// Other traits that cannot be marked. Some share their name with a derive macro.
 pub const UNMARKED_TRAITS: Names =

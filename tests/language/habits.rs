@@ -301,6 +301,110 @@ mod c_library {
     }
 }
 
+mod own_error {
+    use super::*;
+
+    #[differentiable]
+    #[derive(Debug)]
+    pub enum Error {
+        Late(Field),
+        Other,
+    }
+
+    #[differentiable]
+    #[derive(Debug)]
+    pub struct Field {
+        d: f64,
+    }
+
+    #[differentiable]
+    impl Error {
+        fn size(&self) -> f64 {
+            match self {
+                Error::Late(field) => field.d,
+                Error::Other => 0.0,
+            }
+        }
+    }
+
+    #[differentiable]
+    impl std::fmt::Display for Error {
+        fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            write!(f, "{}", self.size())
+        }
+    }
+
+    #[differentiable]
+    impl std::error::Error for Error {}
+
+    #[differentiable]
+    fn field(a: f64) -> Result<Field, Error> {
+        if a < 0.0 {
+            return Err(Error::Other);
+        }
+        let field = Field { d: a * a };
+        if a < 1.0 { Ok(field) } else { Err(Error::Late(field)) }
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        vec![match field(x[0]) {
+            Ok(field) => field.d,
+            Err(error) => 2.0 * error.size(),
+        }]
+    }
+
+    #[test]
+    fn a_type_named_error_has_a_twin() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}
+
+mod assigned_late {
+    use super::*;
+
+    #[differentiable]
+    pub trait Fused {
+        fn fused(self, a: f64, b: f64) -> f64;
+    }
+
+    #[differentiable]
+    impl Fused for f64 {
+        fn fused(self, a: f64, b: f64) -> f64 {
+            self * a + b
+        }
+    }
+
+    #[differentiable]
+    fn refined(a: f64) -> f64 {
+        let mut s;
+        if a < 1.0 {
+            s = a * a;
+            for _ in 0..2 {
+                if s == a {
+                    return s;
+                }
+                let b = s.fused(-0.25, a);
+                let c = b.fused(b, -a - 0.25);
+                s += c;
+            }
+            return s;
+        }
+        s = a;
+        s
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        vec![refined(x[0])]
+    }
+
+    #[test]
+    fn a_variable_may_get_its_type_in_an_arm() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}
+
 mod conditional {
     use super::*;
 

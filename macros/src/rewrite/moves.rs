@@ -147,7 +147,8 @@ impl Moves<'_, '_> {
             Use::Moved if is_value => {
                 (Some(quote!(.or(__sj::Gate::of(&#expr).copied().uncounted().cloned()))), true)
             }
-            Use::Receiver(call) if is_value => {
+            // No method can be looked up on a variable whose type the arm is yet to settle.
+            Use::Receiver(call) if is_value && !variable.is_inferred => {
                 let (ask, clones) = (prefixed("__sj_gate_", &call.method), call.args.iter().all(is_simple));
                 let cloned = clones.then(|| quote!(.or((&#expr).#ask().cloned())));
                 self.asked.push(ask.clone());

@@ -34,7 +34,10 @@ impl Rewriter<'_> {
     pub(super) fn is_foreign(&self, path: &Path) -> bool {
         let owner = split_owner(path).map_or_else(|| path.clone(), |(owner, _)| owner);
         let name = last_name(&owner);
-        self.context.is_generic(&owner)
+        // `Error::custom(..)` is likelier a trait's function than one of the user's type.
+        let is_trait = name == "Error" && path.segments.last().is_some_and(|last| last.ident == "custom");
+        is_trait
+            || self.context.is_generic(&owner)
             || known::FOREIGN_OWNERS.has(&name)
             || known::DISCRETE_TYPES.has(&name)
             || known::FLOATS.has(&name)
