@@ -31,7 +31,7 @@ mod way;
 use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::visit::Visit;
 use syn::{Expr, Ident, Lifetime, Pat, Path, ReturnType};
 
@@ -318,9 +318,10 @@ impl Rewriter<'_> {
     }
 }
 
-/// Puts finished code in the place of an expression.
+/// Puts finished code in the place of an expression. An error about all of it points at its start.
 fn replace(expr: &mut Expr, tokens: TokenStream) {
-    *expr = Expr::Verbatim(quote!((#tokens)));
+    let start = tokens.clone().into_iter().next().map_or_else(Span::call_site, |first| first.span());
+    *expr = Expr::Verbatim(quote_spanned!(Span::call_site().located_at(start)=> (#tokens)));
 }
 
 /// Puts finished statements at the start of a block.
