@@ -407,6 +407,9 @@ mod assigned_late {
 
 mod conditional {
     use super::*;
+    macro_rules! trace {
+        ($($test:tt)*) => {};
+    }
 
     #[derive(Clone, Copy)]
     enum Cusp {
@@ -428,6 +431,7 @@ mod conditional {
 
     #[differentiable]
     fn wrapped(t: f64) -> f64 {
+        trace!(t.hypot(t + 1.0) > 0.0);
         #[cfg(any())]
         let t = missing(t, &[2.0]);
         #[cfg(all())]

@@ -245,8 +245,7 @@ impl Rewriter<'_> {
             if attrs.is_empty() {
                 self.fitted(value, &callee);
             } else {
-                let before = self.declarations_of(|this| this.fitted(value, &callee));
-                replace(value, quote!({ #before #value }));
+                self.self_contained(value, |this, value| this.fitted(value, &callee));
             }
         }
         literal.rest.iter_mut().for_each(|rest| self.lifted(rest));

@@ -14,15 +14,13 @@ use crate::syntax::{
 impl Rewriter<'_> {
     /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
     pub(super) fn macro_call(&mut self, expr: &mut Expr, lift: bool, unused: bool) {
-        let mut before = TokenStream::new();
         let has_effect =
             matches!(expr, Expr::Call(call) if call.args.iter().any(|part| self.has_effect(part)));
         let is_unopened = macro_name(expr)
             .is_some_and(|name| !self.local_macros.iter().any(|local| *local == name))
             && !matches!(expr, Expr::Call(call) if call.args.iter().any(has_unsafe));
-        let may_have_twin = matches!(expr, Expr::Call(call) if called_macro(call).is_some_and(|mac| may_be_marked_macro(&mac.path)))
-            && is_unopened
-            && !self.may_be_unsafe(expr);
+        let may_drop = is_unopened
+            && matches!(expr, Expr::Call(call) if called_macro(call).is_some_and(|mac| may_be_marked_macro(&mac.path)));
         let written = match &*expr {
             Expr::Call(call) => {
                 called_macro(call).map(|mac| mac.tokens.clone().into_iter().skip(1).collect())
@@ -44,29 +42,23 @@ impl Rewriter<'_> {
                     && !operands().any(|operand| self.analysis.variables.is_discrete(operand));
                 let is_matrix =
                     known::MATRIX_MACROS.has(&name) && !self.local_macros.iter().any(|local| *local == name);
-                let mut rewrite = |this: &mut Self| {
-                    for (index, argument) in call.args.iter_mut().enumerate() {
-                        match argument {
-                            _ if name == "vec" => this.lifted_if(lift, argument),
-                            _ if is_matrix || name == RETURN => this.lifted(argument),
-                            _ if index < 2 && compares_numbers => {
-                                this.expr(argument);
-                                replace(argument, super::method::lifted_copy(argument));
-                            }
-                            _ if index == 0 && name.ends_with("assert") && this.is_decided(argument) => {
-                                let condition = this.condition(argument);
-                                replace(argument, quote!(#condition.asserted()));
-                            }
-                            Expr::Assign(named) => this.expr(&mut named.right),
-                            _ => this.expr(argument),
+                for (index, argument) in call.args.iter_mut().enumerate() {
+                    match argument {
+                        _ if name == "vec" => self.lifted_if(lift, argument),
+                        _ if is_matrix || name == RETURN => self.lifted(argument),
+                        _ if index < 2 && compares_numbers => {
+                            self.expr(argument);
+                            replace(argument, super::method::lifted_copy(argument));
                         }
+                        _ if index == 0 && name.ends_with("assert") && self.is_decided(argument) => {
+                            self.macro_argument(argument, may_drop, |this, test| {
+                                let condition = this.condition(test);
+                                replace(test, quote!(#condition.asserted()));
+                            });
+                        }
+                        Expr::Assign(named) => self.macro_argument(&mut named.right, may_drop, Self::expr),
+                        _ => self.macro_argument(argument, may_drop, Self::expr),
                     }
-                };
-                // A twin takes the arguments as they were written.
-                if may_have_twin {
-                    before = self.declarations_of(rewrite);
-                } else {
-                    rewrite(self);
                 }
                 mac.tokens = match call
                     .args
@@ -114,24 +106,36 @@ impl Rewriter<'_> {
                 known::PURE_MACROS.has(&name) || self.local_macros.iter().any(|local| *local == name);
             if self.hides_unsafe(&mac) && !unused && is_unopened {
                 let leave = self.leave_untaken(true);
-                return replace(expr, quote!({ #before #leave #mac }));
+                return replace(expr, quote!({ #leave #mac }));
             }
             let has_effect = !is_known && (unused || name.starts_with("write") || name == "dbg");
             if !is_known && may_be_marked_macro(&mac.path) && !self.may_be_unsafe(expr) {
                 let twin = self.lookups.of_macro(&mac.path.segments[0].ident);
                 let (leave, bare) = (has_effect.then(|| self.leave_untaken(true)), unused.then(|| quote!(;)));
                 let position = if unused { quote!(statement) } else { quote!(value) };
-                let plain = quote!(#before #leave #mac #bare);
-                let plain =
-                    if unused || leave.is_none() && before.is_empty() { plain } else { quote!({ #plain }) };
+                let plain = if unused || leave.is_none() {
+                    quote!(#leave #mac #bare)
+                } else {
+                    quote!({ #leave #mac })
+                };
                 return *expr = syn::parse_quote!(#twin!([#plain] #position #written));
             }
-            self.prelude.extend(before);
+
             if has_effect {
                 self.require_taken();
             }
             return *expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac });
         });
+    }
+
+    /// With `may_drop`, the macro or its twin may not use the argument, which must then declare nothing outside itself.
+    fn macro_argument(
+        &mut self,
+        argument: &mut Expr,
+        may_drop: bool,
+        rewrite: impl FnOnce(&mut Self, &mut Expr),
+    ) {
+        if may_drop { self.self_contained(argument, rewrite) } else { rewrite(self, argument) }
     }
 
     /// Rewrites each rule as if its metavariables were active variables.

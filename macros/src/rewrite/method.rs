@@ -40,7 +40,7 @@ impl Rewriter<'_> {
                 (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
             return;
         }
-        if active_receiver && !(self.is_number(&call.receiver) && known::STANDARD.has(&name)) {
+        if active_receiver && !(self.is_number(&call.receiver) && known::NUMERIC.has(&name)) {
             self.reach_method(&name, call.args.len());
         }
 

@@ -308,6 +308,14 @@ impl Rewriter<'_> {
         quote!(#prelude #holders)
     }
 
+    /// Runs `rewrite` on `expr`, and puts those declarations into it.
+    fn self_contained(&mut self, expr: &mut Expr, rewrite: impl FnOnce(&mut Self, &mut Expr)) {
+        let before = self.declarations_of(|this| rewrite(this, expr));
+        if !before.is_empty() {
+            replace(expr, quote!({ #before #expr }));
+        }
+    }
+
     /// Runs `rewrite`, and returns what it has asked to be put before its code.
     fn prelude_of(&mut self, rewrite: impl FnOnce(&mut Self)) -> TokenStream {
         let outer = (std::mem::take(&mut self.prelude), self.lookups.take_imports());

@@ -208,7 +208,8 @@ impl Rewriter<'_> {
         span: proc_macro2::Span,
         callee: &Callee,
     ) -> TokenStream {
-        let slot = self.fresh("slot");
+        let mut slot = self.fresh("slot");
+        slot.set_span(slot.span().located_at(span));
         self.prelude.extend(quote!(let #slot = __sj::slot();));
         let route = match &callee.lookup {
             Some(lookup) if kind == Passed::Varying && callee.is_checked.replace(true) => {
