@@ -23,6 +23,8 @@ impl Names {
 }
 
 pub const FLOATS: Names = Names(&["f64 f32"]);
+/// The types for which a marked trait's methods are found in any module.
+pub const EXTENDED_TYPES: Names = Names(&["f64 f32 [f64]"]);
 pub const COMPLEX: Names = Names(&["Complex Complex64 Complex32"]);
 pub const DISCRETE_TYPES: Names =
     Names(&["usize u8 u16 u32 u64 u128 isize i8 i16 i32 i64 i128 bool char str String"]);

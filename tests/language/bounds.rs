@@ -169,6 +169,25 @@ mod extensions {
         }
     }
 
+    mod others {
+        #[sparse_jacobian::differentiable]
+        pub trait Fused {
+            fn fused(self, a: f64, b: f64) -> f64;
+        }
+
+        #[sparse_jacobian::differentiable]
+        impl Fused for f64 {
+            fn fused(self, a: f64, b: f64) -> f64 {
+                self + a * b
+            }
+        }
+
+        #[sparse_jacobian::differentiable]
+        pub fn shifted(a: f64) -> f64 {
+            a.fused(2.0, 3.0)
+        }
+    }
+
     use traits::{Fused, Moments};
 
     #[sparse_jacobian::differentiable]
@@ -184,6 +203,7 @@ mod extensions {
             x[0].sin().degrees(),
             x.mean(),
             spread(x),
+            others::shifted(x[1]),
         ]
     }
 
@@ -224,14 +244,14 @@ mod own_floats {
     }
 
     #[differentiable]
-    trait Real: Copy + std::ops::Mul<Output = Self> {
+    trait Scalar: Copy + std::ops::Mul<Output = Self> {
         const PI: Self;
         fn of(v: f64) -> Self;
         fn root(self) -> Self;
     }
 
     #[differentiable]
-    impl Real for f64 {
+    impl Scalar for f64 {
         const PI: Self = std::f64::consts::PI;
         fn of(v: f64) -> f64 {
             v
@@ -243,7 +263,7 @@ mod own_floats {
     }
 
     #[differentiable]
-    fn area<T: Real>(r: T) -> T {
+    fn area<T: Scalar>(r: T) -> T {
         T::PI * r * r.root() * T::of(0.5)
     }
 

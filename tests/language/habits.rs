@@ -434,9 +434,9 @@ mod conditional {
         trace!(t.hypot(t + 1.0) > 0.0);
         #[cfg(any())]
         let t = missing(t, &[2.0]);
-        #[cfg(all())]
+        #[cfg(not(any()))]
         let t = t.max(0.1);
-        #[cfg(all())]
+        #[cfg(not(any()))]
         {
             t.rem_euclid(6.0)
         }

@@ -84,7 +84,7 @@ impl Block<'_> {
             let ways = if is_foreign {
                 self.remote_operators(plain, &methods, lookups)
             } else {
-                self.remote_methods(&methods, lookups)
+                self.remote_methods(&methods, None, lookups)
             };
             let key =
                 (is_deref && last_name(plain_path) == "Deref").then(|| keys::of_name("Deref")).into_iter();

@@ -16,7 +16,7 @@ use super::signature::{
     as_safe_as, caller, can_take_active, forwarded, generic_names, helper_roles, is_generic, twin_function,
 };
 use super::twin_type::{TwinMethod, if_defined};
-use super::views::{builder_view, has_constant_twin, no_view, no_way, receiver_gate};
+use super::views::{builder_view, has_constant_twin, no_function, no_view, no_way, receiver_gate};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::normalize::{SpellSelf, SpellTypes};
@@ -135,7 +135,8 @@ pub fn twin(
                     methods.iter().filter(|method| method.helper.skip || !method.helper.slopes.is_empty());
                 let views = skipped.flat_map(|Method { item, .. }| {
                     let cfg = super::cfg(&item.attrs);
-                    [no_view(&item.sig), no_way(&item.sig)]
+                    let missing = no_function(&item.sig, &block.item.self_ty);
+                    [no_view(&item.sig), no_way(&item.sig), missing]
                         .into_iter()
                         .flatten()
                         .map(move |view| (cfg.clone(), view))

@@ -74,6 +74,11 @@ impl Outline {
         self.methods().find(|method| method.sig.ident == *name)
     }
 
+    /// A name for `method` that no other trait's has.
+    pub fn qualified(&self, method: &Ident) -> String {
+        format!("{}::{method}", self.key)
+    }
+
     /// A name for a member that the trait has once.
     pub fn member(&self, what: &str) -> Ident {
         let mut name = prefixed(&format!("__sj_{what}_"), &self.item.ident);

@@ -7,6 +7,7 @@ use syn::{FnArg, Generics, Signature, Type};
 use super::generics::{NameGenerics, explicit, phantom};
 use super::head::Head;
 use super::impls::Block;
+use super::outline::Outline;
 use super::signature::{
     argument_types, as_safe_as, can_take_active, forwarded, generic_names, inline, joined, result_type,
     twin_signature, with_mode,
@@ -107,7 +108,14 @@ impl Block<'_> {
     }
 
     /// Lets calls reach the methods of that trait.
-    pub fn remote_methods(&self, methods: &[TwinMethod], lookups: &mut Lookups) -> TokenStream {
+    ///
+    /// Those for a float go by the name of the marked trait too, as any number of traits may `extend` it.
+    pub fn remote_methods(
+        &self,
+        methods: &[TwinMethod],
+        extend: Option<&Outline>,
+        lookups: &mut Lookups,
+    ) -> TokenStream {
         let (mut impls, twin, outer) = (TokenStream::new(), self.owner_twin(lookups), self.generics(lookups));
         for TwinMethod { cfg, plain, signature: own, .. } in methods {
             let Some(named) =
@@ -130,7 +138,7 @@ impl Block<'_> {
                 Signature { output: own.output.clone(), ..signature }
             };
             let (name, own, given) = (
-                plain.ident.to_string(),
+                extend.map_or_else(|| plain.ident.to_string(), |outline| outline.qualified(&plain.ident)),
                 self.own_method(&plain.ident, lookups),
                 generic_names(&plain.generics),
             );

@@ -11,9 +11,10 @@ use super::hidden::Writer;
 use super::impls::{self, Block, Method};
 use super::outline::Outline;
 use super::signature::{
-    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, twin_function, with_mode,
+    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, twin_function,
+    with_mode,
 };
-use super::traits::default_name;
+
 use super::twin_type::{TwinMethod, if_defined, if_twinned, receiver_views, twin_type};
 use super::{allow_lints, objects, runtime_path, slopes};
 use crate::analyze::Role;
@@ -35,7 +36,7 @@ pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
     };
     let path = importable(item.trait_.as_ref().map(|(path, _)| path).filter(is_own)?);
     let (runtime, definition) = (&context.runtime, &context.definition);
-    // The generic methods for a float are in a trait of ours, which must be in scope wherever the `impl` is.
+    // The methods for a float may be in a trait of ours, which must be in scope wherever the `impl` is.
     let names_floats = Block { item: item.clone(), context }.names_floats();
     let extension =
         names_floats.then(|| impls::twin(&mut item.clone(), None, context, &mut Errors::default()).0);
@@ -152,24 +153,23 @@ impl Block<'_> {
         })
     }
 
-    /// Lets calls reach the twins of an `impl` for a float, a tuple of them or the like.
+    /// Lets calls in any module reach the twins of an `impl` for a float, a slice of them or the like.
     ///
     /// Either the twin of that type meets the trait's bound, or calls find its methods with no view: both would be ambiguous.
     fn for_numbers(
         &self,
-        outline: Option<&Outline>,
+        outline: &Outline,
         methods: &[TwinMethod],
         lookups: &mut Lookups,
     ) -> Option<TokenStream> {
-        self.names_floats().then_some(())?;
-        let reached = match outline.filter(|outline| outline.has_constructor()) {
-            Some(outline) => {
-                self.trait_for_twin(outline, &self.owner_twin(lookups).to_token_stream(), methods, lookups)?
-            }
-            None => self.remote_methods(
-                &Vec::from_iter(methods.iter().filter(|method| method.is_nameable()).cloned()),
-                lookups,
-            ),
+        let owner = self.item.self_ty.to_token_stream().to_string();
+        let is_nameable =
+            |method: &TwinMethod| !is_generic(&method.plain) && explicit(&method.plain).is_some();
+        let reached = if self.names_floats() && outline.has_constructor() {
+            self.trait_for_twin(outline, &self.owner_twin(lookups).to_token_stream(), methods, lookups)?
+        } else {
+            (known::EXTENDED_TYPES.has(owner) && methods.iter().all(is_nameable)).then_some(())?;
+            self.remote_methods(methods, Some(outline), lookups)
         };
         let own = self.own_trait(methods, lookups);
         Some(quote!(#own #reached))
@@ -184,8 +184,9 @@ impl Block<'_> {
         lookups: &mut Lookups,
     ) -> TokenStream {
         let Some(owner) = self.named_owner() else {
-            let reached = self.for_numbers(outline, methods, lookups);
-            return quote!(#otherwise #reached);
+            return outline
+                .and_then(|outline| self.for_numbers(outline, methods, lookups))
+                .unwrap_or(otherwise);
         };
         let (twin, mut inherent) = (twin_type(owner, self.context, lookups), Vec::new());
         for TwinMethod { cfg, signature, .. } in methods {
@@ -247,7 +248,7 @@ impl Block<'_> {
         );
         let (allow, builders) = (allow_lints(), self.builders(methods));
         let nominal = quote!(#allow const _: () = { #(#inherent)* #implemented #builders };);
-        let (own, remote) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));
+        let (own, remote) = (self.own_trait(methods, lookups), self.remote_methods(methods, None, lookups));
         let reached = if_defined(owner, nominal, remote, lookups);
         if_twinned(owner, quote!(#own #reached), otherwise, lookups)
     }
@@ -257,7 +258,7 @@ impl Block<'_> {
 fn to_default(outline: &Outline, plain: &Signature, place: Span) -> Option<TokenStream> {
     let span = Span::call_site().located_at(place);
     explicit(plain)?;
-    let (key, mut name) = (keys::of_name(&default_name(outline, &plain.ident)), plain.ident.clone());
+    let (key, mut name) = (keys::of_name(&outline.qualified(&plain.ident)), plain.ident.clone());
     name.set_span(span);
     let (receiver, own, passed) = match plain.inputs.first()? {
         FnArg::Receiver(syn::Receiver { kind: syn::ReceiverKind::Reference(_, _, mutable), .. }) => {

@@ -64,6 +64,7 @@ pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> Tok
         let (way_finder, way) = ways.to(&method.sig).unzip();
         let own = [
             way_finder,
+            key_of_method(&outline, &method.sig, context),
             Some(default_twin(&outline, &hidden, method, &views.path, context, errors)),
             typed_twin(&hidden, &method.sig, &views.path, context),
             views.finder(&hidden, &method.sig),
@@ -166,9 +167,12 @@ pub fn open_call(
     as_safe_as(plain, quote!(#path::#name::<__SjM, #(#given,)* #(#open),*>(#arguments)))
 }
 
-/// The name under which a twin type finds a method that its `impl` leaves to the trait.
-pub fn default_name(outline: &Outline, method: &syn::Ident) -> String {
-    format!("{}::{method}", outline.key)
+/// The member that tells a call on a float which trait's method it is of.
+fn key_of_method(outline: &Outline, plain: &Signature, context: &Context) -> Option<TokenStream> {
+    plain.receiver()?;
+    let (name, key, allow) =
+        (prefixed("__sj_key_", &plain.ident), keys::of_name(&outline.qualified(&plain.ident)), allow_lints());
+    Some(spelled_out(context, quote!(#[doc(hidden)] #allow fn #name(&self) -> __sj::Key<#key> { __sj::Key })))
 }
 
 /// An `impl` cannot name the types in the trait's signatures, so it reaches a provided method through this.
@@ -191,7 +195,7 @@ fn way_to_default(
         quote!(<Self as #path>::#twin::<__SjM, #(#given),*>(#(#names),*))
     };
     let way = method_impl(
-        &default_name(outline, &plain.ident),
+        &outline.qualified(&plain.ident),
         quote!(()),
         &views.generics,
         &typed_signature(&named, context),

@@ -5,28 +5,19 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Path, Signature};
 
-use super::generics::explicit;
 use super::impls::Block;
-use super::signature::{forwarded, inline, is_generic, with_mode};
+use super::signature::{forwarded, inline, with_mode};
 use super::views::{builder_view, by_value_view, no_view, no_way, receiver_gate};
 use crate::known;
 use crate::rewrite::{Context, Lookups, Types};
 use crate::syntax::{idents, is_capitalized, last_name};
 
 /// A method's twin for a differentiated receiver.
-#[derive(Clone)]
 pub struct TwinMethod {
     pub cfg: TokenStream,
     pub plain: Signature,
     pub signature: Signature,
     pub body: TokenStream,
-}
-
-impl TwinMethod {
-    /// Whether a call can reach it with no trait of ours in scope.
-    pub fn is_nameable(&self) -> bool {
-        !is_generic(&self.plain) && explicit(&self.plain).is_some()
-    }
 }
 
 impl Block<'_> {
@@ -40,15 +31,10 @@ impl Block<'_> {
         self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))
     }
 
-    /// A trait of our own and its impl, for `impl Pair<f64>` and for the generic methods of `impl Trait for f64`.
+    /// For `impl Trait for f64`, `impl Pair<f64>` and the like, which have no twin type of their own: a trait of our own, and its impl.
     pub fn extension(&self, methods: &[TwinMethod]) -> Option<(TokenStream, TokenStream)> {
         let (path, owner) = (self.item.trait_.as_ref().map(|(path, _)| path), &self.item.self_ty);
-        let is_reached =
-            |method: &TwinMethod| path.is_some() && self.named_owner().is_none() && method.is_nameable();
-        let methods: Vec<_> = methods
-            .iter()
-            .filter(|method| method.signature.receiver().is_some() && !is_reached(method))
-            .collect();
+        let methods: Vec<_> = methods.iter().filter(|method| method.signature.receiver().is_some()).collect();
         let first = &methods.first()?.signature.ident;
         if !self.names_floats() {
             return None;
@@ -92,7 +78,7 @@ impl Block<'_> {
         let (twin, generics) = (twin_type(owner, self.context, lookups), with_mode(&self.generics(lookups)));
         let (generics, _, bounds) = generics.split_for_impl();
         let nominal = quote!(impl #generics #twin #bounds { #(#members)* #more } #builders);
-        let (own, ways) = (self.own_trait(methods, lookups), self.remote_methods(methods, lookups));
+        let (own, ways) = (self.own_trait(methods, lookups), self.remote_methods(methods, None, lookups));
         let remote = if_twinned(owner, quote!(#own #ways #builders), otherwise, lookups);
         if_defined(owner, nominal, remote, lookups)
     }

@@ -132,3 +132,19 @@ pub fn no_way(signature: &Signature) -> Option<TokenStream> {
     let way = prefixed("__sj_way_", &signature.ident);
     needs_way(signature).then(|| quote!(#[doc(hidden)] pub fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay }))
 }
+
+/// Stands on the twin of `owner` for a function with no receiver and no twin. A call of it is an error that says so.
+pub fn no_function(signature: &Signature, owner: &Type) -> Option<TokenStream> {
+    (signature.receiver().is_none() && can_take_active(signature)).then_some(())?;
+    let (name, missing) = (crate::lints::quiet(&signature.ident), quote!(__sj::Missing<#owner>));
+    let types: Vec<_> =
+        (0..signature.inputs.len()).map(|index| quote::format_ident!("__SjA{index}")).collect();
+    Some(quote! {
+        pub fn #name<#(#types),*>(#(_: #types),*) -> <#missing as __sj::Found<'static, #owner>>::Out<()>
+        where
+            for<'__sj_any> #missing: __sj::Found<'__sj_any, #owner>,
+        {
+            ::core::unreachable!("no type meets the bound")
+        }
+    })
+}

@@ -40,8 +40,12 @@ impl Rewriter<'_> {
                 (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
             return;
         }
-        if active_receiver && !(self.is_number(&call.receiver) && known::NUMERIC.has(&name)) {
+        let is_number = self.is_number(&call.receiver);
+        if active_receiver && !is_number {
             self.reach_method(&name, call.args.len());
+        }
+        if active_receiver && !if is_number { known::NUMERIC } else { known::STANDARD }.has(&name) {
+            self.reach_extension(&name, call.args.len());
         }
 
         let is_standard = is_standard(call, unused);

@@ -7,16 +7,36 @@ use syn::ext::IdentExt;
 use super::Rewriter;
 use crate::keys;
 use crate::lints::quiet;
+use crate::syntax::prefixed;
+use proc_macro2::TokenStream;
 
 impl Rewriter<'_> {
     /// Brings into scope the methods `name` that take this many arguments beside `self`.
     pub(super) fn reach_method(&mut self, name: &Ident, count: usize) {
-        let (key, (values, types)) = (keys::of_name(&name.to_string()), parameters(count));
-        let (name, is_lenient) = (quiet(name), self.context.is_lenient);
-        self.lookups.fallback(&format_ident!("__sj_method{count}_{}", name.unraw()), |reach| {
+        let key = keys::of_name(&name.to_string());
+        self.reach_by_key("method", name, count, quote!(#key));
+    }
+
+    /// The same for the method that the marked trait in scope gives a float or a slice, if there is such a trait.
+    pub(super) fn reach_extension(&mut self, name: &Ident, count: usize) {
+        let ask = prefixed("__sj_key_", &quiet(name));
+        self.lookups.fallback(&ask, |fallback| {
+            quote! {
+                trait #fallback { fn #ask(&self) -> __sj::Key<0> { __sj::Key } }
+                impl<T: ?::core::marker::Sized> #fallback for &T {}
+                const #ask: u64 = __sj::first_key(&|it| it.#ask(), &|it| it.#ask(), &|it| it.#ask());
+            }
+        });
+        self.reach_by_key("extension", name, count, quote!(#ask));
+    }
+
+    fn reach_by_key(&mut self, kind: &str, name: &Ident, count: usize, key: TokenStream) {
+        let ((values, types), name, is_lenient) = (parameters(count), quiet(name), self.context.is_lenient);
+        self.lookups.fallback(&format_ident!("__sj_{kind}{count}_{}", name.unraw()), |reach| {
             let method = quote!(__sj::Method<W, #key, M, (Self, #(#types,)*)>);
             let [found, any] = [quote!('static), quote!('a)].map(|lifetime| quote!(__sj::Found<#lifetime, W::Owner>));
-            let present = is_lenient.then(|| quote!(+ __sj::Present));
+            let only = (kind == "extension").then(|| quote!(: __sj::Extended));
+let present = is_lenient.then(|| quote!(+ __sj::Present));
             quote! {
                 trait #reach<W: __sj::Owned, M, #(#types),*>: #method + ::core::marker::Sized {
                     #[inline(always)]
@@ -24,7 +44,7 @@ impl Rewriter<'_> {
                         <W as #found>::found(<Self as #method>::call((self, #(#values,)*)))
                     }
                 }
-                impl<T, W: __sj::Owned #present, M, #(#types),*> #reach<W, M, #(#types),*> for T where T: #method {}
+                impl<T #only, W: __sj::Owned #present, M, #(#types),*> #reach<W, M, #(#types),*> for T where T: #method {}
             }
         });
     }

@@ -57,7 +57,10 @@ pub(crate) use lift::lift_slice_into;
 pub use lift::{Duplicate, Lift, Operand};
 pub use lookup::{Associated, Key, Locate, Peel, TwinsOf, require_same, type_of};
 pub use operator::{Compound, compare, negate, op};
-pub use remote::{Declared, Declares, Found, Head, HeadOf, Lacking, Method, Owned, Present, Unless, refuse};
+pub use remote::{
+    Declared, Declares, Extended, Found, Head, HeadOf, Lacking, Method, Missing, Owned, Present, Unless,
+    first_key, refuse,
+};
 pub(crate) use types::tuple_types;
 pub use types::{Has, Id, Twin, TwinOf, Twinned};
 pub use value::{Builtin, cast, item, peek, receiver, unevaluated, value};

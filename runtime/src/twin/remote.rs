@@ -7,13 +7,34 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::Twin;
+use super::{Key, Twin};
 use crate::number::{Active, Callee, Mode, Real};
 
 /// The method or function whose name has the hash `NAME`. `Which` is inferred, and is local to its `impl`.
 pub trait Method<Which, const NAME: u64, M, Arguments> {
     type Out;
     fn call(arguments: Arguments) -> Self::Out;
+}
+
+/// A receiver that any number of the user's traits may give methods.
+pub trait Extended {}
+
+impl<T: Real, M: Mode> Extended for Active<T, M> {}
+impl<M: Mode> Extended for [Active<f64, M>] {}
+impl<T: Extended + ?Sized> Extended for &T {}
+impl<T: Extended + ?Sized> Extended for &mut T {}
+
+/// The first key that is not zero, of those that a method would return for each such type.
+pub const fn first_key<const A: u64, const B: u64, const C: u64>(
+    _: &impl Fn(&f64) -> Key<A>,
+    _: &impl Fn(&f32) -> Key<B>,
+    _: &impl Fn(&[f64]) -> Key<C>,
+) -> u64 {
+    match (A, B) {
+        (0, 0) => C,
+        (0, _) => B,
+        _ => A,
+    }
 }
 
 /// Holds for the `Which` of a method that has a twin.
