@@ -405,6 +405,43 @@ mod assigned_late {
     }
 }
 
+mod delegation {
+    use super::*;
+
+    use std::ops::Mul;
+
+    #[differentiable]
+    #[derive(Clone, Copy)]
+    struct Pair(f64, f64);
+
+    #[differentiable]
+    impl Mul for Pair {
+        type Output = Pair;
+        fn mul(self, other: Pair) -> Pair {
+            Pair(self.0.mul(other.0), self.1.mul(2.0))
+        }
+    }
+
+    #[differentiable]
+    impl Mul<Pair> for &Pair {
+        type Output = Pair;
+        fn mul(self, other: Pair) -> Pair {
+            (*self).mul(other)
+        }
+    }
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        let product = Pair(x[0], x[1]).mul(Pair(x[2], 1.0));
+        vec![product.0, product.1]
+    }
+
+    #[test]
+    fn an_operator_may_call_another_impl_of_itself() {
+        agrees(&model::bind(), model, &POINTS);
+    }
+}
+
 mod conditional {
     use super::*;
     macro_rules! trace {

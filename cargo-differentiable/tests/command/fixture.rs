@@ -110,7 +110,7 @@ pub fn succeed(command: &mut Command) -> String {
 }
 
 fn unmarked(text: &str) -> String {
-    let text = text.replace(SKIP, MARK);
-    let mut parts = text.split(MARK.trim_end_matches(']'));
-    parts.next().into_iter().chain(parts.map(|part| part.split_once(']').unwrap().1.trim_start())).collect()
+    let text = text.replace(SKIP, MARK).replace("(definition = crate::shapes::Disc)", "");
+    let mut parts = text.split(MARK);
+    parts.next().into_iter().chain(parts.map(str::trim_start)).collect()
 }

@@ -162,6 +162,7 @@ pub fn rewrite(
     let (types, output) = (function.parameters.iter().map(|(_, ty)| ty), &function.output);
     let mut rewriter = Rewriter {
         float: foreign::float_of(quote!(#(#types)* #output)),
+        is_operator: known::OPERATORS.has(&function.name),
         reads_eigenvectors: foreign::may_read_eigenvectors(&function.body),
         analysis,
         context,
@@ -215,6 +216,8 @@ struct Rewriter<'a> {
     /// `f32` or `f64`, going by the signature.
     float: Ident,
     reads_eigenvectors: bool,
+    /// Whether the function has the name of an arithmetic operator's method.
+    is_operator: bool,
     /// Items and statements to put before the statement at hand.
     prelude: TokenStream,
     /// Variables for copies that must outlive the arm they are made in, still to be declared.

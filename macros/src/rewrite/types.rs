@@ -107,13 +107,14 @@ impl<'a> Types<'a> {
     ) -> TokenStream {
         let mut mapped = owner.clone();
         self.visit_path_mut(&mut mapped);
+        let span = owner.span();
         let is_bare = owner.segments.iter().all(|segment| segment.arguments.is_none());
         let question =
             if is_bare { quote!(owner [#owner] [#rest]) } else { quote!(instance [#owner] [#rest]) };
         let choice = Choice {
             function: plain.clone(),
-            twinned: quote!(__sj::TwinOf::<#owner, true, __SjM> #rest),
-            generic: quote!(__sj::TwinOf::<#mapped, true, __SjM> #rest),
+            twinned: quote_spanned!(span=> __sj::TwinOf::<#owner, true, __SjM> #rest),
+            generic: quote_spanned!(span=> __sj::TwinOf::<#mapped, true, __SjM> #rest),
             plain,
         };
         self.lookups.choose(owner, question, choice, after)

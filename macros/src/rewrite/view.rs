@@ -15,12 +15,18 @@ impl Rewriter<'_> {
         let name = &call.method;
         let may_bind = self.analysis.is_active(&call.receiver) && nested::may_bind(name);
         // A method of a bound may be the twin's although no argument is differentiated.
-        let may_be_bound = (!self.context.bounds.is_empty() || self.is_number(&call.receiver))
+        let may_be_bound = !self.context.bounds.is_empty()
             && self.analysis.is_active(&call.receiver)
             && !known::STANDARD.has(name)
             && !known::MATRIX_READERS.has(name)
             && !name.to_string().starts_with("into_");
-        (may_bind || may_be_bound || call.args.iter().any(|argument| self.analysis.is_active(argument)))
+        // One `impl` of an operator often calls another. A view would lend the receiver, and so pick that for a reference.
+        let is_delegated =
+            self.is_operator && known::OPERATORS.has(name) && self.analysis.is_active(&call.receiver);
+        !is_delegated
+            && (may_bind
+                || may_be_bound
+                || call.args.iter().any(|argument| self.analysis.is_active(argument)))
             && (!is_standard(call, unused) || name == "scale" || name == "get")
             && self.may_be_constant_model(&call.receiver)
     }
