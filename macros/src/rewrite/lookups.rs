@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{Ident, Path};
 
 use crate::known;
@@ -137,8 +137,10 @@ impl Lookups {
         choice: Choice,
         rest: TokenStream,
     ) -> TokenStream {
-        let (lookup, Choice { function, twinned, generic, plain }) = (self.of(path), choice);
-        quote!(#lookup!([#question] [#function] [#twinned] [#generic] [#plain] #rest))
+        let (mut lookup, Choice { function, twinned, generic, plain }) = (self.of(path), choice);
+        // An error about what is chosen points at this call.
+        lookup.set_span(lookup.span().located_at(path.segments[0].ident.span()));
+        quote_spanned!(lookup.span()=> #lookup!([#question] [#function] [#twinned] [#generic] [#plain] #rest))
     }
 
     /// Declares a trait that gives every type the method `name`. A type's own method of that name wins.
