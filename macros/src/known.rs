@@ -203,7 +203,7 @@ pub const STANDARD: Names = Names(&[
 const ADAPTER_NAMES: &str =
     "zip chain skip step_by rev iter windows cycle flatten repeat then ok values keys";
 /// Those of them whose result is no number, so that one in arithmetic is the user's.
-pub const YIELD_NO_NUMBER: Names = Names(&[ADAPTER_NAMES, UNIT_MUTATOR_NAMES, "insert entry with send lock"]);
+pub const YIELD_NO_NUMBER: Names = Names(&[ADAPTER_NAMES, UNIT_MUTATOR_NAMES, "insert"]);
 /// Those that change nothing, so that one in a statement of its own is the user's.
 pub const HAVE_NO_EFFECT: Names =
     Names(&[ADAPTER_NAMES, SMOOTH_NAMES, "sum product take first last count get concat"]);

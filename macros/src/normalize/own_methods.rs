@@ -2,14 +2,13 @@
 //!
 //! Their names become raw, as in `r#len`. That is the same name to rustc, and in none of the lists of `known`.
 
-use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprMethodCall, FnArg, Ident, Lit, Pat, ReturnType, Signature, Stmt, Type};
 
 use crate::analyze::is_float_type;
 use crate::known;
-use crate::syntax::{as_ident, bindings, contains, has_word, idents, is_capitalized, macro_name};
+use crate::syntax::{as_ident, bindings, contains, has_word, idents, is_capitalized, macro_name, raw};
 
 pub fn mark(signature: &Signature, body: &mut Expr) {
     let named = |test: fn(&Type) -> bool| {
@@ -23,7 +22,8 @@ pub fn mark(signature: &Signature, body: &mut Expr) {
             .map(|name| name.ident.clone())
             .collect()
     };
-    let mut uses = Uses { floats: named(is_float_type), calls: Vec::new(), variables: Vec::new() };
+    let mut uses =
+        Uses { floats: named(is_float_type), calls: Vec::new(), variables: Vec::new(), integers: Vec::new() };
     uses.visit_expr(body);
     if matches!(&signature.output, ReturnType::Type(_, ty) if is_float_type(ty))
         && let Expr::Block(block) = &*body
@@ -51,6 +51,8 @@ struct Uses {
     floats: Vec<Ident>,
     calls: Vec<*const Expr>,
     variables: Vec<Ident>,
+    /// The names in ranges, indices and casts.
+    integers: Vec<Ident>,
 }
 
 impl Uses {
@@ -72,8 +74,12 @@ impl Visit<'_> for Uses {
 
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
-            Expr::Range(_) | Expr::Cast(_) | Expr::Repeat(_) => return,
-            Expr::Index(index) => return self.visit_expr(&index.expr),
+            Expr::Range(_) | Expr::Cast(_) => return self.integers.extend(idents(expr)),
+            Expr::Repeat(repeat) => return self.integers.extend(idents(&repeat.len)),
+            Expr::Index(index) => {
+                self.integers.extend(idents(&index.index));
+                return self.visit_expr(&index.expr);
+            }
             Expr::Binary(pair) => {
                 let scales = matches!(
                     pair.op,
@@ -119,7 +125,7 @@ struct Marker {
 }
 
 fn make_raw(call: &mut ExprMethodCall) {
-    call.method = Ident::new_raw(&call.method.unraw().to_string(), call.method.span());
+    call.method = raw(&call.method);
 }
 
 impl Marker {
@@ -152,7 +158,9 @@ impl VisitMut for Marker {
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
         let is_float = match &local.pat {
             Pat::Type(typed) => is_float_type(&typed.ty),
-            pattern => matches!(pattern, Pat::Ident(name) if self.uses.variables.contains(&name.ident)),
+            pattern => {
+                matches!(pattern, Pat::Ident(name) if self.uses.variables.contains(&name.ident) && !self.uses.integers.contains(&name.ident))
+            }
         };
         let is_length = |value: &Expr| matches!(value, Expr::MethodCall(call) if call.method == "len");
         let is_declared = matches!(local.pat, Pat::Type(_));

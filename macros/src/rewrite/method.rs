@@ -44,7 +44,8 @@ impl Rewriter<'_> {
         if active_receiver && !is_number {
             self.reach_method(&name, call.args.len());
         }
-        if active_receiver && !if is_number { known::NUMERIC } else { known::STANDARD }.has(&name) {
+        let built_in = if is_number { known::NUMERIC } else { known::STANDARD };
+        if active_receiver && !built_in.has(&name) {
             self.reach_extension(&name, call.args.len());
         }
 

@@ -6,6 +6,7 @@
 mod branch;
 mod call;
 mod condition;
+mod context;
 mod effect;
 mod expr;
 mod foreign;
@@ -32,9 +33,9 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::visit::Visit;
-use syn::{Expr, Ident, Lifetime, Pat, Path, ReturnType};
+use syn::{Expr, Ident, Lifetime, Pat, ReturnType};
 
+pub use context::{Context, may_be_marked_trait};
 pub use lookups::{Lookups, definition_name, macro_twin_name};
 pub use types::{Floats, Types, twin_name};
 pub use way::through_bound;
@@ -43,114 +44,7 @@ use crate::analyze::{Analysis, VariableId};
 use crate::errors::Errors;
 use crate::known;
 use crate::normalize::Function;
-use crate::syntax::{as_block, last_name};
-
-/// What surrounds a function.
-#[derive(Clone, Default)]
-pub struct Context {
-    /// The path of the runtime crate.
-    pub runtime: TokenStream,
-    /// The `allow`s of the marked item.
-    pub allowed: TokenStream,
-    /// What `Self` stands for, unless that is generic.
-    pub self_type: Option<Path>,
-    /// The type and const parameters in scope.
-    pub generics: Vec<Ident>,
-    /// The function's constant parameters that are closures, with their number of arguments.
-    pub closures: Vec<(Ident, usize)>,
-    /// Whether the signature is that of a hidden method of a trait.
-    pub in_trait: bool,
-    /// In a trait, the methods that have hidden twins, with their number of type and const parameters.
-    pub trait_methods: Vec<(Ident, usize)>,
-    /// The traits that may be the user's, and that may be all that is known of a value's type.
-    pub bounds: Vec<Path>,
-    /// The option of that name, for an `impl`.
-    pub definition: Option<Path>,
-    /// Whether there is a bound such as `f64: From<T>`.
-    pub converts_floats: bool,
-    /// Whether there is a bound such as `T: Mul<f64>`, on an operator with another type on its right.
-    pub has_operators: bool,
-    /// Whether a call of a method with no twin is an error only once it runs.
-    pub is_lenient: bool,
-    /// Those of the function that this one is nested in.
-    pub fallbacks: Option<lookups::Fallbacks>,
-}
-
-impl Context {
-    /// Whether the first name in `path` is `Self` or a type parameter.
-    fn is_generic(&self, path: &Path) -> bool {
-        path.segments
-            .first()
-            .is_some_and(|first| first.ident == "Self" || self.generics.contains(&first.ident))
-    }
-
-    pub fn with_generics(&self, generics: &syn::Generics) -> Self {
-        let names = generics
-            .type_params()
-            .map(|p| p.ident.clone())
-            .chain(generics.const_params().map(|p| p.ident.clone()));
-        let bounds = self.bounds_with(|search| search.visit_generics(generics));
-        let is_on_float = |bound: &syn::WherePredicate| matches!(bound, syn::WherePredicate::Type(bound) if crate::analyze::is_float_type(&bound.bounded_ty));
-        let converts_floats = self.converts_floats
-            || generics.where_clause.iter().flat_map(|clause| &clause.predicates).any(is_on_float);
-        Self {
-            generics: self.generics.iter().cloned().chain(names).collect(),
-            bounds,
-            converts_floats,
-            has_operators: self.has_operators || has_mixed_operator(generics),
-            ..self.clone()
-        }
-    }
-
-    pub fn with_signature(&self, signature: &syn::Signature) -> Self {
-        let bounds = self.bounds_with(|search| search.visit_signature(signature));
-        Self { bounds, ..self.with_generics(&signature.generics) }
-    }
-
-    fn bounds_with(&self, visit: impl FnOnce(&mut Bounds)) -> Vec<Path> {
-        let mut search = Bounds(self.bounds.clone());
-        visit(&mut search);
-        search.0
-    }
-}
-
-fn has_mixed_operator(generics: &syn::Generics) -> bool {
-    let tokens = crate::syntax::flattened(generics)
-        .into_iter()
-        .chain(crate::syntax::flattened(&generics.where_clause));
-    let words: Vec<_> = tokens.map(|token| token.to_string()).collect();
-    words.windows(3).any(|three| {
-        let is_operator =
-            known::OPERATOR_TRAITS.has(&three[0]) || three[0] == "PartialOrd" || three[0] == "PartialEq";
-        is_operator
-            && three[1] == "<"
-            && three[2] != "Output"
-            && generics.type_params().all(|own| own.ident != three[2])
-    })
-}
-
-struct Bounds(Vec<Path>);
-
-impl Visit<'_> for Bounds {
-    fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
-        if may_be_marked_trait(&bound.path)
-            && self.0.iter().all(|known| last_name(known) != last_name(&bound.path))
-        {
-            self.0.push(bound.path.clone());
-        }
-        syn::visit::visit_trait_bound(self, bound);
-    }
-
-    fn visit_type_trait_object(&mut self, _: &syn::TypeTraitObject) {}
-}
-
-pub fn may_be_marked_trait(path: &Path) -> bool {
-    let name = last_name(path);
-    !known::FOREIGN_TRAITS.has(&name)
-        && !known::UNMARKED_TRAITS.has(&name)
-        && !known::STANDARD_CRATES.has(&path.segments[0].ident)
-        && !path.segments.iter().any(|segment| segment.ident == "Self")
-}
+use crate::syntax::as_block;
 
 pub fn rewrite(
     function: &mut Function,

@@ -1,5 +1,6 @@
 //! Lets a call reach a method whose `impl` could not name the twin type. The runtime's `remote` says how.
 
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 use syn::ext::IdentExt;
@@ -8,7 +9,6 @@ use super::Rewriter;
 use crate::keys;
 use crate::lints::quiet;
 use crate::syntax::prefixed;
-use proc_macro2::TokenStream;
 
 impl Rewriter<'_> {
     /// Brings into scope the methods `name` that take this many arguments beside `self`.

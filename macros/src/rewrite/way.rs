@@ -6,8 +6,7 @@ use syn::{Expr, ExprMethodCall, Ident};
 
 use super::Rewriter;
 use super::view::view_of;
-use crate::syntax::{as_ident, idents, prefixed, root};
-use syn::ext::IdentExt;
+use crate::syntax::{as_ident, idents, prefixed, raw, root};
 
 impl Rewriter<'_> {
     /// The closure that asks a type for the way to its function `name`.
@@ -44,8 +43,7 @@ impl Rewriter<'_> {
     ) -> TokenStream {
         self.declare_views(name);
         self.find_way(name);
-        let (name, lends) =
-            (Ident::new_raw(&name.unraw().to_string(), name.span()), may_lend.then(|| quote!(mut)));
+        let (name, lends) = (raw(name), may_lend.then(|| quote!(mut)));
         self.context.bounds.iter().fold(receiver.to_token_stream(), |receiver, bound| {
             let lookup = self.lookups.of(bound);
             quote!(#lookup!([receiver #name #lends] [] [] [] [] #receiver))
@@ -60,8 +58,7 @@ fn finder(name: &Ident) -> TokenStream {
 
 /// The rule of a trait's macro for the receiver of its method `name`, which `changes` that or not.
 pub fn through_bound(name: &Ident, changes: bool) -> TokenStream {
-    let (raw, receiver, find) =
-        (Ident::new_raw(&name.unraw().to_string(), name.span()), quote!($($receiver)*), finder(name));
+    let (raw, receiver, find) = (raw(name), quote!($($receiver)*), finder(name));
     let (lends, reached) = match changes {
         true => (
             quote!(mut),

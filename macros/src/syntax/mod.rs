@@ -31,6 +31,11 @@ pub fn prefixed(prefix: &str, name: &Ident) -> Ident {
     Ident::new(&format!("{prefix}{}", name.unraw()), name.span())
 }
 
+/// The same name to rustc, written as `r#name`.
+pub fn raw(name: &Ident) -> Ident {
+    Ident::new_raw(&name.unraw().to_string(), name.span())
+}
+
 pub fn is_capitalized(name: &Ident) -> bool {
     name.unraw().to_string().starts_with(char::is_uppercase)
 }
