@@ -317,7 +317,7 @@ mod integrator {
 
     #[differentiable]
     fn heun<S: Copy + Add<Output = S> + Mul<f64, Output = S>>(f: impl Fn(S) -> S, y: S, h: f64) -> S {
-        const { assert!(1 < 2) };
+        const { assert!(size_of::<S>() > 0) };
         let k = f(y);
         y + (k + f(y + k * h)) * half * h + k * 0.0
     }

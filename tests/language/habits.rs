@@ -160,9 +160,9 @@ mod returning_macros {
     use super::*;
 
     #[differentiable]
-    macro_rules! ensure {
+    macro_rules! leave_if {
         ($test:expr, $otherwise:expr) => {
-            if !$test {
+            if $test {
                 return $otherwise;
             }
         };
@@ -178,8 +178,8 @@ mod returning_macros {
     #[differentiable]
     fn logarithm(a: f64) -> f64 {
         should!((0.0..=9.0).contains(&a));
-        ensure!(a > 1.0, 0.0);
-        ensure!(a < 1.5, a * a);
+        leave_if!(a < 1.0, 0.0);
+        leave_if!(a > 1.5, a * a);
         a.ln()
     }
 
