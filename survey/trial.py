@@ -52,6 +52,7 @@ class Crate:
     needs: dict[str, str] = field(default_factory=dict)
     upgrades: dict[str, str] = field(default_factory=dict)
     tests: list[str] = field(default_factory=lambda: ["--tests"])
+    test_names: list[str] = field(default_factory=list)
     fails: dict[str, str] = field(default_factory=dict)
     rounded: list[str] = field(default_factory=list)
 
@@ -181,7 +182,8 @@ class Trial:
         """Returns the tests that pass, and whether that is all of them."""
         programs, errors = self.build(*self.crate.tests, *self.crate.feature_flags(), cwd=folder)
         results = {
-            name: self.run(program, cwd=folder, timeout=SECONDS_PER_PROGRAM) for name, program in programs.items()
+            name: self.run(program, *self.crate.test_names, cwd=folder, timeout=SECONDS_PER_PROGRAM)
+            for name, program in programs.items()
         }
         passed = {
             f"{name}::{test}"
