@@ -493,3 +493,30 @@ mod conditional {
         agrees(&model::bind(), model, &POINTS);
     }
 }
+
+mod fragments {
+    use super::*;
+
+    macro_rules! unit {
+        ($name:ident, $size:expr, $least:expr) => {
+            #[differentiable]
+            fn $name(a: f64) -> Vec<f64> {
+                let (quotient, square) = (a / $size, $least.powi(2));
+                vec![quotient, a / $size, square * a]
+            }
+        };
+    }
+
+    unit!(in_sixes, 2.0 * 3.0, -2.0_f64);
+
+    #[sparse_jacobian]
+    fn model(x: &[f64]) -> Vec<f64> {
+        in_sixes(x[0])
+    }
+
+    #[test]
+    fn an_expression_that_a_macro_puts_in_stays_whole() {
+        assert_eq!(in_sixes(12.0), [2.0, 2.0, 48.0]);
+        agrees(&model::bind(), model, &POINTS);
+    }
+}

@@ -32,8 +32,8 @@ mod views;
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Item, Type};
+use syn::Item;
+use syn::visit_mut::VisitMut;
 
 pub use function::{declare_marker, function, stub};
 pub use generics::{NameGenerics, closure_arity};
@@ -46,7 +46,7 @@ pub use crate::lints::allow_lints;
 use crate::lints::allowed_in;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups};
-use crate::syntax::{METAVARIABLE, RULES, has_bounds, idents, replace_word};
+use crate::syntax::{METAVARIABLE, RULES, Ungroup, idents, replace_word};
 use crate::{depth, edition};
 
 /// The item as the user wrote it, its twin, and the user's mistakes.
@@ -88,22 +88,8 @@ fn parse(tokens: &TokenStream, errors: &mut Errors) -> Option<Item> {
         .or_else(|_| syn::parse2(edition::name_parameters(tokens.clone())))
         .ok()?;
     let mut item = errors.keep(depth::checked_item(item))?;
-    UngroupTypes.visit_item_mut(&mut item);
+    Ungroup.visit_item_mut(&mut item);
     Some(item)
-}
-
-/// Takes the invisible brackets off the types that a `macro_rules!` has put in, so that their form can be seen.
-struct UngroupTypes;
-
-impl VisitMut for UngroupTypes {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        visit_mut::visit_type_mut(self, ty);
-        if let Type::Group(group) = ty
-            && !has_bounds(&group.elem)
-        {
-            *ty = (*group.elem).clone();
-        }
-    }
 }
 
 /// The twin of `item`, or `None` if it is of a kind that has none.

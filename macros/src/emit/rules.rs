@@ -17,7 +17,7 @@ use crate::errors::Errors;
 use crate::known;
 use crate::normalize::leaves_itself;
 use crate::rewrite::{Context, Lookups, macro_twin_name};
-use crate::syntax::{RETURN, block_expr, has_word};
+use crate::syntax::{RETURN, Ungroup, block_expr, has_word};
 use crate::twin::{self, Source};
 
 pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
@@ -122,15 +122,16 @@ pub fn in_twin(tokens: TokenStream) -> TokenStream {
         return members(tokens);
     }
     let parsed = depth::check_tokens(&tokens).and_then(|()| Block::parse_within.parse2(tokens.clone()));
-    let Ok(Expr::Block(syn::ExprBlock { block, .. })) =
+    let Ok(Expr::Block(syn::ExprBlock { mut block, .. })) =
         parsed.and_then(|stmts| depth::checked_expr(block_expr(stmts)))
     else {
         return tokens;
     };
+    Ungroup.visit_block_mut(&mut block);
     // It may be assigned to.
     if matches!(&block.stmts[..], [Stmt::Expr(place @ (Expr::Index(_) | Expr::Field(_)), None)] if !crate::syntax::contains(place, |part| matches!(part, Expr::Cast(_) | Expr::Call(_) | Expr::MethodCall(_))))
     {
-        return tokens;
+        return block.stmts[0].to_token_stream();
     }
     let declares =
         is_statement && block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_) | Stmt::Item(_)));
@@ -182,7 +183,7 @@ fn members(tokens: TokenStream) -> TokenStream {
         .and_then(|()| syn::parse2(quote!(impl Twin { #tokens })))
         .and_then(depth::checked_item);
     let Ok(syn::Item::Impl(mut block)) = parsed else { return tokens };
-    super::UngroupTypes.visit_item_impl_mut(&mut block);
+    Ungroup.visit_item_impl_mut(&mut block);
     let (context, mut errors) =
         (Context { runtime: runtime_path(), ..Context::default() }, Errors::default());
     let twin = |member: syn::ImplItem| match member {
@@ -209,16 +210,6 @@ fn members(tokens: TokenStream) -> TokenStream {
     quote!(#twins #errors)
 }
 
-/// Readies an expansion that is not rewritten. rustc ignores the invisible brackets that a procedural macro hands back.
-struct Brackets;
-
-impl VisitMut for Brackets {
-    fn visit_expr_group_mut(&mut self, group: &mut syn::ExprGroup) {
-        let inner = &group.expr;
-        *group.expr = Expr::Verbatim(quote!((#inner)));
-    }
-}
-
 /// Puts [`RETURN`] for each `return` of a value.
 struct Returns;
 
@@ -227,7 +218,7 @@ impl VisitMut for Returns {
         match expr {
             Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
                 let name = quote::format_ident!("{RETURN}");
-                Brackets.visit_expr_mut(value);
+
                 *expr = parse_quote!(#name!(#value));
             }
             Expr::Closure(_) => {}
@@ -240,10 +231,9 @@ impl VisitMut for Returns {
 
 /// The twin of `block`, as if it were the body of a helper that takes all its variables.
 fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> TokenStream {
-    let mut written = block.clone();
+    let written = block.clone();
     Returns.visit_block_mut(&mut block);
     if leaves_itself(&block) {
-        Brackets.visit_block_mut(&mut written);
         return quote!({ __sj::Scope::<__SjM>::require_taken(); #written });
     }
     if let (Some(Stmt::Expr(_, semicolon)), true) = (block.stmts.last_mut(), is_statement) {

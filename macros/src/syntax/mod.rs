@@ -1,5 +1,6 @@
 //! Small questions about syntax that several passes ask.
 
+mod groups;
 mod tokens;
 
 use quote::ToTokens;
@@ -7,6 +8,7 @@ use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, Type, UnOp};
 
+pub use groups::Ungroup;
 pub use tokens::{
     CORE, borrows, flattened, format_holes, has_unsafe, has_word, idents, map_groups, replace_word,
 };
