@@ -66,10 +66,9 @@ pub const FOREIGN_OWNERS: Names = Names(&[
     "Ordering FpCategory ControlFlow Reverse Float NumCast Some None Ok Err",
 ]);
 
-/// A bare `use` of one of these names would find a built-in macro or attribute.
+/// A bare `use` of one of these names would find a built-in macro or attribute, or an unstable type.
 pub const BUILT_IN_MACROS: Names = Names(&["line column file env format write print matches vec concat include cfg
-    derive test bench assert panic dbg stringify path link inline cold doc repr allow warn deny forbid expect ignore
-    used feature"]);
+    derive test bench assert panic dbg stringify path link inline cold doc repr allow warn deny forbid expect ignore used feature f16 f128"]);
 
 pub const PANICS: Names = Names(&["panic unreachable unimplemented todo"]);
 pub const REPORTS: Names =

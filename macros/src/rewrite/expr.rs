@@ -67,12 +67,17 @@ impl Rewriter<'_> {
             replace(expr, super::moves::moved_or_cloned(&gate, expr));
         }
         if let Some(span) = joined_at {
-            let holder = self.holder();
-            replace(
-                expr,
-                quote_spanned!(span=> __sj::joined::<__SjM, _>(#expr).copied().hold(&mut #holder).lend()),
-            );
+            self.joined(expr, span);
         }
+    }
+
+    /// Lifts what a constant refers to, as it meets a differentiated reference.
+    fn joined(&mut self, expr: &mut Expr, span: proc_macro2::Span) {
+        let holder = self.holder();
+        replace(
+            expr,
+            quote_spanned!(span=> __sj::joined::<__SjM, _>(#expr).copied().hold(&mut #holder).lend()),
+        );
     }
 
     fn by_kind(&mut self, expr: &mut Expr) {
@@ -100,19 +105,12 @@ impl Rewriter<'_> {
                 }
             }
             Expr::Unary(syn::ExprUnary { op: UnOp::Neg(minus), expr: operand, .. }) if active => {
-                self.expr(operand);
-                let negated = quote_spanned!(minus.span=> __sj::negate::<__SjM, _>(#operand).negated());
+                let negated = self.negated(operand, minus.span);
                 replace(expr, negated);
             }
             // In a method that a macro writes, that is the twin type.
             Expr::Cast(cast) if matches!(&*cast.ty, syn::Type::Path(ty) if ty.path.is_ident("Self")) => {
-                let is_discrete = self.analysis.variables.is_discrete(&cast.expr);
-                self.expr(&mut cast.expr);
-                let value = &cast.expr;
-                let converted = match is_discrete {
-                    true => quote_spanned!(value.span()=> Self::constant(#value as _)),
-                    false => quote_spanned!(value.span()=> <Self as #CORE::convert::From<_>>::from(#value)),
-                };
+                let converted = self.cast_to_self(&mut cast.expr);
                 replace(expr, converted);
             }
             Expr::Cast(cast)
@@ -166,6 +164,20 @@ impl Rewriter<'_> {
         } else {
             quote_spanned!(op.span()=> __sj::op::<__SjM, _, _>(#left, #right).#method())
         })
+    }
+
+    fn negated(&mut self, operand: &mut Expr, span: proc_macro2::Span) -> proc_macro2::TokenStream {
+        self.expr(operand);
+        quote_spanned!(span=> __sj::negate::<__SjM, _>(#operand).negated())
+    }
+
+    fn cast_to_self(&mut self, value: &mut Expr) -> proc_macro2::TokenStream {
+        let is_discrete = self.analysis.variables.is_discrete(value);
+        self.expr(value);
+        match is_discrete {
+            true => quote_spanned!(value.span()=> Self::constant(#value as _)),
+            false => quote_spanned!(value.span()=> <Self as #CORE::convert::From<_>>::from(#value)),
+        }
     }
 
     /// `convert` is the cast on a plain value.

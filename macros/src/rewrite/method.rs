@@ -13,6 +13,8 @@ use crate::known;
 use crate::syntax::{CORE, prefixed};
 
 impl Rewriter<'_> {
+    /// A chain of calls recurses through this, so what needs much stack is in other functions.
+    ///
     /// `into_twin` tells whether an inferred result will be of a twin type, and `unused` whether it is thrown away.
     pub(super) fn method_call(&mut self, expr: &mut Expr, into_twin: bool, unused: bool) {
         let Expr::MethodCall(call) = expr else { return };
@@ -29,26 +31,12 @@ impl Rewriter<'_> {
         }
 
         if let Some(count) = self.trait_method(call) {
-            self.moved.remove(&(&raw const *call.receiver));
-            self.method_arguments(call, Floats::Active);
-            let inferred = (0..count).map(|_| quote!(_));
-            let given = call
-                .turbofish
-                .take()
-                .map_or_else(|| quote!(#(#inferred),*), |given| given.args.to_token_stream());
-            (call.method, call.turbofish) =
-                (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
+            self.call_in_trait(call, count);
             return;
         }
-        let is_number = self.is_number(&call.receiver);
-        if active_receiver && !is_number {
-            self.reach_method(&name, call.args.len());
+        if active_receiver {
+            self.reach(call);
         }
-        let built_in = if is_number { known::NUMERIC } else { known::STANDARD };
-        if active_receiver && !built_in.has(&name) {
-            self.reach_extension(&name, call.args.len());
-        }
-
         let is_standard = is_standard(call, unused);
         let scope = self.changed_by(call, unused).and_then(|changed| self.scope_of(&changed));
         let is_on_self = crate::syntax::as_ident(&call.receiver).is_some_and(|receiver| receiver == "self");
@@ -72,9 +60,7 @@ impl Rewriter<'_> {
         let gate = self.take_receiver_gate(call);
 
         if name == "iter" && self.analysis.is_joined(&call.receiver) {
-            let (holder, receiver) = (self.holder(), &mut *call.receiver);
-            let items = quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #holder).lend());
-            return replace(receiver, items);
+            return self.joined_items(&mut call.receiver);
         }
         let is_converted = name == "into"
             && match &*call.receiver {
@@ -110,8 +96,7 @@ impl Rewriter<'_> {
         if needs_view {
             replace(receiver, self.view(receiver, &name, own_method));
         } else if let Some(stand_in) = own_method {
-            let ruled = quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0);
-            replace(receiver, ruled);
+            replace(receiver, with_rule(receiver, &name, &stand_in));
         }
         let guarded = receiver.clone();
         if active_receiver && !needs_view && !self.context.bounds.is_empty() {
@@ -119,22 +104,48 @@ impl Rewriter<'_> {
         }
         gate.iter().for_each(|gate| super::moves::call_on_either(gate, expr));
         if let Some(scope) = scope {
-            let is_read_if = [
-                foreign::only_reads(&name).then(|| quote!(is_matrix)),
-                known::COMPLEX_READERS.has(&name).then(|| quote!(is_complex)),
-            ];
-            let is_read_if = is_read_if.iter().flatten();
-            let allowed = match may_guard_itself {
-                true => quote! {
-                    (#(__sj::Peel(&#place).once().once().#is_read_if() ||)* __sj::Target(&#guarded).allows(#scope))
-                },
-                false => quote!(#scope.may_change()),
-            };
+            let allowed = is_allowed(&name, may_guard_itself.then_some([&place, &guarded]), &scope);
             if is_merged {
                 return self.merged_change(expr, &place, &scope, &allowed);
             }
             let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous && !is_on_self;
             self.only_if(allowed, expr, unused || is_unit);
+        }
+    }
+
+    /// Sends a call on `self` in a trait to the hidden twin, which has `count` generic parameters.
+    fn call_in_trait(&mut self, call: &mut ExprMethodCall, count: usize) {
+        let name = call.method.clone();
+        self.moved.remove(&(&raw const *call.receiver));
+        self.method_arguments(call, Floats::Active);
+        let inferred = (0..count).map(|_| quote!(_));
+        let given = call
+            .turbofish
+            .take()
+            .map_or_else(|| quote!(#(#inferred),*), |given| given.args.to_token_stream());
+        (call.method, call.turbofish) =
+            (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
+    }
+
+    /// Lifts the constant items of `receiver`, which meet differentiated ones.
+    fn joined_items(&mut self, receiver: &mut Expr) {
+        let holder = self.holder();
+        replace(
+            receiver,
+            quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #holder).lend()),
+        );
+    }
+
+    /// Brings into scope the twins that `call` may be of, and that its active receiver has by no name.
+    fn reach(&mut self, call: &ExprMethodCall) {
+        let name = &call.method;
+        let is_number = self.is_number(&call.receiver);
+        if !is_number {
+            self.reach_method(name, call.args.len());
+        }
+        let built_in = if is_number { known::NUMERIC } else { known::STANDARD };
+        if !built_in.has(name) {
+            self.reach_extension(name, call.args.len());
         }
     }
 
@@ -281,4 +292,20 @@ impl Rewriter<'_> {
 
 pub fn lifted_copy(number: &Expr) -> TokenStream {
     quote_spanned!(number.span()=> __sj::receiver::<__SjM, _, _>(&(#number)).raise())
+}
+
+/// Whether the running arm may call `name`. A receiver that can be asked comes as its place and as what the call is on.
+fn is_allowed(name: &syn::Ident, asked: Option<[&Expr; 2]>, scope: &TokenStream) -> TokenStream {
+    let Some([place, receiver]) = asked else { return quote!(#scope.may_change()) };
+    let is_read_if = [
+        foreign::only_reads(name).then(|| quote!(is_matrix)),
+        known::COMPLEX_READERS.has(name).then(|| quote!(is_complex)),
+    ];
+    let is_read_if = is_read_if.iter().flatten();
+    quote!((#(__sj::Peel(&#place).once().once().#is_read_if() ||)* __sj::Target(&#receiver).allows(#scope)))
+}
+
+/// The receiver's `stand_in`, which has a rule of its own for `name`.
+fn with_rule(receiver: &Expr, name: &syn::Ident, stand_in: &TokenStream) -> TokenStream {
+    quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0)
 }
