@@ -26,42 +26,34 @@
 //! [`coloring`] works on any sparse matrix, with no attribute.
 
 #[doc(hidden)]
-#[path = "twin/mod.rs"]
+#[path = "generated.rs"]
 pub mod __twin;
+mod active;
 pub mod array;
-pub mod coloring;
-mod compile;
-mod cpu;
-#[cfg(feature = "cuda")]
-mod cuda;
-mod device;
-mod error;
-mod graph;
+mod backend;
+mod base;
 pub mod interop;
-mod kernel;
-mod limits;
-mod memory;
-mod number;
-mod pattern;
+mod ir;
+mod ops;
 mod plan;
-mod reverse;
-mod run;
+mod sparse;
+mod support;
+mod trace;
 
-use __twin as twin;
-pub use compile::{Compiled, Point};
-pub use cpu::Cpu;
+pub use active::Element;
 #[cfg(feature = "cuda")]
-pub use cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
-pub use device::{Device, DeviceMatrix, DeviceSlice};
-pub use error::Error;
+pub use backend::cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
+pub use backend::{Cpu, Device, DeviceMatrix, DeviceSlice};
+pub use base::Error;
 pub use num_complex;
-pub use number::Element;
-pub use plan::{Bound, Function, NeedsOutputs, Options, Parameters, Plan, Ready, Signature};
+pub use plan::{Bound, Compiled, Function, NeedsOutputs, Options, Parameters, Plan, Point, Ready, Signature};
 pub use plan::{ByParameters, Derivatives, HessianPlan, HvpPlan, Linearization, Pullback};
+#[doc(inline)]
+pub use sparse::coloring;
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};
 pub use sprs;
 #[doc(inline)]
-pub use twin::freeze;
+pub use support::freeze;
 
 /// The attributes, and the traits that give a bound function its methods.
 pub mod prelude {

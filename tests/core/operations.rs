@@ -157,7 +157,7 @@ fn only_step_functions_have_empty_rows() {
 
 #[test]
 fn no_row_of_the_table_is_left_out() {
-    let source = include_str!("../../runtime/src/number/table.rs");
+    let source = include_str!("../../runtime/src/ops/table.rs");
     let (_, tables) = source.split_once("macro_rules! unary_table").unwrap();
     let (tables, _) = tables.split_once("pub(crate) use").unwrap();
     let methods =

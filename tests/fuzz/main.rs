@@ -66,10 +66,10 @@ fn release_batch() {
 #[test]
 fn the_programs_use_every_method_in_the_tables_of_slopes() {
     let written: String = (0..150).map(|seed| Program::new(seed).source).collect();
-    let table = include_str!("../../runtime/src/number/table.rs");
+    let table = include_str!("../../runtime/src/ops/table.rs");
     let methods = table.split("$with! {").skip(1).filter_map(|rows| rows.split("---").next());
     let complex =
-        include_str!("../../runtime/src/number/complex_functions.rs").split("holomorphic! {").skip(1);
+        include_str!("../../runtime/src/active/complex_functions.rs").split("holomorphic! {").skip(1);
     let rows = methods.chain(complex.filter_map(|rows| rows.split('}').next())).flat_map(str::lines);
     let names: Vec<_> = rows.filter_map(|row| Some(row.split_once(" => ")?.0.trim())).collect();
     assert!(names.len() > 60, "{names:?}");

@@ -8,10 +8,12 @@ use super::graph::Graph;
 use super::raw::{Parts, Raw};
 use super::symbol::{self, Yielded};
 use super::{Array, Mix, Number};
-use crate::graph::Trace;
-use crate::kernel::Value;
-use crate::number::{Active, ActiveComplex, Op};
-use crate::{Device, Element, Error};
+use crate::active::{Active, ActiveComplex, Element};
+use crate::backend::Device;
+use crate::base::Error;
+use crate::ir::Value;
+use crate::ops::Op;
+use crate::trace::Trace;
 
 /// `op` on real or complex operands, by the formulas of `num_complex`.
 pub(super) fn combine(graph: &mut Graph, op: Op, left: &[Value], right: &[Value]) -> Parts {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::graph::{Kind, Node, Tape};
-use crate::kernel::{Body, Value};
+use crate::ir::{Body, Value};
+use crate::trace::{Kind, Node, Tape};
 
 pub struct Code {
     pub body: Body,

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use num_complex::Complex;
 
-use crate::Element;
+use crate::active::Element;
 
 /// The element of an [`Array`](super::Array): `f32`, `f64`, a `Complex` of either, or a [`Dual`] of these.
 pub trait Number: Lanes {}

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::graph::{Constants, Graph, Layout, Lowered, lower};
-use crate::compile::Summary;
-use crate::device::Source;
-use crate::kernel::{Precision, Value};
-use crate::{Device, Error, memory};
+use crate::backend::{Device, Source};
+use crate::base::{Error, memory};
+use crate::ir::{Precision, Value};
+use crate::plan::compiled::Summary;
 
 pub struct Executable<D: Device> {
     pub device: D,

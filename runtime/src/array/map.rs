@@ -5,7 +5,7 @@ use super::raw::Raw;
 use super::storage::RealOf;
 use super::symbol::{self, Symbol, Symbols, Yielded};
 use super::{Array, Mix, Number};
-use crate::Device;
+use crate::backend::Device;
 
 impl<T: Number, D: Device> Array<T, D> {
     /// Applies `f` to each element. It may turn real numbers into complex ones, and back.

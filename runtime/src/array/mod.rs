@@ -43,7 +43,7 @@ pub use map::{Zip, zip};
 pub use sparse::SparseArray;
 pub use symbol::Symbol;
 
-use crate::Device;
+use crate::backend::Device;
 
 /// Numbers of one type `T` in any number of axes, on the device `D`.
 ///

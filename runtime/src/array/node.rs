@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::executable::Executable;
 use super::graph::{Constants, Graph, Layout};
-use crate::kernel::{Precision, Value};
-use crate::{Device, Error};
+use crate::backend::Device;
+use crate::base::Error;
+use crate::ir::{Precision, Value};
 
 /// A longer chain of operations is computed, so that a loop over time steps does not pile them up.
 const LONGEST_CHAIN: usize = 48;

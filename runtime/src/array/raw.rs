@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::graph::{Graph, Layout, Positions};
 use super::node::{Node, Recipe};
-use crate::kernel::{Precision, Value};
-use crate::{Device, Error, limits};
+use crate::backend::Device;
+use crate::base::{Error, limits};
+use crate::ir::{Precision, Value};
 
 #[derive(Clone)]
 pub struct Raw<D: Device> {

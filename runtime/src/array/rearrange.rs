@@ -5,7 +5,8 @@ use std::ops::{Bound, Range, RangeBounds};
 use super::graph::{Positions, Run};
 use super::raw::{Raw, along, common_shape, count, misfit, stretched};
 use super::{Array, Number};
-use crate::{Device, Error};
+use crate::backend::Device;
+use crate::base::Error;
 
 impl<T: Number, D: Device> Array<T, D> {
     /// The same elements, in row-major order, in another shape.

@@ -9,9 +9,10 @@ use super::arithmetic::combine;
 use super::graph::Positions;
 use super::raw::{Raw, misfit};
 use super::{Array, Mix, Number};
-use crate::number::Op;
-use crate::pattern::Pattern;
-use crate::{Device, Error, limits, memory};
+use crate::backend::Device;
+use crate::base::{Error, limits, memory};
+use crate::ops::Op;
+use crate::sparse::Pattern;
 
 /// A sparse matrix on a device. Its pattern is fixed, and its values are an [`Array`].
 ///

@@ -9,11 +9,14 @@ use super::graph::{Constants, Graph, Layout};
 use super::node::Node;
 use super::raw::{Raw, count, misfit};
 use super::{Array, Number};
-use crate::compile::Sources;
-use crate::device::Source;
-use crate::kernel::Precision;
-use crate::number::{Parts, Real};
-use crate::{Device, DeviceSlice, Element, Error};
+use crate::active::{Element, Parts};
+#[cfg(feature = "cuda")]
+use crate::backend::cuda::Cuda;
+use crate::backend::{Device, DeviceSlice, Source};
+use crate::base::Error;
+use crate::ir::Precision;
+use crate::ops::Real;
+use crate::plan::compiled::Sources;
 
 /// `f32` or `f64`, whichever `T` is made of.
 pub(super) type RealOf<T> = <<T as Lanes>::Plain as Parts>::Real;
@@ -131,6 +134,18 @@ impl<T: Element, D: Device> Array<T, D> {
     #[track_caller]
     pub fn as_slice(&self) -> Result<DeviceSlice<'_, T, D>, Error> {
         Ok(DeviceSlice::new(self.device(), self.raw.node()?.memory()?, 0, self.len()))
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl<T: Element> Array<T, Cuda> {
+    /// A vector that takes over a cudarc buffer, with no copy.
+    ///
+    /// # Errors
+    /// As for [`Cuda::borrow`], or if there are 2³¹ elements or more.
+    pub fn from_cuda(device: &Cuda, buffer: cudarc::driver::CudaSlice<T>) -> Result<Self, Error> {
+        let len = buffer.len();
+        Self::from_memory(device, device.adopt(buffer)?, len)
     }
 }
 

@@ -4,8 +4,9 @@ use super::arithmetic::combine;
 use super::graph::{Positions, Run};
 use super::raw::{Raw, along, count, misfit};
 use super::{Array, Mix, Number};
-use crate::number::Op;
-use crate::{Device, Error};
+use crate::backend::Device;
+use crate::base::Error;
+use crate::ops::Op;
 
 impl<T: Number, D: Device> Array<T, D> {
     /// The sum of all elements, as an array with no axes.

@@ -12,12 +12,14 @@ use num_complex::Complex;
 
 use super::code::Code;
 use super::raw::Raw;
-use crate::graph::{self, Arms, Recorded, Tape, Trace};
-use crate::kernel::Precision;
-use crate::number::{Active, ActiveComplex, Parts, Real, catching_faults};
+use crate::active::{Active, ActiveComplex, Element, Parts, catching_faults};
+use crate::backend::Device;
+use crate::base::Error;
+use crate::base::run::{OnExit, Stamped};
+use crate::ir::Precision;
+use crate::ops::Real;
 use crate::plan::Inputs;
-use crate::run::{OnExit, Stamped};
-use crate::{Device, Element, Error};
+use crate::trace::{self, Arms, Recorded, Tape, Trace};
 
 /// Stands for a `T` in a [`map`](super::Array::map), and notes what is done to it.
 ///
@@ -42,7 +44,7 @@ pub struct Symbols(Vec<usize>);
 
 impl Symbols {
     pub fn take<T: Element>(&mut self) -> Symbol<T> {
-        let leaves: Vec<_> = (0..T::PARTS).map(|_| graph::with_tape(|tape| tape.new_leaf(SAMPLE))).collect();
+        let leaves: Vec<_> = (0..T::PARTS).map(|_| trace::with_tape(|tape| tape.new_leaf(SAMPLE))).collect();
         self.0.extend(leaves.iter().map(|leaf| leaf.node.index()));
         Inputs::new(&Vec::from_iter(leaves.into_iter().map(Recorded::active)), &[1]).slice::<T>()[0]
     }
@@ -89,15 +91,15 @@ fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Re
     let mut run = || {
         // Notes the first decision that values have fixed, even if the run unwinds.
         let _witness =
-            OnExit(|| decision.set(graph::with_tape(|tape| tape.checks.first().map(|check| check.site))));
+            OnExit(|| decision.set(trace::with_tape(|tape| tape.checks.first().map(|check| check.site))));
         result = Some(catching_faults(work)?);
-        graph::with_tape(|tape| {
+        trace::with_tape(|tape| {
             tape.lowered.first().map_or(Ok(Vec::new()), |&(_, callee)| Err(callee.into()))
         })
     };
     let start = || Tape::new(&[], 0, precision == Precision::Single);
     match (
-        panic::catch_unwind(AssertUnwindSafe(|| graph::trace(Arms::Every, &start, &mut run))),
+        panic::catch_unwind(AssertUnwindSafe(|| trace::trace(Arms::Every, &start, &mut run))),
         decision.get(),
     ) {
         (Ok(Err(error)), _) => Err(error),
@@ -136,7 +138,7 @@ pub fn mapped<D: Device>(
     let trace = || {
         let mut symbols = Symbols::default();
         let results = function(&mut symbols);
-        let code = graph::with_tape(|tape| {
+        let code = trace::with_tape(|tape| {
             let nodes: Vec<_> = results.iter().map(|&result| tape.node(result)).collect();
             Code::new(tape, &nodes)
         });

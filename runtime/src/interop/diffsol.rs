@@ -11,8 +11,8 @@ use diffsol::{
 use faer::sparse::SymbolicSparseColMat;
 
 use super::{AsFaer, RealSignature};
-use crate::plan::Values;
-use crate::{Error, Function, Options, Plan};
+use crate::base::Error;
+use crate::plan::{Function, Options, Plan, Values};
 
 type Sparse = FaerSparseMat<f64>;
 type State = FaerVec<f64>;

@@ -28,7 +28,7 @@ pub use self::mpi::{DistributedPlan, Halo};
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::ToNalgebra;
 #[cfg(any(feature = "diffsol", feature = "mpi"))]
-use crate::Signature;
+use crate::plan::Signature;
 
 /// The [`Signature`] of a function from one slice of the real type `T` to such numbers.
 #[cfg(any(feature = "diffsol", feature = "mpi"))]

@@ -8,10 +8,11 @@ use ndarray::{
     ViewRepr,
 };
 
-use crate::number::{Active, Element, Mode, Real};
+use crate::active::{Active, Element, Mode};
+use crate::ops::Real;
 use crate::plan::{FromSlice, Returned};
-use crate::twin::fallbacks::MatrixTerms;
-use crate::twin::{Entries, Entry, Leaves, Merges, Rewritable, Terms, Walk, foreign_twins};
+use crate::support::defaults::MatrixTerms;
+use crate::support::{Entries, Entry, Leaves, Merges, Rewritable, Terms, Walk, foreign_twins};
 
 /// A storage that a copy can stand in for.
 pub trait Copied: Data {}

@@ -2,9 +2,10 @@
 
 #![allow(missing_docs, reason = "it is hidden from users")]
 
-use crate::Error;
-use crate::number::{Active, Element, Mode, Parts, Real, as_elements, as_elements_mut};
-use crate::twin::{Lift, lift_slice_into};
+use crate::active::{Active, Element, Mode, Parts, as_elements, as_elements_mut};
+use crate::base::Error;
+use crate::ops::Real;
+use crate::support::{Lift, lift_slice_into};
 use std::fmt::Debug;
 
 /// The seeded inputs, to be taken one slice after the other.
@@ -157,7 +158,7 @@ impl<T> Default for Scratch<T> {
 
 impl<T> Scratch<T> {
     /// The copy, holding what the bound argument holds.
-    pub fn of<const TWIN: bool, M: Mode, P: crate::twin::Field<TWIN, M, Lifted = T>>(
+    pub fn of<const TWIN: bool, M: Mode, P: crate::support::Field<TWIN, M, Lifted = T>>(
         &mut self,
         bound: &P,
     ) -> &mut T {

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use super::function::Runs;
 use super::signature::Slices;
 use super::{Function, Inputs, Outputs, Signature};
-use crate::Error;
-use crate::number::{Active, Mode};
+use crate::active::{Active, Mode};
+use crate::base::Error;
 
 /// Stands in a plan for the function `S` as one of its parameters. See
 /// [`by_parameters`](crate::Derivatives::by_parameters).

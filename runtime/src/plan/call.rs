@@ -5,8 +5,9 @@ use num_traits::Float;
 use super::function::Runs;
 use super::signature::Slices;
 use super::{Inputs, Outputs, Signature};
-use crate::number::{Active, Mode, Parts, Real, catching_faults};
-use crate::{Error, limits, memory};
+use crate::active::{Active, Mode, Parts, catching_faults};
+use crate::base::{Error, limits, memory};
+use crate::ops::Real;
 
 /// The length of each input, in elements, unless the problem is too large.
 pub(crate) fn lengths<S: Signature>(f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<Vec<usize>, Error> {

@@ -6,8 +6,9 @@ use super::function::Runs;
 use super::parameters::Given;
 use super::signature::Slices;
 use super::{Inputs, Outputs, Signature};
-use crate::Error;
-use crate::number::{Active, Mode, Numbers, Real};
+use crate::active::{Active, Mode, Numbers};
+use crate::base::Error;
+use crate::ops::Real;
 
 /// Active numbers in a row.
 #[derive(Clone, Default)]

@@ -7,10 +7,11 @@ use super::recorder::{Recorder, narrow, widen};
 use super::signature::Slices;
 use super::strict::Strict;
 use super::{Derivatives, Function, Options, Signature, call};
-use crate::Error;
-use crate::coloring::{self, Comparison};
-use crate::number::{Primitive, Sparse, generic};
-use crate::reverse::{Product, Reverse, Work};
+use crate::active::Sparse;
+use crate::active::reverse::{Product, Reverse, Work};
+use crate::base::Error;
+use crate::ops::{Primitive, generic};
+use crate::sparse::coloring::{self, Comparison};
 
 pub(super) fn check<S: Signature<Entry = <S as Signature>::Real>>(
     f: &impl Function<S>,

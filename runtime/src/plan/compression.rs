@@ -1,10 +1,10 @@
 //! Gets a sparse matrix from its products on a tape, a few colors at a time, and checks its pattern.
 
 use super::layout::{color_count, tags};
-use crate::Error;
-use crate::number::Real;
-use crate::pattern::Pattern;
-use crate::reverse::{LANES, Lanes, Product, Tags, Work};
+use crate::active::reverse::{LANES, Lanes, Product, Tags, Work};
+use crate::base::Error;
+use crate::ops::Real;
+use crate::sparse::Pattern;
 
 /// One lane of one element of a seed or a product.
 #[derive(Clone, Copy)]

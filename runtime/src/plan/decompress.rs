@@ -7,7 +7,8 @@ use std::slice::Iter;
 use bytemuck::Zeroable;
 
 use super::gather::{Offsets, Pass, TILE};
-use crate::number::{Active, BLOCK, Dual, Duals, Packed, Products, Real};
+use crate::active::{Active, Dual, Duals, Products};
+use crate::ops::{BLOCK, Packed, Real};
 
 type Tags = <u32 as Packed>::Block;
 

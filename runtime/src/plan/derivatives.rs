@@ -4,7 +4,7 @@ use sprs::{CsMat, CsMatView};
 
 use super::by_parameters::AtInput;
 use super::{ByParameters, Function, HessianPlan, HvpPlan, Linearization, Options, Pullback, Signature};
-use crate::Error;
+use crate::base::Error;
 
 /// Gradients, products with no matrix, and second derivatives. Every [`Function`] has them.
 ///

@@ -3,11 +3,11 @@
 use super::function::Runs;
 use super::signature::Slices;
 use super::{Inputs, Signature, call};
-use crate::graph::{Node, Record, Site, record};
-use crate::number::{Active, Parts};
-use crate::pattern::Pattern;
-use crate::run::Stamped;
-use crate::{Error, memory};
+use crate::active::{Active, Parts};
+use crate::base::run::Stamped;
+use crate::base::{Error, Site, memory};
+use crate::sparse::Pattern;
+use crate::trace::{Node, Record, record};
 
 /// The pattern at `x`, and the decisions on values whose other outcomes it does not cover.
 pub(super) fn detect<S: Signature>(

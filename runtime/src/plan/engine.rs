@@ -10,9 +10,10 @@ use super::layout::Layout;
 use super::passes::Passes;
 use super::rare::RareColors;
 use super::{Inputs, Signature, call};
-use crate::Error;
-use crate::number::{Active, BLOCK, Careful, Fast, MAX_BLOCKS, Mode};
-use crate::pattern::Pattern;
+use crate::active::{Active, Careful, Fast, MAX_BLOCKS, Mode};
+use crate::base::Error;
+use crate::ops::BLOCK;
+use crate::sparse::Pattern;
 
 /// What a pass costs besides its lanes, in lanes.
 const PASS_OVERHEAD: usize = 6;

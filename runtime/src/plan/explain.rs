@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::jacobian::Method;
 use super::{Plan, Signature};
-use crate::coloring::{self, lower_bound};
-use crate::number::Parts;
+use crate::active::Parts;
+use crate::sparse::coloring::{self, lower_bound};
 
 impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.

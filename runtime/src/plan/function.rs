@@ -6,9 +6,11 @@ use std::marker::PhantomData;
 use sprs::CsMat;
 
 use super::{Inputs, Model, Options, Outputs, Plan, Signature};
-use crate::coloring::Comparison;
-use crate::number::Mode;
-use crate::{Compiled, Device, Error};
+use crate::active::Mode;
+use crate::backend::Device;
+use crate::base::Error;
+use crate::plan::Compiled;
+use crate::sparse::coloring::Comparison;
 
 /// What `bind` returns: the function `S`, with these constants.
 ///

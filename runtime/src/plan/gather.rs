@@ -1,7 +1,7 @@
 //! The index maps that seed the inputs and decompress the outputs, pass by pass.
 
 use super::layout::Layout;
-use crate::number::BLOCK;
+use crate::ops::BLOCK;
 
 /// Outputs are decompressed in tiles of this many rows, which stay in the cache meanwhile.
 pub(super) const TILE: usize = u32::BITS as usize;

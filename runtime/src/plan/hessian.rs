@@ -12,12 +12,12 @@ use super::layout::storage;
 use super::strict::Strict;
 use super::trace::trace_slopes;
 use super::{Function, Options, Signature};
-use crate::Error;
-use crate::coloring::color_star_in_order;
-use crate::graph::Arms;
-use crate::number::Real;
-use crate::pattern::Pattern;
-use crate::reverse::{Hessian, LANES, Lanes, Work, second_order_pattern};
+use crate::active::reverse::{Hessian, LANES, Lanes, Work};
+use crate::base::Error;
+use crate::ops::Real;
+use crate::sparse::Pattern;
+use crate::sparse::coloring::color_star_in_order;
+use crate::trace::{Arms, second_order_pattern};
 
 /// The pattern, colors and memory for evaluating the Hessian of the function `S` again and again.
 ///

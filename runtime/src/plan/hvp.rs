@@ -8,8 +8,8 @@ use super::call::Invalidate;
 use super::linearization::multiply;
 use super::recorder::{Recorder, narrow, widen};
 use super::{Function, Signature};
-use crate::Error;
-use crate::reverse::{Curvature, Hessian, Work};
+use crate::active::reverse::{Curvature, Hessian, Work};
+use crate::base::Error;
 
 /// The Hessian of the function `S` at one point, known by its products.
 ///

@@ -10,10 +10,10 @@ use super::function::Runs;
 use super::layout::{Layout, block_places, color_count, storage};
 use super::sides::{Sweeps, cheaper_than_columns, color};
 use super::{Options, Signature};
-use crate::coloring::Scheme;
-use crate::number::Parts;
-use crate::pattern::Pattern;
-use crate::{Error, limits};
+use crate::active::Parts;
+use crate::base::{Error, limits};
+use crate::sparse::Pattern;
+use crate::sparse::coloring::Scheme;
 
 /// About the most memory that the matrix, its colors and the maps for duals take, for each real entry.
 const BYTES_PER_ENTRY: usize = 40;

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use sprs::CsMat;
 
-use crate::coloring::{color_columns, first_clash, lower_bound};
-use crate::number::BLOCK;
-use crate::pattern::Pattern;
-use crate::{Error, limits};
+use crate::base::{Error, limits};
+use crate::ops::BLOCK;
+use crate::sparse::Pattern;
+use crate::sparse::coloring::{color_columns, first_clash, lower_bound};
 
 /// A colored pattern over the real parts of the inputs and outputs.
 pub(super) struct Layout<'a> {

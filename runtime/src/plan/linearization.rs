@@ -7,8 +7,8 @@ use num_traits::{One, Zero};
 use super::call::Invalidate;
 use super::recorder::{Recorder, narrow, widen};
 use super::{Function, Signature};
-use crate::Error;
-use crate::reverse::{Forward, Product, Reverse, Work};
+use crate::active::reverse::{Forward, Product, Reverse, Work};
+use crate::base::Error;
 
 /// The Jacobian of the function `S` at one point, known by its products.
 ///
@@ -101,7 +101,7 @@ impl<S: Signature> Linearization<S> {
 }
 
 /// Writes the product of `matrix` and `vector` to the first `length` numbers of `result`. With no matrix, NaNs.
-pub(super) fn multiply<'a, T: crate::number::Real>(
+pub(super) fn multiply<'a, T: crate::ops::Real>(
     matrix: Option<impl Product>,
     vector: &[T],
     work: &mut Work<f64>,

@@ -5,6 +5,7 @@ mod by_parameters;
 mod call;
 mod carried;
 mod check;
+pub(crate) mod compiled;
 mod compression;
 mod decompress;
 mod derivatives;
@@ -41,6 +42,7 @@ pub(crate) use arguments::FromSlice;
 pub use arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
 pub use by_parameters::ByParameters;
 pub use carried::Carried;
+pub use compiled::{Compiled, Point};
 pub use derivatives::Derivatives;
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub use hessian::HessianPlan;
@@ -52,17 +54,16 @@ pub use parameters::{Given, Parameter, Parameters};
 pub use pullback::Pullback;
 pub use signature::{Model, Signature};
 #[cfg(feature = "diffsol")]
-pub(crate) use values::{Bare, Values};
+pub(crate) use values::Values;
 
 pub(crate) use call::lengths;
 pub(crate) use function::Runs;
 pub(crate) use signature::Slices;
 pub(crate) use trace::trace;
 
-use crate::graph::Site;
-use crate::number::Parts;
-use crate::pattern::Pattern;
-use crate::{Error, limits};
+use crate::active::Parts;
+use crate::base::{Error, Site, limits};
+use crate::sparse::Pattern;
 use call::Invalidate;
 use detect::detect;
 use jacobian::Jacobian;

@@ -17,11 +17,11 @@ use super::sides::{cheapest, color};
 use super::signature::Liftable;
 use super::trace::{check_exact, trace_slopes};
 use super::{Bound, Function, NeedsOutputs, Signature, call};
-use crate::Error;
-use crate::coloring::Scheme;
-use crate::graph::{Arms, Node, Tape, nested_in};
-use crate::number::{Active, Mode, Parts, Real};
-use crate::reverse::{Replay, replay_hvp, second_order_pattern};
+use crate::active::{Active, Mode, Parts};
+use crate::base::Error;
+use crate::ops::Real;
+use crate::sparse::coloring::Scheme;
+use crate::trace::{Arms, Node, Replay, Tape, nested_in, replay_hvp, second_order_pattern};
 
 type Number<S, M> = Active<<S as Signature>::Real, M>;
 type Input<'a, S, M> = <<S as Signature>::Input<'a> as Liftable<<S as Signature>::Real>>::Lifted<M>;

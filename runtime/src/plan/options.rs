@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use sprs::{CsMatBase, SpIndex};
 
-use crate::coloring::Scheme;
-use crate::pattern::Pattern;
-use crate::{Error, limits};
+use crate::base::{Error, limits};
+use crate::sparse::Pattern;
+use crate::sparse::coloring::Scheme;
 
 /// Choices for [`prepare_with`](crate::Function::prepare_with), and for Hessians.
 ///

@@ -3,7 +3,8 @@
 #![allow(missing_docs, reason = "all but `Parameters` is for generated code")]
 
 use super::Inputs;
-use crate::number::{Active, Mode, Parts, Real};
+use crate::active::{Active, Mode, Parts};
+use crate::ops::Real;
 
 /// A number, or an array of such, whose twin is so many active numbers in a row.
 pub trait Fixed<T: Real>: bytemuck::Pod {
@@ -145,7 +146,7 @@ macro_rules! tuple {
     };
 }
 
-crate::twin::tuple_types!(tuple);
+crate::support::tuple_types!(tuple);
 
 /// What a bound function holds for a parameter.
 #[derive(Clone, Copy)]

@@ -11,8 +11,9 @@ use super::engine::Call;
 use super::function::Runs;
 use super::gather::Pass;
 use super::layout::Layout;
-use crate::number::{Active, BLOCK, Duals, Products};
-use crate::{Error, memory};
+use crate::active::{Active, Duals, Products};
+use crate::base::{Error, memory};
+use crate::ops::BLOCK;
 
 /// About the most that the maps take.
 const BYTES_PER_ENTRY: usize = 16;
@@ -86,7 +87,7 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
     /// A debug build also checks that no number from another run reaches the outputs.
     fn run(&mut self, call: &Call<'_, '_, S, impl Runs<S>>) -> Result<(), Error> {
         #[cfg(debug_assertions)]
-        let mark = crate::run::fresh_mark();
+        let mark = crate::base::run::fresh_mark();
         #[cfg(debug_assertions)]
         self.inputs.iter_mut().for_each(|input| input.tangent.runs = mark);
         call.run(&self.inputs, &mut self.outputs, &mut self.scratch)?;

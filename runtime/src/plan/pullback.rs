@@ -14,10 +14,10 @@ use super::detect::detect;
 use super::recorder::{Recorder, narrow};
 use super::sides::{Sides, cheapest};
 use super::{Function, Signature};
-use crate::number::Parts;
-use crate::pattern::Pattern;
-use crate::reverse::{Curvature, Lanes, Work};
-use crate::{Error, limits};
+use crate::active::Parts;
+use crate::active::reverse::{Curvature, Lanes, Work};
+use crate::base::{Error, limits};
+use crate::sparse::Pattern;
 
 /// The gradient of `sum(W * J)`, entry by entry, for the Jacobian `J` of the function `S`.
 ///

@@ -9,8 +9,9 @@ use super::decompress::Findings;
 use super::engine::Call;
 use super::function::Runs;
 use super::layout::Layout;
-use crate::number::{Active, List, Pool, Real, Sparse};
-use crate::{Error, memory};
+use crate::active::{Active, List, Pool, Sparse};
+use crate::base::{Error, memory};
+use crate::ops::Real;
 
 /// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
 const PARTIALS_PER_PASS: usize = 4;

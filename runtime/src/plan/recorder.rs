@@ -6,10 +6,11 @@ use super::call::{self, Invalidate};
 use super::function::Runs;
 use super::signature::Slices;
 use super::{Inputs, Signature};
-use crate::number::{Active, Parts, Real};
-use crate::reverse::{Link, Tape, Taping};
-use crate::run::run;
-use crate::{Error, limits, memory};
+use crate::active::reverse::{Link, Tape, Taping};
+use crate::active::{Active, Parts};
+use crate::base::run::run;
+use crate::base::{Error, limits, memory};
+use crate::ops::Real;
 
 pub(super) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
     /// Of each input, in elements.

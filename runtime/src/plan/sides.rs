@@ -7,10 +7,10 @@ use super::compression::{BYTES_PER_ENTRY, Compression, Guard};
 use super::engine::{Call, columns_cost};
 use super::function::Runs;
 use super::recorder::Recorder;
-use crate::coloring::{self, Coloring, Scheme, lower_bound};
-use crate::pattern::Pattern;
-use crate::reverse::{Forward, LANES, Lanes, Product, Reverse, Tags, Tape, Work};
-use crate::{Error, limits};
+use crate::active::reverse::{Forward, LANES, Lanes, Product, Reverse, Tags, Tape, Work};
+use crate::base::{Error, limits};
+use crate::sparse::Pattern;
+use crate::sparse::coloring::{self, Coloring, Scheme, lower_bound};
 
 /// What it costs to write a tape, and to sweep it once, in lanes of duals.
 const TAPE_COST: usize = 24;

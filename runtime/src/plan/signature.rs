@@ -4,8 +4,9 @@
 
 use super::carried::Carried;
 use super::{Inputs, Outputs};
-use crate::Error;
-use crate::number::{Element, Mode, Real};
+use crate::active::{Element, Mode};
+use crate::base::Error;
+use crate::ops::Real;
 
 /// The types of a function marked `#[sparse_jacobian]`. The item named after it implements this.
 ///

@@ -6,8 +6,8 @@ use super::function::Runs;
 use super::recorder::Recorder;
 use super::signature::Slices;
 use super::{Signature, call};
-use crate::number::Primitive;
-use crate::{Error, memory};
+use crate::base::{Error, memory};
+use crate::ops::Primitive;
 
 pub(super) struct Strict<S: Signature, const SECOND_ORDER: bool>(Recorder<S, SECOND_ORDER>);
 

@@ -3,9 +3,10 @@
 use super::function::Runs;
 use super::signature::Slices;
 use super::{Inputs, Signature, call};
-use crate::graph::{self, Arms, Node, Recorded, Tape, Trace};
-use crate::number::{Active, Primitive, Values};
-use crate::{Error, limits, memory};
+use crate::active::{Active, Values};
+use crate::base::{Error, limits, memory};
+use crate::ops::Primitive;
+use crate::trace::{self, Arms, Node, Recorded, Tape, Trace};
 
 /// A tape, and the node of each real of the outputs.
 type Traced = (Tape, Vec<Node>);
@@ -41,7 +42,7 @@ fn trace_in<S: Signature>(
     x.reals().for_each(|(reals, _)| load(reals));
     f.list_parameters(&mut load);
 
-    graph::trace(arms, &|| Tape::new(&values, unknowns, single), &mut || {
+    trace::trace(arms, &|| Tape::new(&values, unknowns, single), &mut || {
         let leaf =
             |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
         let leaves: Vec<Active<S::Real, Trace>> = memory::collect(values.iter().enumerate().map(leaf))?;

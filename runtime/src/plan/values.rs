@@ -2,30 +2,8 @@
 
 use super::function::Runs;
 use super::{Inputs, Outputs, Signature};
-use crate::Error;
-use crate::number::{Active, Mode, Real, catching_faults};
-
-/// The mode that carries nothing, in which a twin is as quick as its plain function.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Bare;
-
-impl Mode for Bare {
-    type Tangent<T: Real> = ();
-
-    #[inline]
-    fn is_constant<T: Real>((): &()) -> bool {
-        true
-    }
-
-    #[inline]
-    fn scale<T: Real>((): (), _: T) {}
-
-    #[inline]
-    fn add<T: Real>((): (), (): ()) {}
-
-    #[inline]
-    fn convert<T: Real, U: Real>((): ()) {}
-}
+use crate::active::{Active, Bare, catching_faults};
+use crate::base::Error;
 
 /// The memory for evaluating a function of one real slice.
 pub(crate) struct Values<S: Signature> {

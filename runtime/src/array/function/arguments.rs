@@ -2,10 +2,12 @@
 
 use num_complex::Complex;
 
+use crate::active::Element;
 use crate::array::Array;
 use crate::array::raw::Raw;
 use crate::array::symbol::{Symbol, Symbols};
-use crate::{Device, DeviceSlice, Element, Error};
+use crate::backend::{Device, DeviceSlice};
+use crate::base::Error;
 
 /// The type of the inputs or of the parameters: an array, a number, or a tuple of these. `Y` is the result's.
 #[diagnostic::on_unimplemented(

@@ -11,13 +11,14 @@ use super::derivatives::reals;
 use super::seeds::Seeds;
 use super::traced::{Jacobian, stand_ins};
 use super::{Bound, DeviceOf, Point, RealOf};
+use crate::active::Element;
 use crate::array::Array;
 use crate::array::executable::Executable;
 use crate::array::graph::{Constants, Layout};
 use crate::array::node::{Flat, Node};
 use crate::array::raw::{Raw, misfit};
-use crate::device::Backend;
-use crate::{Device, DeviceMatrix, DeviceSlice, Element, Error};
+use crate::backend::{Backend, Device, DeviceMatrix, DeviceSlice};
+use crate::base::Error;
 
 /// A function from the arrays `X` to the array `Y`, with parameters `P`, compiled for a device.
 ///

@@ -5,11 +5,13 @@ use std::ops::Range;
 use super::arguments::{Arguments, Held, Output, Supplies};
 use super::traced::{Jacobian, Traced};
 use super::{Bound, DeviceOf, Point, RealOf, in_turn};
+use crate::active::Element;
 use crate::array::graph::Positions;
 use crate::array::raw::Raw;
 use crate::array::{Array, SparseArray};
-use crate::number::Primitive;
-use crate::{Device, Element, Error};
+use crate::backend::Device;
+use crate::base::Error;
+use crate::ops::Primitive;
 
 /// The gradients that [`Bound::pullback`] gives. Each has the types and shapes of its arguments,
 /// with an array of no axes for a number.

@@ -18,8 +18,10 @@ use traced::Traced;
 
 use super::raw::Raw;
 use super::{Array, symbol};
-use crate::number::Parts;
-use crate::{Device, Error, NeedsOutputs, Ready};
+use crate::active::Parts;
+use crate::backend::Device;
+use crate::base::Error;
+use crate::plan::{NeedsOutputs, Ready};
 
 type DeviceOf<Y> = <Y as Output>::Device;
 type RealOf<Y> = <<Y as Output>::Element as Parts>::Real;

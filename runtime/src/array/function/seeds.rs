@@ -1,11 +1,13 @@
 //! The directions of a colored Jacobian. Only colors go to the device, where kernels make seeds of them.
 
+use crate::active::Element;
 use crate::array::Array;
 use crate::array::graph::{Graph, Positions, Spread};
 use crate::array::raw::{Raw, count};
-use crate::kernel::{Precision, Value};
-use crate::number::Op;
-use crate::{Device, Element, Error, limits, memory};
+use crate::backend::Device;
+use crate::base::{Error, limits, memory};
+use crate::ir::{Precision, Value};
+use crate::ops::Op;
 
 /// The most colors that one row of a kernel carries. More are split evenly into passes.
 const MOST_LANES: usize = 12;

@@ -10,11 +10,12 @@ use super::seeds::Seeds;
 use crate::array::graph::{Layout, Positions, Spread};
 use crate::array::node::{Flat, Node, Recipe};
 use crate::array::raw::{Raw, count};
-use crate::coloring::color_columns;
-use crate::kernel::Value;
-use crate::number::{BLOCK, generic};
-use crate::pattern::Pattern;
-use crate::{Device, Error};
+use crate::backend::Device;
+use crate::base::Error;
+use crate::ir::Value;
+use crate::ops::{BLOCK, generic};
+use crate::sparse::Pattern;
+use crate::sparse::coloring::color_columns;
 
 /// Elements between lanes. Without them, the lanes of a grid of 2ⁿ points would compete for one set of a cache.
 const GAP: usize = 32;
@@ -85,7 +86,7 @@ impl<D: Device> Traced<D> {
         self.array(&self.output.shape, self.results.clone())
     }
 
-    /// The same function on [one side](crate::number::Kink) of each kink, for second derivatives.
+    /// The same function on [one side](crate::ops::Kink) of each kink, for second derivatives.
     ///
     /// `upload` makes a real vector on the device.
     pub fn on_one_side(mut self, upload: impl Fn(Vec<f64>) -> Result<Raw<D>, Error>) -> Result<Self, Error> {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Link, Positions, Run};
-use crate::kernel::{Instruction, Value};
-use crate::number::{Kink, Op, sign_argument};
-use crate::{Error, limits, memory};
+use crate::base::{Error, limits, memory};
+use crate::ir::{Instruction, Value};
+use crate::ops::{Kink, Op, sign_argument};
 
 impl Graph {
     /// The tangents of `results` in each of `lanes` directions, given those of the sources in `seeds`.
@@ -164,7 +164,7 @@ impl Graph {
 
     /// Each argument that passes its derivative on, with its slope's multipliers.
     fn terms(&mut self, op: Op, arguments: [Value; 3], result: Value) -> Vec<(Value, [Value; 2])> {
-        crate::kernel::terms(&mut self.body, op, arguments, result)
+        crate::ir::terms(&mut self.body, op, arguments, result)
     }
 
     fn times(&mut self, derivative: Value, multipliers: [Value; 2]) -> Value {

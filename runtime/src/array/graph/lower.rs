@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::schedule::Schedule;
 use super::tiling::{self, Place};
 use super::{Graph, Kind, Link, Positions, Run};
-use crate::compile::Summary;
-use crate::kernel::{Body, Buffer, Instruction, Kernel, Precision, Program, Value};
-use crate::number::Op;
+use crate::ir::{Body, Buffer, Instruction, Kernel, Precision, Program, Value};
+use crate::ops::Op;
+use crate::plan::compiled::Summary;
 
 /// With more results to a row, a GPU would run out of registers.
 const MOST_STORES: usize = 32;

@@ -19,8 +19,8 @@ pub(crate) use lower::{Lowered, lower};
 pub use pattern::Spread;
 pub use positions::{Inverse, Positions, Run};
 
-use crate::kernel::{Body, Instruction, Value};
-use crate::number::Op;
+use crate::ir::{Body, Instruction, Value};
+use crate::ops::Op;
 
 /// A longer sum is split into sums of this length, which can run side by side and lose fewer digits.
 const LONGEST_SUM: usize = 512;

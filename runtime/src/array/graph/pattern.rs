@@ -5,10 +5,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind};
-use crate::graph::{self, Node};
-use crate::kernel::{Instruction, Value};
-use crate::pattern::Pattern;
-use crate::{Error, limits, memory, run};
+use crate::base::{Error, limits, memory, run};
+use crate::ir::{Instruction, Value};
+use crate::sparse::Pattern;
+use crate::trace::{self, Node};
 
 /// A vector whose `len` elements are the rows or columns `first`, `first + stride` and so on of a matrix.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl Graph {
             [rows, columns].map(|side| side.iter().map(|spread| spread.len).sum());
         limits::UNKNOWNS.check(cols)?;
         limits::OUTPUTS.check(row_count)?;
-        let (mut unions, mut known) = (graph::Graph::new(cols)?, FxHashMap::default());
+        let (mut unions, mut known) = (trace::Graph::new(cols)?, FxHashMap::default());
         for spread in columns.iter().filter(|spread| spread.len > 0) {
             known.insert(spread.value, Rc::new(memory::collect(spread.places().map(Node::input))?));
         }
@@ -71,7 +71,7 @@ impl Graph {
         value: Value,
         len: usize,
         known: &FxHashMap<Value, Sets>,
-        unions: &mut graph::Graph,
+        unions: &mut trace::Graph,
     ) -> Result<Option<Sets>, Error> {
         let mut operands = self.operands(value);
         if let Instruction::Apply(op, _) = self.instruction(value) {

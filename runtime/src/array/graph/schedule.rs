@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Link, Positions, Run};
-use crate::kernel::{Instruction, Value};
-use crate::number::Op;
+use crate::ir::{Instruction, Value};
+use crate::ops::Op;
 
 /// Up to this cost, computing a value again is no slower than storing and loading it.
 const CHEAP: usize = 3;

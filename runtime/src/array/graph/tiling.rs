@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Positions, Run};
-use crate::kernel::{Access, Body, Buffer, Index, Kernel, Rows, SHORTEST_STRETCH, TILE, Value};
+use crate::ir::{Access, Body, Buffer, Index, Kernel, Rows, SHORTEST_STRETCH, TILE, Value};
 
 /// Where the elements of a vector lie.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ pub fn kernels(
         let stored = sums.map_or(chosen.clone(), |starts| Positions::identity(starts.len() - 1));
         let mut indices = Indices { rows: &rows, list: Vec::new(), known: FxHashMap::default() };
         let loads = loads.iter().map(|(place, view)| indices.access(*place, view, chosen)).collect();
-        let whole = Positions::identity(crate::limits::ELEMENTS.most);
+        let whole = Positions::identity(crate::base::limits::ELEMENTS.most);
         let stores =
             stores.iter().map(|&(value, place)| (value, indices.access(place, &whole, &stored))).collect();
         Kernel { indices: indices.list, rows, loads, body: body.clone(), stores }

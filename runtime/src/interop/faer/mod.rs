@@ -8,7 +8,7 @@ use sprs::CsMatView;
 pub use operator::Operator;
 
 use super::sealed::Sealed;
-use crate::Error;
+use crate::base::Error;
 
 /// Lends a Jacobian or Hessian to faer, with no copy.
 ///

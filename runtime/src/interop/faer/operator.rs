@@ -8,8 +8,9 @@ use faer::matrix_free::{BiLinOp, LinOp};
 use faer::traits::RealField;
 use faer::{MatMut, MatRef, Par};
 
-use crate::number::Real;
-use crate::{Error, HvpPlan, Linearization, Signature};
+use crate::base::Error;
+use crate::ops::Real;
+use crate::plan::{HvpPlan, Linearization, Signature};
 
 /// A Jacobian or a Hessian as faer's `LinOp` and `BiLinOp`, with no matrix and no pattern.
 ///

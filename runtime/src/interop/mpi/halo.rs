@@ -9,8 +9,8 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalence, Source};
 use mpi::{Count, Rank};
 
-use crate::Error;
-use crate::limits::GHOSTS;
+use crate::base::Error;
+use crate::base::limits::GHOSTS;
 
 /// One rank's share of the unknowns: those it owns, and its *ghosts*, which it reads from other ranks.
 ///

@@ -13,8 +13,10 @@ pub use halo::Halo;
 use halo::{agree, starts};
 
 use super::RealSignature;
-use crate::number::Real;
-use crate::{Element, Error, Function, Options, Plan, Signature};
+use crate::active::Element;
+use crate::base::Error;
+use crate::ops::Real;
+use crate::plan::{Function, Options, Plan, Signature};
 
 /// One rank's rows of a global Jacobian.
 ///

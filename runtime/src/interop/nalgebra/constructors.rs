@@ -7,8 +7,8 @@ use nalgebra::{
 };
 
 use super::scalar::Primitive;
-use crate::number::{Active, Mode};
-use crate::twin::{Associated, Entries, Lift};
+use crate::active::{Active, Mode};
+use crate::support::{Associated, Entries, Lift};
 
 macro_rules! constructors {
     ($($($owner:ident)* ($($argument:ty),*);)*) => {$(

@@ -14,7 +14,7 @@ use nalgebra_sparse::{CscMatrix, CsrMatrix};
 use sprs::CsMatBase;
 
 use super::sealed::Sealed;
-use crate::Element;
+use crate::active::Element;
 
 /// Copies a Jacobian or Hessian into nalgebra's matrices. Stored zeros stay stored in the sparse ones.
 ///

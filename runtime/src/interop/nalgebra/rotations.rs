@@ -10,8 +10,8 @@ use nalgebra::{
 };
 
 use super::scalar::Primitive;
-use crate::number::{Active, Mode};
-use crate::twin::{Associated, Peel, Raised};
+use crate::active::{Active, Mode};
+use crate::support::{Associated, Peel, Raised};
 
 /// Below this, a series of [`TERMS`] terms is exact to rounding. No round number, so that none ties with it.
 const SMALL: f64 = 1.234_567_89e-3;

@@ -6,7 +6,8 @@ use num_traits::{Float, FloatConst, Zero};
 use simba::scalar::SubsetOf;
 use simba::simd::PrimitiveSimdValue;
 
-use crate::number::{Active, Callee, Mode, Real};
+use crate::active::{Active, Callee, Mode};
+use crate::ops::Real;
 
 /// `f32` or `f64`, as nalgebra knows them.
 pub trait Primitive: Real + RealField {}

@@ -12,8 +12,8 @@ use nalgebra::{
 use num_traits::Float;
 
 use super::scalar::Primitive;
-use crate::number::{Active, Callee, Mode, Tie};
-use crate::twin::{Peel, Raised};
+use crate::active::{Active, Callee, Mode, Tie};
+use crate::support::{Peel, Raised};
 
 type Stored<T, M, R, C, S> = Matrix<Active<T, M>, R, C, S>;
 type Owned<T, M, R, C> = OMatrix<Active<T, M>, R, C>;

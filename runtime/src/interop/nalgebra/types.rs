@@ -11,9 +11,10 @@ use nalgebra::{
 };
 
 use super::scalar::Primitive;
-use crate::number::{Active, Callee, Mode, Real};
-use crate::twin::fallbacks::MatrixTerms;
-use crate::twin::{
+use crate::active::{Active, Callee, Mode};
+use crate::ops::Real;
+use crate::support::defaults::MatrixTerms;
+use crate::support::{
     Convert, Entries, Entry, Held, Leaves, Lift, Merges, Rewritable, Terms, Walk, foreign_twins,
 };
 

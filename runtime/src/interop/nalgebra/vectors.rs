@@ -2,9 +2,9 @@
 
 use nalgebra::{DVector, DVectorView, DVectorViewMut, Dim, Matrix, SMatrix, VecStorage};
 
-use crate::number::{Element, Mode};
+use crate::active::{Element, Mode};
 use crate::plan::{FromSlice, Returned};
-use crate::twin::Entry;
+use crate::support::Entry;
 
 impl<X: Entry, const R: usize, const C: usize> FromSlice<&[X]> for SMatrix<X, R, C> {
     #[inline]

@@ -1,0 +1,116 @@
+//! A tape of second order holds the slopes of [one side](Kink) of each kink. Its gradient still follows the conventions.
+
+use super::link::{Link, step};
+use super::strict;
+use super::sweep::{fit, times};
+use super::tape::{Step, Tape, current};
+use crate::base::{Error, run};
+use crate::ops::{Kink, Op, generic};
+
+/// The kinks that a run has met.
+#[derive(Default)]
+pub(super) struct Kinks {
+    /// Their slots, with the slopes that the conventions give those steps.
+    conventional: Vec<(u32, [f64; 2])>,
+    /// The derivatives of the first slots along the generic direction. It is filled only when a kink asks.
+    probes: Vec<f64>,
+    /// Whether a zero's sign was read, and is not that of the side.
+    pub(super) has_wrong_sign: bool,
+    /// Whether such zeros get the side's sign. That changes values, so it takes a second run.
+    pub(super) turns_signs: bool,
+}
+
+impl Kinks {
+    pub(super) const NONE: Self =
+        Self { conventional: Vec::new(), probes: Vec::new(), has_wrong_sign: false, turns_signs: false };
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.conventional.is_empty()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.conventional.clear();
+        self.probes.clear();
+        self.has_wrong_sign = false;
+    }
+
+    pub(super) fn fit(&mut self, slots: usize) -> Result<(), Error> {
+        fit(&mut self.conventional, slots).and(fit(&mut self.probes, slots))
+    }
+
+    pub(super) fn probe(&mut self, inputs: usize, steps: &[Step], slot: u32) -> f64 {
+        let probes = &mut self.probes;
+        for next in probes.len()..=slot as usize {
+            // A slot from another run fails this one at its end.
+            let known = |slot: u32| probes.get(slot as usize).copied().unwrap_or(0.0);
+            let probe = match next.checked_sub(1 + inputs).and_then(|step| steps.get(step)) {
+                Some(Step { from, slopes }) => {
+                    times(slopes[0], known(from[0])) + times(slopes[1], known(from[1]))
+                }
+                None => next.checked_sub(1).map_or(0.0, generic),
+            };
+            if !run::push(probes, probe) {
+                return 0.0;
+            }
+        }
+        probes[slot as usize]
+    }
+}
+
+/// The derivative of `op` on one side, if these `values` lie on a kink that the generic direction leaves.
+///
+/// A strict run keeps the conventions, since it looks for what they decide.
+#[inline(always)]
+pub(super) fn one_sided(
+    op: Op,
+    [a, b, _]: [f64; 3],
+    links: [Link; 2],
+    conventional: [Option<f64>; 2],
+) -> Option<Link> {
+    let kink = Kink::of(op).filter(|kink| kink.argument([a, b]).0 == 0.0)?;
+    let slots = (!strict::is_on()).then(|| links.map(Link::slot))?;
+    let probes = current(|tape| [0, 1].map(|k| times(links[k].slope, tape.probe(slots[k]))));
+    let slopes = Some(kink.side([a, b], probes)).filter(|side| side.applies.0 != 0.0)?.slopes;
+    let sided = |k: usize| Link::to(slots[k]).with_slope(times(links[k].slope, slopes[k].0));
+    let result = step(sided(0), sided(1));
+    let conventional = [0, 1].map(|k| times(links[k].slope, conventional[k].unwrap_or(0.0)));
+    let slot = result.slot();
+    current(|tape| run::push(&mut tape.kinks.conventional, (slot, conventional)));
+    Some(result)
+}
+
+/// Whether the sign of a zero with this derivative is to be turned before an operation reads it.
+#[cold]
+pub(super) fn turns_sign(link: Link, is_negative: bool) -> bool {
+    let slot = link.slot();
+    current(|tape| {
+        let probe = times(link.slope, tape.probe(slot));
+        let is_wrong = if is_negative { probe > 0.0 } else { probe < 0.0 };
+        tape.kinks.has_wrong_sign |= is_wrong;
+        is_wrong && tape.kinks.turns_signs
+    })
+}
+
+impl Tape {
+    /// Whether second derivatives need another run, in which [signs are turned](Self::turn_signs).
+    pub(crate) fn has_wrong_sign(&self) -> bool {
+        self.kinks.has_wrong_sign
+    }
+
+    /// Makes the following runs give each zero whose sign is read the sign of the side.
+    pub(crate) fn turn_signs(&mut self, on: bool) {
+        self.kinks.turns_signs = on;
+    }
+
+    /// Repeats a [reverse sweep](Self::reverse) with the conventional slopes at the kinks.
+    pub(super) fn reverse_by_convention(&self, slots: &mut [f64]) {
+        slots[..self.slots() - self.outputs].fill(0.0);
+        let mut kinks = self.kinks.conventional.iter().rev().peekable();
+        for (step, slot) in self.steps.iter().zip(1 + self.inputs..self.slots()).rev() {
+            let slopes = kinks.next_if(|kink| kink.0 as usize == slot).map_or(step.slopes, |kink| kink.1);
+            for (from, slope) in step.from.into_iter().zip(slopes) {
+                slots[from as usize] += times(slope, slots[slot]);
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! What a number carries while a tape of slopes is written.
+
+use super::strict;
+use super::sweep::times;
+use super::tape::{Bend, Step, current};
+use crate::base::run::{Stamped, check_thread};
+
+/// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    slot: Stamped,
+    pub(super) slope: f64,
+}
+
+impl Link {
+    pub(super) const CONSTANT: Self = Self { slot: Stamped::common(0), slope: 1.0 };
+
+    #[inline(always)]
+    pub(super) fn to(slot: u32) -> Self {
+        Self { slot: Stamped::own(slot), slope: 1.0 }
+    }
+
+    /// One for the run in progress.
+    #[inline]
+    pub(crate) fn input(number: u32) -> Self {
+        Self::to(1 + number)
+    }
+
+    /// One from another run halts this one.
+    #[inline(always)]
+    pub(super) fn slot(self) -> u32 {
+        self.slot.checked(!self.varies())
+    }
+
+    #[inline(always)]
+    pub(super) fn varies(self) -> bool {
+        self.slot.unchecked() != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn with_slope(self, slope: f64) -> Self {
+        Self { slope, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn times(self, factor: f64) -> Self {
+        let slope = self.slope * factor;
+        if is_normal(slope) { self.with_slope(slope) } else { self.times_unusual(factor) }
+    }
+
+    /// A product that would leave the range is split between a step and the link.
+    #[cold]
+    #[inline(never)]
+    fn times_unusual(self, factor: f64) -> Self {
+        match () {
+            () if !self.varies() => self.with_slope(1.0),
+            () if is_ordinary(self.slope) && is_ordinary(factor) => self.in_own_slot().with_slope(factor),
+            () if strict::is_on() => strict::in_the_open(self, factor),
+            () => self.with_slope(times(self.slope, factor)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn plus(self, other: Self) -> Self {
+        match (self.varies(), other.varies()) {
+            (_, false) => self,
+            (false, _) => other,
+            // A strict run has to see which terms cancel.
+            _ if self.slot == other.slot && !(self.slope * other.slope < 0.0 && strict::is_on()) => {
+                self.with_slope(self.slope + other.slope)
+            }
+            _ => step(self, other),
+        }
+    }
+
+    /// The same derivative, with the slope 1.
+    pub(super) fn in_own_slot(self) -> Self {
+        step(self, Self::to(0))
+    }
+}
+
+/// `f64::is_normal`, as one comparison.
+#[inline(always)]
+fn is_normal(number: f64) -> bool {
+    const LEAST: u64 = f64::MIN_POSITIVE.to_bits() << 1;
+    (number.to_bits() << 1).wrapping_sub(LEAST) < (f64::INFINITY.to_bits() << 1) - LEAST
+}
+
+/// Whether it is finite and not zero.
+pub(super) fn is_ordinary(number: f64) -> bool {
+    number.is_finite() && number != 0.0
+}
+
+/// A new slot for the sum of two derivatives. Even a constant one must have the stamp of this run.
+#[inline]
+pub(super) fn step(a: Link, b: Link) -> Link {
+    current(|tape| {
+        // Without nalgebra these numbers are not `Send`, and the check would be wasted.
+        if cfg!(feature = "nalgebra") {
+            check_thread(tape.inputs > 0);
+        }
+        let from = [a.slot.unchecked(), b.slot.unchecked()];
+        let slot = tape.write_step(Step { from, slopes: [a.slope, b.slope] });
+        Link { slot: tape.audit.derive([a.slot, b.slot], slot), slope: 1.0 }
+    })
+}
+
+/// Notes the term `coefficient * a * b` of `result`, whose step has read both.
+#[inline]
+pub(super) fn bend(result: Link, [a, b]: [Link; 2], coefficient: f64) {
+    #[cold]
+    #[inline(never)]
+    fn unusual(result: Link, [a, b]: [Link; 2], coefficient: f64) -> ([Link; 2], f64) {
+        if !coefficient.is_finite() {
+            strict::note_singular(result.slot());
+        }
+        match [a.slope, coefficient, b.slope].into_iter().all(is_ordinary) {
+            true => ([a, b].map(Link::in_own_slot), coefficient),
+            false => ([a, b], times(times(a.slope, coefficient), b.slope)),
+        }
+    }
+    let (factors, coefficient) = match a.slope * coefficient * b.slope {
+        whole if is_normal(whole) => ([a, b], whole),
+        _ => unusual(result, [a, b], coefficient),
+    };
+    let (result, factors) = (result.slot.unchecked(), factors.map(|factor| factor.slot.unchecked()));
+    current(|tape| tape.write_bend(Bend { result, factors, coefficient }));
+}

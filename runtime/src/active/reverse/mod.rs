@@ -1,0 +1,22 @@
+//! Tapes of slopes, and the sweeps that carry derivatives along them in either direction.
+//!
+//! A run of the twin leaves a [`Tape`]: the linearization of the path that the values took. It holds no
+//! values and no operations, so one tape serves any number of products, forward and reverse.
+
+mod curvature;
+mod kinks;
+mod link;
+mod modes;
+mod partials;
+mod second_order;
+mod strict;
+mod sweep;
+mod tape;
+mod ties;
+
+pub(crate) use curvature::{Curvature, Hessian};
+pub(crate) use link::Link;
+pub(crate) use modes::Taping;
+pub(crate) use partials::second_partials_of;
+pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};
+pub(crate) use tape::Tape;

@@ -1,0 +1,131 @@
+//! Second partial derivatives of the operations, from differentiating the table's slopes once more.
+
+use crate::ops::table::{Binary, Unary};
+use crate::ops::{Op, Scalar, Slope, Term};
+
+/// The pairs of arguments that a second partial can be taken by. No operation is curved in a third.
+pub(super) const PAIRS: [[usize; 2]; 3] = [[0, 0], [0, 1], [1, 1]];
+
+/// An operation's partials at a point. One that is `None` is zero nearby too.
+#[derive(Clone, Copy)]
+pub(super) struct Partials {
+    pub(super) first: [Option<f64>; 2],
+    /// For each of the [`PAIRS`].
+    pub(super) second: [Option<f64>; 3],
+}
+
+impl Partials {
+    /// Those of `op` where its value is `y`, with each argument measured in its unit. One with no unit is constant.
+    #[inline(always)]
+    pub(super) fn of(op: Op, values: [f64; 3], units: [Option<f64>; 2], y: f64) -> Self {
+        let [a, b, c] = values.map(Jet::literal);
+        let arguments = [Jet { partials: [units[0], None], ..a }, Jet { partials: [None, units[1]], ..b }, c];
+        let slopes = op.slopes(arguments, Jet::chained(y, arguments, op.slopes(values, y)));
+        let jets = [0, 1].map(|k| {
+            let (Slope { factor, divisor }, unit) = (slopes[k]?, Term(Jet::literal(units[k]?)));
+            Some(match divisor {
+                None if unit.0.value == 1.0 => factor,
+                None => Term(factor).times(unit).0,
+                Some(divisor) => Term(factor).times(unit / Term(divisor)).0,
+            })
+        });
+        let second = PAIRS.map(|[first, second]| jets[first]?.partials[second]);
+        Self { first: jets.map(|jet| Some(jet?.value)), second }
+    }
+
+    /// The largest size among the first partials, and among the second.
+    pub(super) fn sizes(&self) -> [f64; 2] {
+        [&self.first[..], &self.second[..]].map(|partials| {
+            partials.iter().flatten().fold(0.0, |largest, partial| partial.abs().max(largest))
+        })
+    }
+
+    /// The same with the result measured in `unit`.
+    pub(super) fn over(self, unit: f64) -> Self {
+        let divide = |partial: Option<f64>| Some(partial? / unit);
+        Self { first: self.first.map(divide), second: self.second.map(divide) }
+    }
+}
+
+/// A number with its partials by an operation's first two arguments. One that is `None` is flat.
+#[derive(Clone, Copy)]
+struct Jet {
+    value: f64,
+    partials: [Option<f64>; 2],
+}
+
+impl Jet {
+    #[inline(always)]
+    fn chained(value: f64, [a, b, c]: [Self; 3], slopes: [Option<Slope<f64>>; 3]) -> Self {
+        #[inline(always)]
+        fn plus(sum: Option<f64>, slope: Option<Slope<f64>>, partial: Option<f64>) -> Option<f64> {
+            let (Some(slope), Some(partial)) = (slope, partial) else { return sum };
+            let term = slope.times(partial);
+            Some(sum.map_or(term, |sum| sum + term))
+        }
+        let mut partials = [None; 2];
+        for (by, sum) in partials.iter_mut().enumerate() {
+            *sum = plus(plus(None, slopes[0], a.partials[by]), slopes[1], b.partials[by]);
+            *sum = plus(*sum, slopes[2], c.partials[by]);
+        }
+        Self { value, partials }
+    }
+}
+
+impl Scalar for Jet {
+    #[inline(always)]
+    fn literal(value: f64) -> Self {
+        Self { value, partials: [None; 2] }
+    }
+
+    fn apply(op: Op, arguments: [Self; 3]) -> Self {
+        let values = arguments.map(|argument| argument.value);
+        let value = op.value(values);
+        Self::chained(value, arguments, op.slopes(values, value))
+    }
+
+    #[inline]
+    fn apply_unary<R: Unary>(self) -> Self {
+        let value = R::value(self.value);
+        Self::chained(value, [self; 3], [R::slope(self.value, value), None, None])
+    }
+
+    #[inline]
+    fn apply_binary<R: Binary>(self, other: Self) -> Self {
+        let (a, b) = (self.value, other.value);
+        let value = R::value(a, b);
+        Self::chained(value, [self, other, other], [R::left(a, b, value), R::right(a, b, value), None])
+    }
+
+    #[inline]
+    fn select(self, yes: impl FnOnce() -> Self, no: impl FnOnce() -> Self) -> Self {
+        if self.value == 0.0 { no() } else { yes() }
+    }
+}
+
+/// A bit for each of an operation's first two arguments whose derivative reaches a number.
+#[derive(Clone, Copy)]
+struct Reached(u8);
+
+impl Scalar for Reached {
+    fn literal(_: f64) -> Self {
+        Self(0)
+    }
+
+    fn apply(op: Op, arguments: [Self; 3]) -> Self {
+        Self(
+            arguments
+                .iter()
+                .zip(op.carries())
+                .fold(0, |all, (own, carries)| all | if carries { own.0 } else { 0 }),
+        )
+    }
+}
+
+/// The pairs of arguments by which `op` has a second partial, at some point or other.
+pub(crate) fn second_partials_of(op: Op) -> impl Iterator<Item = [usize; 2]> {
+    let arguments = [Reached(1), Reached(2), Reached(0)];
+    let slopes = op.slopes(arguments, Reached::apply(op, arguments));
+    let reached = slopes.map(|slope| slope.map_or(0, |by| by.factor.0 | by.divisor.map_or(0, |by| by.0)));
+    PAIRS.into_iter().filter(move |&[first, second]| reached[first] >> second & 1 == 1)
+}

@@ -1,0 +1,121 @@
+//! Searches the loops for one that has ended on a small number whose derivative is not small.
+//!
+//! Both sizes are measured against the number's *scale*: the largest term of its derivative, in this round or an
+//! earlier one, when each input changes by about its own size. A residual that has converged is far below its
+//! terms, and the last term of a series far below the first.
+
+use rustc_hash::FxHashMap;
+
+use super::{Comparison, Log};
+use crate::active::reverse::sweep::Sum;
+use crate::active::reverse::{Carried, Tape};
+use crate::base::{Error, Site, memory};
+use crate::ops::generic;
+
+/// The loosest relative tolerance that counts as one.
+const SMALL: f64 = 2e-3;
+/// A derivative of each order converges later than the value. It may be this many tolerances away.
+const LAG: [f64; 2] = [1e3, 3e4];
+/// No tolerance excuses a derivative above this.
+const UNCONVERGED: f64 = 0.1;
+
+/// At an exact zero, `abs`, a square or a root would hide the derivative of a residual. So steps that serve only
+/// a test get these slopes in place of zero and infinity.
+const NEAR_ZERO: f64 = 1e-120;
+const NEAR_INFINITY: f64 = 1e40;
+/// A derivative so far below its history has come through `NEAR_ZERO`, and its history is no measure for it.
+const HIDDEN: f64 = 1e-60;
+
+/// The test that has ended such a loop.
+pub(super) fn unconverged(
+    tape: &Tape,
+    log: &Log,
+    inputs: &[f64],
+    epsilon: f64,
+    second_order: bool,
+) -> Result<Option<Site>, Error> {
+    if log.loops.is_empty() {
+        return Ok(None);
+    }
+    let derivatives = derivatives(tape, inputs, second_order)?;
+    // For each site, which of its slots holds the number that it tested last, and that slot's largest scale.
+    let mut history = FxHashMap::<Site, (usize, f64)>::default();
+    Ok(log.loops.iter().find_map(|range| {
+        history.clear();
+        let comparisons = log.comparisons[range.clone()].iter().rev();
+        for comparison in comparisons.clone() {
+            let (side, largest) = history.entry(comparison.site).or_insert((tested(comparison), 0.0));
+            *largest = largest.max(scale(derivatives[comparison.slots[*side] as usize]));
+        }
+        // Several small numbers in a row may have ended it, as the residuals of a system do.
+        let mut verdicts = comparisons.map_while(|comparison| {
+            let (side, largest) =
+                Some(history[comparison.site]).filter(|&(side, _)| side == tested(comparison))?;
+            let slot = Some(comparison.slots[side] as usize).filter(|&slot| slot != 0)?;
+            Some((comparison.site, has_converged(comparison, derivatives[slot], largest, epsilon)?))
+        });
+        verdicts.find(|verdict| !verdict.1).map(|verdict| verdict.0)
+    }))
+}
+
+/// Which slot holds the number that may be small: the lesser side, or for an equality the difference.
+fn tested(comparison: &Comparison) -> usize {
+    if comparison.is_equality { 2 } else { usize::from(comparison.sides[1] < comparison.sides[0]) }
+}
+
+fn scale([first, second]: [Sum; 2]) -> f64 {
+    if first.largest > HIDDEN * second.largest { first.largest } else { second.largest }
+}
+
+/// `None` unless this is a test of a small number.
+fn has_converged(comparison: &Comparison, derivatives: [Sum; 2], history: f64, epsilon: f64) -> Option<bool> {
+    let Comparison { sides: [a, b], is_equality, .. } = *comparison;
+    let own = scale(derivatives);
+    let is_hidden = own < HIDDEN * history.max(1.0);
+    let scale = if is_hidden { own } else { history };
+    let (number, tolerance) = (a.min(b), a.max(b));
+    let is_within = 0.0 <= number && number < tolerance;
+    let relative_tolerance = match () {
+        () if is_equality => (a == b).then_some(0.0)?,
+        () if !is_within || number > SMALL * scale || tolerance > SMALL * scale.max(1.0) => return None,
+        () if is_hidden => tolerance,
+        () => tolerance / scale,
+    };
+    Some(derivatives.into_iter().zip(LAG).all(|(derivative, lag)| {
+        let allowed = (lag * relative_tolerance).max(lag * 0.01 * epsilon.sqrt()).min(UNCONVERGED);
+        derivative.value.abs() <= allowed * scale.max(derivative.largest)
+    }))
+}
+
+/// The first and second derivative of each slot along one direction.
+fn derivatives(tape: &Tape, inputs: &[f64], second_order: bool) -> Result<Vec<[Sum; 2]>, Error> {
+    let steps = tape.steps.iter().zip(1 + tape.inputs..tape.slots());
+    let mut is_live = memory::filled(false, tape.slots())?;
+    is_live[tape.slots() - tape.outputs..].fill(true);
+    for (step, slot) in steps.clone().rev() {
+        step.from.iter().for_each(|&from| is_live[from as usize] |= is_live[slot]);
+    }
+
+    let mut sums = memory::filled([Sum::default(); 2], tape.slots())?;
+    for (input, (sum, &value)) in sums[1..].iter_mut().zip(inputs).enumerate() {
+        sum[0] = Sum::of(generic(input) * if value == 0.0 { 1.0 } else { value.abs() });
+    }
+    for order in 0..=usize::from(second_order) {
+        for bend in tape.bends.iter().filter(|bend| order == 1 && bend.coefficient.is_finite()) {
+            let ([a, b], result) = (bend.factors.map(|slot| sums[slot as usize][0]), bend.result as usize);
+            let product = Sum { value: a.value * b.value, largest: a.largest * b.largest };
+            sums[result][1] = sums[result][1].plus(2.0 * bend.coefficient, product);
+        }
+        for (step, slot) in steps.clone() {
+            for (from, slope) in step.from.into_iter().zip(step.slopes) {
+                let slope = match slope {
+                    0.0 if !is_live[slot] => NEAR_ZERO,
+                    _ if !is_live[slot] && slope.is_infinite() => NEAR_INFINITY,
+                    _ => slope,
+                };
+                sums[slot][order] = sums[slot][order].plus(slope, sums[from as usize][order]);
+            }
+        }
+    }
+    Ok(sums)
+}

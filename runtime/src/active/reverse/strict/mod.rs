@@ -1,0 +1,115 @@
+//! Finds where a convention, and not calculus, has decided an entry. It reads a tape that was written with a log.
+
+mod loops;
+mod zeros;
+
+use std::ops::Range;
+
+use super::Tape;
+use super::link::{Link, step};
+use super::tape::current;
+use crate::active::users_line;
+use crate::base::{Error, Site, run};
+
+/// What a strict run notes beside its tape.
+#[derive(Default)]
+pub(crate) struct Log {
+    /// The latest operation that could have an infinite partial.
+    site: Option<Site>,
+    /// The slots whose step or bend is infinite or NaN, in order.
+    singular: Vec<(u32, Site)>,
+    comparisons: Vec<Comparison>,
+    /// The comparisons within each loop that a test has ended.
+    loops: Vec<Range<usize>>,
+}
+
+struct Comparison {
+    /// Those of the sides, and of their difference.
+    slots: [u32; 3],
+    sides: [f64; 2],
+    is_equality: bool,
+    site: Site,
+}
+
+fn with_log<R>(access: impl FnOnce(&mut Log) -> R) -> Option<R> {
+    current(|tape| tape.log.as_deref_mut().map(access))
+}
+
+#[inline]
+pub(super) fn is_on() -> bool {
+    with_log(|_| ()).is_some()
+}
+
+/// Notes that the operation at `site` is next, and tells whether the run is strict.
+#[inline]
+pub(super) fn visit(site: Site) -> bool {
+    with_log(|log| log.site = Some(users_line(site))).is_some()
+}
+
+/// Notes that the latest operation has given this slot a partial that is not finite.
+pub(super) fn note_singular(slot: u32) {
+    with_log(|log| log.site.map(|site| run::push(&mut log.singular, (slot, site))));
+}
+
+#[inline]
+pub(super) fn note_comparison(sides: [(f64, Link); 2], is_equality: bool, site: Site) {
+    let (links, sides) = (sides.map(|side| side.1), sides.map(|side| side.0));
+    if links.iter().any(|link| link.varies()) && is_on() {
+        let slots = [links[0], links[1], links[0].plus(links[1].times(-1.0))]
+            .map(|link| if link.varies() { link.in_own_slot().slot() } else { 0 });
+        with_log(|log| run::push(&mut log.comparisons, Comparison { slots, sides, is_equality, site }));
+    }
+}
+
+#[inline]
+pub(super) fn comparisons_so_far() -> usize {
+    with_log(|log| log.comparisons.len()).unwrap_or(0)
+}
+
+/// Notes that a test has ended the loop whose comparisons begin at `first`, or else after the last loop's.
+#[inline]
+pub(super) fn note_exit(first: Option<usize>) {
+    with_log(|log| {
+        let first = first.or(log.loops.last().map(|last| last.end)).unwrap_or(0);
+        first < log.comparisons.len() && run::push(&mut log.loops, first..log.comparisons.len())
+    });
+}
+
+/// `link` times a `factor` that is zero or not finite, as a step of its own, where the search can find it.
+pub(super) fn in_the_open(link: Link, factor: f64) -> Link {
+    let result = step(link.in_own_slot().with_slope(factor), Link::to(0));
+    if !factor.is_finite() {
+        note_singular(result.slot());
+    }
+    result
+}
+
+impl Tape {
+    /// Makes the following runs strict.
+    pub(crate) fn keep_log(&mut self) {
+        self.log = Some(Box::default());
+    }
+
+    /// Fails if a convention has decided a derivative of the last run, whose numbers round by `epsilon`.
+    pub(crate) fn check_strictly(
+        &self,
+        inputs: &[f64],
+        epsilon: f64,
+        second_order: bool,
+    ) -> Result<(), Error> {
+        let Some(log) = self.log.as_deref() else { return Ok(()) };
+        if let Some(location) = zeros::meeting_infinity(self, log, epsilon)? {
+            return Err(Error::ZeroTimesInfinity { location });
+        }
+        let unconverged = loops::unconverged(self, log, inputs, epsilon, second_order)?;
+        unconverged.map_or(Ok(()), |location| Err(Error::Unconverged { location }))
+    }
+}
+
+impl Log {
+    pub(super) fn clear(&mut self) {
+        self.singular.clear();
+        self.comparisons.clear();
+        self.loops.clear();
+    }
+}

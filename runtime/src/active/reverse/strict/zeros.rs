@@ -1,0 +1,97 @@
+//! Searches the paths from an input to an output for one with both a zero and an infinite partial.
+//!
+//! A zero that holds nearby too, as that of the loser of `max`, has cut its path while the tape was written.
+
+use super::Log;
+use crate::active::reverse::sweep::Sum;
+use crate::active::reverse::{Carried, Tape};
+use crate::base::{Error, Site, memory};
+use crate::ops::generic;
+
+/// What lies on the paths between a slot and one end of the tape.
+#[derive(Clone, Copy, Default)]
+struct Paths {
+    exist: bool,
+    sum: Sum,
+    has_zero: bool,
+    /// The slot of an infinite partial.
+    infinity: Option<u32>,
+    /// The same, on a path that has a zero too.
+    clash: Option<u32>,
+}
+
+impl Paths {
+    fn start(number: usize) -> Self {
+        Self { exist: true, sum: Sum::of(generic(number)), ..Self::default() }
+    }
+
+    /// The one path of a partial of `slot`.
+    fn of(partial: f64, slot: usize) -> Self {
+        let infinity = (!partial.is_finite()).then_some(slot as u32);
+        Self { exist: true, sum: Sum::of(partial), has_zero: partial == 0.0, infinity, clash: None }
+    }
+
+    /// Each of these paths, followed by each of `other`.
+    fn then(self, other: Self) -> Self {
+        if !(self.exist && other.exist) {
+            return Self::default();
+        }
+        let across = self.infinity.filter(|_| other.has_zero).or(other.infinity.filter(|_| self.has_zero));
+        Self {
+            exist: true,
+            sum: Sum::default().plus(other.sum.value, self.sum),
+            has_zero: self.has_zero || other.has_zero,
+            infinity: self.infinity.or(other.infinity),
+            clash: self.clash.or(other.clash).or(across),
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self {
+            exist: self.exist || other.exist,
+            sum: self.sum.plus(1.0, other.sum),
+            has_zero: self.has_zero || other.has_zero,
+            infinity: self.infinity.or(other.infinity),
+            clash: self.clash.or(other.clash),
+        }
+    }
+
+    /// Terms that cancel are a zero too.
+    fn complete(self, epsilon: f64) -> Self {
+        let cancels = self.infinity.is_none() && self.sum.value.abs() < 4.0 * epsilon * self.sum.largest;
+        Self { has_zero: self.has_zero || cancels, ..self }
+    }
+}
+
+/// The operation whose infinite partial meets a zero.
+pub(super) fn meeting_infinity(tape: &Tape, log: &Log, epsilon: f64) -> Result<Option<Site>, Error> {
+    let Some(&(_, first_site)) = log.singular.first() else { return Ok(None) };
+    let (steps, outputs) =
+        (tape.steps.iter().zip(1 + tape.inputs..tape.slots()), tape.slots() - tape.outputs);
+
+    let mut before = memory::filled(Paths::default(), tape.slots())?;
+    (1..=tape.inputs).for_each(|slot| before[slot] = Paths::start(slot));
+    for (step, slot) in steps.clone() {
+        let [a, b] = [0, 1].map(|k| before[step.from[k] as usize].then(Paths::of(step.slopes[k], slot)));
+        before[slot] = a.or(b).complete(epsilon);
+    }
+    let mut clash = before[outputs..].iter().find_map(|paths| paths.clash);
+
+    if clash.is_none() && !tape.bends.is_empty() {
+        let mut after = memory::filled(Paths::default(), tape.slots())?;
+        (outputs..tape.slots()).for_each(|slot| after[slot] = Paths::start(slot));
+        for (step, slot) in steps.rev() {
+            after[slot] = after[slot].complete(epsilon);
+            for (from, slope) in step.from.into_iter().zip(step.slopes) {
+                after[from as usize] = after[from as usize].or(after[slot].then(Paths::of(slope, slot)));
+            }
+        }
+        clash = tape.bends.iter().find_map(|bend| {
+            let ([a, b], result) = (bend.factors.map(|slot| before[slot as usize]), bend.result as usize);
+            a.then(b).then(Paths::of(bend.coefficient, result)).then(after[result]).clash
+        });
+    }
+    let site_of =
+        |slot| log.singular.iter().rfind(|entry| entry.0 <= slot).map_or(first_site, |entry| entry.1);
+    Ok(clash.map(site_of))
+}

@@ -1,0 +1,191 @@
+//! The tape, and how it is written while a twin runs.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+use super::Taping;
+use super::kinks::Kinks;
+use super::strict::Log;
+use super::ties::TapedTie;
+use crate::active::Active;
+use crate::base::run::{Audit, OnExit};
+use crate::base::{Error, limits, memory, run};
+use crate::ops::Real;
+
+/// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub(super) from: [u32; 2],
+    /// Those of single precision are stored widened, which loses nothing.
+    pub(super) slopes: [f64; 2],
+}
+
+/// A term `coefficient * a * b` in the Taylor series of the slot `result`.
+#[derive(Clone, Copy)]
+pub(super) struct Bend {
+    pub(super) result: u32,
+    pub(super) factors: [u32; 2],
+    pub(super) coefficient: f64,
+}
+
+/// Its slots are the constant, the inputs, and one for each step. The last steps are the outputs.
+///
+/// Its *shape* is all of it but the numbers. Each run writes over the last and notes whether that changes,
+/// so that what follows from the shape alone is seldom worked out again.
+#[derive(Default)]
+pub(crate) struct Tape {
+    pub(super) inputs: usize,
+    pub(super) outputs: usize,
+    pub(super) steps: Vec<Step>,
+    /// Only a run of second order leaves any.
+    pub(super) bends: Vec<Bend>,
+    pub(super) kinks: Kinks,
+    pub(super) ties: Vec<TapedTie>,
+    /// Only strict runs have one.
+    pub(super) log: Option<Box<Log>>,
+    /// How many steps and bends the run in progress has written.
+    written: [usize; 2],
+    /// The capacity of both when room was last made.
+    settled: [usize; 2],
+    /// Whether the shape is the same as when that was last asked.
+    kept_shape: bool,
+    pub(super) audit: Audit,
+}
+
+thread_local! {
+    /// Between runs it is empty. With nothing to drop, an access is a plain load.
+    static CURRENT: RefCell<ManuallyDrop<Tape>> = const { RefCell::new(ManuallyDrop::new(Tape::EMPTY)) };
+}
+
+/// Gives access to the tape that is being written.
+#[inline(always)]
+pub(super) fn current<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
+    // Unlike `with`, this is sure to be inlined.
+    CURRENT
+        .try_with(
+            #[inline(always)]
+            |tape| access(&mut tape.borrow_mut()),
+        )
+        .expect("it is never dropped")
+}
+
+impl Tape {
+    const EMPTY: Self = Self {
+        inputs: 0,
+        outputs: 0,
+        steps: Vec::new(),
+        bends: Vec::new(),
+        kinks: Kinks::NONE,
+        ties: Vec::new(),
+        log: None,
+        written: [0; 2],
+        settled: [0; 2],
+        kept_shape: false,
+        audit: Audit::IDLE,
+    };
+
+    /// Starts afresh with this many inputs, and takes down what `twin` does. It and [`Self::finish`] are one [`run`](run::run).
+    pub(crate) fn record<R>(&mut self, inputs: usize, twin: impl FnOnce() -> R) -> R {
+        (self.inputs, self.written, self.audit) = (inputs, [0; 2], Audit::start());
+        self.kinks.clear();
+        self.log.iter_mut().for_each(|log| log.clear());
+        // Ties are not compared with the last run's, so a tape that has or had any counts as new.
+        self.kept_shape &= self.ties.is_empty();
+        self.ties.clear();
+        let mut swap = || current(|tape| std::mem::swap(tape, self));
+        swap();
+        (OnExit(swap), twin()).1
+    }
+
+    /// Returns the new slot.
+    #[inline(always)]
+    pub(super) fn write_step(&mut self, step: Step) -> u32 {
+        let old = write(&mut self.steps, &mut self.written[0], step);
+        if old.is_none_or(|old| old.from != step.from) {
+            self.kept_shape = false;
+        }
+        (self.inputs + self.written[0]) as u32
+    }
+
+    /// The derivative of a slot of the run in progress, along the direction that decides [kinks](Kinks).
+    pub(super) fn probe(&mut self, slot: u32) -> f64 {
+        self.kinks.probe(self.inputs, &self.steps[..self.written[0]], slot)
+    }
+
+    #[inline(always)]
+    pub(super) fn write_bend(&mut self, bend: Bend) {
+        let old = write(&mut self.bends, &mut self.written[1], bend);
+        if old.is_none_or(|old| (old.result, old.factors) != (bend.result, bend.factors)) {
+            self.kept_shape = false;
+        }
+    }
+
+    /// Ends a recording with a step for each output.
+    pub(crate) fn finish<T: Real, const SECOND_ORDER: bool>(
+        &mut self,
+        outputs: &[Active<T, Taping<SECOND_ORDER>>],
+    ) -> Result<(), Error> {
+        self.audit.verdict()?;
+        self.outputs = outputs.len();
+        for link in outputs.iter().map(|output| output.tangent) {
+            self.write_step(Step { from: [link.slot(), 0], slopes: [link.slope, 1.0] });
+        }
+        self.kept_shape &= self.written == [self.steps.len(), self.bends.len()] && self.ties.is_empty();
+        self.steps.truncate(self.written[0]);
+        self.bends.truncate(self.written[1]);
+        limits::OPERATIONS.check(self.slots())?;
+        self.make_room(SECOND_ORDER)
+    }
+
+    /// After a run that had to allocate, makes room for runs that take a path twice as long.
+    fn make_room(&mut self, has_bends: bool) -> Result<(), Error> {
+        let capacity = |tape: &Self| [tape.steps.capacity(), tape.bends.capacity()];
+        if capacity(self) != self.settled {
+            let room = self.slots();
+            memory::reserve_exact(&mut self.steps, room)?;
+            let bends = if has_bends { room + self.bends.len() } else { 0 };
+            memory::reserve_exact(&mut self.bends, bends)?;
+            self.kinks.fit(if has_bends { self.room() } else { 0 })?;
+            self.settled = capacity(self);
+        }
+        Ok(())
+    }
+
+    /// Whether the shape has changed since this was last asked.
+    pub(crate) fn has_moved(&mut self) -> bool {
+        !std::mem::replace(&mut self.kept_shape, true)
+    }
+
+    /// Hears that what follows from the shape may be only half worked out.
+    pub(crate) fn forget_shape(&mut self) {
+        self.kept_shape = false;
+    }
+
+    pub(super) fn slots(&self) -> usize {
+        1 + self.inputs + self.steps.len()
+    }
+
+    /// The most slots that it holds without allocating.
+    pub(crate) fn room(&self) -> usize {
+        1 + self.inputs + self.steps.capacity()
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.steps.capacity() * size_of::<Step>() + self.bends.capacity() * size_of::<Bend>()
+    }
+}
+
+/// Puts `item` after those that have been `written`, and returns what an earlier run had left there.
+#[inline(always)]
+fn write<T>(items: &mut Vec<T>, written: &mut usize, item: T) -> Option<T> {
+    #[inline(never)]
+    fn push<T>(items: &mut Vec<T>, item: T) {
+        run::push(items, item);
+    }
+    *written += 1;
+    if let Some(place) = items.get_mut(*written - 1) {
+        return Some(std::mem::replace(place, item));
+    }
+    push(items, item);
+    None
+}

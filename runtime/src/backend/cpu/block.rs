@@ -1,0 +1,238 @@
+//! Runs a schedule on one block of rows.
+
+use std::ops::Range;
+
+use super::lanes::Number;
+use super::math::LANES;
+use super::moves::{Listed, Places, Strided, gather, has_nan, scatter};
+use super::schedule::{Interpreted, Registers, Schedule};
+use crate::ir::{Access, Buffer, Index, Kernel, Rows};
+
+/// The buffers of a run that is under way, each as long as the verified program says.
+pub(super) struct Buffers<T> {
+    pub(super) inputs: Vec<*mut T>,
+    pub(super) outputs: Vec<*mut T>,
+}
+
+// SAFETY: the pointers are used only during a run, which borrows the buffers. By the rules of the IR, no
+// place that one row writes is touched by another.
+unsafe impl<T> Sync for Buffers<T> {}
+// SAFETY: likewise.
+unsafe impl<T> Send for Buffers<T> {}
+
+impl<T> Buffers<T> {
+    /// Where position 0 of the access is, which may be outside its buffer.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn base(&self, access: Access) -> *mut T {
+        let buffer = match access.buffer {
+            Buffer::Input(number) => self.inputs[number],
+            Buffer::Output(number) => self.outputs[number],
+        };
+        buffer.wrapping_offset(access.offset as isize)
+    }
+}
+
+/// The interpreter's registers on one thread.
+pub(super) struct Scratch<T> {
+    numbers: super::Memory,
+    /// Where each register's value is: in `numbers`, or in a buffer where it needed no copy.
+    places: Vec<*mut T>,
+    /// For each store of a kernel that sums, what the earlier blocks had of the segment at hand.
+    carried: Vec<T>,
+    /// Rows to a register.
+    stride: usize,
+}
+
+/// Rows that lie in one run, unless the kernel sums and needs no starts.
+pub(super) struct Block<'a, T> {
+    pub(super) kernel: &'a Kernel,
+    pub(super) buffers: &'a Buffers<T>,
+    pub(super) rows: Range<usize>,
+    /// The run of the first row, and that run's first row.
+    pub(super) run: (usize, usize),
+}
+
+impl<T: Number> Scratch<T> {
+    pub(super) fn new(numbers: usize, registers: usize, stores: usize) -> Result<Self, crate::base::Error> {
+        let (places, carried) = (vec![std::ptr::null_mut(); registers], vec![T::zero(); 2 * stores]);
+        Ok(Self { numbers: super::Memory::new(numbers * size_of::<T>())?, places, carried, stride: 0 })
+    }
+
+    /// Makes ready for blocks of at most `stride` rows.
+    pub(super) fn prepare(&mut self, schedule: &Schedule<T>, stride: usize) {
+        self.stride = stride;
+        let numbers: &mut [T] = bytemuck::cast_slice_mut(self.numbers.bytes_mut());
+        for (register, &constant) in
+            numbers[..schedule.registers * stride].chunks_mut(stride).zip(&schedule.constants)
+        {
+            register.fill(constant);
+        }
+    }
+
+    /// Keeps the sums so far, once a block has stood.
+    pub(super) fn carry(&mut self, stores: usize) {
+        self.carried.copy_within(stores..2 * stores, 0);
+    }
+
+    /// Tells whether a NaN came out that careful products might not give.
+    ///
+    /// # Safety
+    /// The kernel is verified for the buffers, and this scratch is prepared for the schedule and the block.
+    pub(super) unsafe fn run(&mut self, schedule: &Schedule<T>, block: &Block<'_, T>) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if super::lanes::is_vectorized() {
+            #[target_feature(enable = "avx2,fma")]
+            unsafe fn with_avx2<T: Number>(
+                own: &mut Scratch<T>,
+                schedule: &Schedule<T>,
+                block: &Block<'_, T>,
+            ) -> bool {
+                // SAFETY: the contract is the same.
+                unsafe { own.steps(schedule, block) }
+            }
+            // SAFETY: the processor has these instructions.
+            return unsafe { with_avx2(self, schedule, block) };
+        }
+        // SAFETY: the contract is the same.
+        unsafe { self.steps(schedule, block) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn steps(&mut self, schedule: &Schedule<T>, block: &Block<'_, T>) -> bool {
+        let (registers, stride) = (self.numbers.bytes_mut().as_mut_ptr().cast::<T>(), self.stride);
+        let own = |register: u32| registers.wrapping_add(register as usize * stride);
+        let (rows, places) = (block.rows.len(), &mut self.places[..]);
+        (0..schedule.constants.len()).for_each(|register| places[register] = own(register as u32));
+        // Fewer rows than lanes are computed in registers, which have room to spare.
+        let in_place = |access: Access| block.contiguous(access).filter(|_| rows >= LANES);
+        let (mut nan, mut store) = (false, 0);
+        for step in &schedule.steps {
+            // SAFETY: each place is a register, or as many contiguous numbers of a buffer as there are rows. No
+            // result shares a register with an argument, and the kernel does not load what it stores.
+            unsafe {
+                match step {
+                    &Interpreted::Compute { function, results, arguments } => {
+                        let arguments = [
+                            places[arguments[0] as usize],
+                            places[arguments[1] as usize],
+                            places[arguments[2] as usize],
+                        ]
+                        .map(<*mut T>::cast_const);
+                        results.iter().for_each(|&register| places[register as usize] = own(register));
+                        let results = results.map(own);
+                        function(&results, &arguments, rows.max(LANES));
+                    }
+                    Interpreted::Load(load) => {
+                        let (access, to) = &**load;
+                        if let Some(place) = in_place(*access) {
+                            places[to[0] as usize] = place;
+                        } else {
+                            to.iter().for_each(|&register| places[register as usize] = own(register));
+                            block.transfer::<true>(*access, to, places);
+                        }
+                    }
+                    Interpreted::Store(stored, is_suspect) => {
+                        let (access, from) = &**stored;
+                        for &register in from.iter().filter(|_| *is_suspect) {
+                            nan |= has_nan(std::slice::from_raw_parts(places[register as usize], rows));
+                        }
+                        let first = places[from[0] as usize];
+                        if let Rows::Segments(starts) = &block.kernel.rows {
+                            let terms = std::slice::from_raw_parts(first, rows);
+                            self.carried[block.kernel.stores.len() + store] =
+                                block.sum(starts, *access, terms, self.carried[store]);
+                            store += 1;
+                        } else if let Some(place) = block.contiguous(*access) {
+                            place.copy_from_nonoverlapping(first, rows);
+                        } else {
+                            block.transfer::<false>(*access, from, places);
+                        }
+                    }
+                }
+            }
+        }
+        nan
+    }
+}
+
+impl<T: Number> Block<'_, T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn first(&self, access: Access) -> *mut T {
+        let position = self.kernel.indices[access.index].at(self.run.0, self.run.1, self.rows.start);
+        self.buffers.base(access).wrapping_offset(position as isize)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn contiguous(&self, access: Access) -> Option<*mut T> {
+        (self.kernel.indices[access.index].stride() == Some(1)).then(|| self.first(access))
+    }
+
+    /// Loads or stores the block's rows.
+    ///
+    /// # Safety
+    /// The access is in bounds for each of `registers`, and their `places` have room for the rows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn transfer<const LOADS: bool>(&self, access: Access, registers: &Registers, places: &[*mut T]) {
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        unsafe fn by_width<T: Number, const LOADS: bool>(
+            rows: impl Places<T>,
+            registers: &[u32],
+            places: &[*mut T],
+            count: usize,
+        ) {
+            macro_rules! widths {
+                ($([$($register:ident),*])*) => {
+                    match *registers {
+                        $([$($register),*] if LOADS => gather(rows, [$(places[$register as usize]),*], count),
+                        [$($register),*] => scatter(rows, [$(places[$register as usize]),*], count),)*
+                        _ => unreachable!("no step is wider"),
+                    }
+                };
+            }
+            // SAFETY: the contract is the same.
+            unsafe { widths!([a] [a, b] [a, b, c] [a, b, c, d]) }
+        }
+
+        // SAFETY: the contract is the same.
+        unsafe {
+            match &self.kernel.indices[access.index] {
+                &Index::Affine { stride } | &Index::Runs { stride, .. } => {
+                    let rows = Strided { first: self.first(access), stride: stride as isize };
+                    by_width::<T, LOADS>(rows, registers, places, self.rows.len());
+                }
+                Index::Table(table) => {
+                    let rows =
+                        Listed { base: self.buffers.base(access), positions: &table[self.rows.clone()] };
+                    by_width::<T, LOADS>(rows, registers, places, self.rows.len());
+                }
+            }
+        }
+    }
+
+    /// Stores the sum of each segment that ends in this block, and returns that of one that goes on.
+    ///
+    /// # Safety
+    /// The access is in bounds for every segment.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn sum(&self, starts: &[u32], access: Access, terms: &[T], carried: T) -> T {
+        let (base, index) = (self.buffers.base(access), &self.kernel.indices[access.index]);
+        let mut sum = if self.run.1 < self.rows.start { carried } else { T::neg_zero() };
+        let mut row = 0;
+        for (segment, &end) in starts[1..].iter().enumerate().skip(self.run.0) {
+            let end = end as usize - self.rows.start;
+            for &term in &terms[row..end.min(terms.len())] {
+                sum += term;
+            }
+            if end > terms.len() {
+                break;
+            }
+            // SAFETY: the caller promises it.
+            unsafe { *base.wrapping_offset(index.at(0, 0, segment) as isize) = sum };
+            if end == terms.len() {
+                break;
+            }
+            (sum, row) = (T::neg_zero(), end);
+        }
+        sum
+    }
+}

@@ -1,0 +1,87 @@
+//! A program that is ready to run, and the threads that share its kernels.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::Cpu;
+use super::block::Buffers;
+use super::lanes::Number;
+use super::launch::{Launch, Workspace};
+use super::native::{Code, Text};
+use crate::base::Error;
+use crate::ir::Program;
+
+pub struct Executable<T> {
+    program: Program,
+    launches: Vec<Launch<T>>,
+    buffers: Buffers<T>,
+    code: Code,
+    /// One for each thread.
+    workspaces: Vec<Workspace<T>>,
+}
+
+impl<T: Number> Executable<T> {
+    pub(super) fn new(program: Program, cpu: Cpu) -> Result<Self, Error> {
+        program.verify()?;
+        let mut text = Text::default();
+        let launch = |kernel| Launch::new(kernel, (!cpu.interprets).then_some(&mut text));
+        let launches: Vec<Launch<T>> = program.kernels.iter().map(launch).collect::<Result<_, _>>()?;
+        let threads = match launches.iter().map(Launch::threads).max() {
+            None | Some(0 | 1) => 1,
+            Some(useful) => useful.min(cpu.threads.unwrap_or_else(rayon::current_num_threads)),
+        };
+        let workspaces =
+            (0..threads).map(|_| Workspace::new(&program.kernels, &launches)).collect::<Result<_, _>>()?;
+        let unset = |lengths: &[usize]| vec![std::ptr::null_mut(); lengths.len()];
+        let buffers = Buffers { inputs: unset(&program.inputs), outputs: unset(&program.outputs) };
+        Ok(Self { program, launches, buffers, code: text.finish()?, workspaces })
+    }
+
+    pub(super) fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub(super) fn run(
+        &mut self,
+        inputs: &mut dyn Iterator<Item = &[u8]>,
+        outputs: &mut dyn Iterator<Item = &mut [u8]>,
+    ) -> Result<(), Error> {
+        let checked = |bytes: Option<*mut [u8]>, length: usize| {
+            let bytes = bytes.filter(|bytes| {
+                bytes.len() / size_of::<T>() >= length && (length == 0 || bytes.cast::<T>().is_aligned())
+            });
+            bytes
+                .map(<*mut [u8]>::cast)
+                .ok_or_else(|| Error::Internal { message: "a buffer does not fit its program".into() })
+        };
+        for (place, &length) in self.buffers.inputs.iter_mut().zip(&self.program.inputs) {
+            *place = checked(inputs.next().map(|bytes| std::ptr::from_ref(bytes).cast_mut()), length)?;
+        }
+        for (place, &length) in self.buffers.outputs.iter_mut().zip(&self.program.outputs) {
+            *place = checked(outputs.next().map(std::ptr::from_mut), length)?;
+        }
+        if self.workspaces.len() > 1 {
+            // Entering the pool once keeps its threads awake from one kernel to the next.
+            rayon::scope(|_| self.run_kernels());
+        } else {
+            self.run_kernels();
+        }
+        Ok(())
+    }
+
+    fn run_kernels(&mut self) {
+        for (kernel, launch) in self.program.kernels.iter().zip(&self.launches) {
+            let next = AtomicUsize::new(0);
+            let work = |workspace: &mut Workspace<T>| {
+                launch.work(kernel, &self.buffers, &self.code, workspace, || {
+                    next.fetch_add(1, Ordering::Relaxed)
+                });
+            };
+            match launch.threads().min(self.workspaces.len()) {
+                0 | 1 => work(&mut self.workspaces[0]),
+                threads => self.workspaces[..threads].par_iter_mut().for_each(work),
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Cuts a kernel into shares for threads, and those into blocks.
+
+use std::ops::Range;
+
+use super::Memory;
+use super::block::{Block, Buffers, Scratch};
+use super::lanes::Number;
+use super::math::LANES;
+use super::native::{self, Code, Native, Text};
+use super::schedule::Schedule;
+use super::sums::PlainSums;
+use crate::base::Error;
+use crate::ir::{Index, Kernel, Rows, TILE};
+
+/// What a block's registers should fit in, with room left in the first cache for the buffers.
+const REGISTER_BYTES: usize = 24 << 10;
+/// A smaller block spends more time on finding its steps than on them.
+const SHORTEST_BLOCK: usize = 64;
+/// Rows times steps in a thread's share. A kernel of less than a few is not worth waking a thread for.
+const SHARE: usize = 1 << 17;
+
+pub(super) struct Launch<T> {
+    /// With plain products, and with careful ones if those can make a difference. A kernel of very few rows
+    /// gains nothing by plain ones, and has only the latter.
+    engines: Vec<Engine<T>>,
+    /// Rows to a block, and the most of them that are interpreted.
+    block: usize,
+    interpreted: usize,
+    /// Rows if the kernel has one run, and else runs.
+    shares: Vec<Range<usize>>,
+}
+
+struct Engine<T> {
+    schedule: Schedule<T>,
+    /// For all blocks but those of less than one vector.
+    native: Option<Native<T>>,
+}
+
+/// What one thread needs for any kernel of a program.
+pub(super) struct Workspace<T> {
+    scratch: Scratch<T>,
+    frame: Memory,
+    pointers: Vec<[*const u8; 2]>,
+}
+
+// SAFETY: the pointers are set anew for each block.
+unsafe impl<T> Send for Workspace<T> {}
+// SAFETY: a shared reference gives no access to them.
+unsafe impl<T> Sync for Workspace<T> {}
+
+impl<T: Number> Workspace<T> {
+    pub(super) fn new(kernels: &[Kernel], launches: &[Launch<T>]) -> Result<Self, Error> {
+        let mut most = [0; 5];
+        for (kernel, launch) in kernels.iter().zip(launches) {
+            for Engine { schedule, native } in &launch.engines {
+                let [frame, streams] = native.as_ref().map_or([0; 2], Native::needs);
+                let own = [
+                    schedule.registers * launch.interpreted,
+                    schedule.registers,
+                    kernel.stores.len(),
+                    frame,
+                    streams,
+                ];
+                most = std::array::from_fn(|k| own[k].max(most[k]));
+            }
+        }
+        let [numbers, registers, stores, frame, streams] = most;
+        let (frame, pointers) = (Memory::new(frame * size_of::<T>())?, vec![[std::ptr::null(); 2]; streams]);
+        Ok(Self { scratch: Scratch::new(numbers, registers, stores)?, frame, pointers })
+    }
+}
+
+impl<T: Number> Launch<T> {
+    /// Without `text` for its code, the kernel is interpreted.
+    pub(super) fn new(kernel: &Kernel, mut text: Option<&mut Text>) -> Result<Self, Error> {
+        let mut engine = |careful| {
+            let native = text.as_mut().map(|text| Native::new(kernel, careful, text)).transpose()?.flatten();
+            Ok::<_, Error>(Engine { schedule: Schedule::new(kernel, careful), native })
+        };
+        let mut engines = vec![engine(kernel.rows.count() <= LANES)?];
+        if engines[0].schedule.may_need_care {
+            engines.push(engine(true)?);
+        }
+        let Engine { schedule, native } = &engines[0];
+        let fitting =
+            (REGISTER_BYTES / (schedule.registers.max(1) * size_of::<T>())).clamp(SHORTEST_BLOCK, TILE);
+        let fitting = fitting.min(kernel.rows.count().max(1)).next_multiple_of(LANES);
+        let (block, interpreted) = if native.is_some() { (TILE, LANES) } else { (fitting, fitting) };
+        let rows = (SHARE / schedule.steps.len().max(1)).max(1).next_multiple_of(block);
+        let (count, starts) = (kernel.rows.count(), kernel.rows.table());
+        let cuts: Vec<usize> = match kernel.rows {
+            Rows::Count(_) => (0..count).step_by(rows).chain([count]).collect(),
+            _ => {
+                let runs = starts.len().saturating_sub(1);
+                let is_cut = |&run: &usize| {
+                    run == 0 || run == runs || starts[run] as usize / rows != starts[run - 1] as usize / rows
+                };
+                (0..=runs).filter(is_cut).collect()
+            }
+        };
+        Ok(Self {
+            engines,
+            block,
+            interpreted,
+            shares: cuts.windows(2).map(|pair| pair[0]..pair[1]).collect(),
+        })
+    }
+
+    /// How many it has work for.
+    pub(super) fn threads(&self) -> usize {
+        self.shares.len() / 2
+    }
+
+    /// Does the shares whose numbers `next` gives, until there is none of that number.
+    pub(super) fn work(
+        &self,
+        kernel: &Kernel,
+        buffers: &Buffers<T>,
+        code: &Code,
+        workspace: &mut Workspace<T>,
+        next: impl Fn() -> usize,
+    ) {
+        let mut worker = Worker { kernel, launch: self, buffers, code, workspace, engine: 0, prepared: None };
+        while let Some(share) = self.shares.get(next()) {
+            worker.share(share.clone());
+        }
+    }
+}
+
+/// One thread's part in one kernel.
+struct Worker<'a, T> {
+    kernel: &'a Kernel,
+    launch: &'a Launch<T>,
+    buffers: &'a Buffers<T>,
+    code: &'a Code,
+    workspace: &'a mut Workspace<T>,
+    engine: usize,
+    /// The engine that the interpreter's registers are ready for.
+    prepared: Option<usize>,
+}
+
+impl<T: Number> Worker<'_, T> {
+    fn share(&mut self, share: Range<usize>) {
+        let block = self.launch.block;
+        let blocks = |rows: Range<usize>| {
+            rows.clone().step_by(block).map(move |start| start..rows.end.min(start + block))
+        };
+        match &self.kernel.rows {
+            Rows::Count(_) => blocks(share).for_each(|rows| self.block(rows, (0, 0))),
+            // SAFETY: the program is verified, and its buffers are checked.
+            _ if let Some(sums) = PlainSums::of(self.kernel) => unsafe { sums.run(self.buffers, share) },
+            Rows::Segments(starts)
+                if !self.kernel.indices.iter().any(|index| matches!(index, Index::Runs { .. })) =>
+            {
+                self.store_empty_sums(starts, share.clone());
+                let mut run = share.start;
+                for rows in blocks(starts[share.start] as usize..starts[share.end] as usize) {
+                    run += starts[run + 1..].iter().take_while(|&&end| end as usize <= rows.start).count();
+                    self.block(rows, (run, starts[run] as usize));
+                }
+            }
+            Rows::Tiles(starts) | Rows::Segments(starts) => {
+                self.store_empty_sums(starts, share.clone());
+                for run in share {
+                    let first = starts[run] as usize;
+                    blocks(first..starts[run + 1] as usize).for_each(|rows| self.block(rows, (run, first)));
+                }
+            }
+        }
+    }
+
+    /// Plain and careful products differ only in NaNs, so once a block has needed care, all later ones get it.
+    fn block(&mut self, rows: Range<usize>, run: (usize, usize)) {
+        let block = Block { kernel: self.kernel, buffers: self.buffers, rows, run };
+        while self.attempt(&block) && self.engine + 1 < self.launch.engines.len() {
+            self.engine += 1;
+        }
+        if matches!(self.kernel.rows, Rows::Segments(_)) {
+            self.workspace.scratch.carry(self.kernel.stores.len());
+        }
+    }
+
+    /// Tells whether the block may need care.
+    fn attempt(&mut self, block: &Block<'_, T>) -> bool {
+        let (Engine { schedule, native }, Workspace { scratch, frame, pointers }) =
+            (&self.launch.engines[self.engine], &mut *self.workspace);
+        if let Some(native) = native.as_ref().filter(|_| block.rows.len() >= native::ROWS) {
+            // SAFETY: the program is verified, its buffers are checked, and no block is longer than a tile.
+            return unsafe {
+                native.run(self.code, block, bytemuck::cast_slice_mut(frame.bytes_mut()), pointers)
+            };
+        }
+        if self.prepared.replace(self.engine) != Some(self.engine) {
+            scratch.prepare(schedule, self.launch.interpreted);
+        }
+        // SAFETY: likewise, and the scratch is ready for as many rows as are ever interpreted at once.
+        unsafe { scratch.run(schedule, block) }
+    }
+
+    fn store_empty_sums(&self, starts: &[u32], share: Range<usize>) {
+        let sums = matches!(self.kernel.rows, Rows::Segments(_));
+        for segment in share.filter(|&segment| sums && starts[segment] == starts[segment + 1]) {
+            for &(_, store) in &self.kernel.stores {
+                let position = self.kernel.indices[store.index].at(0, 0, segment);
+                // SAFETY: the store is in bounds for every segment.
+                unsafe { *self.buffers.base(store).wrapping_offset(position as isize) = T::neg_zero() };
+            }
+        }
+    }
+}

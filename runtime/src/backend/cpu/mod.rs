@@ -1,0 +1,145 @@
+//! The host as a device: kernels run over blocks of rows, as machine code or in an interpreter.
+
+mod block;
+mod executable;
+mod lanes;
+mod launch;
+mod math;
+mod moves;
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_native.rs")]
+mod native;
+mod schedule;
+mod steps;
+mod sums;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Write;
+
+use crate::backend::{Backend, DeviceSlice, Source};
+use crate::base::Error;
+use crate::ir::{Precision, Program};
+use executable::Executable;
+
+/// The processor that the program runs on, as a [`Device`](crate::Device).
+///
+/// On x86-64 with AVX2 it turns kernels into machine code, and elsewhere it interprets them. Large ones are
+/// shared among the threads of the current `rayon` pool. Results have the same bits for any number of threads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cpu {
+    threads: Option<usize>,
+    interprets: bool,
+}
+
+impl Cpu {
+    /// Uses at most this many threads, where the default is all of the pool's. With 0 or 1 it uses only the caller's.
+    pub fn with_threads(threads: usize) -> Self {
+        Self { threads: Some(threads.max(1)), ..Self::default() }
+    }
+
+    /// Interprets every kernel, for a system that forbids code made at run time. The results are the same.
+    ///
+    /// On x86-64, macOS kills an application with the hardened runtime that runs such code, unless it has the
+    /// entitlement `com.apple.security.cs.allow-unsigned-executable-memory`.
+    #[must_use]
+    pub fn interpreted(self) -> Self {
+        Self { interprets: true, ..self }
+    }
+}
+
+/// Bytes that start at a cache line.
+pub struct Memory {
+    words: Vec<u64>,
+    bytes: std::ops::Range<usize>,
+}
+
+impl Memory {
+    fn new(bytes: usize) -> Result<Self, Error> {
+        const LINE: usize = 64;
+        let words = bytemuck::try_zeroed_vec::<u64>(bytes.saturating_add(LINE).div_ceil(8))
+            .map_err(|()| Error::OutOfMemory { bytes })?;
+        let start = words.as_ptr().addr().wrapping_neg() % LINE;
+        Ok(Self { words, bytes: start..start + bytes })
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[self.bytes.clone()]
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.words)[self.bytes.clone()]
+    }
+}
+
+/// A program in either precision.
+pub enum Loaded {
+    Single(Executable<f32>),
+    Double(Executable<f64>),
+}
+
+impl Backend for Cpu {
+    const COALESCES: bool = false;
+
+    type Memory = Memory;
+    type Loaded = Loaded;
+
+    fn is_same(&self, _: &Self) -> bool {
+        true
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Memory, Error> {
+        Memory::new(bytes)
+    }
+
+    fn write(&self, memory: &mut Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        memory.bytes_mut()[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
+        bytes.copy_from_slice(&memory.bytes()[offset..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn load(&self, program: Program) -> Result<Loaded, Error> {
+        Ok(match program.precision {
+            Precision::Single => Loaded::Single(Executable::new(program, *self)?),
+            Precision::Double => Loaded::Double(Executable::new(program, *self)?),
+        })
+    }
+
+    fn run(
+        &self,
+        program: &mut Loaded,
+        inputs: &[Source<'_, Self>],
+        outputs: &mut [&mut Memory],
+    ) -> Result<(), Error> {
+        let mut inputs = inputs.iter().map(|input| match *input {
+            Source::Host(bytes) => bytes,
+            Source::Device(memory, offset) => &memory.bytes()[offset..],
+        });
+        let mut outputs = outputs.iter_mut().map(|memory| memory.bytes_mut());
+        match program {
+            Loaded::Single(program) => program.run(&mut inputs, &mut outputs),
+            Loaded::Double(program) => program.run(&mut inputs, &mut outputs),
+        }
+    }
+
+    fn source(program: &Loaded) -> String {
+        let program = match program {
+            Loaded::Single(loaded) => loaded.program(),
+            Loaded::Double(loaded) => loaded.program(),
+        };
+        program.kernels.iter().enumerate().fold(String::new(), |mut text, (number, kernel)| {
+            _ = writeln!(text, "kernel {number}: {kernel}");
+            text
+        })
+    }
+}
+
+impl<'a, T: bytemuck::Pod> DeviceSlice<'a, T, Cpu> {
+    /// The elements, which on the host need no copy.
+    pub fn as_slice(&self) -> &'a [T] {
+        bytemuck::cast_slice(&self.memory.bytes()[self.offset..][..self.len() * size_of::<T>()])
+    }
+}

@@ -1,0 +1,212 @@
+//! Kernels as x86-64 machine code with AVX2, which keeps values in the processor's registers.
+//!
+//! The code goes over a block four rows at a time. An operation that has no instruction, such as `exp`, ends
+//! that loop: it is called for the whole block, and another loop follows. Both give the interpreter's bits.
+
+mod arithmetic;
+mod assembler;
+mod memory;
+mod pass;
+mod registers;
+
+use memmap2::{Mmap, MmapMut};
+use rustc_hash::FxHashMap;
+
+use super::block::Block;
+use super::lanes::{Function, Number, function_of, is_vectorized};
+use super::math::LANES;
+use super::schedule::padded;
+use super::steps::{Action, Steps};
+use crate::base::Error;
+use crate::ir::{Access, Index, Kernel, Precision, Rows, TILE, Value};
+use pass::{Frame, Pass};
+
+/// The rows in a vector.
+pub(super) const ROWS: usize = 4;
+/// A kernel of fewer rows runs quicker in the interpreter than it assembles.
+const FEWEST_ROWS: usize = 32;
+/// Farther apart, rows are out of reach of one instruction's displacement.
+const WIDEST_STRIDE: i64 = 1 << 20;
+
+/// It takes the streams, the frame, and the first row of the last vector, and tells whether it stored a NaN.
+type Loop<T> = unsafe extern "sysv64" fn(*const [*const u8; 2], *mut T, usize) -> u32;
+
+/// The code of a program while it is being written.
+#[derive(Default)]
+pub(super) struct Text {
+    bytes: Vec<u8>,
+    starts: FxHashMap<Vec<u8>, usize>,
+}
+
+/// The same once it can run.
+pub(super) struct Code(Option<Mmap>);
+
+impl Text {
+    /// Where these bytes start.
+    fn add(&mut self, bytes: Vec<u8>) -> usize {
+        *self.starts.entry(bytes).or_insert_with_key(|bytes| {
+            self.bytes.resize(self.bytes.len().next_multiple_of(64), 0);
+            self.bytes.extend(bytes);
+            self.bytes.len() - bytes.len()
+        })
+    }
+
+    pub(super) fn finish(self) -> Result<Code, Error> {
+        let map = |bytes: &[u8]| {
+            let mut pages = MmapMut::map_anon(bytes.len())?;
+            pages.copy_from_slice(bytes);
+            pages.make_exec()
+        };
+        let pages = (!self.bytes.is_empty()).then(|| map(&self.bytes)).transpose();
+        pages
+            .map(Code)
+            .map_err(|reason: std::io::Error| Error::NoExecutableMemory { reason: reason.to_string() })
+    }
+}
+
+enum Part<T> {
+    /// By where it starts in the code.
+    Loop(usize),
+    /// On columns of the frame.
+    Call { function: Function<T>, results: [u32; 2], arguments: [u32; 3] },
+}
+
+pub(super) struct Native<T> {
+    parts: Vec<Part<T>>,
+    /// For each pair of pointers that the loops take, the access that it is for.
+    streams: Vec<Access>,
+    frame: usize,
+}
+
+impl<T: Number> Native<T> {
+    /// `None` for a kernel that the interpreter does as well.
+    pub(super) fn new(kernel: &Kernel, careful: bool, text: &mut Text) -> Result<Option<Self>, Error> {
+        let is_in_reach = |index: &Index| index.stride().is_none_or(|stride| stride.abs() < WIDEST_STRIDE);
+        if !is_vectorized()
+            || matches!(kernel.rows, Rows::Segments(_))
+            || kernel.rows.count() < FEWEST_ROWS
+            || !kernel.indices.iter().all(is_in_reach)
+        {
+            return Ok(None);
+        }
+        let precision = Precision::of::<T>();
+        let steps = Steps::new(kernel, careful, if precision == Precision::Double { 2 } else { 1 });
+        let rounds = rounds(&steps);
+        let (mut frame, mut parts, mut streams) = (Frame::new(&steps, &rounds), Vec::new(), Vec::new());
+        for round in &rounds {
+            let (bytes, entry) =
+                Pass::new(kernel, &steps, round, precision, &mut frame, &mut streams).assemble(round)?;
+            parts.push(Part::Loop(text.add(bytes) + entry));
+            parts.extend(round.calls.iter().map(|&call| {
+                let step = &steps.steps[call];
+                let columns = |values: &[Value]| {
+                    values.iter().filter_map(|&value| frame.column(value)).collect::<Vec<_>>()
+                };
+                Part::Call {
+                    function: function_of(step.action),
+                    results: padded(&columns(&step.results)),
+                    arguments: padded(&columns(&step.arguments)),
+                }
+            }));
+        }
+        Ok(Some(Self { parts, streams, frame: frame.numbers() }))
+    }
+
+    /// The numbers in its frame, and its pairs of pointers.
+    pub(super) fn needs(&self) -> [usize; 2] {
+        [self.frame, self.streams.len()]
+    }
+
+    /// Tells whether a NaN came out that careful products might not give.
+    ///
+    /// # Safety
+    /// The kernel is verified for the buffers, and is the one that this and its part of `code` were made for.
+    /// The block has from [`ROWS`] to [`TILE`] rows.
+    pub(super) unsafe fn run(
+        &self,
+        code: &Code,
+        block: &Block<'_, T>,
+        frame: &mut [T],
+        pointers: &mut [[*const u8; 2]],
+    ) -> bool {
+        for (pointers, &access) in pointers[..self.streams.len()].iter_mut().zip(&self.streams) {
+            *pointers = match &block.kernel.indices[access.index] {
+                Index::Table(table) => [
+                    block.buffers.base(access).cast_const().cast(),
+                    table[block.rows.clone()].as_ptr().cast(),
+                ],
+                _ => [block.first(access).cast_const().cast(), std::ptr::null()],
+            };
+        }
+        let (frame, rows, mut nan) = (frame[..self.frame].as_mut_ptr(), block.rows.len(), false);
+        let column = |column: u32| frame.wrapping_add(column as usize * TILE);
+        for part in &self.parts {
+            // SAFETY: a loop touches only its frame and what the kernel's accesses reach in these rows. A call's
+            // columns are distinct parts of the frame.
+            unsafe {
+                match *part {
+                    Part::Loop(start) => {
+                        let entry = code.0.as_deref().unwrap_or_default()[start..].as_ptr();
+                        nan |= std::mem::transmute::<*const u8, Loop<T>>(entry)(
+                            pointers.as_ptr(),
+                            frame,
+                            rows - ROWS,
+                        ) != 0;
+                    }
+                    Part::Call { function, results, arguments } => {
+                        function(
+                            &results.map(column),
+                            &arguments.map(|argument| column(argument).cast_const()),
+                            rows.max(LANES),
+                        );
+                    }
+                }
+            }
+        }
+        nan
+    }
+}
+
+/// The steps of one loop, and the calls that follow it.
+struct Round {
+    steps: Vec<usize>,
+    calls: Vec<usize>,
+    /// The constants that those calls take.
+    constants: Vec<Value>,
+}
+
+/// Each step is in the loop that first needs it, and calls that do not need each other follow one loop.
+fn rounds(steps: &Steps) -> Vec<Round> {
+    let (mut depths, mut calls) = (Vec::<usize>::new(), Vec::<Vec<usize>>::new());
+    for (number, step) in steps.steps.iter().enumerate() {
+        let depth = step
+            .arguments
+            .iter()
+            .filter_map(|&argument| Some(depths[steps.maker(argument)?]))
+            .max()
+            .unwrap_or(0);
+        let is_call = match step.action {
+            Action::Apply(op) => !arithmetic::has_instructions(op),
+            action => matches!(action, Action::SinCos),
+        };
+        if is_call {
+            calls.resize_with(calls.len().max(depth + 1), Vec::new);
+            calls[depth].push(number);
+        }
+        depths.push(depth + usize::from(is_call));
+    }
+    let (mut done, mut rounds) = (vec![false; depths.len()], Vec::new());
+    for calls in calls {
+        let arguments = || calls.iter().flat_map(|&call| steps.steps[call].arguments.iter().copied());
+        let own = steps.order(arguments().filter_map(|argument| steps.maker(argument)), &mut done);
+        let constants = arguments().filter(|&argument| steps.maker(argument).is_none()).collect();
+        calls.iter().for_each(|&call| done[call] = true);
+        rounds.push(Round { steps: own, calls, constants });
+    }
+    rounds.push(Round {
+        steps: steps.order(steps.stores(), &mut done),
+        calls: Vec::new(),
+        constants: Vec::new(),
+    });
+    rounds
+}

@@ -1,0 +1,137 @@
+//! Assembles one loop over a block.
+
+use iced_x86::MemoryOperand;
+
+use super::assembler::{Assembler, FRAME, LOAD, ROW, SPARE};
+use super::registers::Registers;
+use super::{ROWS, Round, arithmetic};
+use crate::backend::cpu::steps::{Action, Steps};
+use crate::base::Error;
+use crate::ir::{Access, Kernel, Precision, TILE, Value};
+
+/// A kernel's scratch: a column of a block's rows for each value that outlives its loop, and then spills.
+pub(super) struct Frame {
+    columns: Vec<Option<u32>>,
+    count: usize,
+    spills: usize,
+    /// Whether each value is held as a mask: a test that is read only as the condition of selects.
+    pub(super) is_mask: Vec<bool>,
+}
+
+impl Frame {
+    pub(super) fn new(steps: &Steps, rounds: &[Round]) -> Self {
+        let (mut outlives, mut is_mask) = (vec![false; steps.values()], vec![false; steps.values()]);
+        let mut made_in = vec![None; steps.values()];
+        for (number, round) in rounds.iter().enumerate() {
+            for step in round.steps.iter().map(|&step| &steps.steps[step]) {
+                for (place, &argument) in step.arguments.iter().enumerate() {
+                    outlives[argument.index()] |=
+                        made_in[argument.index()].is_some_and(|round| round != number);
+                    is_mask[argument.index()] &= arithmetic::takes_mask(step.action, place);
+                }
+                for result in &step.results {
+                    (made_in[result.index()], is_mask[result.index()]) =
+                        (Some(number), arithmetic::gives_mask(step.action));
+                }
+            }
+            for call in round.calls.iter().map(|&call| &steps.steps[call]) {
+                for value in call.arguments.iter().chain(&call.results) {
+                    (outlives[value.index()], is_mask[value.index()]) = (true, false);
+                }
+            }
+        }
+        let mut count = 0;
+        let columns = outlives.into_iter().map(|outlives| {
+            count += u32::from(outlives);
+            outlives.then(|| count - 1)
+        });
+        Self { columns: columns.collect(), count: count as usize, spills: 0, is_mask }
+    }
+
+    pub(super) fn column(&self, value: Value) -> Option<u32> {
+        self.columns[value.index()]
+    }
+
+    pub(super) fn numbers(&self) -> usize {
+        self.count * TILE + self.spills * ROWS
+    }
+
+    /// The rows at hand in a value's column.
+    fn rows(&self, value: Value, precision: Precision) -> Option<MemoryOperand> {
+        let (start, bytes) = (self.column(value)? as usize * TILE, precision.bytes());
+        Some(MemoryOperand::with_base_index_scale_displ_size(
+            FRAME,
+            ROW,
+            bytes as u32,
+            (start * bytes) as i64,
+            1,
+        ))
+    }
+
+    pub(super) fn spill(&mut self, number: usize, precision: Precision) -> MemoryOperand {
+        self.spills = self.spills.max(number + 1);
+        MemoryOperand::with_base_displ(
+            FRAME,
+            ((self.count * TILE + number * ROWS) * precision.bytes()) as i64,
+        )
+    }
+}
+
+pub(super) struct Pass<'a> {
+    pub(super) kernel: &'a Kernel,
+    steps: &'a Steps,
+    pub(super) frame: &'a mut Frame,
+    pub(super) code: Assembler,
+    pub(super) registers: Registers,
+    pub(super) streams: &'a mut Vec<Access>,
+    /// The stream that the general registers point into.
+    pub(super) addressed: Option<usize>,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn new(
+        kernel: &'a Kernel,
+        steps: &'a Steps,
+        round: &Round,
+        precision: Precision,
+        frame: &'a mut Frame,
+        streams: &'a mut Vec<Access>,
+    ) -> Self {
+        let arguments = || round.steps.iter().map(|&step| &steps.steps[step].arguments[..]);
+        let (mut code, mut registers) =
+            (Assembler::new(precision), Registers::new(steps.values(), arguments().enumerate()));
+        for &value in arguments().flatten() {
+            let constant = kernel.body.as_constant(value).map(|constant| code.constant(constant));
+            registers.copies[value.index()] = constant.or(frame.rows(value, precision));
+        }
+        Self { kernel, steps, frame, code, registers, streams, addressed: None }
+    }
+
+    pub(super) fn assemble(mut self, round: &Round) -> Result<(Vec<u8>, usize), Error> {
+        for &value in &round.constants {
+            if let Some((constant, rows)) =
+                self.kernel.body.as_constant(value).zip(self.frame.rows(value, self.code.precision))
+            {
+                let constant = self.code.constant(constant);
+                self.code.unary(LOAD, SPARE[0], constant.into());
+                self.code.store(rows, SPARE[0]);
+            }
+        }
+        for step in round.steps.iter().map(|&step| &self.steps.steps[step]) {
+            match step.action {
+                Action::Apply(op) => self.apply(op, &step.arguments, step.results[0]),
+                Action::Load(access) => self.load(access, &step.results),
+                Action::Store(access, is_suspect) => self.store(access, &step.arguments, is_suspect),
+                Action::SinCos => unreachable!("it is a call"),
+            }
+            for &result in &step.results {
+                if let Some(rows) = self.frame.rows(result, self.code.precision) {
+                    let vector = self.vector(result);
+                    self.code.store(rows, vector);
+                }
+            }
+            self.registers.release(&step.arguments, &step.results);
+        }
+        self.code.finish()
+    }
+}

@@ -1,0 +1,82 @@
+//! Readies steps for the interpreter, in which each value has a register: room for one block of rows.
+
+use smallvec::SmallVec;
+
+use super::lanes::{Function, Number, function_of};
+use super::steps::{Action, Step, Steps, Values};
+use crate::ir::{Access, Kernel};
+
+/// The most neighboring numbers that one step loads or stores for each row.
+const WIDEST: usize = 4;
+
+pub(super) type Registers = SmallVec<[u32; WIDEST]>;
+
+pub(super) enum Interpreted<T> {
+    Compute { function: Function<T>, results: [u32; 2], arguments: [u32; 3] },
+    // Boxed, since they would double the size of every step.
+    Load(Box<(Access, Registers)>),
+    Store(Box<(Access, Registers)>, bool),
+}
+
+pub(super) struct Schedule<T> {
+    /// What the first registers always hold.
+    pub(super) constants: Vec<T>,
+    pub(super) registers: usize,
+    pub(super) steps: Vec<Interpreted<T>>,
+    pub(super) may_need_care: bool,
+}
+
+impl<T: Number> Schedule<T> {
+    pub(super) fn new(kernel: &Kernel, careful: bool) -> Self {
+        let steps = Steps::new(kernel, careful, WIDEST);
+        let order = steps.order(steps.stores(), &mut vec![false; steps.steps.len()]);
+        let ordered = || order.iter().map(|&step| &steps.steps[step]).enumerate();
+        let (mut last_use, mut register, mut constants) =
+            (vec![0; steps.values()], vec![None; steps.values()], Vec::new());
+        for (time, step) in ordered() {
+            for &value in step.arguments.iter().chain(&step.results) {
+                last_use[value.index()] = time;
+                if let Some(constant) =
+                    kernel.body.as_constant(value).filter(|_| register[value.index()].is_none())
+                {
+                    register[value.index()] = Some(constants.len() as u32);
+                    constants.push(T::of(constant));
+                }
+            }
+        }
+
+        let (mut registers, mut free) = (constants.len() as u32, Vec::new());
+        let interpreted = |(time, Step { action, arguments, results }): (usize, &Step)| {
+            // Results come first, so that none shares a register with an argument.
+            for result in results {
+                registers += u32::from(free.is_empty());
+                register[result.index()] = Some(free.pop().unwrap_or(registers - 1));
+            }
+            let of = |values: &Values| {
+                values.iter().filter_map(|value| register[value.index()]).collect::<Registers>()
+            };
+            let (from, to) = (of(arguments), of(results));
+            for &value in arguments.iter().chain(results) {
+                if last_use[value.index()] == time && steps.maker(value).is_some() {
+                    free.extend(register[value.index()].take());
+                }
+            }
+            match *action {
+                Action::Load(access) => Interpreted::Load(Box::new((access, to))),
+                Action::Store(access, is_suspect) => Interpreted::Store(Box::new((access, from)), is_suspect),
+                _ => Interpreted::Compute {
+                    function: function_of(*action),
+                    results: padded(&to),
+                    arguments: padded(&from),
+                },
+            }
+        };
+        let (interpreted, may_need_care) = (ordered().map(interpreted).collect(), steps.may_need_care());
+        Self { constants, registers: registers as usize, steps: interpreted, may_need_care }
+    }
+}
+
+/// With the last repeated.
+pub(super) fn padded<const N: usize>(registers: &[u32]) -> [u32; N] {
+    std::array::from_fn(|k| registers[k.min(registers.len() - 1)])
+}

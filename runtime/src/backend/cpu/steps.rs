@@ -1,0 +1,165 @@
+//! A kernel as steps, which the interpreter and the native code both follow.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::lanes::is_vectorized;
+use crate::ir::{Access, Instruction, Kernel, Rows, Value};
+use crate::ops::{Op, UnaryOp};
+
+pub(super) type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Apply(Op),
+    /// The sine, and the cosine as a second result.
+    SinCos,
+    /// Reads neighboring numbers.
+    Load(Access),
+    /// Writes or sums neighboring numbers. With `true`, a NaN among them may be zero times infinity.
+    Store(Access, bool),
+}
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub(super) action: Action,
+    pub(super) arguments: Values,
+    pub(super) results: Values,
+}
+
+pub(super) struct Steps {
+    /// Each comes after those that it needs. Constants need none.
+    pub(super) steps: Vec<Step>,
+    makers: Vec<Option<usize>>,
+}
+
+impl Steps {
+    /// Accesses to at most `widest` neighboring numbers are joined. Unless it is `careful`, a product of the
+    /// chain rule is a plain one wherever its NaN would be stored, and so be seen.
+    pub(super) fn new(kernel: &Kernel, careful: bool, widest: usize) -> Self {
+        let instructions = kernel.body.instructions();
+        let needed = kernel.body.needed_for(kernel.stores.iter().map(|&(value, _)| value));
+        let used = || {
+            instructions
+                .iter()
+                .zip(0..)
+                .filter(|&(_, index)| needed[index])
+                .map(|(each, index)| (Value::at(index), each))
+        };
+        let load = |(value, each): (Value, &Instruction)| {
+            if let &Instruction::Load(load) = each { Some((value, kernel.loads[load])) } else { None }
+        };
+        let loads = neighbors(kernel, used().filter_map(load).collect(), widest).into_iter();
+        let mut steps: Vec<Step> = loads
+            .map(|(access, results)| Step { action: Action::Load(access), arguments: smallvec![], results })
+            .collect();
+
+        // The sine and the cosine of each value.
+        let mut sines = vec![[None; 2]; instructions.len()];
+        for (value, instruction) in used().filter(|_| is_vectorized()) {
+            if let &Instruction::Apply(Op::Unary(op @ (UnaryOp::sin | UnaryOp::cos)), [angle, ..]) =
+                instruction
+            {
+                sines[angle.index()][usize::from(op == UnaryOp::cos)] = Some(value);
+            }
+        }
+        let (hidden, mut suspect) = (hidden(instructions, &needed), vec![false; instructions.len()]);
+        for (value, instruction) in used() {
+            let &Instruction::Apply(op, arguments) = instruction else { continue };
+            let is_made_plain = op == Op::TIMES && !careful && !hidden[value.index()];
+            suspect[value.index()] =
+                is_made_plain || arguments.iter().any(|argument| suspect[argument.index()]);
+            let (action, results) = match sines[arguments[0].index()] {
+                [Some(sin), Some(cos)] if value == sin.max(cos) => continue,
+                [Some(sin), Some(cos)] if value == sin.min(cos) => (Action::SinCos, smallvec![sin, cos]),
+                _ => (Action::Apply(if is_made_plain { Op::MUL } else { op }), smallvec![value]),
+            };
+            steps.push(Step { action, arguments: instruction.arguments().into(), results });
+        }
+
+        let widest = if matches!(kernel.rows, Rows::Segments(_)) { 1 } else { widest };
+        steps.extend(neighbors(kernel, kernel.stores.clone(), widest).into_iter().map(
+            |(access, arguments)| {
+                let is_suspect = arguments.iter().any(|argument| suspect[argument.index()]);
+                Step { action: Action::Store(access, is_suspect), arguments, results: smallvec![] }
+            },
+        ));
+        let mut makers = vec![None; instructions.len()];
+        for (number, step) in steps.iter().enumerate() {
+            step.results.iter().for_each(|result| makers[result.index()] = Some(number));
+        }
+        Self { steps, makers }
+    }
+
+    pub(super) fn values(&self) -> usize {
+        self.makers.len()
+    }
+
+    /// The number of the step that gives `value`, unless that is a constant.
+    pub(super) fn maker(&self, value: Value) -> Option<usize> {
+        self.makers[value.index()]
+    }
+
+    pub(super) fn stores(&self) -> impl Iterator<Item = usize> {
+        (0..self.steps.len()).filter(|&number| matches!(self.steps[number].action, Action::Store(..)))
+    }
+
+    pub(super) fn may_need_care(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.action, Action::Store(_, true)))
+    }
+
+    /// The `goals` and all that they need, but for what is `done`. It goes depth first, so that few values wait.
+    pub(super) fn order(&self, goals: impl Iterator<Item = usize>, done: &mut [bool]) -> Vec<usize> {
+        let (mut order, mut waiting) = (Vec::new(), Vec::new());
+        for goal in goals {
+            waiting.extend((!done[goal]).then_some(goal));
+            while let Some(&step) = waiting.last() {
+                match self.steps[step]
+                    .arguments
+                    .iter()
+                    .filter_map(|&argument| self.maker(argument))
+                    .find(|&maker| !done[maker])
+                {
+                    Some(maker) => waiting.push(maker),
+                    None => {
+                        done[step] = true;
+                        order.extend(waiting.pop());
+                    }
+                }
+            }
+        }
+        order
+    }
+}
+
+/// Whether a NaN in each value could vanish on its way to a store, or change what else is stored.
+fn hidden(instructions: &[Instruction], needed: &[bool]) -> Vec<bool> {
+    let mut hidden = vec![false; instructions.len()];
+    for (index, instruction) in instructions.iter().enumerate().rev().filter(|&(index, _)| needed[index]) {
+        let Instruction::Apply(op, _) = *instruction else { continue };
+        for (place, argument) in instruction.arguments().iter().enumerate() {
+            let passes = matches!(op, Op::ADD | Op::SUB | Op::MUL | Op::TIMES | Op::NEG)
+                || (op == Op::Select && place > 0);
+            hidden[argument.index()] |= hidden[index] || !passes;
+        }
+    }
+    hidden
+}
+
+/// Joins accesses to neighboring numbers, which one step transposes.
+fn neighbors(kernel: &Kernel, mut accesses: Vec<(Value, Access)>, widest: usize) -> Vec<(Access, Values)> {
+    accesses.sort_by_key(|(_, access)| (access.buffer, access.index, access.offset));
+    let mut groups: Vec<(Access, Values)> = Vec::new();
+    for (value, access) in accesses {
+        match groups.last_mut() {
+            Some((first, values))
+                if values.len() < widest
+                    && !matches!(kernel.indices[access.index].stride(), Some(0 | 1))
+                    && access == (Access { offset: first.offset + values.len() as i64, ..*first }) =>
+            {
+                values.push(value);
+            }
+            _ => groups.push((access, smallvec![value])),
+        }
+    }
+    groups
+}

@@ -1,0 +1,113 @@
+//! Both engines against the IR's definition, on random kernels.
+//!
+//! Each kernel reaches both ends of buffers that have no room to spare, so valgrind sees any overrun.
+
+use super::Cpu;
+use super::executable::Executable;
+use super::lanes::Number;
+use crate::ir::tests::Random;
+use crate::ir::{Body, Buffer, Instruction, Kernel, Precision, Program, Stream, Value};
+use crate::ops::{BinaryOp, Op, UnaryOp};
+
+/// Some have instructions and some are calls. All give the bits of `std`.
+const OPERATIONS: [Op; 12] = [
+    Op::ADD,
+    Op::SUB,
+    Op::MUL,
+    Op::TIMES,
+    Op::NEG,
+    Op::Select,
+    Op::MulAdd,
+    Op::Binary(BinaryOp::div),
+    Op::Binary(BinaryOp::less),
+    Op::Unary(UnaryOp::abs),
+    Op::Unary(UnaryOp::floor),
+    Op::Unary(UnaryOp::atan),
+];
+
+/// With up to more values in use than there are registers.
+fn body(random: &mut Random, loads: usize, results: usize) -> (Body, Vec<Value>) {
+    let mut body = Body::default();
+    let mut values: Vec<Value> = (0..loads).map(|load| body.load(load)).collect();
+    values.extend([0.0, 0.75].map(|constant| body.constant(constant)));
+    for _ in 0..[0, 5, 60][random.below(3)] {
+        let arguments = [(); 3].map(|()| values[random.below(values.len())]);
+        values.push(body.apply(OPERATIONS[random.below(OPERATIONS.len())], &arguments));
+    }
+    let sum =
+        values[loads + 2..].iter().rev().fold(values[0], |sum, &value| body.apply(Op::ADD, &[value, sum]));
+    let others = (1..results).map(|_| values[random.below(values.len())]);
+    (body, std::iter::once(sum).chain(others).collect())
+}
+
+fn values_in_row<T: Number>(body: &Body, loads: &[Stream], input: &[T], row: usize) -> Vec<T> {
+    let mut values: Vec<T> = Vec::new();
+    for instruction in body.instructions() {
+        values.push(match *instruction {
+            Instruction::Load(load) => input[loads[load].positions[row] as usize],
+            Instruction::Constant(bits) => T::of(f64::from_bits(bits)),
+            Instruction::Apply(op, arguments) => op.value(arguments.map(|argument| values[argument.index()])),
+        });
+    }
+    values
+}
+
+fn follows_the_definition<T: Number>(seed: u64) {
+    let mut random = Random(seed);
+    let (rows, sums) = (random.rows(), random.below(3) == 0);
+    let mut starts = vec![0];
+    while let Some(&start) = starts.last().filter(|&&start| start < rows) {
+        let longest = [3, 15, 15, 300][random.below(4)];
+        starts.push(rows.min(start + if sums { random.below(longest) } else { 1 }));
+    }
+    let (mut loads, inputs) = random.streams(Buffer::Input(0), rows);
+    loads.push(Stream { buffer: Buffer::Input(0), positions: vec![inputs as u32 - 1; rows] });
+    let (stores, outputs) = random.streams(Buffer::Output(0), starts.len() - 1);
+    let (body, results) = body(&mut random, loads.len(), stores.len());
+    let stores: Vec<_> = results.into_iter().zip(stores).collect();
+
+    let number = |_| {
+        T::of(
+            [0.0, f64::INFINITY]
+                .get(random.below(300))
+                .map_or(random.below(999) as f64 / 70.0 - 7.1, |&rare| rare),
+        )
+    };
+    let (input, untouched): (Vec<T>, _) = ((0..inputs).map(number).collect(), vec![T::of(123.0); outputs]);
+    let mut expected = untouched.clone();
+    for (run, rows) in starts.windows(2).enumerate() {
+        let rows: Vec<_> = (rows[0]..rows[1]).map(|row| values_in_row(&body, &loads, &input, row)).collect();
+        for (value, store) in &stores {
+            let sum = rows.iter().fold(T::neg_zero(), |sum, values| sum + values[value.index()]);
+            expected[store.positions[run] as usize] = sum;
+        }
+    }
+
+    let kernels = match sums {
+        true => {
+            vec![Kernel::summing(body, starts.iter().map(|&start| start as u32).collect(), &loads, &stores)]
+        }
+        false => Kernel::over(&body, &loads, &stores),
+    };
+    let program =
+        Program { precision: Precision::of::<T>(), inputs: vec![inputs], outputs: vec![outputs], kernels };
+    for cpu in [Cpu::default(), Cpu::default().interpreted()] {
+        let (mut executable, mut found) =
+            (Executable::<T>::new(program.clone(), cpu).unwrap(), untouched.clone());
+        let (input, output) = (bytemuck::cast_slice(&input), bytemuck::cast_slice_mut(&mut found));
+        executable.run(&mut [input].into_iter(), &mut [output].into_iter()).unwrap();
+        let is_same =
+            |(a, b): (&T, &T)| bytemuck::bytes_of(a) == bytemuck::bytes_of(b) || a.is_nan() && b.is_nan();
+        assert!(found.iter().zip(&expected).all(is_same), "seed {seed} on {cpu:?}");
+    }
+}
+
+#[test]
+fn random_kernels_in_double_precision() {
+    (0..100).for_each(follows_the_definition::<f64>);
+}
+
+#[test]
+fn random_kernels_in_single_precision() {
+    (100..160).for_each(follows_the_definition::<f32>);
+}

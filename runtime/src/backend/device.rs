@@ -1,0 +1,177 @@
+//! What a device must do to hold numbers and run kernels.
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+
+use crate::active::Element;
+use crate::base::{Error, memory};
+use crate::ir::Program;
+
+/// Where a compiled plan runs and arrays live: [`Cpu`](crate::Cpu), or `Cuda` with the feature `cuda`.
+///
+/// A clone is the same device.
+#[expect(private_bounds, reason = "so that users can neither implement nor call its methods")]
+pub trait Device: Backend {}
+
+impl<D: Backend> Device for D {}
+
+/// The sealed side of [`Device`]. Offsets and sizes are in bytes.
+pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
+    /// Whether neighboring rows should touch neighboring numbers, rather than each row have its own together.
+    const COALESCES: bool = true;
+
+    /// An allocation, aligned for any number.
+    type Memory: Send + Sync;
+    /// A program that is ready to run, with its tables on the device.
+    type Loaded: Send + Sync;
+
+    /// Whether `other` can use this one's memory.
+    fn is_same(&self, other: &Self) -> bool;
+
+    /// Memory that holds zeros.
+    fn allocate(&self, bytes: usize) -> Result<Self::Memory, Error>;
+
+    fn write(&self, memory: &mut Self::Memory, offset: usize, bytes: &[u8]) -> Result<(), Error>;
+
+    /// Waits for earlier runs.
+    fn read(&self, memory: &Self::Memory, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
+
+    /// Verifies the program, and does all the compiling and allocating that it needs.
+    fn load(&self, program: Program) -> Result<Self::Loaded, Error>;
+
+    /// Runs every kernel, and returns once they have finished. It fails if a buffer is too short.
+    fn run(
+        &self,
+        program: &mut Self::Loaded,
+        inputs: &[Source<'_, Self>],
+        outputs: &mut [&mut Self::Memory],
+    ) -> Result<(), Error>;
+
+    /// The code that the program runs, for people to read.
+    fn source(program: &Self::Loaded) -> String;
+}
+
+/// An input of a run.
+#[expect(private_interfaces, reason = "it is public only to appear in sealed traits")]
+pub enum Source<'a, D: Device> {
+    /// Aligned for the program's numbers. A device with memory of its own copies it there, into a buffer
+    /// that it makes at the first such run.
+    Host(&'a [u8]),
+    /// From this offset on.
+    Device(&'a D::Memory, usize),
+}
+
+/// Elements that lie on a device. They come to the host only when asked for.
+pub struct DeviceSlice<'a, T, D: Device> {
+    pub(crate) device: &'a D,
+    pub(crate) memory: &'a D::Memory,
+    /// In bytes.
+    pub(crate) offset: usize,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<'a, T, D: Device> DeviceSlice<'a, T, D> {
+    pub(crate) fn new(device: &'a D, memory: &'a D::Memory, offset: usize, len: usize) -> Self {
+        Self { device, memory, offset, len, element: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device that they lie on.
+    pub fn device(&self) -> &'a D {
+        self.device
+    }
+}
+
+impl<T: bytemuck::Pod, D: Device> DeviceSlice<'_, T, D> {
+    /// Copies the elements to the host.
+    ///
+    /// # Errors
+    /// If the device fails, or the host has too little memory.
+    pub fn to_vec(&self) -> Result<Vec<T>, Error> {
+        let mut elements =
+            bytemuck::try_zeroed_vec(self.len).map_err(|()| memory::out_of_memory::<T>(self.len))?;
+        self.device.read(self.memory, self.offset, bytemuck::cast_slice_mut(&mut elements))?;
+        Ok(elements)
+    }
+}
+
+impl<T, D: Device> Clone for DeviceSlice<'_, T, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, D: Device> Copy for DeviceSlice<'_, T, D> {}
+
+impl<T, D: Device> Debug for DeviceSlice<'_, T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DeviceSlice")
+            .field("device", self.device)
+            .field("len", &self.len)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A sparse matrix on a device, as cuSPARSE takes it: CSR with sorted 32-bit indices that count from 0.
+#[derive(Debug)]
+pub struct DeviceMatrix<'a, T, D: Device> {
+    pub(crate) cols: usize,
+    pub(crate) row_offsets: DeviceSlice<'a, i32, D>,
+    pub(crate) columns: DeviceSlice<'a, i32, D>,
+    pub(crate) values: DeviceSlice<'a, T, D>,
+}
+
+impl<T, D: Device> Clone for DeviceMatrix<'_, T, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, D: Device> Copy for DeviceMatrix<'_, T, D> {}
+
+impl<'a, T: Element, D: Device> DeviceMatrix<'a, T, D> {
+    /// Rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.row_offsets.len - 1, self.cols)
+    }
+
+    /// The number of stored entries.
+    pub fn nnz(&self) -> usize {
+        self.values.len
+    }
+
+    /// Where each row starts among the entries, and the end of the last.
+    pub fn row_offsets(&self) -> DeviceSlice<'a, i32, D> {
+        self.row_offsets
+    }
+
+    /// The column of each entry.
+    pub fn columns(&self) -> DeviceSlice<'a, i32, D> {
+        self.columns
+    }
+
+    /// The value of each entry.
+    pub fn values(&self) -> DeviceSlice<'a, T, D> {
+        self.values
+    }
+
+    /// Copies the matrix to the host.
+    ///
+    /// # Errors
+    /// If the device fails, or the host has too little memory.
+    pub fn to_sprs(&self) -> Result<sprs::CsMat<T>, Error> {
+        let widened = |indices: Vec<i32>| memory::collect(indices.into_iter().map(|index| index as usize));
+        let (row_offsets, columns) = (widened(self.row_offsets.to_vec()?)?, widened(self.columns.to_vec()?)?);
+        Ok(sprs::CsMat::new(self.shape(), row_offsets, columns, self.values.to_vec()?))
+    }
+}

@@ -1,0 +1,165 @@
+//! Straight-line code. Its builder merges duplicates and folds what is exact to fold.
+
+use rustc_hash::FxHashMap;
+
+use crate::ops::{Op, UnaryOp};
+
+/// The result of an instruction, by its place in the body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+
+impl Value {
+    pub fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Instruction {
+    /// One of the kernel's loads.
+    Load(usize),
+    /// The bits of an `f64`, to be rounded to the program's precision.
+    Constant(u64),
+    /// Arguments beyond the arity repeat the last one.
+    Apply(Op, [Value; 3]),
+}
+
+impl Instruction {
+    pub fn arguments(&self) -> &[Value] {
+        match self {
+            Self::Load(_) | Self::Constant(_) => &[],
+            Self::Apply(op, arguments) => &arguments[..op.arity()],
+        }
+    }
+}
+
+/// Instructions, each after its arguments.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    instructions: Vec<Instruction>,
+    known: FxHashMap<Instruction, Value>,
+}
+
+impl Body {
+    pub fn instructions(&self) -> &[Instruction] {
+        &self.instructions
+    }
+
+    pub fn load(&mut self, load: usize) -> Value {
+        self.push(Instruction::Load(load))
+    }
+
+    pub fn constant(&mut self, value: f64) -> Value {
+        self.push(Instruction::Constant(value.to_bits()))
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<f64> {
+        match self.instructions[value.index()] {
+            Instruction::Constant(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    /// Frees what only merging duplicates needs.
+    pub fn seal(&mut self) {
+        self.instructions.shrink_to_fit();
+        self.known = FxHashMap::default();
+    }
+
+    /// `op` on as many `arguments` as it takes. Constants are folded in double precision.
+    pub fn apply(&mut self, op: Op, arguments: &[Value]) -> Value {
+        let arguments = [0, 1, 2].map(|k| arguments[k.min(op.arity() - 1)]);
+        let [a, b, c] = arguments;
+        let is_plain_factor = |factor: f64| factor.is_normal() && (factor as f32).is_normal();
+        match (op, arguments.map(|argument| self.as_constant(argument))) {
+            (_, [Some(a), Some(b), Some(c)]) => self.constant(op.value([a, b, c])),
+            (Op::Select, [Some(test), ..]) => [c, b][usize::from(test != 0.0)],
+            (Op::Select, _) if b == c => b,
+            (Op::Select, _) if let Some(test) = self.opposite(a) => self.apply(op, &[test, c, b]),
+            (Op::MUL | Op::TIMES, [Some(_), None, _]) => self.apply(op, &[b, a]),
+            (Op::MUL | Op::TIMES, [_, Some(1.0), _]) => a,
+            (Op::MUL | Op::TIMES, [_, Some(-1.0), _]) => self.apply(Op::NEG, &[a]),
+            (Op::TIMES, [_, Some(0.0), _]) => self.constant(0.0),
+            (Op::TIMES, [_, Some(factor), _]) if is_plain_factor(factor) => self.apply(Op::MUL, &[a, b]),
+            _ => self
+                .without_negations(op, a, b)
+                .unwrap_or_else(|| self.push(Instruction::Apply(op, arguments))),
+        }
+    }
+
+    /// What `test` compares with zero, if that is all it does.
+    fn opposite(&self, test: Value) -> Option<Value> {
+        match self.instructions[test.index()] {
+            Instruction::Apply(Op::EQUALS, [inner, zero, _]) if self.as_constant(zero) == Some(0.0) => {
+                Some(inner)
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves a negation outward or into a sum, where it costs nothing.
+    fn without_negations(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let negated = |value: Value| match self.instructions[value.index()] {
+            Instruction::Apply(Op::Unary(UnaryOp::neg), [inner, ..]) => Some(inner),
+            _ => None,
+        };
+        Some(match (op, negated(a), negated(b)) {
+            (Op::NEG, Some(inner), _) => inner,
+            (Op::ADD, _, Some(b)) => self.apply(Op::SUB, &[a, b]),
+            (Op::ADD, Some(a), _) => self.apply(Op::SUB, &[b, a]),
+            (Op::SUB, _, Some(b)) => self.apply(Op::ADD, &[a, b]),
+            (Op::MUL | Op::TIMES, Some(a), Some(b)) => self.apply(op, &[a, b]),
+            (Op::MUL | Op::TIMES, Some(inner), None) | (Op::MUL | Op::TIMES, None, Some(inner)) => {
+                let other = if negated(a).is_some() { b } else { a };
+                let product = self.apply(op, &[inner, other]);
+                self.apply(Op::NEG, &[product])
+            }
+            _ => return None,
+        })
+    }
+
+    fn push(&mut self, instruction: Instruction) -> Value {
+        *self.known.entry(instruction).or_insert_with(|| {
+            self.instructions.push(instruction);
+            Value::at(self.instructions.len() - 1)
+        })
+    }
+
+    /// Whether each instruction is needed for `results`.
+    pub fn needed_for(&self, results: impl IntoIterator<Item = Value>) -> Vec<bool> {
+        let mut needed = vec![false; self.instructions.len()];
+        results.into_iter().for_each(|result| needed[result.index()] = true);
+        for (index, instruction) in self.instructions.iter().enumerate().rev() {
+            if needed[index] {
+                instruction.arguments().iter().for_each(|argument| needed[argument.index()] = true);
+            }
+        }
+        needed
+    }
+
+    /// Appends what `results` need of `other`, with `load` in place of its loads. Returns them as they are here.
+    pub fn inline(
+        &mut self,
+        other: &Self,
+        results: &[Value],
+        mut load: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Vec<Value> {
+        let mut copies = vec![Value(0); other.instructions.len()];
+        let needed = other.needed_for(results.iter().copied());
+        for (index, instruction) in other.instructions.iter().enumerate().filter(|&(index, _)| needed[index])
+        {
+            copies[index] = match *instruction {
+                Instruction::Load(which) => load(self, which),
+                Instruction::Constant(_) => self.push(*instruction),
+                Instruction::Apply(op, arguments) => {
+                    self.apply(op, &arguments.map(|old| copies[old.index()]))
+                }
+            };
+        }
+        results.iter().map(|result| copies[result.index()]).collect()
+    }
+}

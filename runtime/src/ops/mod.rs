@@ -1,0 +1,18 @@
+//! The elementary operations. One table states the value and the partial derivatives of each, for every kind of number.
+
+mod kink;
+mod op;
+mod real;
+mod rules;
+mod slope;
+mod special;
+pub(crate) mod table;
+mod term;
+
+pub(crate) use kink::{Kink, generic, leaning, sign_argument};
+pub use op::{BinaryOp, Op, UnaryOp};
+pub use real::Real;
+pub(crate) use real::{BLOCK, Packed, Primitive};
+pub(crate) use slope::BOOST;
+pub use slope::Slope;
+pub use term::{Scalar, Term};

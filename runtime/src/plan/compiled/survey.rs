@@ -1,0 +1,76 @@
+//! What the later passes need to know of each node of a tape.
+
+use crate::ops::{BinaryOp, Op, UnaryOp};
+use crate::trace::{Kind, Node, Tape};
+
+/// The most operations that are done again by each task that needs their result, rather than shared.
+const MOST_REPEATED: u8 = 2;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Facts {
+    /// Up to 255. A node that nothing uses is dead.
+    pub(super) uses: u8,
+    /// The operations between this and the leaves, if they are few and cheap, and else 255.
+    cost: u8,
+    /// Whether it must be in memory as it is, and negated.
+    pub(super) wanted: [bool; 2],
+    /// The same for nodes that are computed in the same way, whatever their leaves are.
+    pub(super) likeness: u32,
+}
+
+impl Facts {
+    /// Whether it is a leaf, or cheaper to compute again than to load.
+    pub(super) fn is_free(self) -> bool {
+        self.cost <= MOST_REPEATED
+    }
+
+    pub(super) fn is_wanted(self) -> bool {
+        self.wanted != [false; 2]
+    }
+
+    /// The signs with which a node that is in memory lies there. Tasks read it as it is.
+    pub(super) fn stored(self) -> [bool; 2] {
+        [self.wanted[0] || !self.wanted[1] || self.uses > 1, self.wanted[1]]
+    }
+}
+
+pub(super) fn mix(hash: u32, word: u32) -> u32 {
+    (hash.rotate_left(13) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b1)
+}
+
+pub(super) fn survey(tape: &Tape, results: impl Iterator<Item = Node>) -> Vec<Facts> {
+    let mut facts = vec![Facts::default(); tape.entries.len()];
+    let count = |facts: &mut Facts| facts.uses = facts.uses.saturating_add(1);
+    for result in results {
+        count(&mut facts[result.index()]);
+        facts[result.index()].wanted[0] = true;
+    }
+    for (index, entry) in tape.entries.iter().enumerate().rev() {
+        if facts[index].uses > 0 {
+            entry.arguments().iter().for_each(|argument| count(&mut facts[argument.index()]));
+        }
+    }
+    for (index, entry) in tape.entries.iter().enumerate() {
+        let (mut likeness, mut cost) = match entry.kind {
+            Kind::Input => (1, 0),
+            Kind::Parameter => (2, 0),
+            Kind::Constant => (3, 0),
+            Kind::Apply(op) => (4 + op.number(), if is_cheap(op) { 1 } else { u8::MAX }),
+        };
+        for argument in entry.arguments() {
+            let argument = facts[argument.index()];
+            (likeness, cost) = (mix(likeness, argument.likeness), cost.saturating_add(argument.cost));
+        }
+        // Running sums are alike however many terms they have.
+        (facts[index].likeness, facts[index].cost) =
+            if entry.accumulates { (0, u8::MAX) } else { (likeness, cost) };
+    }
+    facts
+}
+
+fn is_cheap(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Unary(UnaryOp::neg | UnaryOp::abs) | Op::Binary(BinaryOp::add | BinaryOp::sub | BinaryOp::mul)
+    )
+}

@@ -1,0 +1,148 @@
+//! The two modes that run every arm: one records dependencies for a pattern, and one traces operations.
+//!
+//! What they write is thread-local while a twin runs, so a number needs only a value and a stamped node.
+
+mod arms;
+mod density;
+mod hessian_pattern;
+mod modes;
+mod nodes;
+mod reach;
+mod replay;
+mod running_sums;
+mod speculation;
+mod tables;
+mod tape;
+mod trace;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
+
+pub(crate) use arms::{Decision, Recorded};
+pub(crate) use hessian_pattern::second_order_pattern;
+pub use modes::{Record, Trace};
+pub(crate) use nodes::{Graph, Node};
+pub(crate) use replay::{Replay, replay_hvp};
+pub(crate) use speculation::{Arms, Attempt, abandon, nested_in, spend};
+pub(crate) use tape::{Kind, Tape};
+pub(crate) use trace::{Origin, trace, with_tape};
+
+use crate::base::run::{check_thread, run};
+use crate::base::{Error, Site};
+use crate::sparse::Pattern;
+use speculation::Attempts;
+
+/// Everything that is known about the run in progress.
+#[derive(Default)]
+pub(crate) struct Recording {
+    pub(crate) graph: Graph,
+    /// In place of the graph, while a run is traced.
+    tape: Option<Tape>,
+    latest: Option<trace::Latest>,
+    /// The decisions that lead to the arm that is running, outermost first.
+    pub(crate) path: Vec<Decision>,
+    pub(crate) attempts: Attempts,
+    /// How often a decision has read a value that depends on the input.
+    pub(crate) observations: u64,
+    /// The latest of these, unless a branch has claimed it.
+    pub(crate) unclaimed: Option<Site>,
+    /// Decisions whose other outcomes the graph does not cover.
+    unmerged: BTreeSet<Site>,
+    ids: u64,
+    /// Whether a twin is running on this thread.
+    is_open: bool,
+}
+
+impl Recording {
+    pub(crate) fn note_unmerged(&mut self, site: Site) {
+        self.unmerged.insert(site);
+    }
+
+    /// Hears that the decision at this depth of the path has had an effect that no merge covers.
+    pub(crate) fn fix_decision(&mut self, depth: usize) {
+        let Decision { test, actual, taken, site, .. } = self.path[depth];
+        self.note_unmerged(site);
+        if actual == taken {
+            self.require(depth, test, actual, site);
+        } else {
+            self.forbid_arm();
+        }
+    }
+
+    pub(crate) fn enter(&mut self, decision: Decision) {
+        self.fix_latest();
+        self.path.push(decision);
+    }
+
+    pub(crate) fn leave(&mut self) {
+        self.fix_latest();
+        self.path.pop();
+    }
+
+    pub(crate) fn fresh_id(&mut self) -> u64 {
+        self.ids += 1;
+        self.ids
+    }
+
+    pub(crate) fn observe(&mut self, site: Site) {
+        self.observations += 1;
+        if let Some(earlier) = self.unclaimed.replace(site).filter(|&earlier| !std::ptr::eq(earlier, site)) {
+            self.note_unmerged(earlier);
+        }
+    }
+}
+
+thread_local! {
+    static CURRENT: RefCell<Recording> = RefCell::default();
+}
+
+/// Gives access to the run in progress. No code of the user's may run inside `access`.
+#[inline]
+pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
+    CURRENT.with_borrow_mut(|recording| {
+        check_thread(recording.is_open);
+        access(recording)
+    })
+}
+
+/// The same for what constants do, which need no run: a `Symbol` can be made anywhere.
+#[inline]
+fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
+    CURRENT.with_borrow_mut(|recording| recording.is_open.then(|| access(recording)))
+}
+
+/// Records `twin`, which returns its results, over this many inputs.
+///
+/// With the pattern come the decisions on values whose other outcomes that does not cover.
+pub(crate) fn record(
+    inputs: usize,
+    twin: &mut dyn FnMut() -> Result<Vec<Node>, Error>,
+) -> Result<(Pattern, Vec<Site>), Error> {
+    let start = || Ok(Recording { graph: Graph::new(inputs)?, ..Recording::default() });
+    let (mut recording, results) = record_from(Arms::Every, &start, twin)?;
+    recording.unmerged.extend(recording.unclaimed);
+    Ok((recording.graph.pattern(&results)?, recording.unmerged.into_iter().collect()))
+}
+
+/// When an arm that is not taken has to be abandoned, the run starts again and leaves that arm out.
+fn record_from(
+    arms: Arms,
+    start: &dyn Fn() -> Result<Recording, Error>,
+    twin: &mut dyn FnMut() -> Result<Vec<Node>, Error>,
+) -> Result<(Recording, Vec<Node>), Error> {
+    let mut attempts = Attempts::of(arms);
+    loop {
+        let outer = CURRENT.replace(Recording { attempts, is_open: true, ..start()? });
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&mut *twin)));
+        let recording = CURRENT.replace(outer);
+        let nodes = recording.tape.as_ref().map_or(recording.graph.len(), |tape| tape.entries.len());
+        match outcome {
+            Ok(results) => return Ok((recording, results?)),
+            Err(payload) => match recording.attempts.after_failure(nodes) {
+                Some(wiser) => attempts = wiser,
+                None => panic::resume_unwind(payload),
+            },
+        }
+    }
+}

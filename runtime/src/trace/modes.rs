@@ -1,0 +1,200 @@
+//! What numbers do in the two modes: each carries a node, and the stamp of its run.
+
+use super::speculation::{COMPARISON_COST, MAX_COUNT};
+use super::{CURRENT, Node, Recorded, Recording, Site, abandon, current, if_open, spend};
+use crate::active::{Active, Callee, Mode, Tangent};
+use crate::base::Error;
+use crate::base::run::{Stamped, halt};
+use crate::ops::{Op, Real};
+
+/// The mode that records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct Record;
+
+/// The mode that traces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct Trace;
+
+/// The node for its flags, which mean the same in any run.
+#[inline(always)]
+fn flags(id: Stamped) -> Node {
+    Node(id.unchecked())
+}
+
+impl Tangent for Stamped {
+    const ZERO: Self = Self::common(Node::CONSTANT.0);
+}
+
+/// What the two have in common.
+macro_rules! runs_every_arm {
+    () => {
+        type Tangent<T: Real> = Stamped;
+
+        const EXPLORES: bool = true;
+        const COMPACT: bool = true;
+
+        fn is_constant<T: Real>(id: &Stamped) -> bool {
+            !flags(*id).varies()
+        }
+
+        #[inline]
+        fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
+            if flags(number.tangent).is_choice() { read(number) } else { number }
+        }
+
+        /// Even a constant needs the run for this, as only that knows which arm assigns to it.
+        fn overwrite<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
+            current(|recording| recording.overwrite(Recorded::of(old), Recorded::of(new))).active()
+        }
+
+        fn count<T: Real>(number: Active<T, Self>) {
+            let is_large =
+                flags(number.tangent) != Node::CONSTANT && number.value.widened().abs() > MAX_COUNT;
+            if is_large && !Self::is_taken() {
+                abandon();
+            }
+        }
+
+        fn is_taken() -> bool {
+            current(|recording| !recording.attempts.any_running())
+        }
+
+        fn id<T: Real>(id: &mut Stamped) -> Option<&mut Stamped> {
+            Some(id)
+        }
+    };
+}
+
+#[inline(never)]
+fn read<T: Real, M: Mode<Tangent<T> = Stamped>>(number: Active<T, M>) -> Active<T, M> {
+    current(|recording| recording.read(Recorded::of(number))).active()
+}
+
+impl Mode for Record {
+    runs_every_arm!();
+
+    /// The pattern covers both arms of a branch on a parameter.
+    fn parameter<T: Real>() -> Stamped {
+        Stamped::common(Node::STEPPED.0)
+    }
+
+    fn scale<T: Real>(id: Stamped, _: T) -> Stamped {
+        id.with(flags(id).passed_on().0)
+    }
+
+    fn add<T: Real>(a: Stamped, b: Stamped) -> Stamped {
+        union(a, b)
+    }
+
+    fn convert<T: Real, U: Real>(id: Stamped) -> Stamped {
+        Self::scale(id, 1.0)
+    }
+
+    fn step<T: Real>(id: Stamped) -> Stamped {
+        Stamped::common(flags(id).stepped().0)
+    }
+
+    fn observe<T: Real>(id: &Stamped, site: Site) {
+        if flags(*id) != Node::CONSTANT {
+            current(|recording| recording.observe(site));
+            // Code with no attribute has loops too, and only its comparisons can be seen.
+            spend(COMPARISON_COST);
+        }
+    }
+}
+
+#[inline(never)]
+fn union(a: Stamped, b: Stamped) -> Stamped {
+    let (a, b) = (Node::of(a), Node::of(b));
+    Stamped::own(current(|recording| recording.graph.union(a, b)).0)
+}
+
+impl Mode for Trace {
+    runs_every_arm!();
+
+    const TAPES: bool = true;
+
+    fn scale<T: Real>(_: Stamped, _: T) -> Stamped {
+        unreachable!("operations reach a taping mode through `apply`")
+    }
+
+    fn add<T: Real>(_: Stamped, _: Stamped) -> Stamped {
+        unreachable!("operations reach a taping mode through `apply`")
+    }
+
+    #[track_caller]
+    fn convert<T: Real, U: Real>(id: Stamped) -> Stamped {
+        let site = std::panic::Location::caller();
+        if size_of::<U>() > size_of::<T>() && flags(id) != Node::CONSTANT {
+            let refusal = ("a function of `f32` computes in `f64` there", site);
+            current(|run| run.on_tape(|tape| tape.refusal = tape.refusal.or(tape.single.then_some(refusal))));
+        }
+        id
+    }
+
+    #[inline]
+    fn apply<T: Real>(op: Op, arguments: [Active<T, Self>; 3]) -> Active<T, Self> {
+        let widened = arguments.map(|Active { value, tangent }| (value.widened(), tangent));
+        let (value, tangent) = apply(op, widened, size_of::<T>() == 4);
+        Active { value: T::of(value), tangent }
+    }
+
+    fn accumulate<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
+        let (before, after) = (Recorded::of(old), Recorded::of(new));
+        if_open(|recording| recording.on_tape(|tape| tape.assigned(before, after)));
+        new
+    }
+
+    fn decide<T: Real>(test: Active<T, Self>, site: Site) {
+        let test = Recorded::of(test);
+        if if_open(|recording| recording.tested(test, site)).is_some() {
+            spend(COMPARISON_COST);
+        }
+    }
+
+    fn decide_order<T: Real>([less, greater]: [Active<T, Self>; 2], site: Site) {
+        Self::decide(less, site);
+        let greater = Recorded::of(greater);
+        if_open(|recording| recording.ordered(greater));
+    }
+
+    fn lower<T: Real>(id: &Stamped, callee: Callee) {
+        let node = Node::of(*id);
+        if node != Node::CONSTANT {
+            current(|recording| {
+                recording.on_tape(|tape| crate::base::run::push(&mut tape.lowered, (node, callee)))
+            });
+        }
+        // If this arm were taken, it would drop a derivative.
+        if node.varies() && !Self::is_taken() {
+            current(Recording::forbid_arm);
+        }
+    }
+}
+
+#[inline(never)]
+fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped) {
+    CURRENT.with_borrow_mut(|recording| {
+        let mut arguments =
+            [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
+        if !recording.path.is_empty() {
+            arguments[..op.arity()].iter_mut().for_each(|argument| *argument = recording.read(*argument));
+        }
+        let Some(tape) = &mut recording.tape else {
+            return (untaped(op, arguments, single), Trace::zero::<f64>());
+        };
+        let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
+        let result = tape.apply(op, arguments, single);
+        (result.value, result.id())
+    })
+}
+
+/// With no tape, only constants can be computed.
+#[cold]
+fn untaped(op: Op, arguments: [Recorded; 3], single: bool) -> f64 {
+    if arguments[..op.arity()].iter().any(|argument| argument.node != Node::CONSTANT) {
+        halt(Error::ForeignValue);
+    }
+    let values = arguments.map(|argument| argument.value);
+    if single { op.value(values.map(|value| value as f32)).into() } else { op.value(values) }
+}
