@@ -67,22 +67,26 @@ pub mod prelude {
 /// The manual's Rust runs with the tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
-#[doc = include_str!("../../docs/functions.md")]
-#[doc = include_str!("../../docs/language.md")]
-#[doc = include_str!("../../docs/patterns.md")]
-#[doc = include_str!("../../docs/compile.md")]
-#[doc = include_str!("../../docs/conventions.md")]
-#[doc = include_str!("../../docs/reverse.md")]
-#[doc = include_str!("../../docs/arrays.md")]
-#[doc = include_str!("../../docs/limits.md")]
+#[doc = include_str!("../../docs/reference/functions.md")]
+#[doc = include_str!("../../docs/reference/language.md")]
+#[doc = include_str!("../../docs/reference/traits.md")]
+#[doc = include_str!("../../docs/reference/patterns.md")]
+#[doc = include_str!("../../docs/reference/conventions.md")]
+#[doc = include_str!("../../docs/reference/derivatives.md")]
+#[doc = include_str!("../../docs/reference/compile.md")]
+#[doc = include_str!("../../docs/reference/arrays.md")]
+#[doc = include_str!("../../docs/reference/cargo-differentiable.md")]
+#[doc = include_str!("../../docs/reference/coloring.md")]
+#[doc = include_str!("../../docs/reference/limits.md")]
+#[doc = include_str!("../../docs/reference/comparison.md")]
 mod manual {}
 
 /// So does that of the pages which need features.
 #[cfg(all(doctest, feature = "diffsol", feature = "nalgebra", feature = "ndarray"))]
 #[doc = include_str!("../../docs/guide.md")]
-#[doc = include_str!("../../docs/interop.md")]
+#[doc = include_str!("../../docs/reference/interop.md")]
 mod interop_manual {}
 
 #[cfg(all(doctest, feature = "cuda"))]
-#[doc = include_str!("../../docs/gpu.md")]
+#[doc = include_str!("../../docs/reference/gpu.md")]
 mod cuda_manual {}
