@@ -67,6 +67,8 @@ pub mod prelude {
 /// The manual's Rust runs with the tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/mark-a-crate.md")]
+#[doc = include_str!("../../docs/go-faster.md")]
 #[doc = include_str!("../../docs/reference/functions.md")]
 #[doc = include_str!("../../docs/reference/language.md")]
 #[doc = include_str!("../../docs/reference/traits.md")]
@@ -83,7 +85,10 @@ mod manual {}
 
 /// So does that of the pages which need features.
 #[cfg(all(doctest, feature = "diffsol", feature = "nalgebra", feature = "ndarray"))]
-#[doc = include_str!("../../docs/guide.md")]
+#[doc = include_str!("../../docs/solve.md")]
+#[doc = include_str!("../../docs/integrate.md")]
+#[doc = include_str!("../../docs/optimize.md")]
+#[doc = include_str!("../../docs/fit.md")]
 #[doc = include_str!("../../docs/reference/interop.md")]
 mod interop_manual {}
 
