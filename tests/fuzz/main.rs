@@ -69,7 +69,7 @@ fn the_programs_use_every_method_in_the_tables_of_slopes() {
     let table = include_str!("../../runtime/src/ops/table.rs");
     let methods = table.split("$with! {").skip(1).filter_map(|rows| rows.split("---").next());
     let complex =
-        include_str!("../../runtime/src/active/complex_functions.rs").split("holomorphic! {").skip(1);
+        include_str!("../../runtime/src/active/complex/functions.rs").split("holomorphic! {").skip(1);
     let rows = methods.chain(complex.filter_map(|rows| rows.split('}').next())).flat_map(str::lines);
     let names: Vec<_> = rows.filter_map(|row| Some(row.split_once(" => ")?.0.trim())).collect();
     assert!(names.len() > 60, "{names:?}");

@@ -51,7 +51,7 @@ pub(super) fn current_statement() -> Option<Site> {
 #[inline]
 pub(crate) fn users_line(site: Site) -> Site {
     #[cfg(feature = "nalgebra")]
-    if super::shortcuts::is_foreign(site) {
+    if super::number::shortcuts::is_foreign(site) {
         return current_statement().unwrap_or(site);
     }
     site

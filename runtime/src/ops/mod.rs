@@ -2,17 +2,17 @@
 
 mod kink;
 mod op;
+mod partial;
 mod real;
 mod rules;
-mod slope;
 mod special;
 pub(crate) mod table;
 mod term;
 
 pub(crate) use kink::{Kink, generic, leaning, sign_argument};
 pub use op::{BinaryOp, Op, UnaryOp};
+pub(crate) use partial::BOOST;
+pub use partial::Slope;
 pub use real::Real;
 pub(crate) use real::{BLOCK, Packed, Primitive};
-pub(crate) use slope::BOOST;
-pub use slope::Slope;
 pub use term::{Scalar, Term};

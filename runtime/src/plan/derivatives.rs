@@ -2,7 +2,7 @@
 
 use sprs::{CsMat, CsMatView};
 
-use super::by_parameters::AtInput;
+use super::model::by_parameters::AtInput;
 use super::{ByParameters, Function, HessianPlan, HvpPlan, Linearization, Options, Pullback, Signature};
 use crate::base::Error;
 

@@ -230,7 +230,7 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     where
         S: Signature<Entry = <S as Signature>::Real>,
     {
-        super::check::check(self, x)
+        super::prepared::check::check(self, x)
     }
 }
 

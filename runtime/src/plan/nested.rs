@@ -9,14 +9,15 @@ use std::marker::PhantomData;
 
 use sprs::CsMat;
 
-use super::carried::{Carried, Flat, Plain};
-use super::detect::detect;
 use super::function::Runs;
-use super::jacobian::is_holomorphic;
-use super::sides::{cheapest, color};
-use super::signature::Liftable;
-use super::trace::{check_exact, trace_slopes};
-use super::{Bound, Function, NeedsOutputs, Signature, call};
+use super::model::call;
+use super::model::detect::detect;
+use super::model::flatten::{Carried, Flat, Plain};
+use super::model::signature::Liftable;
+use super::model::trace::{check_exact, trace_slopes};
+use super::prepared::jacobian::is_holomorphic;
+use super::prepared::taped::bicolored::{cheapest, color};
+use super::{Bound, Function, NeedsOutputs, Signature};
 use crate::active::{Active, Mode, Parts};
 use crate::base::Error;
 use crate::ops::Real;

@@ -8,86 +8,67 @@
 
 #![allow(missing_docs, clippy::should_implement_trait, clippy::wrong_self_convention)]
 
-mod answer;
-mod argument;
-mod changes;
-mod condition;
-mod effect;
-mod erased;
-mod field;
-mod foreign;
-mod fork;
-mod forward;
+mod branches;
+mod convert;
+mod dispatch;
 mod frozen;
-mod gate;
-mod held;
-mod iteration;
-mod leaves;
 pub mod libm;
-mod lift;
-mod lookup;
-mod operator;
-mod pointer;
-mod relations;
-mod remote;
-mod types;
-mod value;
+mod operators;
 mod verdict;
-mod way;
 
-pub use answer::{Answer, Within};
+pub use branches::answer::{Answer, Within};
+pub use branches::changes::{Change, Merges, Rewritable, Update};
+pub use branches::condition::{Condition, Watch};
+pub use branches::effect::{Deferred, Guarded, Looped, Place, Scope, Target, failing};
+pub use branches::fork::{Fork, Returns, Yield};
+pub use branches::gate::{Gate, Unknown};
+pub use branches::iteration::{Recursive, Search};
+pub use branches::leaves::{Leaves, Walk};
 // Only compile errors name `MayBeConstant`, by this path.
-pub use argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
-pub use changes::{Change, Merges, Rewritable, Update};
-pub use condition::{Condition, Watch};
-pub use effect::{Deferred, Guarded, Looped, Place, Scope, Target, failing};
-pub use erased::{Call, Dispatch, Lent, NoObject, call_object, cast_or_refuse, once, try_cast};
-pub use field::Field;
+pub use convert::argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
+pub use convert::field::Field;
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
-pub(crate) use foreign::foreign_twins;
-pub use foreign::{Entries, Entry, Terms, Total, blank, holder};
-pub use fork::{Fork, Returns, Yield};
-pub use forward::{Operator, Through, ThroughMut, names};
-pub use frozen::freeze;
-pub use gate::{Gate, Unknown};
-pub use held::joined;
-pub use iteration::{Recursive, Search};
-pub use leaves::{Leaves, Walk};
-pub(crate) use lift::lift_slice_into;
-pub use lift::{Duplicate, Lift, Operand};
-pub use lookup::{Associated, Key, Locate, Peel, TwinsOf, require_same, type_of};
-pub use operator::{Compound, compare, negate, op};
-pub use remote::{
+pub(crate) use convert::foreign::foreign_twins;
+pub use convert::foreign::{Entries, Entry, Terms, Total, blank, holder};
+pub use convert::held::joined;
+pub(crate) use convert::lift::lift_slice_into;
+pub use convert::lift::{Duplicate, Lift, Operand};
+pub use convert::value::{Builtin, cast, item, peek, receiver, unevaluated, value};
+pub use dispatch::erased::{Call, Dispatch, Lent, NoObject, call_object, cast_or_refuse, once, try_cast};
+pub use dispatch::lookup::{Associated, Key, Locate, Peel, TwinsOf, require_same, type_of};
+pub use dispatch::remote::{
     Declared, Declares, Extended, Found, Head, HeadOf, Lacking, Method, Missing, Owned, Present, Unless,
     first_key, refuse,
 };
-pub(crate) use types::tuple_types;
-pub use types::{Has, Id, Twin, TwinOf, Twinned};
-pub use value::{Builtin, cast, item, peek, receiver, unevaluated, value};
+pub(crate) use dispatch::types::tuple_types;
+pub use dispatch::types::{Has, Id, Twin, TwinOf, Twinned};
+pub use dispatch::way::{NoWay, way};
+pub use frozen::freeze;
+pub use operators::arithmetic::{Compound, compare, negate, op};
+pub use operators::forward::{Operator, Through, ThroughMut, names};
 pub use verdict::{Checked, checked, verdict};
-pub use way::{NoWay, way};
 #[cfg(feature = "nalgebra")]
-pub(crate) use {argument::Convert, foreign::Raised, held::Held};
+pub(crate) use {convert::argument::Convert, convert::foreign::Raised, convert::held::Held};
 
 /// The last rule of each chain. Twins import them all.
 pub(crate) mod defaults {
-    pub use super::argument::fallbacks::*;
-    pub use super::changes::fallbacks::*;
-    pub use super::effect::fallbacks::*;
-    pub use super::erased::fallbacks::*;
-    pub use super::foreign::fallbacks::*;
-    pub use super::fork::fallbacks::*;
-    pub use super::gate::fallbacks::*;
-    pub use super::held::fallbacks::*;
-    pub use super::iteration::fallbacks::*;
+    pub use super::branches::changes::fallbacks::*;
+    pub use super::branches::effect::fallbacks::*;
+    pub use super::branches::fork::fallbacks::*;
+    pub use super::branches::gate::fallbacks::*;
+    pub use super::branches::iteration::fallbacks::*;
+    pub use super::convert::argument::fallbacks::*;
+    pub use super::convert::foreign::fallbacks::*;
+    pub use super::convert::held::fallbacks::*;
+    pub use super::convert::value::fallbacks::*;
+    pub use super::dispatch::erased::fallbacks::*;
+    pub use super::dispatch::lookup::fallbacks::*;
+    pub use super::dispatch::pointer::fallbacks::*;
+    pub use super::dispatch::remote::fallbacks::*;
+    pub use super::dispatch::types::fallbacks::*;
     pub use super::libm::fallbacks::*;
-    pub use super::lookup::fallbacks::*;
-    pub use super::operator::fallbacks::*;
-    pub use super::pointer::fallbacks::*;
-    pub use super::relations::fallbacks::*;
-    pub use super::remote::fallbacks::*;
-    pub use super::types::fallbacks::*;
-    pub use super::value::fallbacks::*;
+    pub use super::operators::arithmetic::fallbacks::*;
+    pub use super::operators::relations::fallbacks::*;
 }
 
 /// The result of a chain whose rule has been found.

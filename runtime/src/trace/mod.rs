@@ -2,36 +2,30 @@
 //!
 //! What they write is thread-local while a twin runs, so a number needs only a value and a stamped node.
 
-mod arms;
-mod density;
-mod hessian_pattern;
+mod branches;
 mod modes;
-mod nodes;
-mod reach;
-mod replay;
-mod running_sums;
-mod speculation;
-mod tables;
+mod node;
+mod pattern;
 mod tape;
-mod trace;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 
-pub(crate) use arms::{Decision, Recorded};
-pub(crate) use hessian_pattern::second_order_pattern;
+pub(crate) use branches::assignments::{Decision, Recorded};
+pub(crate) use branches::decisions::{Origin, trace, with_tape};
+pub(crate) use branches::speculation::{Arms, Attempt, abandon, nested_in, spend};
 pub use modes::{Record, Trace};
-pub(crate) use nodes::{Graph, Node};
-pub(crate) use replay::{Replay, replay_hvp};
-pub(crate) use speculation::{Arms, Attempt, abandon, nested_in, spend};
-pub(crate) use tape::{Kind, Tape};
-pub(crate) use trace::{Origin, trace, with_tape};
+pub(crate) use node::Node;
+pub(crate) use pattern::graph::Graph;
+pub(crate) use pattern::hessian::second_order_pattern;
+pub(crate) use tape::operations::{Kind, Tape};
+pub(crate) use tape::replay::{Replay, replay_hvp};
 
 use crate::base::run::{check_thread, run};
 use crate::base::{Error, Site};
 use crate::sparse::Pattern;
-use speculation::Attempts;
+use branches::speculation::Attempts;
 
 /// Everything that is known about the run in progress.
 #[derive(Default)]
@@ -39,7 +33,7 @@ pub(crate) struct Recording {
     pub(crate) graph: Graph,
     /// In place of the graph, while a run is traced.
     tape: Option<Tape>,
-    latest: Option<trace::Latest>,
+    latest: Option<branches::decisions::Latest>,
     /// The decisions that lead to the arm that is running, outermost first.
     pub(crate) path: Vec<Decision>,
     pub(crate) attempts: Attempts,

@@ -1,6 +1,6 @@
 //! What numbers do in the two modes: each carries a node, and the stamp of its run.
 
-use super::speculation::{COMPARISON_COST, MAX_COUNT};
+use super::branches::speculation::{COMPARISON_COST, MAX_COUNT};
 use super::{CURRENT, Node, Recorded, Recording, Site, abandon, current, if_open, spend};
 use crate::active::{Active, Callee, Mode, Tangent};
 use crate::base::Error;

@@ -1,8 +1,8 @@
 //! A tape of second order holds the slopes of [one side](Kink) of each kink. Its gradient still follows the conventions.
 
-use super::link::{Link, step};
 use super::strict;
 use super::sweep::{fit, times};
+use super::tangent::{Link, step};
 use super::tape::{Step, Tape, current};
 use crate::base::{Error, run};
 use crate::ops::{Kink, Op, generic};

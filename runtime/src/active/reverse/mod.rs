@@ -5,18 +5,18 @@
 
 mod curvature;
 mod kinks;
-mod link;
 mod modes;
 mod partials;
 mod second_order;
 mod strict;
 mod sweep;
+mod tangent;
 mod tape;
 mod ties;
 
 pub(crate) use curvature::{Curvature, Hessian};
-pub(crate) use link::Link;
 pub(crate) use modes::Taping;
 pub(crate) use partials::second_partials_of;
 pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};
+pub(crate) use tangent::Link;
 pub(crate) use tape::Tape;

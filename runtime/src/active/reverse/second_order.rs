@@ -4,9 +4,9 @@
 //! operation on extreme numbers measures them in units near their own size, each in a slot of its own.
 
 use super::kinks::one_sided;
-use super::link::{Link, bend, is_ordinary, step};
 use super::partials::{PAIRS, Partials};
 use super::strict;
+use super::tangent::{Link, bend, is_ordinary, step};
 use crate::ops::{BOOST, BinaryOp, Op, Term};
 
 /// Sizes between this and its reciprocal keep the unit 1. Products of a few of them are in range.

@@ -6,14 +6,15 @@ use std::ops::Sub;
 use num_traits::{Float, Zero};
 use sprs::{CsMat, CsMatViewI, SpIndex};
 
+use super::finite_differences::differences;
 use super::graph::entries;
 use super::options::{ColoringOptions, Scheme};
-use super::palette::{self, NONE, count};
+use super::palette;
+use super::palette::{NONE, count};
 use super::picture::Picture;
 use super::recovery::Recovery;
-use super::{bicolor, columns, differences, symmetric};
-use crate::base::ColoringError;
-use crate::base::{Error, limits, memory};
+use super::schemes::{bicolor, columns, symmetric};
+use crate::base::{ColoringError, Error, limits, memory};
 use crate::sparse::Pattern;
 
 // About what it takes to color a pattern and to work out its recovery.
@@ -201,7 +202,7 @@ impl Coloring {
     ///
     /// `f(x, y)` gets a `y` of zeros to fill. Steps are about `∛ε · max(|x|, 1)`, and where `f` is not finite
     /// on one side, the other is used alone. An entry missing from the pattern spoils others in its row;
-    /// [`check`](super::check()) finds it.
+    /// [`check`](super::finite_differences::check()) finds it.
     ///
     /// ```
     /// use sparse_jacobian::coloring::{Coloring, Scheme};

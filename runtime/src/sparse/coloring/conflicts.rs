@@ -2,7 +2,7 @@
 //! makes it quadratic.
 
 use super::budget::LARGEST_TABLE;
-use super::order::Neighbors;
+use super::heuristics::order::Neighbors;
 use crate::sparse::Pattern;
 
 /// Rows longer than this are dense: nothing may take time for each pair of their entries.

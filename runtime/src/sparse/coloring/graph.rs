@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::order::Neighbors;
+use super::heuristics::order::Neighbors;
 use crate::sparse::Pattern;
 
 /// A graph without loops. Each edge is two arcs, which are numbered as the entries of a pattern.

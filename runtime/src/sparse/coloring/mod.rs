@@ -30,36 +30,25 @@
 //! For a function that cannot be differentiated exactly, [`Coloring::differences`] estimates the Jacobian,
 //! and [`check`](check()) tests one from any source.
 
-mod acyclic;
-mod bicolor;
-mod breakout;
 mod budget;
-mod check;
 mod colored;
-mod columns;
-mod comparison;
 mod conflicts;
-mod differences;
+mod finite_differences;
 mod graph;
-mod greedy;
+mod heuristics;
 mod options;
-mod order;
-mod ordered;
 mod palette;
 mod picture;
 mod recovery;
-mod star;
-mod stencil;
-mod symmetric;
-mod tabu;
+mod schemes;
 
-pub use check::check;
 pub use colored::Coloring;
-pub(crate) use columns::{color_columns, first_clash, lower_bound};
-pub use comparison::Comparison;
+pub use finite_differences::check::check;
+pub use finite_differences::comparison::Comparison;
+pub use heuristics::order::Order;
 pub use options::{ColoringOptions, Effort, Scheme};
-pub use order::Order;
-pub(crate) use ordered::color_star_in_order;
 pub(crate) use picture::svg;
+pub(crate) use schemes::columns::{color_columns, first_clash, lower_bound};
+pub(crate) use schemes::ordered::color_star_in_order;
 
 pub use crate::base::ColoringError;

@@ -1,6 +1,6 @@
 //! What to color, and how hard to try.
 
-use super::order::Order;
+use super::heuristics::order::Order;
 pub use crate::base::Scheme;
 
 /// How much work goes into saving colors. Each effort gives the same colors on every run.

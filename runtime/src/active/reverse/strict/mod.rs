@@ -6,7 +6,7 @@ mod zeros;
 use std::ops::Range;
 
 use super::Tape;
-use super::link::{Link, step};
+use super::tangent::{Link, step};
 use super::tape::current;
 use crate::active::users_line;
 use crate::base::{Error, Site, run};

@@ -1,0 +1,207 @@
+//! Sparse duals: a list of partial derivatives, which costs next to nothing while it is empty.
+//!
+//! The lists lie in a thread-local pool that is never freed during a run, so a number stays `Copy`.
+//! Each run numbers the pool's places from an origin of its own, so a list from another run lies outside the pool.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::active::{Mode, Tangent};
+use crate::base::run::{OnExit, check_thread};
+use crate::base::{Error, memory};
+use crate::ops::Real;
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(crate) struct Partial {
+    pub(crate) column: u32,
+    /// Single precision is stored widened, which loses nothing.
+    pub(crate) value: f64,
+}
+
+// SAFETY: zeros are valid for both fields.
+unsafe impl bytemuck::Zeroable for Partial {}
+
+/// A run of the pool, sorted by column.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct List {
+    start: u32,
+    len: u32,
+}
+
+impl Tangent for List {
+    const ZERO: Self = Self { start: 0, len: 0 };
+}
+
+/// Room for a fixed number of partials.
+#[derive(Default)]
+pub(crate) struct Pool {
+    partials: Vec<Partial>,
+    /// How many of them are written.
+    len: usize,
+    /// How many of the first partials are the lists of inputs.
+    seeds: usize,
+    /// The `start` of the first list. It wraps around.
+    origin: u32,
+    /// Whether a list did not fit, so that the run's results mean nothing.
+    overflowed: bool,
+}
+
+thread_local! {
+    /// It is empty between runs.
+    static POOL: RefCell<Pool> =
+        const { RefCell::new(Pool { partials: Vec::new(), len: 0, seeds: 0, origin: 0, overflowed: false }) };
+}
+
+impl Pool {
+    /// A pool whose first lists, which [`Self::restart`] gives, each hold a 1 for one of `columns`.
+    pub(crate) fn new(columns: &[u32], room: usize) -> Result<Self, Error> {
+        let size = columns.len().saturating_add(room).min(u32::MAX as usize);
+        // Pages of zeros cost nothing until they are touched.
+        let mut partials =
+            bytemuck::try_zeroed_vec(size).map_err(|()| memory::out_of_memory::<Partial>(size))?;
+        partials.iter_mut().zip(columns).for_each(|(seed, &column)| *seed = Partial { column, value: 1.0 });
+        Ok(Self { partials, seeds: columns.len(), ..Self::default() })
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.partials.capacity() * size_of::<Partial>()
+    }
+
+    /// Empties the pool for a new run, and gives each of its columns with the list for that input.
+    pub(crate) fn restart(&mut self) -> impl Iterator<Item = (usize, List)> {
+        static NEXT_ORIGIN: AtomicU32 = AtomicU32::new(0);
+        self.len = self.seeds;
+        self.origin = NEXT_ORIGIN.fetch_add(self.partials.len() as u32, Ordering::Relaxed);
+        self.partials[..self.seeds]
+            .iter()
+            .enumerate()
+            .map(|(index, seed)| (seed.column as usize, self.list(index..index + 1)))
+    }
+
+    /// Runs `twin` on this pool. `None` if it overflows.
+    pub(crate) fn serve<R>(&mut self, twin: impl FnOnce() -> R) -> Option<R> {
+        let mut swap = || POOL.with_borrow_mut(|current| std::mem::swap(current, self));
+        swap();
+        let result = (OnExit(swap), twin()).1;
+        (!self.overflowed).then_some(result)
+    }
+
+    /// `None` if the list, or one that it was computed from, belongs to another run.
+    #[inline]
+    pub(crate) fn get(&self, list: List) -> Option<&[Partial]> {
+        if list.len == 0 { Some(&[]) } else { Some(&self.partials[self.range(list)?]) }
+    }
+
+    #[inline]
+    fn list(&self, range: Range<usize>) -> List {
+        List { start: self.origin.wrapping_add(range.start as u32), len: (range.end - range.start) as u32 }
+    }
+
+    /// Where `list` lies, if it does.
+    #[inline]
+    fn range(&self, list: List) -> Option<Range<usize>> {
+        let start = u64::from(list.start.wrapping_sub(self.origin));
+        let end = start + u64::from(list.len);
+        (end <= self.len as u64).then_some(start as usize..end as usize)
+    }
+
+    /// The list that `fill` writes, given what `sources` hold and room for as much again. It returns the length.
+    ///
+    /// Only the second source may be missing, and neither is empty.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn push_list(
+        sources: (List, Option<List>),
+        fill: impl FnOnce(&[Partial], &[Partial], &mut [Partial]) -> usize,
+    ) -> List {
+        POOL.with_borrow_mut(|pool| {
+            let (start, second) = (pool.len, sources.1.map_or(Some(0..0), |list| pool.range(list)));
+            let (Some(first), Some(second)) = (pool.range(sources.0), second) else {
+                check_thread(start > 0);
+                return List::FOREIGN;
+            };
+            let (written, free) = pool.partials.split_at_mut(start);
+            let (first, second) = (&written[first], &written[second]);
+            let Some(room) = free.get_mut(..first.len() + second.len()) else {
+                pool.overflowed = true;
+                return List::default();
+            };
+            pool.len += fill(first, second, room);
+            pool.list(start..pool.len)
+        })
+    }
+}
+
+impl List {
+    /// What comes of another run's list. It lies in no pool, so it fails whichever run it reaches an output of.
+    const FOREIGN: Self = Self { start: 0, len: u32::MAX };
+
+    #[cold]
+    #[inline(never)]
+    fn map<T: Real, U: Real>(self, change: impl Fn(T) -> U) -> Self {
+        Pool::push_list((self, None), |partials, _, room| {
+            for (place, &Partial { column, value }) in room.iter_mut().zip(partials) {
+                *place = Partial { column, value: change(T::of(value)).widened() };
+            }
+            partials.len()
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn sum<T: Real>(self, other: Self) -> Self {
+        if self.len == 0 || other.len == 0 {
+            return if self.len == 0 { other } else { self };
+        }
+        Pool::push_list((self, Some(other)), |left, right, room| {
+            let (mut i, mut j, mut len) = (0, 0, 0);
+            while let (Some(&a), Some(&b)) = (left.get(i), right.get(j)) {
+                let both = Partial { value: (T::of(a.value) + T::of(b.value)).widened(), ..a };
+                room[len] = if a.column == b.column {
+                    both
+                } else if a.column < b.column {
+                    a
+                } else {
+                    b
+                };
+                i += usize::from(a.column <= b.column);
+                j += usize::from(b.column <= a.column);
+                len += 1;
+            }
+            for &partial in if i < left.len() { &left[i..] } else { &right[j..] } {
+                room[len] = partial;
+                len += 1;
+            }
+            len
+        })
+    }
+}
+
+/// The mode of sparse duals. Its products are plain, so it agrees with the fast duals to the bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Sparse;
+
+impl Mode for Sparse {
+    type Tangent<T: Real> = List;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_constant<T: Real>(list: &List) -> bool {
+        list.len == 0
+    }
+
+    #[inline]
+    fn scale<T: Real>(list: List, slope: T) -> List {
+        if list.len == 0 || slope.is_one() { list } else { list.map(move |partial: T| partial * slope) }
+    }
+
+    #[inline]
+    fn add<T: Real>(a: List, b: List) -> List {
+        if a.len | b.len == 0 { a } else { a.sum::<T>(b) }
+    }
+
+    #[inline]
+    fn convert<T: Real, U: Real>(list: List) -> List {
+        if list.len == 0 { list } else { list.map(|partial: T| U::of(partial.widened())) }
+    }
+}

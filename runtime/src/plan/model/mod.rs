@@ -1,0 +1,19 @@
+//! How a plan calls the user's function.
+//!
+//! The macro implements `Signature` and `Model` (`signature`) for each marked function. `call` checks the lengths and
+//! runs the twin, which reads its inputs and parameters and writes its outputs through `arguments` and `parameters`.
+//!
+//! There are three runs that do not belong to one kind of plan: `detect` finds the Jacobian's pattern, `trace` writes
+//! the operation tape, and `values` computes the value alone. `by_parameters` and `flatten` wrap a bound function as
+//! another.
+
+pub(super) mod arguments;
+pub(super) mod by_parameters;
+pub(super) mod call;
+pub(super) mod detect;
+pub(super) mod flatten;
+pub(super) mod parameters;
+pub(super) mod signature;
+pub(super) mod trace;
+#[cfg(feature = "diffsol")]
+pub(super) mod values;

@@ -1,0 +1,74 @@
+//! Writes a function's tape.
+
+use super::call;
+use super::signature::Slices;
+use crate::active::{Active, Values};
+use crate::base::{Error, limits, memory};
+use crate::ops::Primitive;
+use crate::plan::function::Runs;
+use crate::plan::{Inputs, Signature};
+use crate::trace;
+use crate::trace::{Arms, Node, Recorded, Tape, Trace};
+
+/// A tape, and the node of each real of the outputs.
+type Traced = (Tape, Vec<Node>);
+
+/// The exact tape at `x`, to be compiled.
+pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<Traced, Error> {
+    let (tape, results) = trace_in(f, x, Arms::Every, size_of::<S::Real>() == 4)?;
+    tape.check_density(&results)?;
+    check_exact(f, x, &tape, &results)?;
+    Ok((tape, results))
+}
+
+/// One for second derivatives. No kernel has to run that tape, so it may mix precisions.
+pub(crate) fn trace_slopes<S: Signature>(
+    f: &impl Runs<S>,
+    x: impl Slices<S::Real>,
+    arms: Arms,
+) -> Result<Traced, Error> {
+    trace_in(f, x, arms, false).map_err(Error::in_second_order)
+}
+
+fn trace_in<S: Signature>(
+    f: &impl Runs<S>,
+    x: impl Slices<S::Real>,
+    arms: Arms,
+    single: bool,
+) -> Result<Traced, Error> {
+    let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
+    f.list_parameters(&mut |reals| parameters += reals.len());
+    limits::PARAMETERS.check(parameters)?;
+    let mut values = memory::with_capacity(unknowns + parameters)?;
+    let mut load = |reals: &[S::Real]| values.extend(reals.iter().map(|value| value.widened()));
+    x.reals().for_each(|(reals, _)| load(reals));
+    f.list_parameters(&mut load);
+
+    trace::trace(arms, &|| Tape::new(&values, unknowns, single), &mut || {
+        let leaf =
+            |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
+        let leaves: Vec<Active<S::Real, Trace>> = memory::collect(values.iter().enumerate().map(leaf))?;
+        let (inputs, parameters) = leaves.split_at(unknowns);
+        let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
+        Ok(call::run_first(f, inputs, &mut Default::default())?.into_iter().map(Recorded::of).collect())
+    })
+}
+
+/// If an arm that is not taken might have had a hidden effect, runs the function again with no such arm.
+/// Its results must equal the tape's, where zeros of either sign count as equal, and so do all NaNs.
+pub(crate) fn check_exact<S: Signature>(
+    f: &impl Runs<S>,
+    x: impl Slices<S::Real>,
+    tape: &Tape,
+    results: &[Node],
+) -> Result<(), Error> {
+    let Some(location) = tape.first_risk else { return Ok(()) };
+    let plain = call::value::<S, Values>(f, &call::flattened(x)?, &call::lengths(f, x)?)?;
+    let is_same = |(a, b): (f64, f64)| a == b || (a.is_nan() && b.is_nan());
+    let traced = results.iter().map(|result| tape.values[result.index()]);
+    if plain.len() == results.len() && plain.iter().map(|value| value.widened()).zip(traced).all(is_same) {
+        return Ok(());
+    }
+    let reason = "an arm that is not taken has a hidden effect, in this branch or a later one";
+    Err(Error::NotCompilable { reason, location })
+}

@@ -1,0 +1,114 @@
+//! One pass of sparse duals for all the colors beyond the first pass of lanes.
+//!
+//! A few long rows, such as the hubs of a power grid, can call for many colors that few columns
+//! have. Lanes for those would hold zeros nearly everywhere.
+
+use super::decompress::Findings;
+use crate::active::{Active, List, Pool, Sparse};
+use crate::base::{Error, memory};
+use crate::ops::Real;
+use crate::plan::Signature;
+use crate::plan::function::Runs;
+use crate::plan::model::call::load;
+use crate::plan::prepared::colors::Layout;
+use crate::plan::prepared::evaluation::Call;
+
+/// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
+const PARTIALS_PER_PASS: usize = 4;
+/// Bounds the pool's memory.
+const MAX_PARTIALS: usize = 24;
+
+struct Entry {
+    row: u32,
+    column: u32,
+    target: u32,
+}
+
+pub(super) struct RareColors<S: Signature> {
+    /// Those of the rare columns, row by row.
+    entries: Vec<Entry>,
+    pool: Pool,
+    inputs: Vec<Active<S::Real, Sparse>>,
+    outputs: Vec<Active<S::Real, Sparse>>,
+    scratch: S::Scratch<Sparse>,
+}
+
+impl<S: Signature> RareColors<S> {
+    /// For the colors from `first` on, which would take this many `passes` of lanes.
+    pub(super) fn new(
+        layout: &Layout<'_>,
+        places: &[u32],
+        first: usize,
+        passes: usize,
+    ) -> Result<Self, Error> {
+        layout.pattern.foresee(2 * size_of::<Entry>())?;
+        let (pattern, (columns, entries)) = (&layout.pattern, rare(layout, places, first));
+        Ok(Self {
+            entries,
+            inputs: memory::filled(Active::default(), pattern.cols())?,
+            outputs: memory::filled(Active::default(), pattern.rows())?,
+            scratch: Default::default(),
+            pool: Pool::new(&columns, (PARTIALS_PER_PASS * passes).min(MAX_PARTIALS) * pattern.nnz())?,
+        })
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        size_of_val(&self.entries[..])
+            + size_of_val(&self.inputs[..])
+            + size_of_val(&self.outputs[..])
+            + self.pool.memory()
+    }
+
+    /// `None` if the lists outgrow the pool, which means that lanes are the quicker way.
+    pub(super) fn evaluate(
+        &mut self,
+        call: &mut Call<'_, '_, S, impl Runs<S>>,
+    ) -> Option<Result<Findings, Error>> {
+        load(&mut self.inputs, call.x);
+        self.pool.restart().for_each(|(column, seed)| self.inputs[column].tangent = seed);
+        self.outputs.fill(Active::default());
+        let outcome = self.pool.serve(|| call.run(&self.inputs, &mut self.outputs, &mut self.scratch))?;
+        Some(outcome.and_then(|()| {
+            let (lists, stored) =
+                (self.outputs.iter().map(|output| output.tangent), &mut *call.results.entries);
+            let findings = decompress(&self.pool, lists, &self.entries, stored)?;
+            Ok(Findings { stray_row: findings.stray_row.filter(|_| call.guarded), ..findings })
+        }))
+    }
+}
+
+/// The columns with a color from `first` on, and their entries.
+fn rare(layout: &Layout<'_>, places: &[u32], first: usize) -> (Vec<u32>, Vec<Entry>) {
+    let is_rare = |column: u32| layout.colors[column as usize] as usize >= first;
+    let rows = layout.pattern.iter_rows().zip(0..);
+    let all = rows.flat_map(|(columns, row)| columns.iter().map(move |&column| (row, column as u32)));
+    let all = all.zip(places).map(|((row, column), &target)| Entry { row, column, target });
+    let columns = (0..layout.pattern.cols() as u32).filter(|&column| is_rare(column));
+    (columns.collect(), all.filter(|entry| is_rare(entry.column)).collect())
+}
+
+/// Matches each row's list with its entries.
+fn decompress<T: Real>(
+    pool: &Pool,
+    lists: impl Iterator<Item = List>,
+    entries: &[Entry],
+    stored: &mut [T],
+) -> Result<Findings, Error> {
+    let (mut findings, mut entries) = (Findings::default(), entries.iter().peekable());
+    for (row, list) in lists.enumerate() {
+        let Some(partials) = pool.get(list) else { return Err(Error::ForeignValue) };
+        let mut partials = partials.iter().peekable();
+        while let Some(entry) = entries.next_if(|entry| entry.row as usize == row) {
+            while partials.next_if(|partial| partial.column < entry.column).is_some() {
+                findings.stray_row.get_or_insert(row);
+            }
+            let value = partials
+                .next_if(|partial| partial.column == entry.column)
+                .map_or(0.0, |partial| partial.value);
+            stored[entry.target as usize] = T::of(value);
+            findings.non_finite |= !value.is_finite();
+        }
+        findings.stray_row = findings.stray_row.or(partials.next().map(|_| row));
+    }
+    Ok(findings)
+}

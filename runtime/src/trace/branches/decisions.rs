@@ -1,0 +1,181 @@
+//! Decisions on a tape, and the run that writes one.
+//!
+//! A compiled plan has no guard, so the tape must be exact. Every way in which a value leaves the
+//! numbers is a test. The branch that it steers claims it, and its arms become selects. A test
+//! that nobody claims, and every arm that could not be followed, becomes a check.
+
+use crate::base::{Error, memory, run};
+use crate::ops::Op;
+use crate::trace::tape::operations::{Check, Tape};
+use crate::trace::{Arms, Node, Recorded, Recording, Site, current};
+
+/// The latest test, while a branch may still claim it.
+#[derive(Clone, Copy)]
+pub(crate) struct Latest {
+    test: Recorded,
+    /// If that is a test for less and has become an ordering, the test for greater.
+    greater: Option<Recorded>,
+    site: Site,
+    origin: Origin,
+}
+
+/// What has last vouched that the boolean at hand is the latest test and nothing more.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// The comparison or predicate itself.
+    Test,
+    /// The twin of this name, which has returned it.
+    Twin(&'static str),
+    Obscure,
+}
+
+impl Recording {
+    pub(super) fn read_on_tape(&self, tape: &Tape, mut number: Recorded) -> Recorded {
+        while let Some([test, yes, no]) = tape.select_of(number.node)
+            && let Some(decision) = self.path.iter().rfind(|decision| decision.test == test)
+        {
+            number = tape.number(if decision.taken { yes } else { no });
+        }
+        number
+    }
+
+    pub(crate) fn on_tape<R>(&mut self, access: impl FnOnce(&mut Tape) -> R) -> Option<R> {
+        self.tape.as_mut().map(access)
+    }
+
+    /// Checks that the first `depth` decisions never lead to where `failure` holds.
+    fn check(&mut self, depth: usize, mut failure: Recorded, site: Site) {
+        let Some(tape) = &mut self.tape else { return };
+        for decision in self.path[..depth].iter().rev() {
+            let never = Recorded::constant(0.0);
+            let [yes, no] = if decision.taken { [failure, never] } else { [never, failure] };
+            failure = tape.select(decision.test, yes, no);
+        }
+        if !failure.is_same(Recorded::constant(0.0)) {
+            self.observations += 1;
+            let failure = tape.node(failure);
+            if tape.checks.last().is_none_or(|last| last.failure != failure) {
+                run::push(&mut tape.checks, Check { failure, site });
+            }
+        }
+    }
+
+    /// Checks that `test` comes out as `outcome` wherever the first `depth` decisions lead.
+    pub(crate) fn require(&mut self, depth: usize, test: Node, outcome: bool, site: Site) {
+        let failure = |tape: &mut Tape| if outcome { tape.not(tape.number(test)) } else { tape.number(test) };
+        if let Some(failure) = self.on_tape(failure) {
+            self.check(depth, failure, site);
+        }
+    }
+
+    /// Checks that the values never lead to the running arm.
+    pub(crate) fn forbid_arm(&mut self) {
+        if let Some(last) = self.path.last() {
+            self.check(self.path.len(), Recorded::constant(1.0), last.site);
+        }
+    }
+
+    /// Turns the latest test into a check, as nobody has claimed it.
+    #[inline]
+    pub(crate) fn fix_latest(&mut self) {
+        if let Some(Latest { test, greater, site, .. }) = self.latest.take() {
+            for test in greater.into_iter().chain([test]) {
+                self.require(self.path.len(), test.node, test.value != 0.0, site);
+            }
+        }
+    }
+
+    /// Hears that the boolean at hand is `test`.
+    pub(crate) fn tested(&mut self, test: Recorded, site: Site) {
+        self.fix_latest();
+        self.latest = (test.node != Node::CONSTANT).then_some(Latest {
+            test,
+            greater: None,
+            site,
+            origin: Origin::Test,
+        });
+    }
+
+    /// Hears that the latest test, one for less, has become an ordering together with this one.
+    pub(crate) fn ordered(&mut self, greater: Recorded) {
+        self.latest.iter_mut().for_each(|latest| latest.greater = Some(greater));
+    }
+
+    pub(crate) fn attribute_latest(&mut self, origin: Origin) {
+        self.latest.iter_mut().for_each(|latest| latest.origin = origin);
+    }
+
+    /// The latest test and its site, if its origin and site show that the boolean at hand is just that.
+    pub(crate) fn claim_latest(&mut self, is_it: impl FnOnce(Origin, Site) -> bool) -> Option<(Node, Site)> {
+        let latest =
+            self.latest.take_if(|latest| latest.greater.is_none() && is_it(latest.origin, latest.site))?;
+        Some((latest.test.node, latest.site))
+    }
+
+    /// How often values have had a say so far, and the number of checks, once no earlier test can be claimed.
+    pub(crate) fn settled(&mut self) -> (u64, usize) {
+        self.fix_latest();
+        (self.observations, self.tape.as_ref().map_or(0, |tape| tape.checks.len()))
+    }
+
+    /// Hears of a boolean at `site` that no test stands for. It was begun when [`Self::settled`] gave `start`.
+    ///
+    /// Its checks are put at that site, if they lie in the standard library. A tape for a pattern makes up a test.
+    pub(crate) fn unclaimable(&mut self, start: (u64, usize), value: bool, site: Site) -> Option<Node> {
+        self.fix_latest();
+        let checks = self.tape.iter_mut().flat_map(|tape| tape.checks.iter_mut().skip(start.1));
+        checks.filter(|check| is_in_core(check.site)).for_each(|check| check.site = site);
+        (self.observations != start.0).then(|| self.unknown_test(value))?
+    }
+
+    /// A test that may come out either way, if the tape is for a pattern.
+    pub(crate) fn unknown_test(&mut self, value: bool) -> Option<Node> {
+        let tape = self.tape.as_mut().filter(|_| self.attempts.arms == Arms::Possible)?;
+        Some(tape.unknown(value.into()))
+    }
+
+    /// The tests for less and for greater, if the call at `site` has just made an ordering of them.
+    pub(crate) fn claim_order(&mut self, site: Site) -> Option<[Node; 2]> {
+        let latest = self.latest.take_if(|latest| latest.site == site && latest.greater.is_some())?;
+        Some([latest.test.node, latest.greater?.node])
+    }
+
+    /// `op` on tests that the tape holds.
+    pub(crate) fn combine_tests(&mut self, op: Op, tests: [Recorded; 3]) -> Node {
+        self.on_tape(|tape| tape.apply(op, tests, false).node).unwrap_or(Node::CONSTANT)
+    }
+}
+
+/// Whether `site` lies in `core`, whose path has the separators of the system that it was built on.
+fn is_in_core(site: Site) -> bool {
+    site.file().split(['/', '\\']).skip_while(|&part| part != "library").nth(1) == Some("core")
+}
+
+/// Traces `twin`, which returns its results, on the tape that `start` makes. The results' nodes come with it.
+pub(crate) fn trace(
+    arms: Arms,
+    start: &dyn Fn() -> Result<Tape, Error>,
+    twin: &mut dyn FnMut() -> Result<Vec<Recorded>, Error>,
+) -> Result<(Tape, Vec<Node>), Error> {
+    let start = || Ok(Recording { tape: Some(start()?), ..Recording::default() });
+    let (recording, results) = crate::trace::record_from(arms, &start, &mut || {
+        let results = twin()?;
+        with_tape(|tape| {
+            memory::collect(results.into_iter().map(|result| {
+                let result = tape.as_sum(result);
+                tape.node(result)
+            }))
+        })
+    })?;
+    let mut tape = recording.tape.unwrap_or_default();
+    tape.first_risk = recording.attempts.first_risk;
+    Ok((tape.sealed()?, results))
+}
+
+/// Gives access to the tape of the run in progress, with all its checks on it.
+pub(crate) fn with_tape<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
+    current(|recording| {
+        recording.fix_latest();
+        recording.on_tape(access).expect("a run is being traced")
+    })
+}

@@ -1,0 +1,133 @@
+//! Refuses a pattern that is far past the limit on entries, in time and memory that are linear in its graph.
+//!
+//! Each column draws one bit, bit `k` with the chance `2^-(k + 1)`, and bits flow along the graph as columns do.
+//! A row of `n` entries then ends with about `log2(n)` low bits set (Flajolet and Martin's sketch). Rounds with
+//! fresh draws narrow that down. The draws are fixed, so a pattern gets the same verdict each time.
+
+use super::graph::Kind;
+use crate::base::limits::ENTRIES;
+use crate::base::{Error, memory};
+use crate::trace::{Graph, Node, Tape};
+
+/// The low bits that are set, less `log2(n)`, have this mean and this standard deviation.
+const BIAS: f64 = -0.37;
+const DEVIATION: f64 = 1.12;
+/// An estimate must be this many deviations past the limit, which leaves a chance below 1e-9 of a wrong refusal.
+const SURELY_PAST: f64 = 7.0;
+/// And this many short of it. The exact count follows, so a mistake here costs only time.
+const LIKELY_SHORT: f64 = 2.5;
+/// After these, the doubt is a factor of two.
+const ROUNDS: u32 = 64;
+
+/// The bits of the columns in one round.
+#[derive(Clone, Copy)]
+struct Draw(u32);
+
+impl Draw {
+    fn bit(self, column: usize) -> u32 {
+        // SplitMix64.
+        let word = (u64::from(self.0) << 32 | column as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        1 << word.leading_zeros().min(u32::BITS - 1)
+    }
+}
+
+/// `sketch` gives, for each row, the union of the bits of its columns.
+fn check_density(
+    (rows, cols): (usize, usize),
+    mut sketch: impl FnMut(Draw) -> Result<Vec<u32>, Error>,
+) -> Result<(), Error> {
+    if rows.saturating_mul(cols) <= ENTRIES.most {
+        return Ok(());
+    }
+    let mut totals = memory::filled(0_u16, rows)?;
+    for round in 1..=ROUNDS {
+        let (mut rows_by_total, rounds) = (vec![0_u32; (round * u32::BITS + 1) as usize], f64::from(round));
+        for (total, bits) in totals.iter_mut().zip(sketch(Draw(round))?) {
+            *total += bits.trailing_ones() as u16;
+            rows_by_total[usize::from(*total)] += u32::from(bits != 0);
+        }
+        let entries =
+            |(&rows, total): (&u32, u32)| f64::from(rows) * (f64::from(total) / rounds - BIAS).exp2();
+        let estimate: f64 = rows_by_total.iter().zip(0..).map(entries).sum();
+        match (estimate / ENTRIES.most as f64).log2() * rounds.sqrt() / DEVIATION {
+            excess if excess > SURELY_PAST => return Err(ENTRIES.exceeded()),
+            excess if excess < -LIKELY_SHORT => break,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The bits of the nodes so far.
+struct Bits(Vec<u32>);
+
+impl Bits {
+    /// Those of the constant and the inputs, with room for all `nodes`.
+    fn new(draw: Draw, inputs: usize, nodes: usize) -> Result<Self, Error> {
+        let mut bits = memory::with_capacity(nodes)?;
+        bits.extend([0].into_iter().chain((0..inputs).map(|column| draw.bit(column))));
+        Ok(Self(bits))
+    }
+
+    #[inline]
+    fn of(&self, node: Node) -> u32 {
+        if node.varies() { self.0[node.index()] } else { 0 }
+    }
+
+    fn rows(&self, outputs: &[Node]) -> Result<Vec<u32>, Error> {
+        memory::collect(outputs.iter().map(|&output| self.of(output)))
+    }
+}
+
+impl Graph {
+    pub(super) fn check_density(&self, outputs: &[Node]) -> Result<(), Error> {
+        check_density((outputs.len(), self.inputs), |draw| {
+            let mut bits = Bits::new(draw, self.inputs, self.len())?;
+            for index in 1 + self.inputs..self.len() {
+                let [a, b] = match self.kind(index) {
+                    Kind::Union(a, b) => [a, b],
+                    Kind::Choice(choice) => self.choices[choice as usize].outcomes.map(|arm| arm.node),
+                    Kind::Leaf | Kind::Known(_) => [Node::CONSTANT; 2],
+                };
+                bits.0.push(bits.of(a) | bits.of(b));
+            }
+            bits.rows(outputs)
+        })
+    }
+}
+
+impl Tape {
+    /// For the Jacobian of `outputs`.
+    pub(crate) fn check_density(&self, outputs: &[Node]) -> Result<(), Error> {
+        check_density((outputs.len(), self.inputs), |draw| {
+            let mut bits = Bits::new(draw, self.inputs, self.entries.len())?;
+            for entry in &self.entries[1 + self.inputs..] {
+                let [a, b, c] = entry.carriers();
+                bits.0.push(bits.of(a) | bits.of(b) | bits.of(c));
+            }
+            bits.rows(outputs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether a pattern is refused whose rows all hold the columns from `first` on.
+    fn refuses(rows: usize, first: usize, len: usize) -> bool {
+        let sketch = |draw: Draw| Ok(vec![(first..first + len).fold(0, |bits, k| bits | draw.bit(k)); rows]);
+        check_density((rows, usize::MAX), sketch).is_err()
+    }
+
+    /// Equal rows are the worst case, as their errors do not cancel.
+    #[test]
+    fn the_verdict_is_right_at_the_limit_and_at_four_times_that() {
+        for first in (0..6).map(|k| k * 1_000_003) {
+            assert!(!refuses(1 << 15, first, 1 << 15), "{first}");
+            assert!(refuses(1 << 16, first, 1 << 16), "{first}");
+        }
+    }
+}

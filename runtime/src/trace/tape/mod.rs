@@ -1,0 +1,9 @@
+//! The operation tape, which a run in the mode `Trace` writes.
+//!
+//! `operations` is the tape itself. While it is written, `tables` helps to merge duplicates and `running_sums`
+//! rewrites conditional sums. `replay` evaluates and differentiates a finished tape, for nested derivatives.
+
+pub(super) mod operations;
+pub(super) mod replay;
+mod running_sums;
+mod tables;

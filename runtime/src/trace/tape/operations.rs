@@ -1,0 +1,295 @@
+//! The operations of one run, with duplicates merged, and branches on values as selects.
+
+use rustc_hash::FxHashMap;
+
+use super::tables::{Recent, remember};
+use crate::active::Callee;
+use crate::base::{Error, limits, memory, run};
+use crate::ops::{Op, UnaryOp};
+use crate::trace::{Node, Recorded, Site};
+
+/// How many users of a node are searched for a duplicate before a hash table takes over.
+const CHAINED_USERS: usize = 12;
+/// Stands for the latest user once it has.
+const CROWDED: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Input,
+    Parameter,
+    Constant,
+    Apply(Op),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) kind: Kind,
+    /// Whether this adds a term to a running sum, its first argument, or selects such a sum.
+    pub(crate) accumulates: bool,
+    /// For a constant, its bits.
+    words: [Node; 3],
+}
+
+impl Entry {
+    #[inline]
+    pub(crate) fn arguments(&self) -> &[Node] {
+        match self.kind {
+            Kind::Apply(op) => &self.words[..op.arity()],
+            _ => &[],
+        }
+    }
+
+    /// The arguments whose derivatives reach the result, and constants in place of the others.
+    #[inline]
+    pub(crate) fn carriers(&self) -> [Node; 3] {
+        let Kind::Apply(op) = self.kind else { return [Node::CONSTANT; 3] };
+        let carries = op.carries();
+        let carrier =
+            |k: usize| if carries[k] && self.words[k].varies() { self.words[k] } else { Node::CONSTANT };
+        [carrier(0), carrier(1), carrier(2)]
+    }
+
+    #[inline]
+    pub(crate) fn constant(&self) -> Option<f64> {
+        let [low, high, _] = self.words.map(|word| u64::from(word.0));
+        (self.kind == Kind::Constant).then(|| f64::from_bits(high << 32 | low))
+    }
+}
+
+/// A decision that the tape has fixed. It holds for other inputs only while `failure` is zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Check {
+    pub(crate) failure: Node,
+    pub(crate) site: Site,
+}
+
+/// Entry 0 is unused. Then come the inputs, the parameters, and the rest after their arguments.
+#[derive(Default)]
+pub(crate) struct Tape {
+    pub(crate) entries: Vec<Entry>,
+    /// At the point that was traced.
+    pub(crate) values: Vec<f64>,
+    pub(crate) inputs: usize,
+    pub(crate) parameters: usize,
+    pub(crate) checks: Vec<Check>,
+    /// Values that were handed to a callee with no twin. Each has a check too.
+    pub(crate) lowered: Vec<(Node, Callee)>,
+    /// The first thing that no tape can express.
+    pub(crate) refusal: Option<(&'static str, Site)>,
+    /// The first branch with an arm that ran untaken, and might have had an effect that nobody saw.
+    pub(crate) first_risk: Option<Site>,
+    /// Whether all its numbers are `f32`.
+    pub(crate) single: bool,
+    /// The operations so far. Those that repeat an entry count too, as they take no memory but do take time.
+    operations: usize,
+    /// For each node, its latest user, and the next user of its own newest argument.
+    /// A duplicate is nearly always close by, so this is much quicker than hashing.
+    users: Vec<[u32; 2]>,
+    crowded: Recent<(Op, [Node; 3]), u32>,
+    constants: FxHashMap<u64, Node>,
+    /// What `as_sum` has made of selects.
+    pub(super) summed: FxHashMap<Node, Node>,
+}
+
+impl Tape {
+    /// `leaves` are the values of the inputs, and then those of the parameters.
+    pub(crate) fn new(leaves: &[f64], inputs: usize, single: bool) -> Result<Self, Error> {
+        let mut tape = Self { single, inputs, parameters: leaves.len() - inputs, ..Self::default() };
+        tape.grow(1 + leaves.len())?;
+        tape.push(Kind::Constant, [Node::CONSTANT; 3], 0.0);
+        for (number, &value) in leaves.iter().enumerate() {
+            let kind = if number < inputs { Kind::Input } else { Kind::Parameter };
+            tape.push(kind, [Node::CONSTANT; 3], value);
+        }
+        Ok(tape)
+    }
+
+    /// The node of an input or a parameter, numbered as in `leaves`. No derivative reaches one that does not vary.
+    pub(crate) fn leaf(number: usize, varies: bool) -> Node {
+        Node::new(1 + number, varies, false)
+    }
+
+    /// An input that the run makes up as it goes, for a tape that has no others.
+    pub(crate) fn new_leaf(&mut self, value: f64) -> Recorded {
+        Recorded { value, node: Node::new(self.push(Kind::Input, [Node::CONSTANT; 3], value), true, false) }
+    }
+
+    /// The tape without what only tracing needs, unless it lacks something that the run did.
+    pub(crate) fn sealed(mut self) -> Result<Self, Error> {
+        if let Some((reason, location)) = self.refusal {
+            return Err(Error::NotCompilable { reason, location });
+        }
+        self.shrink();
+        (self.users, self.crowded, self.constants, self.summed) = Default::default();
+        Ok(self)
+    }
+
+    /// Without room the run is halted, and this is the unused entry.
+    #[inline(always)]
+    fn push(&mut self, kind: Kind, words: [Node; 3], value: f64) -> usize {
+        let index = self.entries.len();
+        if index == self.entries.capacity() && !run::makes_room(|| self.grow(index)) {
+            return 0;
+        }
+        self.entries.push(Entry { kind, accumulates: false, words });
+        self.values.push(value);
+        self.users.push([0; 2]);
+        index
+    }
+
+    /// A number that carries no derivative, and is not known to be a constant.
+    pub(crate) fn unknown(&mut self, value: f64) -> Node {
+        Node::new(self.push(Kind::Parameter, [Node::CONSTANT; 3], value), false, false)
+    }
+
+    /// Makes room for more than `len` entries.
+    ///
+    /// Its steps are larger than a `Vec`'s, since copying costs more than room that is never touched.
+    fn grow(&mut self, len: usize) -> Result<(), Error> {
+        let mut by = |factor| {
+            let more = len + limits::growth(len, factor)? - self.entries.len();
+            memory::reserve_exact(&mut self.entries, more)
+                .and_then(|()| memory::reserve_exact(&mut self.values, more))
+                .and_then(|()| memory::reserve_exact(&mut self.users, more))
+                .inspect_err(|_| self.shrink())
+        };
+        by(8).or_else(|_| by(2))
+    }
+
+    fn shrink(&mut self) {
+        self.entries.shrink_to_fit();
+        self.values.shrink_to_fit();
+    }
+
+    /// The node of `number`, which a constant gets only now.
+    #[inline(always)]
+    pub(crate) fn node(&mut self, number: Recorded) -> Node {
+        if number.node == Node::CONSTANT { self.constant(number.value) } else { number.node }
+    }
+
+    fn constant(&mut self, value: f64) -> Node {
+        let bits = value.to_bits();
+        // The hash is weak in the low bits of round numbers.
+        let key = bits ^ bits >> 32;
+        self.constants.get(&key).copied().unwrap_or_else(|| {
+            let words = [Node(bits as u32), Node((bits >> 32) as u32), Node::CONSTANT];
+            let node = Node::new(self.push(Kind::Constant, words, value), false, false);
+            remember(&mut self.constants, key, node);
+            node
+        })
+    }
+
+    #[inline]
+    pub(crate) fn number(&self, node: Node) -> Recorded {
+        let is_constant = !node.varies() && self.entries[node.index()].kind == Kind::Constant;
+        Recorded { value: self.values[node.index()], node: if is_constant { Node::CONSTANT } else { node } }
+    }
+
+    /// The result of `op`, computed in single precision if that is asked for.
+    pub(crate) fn apply(&mut self, op: Op, arguments: [Recorded; 3], single: bool) -> Recorded {
+        let values = [arguments[0].value, arguments[1].value, arguments[2].value];
+        let value = match single {
+            true => op.value(values.map(|value| value as f32)).into(),
+            // The commonest operations are spared a call.
+            false if op == Op::ADD => values[0] + values[1],
+            false if op == Op::SUB => values[0] - values[1],
+            false if op == Op::MUL => values[0] * values[1],
+            false => op.value(values),
+        };
+        let arguments = &arguments[..op.arity()];
+        match (op, arguments) {
+            (Op::Select, &[test, yes, no]) if test.node == Node::CONSTANT => {
+                [no, yes][usize::from(test.value != 0.0)]
+            }
+            (Op::Select, &[_, yes, no]) if yes.is_same(no) => yes,
+            _ if arguments.iter().all(|argument| argument.node == Node::CONSTANT) => {
+                Recorded::constant(value)
+            }
+            _ => {
+                let result = self.record(op, arguments, value, single);
+                match single && !self.single && op.rounds() {
+                    true => self.record(Op::Unary(UnaryOp::narrow), &[result], value, false),
+                    false => result,
+                }
+            }
+        }
+    }
+
+    /// `value` is that of the result after any narrowing.
+    #[inline]
+    fn record(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
+        self.operations += 1;
+        if self.operations > limits::OPERATIONS.most {
+            run::halt(limits::OPERATIONS.exceeded());
+        }
+        // Written out, since the processor stalls on an array that a loop has just filled.
+        let mut node = |k: usize| arguments.get(k).map_or(Node::CONSTANT, |&argument| self.node(argument));
+        let (words, [a, b, c]) = ([node(0), node(1), node(2)], op.carries());
+        let varies = a & words[0].varies() | b & words[1].varies() | c & words[2].varies();
+        let newest = arguments.iter().map(|argument| argument.node.index()).max().unwrap_or(0);
+        let index = self.find(op, words, newest).unwrap_or_else(|is_crowded| {
+            let is_wide = single && !self.single;
+            let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
+            let index = self.push(Kind::Apply(op), words, own);
+            if is_crowded {
+                self.crowded.insert((op, words), index as u32);
+            } else if index != 0 {
+                self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
+            }
+            index
+        });
+        Recorded { value, node: Node::new(index, varies, op == Op::Select && index != 0) }
+    }
+
+    /// An earlier entry that is the same, or else whether `newest` has too many users to chain another.
+    #[inline(always)]
+    fn find(&mut self, op: Op, words: [Node; 3], newest: usize) -> Result<usize, bool> {
+        let mut user = self.users[newest][0] as usize;
+        if user != CROWDED as usize {
+            for _ in 0..CHAINED_USERS {
+                if user == 0 {
+                    return Err(false);
+                }
+                let entry = &self.entries[user];
+                if entry.words[0] == words[0]
+                    && entry.words[1] == words[1]
+                    && entry.words[2] == words[2]
+                    && entry.kind == Kind::Apply(op)
+                {
+                    return Ok(user);
+                }
+                user = self.users[user][1] as usize;
+            }
+            self.crowd(newest);
+        }
+        self.crowded.get(&(op, words)).map(|&index| index as usize).ok_or(true)
+    }
+
+    /// Moves a node's users from their chain to the hash table.
+    #[cold]
+    fn crowd(&mut self, node: usize) {
+        let mut user = std::mem::replace(&mut self.users[node][0], CROWDED);
+        while let Entry { kind: Kind::Apply(op), words, .. } = self.entries[user as usize] {
+            self.crowded.insert((op, words), user);
+            user = self.users[user as usize][1];
+        }
+    }
+
+    /// The test, and the numbers where it holds and where not, if `node` is a select.
+    #[inline]
+    pub(crate) fn select_of(&self, node: Node) -> Option<[Node; 3]> {
+        node.is_choice().then(|| self.entries[node.index()].words)
+    }
+
+    pub(crate) fn select(&mut self, test: Node, yes: Recorded, no: Recorded) -> Recorded {
+        let accumulates =
+            self.entries[yes.node.index()].accumulates | self.entries[no.node.index()].accumulates;
+        let select = self.apply(Op::Select, [self.number(test), yes, no], false);
+        self.entries[select.node.index()].accumulates |= accumulates & select.node.is_choice();
+        select
+    }
+
+    pub(crate) fn not(&mut self, test: Recorded) -> Recorded {
+        self.apply(Op::EQUALS, [test, Recorded::constant(0.0), test], false)
+    }
+}
