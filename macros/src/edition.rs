@@ -3,11 +3,11 @@
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 
-use crate::syntax::{has_word, map_groups};
+use crate::syntax::{has_word, map_groups, parenthesize_tokens};
 
 /// Makes a trait's `fn f(f64);` a `fn f(_: f64);`.
 pub fn name_parameters(tokens: TokenStream) -> TokenStream {
-    map_groups(tokens, &|mut tokens| {
+    map_groups(parenthesize_tokens(tokens), &|mut tokens| {
         for index in 2..tokens.len() {
             if let [keyword, TokenTree::Ident(_), TokenTree::Group(inputs)] = &mut tokens[index - 2..=index]
                 && keyword.to_string() == "fn"

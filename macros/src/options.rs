@@ -2,11 +2,12 @@
 
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::VisitMut;
 use syn::{Expr, Ident, Meta, Token, parenthesized};
 
 use crate::depth;
 use crate::errors::Errors;
-use crate::syntax::{idents, last_name};
+use crate::syntax::{Parenthesize, ParenthesizeInMacros, idents, last_name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attribute {
@@ -96,8 +97,11 @@ impl Options {
             _ => {
                 let argument;
                 parenthesized!(argument in input);
-                let slope = || equals().and_then(|_| depth::checked_expr(input.parse()?));
-                self.slopes.push((argument.parse()?, slope()?));
+                let name = argument.parse()?;
+                let mut slope = equals().and_then(|_| depth::checked_expr(input.parse()?))?;
+                Parenthesize.visit_expr_mut(&mut slope);
+                ParenthesizeInMacros.visit_expr_mut(&mut slope);
+                self.slopes.push((name, slope));
             }
         }
         Ok(())

@@ -46,7 +46,7 @@ pub use crate::lints::allow_lints;
 use crate::lints::allowed_in;
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups};
-use crate::syntax::{METAVARIABLE, RULES, Ungroup, idents, replace_word};
+use crate::syntax::{METAVARIABLE, Parenthesize, RULES, idents, replace_word};
 use crate::{depth, edition};
 
 /// The item as the user wrote it, its twin, and the user's mistakes.
@@ -88,7 +88,7 @@ fn parse(tokens: &TokenStream, errors: &mut Errors) -> Option<Item> {
         .or_else(|_| syn::parse2(edition::name_parameters(tokens.clone())))
         .ok()?;
     let mut item = errors.keep(depth::checked_item(item))?;
-    Ungroup.visit_item_mut(&mut item);
+    Parenthesize.visit_item_mut(&mut item);
     Some(item)
 }
 

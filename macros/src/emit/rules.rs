@@ -17,7 +17,7 @@ use crate::errors::Errors;
 use crate::known;
 use crate::normalize::leaves_itself;
 use crate::rewrite::{Context, Lookups, macro_twin_name};
-use crate::syntax::{RETURN, Ungroup, block_expr, has_word};
+use crate::syntax::{Parenthesize, RETURN, block_expr, has_word, parenthesize_tokens};
 use crate::twin::{self, Source};
 
 pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
@@ -40,7 +40,7 @@ const ITEMS: [&str; 7] = ["fn", "struct", "enum", "impl", "trait", "type", "mod"
 
 /// `body` with the attribute on each item that can take it. `None` if it is not made of items.
 fn with_attributes(body: &Group, context: &Context) -> Option<Group> {
-    let (runtime, tokens) = (&context.runtime, Vec::from_iter(body.stream()));
+    let (runtime, tokens) = (&context.runtime, Vec::from_iter(parenthesize_tokens(body.stream())));
     let (mut marked, mut rest, mut has_item) = (TokenStream::new(), &tokens[..], false);
     while !rest.is_empty() {
         let (item, after) = rest.split_at(item_length(rest)?);
@@ -125,9 +125,9 @@ pub fn in_twin(tokens: TokenStream) -> TokenStream {
     let Ok(Expr::Block(syn::ExprBlock { mut block, .. })) =
         parsed.and_then(|stmts| depth::checked_expr(block_expr(stmts)))
     else {
-        return tokens;
+        return parenthesize_tokens(tokens);
     };
-    Ungroup.visit_block_mut(&mut block);
+    Parenthesize.visit_block_mut(&mut block);
     // It may be assigned to.
     if matches!(&block.stmts[..], [Stmt::Expr(place @ (Expr::Index(_) | Expr::Field(_)), None)] if !crate::syntax::contains(place, |part| matches!(part, Expr::Cast(_) | Expr::Call(_) | Expr::MethodCall(_))))
     {
@@ -182,8 +182,8 @@ fn members(tokens: TokenStream) -> TokenStream {
     let parsed = depth::check_tokens(&tokens)
         .and_then(|()| syn::parse2(quote!(impl Twin { #tokens })))
         .and_then(depth::checked_item);
-    let Ok(syn::Item::Impl(mut block)) = parsed else { return tokens };
-    Ungroup.visit_item_impl_mut(&mut block);
+    let Ok(syn::Item::Impl(mut block)) = parsed else { return parenthesize_tokens(tokens) };
+    Parenthesize.visit_item_impl_mut(&mut block);
     let (context, mut errors) =
         (Context { runtime: runtime_path(), ..Context::default() }, Errors::default());
     let twin = |member: syn::ImplItem| match member {

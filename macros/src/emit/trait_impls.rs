@@ -71,7 +71,7 @@ pub fn implement(tokens: TokenStream) -> TokenStream {
     };
     let (mut errors, context) =
         (Errors::default(), Context { runtime: runtime_path(), allowed, definition, ..Context::default() });
-    syn::visit_mut::VisitMut::visit_item_impl_mut(&mut crate::syntax::Ungroup, &mut item);
+    syn::visit_mut::VisitMut::visit_item_impl_mut(&mut crate::syntax::Parenthesize, &mut item);
     let (_, twin) = impls::twin(&mut item, outline.as_ref(), &context, &mut errors);
     let probe = super::shadows::probe(&item, outline.as_ref(), &context);
     quote!(#probe #item #twin #errors)

@@ -12,7 +12,7 @@ use syn::{Block, Expr, ExprMacro, Item, ItemMacro, Macro, Pat, Stmt, Token, pars
 
 use crate::known;
 use crate::syntax::{
-    METAVARIABLE, RULES, block_expr, idents, last_name, map_groups, may_be_marked_macro, prefixed,
+    METAVARIABLE, RULES, block_expr, idents, is_unknown_macro, last_name, map_groups, prefixed,
 };
 
 pub fn open_statement(stmt: &mut Stmt) {
@@ -46,8 +46,8 @@ fn opened(expr: &Expr) -> Option<Expr> {
         name if known::ROW_MACROS.has(name) => parse_rows(tokens),
         _ => mac.parse_body_with(Punctuated::parse_terminated),
     };
-    // The twin of a marked macro takes the arguments as they were written. The `@` keeps them from being opened again.
-    let tokens = if may_be_marked_macro(&mac.path) { quote!(@ #tokens) } else { TokenStream::new() };
+    // The rewriter needs the arguments of an unknown macro as written. The `@` keeps them from being parsed again.
+    let tokens = if is_unknown_macro(&mac.path) { quote!(@ #tokens) } else { TokenStream::new() };
     Some(call(attrs.clone(), Macro { tokens, ..mac.clone() }, arguments.ok()?))
 }
 
@@ -65,7 +65,10 @@ fn parse_rows(tokens: &TokenStream) -> syn::Result<Punctuated<Expr, Token![,]>> 
 
 fn parse_matches(input: ParseStream<'_>) -> syn::Result<Expr> {
     let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
-    let pattern = Pat::parse_multi_with_leading_vert(input)?;
+    let pattern = match Pat::parse_multi_with_leading_vert(input)? {
+        Pat::Paren(inner) => *inner.pat,
+        pattern => pattern,
+    };
     let pat = match input.parse::<Option<Token![if]>>()? {
         Some(if_token) => Pat::Guard(syn::PatGuard {
             attrs: Vec::new(),

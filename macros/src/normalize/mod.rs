@@ -30,7 +30,7 @@ pub use macros::{open_macro, open_statement};
 pub use receiver::{SpellSelf, receiver_type};
 
 use crate::known;
-use crate::syntax::{RULES, as_block, as_ident, block_expr, idents, last_name, take};
+use crate::syntax::{ParenthesizeInMacros, RULES, as_block, as_ident, block_expr, idents, last_name, take};
 use exits::Exit;
 
 pub struct Function {
@@ -50,6 +50,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
         signature.inputs.iter_mut().filter_map(|input| normalizer.unpack(input)).collect();
     stmts.extend(body.stmts.iter().cloned());
     let mut body = block_expr(stmts);
+    ParenthesizeInMacros.visit_expr_mut(&mut body);
     parallel::serialize(&mut body);
     normalizer.visit_expr_mut(&mut body);
     exits::sink(as_block(&mut body), Exit::Return);

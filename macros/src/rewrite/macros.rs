@@ -2,6 +2,8 @@
 
 use proc_macro2::{Punct, Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
 use syn::{Expr, Ident};
 
 use super::{Rewriter, replace};
@@ -60,6 +62,7 @@ impl Rewriter<'_> {
                         _ => self.macro_argument(argument, may_drop, Self::expr),
                     }
                 }
+                restore_parentheses(call, written.as_ref());
                 mac.tokens = match call
                     .args
                     .first()
@@ -156,6 +159,18 @@ impl Rewriter<'_> {
             rules.push(quote!(#matcher => { #body };));
         }
         *definition = Expr::Verbatim(quote!(macro_rules! #name { #(#rules)* }));
+    }
+}
+
+/// Puts back the parentheses that normalization has removed around whole arguments. A macro that takes bare tokens may
+/// put an operator beside them.
+fn restore_parentheses(call: &mut syn::ExprCall, written: Option<&TokenStream>) {
+    let parse = Punctuated::<Expr, syn::Token![,]>::parse_terminated;
+    let written = written.and_then(|tokens| parse.parse2(tokens.clone()).ok()).unwrap_or_default();
+    for (argument, written) in call.args.iter_mut().zip(written) {
+        if matches!(written, Expr::Paren(_)) {
+            replace(argument, argument.to_token_stream());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Small questions about syntax that several passes ask.
 
-mod groups;
+mod fragments;
 mod tokens;
 
 use quote::ToTokens;
@@ -8,7 +8,7 @@ use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, Type, UnOp};
 
-pub use groups::Ungroup;
+pub use fragments::{Parenthesize, ParenthesizeInMacros, parenthesize_tokens};
 pub use tokens::{
     CORE, borrows, flattened, format_holes, has_unsafe, has_word, idents, map_groups, replace_word,
 };
@@ -289,16 +289,6 @@ pub fn takes_its_arguments(call: &syn::ExprMethodCall) -> bool {
     call.args.len() == 1 + usize::from(has_start)
 }
 
-pub fn may_be_marked_macro(path: &Path) -> bool {
-    let sets =
-        [known::PANICS, known::REPORTS, known::PURE_MACROS, known::MATRIX_MACROS, known::BUILT_IN_MACROS];
-    path.get_ident().is_some_and(|name| {
-        !sets.iter().any(|names| names.has(name))
-            && name != "writeln"
-            && !name.to_string().starts_with("__sj")
-    })
-}
-
 /// Whether only its context decides the type of this call.
 pub fn infers(call: &syn::ExprMethodCall) -> bool {
     known::INFERRED.has(&call.method) && call.turbofish.is_none() && !is_own_total(call)
@@ -309,4 +299,17 @@ pub fn is_own_total(call: &syn::ExprMethodCall) -> bool {
     (call.method == "sum" || call.method == "product")
         && as_ident(&call.receiver).is_some_and(|name| name == "self")
         && call.turbofish.is_none()
+}
+
+/// Whether `path` names none of the macros whose behavior is known: the standard ones, nalgebra's and the generated ones.
+pub fn is_unknown_macro(path: &Path) -> bool {
+    let name = last_name(path);
+    let sets =
+        [known::PANICS, known::REPORTS, known::PURE_MACROS, known::MATRIX_MACROS, known::BUILT_IN_MACROS];
+    !sets.iter().any(|names| names.has(&name)) && name != "writeln" && !name.starts_with("__sj")
+}
+
+/// Whether `path` may name a `#[differentiable] macro_rules!`.
+pub fn may_be_marked_macro(path: &Path) -> bool {
+    path.get_ident().is_some() && is_unknown_macro(path)
 }
