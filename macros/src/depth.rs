@@ -1,6 +1,6 @@
 //! Refuses syntax that is nested more deeply than the passes can recurse on rustc's stack.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, ExprMacro, Item, Pat, Stmt, Type};
 
@@ -10,12 +10,16 @@ use crate::normalize::{open_macro, open_statement};
 const MAX_DEPTH: usize = 1200;
 /// How many such levels take as much stack as a block, or as any other pair of brackets.
 const BRACKETS: usize = 6;
+/// How many brackets take as much of the parser's stack as one level of `Type<..>`.
+const GENERICS: usize = 3;
 
 fn too_deep(span: Span) -> syn::Error {
     let (operators, brackets) = (MAX_DEPTH, MAX_DEPTH / BRACKETS);
+    let generics = brackets / GENERICS;
     let message = format!(
-        "this is nested too deeply to be differentiated, beyond about {operators} operators in a row or {brackets} \
-         brackets, `else if`s and early exits; split it with `let`, or into functions"
+        "this is nested too deeply to be differentiated, beyond about {operators} operators in a row, {brackets} \
+         brackets, `else if`s and early exits, or {generics} levels of generic arguments; split it with `let`, or into \
+         functions"
     );
     syn::Error::new(span, message)
 }
@@ -33,7 +37,42 @@ pub fn check_tokens(tokens: &TokenStream) -> syn::Result<()> {
             None => _ = open.pop(),
         }
     }
-    Ok(())
+    height(tokens).map(drop)
+}
+
+/// The nesting of brackets and of `<..>` together, in brackets. Recursive, so the brackets must have been checked.
+///
+/// A `<` may be a comparison. It counts only if a `>` closes it before a token that ends any list of generic arguments.
+fn height(tokens: &TokenStream) -> syn::Result<usize> {
+    // For each open `<`, the greatest height within it so far.
+    let (mut open, mut greatest, mut previous) = (Vec::new(), 0, ' ');
+    for token in tokens.clone() {
+        let sign = if let TokenTree::Punct(sign) = &token { sign.as_char() } else { ' ' };
+        let own = match (&token, std::mem::replace(&mut previous, sign), sign) {
+            (TokenTree::Group(group), ..) => {
+                if group.delimiter() == Delimiter::Brace {
+                    open.clear();
+                }
+                height(&group.stream())? + 1
+            }
+            (.., '<') => {
+                open.push(0);
+                0
+            }
+            (_, '=', '>') | (_, '&', '&') | (.., ';' | '|') => {
+                open.clear();
+                0
+            }
+            (_, before, '>') if before != '-' => open.pop().map_or(0, |inner| inner + GENERICS),
+            _ => 0,
+        };
+        if own > MAX_DEPTH / BRACKETS {
+            return Err(too_deep(token.span()));
+        }
+        open.last_mut().into_iter().for_each(|inner| *inner = own.max(*inner));
+        greatest = greatest.max(own);
+    }
+    Ok(greatest)
 }
 
 /// The item, unless it is too deep.

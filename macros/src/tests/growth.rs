@@ -99,6 +99,28 @@ fn syntax_far_beyond_the_limit_is_refused() {
 }
 
 #[test]
+fn generic_arguments_far_beyond_the_limit_are_refused() {
+    let shapes =
+        [["let b: ", "Option<", "f64", ">", " = a; b"], ["let b: ", "Own<u8, ", "f64", ", u8>", " = a; b"]];
+    check_each(&shapes, |case, shape| {
+        let item = function(shape, 5000);
+        assert!(is_refusal(&case.expand_unchecked(Attribute::Differentiable, TokenStream::new(), item)));
+    });
+}
+
+#[test]
+fn comparisons_are_not_taken_for_generic_arguments() {
+    let shapes = [
+        ["", "if a < 0.0 { g() } ", "", "if a > 0.0 { g() } ", "a"],
+        ["", "a < 0.0 && ", "true", " && a > 0.0", ""],
+        ["[", "a < 0.0, ", "", "", "]"],
+    ];
+    for shape in shapes {
+        assert!(depth::check_tokens(&function(shape, 300)).is_ok(), "{shape:?}");
+    }
+}
+
+#[test]
 #[ignore = "takes a minute"]
 fn every_shape_expands_up_to_the_limit() {
     check_each(SHAPES, expands_up_to_the_limit);
