@@ -4,17 +4,18 @@
 //! derivatives. `twin.rs` lists the passes that make a twin's body.
 
 mod analyze;
-mod arrays;
+
 mod check;
 mod depth;
-mod edition;
 mod emit;
 mod errors;
+mod expand;
 mod keys;
 mod known;
 mod lints;
 mod normalize;
 mod options;
+mod resolve;
 mod rewrite;
 mod syntax;
 #[cfg(test)]
@@ -37,7 +38,7 @@ use proc_macro::TokenStream;
 /// | `name = Other` | Another name for the generated item. |
 #[proc_macro_attribute]
 pub fn sparse_jacobian(options: TokenStream, item: TokenStream) -> TokenStream {
-    emit::expand(options::Attribute::SparseJacobian, options.into(), item.into()).into()
+    expand::expand(options::Attribute::SparseJacobian, options.into(), item.into()).into()
 }
 
 /// Lets differentiated values pass through a function, type, `impl`, trait, `macro_rules!` or inline module.
@@ -52,19 +53,19 @@ pub fn sparse_jacobian(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `definition = crate::module::Type` | On an `impl` of a type that came in by `use`: where that type is defined. |
 #[proc_macro_attribute]
 pub fn differentiable(options: TokenStream, item: TokenStream) -> TokenStream {
-    emit::expand(options::Attribute::Differentiable, options.into(), item.into()).into()
+    expand::expand(options::Attribute::Differentiable, options.into(), item.into()).into()
 }
 
 /// Expands a marked `impl` of a trait, once that trait has put its outline first.
 #[doc(hidden)]
 #[proc_macro]
 pub fn __implement(tokens: TokenStream) -> TokenStream {
-    emit::implement(tokens.into()).into()
+    emit::impls::implement(tokens.into()).into()
 }
 
 /// Rewrites what the twin of a marked `macro_rules!` has expanded to.
 #[doc(hidden)]
 #[proc_macro]
 pub fn __in_twin(tokens: TokenStream) -> TokenStream {
-    emit::in_twin(tokens.into()).into()
+    emit::macro_rules::in_twin(tokens.into()).into()
 }

@@ -5,10 +5,10 @@
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::quote;
+use syn::Expr;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Ident};
 
-use crate::syntax::{contains, diverges, has_word};
+use crate::syntax::{block_expr, contains, diverges, has_word};
 
 pub fn allow_lints() -> TokenStream {
     quote!(#[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
@@ -33,16 +33,9 @@ pub fn allowed_in(item: &TokenStream) -> TokenStream {
     allowed
 }
 
-/// The name with a span of ours at the same place.
-pub fn quiet(name: &Ident) -> Ident {
-    let mut name = name.clone();
-    name.set_span(Span::call_site().located_at(name.span()));
-    name
-}
-
 /// The lints that the twin of `body` may raise although `body` does not.
 pub fn raised_by_rewriting(body: &syn::Block) -> Vec<TokenStream> {
-    let whole = crate::syntax::block_expr(body.stmts.clone());
+    let whole = block_expr(body.stmts.clone());
     let has_label = contains(&whole, |part| {
         matches!(part, Expr::Block(block) if block.label.is_some())
             || matches!(part, Expr::Continue(jump) if jump.label.is_some())

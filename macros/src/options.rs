@@ -7,7 +7,7 @@ use syn::{Expr, Ident, Meta, Token, parenthesized};
 
 use crate::depth;
 use crate::errors::Errors;
-use crate::syntax::{Parenthesize, ParenthesizeInMacros, idents, last_name};
+use crate::syntax::{Parenthesize, ParenthesizeInMacros, idents, importable, last_name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attribute {
@@ -124,7 +124,7 @@ impl Options {
 
     /// Keeps the user's import of an attribute that was taken from counting as unused.
     pub fn mention(&self) -> Option<TokenStream> {
-        let path = crate::syntax::importable(self.taken.as_ref()?);
+        let path = importable(self.taken.as_ref()?);
         // Under a marked item, the attribute needs no import.
         let stand_in = path.get_ident().into_iter().map(|name| quote::quote!(fn #name() {}));
         Some(quote::quote!(const _: () = { #(#stand_in)* { use #path as _; } };))

@@ -1,14 +1,16 @@
 //! The passes that turn a function's body into its twin's.
 
 use proc_macro2::TokenStream;
-use syn::visit_mut::VisitMut;
+
 use syn::{Block, Signature};
 
-use crate::analyze::{self, Role};
+use crate::analyze::{Role, analyze};
+use crate::check::check;
 use crate::errors::Errors;
-use crate::lints::{QuietBindings, raised_by_rewriting};
-use crate::rewrite::{self, Context};
-use crate::{check, normalize};
+use crate::lints::raised_by_rewriting;
+use crate::normalize::normalize;
+use crate::resolve::resolve;
+use crate::rewrite::{Context, rewrite};
 
 /// A function to make a twin of. It has a role for each parameter, the receiver included.
 pub struct Source<'a> {
@@ -32,11 +34,13 @@ pub fn body(
     context: &Context,
     errors: &mut Errors,
 ) -> Option<(Vec<syn::Pat>, TokenStream)> {
-    let mut function = normalize::normalize(source.signature, source.body, context.self_type.as_ref());
-    QuietBindings.visit_expr_mut(&mut function.body);
-    let analysis = analyze::analyze(&function, source.roles);
+    let mut function = normalize(source.signature, source.body, context.self_type.as_ref());
+    let variables = resolve(&function);
+    let analysis = analyze(&function, variables, source.roles);
     let earlier = errors.count();
-    check::check(&function, &analysis, source.holomorphic, errors);
-    let lints = raised_by_rewriting(source.body);
-    (errors.count() == earlier).then(|| rewrite::rewrite(&mut function, &analysis, lints, context, errors))
+    check(&function, &analysis, source.holomorphic, errors);
+    if errors.count() > earlier {
+        return None;
+    }
+    Some(rewrite(&mut function, &analysis, raised_by_rewriting(source.body), context, errors))
 }

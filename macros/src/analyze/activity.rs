@@ -4,16 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use syn::{Block, Expr, ExprClosure, Pat, Stmt};
 
-use super::{Activity, Analysis, Origin, Role, VariableId, Variables};
+use super::{Activity, Analysis, Role};
 use crate::known;
-use crate::normalize::Function;
+use crate::resolve::{Origin, VariableId, Variables};
 use crate::syntax::{
-    METAVARIABLE, as_ident, bindings, children, is_assignment, is_comparison, is_logical, last_name,
-    macro_name, root,
+    Function, METAVARIABLE, as_ident, bindings, children, first_value, is_assignment, is_comparison,
+    is_discrete_type, is_logical, last_name, macro_name, root,
 };
 
 pub fn solve(function: &Function, roles: &[Role], variables: Variables) -> Analysis {
-    let of_variable = vec![Activity::Constant; variables.len()];
+    let of_variable = vec![Activity::Constant; variables.count()];
     let analysis = Analysis { variables, of_variable, of_expr: HashMap::new(), joined: HashSet::new() };
     let mut solver = Solver {
         analysis,
@@ -118,7 +118,7 @@ impl<'a> Solver<'a> {
 
     fn block(&mut self, block: &'a Block) -> Activity {
         let mut value = Activity::Constant;
-        let values = crate::syntax::first_value(block);
+        let values = first_value(block);
         for (index, stmt) in block.stmts.iter().enumerate() {
             match stmt {
                 Stmt::Local(syn::Local { pat, init: Some(init), .. }) => {
@@ -219,7 +219,7 @@ impl<'a> Solver<'a> {
                 }
             }
             Expr::Cast(cast) => {
-                Activity::maybe(self.eval(&cast.expr).is_active() && !super::is_discrete_type(&cast.ty))
+                Activity::maybe(self.eval(&cast.expr).is_active() && !is_discrete_type(&cast.ty))
             }
             Expr::Let(test) => {
                 let activity = self.eval(&test.expr);

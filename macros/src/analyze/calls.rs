@@ -2,11 +2,11 @@
 
 use syn::{Expr, ExprCall, ExprMethodCall};
 
+use super::Activity;
 use super::activity::Solver;
-use super::joins::outcomes;
-use super::{Activity, Origin, VariableId};
 use crate::known;
-use crate::syntax::{RULES, bindings, called_macro, idents, last_name, root};
+use crate::resolve::{Origin, VariableId};
+use crate::syntax::{RULES, bindings, called_macro, idents, last_name, outcomes, root};
 
 impl<'a> Solver<'a> {
     /// Makes a closure compute with twin types: all its parameters, or those that have no type.

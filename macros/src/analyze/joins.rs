@@ -5,10 +5,11 @@
 
 use std::collections::HashSet;
 
+use syn::Expr;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, Stmt};
 
 use super::Analysis;
+use crate::syntax::{is_inferred, outcomes};
 
 pub fn joined(body: &Expr, analysis: &Analysis) -> HashSet<*const Expr> {
     let mut joins = Joins { analysis, found: HashSet::new() };
@@ -19,27 +20,6 @@ pub fn joined(body: &Expr, analysis: &Analysis) -> HashSet<*const Expr> {
 struct Joins<'a> {
     analysis: &'a Analysis,
     found: HashSet<*const Expr>,
-}
-
-/// The expressions that can be the value of `expr`.
-pub fn outcomes(expr: &Expr) -> Vec<&Expr> {
-    fn of_block(block: &Block) -> Vec<&Expr> {
-        match block.stmts.last() {
-            Some(Stmt::Expr(last, None)) => outcomes(last),
-            _ => Vec::new(),
-        }
-    }
-    match expr {
-        Expr::If(branch) => {
-            let other = branch.else_branch.iter().flat_map(|(_, other)| outcomes(other));
-            of_block(&branch.then_branch).into_iter().chain(other).collect()
-        }
-        Expr::Match(branch) => branch.arms.iter().flat_map(|arm| outcomes(&arm.body)).collect(),
-        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
-            of_block(block)
-        }
-        _ => vec![expr],
-    }
 }
 
 impl Joins<'_> {
@@ -57,7 +37,7 @@ impl Joins<'_> {
             let may_refer =
                 matches!(side, Expr::Path(_) | Expr::Reference(_) | Expr::Field(_) | Expr::MethodCall(_));
             let is_settled = self.analysis.is_active(side) || self.analysis.variables.is_discrete(side);
-            if may_refer && !is_settled && !crate::syntax::is_inferred(side) {
+            if may_refer && !is_settled && !is_inferred(side) {
                 self.found.insert(side);
             }
         }

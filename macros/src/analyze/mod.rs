@@ -5,21 +5,15 @@
 
 mod activity;
 mod calls;
-mod free;
+
 mod joins;
-mod loans;
-mod resolve;
-mod variables;
 
 use std::collections::{HashMap, HashSet};
 
 use syn::{Expr, Ident};
 
-pub use free::free_names;
-pub use joins::outcomes;
-pub use variables::{Origin, Variable, VariableId, Variables, is_discrete_type, is_float_type};
-
-use crate::normalize::Function;
+use crate::resolve::{Variable, Variables};
+use crate::syntax::Function;
 
 /// What a parameter holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,8 +74,8 @@ pub struct Analysis {
     joined: HashSet<*const Expr>,
 }
 
-pub fn analyze(function: &Function, roles: &[Role]) -> Analysis {
-    let analysis = activity::solve(function, roles, resolve::resolve(function));
+pub fn analyze(function: &Function, variables: Variables, roles: &[Role]) -> Analysis {
+    let analysis = activity::solve(function, roles, variables);
     Analysis { joined: joins::joined(&function.body, &analysis), ..analysis }
 }
 

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use syn::visit::{self, Visit};
 use syn::{Expr, Local, Member};
 
-use crate::analyze::{Analysis, VariableId, Variables, is_discrete_type};
+use crate::analyze::Analysis;
 use crate::errors::Errors;
 use crate::known;
-use crate::syntax::{bindings, is_comparison, macro_name};
+use crate::resolve::{VariableId, Variables};
+use crate::syntax::{bindings, is_comparison, is_discrete_type, macro_name};
 
 pub fn check(body: &Expr, analysis: &Analysis, errors: &mut Errors) {
     let (variables, mut used) = (&analysis.variables, HashSet::new());

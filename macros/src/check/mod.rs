@@ -9,8 +9,7 @@ use syn::{Expr, Type};
 use crate::analyze::Analysis;
 use crate::errors::Errors;
 use crate::known;
-use crate::normalize::Function;
-use crate::syntax::last_name;
+use crate::syntax::{Function, last_name};
 
 pub fn check(function: &Function, analysis: &Analysis, holomorphic: bool, errors: &mut Errors) {
     Checker { analysis, errors }.visit_expr(&function.body);

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprCall, Ident, Lit, Pat};
 
-use crate::analyze::{Analysis, VariableId};
+use crate::analyze::Analysis;
 use crate::errors::Errors;
 use crate::known;
-use crate::normalize::Function;
-use crate::syntax::{bindings, contains, format_holes, is_assignment, macro_name};
+use crate::resolve::VariableId;
+use crate::syntax::{Function, bindings, contains, format_holes, is_assignment, macro_name};
 
 pub fn check(function: &Function, analysis: &Analysis, errors: &mut Errors) {
     let mut texts = Texts { analysis, errors, active: HashSet::new(), holders: HashSet::new() };

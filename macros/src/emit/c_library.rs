@@ -4,22 +4,20 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ForeignItem, ForeignItemFn, ItemFn, ItemForeignMod, parse_quote};
 
-use super::signature::{argument_types, forwarded, result_type};
-use crate::analyze::is_float_type;
+use super::common::signature::{argument_types, forwarded, result_type};
+use super::functions::helper_function;
 use crate::errors::Errors;
 use crate::known;
-use crate::options::Options;
 use crate::rewrite::Context;
-use crate::syntax::has_word;
+use crate::syntax::{has_word, is_float_type};
 
 pub fn twins(block: &ItemForeignMod, context: &Context, errors: &mut Errors) -> TokenStream {
     let functions = block
         .items
         .iter()
         .filter_map(|item| if let ForeignItem::Fn(function) = item { as_libm(function) } else { None });
-    let twins: TokenStream = functions
-        .map(|mut function| super::function(&mut function, None, Some(Options::default()), context, errors))
-        .collect();
+    let twins: TokenStream =
+        functions.map(|mut function| helper_function(&mut function, context, errors)).collect();
     if twins.is_empty() {
         let remedy = "call its functions from others with `#[differentiable(slope(x) = ..)]`";
         errors.at(

@@ -5,13 +5,14 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Path, Token, parse_quote};
 
-use super::generics::without_defaults;
-use super::signature::with_mode;
-use super::{allow_lints, carrier, cfg, hidden};
-use crate::analyze::is_discrete_type;
-use crate::lints::quiet;
+use super::common::generics::without_defaults;
+use super::common::lookup_macros::{carrier, own_carrier};
+use super::common::scope::{cfg, hidden, is_declared, spelled_out};
+use super::common::signature::{generic_names, with_mode};
+use crate::keys;
+use crate::lints::allow_lints;
 use crate::rewrite::{Context, Lookups, Types, definition_name, twin_name};
-use crate::syntax::{flattened, idents, last_name};
+use crate::syntax::{flattened, idents, is_discrete_type, last_name, quiet};
 
 /// The derives that active numbers support.
 const DERIVES: [&str; 6] = ["Clone", "Copy", "Debug", "Default", "PartialEq", "PartialOrd"];
@@ -103,8 +104,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let definition = carrier(visibility, &definition_name(name), "type_twin", context);
     let carrier =
         if is_generic { generic_carrier(item) } else { carrier(visibility, name, "type_twin", context) };
-    let (declaration, impls) =
-        (super::spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
+    let (declaration, impls) = (spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
     let (allow, allowed) = (allow_lints(), &context.allowed);
     quote!(#[doc(hidden)] #allow #allowed #declaration #carrier #definition #impls)
 }
@@ -131,7 +131,7 @@ fn its_own_twin(item: &DeriveInput, context: &Context) -> Option<TokenStream> {
 
 /// Leads the lookup of a method that the twin lacks to the runtime's `Lacking`, or through the user's `Deref`.
 fn dereference(plain: &Ident, twin: &TokenStream) -> TokenStream {
-    let (is_own, text) = (super::remote::is_declared(plain, "Deref"), format!("a method of {plain}"));
+    let (is_own, text) = (is_declared(plain, "Deref"), format!("a method of {plain}"));
     let (through, through_mut) =
         (quote!(__sj::Through<#is_own, __SjM, #twin>), quote!(__sj::ThroughMut<#is_own, __SjM, #twin>));
     quote! {
@@ -149,15 +149,14 @@ fn dereference(plain: &Ident, twin: &TokenStream) -> TokenStream {
 
 /// The macro of a generic type. Only it knows how many arguments a path has left to inference.
 fn generic_carrier(item: &DeriveInput) -> TokenStream {
-    let holes =
-        super::signature::generic_names(&item.generics).into_iter().map(|_| quote!(_)).collect::<Vec<_>>();
+    let holes = generic_names(&item.generics).into_iter().map(|_| quote!(_)).collect::<Vec<_>>();
     let twin = quote!(__sj::TwinOf::<$($path)*<#(#holes),*>, true, __SjM>);
     let rules = quote! {
         ([owner [$($path:tt)*] [$($item:tt)*]] $function:tt $type:tt $generic:tt $plain:tt $($rest:tt)*) => { #twin $($item)* $($rest)* };
         ([twin [$($path:ident)::+] $($entry:tt)*] $($others:tt)*) => { __sj::TwinOf::<$($path)::+<#(#holes),*>, true, __SjM>::__sj_new };
         ($($question:tt)*) => { __sj::generic_twin! { $($question)* } };
     };
-    super::own_carrier(&item.vis, [&item.ident], crate::keys::of_item(&item.ident), rules)
+    own_carrier(&item.vis, [&item.ident], keys::of_item(&item.ident), rules)
 }
 
 fn derives(attrs: &[Attribute]) -> Vec<Attribute> {
@@ -292,5 +291,5 @@ pub fn pointer_alias(alias: &syn::ItemType, context: &Context) -> Option<TokenSt
         ([parameter] $($others:tt)*) => { #twin };
         ($($question:tt)*) => { __sj::no_twin! { $($question)* } };
     };
-    Some(super::own_carrier(&alias.vis, [&alias.ident], crate::keys::of_item(alias), rules))
+    Some(own_carrier(&alias.vis, [&alias.ident], keys::of_item(alias), rules))
 }

@@ -6,10 +6,11 @@ use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Ident, Lifetime, Local, Stmt};
 
-use crate::analyze::free_names;
 use crate::known;
+use crate::resolve::free_names;
 use crate::syntax::{
-    RULES, as_block, bindings, block_diverges, block_expr, conjuncts, contains, flattened, idents, macro_name,
+    RULES, as_block, bindings, block_diverges, block_expr, conjuncts, contains, diverges, flattened, idents,
+    macro_name, take,
 };
 
 /// How many tokens one body may copy, where several arms go on to the same statements.
@@ -106,12 +107,12 @@ impl Sinker<'_> {
             Some(Stmt::Expr(last, semicolon)) if self.is_exit(last) => match last {
                 Expr::Return(syn::ExprReturn { expr: Some(value), .. })
                 | Expr::Break(syn::ExprBreak { expr: Some(value), .. }) => {
-                    (*last, *semicolon) = (crate::syntax::take(value), None);
+                    (*last, *semicolon) = (take(value), None);
                 }
                 _ => _ = block.stmts.pop(),
             },
             Some(Stmt::Expr(last, semicolon)) => {
-                let all_exit = crate::syntax::diverges(last);
+                let all_exit = diverges(last);
                 if semicolon.is_some() && !all_exit && !matches!(last, Expr::If(_)) {
                     return;
                 }

@@ -20,27 +20,21 @@ use quote::format_ident;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Arm, Block, Expr, FnArg, Ident, Label, Lifetime, Pat, Path, ReturnType, Signature, Stmt, Type,
-    parse_quote_spanned,
+    Arm, Block, Expr, FnArg, Ident, Label, Lifetime, Pat, Path, Signature, Stmt, Type, parse_quote_spanned,
 };
 
 pub use associated::SpellTypes;
 pub use exits::leaves_itself;
 pub use macros::{open_macro, open_statement};
-pub use receiver::{SpellSelf, receiver_type};
+pub use receiver::SpellSelf;
 
 use crate::known;
-use crate::syntax::{ParenthesizeInMacros, RULES, as_block, as_ident, block_expr, idents, last_name, take};
+use crate::lints::QuietBindings;
+use crate::syntax::{
+    Function, ParenthesizeInMacros, RULES, as_block, as_ident, block_expr, idents, last_name, receiver_type,
+    take, takes_its_arguments,
+};
 use exits::Exit;
-
-pub struct Function {
-    pub name: Ident,
-    /// The receiver is the pattern `self`.
-    pub parameters: Vec<(Pat, Type)>,
-    pub output: ReturnType,
-    pub is_unsafe: bool,
-    pub body: Box<Expr>,
-}
 
 pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) -> Function {
     let mut normalizer = Normalizer { self_type, loops: Vec::new(), numbers: Vec::new(), names: 0 };
@@ -55,6 +49,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     normalizer.visit_expr_mut(&mut body);
     exits::sink(as_block(&mut body), Exit::Return);
     own_methods::mark(&signature, &mut body);
+    QuietBindings.visit_expr_mut(&mut body);
     let parameter = |input| match input {
         FnArg::Typed(typed) => (*typed.pat, *typed.ty),
         FnArg::Receiver(receiver) => {
@@ -103,7 +98,7 @@ impl Normalizer<'_> {
             method if known::PAIR_CLOSURES.has(method) => 2,
             _ => return,
         };
-        if crate::syntax::takes_its_arguments(call)
+        if takes_its_arguments(call)
             && let Some(function @ Expr::Path(_)) = call.args.last_mut()
             && !as_ident(function).is_some_and(|name| self.numbers.contains(name))
         {

@@ -6,9 +6,10 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprMethodCall, FnArg, Ident, Lit, Pat, ReturnType, Signature, Stmt, Type};
 
-use crate::analyze::is_float_type;
 use crate::known;
-use crate::syntax::{as_ident, bindings, contains, has_word, idents, is_capitalized, macro_name, raw};
+use crate::syntax::{
+    as_ident, bindings, contains, has_word, idents, is_capitalized, is_float_type, macro_name, raw,
+};
 
 pub fn mark(signature: &Signature, body: &mut Expr) {
     let named = |test: fn(&Type) -> bool| {

@@ -1,17 +1,7 @@
 //! Spells out the types that `self` and `Self` stand for.
 
+use syn::Path;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Path, Type, parse_quote};
-
-pub fn receiver_type(receiver: &syn::Receiver) -> Type {
-    match &receiver.kind {
-        syn::ReceiverKind::Reference(and, lifetime, mutability) => {
-            parse_quote!(#and #lifetime #mutability Self)
-        }
-        syn::ReceiverKind::Typed(_, ty) => (**ty).clone(),
-        _ => parse_quote!(Self),
-    }
-}
 
 /// Spells out `Self`, so that it can be mapped like any other name. `Self::Output` and the like stay.
 pub struct SpellSelf<'a>(pub &'a Path);

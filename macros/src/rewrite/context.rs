@@ -2,17 +2,22 @@
 
 use proc_macro2::TokenStream;
 use syn::visit::Visit;
-use syn::{Ident, Path};
+use syn::{Ident, ItemFn, Path};
 
 use super::lookups;
+use crate::errors::Errors;
 use crate::known;
-use crate::syntax::last_name;
+use crate::syntax::{flattened, is_float_type, last_name};
+
+type EmitFunction = fn(&mut ItemFn, &Context, &mut Errors) -> TokenStream;
 
 /// What surrounds a function.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Context {
     /// The path of the runtime crate.
     pub runtime: TokenStream,
+    /// Generates the items beside a nested function. It belongs to `emit`, which this module cannot import.
+    pub emit_nested: EmitFunction,
     /// The `allow`s of the marked item.
     pub allowed: TokenStream,
     /// What `Self` stands for, unless that is generic.
@@ -40,6 +45,26 @@ pub struct Context {
 }
 
 impl Context {
+    /// The context of an item that lies in no other.
+    pub fn new(runtime: TokenStream, emit_nested: EmitFunction) -> Self {
+        Self {
+            runtime,
+            emit_nested,
+            allowed: TokenStream::new(),
+            self_type: None,
+            generics: Vec::new(),
+            closures: Vec::new(),
+            in_trait: false,
+            trait_methods: Vec::new(),
+            bounds: Vec::new(),
+            definition: None,
+            converts_floats: false,
+            has_operators: false,
+            is_lenient: false,
+            fallbacks: None,
+        }
+    }
+
     /// Whether the first name in `path` is `Self` or a type parameter.
     pub(super) fn is_generic(&self, path: &Path) -> bool {
         path.segments
@@ -53,7 +78,7 @@ impl Context {
             .map(|p| p.ident.clone())
             .chain(generics.const_params().map(|p| p.ident.clone()));
         let bounds = self.bounds_with(|search| search.visit_generics(generics));
-        let is_on_float = |bound: &syn::WherePredicate| matches!(bound, syn::WherePredicate::Type(bound) if crate::analyze::is_float_type(&bound.bounded_ty));
+        let is_on_float = |bound: &syn::WherePredicate| matches!(bound, syn::WherePredicate::Type(bound) if is_float_type(&bound.bounded_ty));
         let converts_floats = self.converts_floats
             || generics.where_clause.iter().flat_map(|clause| &clause.predicates).any(is_on_float);
         Self {
@@ -78,9 +103,7 @@ impl Context {
 }
 
 fn has_mixed_operator(generics: &syn::Generics) -> bool {
-    let tokens = crate::syntax::flattened(generics)
-        .into_iter()
-        .chain(crate::syntax::flattened(&generics.where_clause));
+    let tokens = flattened(generics).into_iter().chain(flattened(&generics.where_clause));
     let words: Vec<_> = tokens.map(|token| token.to_string()).collect();
     words.windows(3).any(|three| {
         let is_operator =

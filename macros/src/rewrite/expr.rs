@@ -5,6 +5,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprBinary, ExprClosure, Ident, Pat, ReturnType, UnOp};
 
+use super::control::moves::moved_or_cloned;
+use super::pattern::split_owner;
 use super::{Floats, Frame, Rewriter, prepend, replace};
 use crate::syntax::{CORE, as_block, as_ident, bindings, called_macro, is_assignment, is_comparison, root};
 
@@ -64,7 +66,7 @@ impl Rewriter<'_> {
         let gate = self.moved.remove(&std::ptr::from_ref(expr));
         self.by_kind(expr);
         if let Some(gate) = gate {
-            replace(expr, super::moves::moved_or_cloned(&gate, expr));
+            replace(expr, moved_or_cloned(&gate, expr));
         }
         if let Some(span) = joined_at {
             self.joined(expr, span);
@@ -247,10 +249,7 @@ impl Rewriter<'_> {
         let Expr::Struct(literal) = expr else { return };
         let mut callee = self.plain_callee(&literal.path);
         let varying = literal.fields.iter().filter(|field| self.analysis.is_sure(&field.expr)).count();
-        if varying > 1
-            && !self.is_foreign(&literal.path)
-            && super::pattern::split_owner(&literal.path).is_none()
-        {
+        if varying > 1 && !self.is_foreign(&literal.path) && split_owner(&literal.path).is_none() {
             callee.lookup = Some(self.lookups.of(&literal.path));
         }
         for syn::FieldValue { attrs, expr: value, .. } in &mut literal.fields {

@@ -9,8 +9,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Ident, Path};
 
 use crate::known;
-use crate::lints::quiet;
-use crate::syntax::{importable, prefixed};
+use crate::syntax::{importable, prefixed, quiet};
 
 /// By name, the items that stand in where a type has no twin's method, or a name no macro.
 pub type Fallbacks = Rc<RefCell<BTreeMap<String, TokenStream>>>;

@@ -6,6 +6,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Ident};
 
+use super::calls::method::lifted_copy;
 use super::{Rewriter, replace};
 use crate::known;
 use crate::syntax::{
@@ -50,7 +51,7 @@ impl Rewriter<'_> {
                         _ if is_matrix || name == RETURN => self.lifted(argument),
                         _ if index < 2 && compares_numbers => {
                             self.expr(argument);
-                            replace(argument, super::method::lifted_copy(argument));
+                            replace(argument, lifted_copy(argument));
                         }
                         _ if index == 0 && name.ends_with("assert") && self.is_decided(argument) => {
                             self.macro_argument(argument, may_drop, |this, test| {

@@ -3,31 +3,16 @@
 //! An expression that is surely constant keeps its types. A node is looked up in the analysis
 //! before its children are rewritten, and is never moved before that.
 
-mod branch;
-mod call;
-mod condition;
+mod calls;
 mod context;
-mod effect;
+mod control;
 mod expr;
-mod foreign;
-mod libm;
+mod lift;
 mod lookups;
-mod loops;
 mod macros;
-mod method;
-mod moves;
-mod nested;
 mod pattern;
-mod remote;
-mod repeat;
-mod shared_vectors;
 mod statement;
-mod steer;
 mod types;
-mod unsafety;
-mod value;
-mod view;
-mod way;
 
 use std::collections::{HashMap, HashSet};
 
@@ -35,16 +20,19 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, Ident, Lifetime, Pat, ReturnType};
 
+pub use calls::dispatchers::through_bound;
 pub use context::{Context, may_be_marked_trait};
 pub use lookups::{Lookups, definition_name, macro_twin_name};
 pub use types::{Floats, Types, twin_name};
-pub use way::through_bound;
 
-use crate::analyze::{Analysis, VariableId};
+use crate::analyze::Analysis;
 use crate::errors::Errors;
 use crate::known;
-use crate::normalize::Function;
-use crate::syntax::as_block;
+use crate::resolve::VariableId;
+use crate::syntax::{Function, as_block, contains};
+use calls::matrices;
+use control::loops;
+use control::unsafety::Unsafety;
 
 pub fn rewrite(
     function: &mut Function,
@@ -55,9 +43,9 @@ pub fn rewrite(
 ) -> (Vec<Pat>, TokenStream) {
     let (types, output) = (function.parameters.iter().map(|(_, ty)| ty), &function.output);
     let mut rewriter = Rewriter {
-        float: foreign::float_of(quote!(#(#types)* #output)),
+        float: matrices::float_of(quote!(#(#types)* #output)),
         is_operator: known::OPERATORS.has(&function.name),
-        reads_eigenvectors: foreign::may_read_eigenvectors(&function.body),
+        reads_eigenvectors: matrices::may_read_eigenvectors(&function.body),
         analysis,
         context,
         errors,
@@ -78,10 +66,10 @@ pub fn rewrite(
         moved: HashMap::new(),
         has_gates: false,
         loop_exits: HashMap::new(),
-        unsafety: unsafety::Unsafety::of(&function.body, function.is_unsafe),
+        unsafety: Unsafety::of(&function.body, function.is_unsafe),
     };
     // rustc sees that `i - 1` is not reached behind `i > 0 && ..` in the function, but not in the twin.
-    let has_chains = crate::syntax::contains(
+    let has_chains = contains(
         &function.body,
         |part| matches!(part, Expr::Binary(binary) if matches!(binary.op, syn::BinOp::And(_) | syn::BinOp::Or(_))),
     );
@@ -142,7 +130,7 @@ struct Rewriter<'a> {
     /// The jumps that end a loop behind a test, each with the variable that holds the entry of that loop.
     loop_exits: HashMap<*const Expr, Ident>,
     has_gates: bool,
-    unsafety: unsafety::Unsafety,
+    unsafety: Unsafety,
 }
 
 enum Frame {

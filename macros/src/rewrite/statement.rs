@@ -4,11 +4,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Item, Local, Pat, Stmt, Type};
 
-use super::{Body, Floats, Frame, Rewriter, prepend};
-use crate::analyze::Origin;
-use crate::emit;
-use crate::options::{Attribute, Options};
-use crate::syntax::{RULES, bindings, contains, first_value, idents, macro_name};
+use super::control::effects::declare_scope;
+use super::lift::is_built_in_place;
+use super::{Body, Context, Floats, Frame, Rewriter, prepend, replace};
+use crate::options::Attribute;
+use crate::resolve::Origin;
+use crate::syntax::{RULES, as_block, bindings, contains, first_value, idents, infers, macro_name};
 
 impl Rewriter<'_> {
     /// The body of a function or closure. `yields` tells whether its result is lifted.
@@ -39,7 +40,7 @@ impl Rewriter<'_> {
             };
             block.stmts = vec![Stmt::Expr(Expr::Verbatim(merged), None)];
         }
-        prepend(block, super::effect::declare_scope(scope));
+        prepend(block, declare_scope(scope));
     }
 
     /// `lift` tells whether the block's value is lifted.
@@ -103,7 +104,7 @@ impl Rewriter<'_> {
                 if let Some(syn::LocalInit { expr: value, .. }) =
                     local.init.as_mut().filter(|_| !before.is_empty())
                 {
-                    super::replace(value, quote!({ #before #value }));
+                    replace(value, quote!({ #before #value }));
                 }
                 *stmt = Stmt::Expr(Expr::Verbatim(quote!(#local #after)), None);
             }
@@ -124,11 +125,11 @@ impl Rewriter<'_> {
                     Some(_) => self.unused(expr),
                     None if self.answer == Some(expr) => {
                         let condition = self.condition(expr);
-                        super::replace(expr, quote!(#condition.get()));
+                        replace(expr, quote!(#condition.get()));
                     }
                     None if self.tests.remove(&std::ptr::from_ref(expr)) => {
                         let condition = self.condition(expr);
-                        super::replace(expr, condition);
+                        replace(expr, condition);
                     }
                     None if self.shared_results.remove(&std::ptr::from_ref(expr)) => self.shared_result(expr),
                     None => self.lifted_if(lift, expr),
@@ -181,10 +182,10 @@ impl Rewriter<'_> {
                 self.lifted(&mut init.expr);
                 *ty = self.types().parameter(ty, is_called);
             }
-            Some(ty) if binds_active && is_whole_variable && !super::value::is_built_in_place(&init.expr) => {
+            Some(ty) if binds_active && is_whole_variable && !is_built_in_place(&init.expr) => {
                 self.expr(&mut init.expr);
                 let value = &init.expr;
-                *init.expr = Expr::Verbatim(super::value::lift(
+                *init.expr = Expr::Verbatim(crate::rewrite::lift::lift(
                     quote!(::core::convert::identity::<#ty>(#value)),
                     value,
                 ));
@@ -200,12 +201,12 @@ impl Rewriter<'_> {
                 self.expr(&mut init.expr);
                 if let Expr::MethodCall(call) = &mut *init.expr {
                     let terms = &mut *call.receiver;
-                    super::replace(terms, quote!(__sj::Total(#terms).of_numbers()));
+                    replace(terms, quote!(__sj::Total(#terms).of_numbers()));
                 }
             }
             _ => self.expr(&mut init.expr),
         }
-        init.diverge.iter_mut().for_each(|(_, other)| self.block(crate::syntax::as_block(other), false));
+        init.diverge.iter_mut().for_each(|(_, other)| self.block(as_block(other), false));
         let lifts = self.declare(pattern);
         self.pattern(pattern, active);
         if is_mutable { TokenStream::new() } else { lifts }
@@ -224,7 +225,7 @@ impl Rewriter<'_> {
                 && name != "self"
                 && self.analysis.is_active_name(name)
             {
-                let lifted = super::value::lift(name.to_token_stream(), name);
+                let lifted = crate::rewrite::lift::lift(name.to_token_stream(), name);
                 lifts.extend(quote!(let mut #name = #lifted;));
             }
         }
@@ -243,13 +244,11 @@ impl Rewriter<'_> {
                 .clone();
             idents(&function.block).for_each(|mentioned| _ = self.want_nested_twin(&mentioned));
             if !Attribute::is_among(&function.attrs) {
-                let context = super::Context {
-                    runtime: self.context.runtime.clone(),
+                let context = Context {
                     fallbacks: Some(self.lookups.fallbacks.clone()),
-                    ..Default::default()
+                    ..Context::new(self.context.runtime.clone(), self.context.emit_nested)
                 };
-                let twin =
-                    emit::function(&mut function, None, Some(Options::default()), &context, self.errors);
+                let twin = (context.emit_nested)(&mut function, &context, self.errors);
                 let place = block
                     .stmts
                     .iter_mut()
@@ -274,7 +273,7 @@ impl Rewriter<'_> {
 
 /// Whether this is a `sum` or a `product` whose type is left to later statements.
 fn is_open_total(call: &syn::ExprMethodCall) -> bool {
-    (call.method == "sum" || call.method == "product") && crate::syntax::infers(call)
+    (call.method == "sum" || call.method == "product") && infers(call)
 }
 
 fn nested_functions(block: &Block) -> impl Iterator<Item = &syn::ItemFn> {

@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quote};
 
-use super::Context;
 use super::lookups::{Choice, Lookups};
+use super::{Context, may_be_marked_trait};
 use crate::known;
 use crate::syntax::{flattened, has_word, idents, last_name, prefixed};
 
@@ -216,7 +216,7 @@ impl VisitMut for Types<'_> {
         visit_mut::visit_trait_bound_mut(self, bound);
         let last = |path: &Path| path.segments.last().map(|last| last.arguments.clone());
         if !self.lookups.standalone
-            && super::may_be_marked_trait(&plain)
+            && may_be_marked_trait(&plain)
             && let Some(PathArguments::AngleBracketed(unmapped)) = last(&plain)
             && let Some(PathArguments::AngleBracketed(mapped)) =
                 bound.path.segments.last_mut().map(|last| &mut last.arguments)

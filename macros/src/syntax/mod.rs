@@ -1,17 +1,23 @@
 //! Small questions about syntax that several passes ask.
 
+pub mod edition;
 mod fragments;
+mod function;
 mod tokens;
+mod types;
 
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::visit::Visit;
-use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, Type, UnOp};
+use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, UnOp};
 
 pub use fragments::{Parenthesize, ParenthesizeInMacros, parenthesize_tokens};
+pub use function::Function;
 pub use tokens::{
     CORE, borrows, flattened, format_holes, has_unsafe, has_word, idents, map_groups, replace_word,
 };
+pub use types::{has_bounds, is_copy_type, is_discrete_type, is_float_type, receiver_type, shared};
 
 use crate::known;
 
@@ -240,18 +246,6 @@ pub fn block_expr(stmts: Vec<Stmt>) -> Expr {
     })
 }
 
-/// Whether `ty` may end in `A + B`, and so may need brackets around it.
-pub fn has_bounds(ty: &Type) -> bool {
-    matches!(ty, Type::TraitObject(_) | Type::ImplTrait(_) | Type::Verbatim(_))
-}
-
-/// `&ty`, built directly: what syn has parsed in one place may not parse in another.
-pub fn shared(ty: &Type) -> Type {
-    let mut reference: syn::TypeReference = syn::parse_quote!(&_);
-    *reference.elem = ty.clone();
-    Type::Reference(reference)
-}
-
 /// Makes `expr` a plain block, if it is none yet.
 pub fn as_block(expr: &mut Expr) -> &mut Block {
     if !matches!(expr, Expr::Block(block) if block.label.is_none()) {
@@ -270,7 +264,7 @@ pub fn importable(path: &Path) -> Path {
     if let (None, Some(first)) = (path.leading_colon, path.segments.first_mut())
         && first.ident != "$crate"
     {
-        first.ident = crate::lints::quiet(&first.ident);
+        first.ident = quiet(&first.ident);
     }
     path
 }
@@ -312,4 +306,32 @@ pub fn is_unknown_macro(path: &Path) -> bool {
 /// Whether `path` may name a `#[differentiable] macro_rules!`.
 pub fn may_be_marked_macro(path: &Path) -> bool {
     path.get_ident().is_some() && is_unknown_macro(path)
+}
+
+/// The name with a span of ours at the same place.
+pub fn quiet(name: &Ident) -> Ident {
+    let mut name = name.clone();
+    name.set_span(Span::call_site().located_at(name.span()));
+    name
+}
+
+/// The expressions that can be the value of `expr`.
+pub fn outcomes(expr: &Expr) -> Vec<&Expr> {
+    fn of_block(block: &Block) -> Vec<&Expr> {
+        match block.stmts.last() {
+            Some(Stmt::Expr(last, None)) => outcomes(last),
+            _ => Vec::new(),
+        }
+    }
+    match expr {
+        Expr::If(branch) => {
+            let other = branch.else_branch.iter().flat_map(|(_, other)| outcomes(other));
+            of_block(&branch.then_branch).into_iter().chain(other).collect()
+        }
+        Expr::Match(branch) => branch.arms.iter().flat_map(|arm| outcomes(&arm.body)).collect(),
+        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            of_block(block)
+        }
+        _ => vec![expr],
+    }
 }

@@ -23,10 +23,10 @@ impl Case {
         // rustc expands these later, through a trait's macro and a marked one.
         match syn::parse2(item.clone()) {
             Ok(syn::Item::Impl(block)) if block.trait_.is_some() && !is_refusal(&expansion) => {
-                expansion.extend(crate::emit::implement(quote::quote!([] #item)));
+                expansion.extend(crate::emit::impls::implement(quote::quote!([] #item)));
             }
             Ok(syn::Item::Fn(syn::ItemFn { block, .. })) => {
-                _ = crate::emit::in_twin(quote::quote!(value #block))
+                _ = crate::emit::macro_rules::in_twin(quote::quote!(value #block))
             }
             _ => {}
         }
@@ -44,7 +44,7 @@ impl Case {
         item: TokenStream,
     ) -> TokenStream {
         *self.0.lock().unwrap() = format!("#[{}({options})] {item}", attribute.name());
-        crate::emit::expand(attribute, options, item)
+        crate::expand::expand(attribute, options, item)
     }
 }
 

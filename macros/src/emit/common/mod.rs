@@ -1,0 +1,9 @@
+//! Common.
+
+pub mod generics;
+pub mod lookup_macros;
+pub mod marker;
+pub mod scope;
+pub mod signature;
+pub mod slopes;
+pub mod views;

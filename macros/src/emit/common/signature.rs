@@ -1,0 +1,344 @@
+//! Builds a twin function from a signature and a body.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
+
+use super::generics::phantom;
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::lints::QuietBindings;
+use crate::normalize::SpellSelf;
+use crate::rewrite::{Context, Floats, Lookups, Types};
+use crate::syntax::{
+    as_ident, bindings, block_expr, contains, flattened, has_word, idents, is_discrete_type, prefixed, quiet,
+    root,
+};
+use crate::twin::{self, Source};
+use crate::{keys, known};
+
+/// A body of at most this many tokens is always inlined, as passing duals would cost more than it does.
+const SMALL_BODY: usize = 160;
+
+/// Whether a differentiated value could be among the arguments.
+pub fn can_take_active(signature: &Signature) -> bool {
+    signature.asyncness.is_none()
+        && signature
+            .inputs
+            .iter()
+            .any(|input| !matches!(input, FnArg::Typed(typed) if is_discrete_type(&typed.ty)))
+}
+
+/// A helper may be handed differentiated values in any argument that can hold a float.
+pub fn helper_roles(signature: &Signature, receiver: Role) -> Vec<Role> {
+    let role = |input: &FnArg| match input {
+        FnArg::Receiver(_) => receiver,
+        FnArg::Typed(typed) if is_discrete_type(&typed.ty) => Role::Constant,
+        FnArg::Typed(_) => Role::Active,
+    };
+    signature.inputs.iter().map(role).collect()
+}
+
+/// The signature with twin types for its active parameters and its result.
+///
+/// With a `body`, slices that it only reads stay generic, so that constants need not be copied.
+pub fn twin_signature(
+    plain: &Signature,
+    roles: &[Role],
+    body: Option<&Block>,
+    context: &Context,
+    lookups: &mut Lookups,
+) -> Signature {
+    let mut twin = Signature { constness: None, abi: None, ..plain.clone() };
+    context.self_type.iter().for_each(|path| SpellSelf(path).visit_signature_mut(&mut twin));
+    if let (Some(FnArg::Receiver(own)), Some(FnArg::Receiver(spelled))) =
+        (plain.inputs.first(), twin.inputs.first_mut())
+    {
+        *spelled = own.clone();
+        if let syn::ReceiverKind::Typed(_, ty) = &mut spelled.kind
+            && roles[0] == Role::Active
+        {
+            **ty = Types::new(context, lookups).twin(ty);
+        }
+    }
+    let returns_borrowed =
+        flattened(&plain.output).iter().any(|token| ["&", "'", "impl"].contains(&token.to_string().as_str()));
+    for (input, role) in twin.inputs.iter_mut().zip(roles) {
+        if let (FnArg::Typed(typed), Role::Active | Role::Input) = (input, role) {
+            let in_place = *role == Role::Active
+                && !returns_borrowed
+                && matches!(&*typed.ty, Type::Reference(reference) if reference.mutability.is_none())
+                && body.is_some_and(|body| only_reads(body, &typed.pat));
+            let floats = if in_place { Floats::Generic } else { Floats::Active };
+            *typed.ty = Types::new(context, lookups).floats(floats).parameter(&typed.ty, body.is_some());
+        }
+    }
+    if let ReturnType::Type(_, ty) = &mut twin.output
+        && !lends_constant(plain, roles, context)
+    {
+        **ty = Types::new(context, lookups).twin(ty);
+    }
+    // Only a sized type has a trait's twins. One that no argument has is a strategy, which has no values.
+    for parameter in twin.generics.type_params_mut().filter(|parameter| {
+        plain.receiver().is_none() && !has_word(&plain.inputs, &parameter.ident.to_string())
+    }) {
+        parameter.bounds =
+            parameter.bounds.iter().filter(|bound| !has_word(bound, "Sized")).cloned().collect();
+    }
+    if !roles.contains(&Role::Input) {
+        Types::new(context, lookups).visit_generics_mut(&mut twin.generics);
+    }
+    twin
+}
+
+/// Whether the result is a reference into a receiver that is constant.
+fn lends_constant(plain: &Signature, roles: &[Role], context: &Context) -> bool {
+    let mut words = flattened(&plain.output).into_iter().map(|token| token.to_string());
+    let first = words.find(|word| !["-", ">", "Option", "<"].contains(&word.as_str()));
+    let others_borrow = plain
+        .inputs
+        .iter()
+        .skip(1)
+        .any(|input| matches!(input, FnArg::Typed(typed) if has_lifetime(&typed.ty)));
+    plain.receiver().is_some()
+        && roles[0] == Role::Constant
+        && !context.in_trait
+        && first.as_deref() == Some("&")
+        && !others_borrow
+}
+
+fn has_lifetime(ty: &Type) -> bool {
+    flattened(ty).iter().any(|token| token.to_string() == "'")
+}
+
+/// The type and const parameters, as the arguments of a call.
+pub fn generic_names(generics: &Generics) -> Vec<&Ident> {
+    let name = |parameter| match parameter {
+        &syn::GenericParam::Type(syn::TypeParam { ref ident, .. })
+        | &syn::GenericParam::Const(syn::ConstParam { ref ident, .. }) => Some(ident),
+        syn::GenericParam::Lifetime(_) => None,
+    };
+    generics.params.iter().filter_map(name).collect()
+}
+
+/// The parameters and the bounds of both.
+pub fn joined(outer: &Generics, inner: &Generics) -> Generics {
+    let mut all = outer.clone();
+    all.params.extend(inner.params.clone());
+    all.make_where_clause()
+        .predicates
+        .extend(inner.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    all
+}
+
+pub fn argument_types(signature: &Signature) -> impl Iterator<Item = &Type> {
+    signature
+        .inputs
+        .iter()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&*typed.ty) } else { None })
+}
+
+pub fn result_type(signature: &Signature) -> Type {
+    if let ReturnType::Type(_, ty) = &signature.output { (**ty).clone() } else { parse_quote!(()) }
+}
+
+/// `call` in an `unsafe` block, if its callee needs one.
+pub fn as_safe_as(signature: &Signature, call: TokenStream) -> TokenStream {
+    if matches!(signature.safety, syn::Safety::Unsafe(_)) { quote!(unsafe { #call }) } else { call }
+}
+
+/// Whether the parameter never has to share its type with another slice.
+fn only_reads(body: &Block, parameter: &Pat) -> bool {
+    let Pat::Ident(syn::PatIdent { ident: name, mutability: None, .. }) = parameter else { return false };
+    let is_it = |expr: &Expr| match expr {
+        Expr::Reference(reference) => as_ident(root(&reference.expr)) == Some(name),
+        _ => as_ident(expr) == Some(name),
+    };
+    let is_in =
+        |expr: &Expr| matches!(expr, Expr::Tuple(tuple) if tuple.elems.iter().any(is_it)) || is_it(expr);
+    let is_part = |expr: &Expr| as_ident(root(expr)) == Some(name);
+    let yields = |block: &Block| matches!(block.stmts.last(), Some(Stmt::Expr(last, None)) if is_in(last));
+    let has_unknown_macro = flattened(body).windows(2).any(|pair| {
+        let name = pair[0].to_string();
+        matches!(pair[0], proc_macro2::TokenTree::Ident(_))
+            && pair[1].to_string() == "!"
+            && !["if", "while", "return", "macro_rules", "matches"].contains(&name.as_str())
+            && ![known::PANICS, known::REPORTS, known::PURE_MACROS].iter().any(|names| names.has(&name))
+            && matches!(&pair[1], proc_macro2::TokenTree::Punct(bang) if bang.spacing() == proc_macro2::Spacing::Alone)
+    });
+    !has_unknown_macro
+        && !idents(body).any(|word| known::NEEDS_ONE_ELEMENT_TYPE.has(word))
+        && !contains(&block_expr(body.stmts.clone()), |expr| match expr {
+            Expr::If(branch) => {
+                yields(&branch.then_branch)
+                    || matches!(&branch.else_branch, Some((_, other)) if matches!(&**other, Expr::Block(b) if yields(&b.block)))
+            }
+            Expr::Match(branch) => branch.arms.iter().any(|arm| is_in(&arm.body)),
+            Expr::Array(array) => array.elems.iter().any(is_in),
+            Expr::Assign(assign) => is_in(&assign.right),
+            Expr::MethodCall(call) if call.method == "unwrap_or" => {
+                matches!(call.args.first(), Some(Expr::Reference(_)))
+                    && has_word(&call.receiver, &name.to_string())
+            }
+            Expr::MethodCall(call) => {
+                call.method == "into" && is_part(&call.receiver)
+                    || !known::STANDARD.has(&call.method) && is_it(&call.receiver)
+            }
+            Expr::Call(call) => {
+                idents(&call.func).last().is_some_and(|last| last == "from") && call.args.iter().any(is_part)
+            }
+            Expr::Struct(literal) => literal.fields.iter().any(|field| is_it(&field.expr)),
+            _ => false,
+        })
+}
+
+/// The parameters' names, for a function that only passes them on. Patterns are replaced by names.
+pub fn forwarded(signature: &mut Signature) -> Vec<Ident> {
+    let name = |(index, input): (usize, &mut FnArg)| match input {
+        FnArg::Receiver(_) => None,
+        FnArg::Typed(typed) => {
+            let name = format_ident!("__sj_argument{index}");
+            *typed.pat = parse_quote!(#name);
+            Some(name)
+        }
+    };
+    signature.inputs.iter_mut().enumerate().filter_map(name).collect()
+}
+
+/// `generics` with the mode as its first type parameter.
+pub fn with_mode(generics: &Generics) -> Generics {
+    let mut generics = generics.clone();
+    generics.params.insert(generics.lifetimes().count(), parse_quote!(__SjM: __sj::Mode));
+    generics
+}
+
+/// A bound that rustc checks only where its function is called.
+pub fn is_clone(ty: Type) -> syn::WherePredicate {
+    let mut predicate = parse_quote!(for<'__sj_any> T: ::core::clone::Clone);
+    if let syn::WherePredicate::Type(bound) = &mut predicate {
+        bound.bounded_ty = ty;
+    }
+    predicate
+}
+
+/// The twin's signature and its body. After a mistake of the user's, the body is a stub.
+pub fn twin_function(
+    source: &Source<'_>,
+    context: &Context,
+    lookups: &mut Lookups,
+    errors: &mut Errors,
+) -> (Signature, TokenStream) {
+    let context = &context.with_signature(source.signature);
+    let body = (!source.in_trait).then_some(source.body);
+    let mut signature = twin_signature(source.signature, source.roles, body, context, lookups);
+    let Some((patterns, body)) = twin::body(source, context, errors) else {
+        forwarded(&mut signature);
+        return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
+    };
+    for (input, pattern) in signature.inputs.iter_mut().zip(patterns) {
+        if let FnArg::Typed(typed) = input {
+            *typed.pat = pattern;
+        }
+    }
+    QuietBindings.visit_signature_mut(&mut signature);
+    let verdict = verdict(source, &signature, context);
+    let body = quote!({ #verdict #body });
+    let result = result_type(&signature);
+    let is_small = flattened(source.body).len() <= SMALL_BODY && !source.roles.contains(&Role::Input);
+    if is_small || idents(&result).any(|word| word == "impl") {
+        return (signature, body);
+    }
+    (
+        signature,
+        quote!({ <__SjM as __sj::Mode>::vectorize::<#result>(#[cfg_attr(not(debug_assertions), inline(always))] move || #body) }),
+    )
+}
+
+/// Statements that silence the twin if the plain function has a type error. The runtime's `verdict` says how.
+///
+/// A constant cannot depend on generic parameters, so a generic function goes without.
+fn verdict(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<TokenStream> {
+    let Signature { inputs, output, generics, safety, .. } = source.signature;
+    let is_opaque =
+        |token: &proc_macro2::TokenTree| ["impl", "Self", "self"].contains(&token.to_string().as_str());
+    let is_concrete = generics.params.is_empty()
+        && context.generics.is_empty()
+        && matches!(safety, syn::Safety::Default)
+        && !flattened(source.signature).iter().chain(&flattened(source.body)).any(is_opaque)
+        && !flattened(output).iter().any(|token| ["&", "'"].contains(&token.to_string().as_str()));
+    let names = twin.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(typed) => Some(bindings(&typed.pat)),
+        FnArg::Receiver(_) => None,
+    });
+    let (names, body): (Vec<_>, _) = (names.flatten().map(|binding| &binding.ident).collect(), source.body);
+    let output = if matches!(output, ReturnType::Default) { quote!(-> ()) } else { output.to_token_stream() };
+    let inputs = inputs.iter();
+    is_concrete.then(|| {
+        quote! {
+            const __SJ_VERDICT: usize = {
+                fn __sj_plain() -> impl ::core::marker::Sized { let _ = |#(#inputs),*| #output #body; }
+                __sj::verdict(&__sj_plain)
+            };
+            #(let mut #names = __sj::checked::<__SJ_VERDICT, _>(#names);)*
+        }
+    })
+}
+
+/// For every twin function. A large one is only a call of its vectorized body.
+pub fn inline() -> TokenStream {
+    quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+}
+
+/// A function that calls the one at `path`, which then counts as used although only its twin may be.
+pub fn caller(signature: &Signature, path: TokenStream) -> TokenStream {
+    let mut own = Signature {
+        ident: quiet(&prefixed("__sj_use_", &signature.ident)),
+        constness: None,
+        abi: None,
+        ..signature.clone()
+    };
+    own.output = syn::ReturnType::Default;
+    let receiver = signature.receiver().map(|receiver| receiver.self_token).into_iter();
+    let (arguments, given) = (forwarded(&mut own), generic_names(&signature.generics));
+    let call = as_safe_as(signature, quote!(#path::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
+    QuietBindings.visit_signature_mut(&mut own);
+    quote!(#own { _ = #call; })
+}
+
+pub fn is_generic(signature: &Signature) -> bool {
+    !generic_names(&signature.generics).is_empty() || has_word(&signature.inputs, "impl")
+}
+
+/// Reports a kind of function that no twin can stand for.
+pub fn is_supported(signature: &Signature, errors: &mut Errors) -> bool {
+    if let Some(keyword) = signature.asyncness {
+        errors.at(
+            keyword,
+            "an `async fn` cannot be differentiated; await its data first, and pass that to a plain function",
+        );
+    }
+    signature.asyncness.is_none()
+}
+
+/// An impl of the runtime's `Method` for `owner`. The `signature` is explicit, and `body` sees its arguments.
+pub fn method_impl(
+    name: &str,
+    owner: impl ToTokens,
+    outer: &Generics,
+    signature: &Signature,
+    body: impl FnOnce(&[syn::Ident]) -> TokenStream,
+) -> TokenStream {
+    let (mut signature, key) = (signature.clone(), keys::of_name(name));
+    let (names, all) = (forwarded(&mut signature), joined(outer, &signature.generics));
+    let (types, result): (Vec<_>, _) = (argument_types(&signature).collect(), result_type(&signature));
+    let (which, moded, body) = (phantom(&all), with_mode(&all), as_safe_as(&signature, body(&names)));
+    let ((generics, _, bounds), inline) = (moded.split_for_impl(), inline());
+    quote! {
+        impl #generics __sj::Method<__SjLocal<#which>, #key, __SjM, (#(#types,)*)> for #owner #bounds {
+            type Out = #result;
+            #inline
+            fn call((#(#names,)*): (#(#types,)*)) -> #result { #body }
+        }
+    }
+}

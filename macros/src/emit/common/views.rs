@@ -1,0 +1,149 @@
+//! How a call with differentiated arguments reaches a method of a receiver that stays constant.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit_mut::{self, VisitMut};
+use syn::{FnArg, ReturnType, Signature, Type, parse_quote};
+
+use super::signature::{as_safe_as, can_take_active, forwarded, generic_names, is_clone, with_mode};
+use crate::syntax::{idents, prefixed, quiet, receiver_type};
+
+/// Whether a method can be handed differentiated values while its receiver stays constant.
+///
+/// Constructors and methods that change `self` need a twin type to put such values in.
+pub fn has_constant_twin(signature: &Signature) -> bool {
+    let without_receiver = Signature {
+        inputs: signature.inputs.iter().filter(|input| matches!(input, FnArg::Typed(_))).cloned().collect(),
+        ..signature.clone()
+    };
+    let keeps_them = match signature.receiver() {
+        Some(receiver) => {
+            idents(receiver_type(receiver)).any(|word| word == "mut") || receiver.mutability.is_some()
+        }
+        None => idents(&signature.output).any(|word| word == "Self") || signature.ident == "new",
+    };
+    can_take_active(&without_receiver) && !keeps_them
+}
+
+/// The twin for a constant receiver, generic over the mode.
+pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
+    let signature = Signature {
+        ident: prefixed("__sj_twin_", &signature.ident),
+        generics: with_mode(&signature.generics),
+        ..signature.clone()
+    };
+    quote!(#signature #body)
+}
+
+/// The method of a view that passes its arguments to the twin for a constant receiver, which is under `path`.
+pub fn view_method(
+    mut signature: Signature,
+    lent: &TokenStream,
+    owner: &TokenStream,
+    path: &TokenStream,
+) -> TokenStream {
+    let is_by_value = signature
+        .receiver()
+        .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
+    let (arguments, twin) = (forwarded(&mut signature), prefixed("__sj_twin_", &signature.ident));
+    let given: Vec<_> = generic_names(&signature.generics).into_iter().cloned().collect();
+    let receiver = if is_by_value { quote!(::core::clone::Clone::clone(#lent)) } else { lent.clone() };
+    signature.inputs[0] = parse_quote!(self);
+    if let ReturnType::Type(_, ty) = &mut signature.output {
+        BorrowFromView.visit_type_mut(ty);
+    }
+    if is_by_value {
+        signature.generics.make_where_clause().predicates.push(is_clone(Type::Verbatim(owner.clone())));
+    }
+    let call = as_safe_as(&signature, quote!(#path::#twin::<__SjM, #(#given),*>(#receiver, #(#arguments),*)));
+    quote!(#[inline(always)] pub #signature { #call })
+}
+
+/// An elided lifetime in a method's result is that of `&self`.
+pub struct BorrowFromView;
+
+impl VisitMut for BorrowFromView {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = parse_quote!('__sj_view);
+        }
+    }
+
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| parse_quote!('__sj_view));
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+}
+
+/// A view lends its receiver, so a twin type's method that takes `self` needs a copy.
+pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
+    let view = prefixed("__sj_view_", &signature.ident);
+    match signature.receiver().map(|receiver| &receiver.kind) {
+        Some(syn::ReceiverKind::Value) => Some(quote! {
+            #[inline(always)]
+            pub fn #view<M>(&self) -> Self where Self: __sj::Lift<__SjM, Lifted = Self> { <Self as __sj::Lift<__SjM>>::lift(self) }
+        }),
+        _ => None,
+    }
+}
+
+/// A method that takes `mut self` stores what it is given, so a constant receiver is lifted for it.
+pub fn builder_view(signature: &Signature) -> Option<TokenStream> {
+    let view = prefixed("__sj_view_", &signature.ident);
+    signature.receiver().filter(|receiver| receiver.mutability.is_some())?;
+    Some(quote! {
+        #[doc(hidden)]
+        #[inline(always)]
+        pub fn #view<M: __sj::Mode>(&self) -> <Self as __sj::Lift<M>>::Lifted where Self: __sj::Lift<M> { <Self as __sj::Lift<M>>::lift(self) }
+    })
+}
+
+/// Tells a fork whether a call of this method moves its receiver.
+pub fn receiver_gate(signature: &Signature) -> Option<TokenStream> {
+    let moved = match signature.receiver()?.kind {
+        syn::ReceiverKind::Value => quote!(Self),
+        syn::ReceiverKind::Reference(..) => quote!(()),
+        _ => return None,
+    };
+    let name = prefixed("__sj_gate_", &signature.ident);
+    Some(
+        quote!(#[doc(hidden)] #[inline(always)] pub fn #name(&self) -> __sj::Gate<#moved> { __sj::Gate::NEW }),
+    )
+}
+
+/// Keeps a call of a type's own method from going to a trait's twin of that name.
+pub fn no_view(signature: &Signature) -> Option<TokenStream> {
+    let view = prefixed("__sj_view_", &signature.ident);
+    signature
+        .receiver()
+        .map(|_| quote!(#[doc(hidden)] #[inline(always)] pub fn #view<M>(&self) -> &Self { self }))
+}
+
+/// Whether a call of this function of a trait takes a way to its twin, as a view could not lend it what it takes.
+pub fn needs_way(signature: &Signature) -> bool {
+    signature
+        .receiver()
+        .is_none_or(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))))
+}
+
+/// The same as [`no_view`], for such a function.
+pub fn no_way(signature: &Signature) -> Option<TokenStream> {
+    let way = prefixed("__sj_way_", &signature.ident);
+    needs_way(signature).then(|| quote!(#[doc(hidden)] pub fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay }))
+}
+
+/// Stands on the twin of `owner` for a function with no receiver and no twin. A call of it is an error that says so.
+pub fn no_function(signature: &Signature, owner: &Type) -> Option<TokenStream> {
+    (signature.receiver().is_none() && can_take_active(signature)).then_some(())?;
+    let (name, missing) = (quiet(&signature.ident), quote!(__sj::Missing<#owner>));
+    let types: Vec<_> =
+        (0..signature.inputs.len()).map(|index| quote::format_ident!("__SjA{index}")).collect();
+    Some(quote! {
+        pub fn #name<#(#types),*>(#(_: #types),*) -> <#missing as __sj::Found<'static, #owner>>::Out<()>
+        where
+            for<'__sj_any> #missing: __sj::Found<'__sj_any, #owner>,
+        {
+            ::core::unreachable!("no type meets the bound")
+        }
+    })
+}

@@ -1,0 +1,280 @@
+//! The code that hands a plan's seeded inputs to the twin and takes its results.
+
+pub mod arguments;
+pub mod bind;
+mod sequence;
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type};
+
+use super::common::generics::{NameGenerics, closure_arity};
+use super::common::signature::twin_function;
+use super::entry::arguments::{Failure, Purpose, Shape};
+use super::entry::bind::{Bind, Bound};
+use super::entry::sequence::{Form, Sequence};
+use crate::analyze::Role;
+use crate::errors::Errors;
+use crate::normalize::SpellSelf;
+use crate::options::Options;
+use crate::rewrite::{Context, Lookups, Types};
+use crate::syntax::{CORE, idents, shared};
+use crate::twin::Source;
+
+/// A function marked `#[sparse_jacobian]`.
+pub struct Entry<'a> {
+    signature: &'a Signature,
+    shape: Shape,
+    holomorphic: bool,
+    context: Context,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(
+        signature: &'a Signature,
+        options: &Options,
+        context: &Context,
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        if let syn::Safety::Unsafe(keyword) = signature.safety {
+            errors.at(keyword, "a plan cannot uphold what an `unsafe fn` asks of its callers; move the `unsafe` into the body");
+        }
+        let shape = Shape::new(signature, options, errors)
+            .filter(|_| !matches!(signature.safety, syn::Safety::Unsafe(_)))?;
+        let closure = |input: &FnArg| match input {
+            FnArg::Typed(typed) => match &*typed.pat {
+                Pat::Ident(name) => {
+                    Some((name.ident.clone(), closure_arity(&typed.ty, &signature.generics)?))
+                }
+                _ => None,
+            },
+            FnArg::Receiver(_) => None,
+        };
+        let context =
+            Context { closures: signature.inputs.iter().filter_map(closure).collect(), ..context.clone() };
+        Some(Self { signature, shape, holomorphic: options.holomorphic.is_some(), context })
+    }
+
+    pub fn twin(&self, body: &Block, lookups: &mut Lookups, errors: &mut Errors) -> (Signature, TokenStream) {
+        let role = |purpose: &Purpose| match purpose {
+            Purpose::Input(..) => Role::Input,
+            Purpose::Output(_) | Purpose::Scratch(_) | Purpose::Parameter(..) => Role::Active,
+            Purpose::Constant(_) => Role::Constant,
+        };
+        let roles: Vec<_> = self.shape.purposes.iter().map(role).collect();
+        let source = Source { holomorphic: self.holomorphic, ..Source::new(self.signature, body, &roles) };
+        twin_function(&source, &self.context, lookups, errors)
+    }
+
+    /// The impls for `marker`, and what makes its `bind`. `outer` are the generics of a method's `impl`.
+    pub fn model(
+        &self,
+        marker: &Ident,
+        twin: TokenStream,
+        outer: &Generics,
+        lookups: &mut Lookups,
+    ) -> (TokenStream, Bind) {
+        let runtime = &self.context.runtime;
+        let mut named = NameGenerics::new(&self.signature.generics);
+        let mut bound = Vec::new();
+        let (mut arguments, mut scratch, mut listed) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
+            let field = syn::Index::from(bound.len());
+            let mut ty = match purpose {
+                Purpose::Input(_, sequence) => {
+                    let borrow = matches!(sequence.form, Form::Vector(_)).then(|| quote!(&));
+                    let name = format_ident!("input{index}");
+                    arguments.push(quote!(#borrow #name));
+                    continue;
+                }
+                Purpose::Output(Sequence { form: Form::Vector(_), .. }) => {
+                    arguments.push(quote!(&mut output));
+                    continue;
+                }
+                Purpose::Output(sequence) => {
+                    arguments.push(take(quote!(outputs), sequence));
+                    continue;
+                }
+                Purpose::Scratch(ty) => {
+                    let (stored, argument) = self.scratch(ty, scratch.len(), &field, lookups);
+                    scratch.push(quote!(__sj::Scratch<#stored>));
+                    arguments.push(argument);
+                    shared(ty)
+                }
+                Purpose::Parameter(place, ty) => {
+                    let (name, spare) = (format_ident!("parameter{index}"), syn::Index::from(scratch.len()));
+                    let (constants, inputs, stored) = (quote!(constants), quote!(inputs), quote!(scratch));
+                    let taken = quote_spanned!(ty.span()=> let #name = #inputs.parameter(&#constants.#field, &mut #stored.#spare););
+                    listed.insert(
+                        *place,
+                        (quote_spanned!(ty.span()=> #constants.#field.reals::<Self::Real>()), taken),
+                    );
+                    scratch.push(quote!(__sj::Vec<__sj::Active<Self::Real, __SjM>>));
+                    arguments.push(name.to_token_stream());
+                    ty.clone()
+                }
+                Purpose::Constant(ty) => {
+                    let is_closure = !matches!(ty, Type::Reference(_))
+                        && closure_arity(ty, &self.signature.generics).is_some();
+                    let is_named_closure = is_closure && !matches!(ty, Type::FnPtr(_));
+                    let stored = quote!(&constants.#field);
+                    arguments.push(if is_named_closure {
+                        stored
+                    } else {
+                        quote_spanned!(ty.span()=> __sj::by_value(#stored))
+                    });
+                    ty.clone()
+                }
+            };
+            self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut ty));
+            let parameter = match purpose {
+                &Purpose::Parameter(place, _) => Some((place, Types::new(&self.context, lookups).twin(&ty))),
+                _ => None,
+            };
+            named.visit_type_mut(&mut ty);
+            bound.push(Bound { name: argument_name(input, index), ty, parameter });
+        }
+        let types: Vec<_> = bound.iter().map(Bound::stored).collect();
+
+        // A parameter that no constant mentions is kept in the bound function's type all the same.
+        let generics = named.generics;
+        let is_loose = |name: &Ident| !idents(quote!(#(#types)*)).any(|word| word == *name);
+        let loose_types = generics.type_params().map(|p| &p.ident).filter(|name| is_loose(name));
+        let loose_lengths = generics.const_params().map(|p| &p.ident).filter(|name| is_loose(name));
+        let constants = quote!((#(#types,)* ::core::marker::PhantomData<fn() -> (#(#loose_types,)* #([(); #loose_lengths],)*)>,));
+        let turbofish = self.signature.generics.params.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(syn::TypeParam { ident, .. })
+            | GenericParam::Const(syn::ConstParam { ident, .. }) => {
+                Some(if is_loose(ident) { ident.to_token_stream() } else { quote!(_) })
+            }
+            GenericParam::Lifetime(_) => None,
+        });
+        let mode = self.context.self_type.is_some().then(|| quote!(__SjM,));
+        let call = quote!(#twin::<#mode #(#turbofish),*>(#(#arguments),*));
+        let (signature, run) = (self.signature_impl(marker, &scratch), self.run(call));
+
+        let (reals, taken): (Vec<_>, Vec<_>) = listed.into_values().unzip();
+
+        let mut all = outer.clone();
+        all.params.extend(generics.params.clone());
+        all.make_where_clause()
+            .predicates
+            .extend(generics.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+        let (all, _, all_bounds) = all.split_for_impl();
+        let model = quote! {
+            #signature
+            impl #all __sj::Model<#constants> for #marker #all_bounds {
+                fn parameters(constants: &#constants, each: &mut dyn ::core::ops::FnMut(&[Self::Real])) {
+                    #(each(#reals);)*
+                }
+
+                fn run<__SjM: __sj::Mode>(
+                    constants: &#constants,
+                    mut inputs: __sj::Inputs<'_, Self::Real, __SjM>,
+                    outputs: __sj::Outputs<'_, Self::Real, __SjM>,
+                    scratch: &mut Self::Scratch<__SjM>,
+                ) -> ::core::result::Result<(), #runtime::Error> {
+                    #(#taken)*
+                    #run
+                }
+            }
+        };
+        let state = if self.shape.returned.is_some() { quote!(Ready) } else { quote!(NeedsOutputs) };
+        let result = quote!(#runtime::Bound<#marker, #constants, #runtime::#state>);
+        let (function, marker) = (self.signature.ident.clone(), marker.clone());
+        (model, Bind { function, marker, arguments: bound, generics, result })
+    }
+
+    /// The type that a plan keeps for a `&mut` argument, and the argument for the twin.
+    fn scratch(
+        &self,
+        ty: &Type,
+        place: usize,
+        field: &syn::Index,
+        lookups: &mut Lookups,
+    ) -> (TokenStream, TokenStream) {
+        let (place, scratch, constants) = (syn::Index::from(place), quote!(scratch), quote!(constants));
+        let types = Types::new(&self.context, lookups);
+        if let Type::Slice(slice) = ty {
+            let item = types.twin(&slice.elem);
+            return (
+                quote!(__sj::Vec<#item>),
+                quote_spanned!(ty.span()=> #scratch.#place.of_slice::<__SjM, _>(#constants.#field)),
+            );
+        }
+        let has_twin = types.has_twin(ty);
+        (
+            types.twin(ty).to_token_stream(),
+            quote_spanned!(ty.span()=> #scratch.#place.of::<#has_twin, __SjM, _>(#constants.#field)),
+        )
+    }
+
+    fn signature_impl(&self, marker: &Ident, scratch: &[TokenStream]) -> TokenStream {
+        let elements: Vec<_> =
+            self.shape.inputs().into_iter().map(|(_, sequence)| &sequence.element).collect();
+        let first = elements[0];
+        let output = match (&self.shape.returned, self.shape.output()) {
+            (Some(Type::Array(array)), _) => array.elem.to_token_stream(),
+            (Some(returned), _) => quote_spanned!(returned.span()=> <#returned as __sj::Returned>::Element),
+            (None, output) => output.map(|sequence| &sequence.element).to_token_stream(),
+        };
+        let entry = if self.holomorphic { first.to_token_stream() } else { quote!(Self::Real) };
+        let runtime = &self.context.runtime;
+        quote! {
+            impl #runtime::Signature for #marker {
+                type Real = <#first as __sj::Parts>::Real;
+                type Input<'a> = (#(&'a [#elements]),*);
+                type Output = #output;
+                type Entry = #entry;
+                type Scratch<__SjM: __sj::Mode> = (#(#scratch,)*);
+            }
+        }
+    }
+
+    fn run(&self, call: TokenStream) -> TokenStream {
+        let inputs = self.shape.inputs().into_iter().map(|(index, sequence)| {
+            let (name, taken) = (format_ident!("input{index}"), take(quote!(inputs), sequence));
+            quote!(let #name = #taken;)
+        });
+        let result = match self.shape.failure {
+            Failure::Never => call,
+            Failure::Err => quote_spanned! {self.signature.output.span()=>
+             (match #call { #CORE::result::Result::Ok(value) => value, #CORE::result::Result::Err(error) => return #CORE::result::Result::Err(__sj::failed(error)) })
+            },
+            Failure::None => quote!(#call.ok_or_else(|| __sj::failed(::core::option::Option::<()>::None))?),
+        };
+        let finish = match (&self.shape.returned, self.shape.output()) {
+            (Some(returned), _) => quote!(outputs.write::<#returned, _>(&#result)),
+            (_, Some(Sequence { element, form: Form::Vector(vector) })) => quote! {
+                let mut outputs = outputs;
+                let mut output = outputs.copy::<#element, _>()?;
+                #result;
+                outputs.write::<#vector, _>(&output)
+            },
+            _ => quote!(#result; ::core::result::Result::Ok(())),
+        };
+        quote!(#(#inputs)* #finish)
+    }
+}
+
+fn take(source: TokenStream, Sequence { element, form }: &Sequence) -> TokenStream {
+    match form {
+        Form::Slice => quote!(#source.slice::<#element>()),
+        Form::Array => quote!(#source.array::<#element, _>()?),
+        Form::Vector(_) | Form::Value => quote!(#source.vector::<#element, _>()?),
+    }
+}
+
+fn argument_name(input: &FnArg, index: usize) -> Ident {
+    match input {
+        FnArg::Receiver(receiver) => receiver.self_token.into(),
+        FnArg::Typed(typed) => match &*typed.pat {
+            Pat::Ident(name) => name.ident.clone(),
+            _ => format_ident!("constant{index}"),
+        },
+    }
+}

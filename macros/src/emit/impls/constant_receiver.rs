@@ -1,0 +1,196 @@
+//! The twins of methods for a constant receiver. They live on the user's type, and a call reaches them through a view.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Ident, ImplItemFn, Signature, parse_quote};
+
+use super::{Block, Method};
+use crate::analyze::Role;
+use crate::emit::common::generics::explicit;
+use crate::emit::common::marker::declare_marker;
+use crate::emit::common::signature::{
+    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, is_supported,
+    twin_function, twin_signature, with_mode,
+};
+use crate::emit::common::slopes;
+use crate::emit::common::views::{constant_twin, has_constant_twin, view_method};
+use crate::emit::entry::Entry;
+use crate::emit::entry::bind::lowered_receiver;
+use crate::errors::Errors;
+use crate::options::Options;
+use crate::rewrite::Lookups;
+use crate::syntax::{flattened, idents, last_name, prefixed, replace_word};
+use crate::twin::Source;
+
+impl Block<'_> {
+    /// The twin of `method` for a constant receiver, and the way to it.
+    pub fn for_constants(
+        &self,
+        method: &Method<'_>,
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> TokenStream {
+        let plain = &method.item.sig;
+        let can_hold = self.item.trait_.is_none()
+            || self.named_owner().is_some() && !self.names_floats() && plain.receiver().is_some();
+        if method.helper.skip || !can_hold || !has_constant_twin(plain) {
+            return TokenStream::new();
+        }
+        let (signature, body) =
+            self.twin_of(method.item, &method.helper.slopes, Role::Constant, lookups, errors);
+        self.reach(plain, signature, &body)
+    }
+
+    fn twin_of(
+        &self,
+        method: &ImplItemFn,
+        slopes: &[(Ident, syn::Expr)],
+        receiver: Role,
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> (Signature, TokenStream) {
+        let (name, roles) = (&method.sig.ident, helper_roles(&method.sig, receiver));
+        if !slopes.is_empty() {
+            return slopes::twin(
+                &method.sig,
+                &method.block,
+                slopes,
+                quote!(Self::#name),
+                self.context,
+                lookups,
+                errors,
+            );
+        }
+        let source = Source::new(&method.sig, &method.block, &roles);
+        twin_function(&source, self.context, lookups, errors)
+    }
+
+    /// The twin for a constant receiver, and the way to it from a call.
+    fn reach(&self, plain: &Signature, signature: Signature, body: &TokenStream) -> TokenStream {
+        let twin = constant_twin(&signature, body);
+        let (owner, inline) = (&self.item.self_ty, inline());
+        let (generics, _, bounds) = self.item.generics.split_for_impl();
+        let mut view_generics = with_mode(&self.item.generics);
+        view_generics.params.insert(0, parse_quote!('__sj_view));
+        let (view_generics, _, _) = view_generics.split_for_impl();
+        let (name, twin_name) = (&plain.ident, prefixed("__sj_twin_", &plain.ident));
+        let (way, view) = if plain.receiver().is_some() {
+            let (find, method) = (
+                prefixed("__sj_view_", name),
+                view_method(signature, &quote!(self.0), &owner.to_token_stream(), &quote!(<#owner>)),
+            );
+            let way = quote!(pub fn #find<__SjM>(&self) -> __SjView<'_, __SjM, Self> { __SjView(self, ::core::marker::PhantomData) });
+            (
+                way,
+                quote! {
+                    pub struct __SjView<'a, M, T>(&'a T, ::core::marker::PhantomData<M>);
+                    impl<M, T> __sj::Guarded for __SjView<'_, M, T> {}
+                    impl #view_generics __SjView<'__sj_view, __SjM, #owner> #bounds { #method }
+                },
+            )
+        } else {
+            (self.find_associated(plain, &twin_name), TokenStream::new())
+        };
+        let way = (!way.is_empty()).then(|| quote!(#[doc(hidden)] #[inline(always)] #way));
+        let bounds = self.unless_hidden(owner, name).unwrap_or_else(|| bounds.to_token_stream());
+        quote!(impl #generics #owner #bounds { #[doc(hidden)] #inline pub #twin #way } #view)
+    }
+
+    /// Hands out a pointer to the twin of a function with no receiver, in exchange for the plain one.
+    fn find_associated(&self, plain: &Signature, twin_name: &Ident) -> TokenStream {
+        // A closure has no plain form.
+        let takes_closure = idents(plain)
+            .chain(idents(&plain.generics.where_clause))
+            .any(|word| word.to_string().starts_with("Fn"));
+        let named = if is_generic(plain) {
+            explicit(plain).filter(|_| !takes_closure && !has_projection(plain))
+        } else {
+            Some(plain.clone())
+        };
+        let Some(named) = named.filter(|named| !idents(&named.output).any(|word| word == "impl")) else {
+            return TokenStream::new();
+        };
+        let (roles, context) =
+            (helper_roles(plain, Role::Constant), self.context.with_generics(&named.generics));
+        let mut signature = twin_signature(&named, &roles, None, &context, &mut Lookups::standalone());
+        let (arguments, find) = (forwarded(&mut signature), prefixed("__sj_find_", &plain.ident));
+        let mut generics = with_mode(&signature.generics);
+        generics.params.extend::<[syn::GenericParam; 3]>([
+            parse_quote!(__SjF),
+            parse_quote!(__SjA),
+            parse_quote!(__SjOut),
+        ]);
+        // The plain function's own parameters must be inferred too. They are those of the twin, lowered.
+        let (predicates, mut inputs) = (
+            &mut generics.make_where_clause().predicates,
+            argument_types(&named).map(|ty| quote!(#ty,)).collect::<TokenStream>(),
+        );
+        for name in named.generics.type_params().map(|parameter| &parameter.ident) {
+            predicates.push(parse_quote!(#name: __sj::Lift<__SjM>));
+            inputs = replace_word(inputs, &name.to_string(), &quote!(<#name as __sj::Lift<__SjM>>::Plain));
+        }
+        predicates.push(if is_generic(plain) {
+            parse_quote!(__SjF: ::core::ops::FnOnce(#inputs) -> __SjOut)
+        } else {
+            parse_quote!((): __sj::fallbacks::Unused<__SjOut>)
+        });
+        let (types, output, given) =
+            (argument_types(&signature), &signature.output, generic_names(&plain.generics));
+        let (generics, _, bounds) = generics.split_for_impl();
+        let call = as_safe_as(plain, quote!(Self::#twin_name::<__SjM, #(#given),*>(#(#arguments),*)));
+        quote! {
+            pub fn #find #generics(_: ::core::marker::PhantomData<__SjM>, _: __SjF) -> __sj::Associated<Self, fn(#(#types),*) #output, __SjA> #bounds {
+                __sj::Associated::new(|#(#arguments),*| #call)
+            }
+        }
+    }
+
+    /// The marker for a method marked `#[sparse_jacobian]`, and all that makes it bindable.
+    pub fn bound_method(
+        &self,
+        method: &ImplItemFn,
+        options: &Options,
+        lookups: &mut Lookups,
+        errors: &mut Errors,
+    ) -> (TokenStream, TokenStream) {
+        let name = &method.sig.ident;
+        let (Some(owner), None) = (&self.context.self_type, &self.item.trait_) else {
+            errors.at(name, "`#[sparse_jacobian]` needs a method of a named type, outside any trait; move the body to one, and call that");
+            return Default::default();
+        };
+        let supported = is_supported(&method.sig, errors);
+        let Some(entry) = Entry::new(&method.sig, options, self.context, errors).filter(|_| supported) else {
+            return Default::default();
+        };
+        let marker = options
+            .name
+            .clone()
+            .unwrap_or_else(|| format_ident!("{}_{}", last_name(owner), name, span = Span::call_site()));
+        let (signature, body) = entry.twin(&method.block, lookups, errors);
+        let reached = self.reach(&method.sig, signature, &body);
+        let twin_name = prefixed("__sj_twin_", name);
+        let (model, bind) = entry.model(&marker, quote!(<#owner>::#twin_name), &self.item.generics, lookups);
+        let name_of_bind = prefixed("bind_", name);
+        let nested = bind.twin_of_method(&name_of_bind, &self.item.self_ty, &self.item.generics);
+        let (bind, (generics, _, bounds)) = (bind.plain(&name_of_bind), self.item.generics.split_for_impl());
+        let lowered = self.on_twin_type(
+            &[],
+            lowered_receiver(&name_of_bind, &self.item.self_ty),
+            TokenStream::new(),
+            lookups,
+        );
+        (
+            declare_marker(&method.vis, &marker, Some(name)),
+            quote!(#reached #model impl #generics #owner #bounds { #bind } #nested #lowered),
+        )
+    }
+}
+
+/// Whether an argument's type is an associated type of a parameter.
+fn has_projection(signature: &Signature) -> bool {
+    let is_parameter = |token: &proc_macro2::TokenTree| {
+        signature.generics.type_params().any(|parameter| parameter.ident == token.to_string())
+    };
+    argument_types(signature)
+        .any(|ty| flattened(ty).windows(2).any(|pair| is_parameter(&pair[0]) && pair[1].to_string() == ":"))
+}

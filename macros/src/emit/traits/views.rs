@@ -1,0 +1,226 @@
+//! The views through which a call reaches the hidden methods of a trait.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Generics, Ident, ReturnType, Signature, TraitItemFn, Type, Visibility, parse_quote};
+
+use super::hidden_methods::{open_call, typed_signature};
+use super::interface::{Hidden, Outline};
+use crate::emit::common::generics::{phantom, without_defaults};
+use crate::emit::common::scope::spelled_out;
+use crate::emit::common::signature::{forwarded, is_clone, with_mode};
+use crate::emit::common::views::{BorrowFromView, needs_way, view_method};
+use crate::keys;
+use crate::lints::allow_lints;
+use crate::rewrite::Context;
+use crate::syntax::{borrows, has_word, prefixed, replace_word};
+
+/// A method with open types has three views, each of which dereferences to the next.
+///
+/// The `typed` one comes last, and takes those types as they are. The `mapped` one takes their twins, where it is known
+/// that they have any. The `first` goes straight to the last for a twin type that implements the trait as an operator.
+pub struct Views<'a> {
+    outline: &'a Outline,
+    context: &'a Context,
+    /// The trait with its parameters.
+    pub path: TokenStream,
+    /// Those, and `__SjSelf`.
+    pub generics: Generics,
+    typed: Ident,
+    mapped: Ident,
+    first: Ident,
+}
+
+pub fn rename_self(tokens: impl ToTokens) -> TokenStream {
+    replace_word(tokens, "Self", &quote!(__SjSelf))
+}
+
+impl<'a> Views<'a> {
+    pub fn new(outline: &'a Outline, context: &'a Context) -> Self {
+        let (name, (_, arguments, _)) = (&outline.item.ident, outline.item.generics.split_for_impl());
+        let mut generics = without_defaults(&outline.item.generics);
+        generics.params.push(parse_quote!(__SjSelf: #name #arguments));
+        let (typed, mapped) = (outline.member("view"), outline.member("mapped_view"));
+        Self {
+            outline,
+            context,
+            path: quote!(#name #arguments),
+            generics,
+            typed,
+            mapped,
+            first: outline.member("first_view"),
+        }
+    }
+
+    /// The generics of an impl for a view.
+    pub fn impl_generics(&self) -> Generics {
+        let mut generics = with_mode(&self.generics);
+        generics.params.insert(0, parse_quote!('__sj_view));
+        generics
+    }
+
+    /// The types of the views, and their impls.
+    pub fn declarations(&self, visibility: &Visibility) -> (TokenStream, TokenStream) {
+        let (Self { typed, mapped, first, .. }, allow, object) =
+            (self, allow_lints(), self.outline.member("object"));
+        let declarations = quote! {
+            #[doc(hidden)] #allow #visibility struct #typed<'a, M, T: ?::core::marker::Sized, P>(&'a T, ::core::marker::PhantomData<(M, P)>);
+            #[doc(hidden)] #allow #visibility struct #mapped<'a, M, T, P>(#typed<'a, M, T, P>);
+            #[doc(hidden)] #allow #visibility struct #first<'a, M, T, P>(#mapped<'a, M, T, P>);
+            #[doc(hidden)] #allow #visibility struct #object<P>(::core::marker::PhantomData<P>);
+        };
+        let impls = quote! {
+            impl<M, T, P> __sj::Guarded for #typed<'_, M, T, P> {}
+            impl<M, T, P> __sj::Guarded for #first<'_, M, T, P> {}
+            impl<M, T, P> ::core::marker::Copy for #mapped<'_, M, T, P> {}
+            impl<M, T, P> ::core::clone::Clone for #mapped<'_, M, T, P> { fn clone(&self) -> Self { *self } }
+            impl<'a, M, T, P> ::core::ops::Deref for #first<'a, M, T, P> {
+                type Target = #mapped<'a, M, T, P>;
+                #[inline(always)]
+                fn deref(&self) -> &Self::Target { &self.0 }
+            }
+            impl<M, T, P> ::core::marker::Copy for #typed<'_, M, T, P> {}
+            impl<M, T, P> ::core::clone::Clone for #typed<'_, M, T, P> { fn clone(&self) -> Self { *self } }
+            impl<'a, M, T, P> ::core::ops::Deref for #mapped<'a, M, T, P> {
+                type Target = #typed<'a, M, T, P>;
+                #[inline(always)]
+                fn deref(&self) -> &Self::Target { &self.0 }
+            }
+        };
+        (declarations, impls)
+    }
+
+    /// Stands for the trait's parameters in the type of a view.
+    pub fn parameters(&self) -> TokenStream {
+        phantom(&self.outline.item.generics)
+    }
+
+    /// A view only lends its receiver.
+    fn has_view(plain: &Signature) -> bool {
+        !needs_way(plain)
+    }
+
+    /// The member of the trait that gives the view for a method.
+    pub fn finder(&self, hidden: &Hidden, plain: &Signature) -> Option<TokenStream> {
+        let (Self { typed, mapped, first, .. }, parameters, allow) = (self, self.parameters(), allow_lints());
+        let (find, view) =
+            (prefixed("__sj_view_", &plain.ident), quote!(#typed(self, ::core::marker::PhantomData)));
+        let (name, view) =
+            if hidden.is_open() { (first, quote!(#first(#mapped(#view)))) } else { (typed, view) };
+        let (hides, path, key) =
+            (self.outline.member("hides"), &self.path, keys::of_name(&plain.ident.to_string()));
+        let refusal = crate::emit::traits::hidden_methods::refusal(plain);
+        let finder = quote! {
+            #[doc(hidden)] #allow #[inline(always)]
+            fn #find<__SjM: __sj::Mode>(&self) -> #name<'_, __SjM, Self, #parameters> where Self: ::core::marker::Sized {
+                if <Self as #path>::#hides(#key) { #refusal } else { #view }
+            }
+        };
+        Self::has_view(plain).then(|| spelled_out(self.context, finder))
+    }
+
+    /// The impls that give the views this method.
+    pub fn methods(&self, hidden: &Hidden, method: &TraitItemFn) -> Option<TokenStream> {
+        Self::has_view(&method.sig).then_some(())?;
+        let (Self { typed, path, .. }, parameters, generics) =
+            (self, self.parameters(), self.impl_generics());
+        let signature = typed_signature(&method.sig, self.context);
+        let mapped = hidden.is_open().then(|| self.mapped_method(hidden, method, signature.clone()));
+        let first =
+            (hidden.is_open() && self.outline.is_operator()).then(|| self.first_method(signature.clone()));
+        let typed_method = view_method(signature, &quote!(self.0), &quote!(Self), &quote!(<Self as #path>));
+        let (generics, _, bounds) = generics.split_for_impl();
+        Some(rename_self(
+            quote!(impl #generics #typed<'__sj_view, __SjM, Self, #parameters> #bounds { #typed_method } #mapped #first),
+        ))
+    }
+
+    fn first_method(&self, signature: Signature) -> TokenStream {
+        let (Self { first, path, .. }, parameters, mut generics) =
+            (self, self.parameters(), self.impl_generics());
+        generics.make_where_clause().predicates.push(parse_quote!(Self: __sj::Compound));
+        let method = view_method(signature, &quote!(self.0.0.0), &quote!(Self), &quote!(<Self as #path>));
+        let (generics, _, bounds) = generics.split_for_impl();
+        quote!(impl #generics #first<'__sj_view, __SjM, Self, #parameters> #bounds { #method })
+    }
+
+    fn mapped_method(&self, hidden: &Hidden, method: &TraitItemFn, mut signature: Signature) -> TokenStream {
+        let (Self { mapped, path, .. }, parameters, mut generics) =
+            (self, self.parameters(), self.impl_generics());
+        let by_value =
+            signature.receiver().is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Value));
+        let arguments = forwarded(&mut signature);
+        signature.inputs[0] = parse_quote!(self);
+        let mut leaves = Leaves { outline: self.outline, found: Vec::new() };
+        for (input, _) in
+            signature.inputs.iter_mut().skip(1).zip(&hidden.open).filter(|(_, is_open)| **is_open)
+        {
+            leaves.visit_fn_arg_mut(input);
+        }
+        if let ReturnType::Type(_, ty) = &mut signature.output {
+            BorrowFromView.visit_type_mut(ty);
+            hidden.open_result.then(|| leaves.visit_type_mut(ty));
+        }
+        if leaves.found.iter().any(borrows) {
+            return TokenStream::new();
+        }
+        let (outer, own) = (&mut generics.make_where_clause().predicates, &mut signature.generics);
+        for (index, leaf) in leaves.found.iter().enumerate() {
+            let twin = format_ident!("__SjTwin{index}");
+            outer.push(parse_quote!(#leaf: __sj::Twin<__SjM>));
+            own.params.push(parse_quote!(#twin));
+            own.make_where_clause().predicates.push(parse_quote!(#leaf: __sj::Twin<__SjM, Out = #twin>));
+            // Among several impls of the trait, the argument picks one.
+            if !has_word(leaf, "Self") {
+                own.make_where_clause()
+                    .predicates
+                    .push(parse_quote!(#twin: __sj::Lift<__SjM, Plain = #leaf>));
+            }
+        }
+        // A provided method makes a `Self` only by calling others, so the receiver must be a twin already.
+        let lifts = method.default.is_some()
+            && !borrows(&signature.output)
+            && leaves.found.iter().any(|leaf| has_word(leaf, "Self"));
+        let (owner, receiver) = match (lifts, by_value) {
+            (true, _) => {
+                outer.push(parse_quote!(Self: __sj::Lift<__SjM, Lifted: #path>));
+                let borrow = (!by_value).then(|| quote!(&));
+                (
+                    quote!(<Self as __sj::Lift<__SjM>>::Lifted),
+                    quote!(#borrow __sj::Lift::<__SjM>::lift(self.0.0)),
+                )
+            }
+            (false, true) => {
+                own.make_where_clause().predicates.push(is_clone(parse_quote!(Self)));
+                (quote!(Self), quote!(::core::clone::Clone::clone(self.0.0)))
+            }
+            (false, false) => (quote!(Self), quote!(self.0.0)),
+        };
+        let call =
+            open_call(hidden, &method.sig, &quote!(<#owner as #path>), quote!(#receiver, #(#arguments),*));
+        let (generics, _, bounds) = generics.split_for_impl();
+        quote!(impl #generics #mapped<'__sj_view, __SjM, Self, #parameters> #bounds { #[inline(always)] pub #signature { #call } })
+    }
+}
+
+/// Replaces each open type by a parameter that stands for its twin.
+struct Leaves<'a> {
+    outline: &'a Outline,
+    found: Vec<Type>,
+}
+
+impl VisitMut for Leaves<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if !self.outline.is_leaf(ty) {
+            return visit_mut::visit_type_mut(self, ty);
+        }
+        let text = |ty: &Type| ty.to_token_stream().to_string();
+        let index = self.found.iter().position(|leaf| text(leaf) == text(ty)).unwrap_or_else(|| {
+            self.found.push(ty.clone());
+            self.found.len() - 1
+        });
+        let twin = format_ident!("__SjTwin{index}");
+        *ty = parse_quote!(#twin);
+    }
+}

@@ -1,0 +1,65 @@
+//! Sends a call to the twin in a trait, where it has no receiver or one that can change. See the runtime's `way`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, ExprMethodCall, Ident};
+
+use super::views::view_of;
+use crate::rewrite::Rewriter;
+use crate::syntax::{as_ident, idents, prefixed, raw, root};
+
+impl Rewriter<'_> {
+    /// The closure that asks a type for the way to its function `name`.
+    fn find_way(&mut self, name: &Ident) -> TokenStream {
+        let way = prefixed("__sj_way_", name);
+        self.lookups.fallback(&way, |fallback| {
+            quote! {
+                trait #fallback { fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay } }
+                impl<T: ?::core::marker::Sized> #fallback for &T {}
+            }
+        });
+        finder(name)
+    }
+
+    /// The function that the runtime's `Associated` holds, or its twin if it turns out to be a marked trait's.
+    pub fn function_in_trait(&mut self, associated: TokenStream, name: &Ident) -> TokenStream {
+        let (find, found) = (self.find_way(name), self.fresh("found"));
+        quote_spanned!(name.span()=> (match #associated { #found => #found.way(#find).to_function(#found.0) }))
+    }
+
+    /// Whether the receiver of `call` can be lent for writing. Only a call on the place itself lets its arguments read it.
+    pub fn may_lend_receiver(&self, call: &ExprMethodCall) -> bool {
+        let is_in_arguments = |variable: &Ident| idents(&call.args).any(|word| word == *variable);
+        self.is_changeable_twin(&call.receiver)
+            && !as_ident(root(&call.receiver)).is_some_and(is_in_arguments)
+    }
+
+    /// Leaves a receiver to the macros of the bounds. One whose trait has the method `name` puts [`through_bound`] there.
+    pub fn receiver_through_bounds(&mut self, receiver: &Expr, name: &Ident, may_lend: bool) -> TokenStream {
+        self.declare_views(name);
+        self.find_way(name);
+        let (name, lends) = (raw(name), may_lend.then(|| quote!(mut)));
+        self.context.bounds.iter().fold(receiver.to_token_stream(), |receiver, bound| {
+            let lookup = self.lookups.of(bound);
+            quote!(#lookup!([receiver #name #lends] [] [] [] [] #receiver))
+        })
+    }
+}
+
+fn finder(name: &Ident) -> TokenStream {
+    let way = prefixed("__sj_way_", name);
+    quote!(|__sj_owner| __sj_owner.#way::<__SjM>())
+}
+
+/// The rule of a trait's macro for the receiver of its method `name`, which `changes` that or not.
+pub fn through_bound(name: &Ident, changes: bool) -> TokenStream {
+    let (raw, receiver, find) = (raw(name), quote!($($receiver)*), finder(name));
+    let (lends, reached) = match changes {
+        true => (
+            quote!(mut),
+            quote!(match (#receiver).__sj_receiver() { __sj_lent => __sj::way(&*__sj_lent, #find).to_method(__sj_lent) }),
+        ),
+        false => (quote!($(mut)?), view_of(&receiver, name, None)),
+    };
+    quote!(([receiver #raw #lends] [] [] [] [] $($receiver:tt)*) => { #reached };)
+}

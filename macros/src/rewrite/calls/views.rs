@@ -1,0 +1,107 @@
+//! Sends a method call to the twin for a receiver that may be constant, or known only by a trait.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprMethodCall};
+
+use super::bind;
+use crate::known;
+use crate::rewrite::Rewriter;
+use crate::rewrite::control::purity::is_standard;
+use crate::syntax::{as_ident, prefixed};
+
+impl Rewriter<'_> {
+    /// Whether the call goes through a view, which only borrows the receiver.
+    pub fn needs_view(&self, call: &ExprMethodCall, unused: bool) -> bool {
+        let name = &call.method;
+        let may_bind = self.analysis.is_active(&call.receiver) && bind::may_bind(name);
+        // A method of a bound may be the twin's although no argument is differentiated.
+        let may_be_bound = !self.context.bounds.is_empty()
+            && self.analysis.is_active(&call.receiver)
+            && !known::STANDARD.has(name)
+            && !known::MATRIX_READERS.has(name)
+            && !name.to_string().starts_with("into_");
+        // One `impl` of an operator often calls another. A view would lend the receiver, and so pick that for a reference.
+        let is_delegated =
+            self.is_operator && known::OPERATORS.has(name) && self.analysis.is_active(&call.receiver);
+        !is_delegated
+            && (may_bind
+                || may_be_bound
+                || call.args.iter().any(|argument| self.analysis.is_active(argument)))
+            && (!is_standard(call, unused) || name == "scale" || name == "get")
+            && self.may_be_constant_model(&call.receiver)
+    }
+
+    /// In a trait, the number of generic parameters of the method that `call` calls on `self`, if it has a hidden twin.
+    pub fn trait_method(&self, call: &ExprMethodCall) -> Option<usize> {
+        as_ident(&call.receiver).filter(|receiver| *receiver == "self")?;
+        self.context.trait_methods.iter().find(|(name, _)| *name == call.method).map(|&(_, count)| count)
+    }
+
+    /// Whether this may be a plain value of the user's whose methods have twins. A view only lends it,
+    /// so what may be changed or consumed, as an iterator is, must do without.
+    fn may_be_constant_model(&self, receiver: &Expr) -> bool {
+        let variables = &self.analysis.variables;
+        match receiver {
+            Expr::MethodCall(call) if !known::STANDARD.has(&call.method) => {
+                self.may_be_constant_model(&call.receiver)
+            }
+            Expr::MethodCall(call) => {
+                known::NUMERIC.has(&call.method)
+                    || known::UNWRAPS.has(&call.method) && variables.borrowed_by(receiver).is_empty()
+            }
+            _ => !self.is_changeable_twin(receiver),
+        }
+    }
+
+    /// Something whose method `name` is the twin of the receiver's if there is one, and else that method.
+    pub fn view(
+        &mut self,
+        receiver: &Expr,
+        name: &syn::Ident,
+        own_method: Option<TokenStream>,
+    ) -> TokenStream {
+        self.declare_views(name);
+        view_of(receiver, name, own_method)
+    }
+
+    pub fn declare_views(&mut self, name: &syn::Ident) {
+        let view = prefixed("__sj_view_", name);
+        self.lookups.fallback(&view, |fallback| {
+            quote! {
+                trait #fallback: ::core::marker::Copy {
+                    #[inline(always)]
+                    fn #view<M>(&self) -> Self { *self }
+                }
+                impl<T: ?::core::marker::Sized> #fallback for &T {}
+            }
+        });
+        let object = prefixed("__sj_object_", name);
+        self.lookups.fallback(&object, |fallback| {
+            quote! {
+                trait #fallback {
+                    #[inline(always)]
+                    fn #object(&self) -> __sj::NoObject { __sj::NoObject }
+                }
+                impl<'a, T: __sj::Lent<'a>> #fallback for T {}
+            }
+        });
+    }
+}
+
+/// What [`Rewriter::view`] gives, where the views have been declared.
+pub fn view_of(
+    receiver: &impl quote::ToTokens,
+    name: &syn::Ident,
+    own_method: Option<TokenStream>,
+) -> TokenStream {
+    let [view, object] = ["__sj_view_", "__sj_object_"].map(|prefix| prefixed(prefix, name));
+    let lent = quote::format_ident!("__sj_lent", span = proc_macro2::Span::mixed_site());
+    let mut peeled = quote_spanned! {name.span()=>
+        __sj::Peel(&(#receiver)).referent().referent().pointer(|#lent| #lent.#view::<__SjM>()).pointee().once()
+    };
+    if !known::MATRIX_PARTS.has(name) {
+        peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
+    }
+    quote_spanned!(name.span()=> (match #peeled #own_method.object() { #lent => #lent.#object().of(#lent) }).#view::<__SjM>())
+}

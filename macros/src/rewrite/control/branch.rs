@@ -1,0 +1,170 @@
+//! `if` and `match`. Where values decide one, it goes in a loop that can run each arm in turn.
+
+use std::collections::HashSet;
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, Expr, ExprIf, ExprMatch, Ident, Pat};
+
+use super::effects::declare_scope;
+use super::purity::is_harmless;
+use crate::rewrite::{Frame, Rewriter, prepend, replace};
+use crate::syntax::{as_block, diverges, has_let, is_inferred, outcomes};
+
+impl Rewriter<'_> {
+    /// `lift` tells whether the arms' values are lifted.
+    pub fn branch(&mut self, expr: &mut Expr, lift: bool) {
+        if !self.is_fork(expr) {
+            return match expr {
+                Expr::If(branch) => self.if_arms(branch, lift, None),
+                Expr::Match(branch) => self.match_arms(branch, lift, None),
+                _ => {}
+            };
+        }
+        let (span, harmless) = (expr.span(), is_harmless(expr));
+        let (fork, result) = (self.fresh("fork"), self.fresh("result"));
+        let (rounds, next) = (self.fresh_label("rounds"), self.fresh_label("next"));
+        let (gates, probes) = self.gates(expr);
+        // Whether the result can be merged must not be asked before its type is known.
+        let is_open = self.last_branches.contains(&std::ptr::from_ref(expr))
+            && outcomes(expr).into_iter().any(is_inferred);
+        let settle_type = is_open.then(|| quote!(if false { return #result; }));
+        let hoisted = match expr {
+            Expr::If(branch) if !has_let(&branch.cond) => Some(self.hoist(&mut branch.cond, &fork)),
+            _ => None,
+        };
+        self.within(Frame::Fork { fork: fork.clone(), next: next.clone() }, |this| match expr {
+            Expr::If(branch) => this.if_arms(branch, lift, Some(&fork)),
+            Expr::Match(branch) => this.match_arms(branch, lift, Some(&fork)),
+            _ => {}
+        });
+        let rewritten = quote_spanned! {span=> {
+            #hoisted
+            #(let #gates = #probes;)*
+            let mut #fork = __sj::Fork::<__SjM>::new(true #(&& #gates.is_open())*, #harmless);
+            #rounds: loop {
+                #next: {
+                    let mut #result = #expr;
+                    #settle_type
+                    if #fork.settle(__sj::Yield(&mut #result).leaves()) { break #rounds #result; }
+                }
+                #(#gates.pass();)*
+                #fork.advance();
+            }
+        }};
+        replace(expr, rewritten);
+    }
+
+    /// Whether values decide the branch, and its arms and tests can be run more than once.
+    fn is_fork(&self, expr: &Expr) -> bool {
+        let has_effect = |test: &Expr| self.has_effect(test) || self.may_be_unsafe(test);
+        let is_borrowed =
+            |block: &Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(Expr::Reference(_), None)));
+        !diverges(expr)
+            && !self.ends_a_loan(expr)
+            && match expr {
+                Expr::If(branch) => {
+                    self.is_decided(&branch.cond)
+                        && !(has_let(&branch.cond) && has_effect(&branch.cond))
+                        && !is_borrowed(&branch.then_branch)
+                }
+                Expr::Match(branch) => {
+                    let guards = || branch.arms.iter().filter_map(|arm| guard(&arm.pat));
+                    let steerable = self.steerable(&branch.expr, branch.arms.iter().map(|arm| &arm.pat));
+                    (steerable.is_something() || guards().any(|guard| self.is_decided(guard)))
+                        && !has_effect(&branch.expr)
+                        && !guards().any(has_effect)
+                }
+                _ => false,
+            }
+    }
+
+    /// Computes a test once, before the rounds.
+    fn hoist(&mut self, test: &mut Expr, fork: &Ident) -> TokenStream {
+        let (span, condition, name) = (test.span(), self.condition(test), self.fresh("condition"));
+        replace(test, quote_spanned!(span=> #fork.decide(#name)));
+        quote!(let #name = #condition;)
+    }
+
+    fn if_arms(&mut self, branch: &mut ExprIf, lift: bool, fork: Option<&Ident>) {
+        let mut initialized = HashSet::new();
+        let entry = self.unsafe_entry(&branch.then_branch);
+        self.arm(fork, entry, &mut initialized, |this| {
+            match fork {
+                Some(fork) => this.steer_test(&mut branch.cond, fork),
+                None => this.expr(&mut branch.cond),
+            }
+            this.block(&mut branch.then_branch, lift);
+            &mut branch.then_branch
+        });
+        if let Some((_, other)) = &mut branch.else_branch {
+            let entry = self.unsafe_entry(as_block(other));
+            self.arm(fork, entry, &mut initialized, |this| {
+                this.block(as_block(other), lift);
+                as_block(other)
+            });
+        }
+        self.initialized.extend(initialized);
+    }
+
+    fn match_arms(&mut self, branch: &mut ExprMatch, lift: bool, fork: Option<&Ident>) {
+        let active = self.analysis.is_active(&branch.expr);
+        match fork {
+            Some(fork) => {
+                let steerable = self.steerable(&branch.expr, branch.arms.iter().map(|arm| &arm.pat));
+                self.steer_scrutinee(&mut branch.expr, &steerable, fork);
+            }
+            None => self.expr(&mut branch.expr),
+        }
+        let mut initialized = HashSet::new();
+        for arm in &mut branch.arms {
+            let entry = self.unsafe_entry(as_block(&mut arm.body));
+            self.arm(fork, entry, &mut initialized, |this| {
+                let lifts = this.declare(&arm.pat);
+                match (&mut arm.pat, fork) {
+                    (Pat::Guard(guarded), Some(fork)) => this.steer_test(&mut guarded.guard, fork),
+                    (Pat::Guard(guarded), None) => this.expr(&mut guarded.guard),
+                    _ => {}
+                }
+                this.pattern(&mut arm.pat, active);
+                let block = as_block(&mut arm.body);
+                this.block(block, lift);
+                prepend(block, lifts);
+                block
+            });
+        }
+        self.initialized.extend(initialized);
+    }
+
+    /// Rewrites one arm, which in a fork starts with `entry`.
+    ///
+    /// What it initializes goes to `initialized`, as its siblings must not see that.
+    fn arm<'b>(
+        &mut self,
+        fork: Option<&Ident>,
+        entry: TokenStream,
+        initialized: &mut HashSet<usize>,
+        rewrite: impl FnOnce(&mut Self) -> &'b mut Block,
+    ) {
+        let before = self.initialized.clone();
+        if fork.is_some() {
+            let mut block = None;
+            let frame = self.within(Frame::Arm { scope: None }, |this| block = Some(rewrite(this)));
+            if let (Frame::Arm { scope }, Some(block)) = (frame, block) {
+                prepend(block, declare_scope(scope));
+                prepend(block, entry);
+            }
+        } else {
+            rewrite(self);
+        }
+        initialized.extend(std::mem::replace(&mut self.initialized, before));
+    }
+}
+
+fn guard(pattern: &Pat) -> Option<&Expr> {
+    match pattern {
+        Pat::Guard(guarded) => Some(&guarded.guard),
+        _ => None,
+    }
+}

@@ -1,0 +1,120 @@
+//! Keeps what is written as `unsafe` out of the arms that are not taken.
+//!
+//! A test on values may be all that makes such code sound. So a check comes first in each `unsafe` block, and in
+//! each arm and closure within one, or within an `unsafe fn`, that may hold an unsafe operation.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Ident, Item, Path, UnOp};
+
+use crate::known;
+use crate::rewrite::{Frame, Rewriter, prepend};
+use crate::syntax::{contains, has_unsafe, idents, is_capitalized, last_name, macro_name};
+
+/// What a function's body has to do with `unsafe`.
+pub struct Unsafety {
+    /// Whether the code at hand lies in an `unsafe` block or function.
+    is_open: bool,
+    /// Whether a macro is called in one. The rules of local macros may then hold unsafe operations.
+    reaches_macros: bool,
+    /// The nested functions and the unopened local macros that lead to an `unsafe` block.
+    items: Vec<Ident>,
+}
+
+impl Unsafety {
+    pub fn of(body: &Expr, is_unsafe_fn: bool) -> Self {
+        struct Items<'a>(Vec<(&'a Ident, &'a Item)>);
+
+        impl<'a> Visit<'a> for Items<'a> {
+            fn visit_item(&mut self, item: &'a Item) {
+                match item {
+                    Item::Fn(function) => self.0.push((&function.sig.ident, item)),
+                    Item::Macro(rules) => self.0.extend(rules.ident.iter().map(|name| (name, item))),
+                    _ => {}
+                }
+            }
+        }
+
+        let (mut safe, mut items) = (Items(Vec::new()), Vec::new());
+        visit::visit_expr(&mut safe, body);
+        while let Some(index) = safe
+            .0
+            .iter()
+            .position(|(_, item)| idents(item).any(|word| word == "unsafe" || items.contains(&word)))
+        {
+            items.push(safe.0.swap_remove(index).0.clone());
+        }
+        let calls_macro = |part: &Expr| {
+            matches!(part, Expr::Unsafe(_)) && contains(part, |inner| macro_name(inner).is_some())
+        };
+        Self { is_open: is_unsafe_fn, reaches_macros: contains(body, calls_macro), items }
+    }
+}
+
+impl Rewriter<'_> {
+    /// Whether `expr` may do something unsafe, apart from its own `unsafe` blocks.
+    pub fn may_be_unsafe(&self, expr: &Expr) -> bool {
+        self.unsafety.is_open
+            && contains(expr, |part| match part {
+                Expr::MethodCall(call) => {
+                    !known::NUMERIC.has(&call.method) && !known::SIZES.has(&call.method)
+                }
+                Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+                // A `static mut`, and a field of a union.
+                Expr::Path(_) => self.analysis.variables.of(part).is_none(),
+                Expr::Field(field) => matches!(field.member, syn::Member::Named(_)),
+                Expr::Call(_) | Expr::Macro(_) => true,
+                _ => false,
+            })
+    }
+
+    /// The statements that must come first in `block`, which an arm that is not taken could start.
+    pub fn unsafe_entry(&self, block: &Block) -> TokenStream {
+        let is_unsafe = |stmt: &syn::Stmt| match stmt {
+            syn::Stmt::Expr(expr, _) => self.may_be_unsafe(expr),
+            syn::Stmt::Local(local) => local.init.iter().any(|init| {
+                self.may_be_unsafe(&init.expr)
+                    || init.diverge.iter().any(|(_, other)| self.may_be_unsafe(other))
+            }),
+            _ => false,
+        };
+        if block.stmts.iter().any(is_unsafe) { self.leave_untaken(true) } else { TokenStream::new() }
+    }
+
+    pub fn unsafe_block(&mut self, block: &mut Block) {
+        let outer = std::mem::replace(&mut self.unsafety.is_open, true);
+        self.block(block, false);
+        self.unsafety.is_open = outer;
+        prepend(block, self.leave_untaken(true));
+    }
+
+    /// Runs `rewrite` on a rule of a local macro.
+    pub fn in_rule(&mut self, rewrite: impl FnOnce(&mut Self)) {
+        let outer = self.unsafety.is_open;
+        self.unsafety.is_open |= self.unsafety.reaches_macros;
+        rewrite(self);
+        self.unsafety.is_open = outer;
+    }
+
+    /// Whether this macro is left as it is, and holds an `unsafe` block.
+    pub fn hides_unsafe(&self, unopened: &syn::Macro) -> bool {
+        has_unsafe(&unopened.tokens)
+            || self.unsafety.items.iter().any(|item| *item == last_name(&unopened.path))
+    }
+
+    /// The statements that must come before a call on constants, which runs the plain `function`.
+    pub fn before_plain_call(&mut self, function: &Path) -> Option<TokenStream> {
+        if function.get_ident().is_some_and(|name| self.unsafety.items.contains(name)) {
+            return Some(self.leave_untaken(true));
+        }
+        // A longer path may lead through a type, where no `use` can go.
+        let may_be_marked = function
+            .get_ident()
+            .is_some_and(|name| !is_capitalized(name) && !known::BUILT_IN_MACROS.has(name));
+        (may_be_marked && self.frames.iter().any(|frame| matches!(frame, Frame::Arm { .. }))).then(|| {
+            let lookup = self.lookups.of(function);
+            quote!(#lookup! { [unsafe __sj::Scope::<__SjM>::require_taken();] [] [] [] [] })
+        })
+    }
+}

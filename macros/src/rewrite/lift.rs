@@ -1,0 +1,228 @@
+//! Gives values that meet one type: arms, array items, assignments, results and arguments.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Lit};
+
+use super::pattern::split_owner;
+use super::{Rewriter, replace};
+use crate::resolve::{Origin, Variable};
+use crate::syntax::{called_macro, diverges, idents, infers, is_inferred, last_name, macro_name, root};
+
+/// `value` with all its floats lifted. Errors point at `source`.
+pub fn lift(value: TokenStream, source: &impl Spanned) -> TokenStream {
+    quote_spanned!(source.span()=> __sj::value::<__SjM, _>(#value).keep().raise())
+}
+
+/// Whether lifting goes to the parts of `expr`, so that its type may be left to its context.
+pub fn is_built_in_place(expr: &Expr) -> bool {
+    matches!(expr, Expr::Lit(_) | Expr::Array(_) | Expr::Repeat(_))
+        || macro_name(expr).is_some_and(|name| name == "vec")
+}
+
+/// The value in `&mut [0.0; 2]` or `Some(&mut 0.0)`.
+fn lent_temporary(argument: &mut Expr) -> Option<&mut Expr> {
+    match argument {
+        Expr::Call(some) if idents(&some.func).eq(["Some"]) => lent_temporary(some.args.first_mut()?),
+        Expr::Reference(lent)
+            if lent.mutability.is_some()
+                && is_built_in_place(&lent.expr)
+                && macro_name(&lent.expr).is_none() =>
+        {
+            Some(&mut lent.expr)
+        }
+        _ => None,
+    }
+}
+
+/// What is known of an argument.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Passed {
+    /// It may be a reference to constants, whose lifted copy the result may go on to borrow.
+    Constant,
+    Varying,
+    Unknown,
+}
+
+/// Who receives an argument.
+pub struct Callee {
+    pub name: String,
+    pub span: proc_macro2::Span,
+    /// The macro that tells whether a function has a twin.
+    pub lookup: Option<syn::Ident>,
+    /// Whether its result may go on to borrow the lowered copy of an argument.
+    pub keeps_references: bool,
+    /// Whether an earlier argument is sure to carry a derivative, and so raises the error for a callee with no twin.
+    pub is_checked: std::cell::Cell<bool>,
+}
+
+impl Rewriter<'_> {
+    pub(super) fn lifted_if(&mut self, lift: bool, expr: &mut Expr) {
+        if lift { self.lifted(expr) } else { self.expr(expr) }
+    }
+
+    /// Whether a conversion of `expr` would be idle, or would blind type inference.
+    fn needs_no_conversion(&self, expr: &Expr) -> bool {
+        let variables = &self.analysis.variables;
+        let is_settled = |variable: &Variable| {
+            matches!(variable.origin, Origin::Closure | Origin::Untyped) || variable.alias
+        };
+        variables.is_discrete(expr)
+            || variables.of(expr).is_some_and(is_settled)
+            || diverges(expr)
+            || matches!(expr, Expr::Reference(reference) if reference.mutability.is_some() || matches!(*reference.expr, Expr::Closure(_)))
+            || matches!(expr, Expr::Call(some) if idents(&some.func).eq(["Some"])
+                && matches!(some.args.first(), Some(Expr::Reference(lent)) if lent.mutability.is_some()))
+            || matches!(expr, Expr::Closure(_) | Expr::Assign(_) | Expr::ForLoop(_) | Expr::While(_))
+    }
+
+    /// Rewrites `expr` so that each float in its value is an active number.
+    pub(super) fn lifted(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::If(_) | Expr::Match(_) => return self.branch(expr, true),
+            Expr::Block(_) => return self.labeled(expr, true),
+            Expr::Loop(_) => return self.watched_loop(expr, true),
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                return elems.iter_mut().for_each(|item| self.lifted(item));
+            }
+            Expr::Repeat(repeat) => return self.lifted(&mut repeat.expr),
+            Expr::Lit(literal) if matches!(literal.lit, Lit::Float(_)) => {
+                let constant = quote_spanned!(literal.span()=> __sj::Active::<_, __SjM>::constant(#literal));
+                return replace(expr, constant);
+            }
+            Expr::Call(call) if called_macro(call).is_some_and(|mac| last_name(&mac.path) == "vec") => {
+                return self.macro_call(expr, true, false);
+            }
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(f) if f.path.is_ident("Some") || f.path.is_ident("Ok")) =>
+            {
+                return call.args.iter_mut().for_each(|item| self.lifted(item));
+            }
+            // The type of an error has a twin where a signature names it, and none behind an alias.
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(f) if f.path.is_ident("Err")) => {
+                let callee = self.plain_callee(&call.func);
+                return call.args.iter_mut().for_each(|error| self.fitted(error, &callee));
+            }
+            Expr::MethodCall(call) if infers(call) => {
+                return self.method_call(expr, true, false);
+            }
+            _ => {}
+        }
+        if self.needs_no_conversion(expr) || is_inferred(expr) || matches!(expr, Expr::Reference(_)) {
+            return self.expr(expr);
+        }
+        let span = expr.span();
+        self.expr(expr);
+        replace(expr, lift(expr.to_token_stream(), &span));
+    }
+
+    /// The first value of a variable that will hold differentiated ones. A generic type with no twin
+    /// cannot be lifted afterwards, so it is built from lifted parts.
+    pub(super) fn lifted_start(&mut self, expr: &mut Expr) {
+        let is_number = |argument: &Expr| !matches!(argument, Expr::Closure(_) | Expr::Reference(_));
+        let (span, is_constant) = (expr.span(), !self.analysis.is_active(expr));
+        match expr {
+            Expr::Struct(_) if is_constant => self.struct_literal(expr),
+            Expr::Call(call) if is_constant && idents(&call.func).eq(["Box", "new"]) => {
+                return call.args.iter_mut().for_each(|content| self.lifted(content));
+            }
+            Expr::Call(call)
+                if is_constant
+                    && matches!(&*call.func, Expr::Path(f) if split_owner(&f.path).is_some() && !self.is_foreign(&f.path))
+                    && call.args.iter().all(is_number)
+                    && !call.args.iter().all(|argument| self.analysis.variables.is_discrete(argument)) =>
+            {
+                self.call(expr, true, false);
+            }
+            _ => return self.lifted(expr),
+        }
+        replace(expr, lift(expr.to_token_stream(), &span));
+    }
+
+    /// Rewrites `argument` so that it takes the type that its place asks for, be that plain or twin.
+    pub(super) fn fitted(&mut self, argument: &mut Expr, callee: &Callee) {
+        let is_collected = |call: &syn::ExprMethodCall| {
+            call.method == "collect" || call.method == "sum" || call.method == "product"
+        };
+        // The callee may store differentiated values in what it borrows.
+        if let Some(lookup) = &callee.lookup
+            && let Some(temporary) = lent_temporary(argument)
+            && !self.analysis.is_active(temporary)
+        {
+            let plain = temporary.to_token_stream();
+            self.lifted(temporary);
+            return replace(temporary, quote!(#lookup!([] [#temporary] [#plain] [#plain] [#plain])));
+        }
+        if let Expr::MethodCall(lent) = argument
+            && lent.method == "as_mut"
+            && matches!(*lent.receiver, Expr::Call(_) | Expr::MethodCall(_))
+            && self.analysis.variables.borrowed_by(&lent.receiver).is_empty()
+        {
+            return self.lifted(&mut lent.receiver);
+        }
+        if self.needs_no_conversion(argument) || is_inferred(argument) {
+            let lift = matches!(argument, Expr::MethodCall(call) if is_collected(call) && self.analysis.is_active(argument));
+            return self.lifted_if(lift, argument);
+        }
+        let (sure, span) = (self.analysis.is_sure(argument), argument.span());
+        let may_reborrow = matches!(argument, Expr::Field(_) | Expr::Path(_))
+            && self.is_repeatable_place(argument)
+            && self.analysis.is_active(argument);
+        // A helper reads a slice of constants in place, and hands on a copy.
+        let lent = match &*argument {
+            Expr::Reference(part) if matches!(*part.expr, Expr::Index(_)) => root(&part.expr),
+            whole => whole,
+        };
+        let may_be_copied = self.analysis.variables.of(lent).is_some_and(|variable| variable.is_slice)
+            || !self.analysis.is_active(argument)
+                && !matches!(argument, Expr::Lit(_) | Expr::Binary(_) | Expr::Index(_));
+        // An integer literal in a tuple would have no type yet when the tuple is lifted as a whole.
+        let has_integer = matches!(argument, Expr::Tuple(tuple) if tuple.elems.iter().any(|item| self.analysis.variables.is_discrete(item)));
+        let place = (may_reborrow && self.moved.contains_key(&std::ptr::from_ref(argument)))
+            .then(|| argument.clone());
+        self.lifted_if(has_integer, argument);
+        let value = if may_reborrow {
+            let place = place.as_ref().unwrap_or(argument);
+            quote_spanned!(span=> __sj::Slot::of(&#place).take(#argument))
+        } else {
+            argument.to_token_stream()
+        };
+        let kind = if sure {
+            Passed::Varying
+        } else if may_be_copied {
+            Passed::Constant
+        } else {
+            Passed::Unknown
+        };
+        let fitted = self.fit(value, kind, span, callee);
+        replace(argument, fitted);
+    }
+
+    pub(super) fn fit(
+        &mut self,
+        value: TokenStream,
+        kind: Passed,
+        span: proc_macro2::Span,
+        callee: &Callee,
+    ) -> TokenStream {
+        let mut slot = self.fresh("slot");
+        slot.set_span(slot.span().located_at(span));
+        self.prelude.extend(quote!(let #slot = __sj::slot();));
+        let route = match &callee.lookup {
+            Some(lookup) if kind == Passed::Varying && callee.is_checked.replace(true) => {
+                quote!(#lookup!([] [__sj::Varying] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
+            }
+            _ if kind == Passed::Varying => quote!(__sj::Varying),
+            Some(lookup) => {
+                quote!(#lookup!([] [__sj::ToTwin] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
+            }
+            None => quote!(__sj::ToTwin),
+        };
+        let holder = (kind == Passed::Constant || callee.keeps_references).then(|| self.holder());
+        let (name, hold) = (&callee.name, holder.map(|holder| quote!(.hold(&mut #holder))));
+        let callee = quote_spanned!(callee.span=> __sj::Callee::named(#name));
+        quote_spanned! {span=>
+            __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().promoted().lifted().coerced().converted()#hold.lend())
+        }
+    }
+}
