@@ -76,6 +76,9 @@ pub const REPORTS: Names =
 pub const EQUALITY_ASSERTIONS: Names = Names(&["assert_eq assert_ne debug_assert_eq debug_assert_ne"]);
 pub const PURE_MACROS: Names = Names(&["vec format format_args cfg concat stringify line file column env"]);
 
+/// The macros that panic, report or compute a value. None assigns to a variable or jumps.
+pub const STANDARD_MACROS: Names = Names(&[PANICS.0[0], REPORTS.0[0], REPORTS.0[1], PURE_MACROS.0[0]]);
+
 const SMOOTH_NAMES: &str = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2
     log10 sqrt cbrt recip abs fract to_degrees to_radians next_up next_down sin_cos powi powf log hypot atan2 max min
     copysign midpoint rem_euclid mul_add clamp abs_sub powc expf fdiv scale unscale";

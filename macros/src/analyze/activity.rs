@@ -273,8 +273,7 @@ impl<'a> Solver<'a> {
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Macro(unopened) => {
-                let name = last_name(&unopened.mac.path);
-                if known::PURE_MACROS.has(&name) || known::PANICS.has(&name) || known::REPORTS.has(&name) {
+                if known::STANDARD_MACROS.has(last_name(&unopened.mac.path)) {
                     return Activity::Constant;
                 }
                 self.taint(self.analysis.variables.in_macro(&unopened.mac).to_vec());

@@ -12,7 +12,7 @@ use super::common::signature::{generic_names, with_mode};
 use crate::keys;
 use crate::lints::allow_lints;
 use crate::rewrite::{Context, Lookups, Types, definition_name, twin_name};
-use crate::syntax::{flattened, idents, is_discrete_type, last_name, quiet};
+use crate::syntax::{flattened, has_word, idents, is_discrete_type, last_name, quiet, where_predicates};
 
 /// The derives that active numbers support.
 const DERIVES: [&str; 6] = ["Clone", "Copy", "Debug", "Default", "PartialEq", "PartialOrd"];
@@ -54,7 +54,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         field.attrs.retain(|attr| attr.path().is_ident("cfg"));
         if !is_discrete_type(&field.ty) {
             field.ty = Types::new(context, &mut lookups).twin(&field.ty);
-            holds_floats |= idents(&field.ty).any(|word| word == "__SjM");
+            holds_floats |= has_word(&field.ty, "__SjM");
         }
     };
     match &mut twin.data {
@@ -75,8 +75,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let (plain_type, twin_type) = (quote!(#name #arguments), quote!(#twin_name #twin_arguments));
     let (leaves, constructor) = (leaves(&variants), constructor(&twin));
     let parameters = without_defaults(&twin.generics).params.into_iter().collect::<Vec<_>>();
-    let predicates: Vec<_> =
-        item.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let predicates: Vec<_> = where_predicates(&item.generics).collect();
     let mut impls = quote! {
         impl #generics __sj::Twin<__SjM> for #plain_type #bounds { type Out = #twin_type; }
         impl #generics __sj::Twin<__SjM> for #twin_type #bounds { type Out = Self; }
@@ -114,8 +113,7 @@ fn its_own_twin(item: &DeriveInput, context: &Context) -> Option<TokenStream> {
     item.generics.type_params().next()?;
     let (name, generics, (_, arguments, _)) =
         (&item.ident, with_mode(&item.generics), item.generics.split_for_impl());
-    let predicates: Vec<_> =
-        item.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let predicates: Vec<_> = where_predicates(&item.generics).collect();
     let (generics, _, _) = generics.split_for_impl();
     let impls = quote! {
         impl #generics __sj::Twin<__SjM> for #name #arguments where #(#predicates,)* { type Out = Self; }
@@ -231,8 +229,7 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
         .iter()
         .map(|variant| variant.fields.iter().map(|field| (field, field_trait(field))).collect())
         .collect();
-    let own_bounds: Vec<_> =
-        item.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let own_bounds: Vec<_> = where_predicates(&item.generics).collect();
 
     let implement = |is_twin: bool| {
         let (mut bounds, mut lift, mut lower, mut lift_into) =

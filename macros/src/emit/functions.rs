@@ -9,8 +9,8 @@ use super::arrays;
 use super::common::lookup_macros::own_carrier;
 use super::common::marker::{declare_marker, stub};
 use super::common::scope::hidden;
-use super::common::signature::{caller, helper_roles, inline, is_generic, is_supported, twin_function};
-use super::common::slopes;
+use super::common::signature::{caller, helper_roles, inline, is_generic, is_supported};
+use super::common::slopes::helper_twin;
 use super::entry::Entry;
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -61,18 +61,7 @@ pub fn function(
         let source = Source::new(&item.sig, &item.block, &roles);
         add_twin(
             "__sj_twin",
-            match options.slopes.is_empty() {
-                true => twin_function(&source, context, &mut lookups, errors),
-                false => slopes::twin(
-                    &item.sig,
-                    &item.block,
-                    &options.slopes,
-                    quote!(#name),
-                    context,
-                    &mut lookups,
-                    errors,
-                ),
-            },
+            helper_twin(&source, &options.slopes, quote!(#name), context, &mut lookups, errors),
         );
     }
     if let Some(options) = entry.as_ref().filter(|_| !is_broken) {

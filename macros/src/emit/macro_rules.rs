@@ -18,7 +18,7 @@ use crate::normalize::leaves_itself;
 use crate::resolve::free_names;
 use crate::rewrite::{Context, Lookups, Types, macro_twin_name};
 use crate::syntax::{
-    Parenthesize, RETURN, as_ident, block_expr, contains, has_word, parenthesize_tokens, take,
+    Parenthesize, RETURN, as_ident, block_expr, contains, for_each_expr, has_word, parenthesize_tokens, take,
 };
 use crate::twin::{self, Source};
 use crate::{depth, known};
@@ -236,11 +236,10 @@ fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> Token
         semicolon.get_or_insert(syn::Token![;](Span::call_site()));
     }
     let mut called = Vec::new();
-    contains(&block_expr(block.stmts.clone()), |part| {
+    for_each_expr(&block_expr(block.stmts.clone()), |part| {
         if let Expr::Call(call) = part {
             called.extend(as_ident(&call.func).cloned());
         }
-        false
     });
     let mut names = free_names(&block);
     names.retain(|name| {

@@ -5,7 +5,7 @@
 use syn::{Block, Expr, Ident, Local, Pat, Stmt, parse_quote};
 
 use crate::known;
-use crate::syntax::{as_ident, block_diverges, block_expr, contains, diverges, idents};
+use crate::syntax::{as_ident, block_diverges, block_expr, contains, diverges, for_each_expr, idents};
 
 pub fn initialize(block: &mut Block) {
     for index in 0..block.stmts.len() {
@@ -31,12 +31,11 @@ pub fn initialize(block: &mut Block) {
 
 fn assignments(name: &Ident, code: &Expr) -> Vec<*const Expr> {
     let mut found = Vec::new();
-    contains(code, |part| {
+    for_each_expr(code, |part| {
         found.extend(
             matches!(part, Expr::Assign(assign) if as_ident(&assign.left) == Some(name))
                 .then_some(std::ptr::from_ref(part)),
         );
-        false
     });
     found
 }

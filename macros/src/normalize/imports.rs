@@ -3,7 +3,7 @@
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Ident, Item, Pat, Path, Stmt, UseTree};
 
-use crate::syntax::{block_expr, contains, flattened, idents, is_capitalized, last_name};
+use crate::syntax::{block_expr, flattened, for_each_expr, idents, is_capitalized, last_name};
 
 pub fn spell_out(block: &mut Block, self_type: Option<&Path>) {
     let mut names = Vec::new();
@@ -53,13 +53,12 @@ fn matched_on_self(block: &Block) -> Vec<Ident> {
         }
     }
     let mut found = Vec::new();
-    contains(&block_expr(block.stmts.clone()), |part| {
+    for_each_expr(&block_expr(block.stmts.clone()), |part| {
         if let syn::Expr::Match(branch) = part
             && idents(&branch.expr).eq(["self"])
         {
             found.extend(branch.arms.iter().flat_map(|arm| names(&arm.pat)));
         }
-        false
     });
     found
 }

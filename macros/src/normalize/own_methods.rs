@@ -4,20 +4,17 @@
 
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprMethodCall, FnArg, Ident, Lit, Pat, ReturnType, Signature, Stmt, Type};
+use syn::{BinOp, Expr, ExprMethodCall, Ident, Lit, Pat, ReturnType, Signature, Stmt, Type};
 
 use crate::known;
 use crate::syntax::{
     as_ident, bindings, contains, has_word, idents, is_capitalized, is_float_type, macro_name, raw,
+    tail_expr, typed_inputs,
 };
 
 pub fn mark(signature: &Signature, body: &mut Expr) {
     let named = |test: fn(&Type) -> bool| {
-        let typed = signature
-            .inputs
-            .iter()
-            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None });
-        typed
+        typed_inputs(signature)
             .filter(|typed| test(&typed.ty))
             .flat_map(|typed| bindings(&typed.pat))
             .map(|name| name.ident.clone())
@@ -28,7 +25,7 @@ pub fn mark(signature: &Signature, body: &mut Expr) {
     uses.visit_expr(body);
     if matches!(&signature.output, ReturnType::Type(_, ty) if is_float_type(ty))
         && let Expr::Block(block) = &*body
-        && let Some(Stmt::Expr(last, None)) = block.block.stmts.last()
+        && let Some(last) = tail_expr(&block.block)
     {
         uses.as_float(last);
     }

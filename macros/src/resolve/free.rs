@@ -4,12 +4,12 @@ use syn::visit::{self, Visit};
 use syn::{Block, Ident};
 
 use super::{Variables, resolve_block};
-use crate::syntax::{format_holes, idents};
+use crate::syntax::{format_holes, has_word, idents};
 
 /// Every name in `block` that may stand for a variable declared before it.
 pub fn free_names(block: &Block) -> Vec<Ident> {
     // A `let` that is configured away hides nothing.
-    if idents(block).any(|word| word == "cfg") {
+    if has_word(block, "cfg") {
         return idents(block).collect();
     }
     let mut free = Free { variables: resolve_block(block), names: Vec::new() };

@@ -13,7 +13,7 @@ pub use variables::{Origin, Variable, VariableId, Variables};
 
 use crate::known;
 use crate::syntax::{
-    Function, as_ident, bindings, called_macro, flattened, format_holes, idents, is_copy_type,
+    Function, as_ident, bindings, called_macro, format_holes, has_lifetime, has_word, idents, is_copy_type,
     is_discrete_type, is_float_type, is_inferred, is_test, last_name, outcomes,
 };
 
@@ -21,10 +21,9 @@ pub fn resolve(function: &Function) -> Variables {
     let mut resolver = Resolver::default();
     for (pattern, ty) in &function.parameters {
         // A type of the user's that has a lifetime may hold a `&mut`.
-        let has_lifetime =
-            matches!(ty, syn::Type::Path(_)) && flattened(ty).iter().any(|token| token.to_string() == "'");
-        let alias = idents(ty).any(|word| word == "mut")
-            || (has_lifetime && matches!(pattern, Pat::Ident(name) if name.mutability.is_some()));
+        let may_borrow = matches!(ty, syn::Type::Path(_)) && has_lifetime(ty);
+        let alias = has_word(ty, "mut")
+            || (may_borrow && matches!(pattern, Pat::Ident(name) if name.mutability.is_some()));
         resolver.declare(pattern, Origin::Parameter, |variable| {
             (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
             (variable.is_copy, variable.is_float) = (is_copy_type(ty), is_float_type(ty));
@@ -76,7 +75,7 @@ impl Resolver {
                     variable.discrete |= is_discrete_type(&typed.ty);
                     variable.is_copy |= is_copy_type(&typed.ty);
                     variable.is_float = is_float_type(&typed.ty);
-                    variable.alias |= idents(&typed.ty).any(|word| word == "mut");
+                    variable.alias |= has_word(&typed.ty, "mut");
                 }
                 self.variables.all.push(variable);
                 self.variables.count() - 1

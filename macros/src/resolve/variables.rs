@@ -8,8 +8,8 @@ use syn::{Block, Expr, Ident, Lit};
 use super::loans::Owner;
 use crate::known;
 use crate::syntax::{
-    as_ident, contains, is_assignment, is_capitalized, is_comparison, is_discrete_type, is_logical,
-    last_name, outcomes, root,
+    as_ident, for_each_expr, is_assignment, is_capitalized, is_comparison, is_discrete_type, is_logical,
+    last_name, outcomes, root, tail_expr,
 };
 
 pub type VariableId = usize;
@@ -131,7 +131,7 @@ impl Variables {
 
     pub fn mentioned_in(&self, expr: &Expr) -> Vec<VariableId> {
         let mut found = Vec::new();
-        contains(expr, |part| (found.extend(self.id_of(part)), false).1);
+        for_each_expr(expr, |part| found.extend(self.id_of(part)));
         found
     }
 
@@ -145,10 +145,7 @@ impl Variables {
         let all = |exprs: &mut dyn Iterator<Item = &Expr>| -> Vec<_> {
             exprs.flat_map(|e| self.borrowed_by(e)).collect()
         };
-        let tail = |block: &Block| match block.stmts.last() {
-            Some(syn::Stmt::Expr(last, None)) => self.borrowed_by(last),
-            _ => Vec::new(),
-        };
+        let tail = |block: &Block| all(&mut tail_expr(block).into_iter());
         match expr {
             Expr::Reference(reference) if reference.mutability.is_some() => {
                 self.changed_through(&reference.expr)

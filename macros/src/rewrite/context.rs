@@ -7,7 +7,7 @@ use syn::{Ident, ItemFn, Path};
 use super::lookups;
 use crate::errors::Errors;
 use crate::known;
-use crate::syntax::{flattened, is_float_type, last_name};
+use crate::syntax::{flattened, is_float_type, last_name, where_predicates};
 
 type EmitFunction = fn(&mut ItemFn, &Context, &mut Errors) -> TokenStream;
 
@@ -79,8 +79,7 @@ impl Context {
             .chain(generics.const_params().map(|p| p.ident.clone()));
         let bounds = self.bounds_with(|search| search.visit_generics(generics));
         let is_on_float = |bound: &syn::WherePredicate| matches!(bound, syn::WherePredicate::Type(bound) if is_float_type(&bound.bounded_ty));
-        let converts_floats = self.converts_floats
-            || generics.where_clause.iter().flat_map(|clause| &clause.predicates).any(is_on_float);
+        let converts_floats = self.converts_floats || where_predicates(generics).any(is_on_float);
         Self {
             generics: self.generics.iter().cloned().chain(names).collect(),
             bounds,

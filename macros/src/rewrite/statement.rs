@@ -9,7 +9,9 @@ use super::lift::is_built_in_place;
 use super::{Body, Context, Floats, Frame, Rewriter, prepend, replace};
 use crate::options::Attribute;
 use crate::resolve::Origin;
-use crate::syntax::{RULES, as_block, bindings, contains, first_value, idents, infers, macro_name};
+use crate::syntax::{
+    RULES, as_block, bindings, contains, first_value, for_each_expr, has_word, idents, infers, macro_name,
+};
 
 impl Rewriter<'_> {
     /// The body of a function or closure. `yields` tells whether its result is lifted.
@@ -84,14 +86,13 @@ impl Rewriter<'_> {
             Stmt::Item(_) | Stmt::Macro(_) => return None,
         };
         let mut first = None;
-        contains(expr, |part| {
+        for_each_expr(expr, |part| {
             let span = match part {
                 Expr::MethodCall(call) => call.method.span(),
                 Expr::Call(call) => call.paren_token.span.open(),
-                _ => return false,
+                _ => return,
             };
             first = first.or(self.analysis.is_active(part).then_some(span));
-            false
         });
         first
     }
@@ -174,7 +175,7 @@ impl Rewriter<'_> {
         match annotation {
             Some(ty @ Type::Reference(_)) if active => {
                 self.expr(&mut init.expr);
-                let has_closure = idents(&ty).any(|word| word == "dyn");
+                let has_closure = has_word(&ty, "dyn");
                 *ty =
                     self.types().floats(if has_closure { Floats::Active } else { Floats::Inferred }).twin(ty);
             }

@@ -9,7 +9,7 @@ use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quo
 use super::lookups::{Choice, Lookups};
 use super::{Context, may_be_marked_trait};
 use crate::known;
-use crate::syntax::{flattened, has_word, idents, last_name, prefixed};
+use crate::syntax::{flattened, has_arguments, has_word, idents, last_name, prefixed};
 
 /// What a float that is spelled out becomes.
 #[derive(Clone, Copy, PartialEq)]
@@ -108,7 +108,7 @@ impl<'a> Types<'a> {
         let mut mapped = owner.clone();
         self.visit_path_mut(&mut mapped);
         let span = owner.span();
-        let is_bare = owner.segments.iter().all(|segment| segment.arguments.is_none());
+        let is_bare = !has_arguments(owner);
         let question =
             if is_bare { quote!(owner [#owner] [#rest]) } else { quote!(instance [#owner] [#rest]) };
         let choice = Choice {
@@ -152,7 +152,7 @@ impl<'a> Types<'a> {
         if let Some(complex) = self.complex(&ty.path) {
             return Some(if self.floats == Floats::Inferred { quote!(_) } else { complex });
         }
-        if ty.path.segments.iter().all(|segment| segment.arguments.is_none()) {
+        if !has_arguments(&ty.path) {
             let has_twin = self.has_twin(ty);
             return Some(quote_spanned!(span=> __sj::TwinOf<#ty, #has_twin, __SjM>));
         }

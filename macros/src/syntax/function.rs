@@ -1,6 +1,6 @@
 //! Functions.
 
-use syn::{Expr, Ident, Pat, ReturnType, Type};
+use syn::{Expr, FnArg, Generics, Ident, Pat, PatType, ReturnType, Signature, Type, WherePredicate};
 
 pub struct Function {
     pub name: Ident,
@@ -9,4 +9,16 @@ pub struct Function {
     pub output: ReturnType,
     pub is_unsafe: bool,
     pub body: Box<Expr>,
+}
+
+/// The parameters of `signature` other than `self`.
+pub fn typed_inputs(signature: &Signature) -> impl Iterator<Item = &PatType> {
+    signature
+        .inputs
+        .iter()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None })
+}
+
+pub fn where_predicates(generics: &Generics) -> impl Iterator<Item = &WherePredicate> {
+    generics.where_clause.iter().flat_map(|clause| &clause.predicates)
 }

@@ -13,11 +13,13 @@ use syn::visit::Visit;
 use syn::{BinOp, Block, Expr, ExprCall, Ident, Macro, Pat, PatIdent, Path, Stmt, UnOp};
 
 pub use fragments::{Parenthesize, ParenthesizeInMacros, parenthesize_tokens};
-pub use function::Function;
+pub use function::{Function, typed_inputs, where_predicates};
 pub use tokens::{
     CORE, borrows, flattened, format_holes, has_unsafe, has_word, idents, map_groups, replace_word,
 };
-pub use types::{has_bounds, is_copy_type, is_discrete_type, is_float_type, receiver_type, shared};
+pub use types::{
+    has_bounds, has_lifetime, is_copy_type, is_discrete_type, is_float_type, receiver_type, shared,
+};
 
 use crate::known;
 
@@ -121,9 +123,7 @@ pub fn is_inferred(expr: &Expr) -> bool {
         }
         Expr::MethodCall(call) => infers(call),
         Expr::Call(call) => match &*call.func {
-            Expr::Path(callee)
-                if callee.qself.is_none() && callee.path.segments.iter().all(|s| s.arguments.is_none()) =>
-            {
+            Expr::Path(callee) if callee.qself.is_none() && !has_arguments(&callee.path) => {
                 let name = last_name(&callee.path);
                 let owner = callee.path.segments.iter().rev().nth(1);
                 name == "Err"
@@ -217,6 +217,27 @@ pub fn contains(expr: &Expr, test: impl FnMut(&Expr) -> bool) -> bool {
     search.1
 }
 
+/// Calls `each` on `expr` and on every expression in it, except in nested items.
+pub fn for_each_expr(expr: &Expr, mut each: impl FnMut(&Expr)) {
+    contains(expr, |part| {
+        each(part);
+        false
+    });
+}
+
+/// The expression that `block` ends in, if that has no semicolon.
+pub fn tail_expr(block: &Block) -> Option<&Expr> {
+    match block.stmts.last()? {
+        Stmt::Expr(last, None) => Some(last),
+        _ => None,
+    }
+}
+
+/// Whether any segment of `path` has generic arguments.
+pub fn has_arguments(path: &Path) -> bool {
+    path.segments.iter().any(|segment| !segment.arguments.is_none())
+}
+
 /// The expressions directly within `expr`.
 pub fn children(expr: &Expr) -> Vec<&Expr> {
     struct Children<'a>(Vec<&'a Expr>);
@@ -298,8 +319,7 @@ pub fn is_own_total(call: &syn::ExprMethodCall) -> bool {
 /// Whether `path` names none of the macros whose behavior is known: the standard ones, nalgebra's and the generated ones.
 pub fn is_unknown_macro(path: &Path) -> bool {
     let name = last_name(path);
-    let sets =
-        [known::PANICS, known::REPORTS, known::PURE_MACROS, known::MATRIX_MACROS, known::BUILT_IN_MACROS];
+    let sets = [known::STANDARD_MACROS, known::MATRIX_MACROS, known::BUILT_IN_MACROS];
     !sets.iter().any(|names| names.has(&name)) && name != "writeln" && !name.starts_with("__sj")
 }
 
@@ -317,12 +337,7 @@ pub fn quiet(name: &Ident) -> Ident {
 
 /// The expressions that can be the value of `expr`.
 pub fn outcomes(expr: &Expr) -> Vec<&Expr> {
-    fn of_block(block: &Block) -> Vec<&Expr> {
-        match block.stmts.last() {
-            Some(Stmt::Expr(last, None)) => outcomes(last),
-            _ => Vec::new(),
-        }
-    }
+    let of_block = |block| tail_expr(block).map(outcomes).unwrap_or_default();
     match expr {
         Expr::If(branch) => {
             let other = branch.else_branch.iter().flat_map(|(_, other)| outcomes(other));

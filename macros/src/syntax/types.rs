@@ -53,3 +53,8 @@ pub fn receiver_type(receiver: &syn::Receiver) -> Type {
         _ => parse_quote!(Self),
     }
 }
+
+/// Whether `ty` names a lifetime.
+pub fn has_lifetime(ty: &Type) -> bool {
+    flattened(ty).iter().any(|token| token.to_string() == "'")
+}

@@ -4,17 +4,18 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{FnArg, GenericParam, Ident, ItemFn, Pat, ReturnType, Signature, Type, parse_quote};
+use syn::{FnArg, Ident, ItemFn, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::{is_array, maps};
 use crate::emit::common::generics::{NameGenerics, closure_arity};
 use crate::emit::common::marker::{declare_marker, stub};
+use crate::emit::common::signature::generic_names;
 use crate::emit::entry::arguments::{MAX_INPUTS, ambiguous_input};
 use crate::errors::Errors;
 use crate::lints::allow_lints;
 use crate::options::Options;
 use crate::rewrite::Context;
-use crate::syntax::{idents, prefixed, receiver_type, shared};
+use crate::syntax::{has_word, prefixed, receiver_type, shared};
 
 struct Argument {
     name: Ident,
@@ -38,7 +39,7 @@ impl Argument {
             Type::Reference(reference) => ((*reference.elem).clone(), reference.mutability.is_some()),
             _ => (ty.clone(), false),
         };
-        let is_array = is_array(&owned, signature) && !idents(&owned).any(|word| word == "SparseArray");
+        let is_array = is_array(&owned, signature) && !has_word(&owned, "SparseArray");
         Self { name, ty, owned, is_mutable, is_array }
     }
 
@@ -104,7 +105,7 @@ impl Purposes {
                 "a parameter cannot be changed; take it as `&Array<T, D>` or as a number",
             );
         }
-        let returns = idents(&signature.output).any(|word| word == "Array");
+        let returns = has_word(&signature.output, "Array");
         let output = arrays(true).find(|&k| !returns && named_output.is_none_or(|named| named == k));
         if output.is_none() && (matches!(signature.output, ReturnType::Default) || named_output.is_some()) {
             let message =
@@ -173,15 +174,9 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
         None if is_method => quote!(Self::#name),
         None => quote!(#name),
     };
-    let turbofish = signature.generics.params.iter().filter_map(|parameter| match parameter {
-        GenericParam::Type(syn::TypeParam { ident, .. })
-            if closure_arity(&parse_quote!(#ident), &signature.generics).is_some() =>
-        {
-            Some(quote!(_))
-        }
-        GenericParam::Type(syn::TypeParam { ident, .. })
-        | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
-        GenericParam::Lifetime(_) => None,
+    let turbofish = generic_names(&signature.generics).into_iter().map(|name| {
+        let is_closure = closure_arity(&parse_quote!(#name), &signature.generics).is_some();
+        if is_closure { quote!(_) } else { quote!(#name) }
     });
     let call = quote!(#runtime::array::Outcome::into_result(#callee::<#(#turbofish),*>(#(#passed),*)));
     let (value, state, zeros, result) = match (output, &signature.output) {

@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident};
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Generics, Lifetime, Signature, Type, TypeParamBound, parse_quote};
 
-use crate::syntax::{has_word, last_name, receiver_type};
+use crate::syntax::{has_word, last_name, receiver_type, where_predicates};
 
 /// The number of arguments, if the type is that of a closure.
 pub fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
@@ -26,17 +26,12 @@ pub fn closure_arity(ty: &Type, generics: &Generics) -> Option<usize> {
         Type::Path(path) => {
             let name = last_name(&path.path);
             let inline = generics.type_params().filter(|p| p.ident == name).flat_map(|p| &p.bounds);
-            let apart =
-                generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
-                    match predicate {
-                        syn::WherePredicate::Type(p)
-                            if p.bounded_ty.to_token_stream().to_string() == name =>
-                        {
-                            Some(&p.bounds)
-                        }
-                        _ => None,
-                    }
-                });
+            let apart = where_predicates(generics).filter_map(|predicate| match predicate {
+                syn::WherePredicate::Type(p) if p.bounded_ty.to_token_stream().to_string() == name => {
+                    Some(&p.bounds)
+                }
+                _ => None,
+            });
             inline.chain(apart.flatten()).find_map(arity)
         }
         _ => None,

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
+use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::generics::phantom;
 use crate::analyze::Role;
@@ -12,8 +12,8 @@ use crate::lints::QuietBindings;
 use crate::normalize::SpellSelf;
 use crate::rewrite::{Context, Floats, Lookups, Types};
 use crate::syntax::{
-    as_ident, bindings, block_expr, contains, flattened, has_word, idents, is_discrete_type, prefixed, quiet,
-    root,
+    as_ident, bindings, block_expr, borrows, contains, flattened, has_lifetime, has_word, idents,
+    is_discrete_type, prefixed, quiet, root, tail_expr, typed_inputs, where_predicates,
 };
 use crate::twin::{self, Source};
 use crate::{keys, known};
@@ -62,8 +62,7 @@ pub fn twin_signature(
             **ty = Types::new(context, lookups).twin(ty);
         }
     }
-    let returns_borrowed =
-        flattened(&plain.output).iter().any(|token| ["&", "'", "impl"].contains(&token.to_string().as_str()));
+    let returns_borrowed = borrows(&plain.output) || has_word(&plain.output, "impl");
     for (input, role) in twin.inputs.iter_mut().zip(roles) {
         if let (FnArg::Typed(typed), Role::Active | Role::Input) = (input, role) {
             let in_place = *role == Role::Active
@@ -96,20 +95,12 @@ pub fn twin_signature(
 fn lends_constant(plain: &Signature, roles: &[Role], context: &Context) -> bool {
     let mut words = flattened(&plain.output).into_iter().map(|token| token.to_string());
     let first = words.find(|word| !["-", ">", "Option", "<"].contains(&word.as_str()));
-    let others_borrow = plain
-        .inputs
-        .iter()
-        .skip(1)
-        .any(|input| matches!(input, FnArg::Typed(typed) if has_lifetime(&typed.ty)));
+    let others_borrow = argument_types(plain).any(has_lifetime);
     plain.receiver().is_some()
         && roles[0] == Role::Constant
         && !context.in_trait
         && first.as_deref() == Some("&")
         && !others_borrow
-}
-
-fn has_lifetime(ty: &Type) -> bool {
-    flattened(ty).iter().any(|token| token.to_string() == "'")
 }
 
 /// The type and const parameters, as the arguments of a call.
@@ -126,17 +117,19 @@ pub fn generic_names(generics: &Generics) -> Vec<&Ident> {
 pub fn joined(outer: &Generics, inner: &Generics) -> Generics {
     let mut all = outer.clone();
     all.params.extend(inner.params.clone());
-    all.make_where_clause()
-        .predicates
-        .extend(inner.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    all.make_where_clause().predicates.extend(where_predicates(inner).cloned());
     all
 }
 
 pub fn argument_types(signature: &Signature) -> impl Iterator<Item = &Type> {
+    typed_inputs(signature).map(|typed| &*typed.ty)
+}
+
+pub fn argument_types_mut(signature: &mut Signature) -> impl Iterator<Item = &mut Type> {
     signature
         .inputs
-        .iter()
-        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&*typed.ty) } else { None })
+        .iter_mut()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&mut *typed.ty) } else { None })
 }
 
 pub fn result_type(signature: &Signature) -> Type {
@@ -158,13 +151,13 @@ fn only_reads(body: &Block, parameter: &Pat) -> bool {
     let is_in =
         |expr: &Expr| matches!(expr, Expr::Tuple(tuple) if tuple.elems.iter().any(is_it)) || is_it(expr);
     let is_part = |expr: &Expr| as_ident(root(expr)) == Some(name);
-    let yields = |block: &Block| matches!(block.stmts.last(), Some(Stmt::Expr(last, None)) if is_in(last));
+    let yields = |block: &Block| tail_expr(block).is_some_and(is_in);
     let has_unknown_macro = flattened(body).windows(2).any(|pair| {
         let name = pair[0].to_string();
         matches!(pair[0], proc_macro2::TokenTree::Ident(_))
             && pair[1].to_string() == "!"
             && !["if", "while", "return", "macro_rules", "matches"].contains(&name.as_str())
-            && ![known::PANICS, known::REPORTS, known::PURE_MACROS].iter().any(|names| names.has(&name))
+            && !known::STANDARD_MACROS.has(&name)
             && matches!(&pair[1], proc_macro2::TokenTree::Punct(bang) if bang.spacing() == proc_macro2::Spacing::Alone)
     });
     !has_unknown_macro
@@ -246,7 +239,7 @@ pub fn twin_function(
     let body = quote!({ #verdict #body });
     let result = result_type(&signature);
     let is_small = flattened(source.body).len() <= SMALL_BODY && !source.roles.contains(&Role::Input);
-    if is_small || idents(&result).any(|word| word == "impl") {
+    if is_small || has_word(&result, "impl") {
         return (signature, body);
     }
     (
@@ -266,12 +259,9 @@ fn verdict(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<T
         && context.generics.is_empty()
         && matches!(safety, syn::Safety::Default)
         && !flattened(source.signature).iter().chain(&flattened(source.body)).any(is_opaque)
-        && !flattened(output).iter().any(|token| ["&", "'"].contains(&token.to_string().as_str()));
-    let names = twin.inputs.iter().filter_map(|input| match input {
-        FnArg::Typed(typed) => Some(bindings(&typed.pat)),
-        FnArg::Receiver(_) => None,
-    });
-    let (names, body): (Vec<_>, _) = (names.flatten().map(|binding| &binding.ident).collect(), source.body);
+        && !borrows(output);
+    let names = typed_inputs(twin).flat_map(|typed| bindings(&typed.pat));
+    let (names, body): (Vec<_>, _) = (names.map(|binding| &binding.ident).collect(), source.body);
     let output = if matches!(output, ReturnType::Default) { quote!(-> ()) } else { output.to_token_stream() };
     let inputs = inputs.iter();
     is_concrete.then(|| {

@@ -5,22 +5,28 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, Pat, ReturnType, Signature, Type};
 
-use super::signature::twin_signature;
+use super::signature::{as_safe_as, twin_function, twin_signature};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::{has_unsafe, prefixed};
+use crate::twin::Source;
 
+/// The twin of a helper: built from `slopes` if there are any, and else from its body.
+///
 /// `plain` is the path of the user's function. An argument with no slope stays a plain one.
-pub fn twin(
-    plain_signature: &Signature,
-    plain_body: &syn::Block,
+pub fn helper_twin(
+    source: &Source<'_>,
     slopes: &[(Ident, Expr)],
     plain: TokenStream,
     context: &Context,
     lookups: &mut Lookups,
     errors: &mut Errors,
 ) -> (Signature, TokenStream) {
+    if slopes.is_empty() {
+        return twin_function(source, context, lookups, errors);
+    }
+    let (plain_signature, plain_body) = (source.signature, source.body);
     let earlier = errors.count();
     let (mut names, mut roles, mut scalars) = (Vec::new(), Vec::new(), Vec::new());
     for input in &plain_signature.inputs {
@@ -76,10 +82,7 @@ pub fn twin(
         .iter()
         .zip(&active)
         .map(|((_, slope), active)| quote_spanned!(slope.span()=> (#active, #slope)));
-    let mut call = quote!(#plain(#(#names),*));
-    if matches!(plain_signature.safety, syn::Safety::Unsafe(_)) {
-        call = quote!(unsafe { #call });
-    }
+    let call = as_safe_as(plain_signature, quote!(#plain(#(#names),*)));
     // An arm that is not taken needs only the arguments that the result depends on.
     let untaken = (has_unsafe(plain_body) || slopes.iter().any(|(_, slope)| has_unsafe(slope)))
         .then(|| quote!(if !<__SjM as __sj::Mode>::is_taken() { return __sj::unevaluated([#(#sloped),*]); }));

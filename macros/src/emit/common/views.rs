@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, ReturnType, Signature, Type, parse_quote};
+use syn::{FnArg, Signature, Type, parse_quote};
 
 use super::signature::{as_safe_as, can_take_active, forwarded, generic_names, is_clone, with_mode};
-use crate::syntax::{idents, prefixed, quiet, receiver_type};
+use crate::syntax::{has_word, idents, prefixed, quiet, receiver_type};
 
 /// Whether a method can be handed differentiated values while its receiver stays constant.
 ///
@@ -20,7 +20,7 @@ pub fn has_constant_twin(signature: &Signature) -> bool {
         Some(receiver) => {
             idents(receiver_type(receiver)).any(|word| word == "mut") || receiver.mutability.is_some()
         }
-        None => idents(&signature.output).any(|word| word == "Self") || signature.ident == "new",
+        None => has_word(&signature.output, "Self") || signature.ident == "new",
     };
     can_take_active(&without_receiver) && !keeps_them
 }
@@ -48,10 +48,7 @@ pub fn view_method(
     let (arguments, twin) = (forwarded(&mut signature), prefixed("__sj_twin_", &signature.ident));
     let given: Vec<_> = generic_names(&signature.generics).into_iter().cloned().collect();
     let receiver = if is_by_value { quote!(::core::clone::Clone::clone(#lent)) } else { lent.clone() };
-    signature.inputs[0] = parse_quote!(self);
-    if let ReturnType::Type(_, ty) = &mut signature.output {
-        BorrowFromView.visit_type_mut(ty);
-    }
+    take_view_as_receiver(&mut signature);
     if is_by_value {
         signature.generics.make_where_clause().predicates.push(is_clone(Type::Verbatim(owner.clone())));
     }
@@ -59,8 +56,14 @@ pub fn view_method(
     quote!(#[inline(always)] pub #signature { #call })
 }
 
-/// An elided lifetime in a method's result is that of `&self`.
-pub struct BorrowFromView;
+/// Makes `signature` that of a view's method: it takes the view by value, and its result borrows what the view does.
+pub fn take_view_as_receiver(signature: &mut Signature) {
+    signature.inputs[0] = parse_quote!(self);
+    BorrowFromView.visit_return_type_mut(&mut signature.output);
+}
+
+/// Gives the view's lifetime to each elided one.
+struct BorrowFromView;
 
 impl VisitMut for BorrowFromView {
     fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {

@@ -10,10 +10,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Block, FnArg, GenericParam, Generics, Ident, Pat, Signature, Type};
+use syn::{Block, FnArg, Generics, Ident, Pat, Signature, Type};
 
 use super::common::generics::{NameGenerics, closure_arity};
-use super::common::signature::twin_function;
+use super::common::signature::{generic_names, joined, twin_function};
 use super::entry::arguments::{Failure, Purpose, Shape};
 use super::entry::bind::{Bind, Bound};
 use super::entry::sequence::{Form, Sequence};
@@ -22,7 +22,7 @@ use crate::errors::Errors;
 use crate::normalize::SpellSelf;
 use crate::options::Options;
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{CORE, idents, shared};
+use crate::syntax::{CORE, idents, shared, typed_inputs};
 use crate::twin::Source;
 
 /// A function marked `#[sparse_jacobian]`.
@@ -45,17 +45,12 @@ impl<'a> Entry<'a> {
         }
         let shape = Shape::new(signature, options, errors)
             .filter(|_| !matches!(signature.safety, syn::Safety::Unsafe(_)))?;
-        let closure = |input: &FnArg| match input {
-            FnArg::Typed(typed) => match &*typed.pat {
-                Pat::Ident(name) => {
-                    Some((name.ident.clone(), closure_arity(&typed.ty, &signature.generics)?))
-                }
-                _ => None,
-            },
-            FnArg::Receiver(_) => None,
+        let closure = |typed: &syn::PatType| match &*typed.pat {
+            Pat::Ident(name) => Some((name.ident.clone(), closure_arity(&typed.ty, &signature.generics)?)),
+            _ => None,
         };
         let context =
-            Context { closures: signature.inputs.iter().filter_map(closure).collect(), ..context.clone() };
+            Context { closures: typed_inputs(signature).filter_map(closure).collect(), ..context.clone() };
         Some(Self { signature, shape, holomorphic: options.holomorphic.is_some(), context })
     }
 
@@ -146,24 +141,16 @@ impl<'a> Entry<'a> {
         let loose_types = generics.type_params().map(|p| &p.ident).filter(|name| is_loose(name));
         let loose_lengths = generics.const_params().map(|p| &p.ident).filter(|name| is_loose(name));
         let constants = quote!((#(#types,)* ::core::marker::PhantomData<fn() -> (#(#loose_types,)* #([(); #loose_lengths],)*)>,));
-        let turbofish = self.signature.generics.params.iter().filter_map(|parameter| match parameter {
-            GenericParam::Type(syn::TypeParam { ident, .. })
-            | GenericParam::Const(syn::ConstParam { ident, .. }) => {
-                Some(if is_loose(ident) { ident.to_token_stream() } else { quote!(_) })
-            }
-            GenericParam::Lifetime(_) => None,
-        });
+        let turbofish = generic_names(&self.signature.generics)
+            .into_iter()
+            .map(|name| if is_loose(name) { name.to_token_stream() } else { quote!(_) });
         let mode = self.context.self_type.is_some().then(|| quote!(__SjM,));
         let call = quote!(#twin::<#mode #(#turbofish),*>(#(#arguments),*));
         let (signature, run) = (self.signature_impl(marker, &scratch), self.run(call));
 
         let (reals, taken): (Vec<_>, Vec<_>) = listed.into_values().unzip();
 
-        let mut all = outer.clone();
-        all.params.extend(generics.params.clone());
-        all.make_where_clause()
-            .predicates
-            .extend(generics.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+        let all = joined(outer, &generics);
         let (all, _, all_bounds) = all.split_for_impl();
         let model = quote! {
             #signature

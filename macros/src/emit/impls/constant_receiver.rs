@@ -10,16 +10,16 @@ use crate::emit::common::generics::explicit;
 use crate::emit::common::marker::declare_marker;
 use crate::emit::common::signature::{
     argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, is_supported,
-    twin_function, twin_signature, with_mode,
+    twin_signature, with_mode,
 };
-use crate::emit::common::slopes;
+use crate::emit::common::slopes::helper_twin;
 use crate::emit::common::views::{constant_twin, has_constant_twin, view_method};
 use crate::emit::entry::Entry;
 use crate::emit::entry::bind::lowered_receiver;
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::rewrite::Lookups;
-use crate::syntax::{flattened, idents, last_name, prefixed, replace_word};
+use crate::syntax::{flattened, has_word, idents, last_name, prefixed, replace_word};
 use crate::twin::Source;
 
 impl Block<'_> {
@@ -36,33 +36,11 @@ impl Block<'_> {
         if method.helper.skip || !can_hold || !has_constant_twin(plain) {
             return TokenStream::new();
         }
+        let (name, roles) = (&plain.ident, helper_roles(plain, Role::Constant));
+        let source = Source::new(plain, &method.item.block, &roles);
         let (signature, body) =
-            self.twin_of(method.item, &method.helper.slopes, Role::Constant, lookups, errors);
+            helper_twin(&source, &method.helper.slopes, quote!(Self::#name), self.context, lookups, errors);
         self.reach(plain, signature, &body)
-    }
-
-    fn twin_of(
-        &self,
-        method: &ImplItemFn,
-        slopes: &[(Ident, syn::Expr)],
-        receiver: Role,
-        lookups: &mut Lookups,
-        errors: &mut Errors,
-    ) -> (Signature, TokenStream) {
-        let (name, roles) = (&method.sig.ident, helper_roles(&method.sig, receiver));
-        if !slopes.is_empty() {
-            return slopes::twin(
-                &method.sig,
-                &method.block,
-                slopes,
-                quote!(Self::#name),
-                self.context,
-                lookups,
-                errors,
-            );
-        }
-        let source = Source::new(&method.sig, &method.block, &roles);
-        twin_function(&source, self.context, lookups, errors)
     }
 
     /// The twin for a constant receiver, and the way to it from a call.
@@ -107,7 +85,7 @@ impl Block<'_> {
         } else {
             Some(plain.clone())
         };
-        let Some(named) = named.filter(|named| !idents(&named.output).any(|word| word == "impl")) else {
+        let Some(named) = named.filter(|named| !has_word(&named.output, "impl")) else {
             return TokenStream::new();
         };
         let (roles, context) =

@@ -8,7 +8,7 @@ use syn::{Path, Type};
 use super::twin_type::{may_have_twin, twin_type};
 use crate::known;
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{has_word, last_name};
+use crate::syntax::{has_arguments, has_word, last_name};
 
 pub struct Head<'a> {
     context: &'a Context,
@@ -30,7 +30,7 @@ impl<'a> Head<'a> {
 
     fn named(&mut self, path: &Path) -> TokenStream {
         let (nominal, mut mapped) = (twin_type(path, self.context, self.lookups), path.clone());
-        let (marked, plain) = if path.segments.iter().all(|segment| segment.arguments.is_none()) {
+        let (marked, plain) = if !has_arguments(path) {
             let has = |what| quote!({ use __sj::fallbacks::HasNoTwin as _; <__sj::Has<#path>>::#what });
             let (twin, marked) = (has(quote!(TWIN)), has(quote!(MARKED)));
             (

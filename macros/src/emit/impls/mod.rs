@@ -35,7 +35,7 @@ use crate::errors::Errors;
 use crate::normalize::{SpellSelf, SpellTypes};
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{has_word, idents, is_float_type, last_name};
+use crate::syntax::{has_arguments, has_word, idents, is_float_type, last_name};
 use crate::twin::Source;
 use crate::{keys, known};
 
@@ -166,9 +166,7 @@ pub fn twin(
 
 /// Whether the trait has a name of another crate's. Only its own crate can implement one with no arguments for a float.
 pub fn is_of_foreign_trait(item: &ItemImpl) -> bool {
-    let is_for_float = |path: &syn::Path| {
-        is_float_type(&item.self_ty) && path.segments.iter().all(|segment| segment.arguments.is_none())
-    };
+    let is_for_float = |path: &syn::Path| is_float_type(&item.self_ty) && !has_arguments(path);
     item.trait_
         .as_ref()
         .is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path)) && !is_for_float(path))

@@ -14,7 +14,7 @@ use crate::emit::macro_rules::member_macro;
 use crate::emit::traits::interface::Outline;
 use crate::errors::Errors;
 use crate::rewrite::{Lookups, Types};
-use crate::syntax::last_name;
+use crate::syntax::{has_arguments, last_name, where_predicates};
 use crate::twin::Source;
 use crate::{keys, known};
 
@@ -71,7 +71,7 @@ impl Block<'_> {
             }
         }
         let generics = with_mode(&self.generics(lookups));
-        let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        let predicates = where_predicates(&generics);
         let (generics, _, _) = generics.split_for_impl();
         let direct = quote!(impl #generics #path for #owner where #(#predicates,)* #bounds { #members });
         if !is_foreign && named.is_empty() {
@@ -104,8 +104,4 @@ impl Block<'_> {
         }
         twin
     }
-}
-
-fn has_arguments(path: &syn::Path) -> bool {
-    path.segments.iter().any(|segment| !segment.arguments.is_none())
 }

@@ -11,14 +11,13 @@ use crate::emit::traits::interface::Outline;
 use crate::keys;
 use crate::lints::allow_lints;
 use crate::rewrite::{Context, may_be_marked_trait};
-use crate::syntax::quiet;
+use crate::syntax::{has_arguments, quiet};
 
 /// Whether [`probe`] can ask about the type. For any other, only marked methods are known.
 fn can_probe(item: &ItemImpl, context: &Context) -> bool {
-    let is_bare = |path: &syn::Path| path.segments.iter().all(|segment| segment.arguments.is_none());
     item.generics.params.is_empty()
         && item.trait_.as_ref().is_some_and(|(path, _)| may_be_marked_trait(path))
-        && matches!(&*item.self_ty, Type::Path(ty) if ty.qself.is_none() && is_bare(&ty.path) && may_have_twin(&ty.path, context))
+        && matches!(&*item.self_ty, Type::Path(ty) if ty.qself.is_none() && !has_arguments(&ty.path) && may_have_twin(&ty.path, context))
 }
 
 /// A module with a constant for each method of the trait, which tells whether the type has its own.

@@ -7,21 +7,24 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{
-    FnArg, GenericArgument, ImplItem, ImplItemFn, ImplItemType, PathArguments, ReturnType, TraitItem, Type,
+    GenericArgument, ImplItem, ImplItemFn, ImplItemType, PathArguments, ReturnType, TraitItem, Type,
     TypeParamBound,
 };
 
 use super::Block;
 use super::twin_type::TwinMethod;
 use crate::emit::common::signature::{
-    argument_types, as_safe_as, can_take_active, forwarded, generic_names, is_generic, result_type, with_mode,
+    argument_types, argument_types_mut, as_safe_as, can_take_active, forwarded, generic_names, is_generic,
+    result_type, with_mode,
 };
 use crate::emit::traits::hidden_methods::{Writer, cast, converted, refusal};
 use crate::emit::traits::interface::Outline;
 use crate::known;
 use crate::normalize::SpellSelf;
 use crate::rewrite::{Lookups, Types};
-use crate::syntax::{CORE, borrows, has_word, idents, is_float_type, last_name, replace_word};
+use crate::syntax::{
+    CORE, borrows, has_arguments, has_word, idents, is_float_type, last_name, replace_word, where_predicates,
+};
 
 impl Block<'_> {
     /// `None` if a method's result has no name. `methods` are in the trait of `own_trait`.
@@ -65,7 +68,7 @@ impl Block<'_> {
             self.trait_path(),
             ["is_marked", "is_twin"].map(|flag| outline.member(flag)),
         );
-        let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        let predicates = where_predicates(&generics);
         let (safety, (generics, _, _)) = (self.item.unsafety, generics.split_for_impl());
         safety.is_none().then_some(())?;
         let hides = self.hides(outline, true);
@@ -76,7 +79,7 @@ impl Block<'_> {
     /// The conditions under which `owner` has what the trait asks of its types.
     pub fn supertraits(&self, outline: &Outline, owner: &TokenStream, lookups: &mut Lookups) -> TokenStream {
         let mut bounds = required(&outline.item.supertraits, owner, lookups);
-        for predicate in outline.item.generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+        for predicate in where_predicates(&outline.item.generics) {
             if let syn::WherePredicate::Type(predicate) = predicate
                 && has_word(&predicate.bounded_ty, "Self")
             {
@@ -133,9 +136,10 @@ impl Block<'_> {
         let mut ty = member.ty.clone();
         self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut ty));
         // A bound may spell out a float, as `Law<Output = f64>` and `Iterator<Item = Point>` do.
-        let has_arguments = declared.into_iter().flatten().any(|bound| {
-            matches!(bound, TypeParamBound::Trait(bound) if bound.path.segments.iter().any(|segment| !segment.arguments.is_none()))
-        });
+        let has_arguments = declared
+            .into_iter()
+            .flatten()
+            .any(|bound| matches!(bound, TypeParamBound::Trait(bound) if has_arguments(&bound.path)));
         if !is_float_type(&ty) && !has_arguments && member.generics.params.is_empty() {
             ty = Types::new(self.context, lookups).twin(&ty);
             bounds.extend(declared.map(|declared| required(declared, &quote!(for<'__sj_any> #ty), lookups)));
@@ -153,10 +157,7 @@ impl Block<'_> {
     ) -> TokenStream {
         let mut signature = method.sig.clone();
         let arguments = forwarded(&mut signature);
-        let typed = signature
-            .inputs
-            .iter_mut()
-            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&mut *typed.ty) } else { None });
+        let typed = argument_types_mut(&mut signature);
         typed.zip(argument_types(declared)).for_each(|(ty, declared)| self.align(outline, ty, declared));
         if let (ReturnType::Type(_, ty), ReturnType::Type(_, declared)) =
             (&mut signature.output, &declared.output)

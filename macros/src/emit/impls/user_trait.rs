@@ -12,10 +12,9 @@ use crate::analyze::Role;
 use crate::emit::common::generics::explicit;
 use crate::emit::common::scope::spelled_out;
 use crate::emit::common::signature::{
-    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, twin_function,
-    with_mode,
+    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, with_mode,
 };
-use crate::emit::common::slopes;
+use crate::emit::common::slopes::helper_twin;
 use crate::emit::functions::root_context;
 use crate::emit::impls;
 use crate::emit::traits::hidden_methods::Writer;
@@ -101,16 +100,11 @@ impl Block<'_> {
         for Method { item, helper, .. } in methods {
             let Some(hidden) = outline.hidden(&item.sig.ident) else { continue };
             let (writer, lookups) = (Writer::new(&hidden, &item.sig, context), &mut Lookups::standalone());
-            let body = if hidden.for_constants && !helper.skip && helper.slopes.is_empty() {
-                let roles = helper_roles(&item.sig, Role::Constant);
+            let body = if hidden.for_constants && !helper.skip {
+                let (name, roles) = (&item.sig.ident, helper_roles(&item.sig, Role::Constant));
                 let source = Source { in_trait: true, ..Source::new(&item.sig, &item.block, &roles) };
-                let (signature, body) = twin_function(&source, context, lookups, errors);
-                writer.call_twin(&signature, &body)
-            } else if hidden.for_constants && !helper.skip {
-                let name = &item.sig.ident;
-                let (signature, body) = slopes::twin(
-                    &item.sig,
-                    &item.block,
+                let (signature, body) = helper_twin(
+                    &source,
                     &helper.slopes,
                     quote!(<Self as #path>::#name),
                     context,

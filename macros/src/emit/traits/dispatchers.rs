@@ -2,19 +2,19 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::visit_mut::VisitMut;
-use syn::{Ident, ReturnType, Signature, Visibility, parse_quote};
+
+use syn::{Ident, Signature, Visibility};
 
 use super::hidden_methods::{refusal, typed_signature};
 use super::interface::Outline;
 use super::views::{Views, rename_self};
 use crate::emit::common::scope::spelled_out;
 use crate::emit::common::signature::{argument_types, as_safe_as, forwarded, generic_names, with_mode};
-use crate::emit::common::views::{BorrowFromView, needs_way};
+use crate::emit::common::views::{needs_way, take_view_as_receiver};
 use crate::keys;
 use crate::lints::allow_lints;
 use crate::rewrite::{Context, through_bound};
-use crate::syntax::{has_word, prefixed};
+use crate::syntax::{has_word, prefixed, where_predicates};
 
 pub struct Ways<'a> {
     outline: &'a Outline,
@@ -55,12 +55,7 @@ impl<'a> Ways<'a> {
     pub fn to(&self, plain: &Signature) -> Option<(TokenStream, TokenStream)> {
         // A function is handed out as a pointer.
         let is_concrete = plain.generics.params.is_empty()
-            && plain
-                .generics
-                .where_clause
-                .iter()
-                .flat_map(|clause| &clause.predicates)
-                .all(|bound| has_word(bound, "Sized"))
+            && where_predicates(&plain.generics).all(|bound| has_word(bound, "Sized"))
             && !has_word(&plain.inputs, "impl");
         (needs_way(plain) && (is_concrete || plain.receiver().is_some())).then_some(())?;
         let (Self { name, views, .. }, allow) = (self, allow_lints());
@@ -81,10 +76,7 @@ impl<'a> Ways<'a> {
         let (call, refusal) = (as_safe_as(plain, call), refusal(plain));
         let body = quote!({ if <Self as #path>::#hides(#key) { #refusal } else { #call } });
         let (generics, held, member) = if plain.receiver().is_some() {
-            signature.inputs[0] = parse_quote!(self);
-            if let ReturnType::Type(_, ty) = &mut signature.output {
-                BorrowFromView.visit_type_mut(ty);
-            }
+            take_view_as_receiver(&mut signature);
             (views.impl_generics(), quote!(&'__sj_view mut Self), quote!(pub #signature #body))
         } else {
             let (types, output) = (argument_types(&signature), &signature.output);

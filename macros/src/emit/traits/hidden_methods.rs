@@ -3,19 +3,19 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{FnArg, Ident, Signature, Type, parse_quote};
+use syn::{Ident, Signature, Type, parse_quote};
 
 use super::interface::Hidden;
 use crate::analyze::Role;
 use crate::emit::common::scope::{imports, spelled_out};
 use crate::emit::common::signature::{
-    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, result_type, twin_signature,
-    with_mode,
+    argument_types, argument_types_mut, as_safe_as, forwarded, generic_names, helper_roles, inline,
+    result_type, twin_signature, with_mode,
 };
 use crate::lints::allow_lints;
 use crate::normalize::SpellSelf;
 use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{borrows, flattened, has_word};
+use crate::syntax::{borrows, flattened, has_word, typed_inputs};
 
 /// The twin signature of `plain`, in which open types stay as they are if `context` has no `Self`.
 pub fn typed_signature(plain: &Signature, context: &Context) -> Signature {
@@ -41,10 +41,7 @@ impl<'a> Writer<'a> {
             ..typed_signature(plain, context)
         };
         let (arguments, mut open) = (forwarded(&mut signature), Vec::new());
-        let typed = signature
-            .inputs
-            .iter_mut()
-            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&mut *typed.ty) } else { None });
+        let typed = argument_types_mut(&mut signature);
         for ((ty, unspelled), &is_open) in typed.zip(argument_types(&unspelled)).zip(&hidden.open) {
             if is_open {
                 let name = format_ident!("__SjOpen{}", open.len());
@@ -109,7 +106,7 @@ impl<'a> Writer<'a> {
             arguments.push(match () {
                 () if is_open => self.either(name, ty, &self.twin_type(ty), &mut before),
                 () if is_generic => name.to_token_stream(),
-                () => self.converted(name, ty, &mut before),
+                () => converted(self.plain, name, ty, &mut before),
             });
         }
         let (name, receiver, given) = (&plain.ident, self.receiver(), generic_names(&plain.generics));
@@ -122,7 +119,7 @@ impl<'a> Writer<'a> {
         let finish = match self.hidden.open_result {
             true => self.as_either(&result, &twin),
             false if borrows(&own) => self.cast(&result, quote!(_)),
-            false => self.converted(&result, &twin, &mut before),
+            false => converted(self.plain, &result, &twin, &mut before),
         };
         quote!({ #before let #result = #call; #finish })
     }
@@ -130,12 +127,11 @@ impl<'a> Writer<'a> {
     /// Runs the twin with this `signature` and `body`, whose open types are those that `context` gives.
     pub fn call_twin(&self, signature: &Signature, body: &TokenStream) -> TokenStream {
         let mut before = TokenStream::new();
-        let typed = signature
-            .inputs
-            .iter()
-            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None });
-        for (((typed, name), plain), &is_open) in
-            typed.zip(&self.arguments).zip(argument_types(self.plain)).zip(&self.hidden.open)
+
+        for (((typed, name), plain), &is_open) in typed_inputs(signature)
+            .zip(&self.arguments)
+            .zip(argument_types(self.plain))
+            .zip(&self.hidden.open)
         {
             let value = if is_open {
                 self.either(name, &typed.ty, plain, &mut before)
@@ -159,13 +155,9 @@ impl<'a> Writer<'a> {
         Types::new(&self.context.with_generics(&self.plain.generics), &mut Lookups::standalone()).twin(&plain)
     }
 
-    fn converted(&self, value: impl ToTokens, to: &Type, before: &mut TokenStream) -> TokenStream {
-        converted(self.plain, value, to, before)
-    }
-
     /// An open argument, which is a `to` or an `other`, as a `to`.
     fn either(&self, name: &Ident, to: &Type, other: &Type, before: &mut TokenStream) -> TokenStream {
-        let converted = self.converted(self.cast(name, other), to, before);
+        let converted = converted(self.plain, self.cast(name, other), to, before);
         quote!(match unsafe { __sj::try_cast::<_, #to>(#name) } {
             ::core::result::Result::Ok(#name) => #name,
             ::core::result::Result::Err(#name) => #converted,
@@ -178,7 +170,7 @@ impl<'a> Writer<'a> {
         let converted = if borrows(other) {
             result.to_token_stream()
         } else {
-            self.converted(result, other, &mut before)
+            converted(self.plain, result, other, &mut before)
         };
         let converted = self.cast(converted, quote!(__SjOut));
         quote!(match unsafe { __sj::try_cast::<_, __SjOut>(#result) } {

@@ -4,15 +4,15 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::visit_mut::VisitMut;
-use syn::{ReturnType, parse_quote};
+
+use syn::parse_quote;
 
 use super::hidden_methods::typed_signature;
 use super::interface::Outline;
 use super::views::{Views, rename_self};
 use crate::emit::common::scope::{imports, spelled_out};
 use crate::emit::common::signature::{as_safe_as, forwarded};
-use crate::emit::common::views::BorrowFromView;
+use crate::emit::common::views::take_view_as_receiver;
 use crate::lints::allow_lints;
 use crate::rewrite::Context;
 use crate::syntax::prefixed;
@@ -38,10 +38,7 @@ pub fn in_trait(outline: &Outline, views: &Views<'_>, context: &Context) -> (Tok
             let method = |(#(#arguments,)*)| #run;
             unsafe { call.answer(method) }
         }));
-        signature.inputs[0] = parse_quote!(self);
-        if let ReturnType::Type(_, ty) = &mut signature.output {
-            BorrowFromView.visit_type_mut(ty);
-        }
+        take_view_as_receiver(&mut signature);
         finders.push(view);
         forwarders.push(quote! {
             #[inline(always)] #[track_caller]

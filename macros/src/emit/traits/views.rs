@@ -3,14 +3,14 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, Ident, ReturnType, Signature, TraitItemFn, Type, Visibility, parse_quote};
+use syn::{Generics, Ident, Signature, TraitItemFn, Type, Visibility, parse_quote};
 
 use super::hidden_methods::{open_call, typed_signature};
 use super::interface::{Hidden, Outline};
 use crate::emit::common::generics::{phantom, without_defaults};
 use crate::emit::common::scope::spelled_out;
 use crate::emit::common::signature::{forwarded, is_clone, with_mode};
-use crate::emit::common::views::{BorrowFromView, needs_way, view_method};
+use crate::emit::common::views::{needs_way, take_view_as_receiver, view_method};
 use crate::keys;
 use crate::lints::allow_lints;
 use crate::rewrite::Context;
@@ -151,16 +151,15 @@ impl<'a> Views<'a> {
         let by_value =
             signature.receiver().is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Value));
         let arguments = forwarded(&mut signature);
-        signature.inputs[0] = parse_quote!(self);
+        take_view_as_receiver(&mut signature);
         let mut leaves = Leaves { outline: self.outline, found: Vec::new() };
         for (input, _) in
             signature.inputs.iter_mut().skip(1).zip(&hidden.open).filter(|(_, is_open)| **is_open)
         {
             leaves.visit_fn_arg_mut(input);
         }
-        if let ReturnType::Type(_, ty) = &mut signature.output {
-            BorrowFromView.visit_type_mut(ty);
-            hidden.open_result.then(|| leaves.visit_type_mut(ty));
+        if hidden.open_result {
+            leaves.visit_return_type_mut(&mut signature.output);
         }
         if leaves.found.iter().any(borrows) {
             return TokenStream::new();

@@ -13,7 +13,7 @@ use crate::resolve::Origin;
 use crate::rewrite::lift::{Callee, Passed, lift};
 use crate::rewrite::pattern::split_owner;
 use crate::rewrite::{Floats, Rewriter, may_be_marked_trait, replace};
-use crate::syntax::{CORE, METAVARIABLE, as_ident, is_capitalized, last_name, prefixed};
+use crate::syntax::{CORE, METAVARIABLE, as_ident, has_arguments, is_capitalized, last_name, prefixed};
 
 impl Rewriter<'_> {
     pub fn plain_callee(&self, callee: &impl ToTokens) -> Callee {
@@ -107,7 +107,7 @@ impl Rewriter<'_> {
     fn qualified(&mut self, function: &syn::ExprPath) -> Option<TokenStream> {
         let ty = &function.qself.as_ref()?.ty;
         let (owner, item) = split_owner(&function.path).filter(|(owner, _)| may_be_marked_trait(owner))?;
-        owner.segments.iter().all(|segment| segment.arguments.is_none()).then_some(())?;
+        (!has_arguments(&owner)).then_some(())?;
         let lookup = self.lookups.of(&owner);
         Some(
             quote!(#lookup!([instance [<#ty as #owner>] [#item]] [#function] [#function] [#function] [#function])),

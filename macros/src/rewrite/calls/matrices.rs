@@ -9,7 +9,7 @@ use super::method::lifted_copy;
 use crate::known;
 use crate::rewrite::pattern::split_owner;
 use crate::rewrite::{Rewriter, replace};
-use crate::syntax::{idents, last_name};
+use crate::syntax::{has_arguments, has_word, idents, last_name};
 
 /// Whether `owner` is named as one of nalgebra's or ndarray's types, whose entries are left to inference.
 pub fn is_generic_by_name(owner: &Path) -> bool {
@@ -34,10 +34,6 @@ pub fn own_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
         "from" if !is_generic_by_name(owner) && !has_arguments(owner) => quote!(conversion::<__SjM, _>()),
         _ => return None,
     })
-}
-
-fn has_arguments(path: &Path) -> bool {
-    path.segments.iter().any(|segment| !segment.arguments.is_none())
 }
 
 /// Whether `owner::name` is a matrix's constructor under an alias, which fixes the type of the entries.
@@ -85,7 +81,7 @@ pub fn lift_factored(factors: &mut Expr) {
 
 /// Whether a function may read the eigenvectors of what it decomposes, or hand them on.
 pub fn may_read_eigenvectors(body: &Expr) -> bool {
-    let has = |name: &str| idents(body).any(|word| word == name);
+    let has = |name: &str| has_word(body, name);
     has("eigenvectors") || has("recompose") || !has("eigenvalues")
 }
 

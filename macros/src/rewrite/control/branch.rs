@@ -10,7 +10,7 @@ use syn::{Block, Expr, ExprIf, ExprMatch, Ident, Pat};
 use super::effects::declare_scope;
 use super::purity::is_harmless;
 use crate::rewrite::{Frame, Rewriter, prepend, replace};
-use crate::syntax::{as_block, diverges, has_let, is_inferred, outcomes};
+use crate::syntax::{as_block, diverges, has_let, is_inferred, outcomes, tail_expr};
 
 impl Rewriter<'_> {
     /// `lift` tells whether the arms' values are lifted.
@@ -59,8 +59,7 @@ impl Rewriter<'_> {
     /// Whether values decide the branch, and its arms and tests can be run more than once.
     fn is_fork(&self, expr: &Expr) -> bool {
         let has_effect = |test: &Expr| self.has_effect(test) || self.may_be_unsafe(test);
-        let is_borrowed =
-            |block: &Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(Expr::Reference(_), None)));
+        let is_borrowed = |block: &Block| matches!(tail_expr(block), Some(Expr::Reference(_)));
         !diverges(expr)
             && !self.ends_a_loan(expr)
             && match expr {

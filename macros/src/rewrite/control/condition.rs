@@ -23,9 +23,7 @@ fn jumps(expr: &Expr) -> bool {
 
 /// Whether this is a `return`, or a macro that may hide one.
 fn may_return(expr: &Expr) -> bool {
-    let is_known =
-        |name: &String| [known::REPORTS, known::PANICS, known::PURE_MACROS].iter().any(|set| set.has(name));
-    matches!(expr, Expr::Return(_)) || macro_name(expr).is_some_and(|name| !is_known(&name))
+    matches!(expr, Expr::Return(_)) || macro_name(expr).is_some_and(|name| !known::STANDARD_MACROS.has(name))
 }
 
 /// The expressions that a block, or the arms of a branch, end in. `None` if a value may also come by a jump.

@@ -4,11 +4,11 @@
 //! leave the function at once.
 
 use quote::{ToTokens, quote};
-use syn::{Expr, ReturnType, Stmt};
+use syn::{Expr, ReturnType};
 
 use crate::known;
 use crate::rewrite::{Rewriter, replace};
-use crate::syntax::{Function, as_ident, idents};
+use crate::syntax::{Function, as_ident, idents, tail_expr};
 
 /// The variable in `y`, `Ok(y)` or `Some(y)`.
 fn variable(result: &Expr) -> Option<&Expr> {
@@ -40,7 +40,7 @@ impl Rewriter<'_> {
 
     fn find_in(&mut self, result: &Expr, in_arm: bool) {
         let in_block = |this: &mut Self, block: &syn::Block, in_arm| {
-            if let Some(Stmt::Expr(last, None)) = block.stmts.last() {
+            if let Some(last) = tail_expr(block) {
                 this.find_in(last, in_arm);
             }
         };
