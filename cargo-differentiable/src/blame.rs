@@ -1,4 +1,4 @@
-//! Traces an error of rustc's to a mark.
+//! Finds the mark that has caused a compile error, from the error's spans and macro backtrace.
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
@@ -20,13 +20,14 @@ pub enum Blame {
 pub fn blame(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> Blame {
     let items = marks.items();
     let mark_at = |place: &Place| {
-        let id = innermost(items, place).filter(|&id| marks.is_on(id) && marks.states[id] != State::Kept)?;
+        let id =
+            innermost(items, place).filter(|&id| marks.is_on(id) && marks.states[id] != State::Committed)?;
         let is_vague = matches!(items[id].kind, Kind::Impl | Kind::Trait) && place.is_inserted;
         Some(if is_vague { Blame::Block(id) } else { Blame::Item(id) })
     };
     let (primary, secondary): (Vec<_>, Vec<_>) = error.spans.iter().partition(|span| span.is_primary);
     let mut places_found = places(primary, rendered);
-    // An item's attribute writes a macro that its callers' twins expand, and the last caller is the one at fault.
+    // The error is in an item's lookup macro, which its callers' twins expand. The outermost caller is at fault.
     if let [first, .., last] = places_found[..]
         && first.is_inserted
     {
@@ -56,7 +57,7 @@ pub fn blame(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> 
 pub fn wrong_definition(error: &Diagnostic, marks: &Marks<'_>, rendered: &Rendered<'_>) -> Option<Id> {
     error.code.as_ref().filter(|code| definitions::ERRORS.contains(&&*code.code))?;
     let span = error.spans.iter().find(|span| span.is_primary)?;
-    // Other errors point at the whole attribute, from its first sign.
+    // Other errors start at the attribute's `#`. This one starts inside the attribute.
     let [before, at] = [span.byte_start.checked_sub(1)?, span.byte_start]
         .map(|offset| rendered.place(&span.file_name, offset as usize));
     innermost(marks.items(), &at.filter(|place| place.is_inserted && before == at)?)
@@ -87,7 +88,7 @@ pub fn reason(
     reason
 }
 
-/// Where the spans are, each followed by the calls of the macros that it came from.
+/// The locations of the spans, each followed by those of the macro calls that it was expanded from.
 fn places<'a>(spans: impl IntoIterator<Item = &'a DiagnosticSpan>, rendered: &Rendered<'_>) -> Vec<Place> {
     let callers = |span| {
         std::iter::successors(Some(span), |span: &&'a DiagnosticSpan| Some(&span.expansion.as_ref()?.span))

@@ -1,4 +1,4 @@
-//! Runs `cargo check` on the copy of the sources.
+//! Runs `cargo check` on the copy of the sources, for each set of features, and collects the errors.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -15,7 +15,8 @@ use crate::report::progress;
 use crate::sources::{Insertion, Sources};
 use crate::wrapper::{MEMBERS_COPY, PACKAGE_COPY, Request};
 
-/// A lint that rustc has removed. It reports one that it never had far more slowly, as it looks for a similar name.
+/// A lint that rustc has removed, and warns about wherever it is named. An unknown lint would do too, but is far
+/// slower, as rustc searches for a similar name.
 const PROBE: &str = "private_in_public";
 
 pub struct Compiler<'a> {
@@ -99,7 +100,8 @@ impl<'a> Compiler<'a> {
         Ok(failure)
     }
 
-    /// Which items any of the builds compiles. Each gets a removed lint, which rustc reports if it sees it.
+    /// For each item, whether any build compiles it. Each item gets `#[warn(PROBE)]`, which rustc reports only for
+    /// compiled items.
     pub fn compiled_items(&self, sources: &Sources) -> Result<Vec<bool>> {
         let probe = |item| Insertion { item, attribute: format!("#[warn({PROBE})]") };
         let rendered = sources.render(&(0..sources.items.len()).map(probe).collect::<Vec<_>>());

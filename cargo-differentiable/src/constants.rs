@@ -1,11 +1,11 @@
 //! Finds the large types that only hold constants, such as a mesh or a table.
 //!
-//! A helper copies a constant that it gets behind a reference to a marked type, so these stay unmarked.
+//! These stay unmarked. If they had twins, each call of a helper that borrows one would make a lifted copy of it.
 
 use std::collections::HashSet;
 
-use crate::floats::Floats;
-use crate::item::{Given, Id, Item, Kind};
+use crate::floats::FloatAnalysis;
+use crate::item::{Annotation, Id, Item, Kind};
 
 /// Types whose size has no bound.
 const COLLECTIONS: [&str; 10] =
@@ -19,23 +19,24 @@ pub fn constant_types(items: &[Item], is_used: impl Fn(Id) -> bool) -> HashSet<&
     let types = || items.iter().filter(|item| matches!(item.kind, Kind::Type | Kind::Alias));
     let functions =
         || (0..items.len()).filter(|&id| items[id].is_function() && is_used(id)).map(|id| &items[id]);
-    let (floats, mut large) = (Floats::of(items, &HashSet::new()), HashSet::new());
+    let (floats, mut large) = (FloatAnalysis::of(items, &HashSet::new()), HashSet::new());
     while let Some(item) = types().find(|item| {
         !large.contains(&*item.name)
             && (is_large(item) || item.words().any(|word| large.contains(word)))
-            && floats.among(std::slice::from_ref(&item.name))
+            && floats.may_hold_floats(std::slice::from_ref(&item.name))
     }) {
         large.insert(item.name.as_str());
     }
-    let is_candidate = |item: &&Item| item.kind == Kind::Type && item.given == Given::Nothing;
+    let is_candidate = |item: &&Item| item.kind == Kind::Type && item.annotation == Annotation::Nothing;
     let mut constant: HashSet<_> = types().filter(is_candidate).map(|item| &*item.name).collect();
     constant.retain(|name| large.contains(name));
 
     loop {
-        let floats = Floats::of(items, &constant);
+        let floats = FloatAnalysis::of(items, &constant);
         let with_floats = || functions().filter(|function| has_floats(function, items, &floats));
         let lent: HashSet<_> = with_floats().flat_map(borrowed_types).collect();
-        // A type that is lent to other code beside the unknowns is built before them, even if from floats.
+        // A type that other functions borrow beside the unknowns is assumed to be built beforehand, even if its
+        // constructor takes floats.
         let is_set_up = |function: &&Item| {
             let owner = function.block.map(|block| &items[block]);
             owner.is_some_and(|owner| lent.contains(&*owner.name)) && !has(&function.parameters, "self")
@@ -68,18 +69,20 @@ fn changes_self(function: &Item) -> bool {
     function.parameters.windows(2).any(|pair| pair == ["mut", "self"])
 }
 
-/// Whether an unknown can get to the function: as an argument, in its receiver, in a public field that the
-/// caller has set, or through a place that it hands out.
-fn has_floats(function: &Item, items: &[Item], floats: &Floats<'_>) -> bool {
+/// Whether an unknown can reach the function: as an argument, in its receiver, in a public field that the caller has
+/// set, or through a `&mut` that it returns.
+fn has_floats(function: &Item, items: &[Item], floats: &FloatAnalysis<'_>) -> bool {
     let owner = function.block.map(|block| &items[block]).filter(|_| has(&function.parameters, "self"));
     let has_public_float = |owner: &Item| {
         let mut types = items.iter().filter(|item| item.kind == Kind::Type && item.name == owner.name);
-        types.any(|item| item.body.windows(4).any(|four| four[0] == "pub" && floats.among(&four[3..])))
+        types.any(|item| {
+            item.body.windows(4).any(|four| four[0] == "pub" && floats.may_hold_floats(&four[3..]))
+        })
     };
-    floats.among(&function.parameters)
+    floats.may_hold_floats(&function.parameters)
         || has(&function.output, "mut")
         || owner.is_some_and(|owner| {
-            floats.among(&owner.head) || changes_self(function) && has_public_float(owner)
+            floats.may_hold_floats(&owner.head) || changes_self(function) && has_public_float(owner)
         })
 }
 

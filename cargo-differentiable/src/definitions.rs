@@ -1,6 +1,6 @@
-//! Finds the path of the type that an `impl` is of, where that is defined in another module.
+//! Finds the option `definition = path` for each `impl` whose type is defined in another module.
 //!
-//! The path is a guess from the file's name. It is dropped if rustc rejects it, as it does that of a private module.
+//! The path is guessed from the file's name. The option is dropped if rustc rejects it, as for a private module.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! Finds the items that have to do with floats. It goes by names, and takes an unknown type for one with floats.
+//! Finds the items that can hold or receive floats. It goes by names, and assumes that an unknown type holds floats.
 
 use std::collections::HashSet;
 
@@ -34,19 +34,19 @@ const PRELUDE: [&str; 26] = [
     "Vec",
 ];
 
-pub struct Floats<'a> {
+pub struct FloatAnalysis<'a> {
     items: &'a [Item],
-    /// The capitalized names that do not.
+    /// The capitalized names that are known to hold no float.
     discrete: HashSet<&'a str>,
 }
 
-impl<'a> Floats<'a> {
-    /// The types in `constant` count as holding none.
+impl<'a> FloatAnalysis<'a> {
+    /// Analyzes `items`. The types in `constant` count as holding no float.
     pub fn of(items: &'a [Item], constant: &HashSet<&'a str>) -> Self {
         let is_standard = |item: &&Item| item.words().any(|word| ["std", "core", "alloc"].contains(&word));
         let imported =
             items.iter().filter(|item| item.head[0] == "use").filter(is_standard).flat_map(Item::words);
-        let is_constant = |item: &&Item| item.kind == Kind::Link && item.head[0] != "use";
+        let is_constant = |item: &&Item| item.kind == Kind::Indirect && item.head[0] != "use";
         let named =
             || items.iter().filter(|item| matches!(item.kind, Kind::Type | Kind::Alias | Kind::Trait));
         let own = named().chain(items.iter().filter(is_constant)).map(|item| item.name.as_str());
@@ -64,18 +64,18 @@ impl<'a> Floats<'a> {
     fn is_held_by(&self, item: &Item) -> bool {
         match item.kind {
             Kind::Trait => self.items.iter().any(|other| match other.block {
-                Some(block) => self.items[block].name == item.name && self.among(&other.head),
-                None => other.of_trait.as_ref() == Some(&item.name) && self.among(&other.head),
+                Some(block) => self.items[block].name == item.name && self.may_hold_floats(&other.head),
+                None => other.of_trait.as_ref() == Some(&item.name) && self.may_hold_floats(&other.head),
             }),
             _ if item.head[0] == "enum" => {
-                self.among(&item.head) || self.among(&without_variants(&item.body))
+                self.may_hold_floats(&item.head) || self.may_hold_floats(&without_variants(&item.body))
             }
-            _ => self.among(&item.head) || self.among(&item.body),
+            _ => self.may_hold_floats(&item.head) || self.may_hold_floats(&item.body),
         }
     }
 
     /// Whether any of the words may stand for something with a float in it.
-    pub fn among(&self, words: &[String]) -> bool {
+    pub fn may_hold_floats(&self, words: &[String]) -> bool {
         (0..words.len()).any(|index| {
             let word = words[index].as_str();
             let is_standard =
@@ -88,7 +88,7 @@ impl<'a> Floats<'a> {
     }
 
     /// Whether an unknown could be passed to the item, or be kept in it.
-    pub fn pass_through(&self, id: Id) -> bool {
+    pub fn can_carry_unknowns(&self, id: Id) -> bool {
         let item = &self.items[id];
         let is_float = |name: &str| !self.discrete.contains(name);
         match item.kind {
@@ -96,7 +96,7 @@ impl<'a> Floats<'a> {
             Kind::Alias => {
                 item.words().skip(2).take(2).any(|word| word == "<" || word == "fn") && self.is_held_by(item)
             }
-            Kind::Function | Kind::Method => self.among(&item.parameters),
+            Kind::Function | Kind::Method => self.may_hold_floats(&item.parameters),
             Kind::Impl => {
                 let mut methods = self.items[id + 1..].iter().take_while(|method| method.block == Some(id));
                 // A trait of another crate's may have come in by a glob.
@@ -105,11 +105,11 @@ impl<'a> Floats<'a> {
                 };
                 let head =
                     item.head.iter().filter(|&word| item.of_trait.as_ref() != Some(word) || is_own(word));
-                self.among(&Vec::from_iter(head.cloned()))
-                    || methods.any(|method| self.among(&method.parameters))
+                self.may_hold_floats(&Vec::from_iter(head.cloned()))
+                    || methods.any(|method| self.may_hold_floats(&method.parameters))
             }
-            Kind::Extern => self.among(&item.body),
-            Kind::Macro | Kind::Link => false,
+            Kind::Extern => self.may_hold_floats(&item.body),
+            Kind::Macro | Kind::Indirect => false,
         }
     }
 }

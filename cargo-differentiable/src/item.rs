@@ -1,4 +1,4 @@
-//! An item of the crate, as far as marking needs to know it.
+//! The record of one item of the crate: its kind, its location, and its tokens as words.
 
 use std::ops::Range;
 
@@ -18,13 +18,13 @@ pub enum Kind {
     Extern,
     /// A function in an `impl` or a trait. It has a twin unless it is marked `skip`.
     Method,
-    /// A `const`, a `static` or a `use`. It takes no mark, but leads from one name to others.
-    Link,
+    /// A `const`, a `static` or a `use`. It is never marked, but reachability follows the names in it.
+    Indirect,
 }
 
 /// The attribute that the source already has, on the item or around it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Given {
+pub enum Annotation {
     Nothing,
     Differentiable,
     /// `#[sparse_jacobian]` alone.
@@ -48,19 +48,19 @@ pub struct Item {
     pub block: Option<Id>,
     /// The inline modules around it.
     pub modules: Vec<String>,
-    pub given: Given,
+    pub annotation: Annotation,
     pub file: usize,
-    /// Its bytes, from the place for a new attribute: after its documentation, and before any `derive`.
+    /// Its byte range. It starts where a new attribute goes: after the documentation, and before any `derive`.
     pub range: Range<usize>,
     /// The offset of its keyword.
     pub keyword: usize,
-    /// From its keyword to its body.
+    /// The words from its keyword up to its body.
     pub head: Words,
     /// The part of a function's head between its parentheses.
     pub parameters: Words,
     /// The part of a function's head after its parentheses.
     pub output: Words,
-    /// Without attributes. For an `impl` or a trait, also without the methods.
+    /// The words of its body, without attributes. For an `impl` or a trait, also without the methods.
     pub body: Words,
 }
 
@@ -73,7 +73,7 @@ impl Item {
         matches!(self.kind, Kind::Function | Kind::Method)
     }
 
-    /// Whether it names `other`, or `other` is an operator or the like of a type that it names.
+    /// Whether it names `other`, or names the type for which `other` implements a trait.
     pub fn may_use(&self, other: &Item, items: &[Item]) -> bool {
         let own_block = self.block.map(|block| &items[block]);
         let names = |name: &str| {
@@ -91,7 +91,8 @@ impl Item {
         let of_trait =
             block.filter(|block| block.kind == Kind::Trait && !self.body.is_empty()).map(|block| &block.name);
         let others = if of_trait.is_some() { items } else { &[] };
-        let namesakes = others.iter().filter(|other| other.name == self.name && other.given != Given::Tests);
+        let namesakes =
+            others.iter().filter(|other| other.name == self.name && other.annotation != Annotation::Tests);
         namesakes
             .filter_map(|other| other.block)
             .filter(move |&block| items[block].of_trait.as_ref() == of_trait)

@@ -1,6 +1,7 @@
 //! `cargo differentiable` writes `#[differentiable]` on every item of a crate that can have a twin.
 //!
-//! All trials run on a copy of the sources. The crate's own files change once, after the copy has built.
+//! Such an attribute is called a *mark*. [`mark`] lists the steps: copy the sources, select the items, and remove marks
+//! until the copy builds. The crate's own files change only once, at the end.
 
 mod blame;
 mod compiler;
@@ -14,8 +15,8 @@ mod package;
 mod reach;
 mod report;
 mod scan;
+mod search;
 mod select;
-mod settle;
 mod sources;
 mod tokens;
 mod vcs;
@@ -26,7 +27,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use compiler::Compiler;
-use item::Given;
+use item::Annotation;
 use marks::Marks;
 use options::Options;
 use package::Package;
@@ -54,7 +55,10 @@ fn mark(options: &Options) -> Result<()> {
     let sources = Sources::read(&package, &compiler.copy())?;
     // A `#[sparse_jacobian]` function may fail only because its helpers have no marks yet.
     if let Some(failure) = &failure
-        && !sources.items.iter().any(|item| matches!(item.given, Given::Entry | Given::Differentiable))
+        && !sources
+            .items
+            .iter()
+            .any(|item| matches!(item.annotation, Annotation::Entry | Annotation::Differentiable))
     {
         bail!("{}", failure.refusal(&package));
     }
@@ -62,7 +66,7 @@ fn mark(options: &Options) -> Result<()> {
     let compiled = compiler.compiled_items(&sources)?;
     let selection = select::select(&sources, &compiled, &options.only)?;
     let mut marks = Marks::new(&sources, &selection);
-    let outcome = settle::settle(&mut marks, &mut compiler, failure.is_none());
+    let outcome = search::remove_failing_marks(&mut marks, &mut compiler, failure.is_none());
     // The list also explains a `#[sparse_jacobian]` function that still does not build.
     report::list(&marks, &selection, options.dry_run);
     outcome?;

@@ -1,9 +1,9 @@
-//! The marks under trial.
+//! The state of each item's mark during the search, and the attributes that follow from those states.
 
 use std::collections::HashMap;
 
 use crate::definitions::definitions;
-use crate::item::{Given, Id, Item, Kind};
+use crate::item::{Annotation, Id, Item, Kind};
 use crate::select::Choice;
 use crate::sources::{Insertion, Sources};
 
@@ -15,10 +15,10 @@ pub enum State {
     Untried,
     /// On, and part of a build that succeeded.
     Passed,
-    /// On for good: an earlier pass ended with it.
-    Kept,
+    /// On for good, as an earlier pass of the search ended with it.
+    Committed,
     /// Off for now, to find the cause of an error.
-    Held,
+    Suspended,
     /// Off, with the reason.
     Refused(String),
 }
@@ -46,10 +46,10 @@ impl<'a> Marks<'a> {
         &self.sources.items
     }
 
-    /// Whether the item gets a twin from these marks. An inherent `impl` with only refused methods goes without.
+    /// Whether the item gets a twin from these marks. An inherent `impl` whose methods are all refused gets none.
     pub fn is_on(&self, id: Id) -> bool {
         let is_refused = |id: Id| matches!(self.states[id], State::Refused(_));
-        matches!(self.states[id], State::Untried | State::Passed | State::Kept)
+        matches!(self.states[id], State::Untried | State::Passed | State::Committed)
             && match self.items()[id].block {
                 Some(block) => self.is_on(block),
                 None if self.items()[id].kind != Kind::Impl || self.items()[id].of_trait.is_some() => true,
@@ -65,7 +65,7 @@ impl<'a> Marks<'a> {
     pub fn refuse_overridden(&mut self) {
         let items = self.items();
         let is_unmarked = |block: &Id| {
-            items[*block].given != Given::Differentiable
+            items[*block].annotation != Annotation::Differentiable
                 && matches!(self.states[*block], State::Off | State::Refused(_))
         };
         let overridden: Vec<_> =
@@ -81,7 +81,7 @@ impl<'a> Marks<'a> {
     }
 
     fn options(&self, id: Id) -> String {
-        let is_marked = |ty: Id| self.is_on(ty) || self.items()[ty].given == Given::Differentiable;
+        let is_marked = |ty: Id| self.is_on(ty) || self.items()[ty].annotation == Annotation::Differentiable;
         self.definitions
             .get(&id)
             .filter(|(ty, _)| is_marked(*ty))
@@ -89,7 +89,7 @@ impl<'a> Marks<'a> {
             .unwrap_or_default()
     }
 
-    /// The attributes to write, where the crate calls sparse-jacobian `library`.
+    /// The attributes to insert. `library` is the crate's name for sparse-jacobian.
     pub fn insertions(&self, library: &str) -> Vec<Insertion> {
         let attribute = |id: Id, item: &Item| match item.block {
             Some(block) if self.is_on(block) && !self.is_on(id) && self.choices[id] != Choice::Leave => {

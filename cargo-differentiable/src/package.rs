@@ -1,4 +1,4 @@
-//! What cargo knows about the package to mark.
+//! Reads the package to mark from `cargo metadata`: its targets, its features and its dependency on sparse-jacobian.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -67,7 +67,7 @@ impl Package {
         self.folder.join("Cargo.toml")
     }
 
-    /// Cargo's flags for the other builds that need no further crate: with most features, and with none.
+    /// Cargo's flags for two more builds: with every feature that needs no further dependency, and with no features.
     pub fn other_builds(&self) -> Vec<Vec<String>> {
         let defaults = enabled_by(&self.features, "default");
         let is_self_contained = |name: &str| {

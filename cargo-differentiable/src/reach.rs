@@ -1,4 +1,6 @@
-//! Finds what a function reaches. It goes by names, so it may find more, as where two types share a method's name.
+//! Finds the items that the functions of `--only` can reach.
+//!
+//! It goes by names and so overestimates, as where two types have a method of the same name.
 
 use std::collections::HashSet;
 
@@ -65,7 +67,8 @@ pub fn reached(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<
         };
         let new: Vec<_> = (0..items.len()).filter(|&id| !reached[id] && is_reached(id, &items[id])).collect();
         if new.is_empty() {
-            // These must have twins too, or the trait's body would run in their stead. They lead no further.
+            // An impl that overrides a reached method must be marked too, or its twin would run the trait's default
+            // body. Its own callees are not followed.
             let overriders: Vec<_> = found().flat_map(|item| item.overriders(items)).collect();
             overriders.into_iter().for_each(|id| reached[id] = true);
             return Ok(reached);

@@ -1,18 +1,19 @@
 //! Finds the items in a file's tokens.
 //!
-//! It reads only the heads of items. So it takes every edition, and the bodies of macros, which are not yet Rust.
+//! It parses only the heads of items. So it accepts every edition, and the bodies of `macro_rules!`, which syn could
+//! not parse.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 
-use crate::item::{Given, Id, Item, Kind, Words};
+use crate::item::{Annotation, Id, Item, Kind, Words};
 use crate::tokens::{Parts, impl_names, is, is_attributes, item_length, signature, words};
 
-/// Macros that hand on the items in their input, with any attributes.
+/// Macros that pass the items in their input through, with their attributes.
 const TRANSPARENT_MACROS: [&str; 3] = ["cfg_if", "cfg_select", "paste"];
 
 /// Appends the items of one file. A method comes after its block.
 pub fn scan(tokens: TokenStream, file: usize, items: &mut Vec<Item>) {
-    Scope { file, modules: Vec::new(), block: None, given: Given::Nothing, is_transparent: false }
+    Scope { file, modules: Vec::new(), block: None, annotation: Annotation::Nothing, is_transparent: false }
         .scan(tokens, items);
 }
 
@@ -21,13 +22,13 @@ struct Scope {
     file: usize,
     modules: Vec<String>,
     block: Option<Id>,
-    given: Given,
+    annotation: Annotation,
     /// Whether any braces here may hold items.
     is_transparent: bool,
 }
 
 impl Scope {
-    /// Returns the words of what is not an item here, such as the associated types of an `impl`.
+    /// Appends the items in `tokens`. Returns the words of everything else, such as the associated types of an `impl`.
     fn scan(&self, tokens: TokenStream, items: &mut Vec<Item>) -> Words {
         let tokens: Vec<_> = tokens.into_iter().collect();
         let (mut rest, mut others) = (tokens.as_slice(), Words::new());
@@ -54,12 +55,12 @@ impl Scope {
 
     fn item(&self, parts: &Parts<'_>, items: &mut Vec<Item>) -> Option<()> {
         let head = words(parts.head);
-        let given = if matches!(self.given, Given::Skip | Given::Tests) {
-            self.given
+        let annotation = if matches!(self.annotation, Annotation::Skip | Annotation::Tests) {
+            self.annotation
         } else {
-            parts.given().unwrap_or(self.given)
+            parts.annotation().unwrap_or(self.annotation)
         };
-        let inner = Self { given, is_transparent: false, ..self.clone() };
+        let inner = Self { annotation, is_transparent: false, ..self.clone() };
         let kind = match (head.first().map_or("", String::as_str), self.block) {
             ("fn", Some(_)) => Kind::Method,
             (_, Some(_)) => return None,
@@ -70,7 +71,7 @@ impl Scope {
             ("trait", _) => Kind::Trait,
             ("impl", _) => Kind::Impl,
             ("macro_rules", _) => Kind::Macro,
-            ("const" | "static" | "use", _) => Kind::Link,
+            ("const" | "static" | "use", _) => Kind::Indirect,
             ("mod", _) => {
                 let modules = self.modules.iter().chain(head.get(1)).cloned().collect();
                 Self { modules, ..inner }.scan(parts.body?.stream(), items);
@@ -100,7 +101,7 @@ impl Scope {
             of_trait,
             block: self.block,
             modules: self.modules.clone(),
-            given,
+            annotation,
             file: self.file,
             range: parts.range.clone(),
             keyword: parts.head[0].span().byte_range().start,
@@ -118,10 +119,9 @@ impl Scope {
         Some(())
     }
 
-    /// Adds the items that a macro writes, if they can be marked one by one in its rules.
-    ///
-    /// Methods with no block around them cannot. Nor can those of a macro that other crates are meant
-    /// to use, as they may not depend on the library.
+    /// Appends the items that a macro writes, and returns whether they can be marked one by one in its rules. They
+    /// cannot if they are methods with no `impl` around them, or if the macro is exported, as its users may not depend
+    /// on the library.
     fn scan_rules(&self, parts: &Parts<'_>, items: &mut Vec<Item>) -> bool {
         let has = |name: &str| parts.attributes.iter().flatten().any(|word| word == name);
         if has("macro_export") && !has("hidden") {
@@ -136,9 +136,11 @@ impl Scope {
                 self.scan(written.stream(), items);
             }
         }
-        let is_stray =
+        let is_bare_method =
             |item: &Item| item.kind == Kind::Function && item.parameters.iter().any(|word| word == "self");
-        if items[first..].iter().any(is_stray) || items[first..].iter().all(|item| item.kind == Kind::Link) {
+        if items[first..].iter().any(is_bare_method)
+            || items[first..].iter().all(|item| item.kind == Kind::Indirect)
+        {
             items.truncate(first);
         }
         items.len() > first

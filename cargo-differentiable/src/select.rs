@@ -1,12 +1,12 @@
-//! Chooses the items that unknowns could pass through.
+//! Selects the items to mark: those that are compiled and reachable, and that unknowns could pass through.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
 
 use crate::constants::constant_types;
-use crate::floats::Floats;
-use crate::item::{Given, Id, Item, Kind};
+use crate::floats::FloatAnalysis;
+use crate::item::{Annotation, Id, Item, Kind};
 use crate::reach::reached;
 use crate::sources::Sources;
 
@@ -23,7 +23,7 @@ pub enum Choice {
     Outside,
 }
 
-/// The names after the value's in each alias of a `Result`. A twin keeps such an error plain.
+/// The error types in aliases of `Result`. A twin keeps such an error plain, so these need no mark.
 fn aliased_errors(items: &[Item]) -> impl Iterator<Item = &str> {
     let aliases = items
         .iter()
@@ -38,9 +38,10 @@ pub fn select(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<V
     let items = &sources.items;
     let reached = reached(sources, compiled, only)?;
     let constant = constant_types(items, |id| compiled[id] && reached[id]);
-    let floats = Floats::of(items, &constant.iter().copied().chain(aliased_errors(items)).collect());
+    let floats = FloatAnalysis::of(items, &constant.iter().copied().chain(aliased_errors(items)).collect());
 
-    let mut wanted: Vec<_> = (0..items.len()).map(|id| reached[id] && floats.pass_through(id)).collect();
+    let mut wanted: Vec<_> =
+        (0..items.len()).map(|id| reached[id] && floats.can_carry_unknowns(id)).collect();
     let called: HashSet<_> = (items.iter().enumerate())
         .filter(|&(id, item)| item.kind == Kind::Macro || wanted[item.block.unwrap_or(id)])
         .flat_map(|(_, item)| item.body.windows(2).filter(|pair| pair[1] == "!").map(|pair| &pair[0]))
@@ -52,9 +53,11 @@ pub fn select(sources: &Sources, compiled: &[bool], only: &[String]) -> Result<V
 
     let choose = |(id, item): (Id, &Item)| {
         let is_constant = item.kind == Kind::Type && reached[id] && constant.contains(item.name.as_str());
-        match item.block.map_or(item.given, |block| items[block].given) {
-            Given::Nothing if is_constant && compiled[id] => Choice::Constant,
-            Given::Nothing if item.given != Given::Skip && wanted[item.block.unwrap_or(id)] => {
+        match item.block.map_or(item.annotation, |block| items[block].annotation) {
+            Annotation::Nothing if is_constant && compiled[id] => Choice::Constant,
+            Annotation::Nothing
+                if item.annotation != Annotation::Skip && wanted[item.block.unwrap_or(id)] =>
+            {
                 match (compiled[id], sources.files[item.file].is_own) {
                     (false, _) => Choice::NotCompiled,
                     (_, false) => Choice::Outside,

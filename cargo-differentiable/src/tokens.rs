@@ -1,10 +1,10 @@
-//! Takes an item's tokens apart.
+//! Splits the tokens of an item into its attributes, head and body, without parsing them as Rust.
 
 use std::ops::Range;
 
 use proc_macro2::{Delimiter, Group, TokenTree};
 
-use crate::item::{Given, Words};
+use crate::item::{Annotation, Words};
 
 const QUALIFIERS: [&str; 6] = ["pub", "unsafe", "async", "extern", "default", "auto"];
 
@@ -61,12 +61,12 @@ impl<'a> Parts<'a> {
         })
     }
 
-    pub fn given(&self) -> Option<Given> {
+    pub fn annotation(&self) -> Option<Annotation> {
         let is_for_tests = |attribute: &Words| *attribute == ["cfg", "(", "test", ")"];
         if self.head.first().is_some_and(|keyword| is(keyword, "mod"))
             && self.attributes.iter().any(is_for_tests)
         {
-            return Some(Given::Tests);
+            return Some(Annotation::Tests);
         }
         let is_ours =
             |attribute: &&Words| !["doc", "cfg"].contains(&attribute.first().map_or("", String::as_str));
@@ -74,9 +74,9 @@ impl<'a> Parts<'a> {
             self.attributes.iter().filter(is_ours).find(|words| words.iter().any(|word| word == name))
         };
         match has("differentiable") {
-            Some(attribute) if attribute.iter().any(|word| word == "skip") => Some(Given::Skip),
-            Some(_) => Some(Given::Differentiable),
-            None => has("sparse_jacobian").map(|_| Given::Entry),
+            Some(attribute) if attribute.iter().any(|word| word == "skip") => Some(Annotation::Skip),
+            Some(_) => Some(Annotation::Differentiable),
+            None => has("sparse_jacobian").map(|_| Annotation::Entry),
         }
     }
 }
@@ -97,7 +97,7 @@ pub fn is_attributes(repeated: &Group) -> bool {
     words(&Vec::from_iter(repeated.stream())).is_empty()
 }
 
-/// An item ends with a semicolon, or with braces that are no generic argument.
+/// The number of tokens in the first item. It ends with a semicolon, or with braces that are not a generic argument.
 pub fn item_length(tokens: &[TokenTree]) -> usize {
     let is_end = |index: &usize| match &tokens[*index] {
         TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {

@@ -1,4 +1,4 @@
-//! Refuses to edit what version control could not bring back.
+//! Refuses to edit files that git could not restore: those of an untracked crate, or one with uncommitted changes.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,6 +1,6 @@
-//! Stands between cargo and rustc, and points rustc at the copy of the package's sources.
+//! The `RUSTC_WORKSPACE_WRAPPER` mode of this program, which makes rustc compile the copy of the package's sources.
 //!
-//! Cargo works on the real manifest, so paths, workspaces, patches and built dependencies all hold.
+//! Cargo still reads the real manifest, so paths, workspaces and patches work, and built dependencies are reused.
 
 use std::env;
 use std::ffi::OsString;
@@ -74,7 +74,8 @@ fn is_source(argument: &OsString) -> bool {
     path.extension().is_some_and(|extension| extension == "rs") && path.is_file()
 }
 
-/// rustc's own list covers `#[path]`, `include!` and modules that macros declare.
+/// Copies the files that rustc reads. Its dep-info lists them, including those of `#[path]`, `include!` and modules
+/// that macros declare.
 fn copy_what_is_read(rustc: &OsString, arguments: &[OsString], copy: &Path) -> Result<()> {
     let others = arguments.iter().filter(|argument| !argument.to_string_lossy().starts_with("--emit"));
     let output = Command::new(rustc).args(others).arg("--emit=dep-info=-").output()?;

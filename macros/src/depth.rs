@@ -1,14 +1,17 @@
-//! Refuses syntax that is nested more deeply than the passes can recurse on rustc's stack.
+//! Refuses syntax that is nested so deeply that syn or a pass would overflow rustc's stack.
+//!
+//! [`check_tokens`] runs before parsing and protects the parser. [`checked_item`] runs after it and protects the
+//! passes.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, ExprMacro, Item, Pat, Stmt, Type};
 
-use crate::normalize::{open_macro, open_statement};
+use crate::normalize::{parse_macro_call, parse_macro_statement};
 
-/// In levels of an operator or a method, as in `a + b + c`.
+/// The limit, in units of one operator or method call, as in `a + b + c`.
 const MAX_DEPTH: usize = 1200;
-/// How many such levels take as much stack as a block, or as any other pair of brackets.
+/// How many of those units take as much stack as a block or another pair of brackets.
 const BRACKETS: usize = 6;
 /// How many brackets take as much of the parser's stack as one level of `Type<..>`.
 const GENERICS: usize = 3;
@@ -24,7 +27,7 @@ fn too_deep(span: Span) -> syn::Error {
     syn::Error::new(span, message)
 }
 
-/// For tokens that syn is to parse.
+/// Checks the nesting of tokens before syn parses them.
 pub fn check_tokens(tokens: &TokenStream) -> syn::Result<()> {
     let mut open = vec![tokens.clone().into_iter()];
     while let Some(innermost) = open.last_mut() {
@@ -77,29 +80,29 @@ fn height(tokens: &TokenStream) -> syn::Result<usize> {
 
 /// The item, unless it is too deep.
 pub fn checked_item(item: Item) -> syn::Result<Item> {
-    checked(item, |gauge, item| gauge.visit_item(item))
+    checked(item, |meter, item| meter.visit_item(item))
 }
 
 pub fn checked_expr(expr: Expr) -> syn::Result<Expr> {
-    checked(expr, |gauge, expr| gauge.visit_expr(expr))
+    checked(expr, |meter, expr| meter.visit_expr(expr))
 }
 
-fn checked<T>(tree: T, visit: fn(&mut Gauge, &T)) -> syn::Result<T> {
-    let mut gauge = Gauge { depth: 0, exits: 0, span: Span::call_site(), is_too_deep: false };
-    visit(&mut gauge, &tree);
-    gauge.unless_too_deep(tree).ok_or_else(|| too_deep(gauge.span))
+fn checked<T>(tree: T, visit: fn(&mut DepthMeter, &T)) -> syn::Result<T> {
+    let mut meter = DepthMeter { depth: 0, exits: 0, span: Span::call_site(), is_too_deep: false };
+    visit(&mut meter, &tree);
+    meter.unless_too_deep(tree).ok_or_else(|| too_deep(meter.span))
 }
 
-struct Gauge {
+struct DepthMeter {
     depth: usize,
     /// How many `return`s and `continue`s there have been.
     exits: usize,
-    /// The innermost block so far, or the one that is too deep.
+    /// Where to report the error: the innermost block visited so far.
     span: Span,
     is_too_deep: bool,
 }
 
-impl Gauge {
+impl DepthMeter {
     fn descend(&mut self, levels: usize, visit: impl FnOnce(&mut Self)) {
         let outer = self.depth;
         self.depth += levels;
@@ -110,7 +113,7 @@ impl Gauge {
         self.depth = outer;
     }
 
-    /// Even dropping such a tree could overflow the stack, so it is leaked.
+    /// `tree`, unless it is too deep. It is then leaked, as dropping it could overflow the stack too.
     fn unless_too_deep<T>(&self, tree: T) -> Option<T> {
         if self.is_too_deep {
             std::mem::forget(tree);
@@ -120,7 +123,7 @@ impl Gauge {
     }
 }
 
-impl Visit<'_> for Gauge {
+impl Visit<'_> for DepthMeter {
     fn visit_item(&mut self, item: &Item) {
         self.descend(4 * BRACKETS, |this| visit::visit_item(this, item));
     }
@@ -144,20 +147,20 @@ impl Visit<'_> for Gauge {
         self.descend(levels, |this| visit::visit_expr(this, expr));
     }
 
-    fn visit_expr_macro(&mut self, unopened: &ExprMacro) {
-        let mut opened = Expr::Macro(unopened.clone());
-        if open_macro(&mut opened) {
-            visit::visit_expr(self, &opened);
-            self.unless_too_deep(opened);
+    fn visit_expr_macro(&mut self, unparsed: &ExprMacro) {
+        let mut parsed = Expr::Macro(unparsed.clone());
+        if parse_macro_call(&mut parsed) {
+            visit::visit_expr(self, &parsed);
+            self.unless_too_deep(parsed);
         }
     }
 
     fn visit_stmt(&mut self, stmt: &Stmt) {
         if let Stmt::Macro(_) | Stmt::Item(Item::Macro(_)) = stmt {
-            let mut opened = stmt.clone();
-            open_statement(&mut opened);
-            visit::visit_stmt(self, &opened);
-            self.unless_too_deep(opened);
+            let mut parsed = stmt.clone();
+            parse_macro_statement(&mut parsed);
+            visit::visit_stmt(self, &parsed);
+            self.unless_too_deep(parsed);
         } else {
             visit::visit_stmt(self, stmt);
         }
@@ -165,7 +168,7 @@ impl Visit<'_> for Gauge {
 
     fn visit_block(&mut self, block: &Block) {
         let outer = std::mem::replace(&mut self.span, block.brace_token.span.open());
-        // What follows an early exit goes into an arm beside it.
+        // Normalization moves the statements after an early exit into an arm, which nests them one level deeper.
         let mut arms = 0;
         for stmt in &block.stmts {
             let earlier = self.exits;

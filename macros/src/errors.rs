@@ -1,4 +1,4 @@
-//! Collects a user's mistakes, so that all are reported together.
+//! Collects compile errors, so that all of an item's errors are reported together.
 
 use std::fmt::Display;
 
@@ -15,17 +15,17 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
-    /// The value, unless it is an error, which is then kept.
+    /// The value of `result`. An error is recorded and gives `None`.
     pub fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }
 
-    /// The latest error, to be reported in a place of the caller's choice.
+    /// Removes the latest error, and returns it as a `compile_error!` for the caller to place.
     pub fn take_last(&mut self) -> Option<TokenStream> {
         self.0.pop().map(syn::Error::into_compile_error)
     }
 
-    /// A body for a generic function, which reports the first error only in a build that calls it.
+    /// A body for a generic function that raises the first error only if the function is instantiated.
     pub fn into_failing_body(self) -> Option<TokenStream> {
         let error = self.0.first()?;
         let message = error.to_string();

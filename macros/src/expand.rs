@@ -1,4 +1,6 @@
-//! Expands.
+//! The entry point of both attributes: parses the item and its options, and calls the emitter for that kind of item.
+//!
+//! The output is always the user's item, then the generated items, then the errors.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -6,8 +8,8 @@ use syn::Item;
 use syn::visit_mut::VisitMut;
 
 use crate::depth;
-use crate::emit::common::lookup_macros::carrier;
-use crate::emit::common::scope::cfg;
+use crate::emit::common::lookup_macros::alias_lookup_macro;
+use crate::emit::common::scope::cfg_attributes;
 use crate::emit::common::signature::can_take_active;
 use crate::emit::functions::{function, root_context};
 use crate::emit::{c_library, data, impls, macro_rules, traits};
@@ -17,7 +19,7 @@ use crate::options::{Attribute, Options};
 use crate::rewrite::Context;
 use crate::syntax::{METAVARIABLE, Parenthesize, RULES, edition, idents};
 
-/// The item as the user wrote it, its twin, and the user's mistakes.
+/// The item as the user wrote it, its twin, and any errors.
 pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let options = errors.keep(depth::check_tokens(&options)).map(|()| options).unwrap_or_default();
@@ -43,7 +45,7 @@ pub fn expand(attribute: Attribute, options: TokenStream, tokens: TokenStream) -
     quote!(#item #twin #errors)
 }
 
-/// `None` after an error, and for what does not parse, which rustc reports.
+/// `None` after an error, and for a syntax error, which rustc reports itself.
 fn parse(tokens: &TokenStream, errors: &mut Errors) -> Option<Item> {
     errors.keep(depth::check_tokens(tokens))?;
     if let Some(name) =
@@ -87,9 +89,9 @@ fn differentiable(
             data::pointer_alias(alias, context).unwrap_or_default()
         }
         Item::Macro(rules) if rules.ident.is_some() => macro_rules::twin(rules, context),
-        Item::Type(alias) => carrier(&alias.vis, &alias.ident, "generic_twin", context),
-        Item::Impl(block) if let Some(asking) = impls::ask_trait(block, context) => {
-            *item = Item::Verbatim(asking);
+        Item::Type(alias) => alias_lookup_macro(&alias.vis, &alias.ident, "generic_twin", context),
+        Item::Impl(block) if let Some(deferred) = impls::defer_to_trait_macro(block, context) => {
+            *item = Item::Verbatim(deferred);
             TokenStream::new()
         }
         Item::Impl(item) => {
@@ -107,7 +109,7 @@ fn differentiable(
     })
 }
 
-/// The twin of an item in a differentiable module.
+/// The twin of an item in a `#[differentiable] mod`.
 fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<TokenStream> {
     let attrs = match item {
         Item::Fn(syn::ItemFn { attrs, .. })
@@ -120,14 +122,14 @@ fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<Tok
         _ => return None,
     };
     if let Some(skip) = Options::take_skip(attrs) {
-        let (allow, mention) = (allow_lints(), skip.mention());
-        return Some(quote!(#allow #mention));
+        let (allow, keep_import_used) = (allow_lints(), skip.keep_import_used());
+        return Some(quote!(#allow #keep_import_used));
     }
-    // An item with an attribute of its own is expanded by that, once `cfg` has let it through.
+    // An item with its own attribute is expanded by rustc later, after `cfg` has been evaluated.
     if Attribute::is_among(attrs) {
         return None;
     }
-    if !cfg(attrs).is_empty() {
+    if !cfg_attributes(attrs).is_empty() {
         let runtime = &context.runtime;
         attrs.push(syn::parse_quote!(#[#runtime::differentiable]));
         return None;
@@ -138,7 +140,7 @@ fn member(item: &mut Item, context: &Context, errors: &mut Errors) -> Option<Tok
     }
 }
 
-/// The tokens of an item before its body, to point an error at.
+/// The first two tokens of an item after its attributes, as the span of an error.
 fn head(item: &Item) -> TokenStream {
     let is_attribute =
         |token: &proc_macro2::TokenTree| matches!(token.to_string().chars().next(), Some('#' | '['));

@@ -1,4 +1,4 @@
-//! Numbers that stand for names where only a type or a constant can go.
+//! Hashes of names and items, which generated code uses as const generic arguments and in unique names.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use proc_macro2::{Literal, Span};
 use quote::ToTokens;
 
-/// The same for the same words, in any crate and any build.
+/// The hash of a name as a literal. It is the same in every crate and build.
 pub fn of_name(words: &str) -> Literal {
     Literal::u64_unsuffixed(hash(words))
 }
@@ -18,7 +18,7 @@ pub fn hash(words: &str) -> u64 {
     words.replace("r#", "").bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
-/// One that no other item has, in this crate or another.
+/// A hash that is unique to this expansion of `item`, also across crates.
 pub fn of_item(item: &impl ToTokens) -> u64 {
     static SEEN: Mutex<BTreeMap<u64, usize>> = Mutex::new(BTreeMap::new());
 

@@ -1,19 +1,20 @@
-//! What the macro knows by name about the standard library, `num_complex`, nalgebra and ndarray.
+//! Lists of the names that the macro knows from the standard library, `num_complex`, nalgebra, ndarray and libm.
 //!
-//! A method that is missing here is taken for the user's: if its receiver can change, it has an effect. So a
-//! gap costs precision or a compile error, unless the method changes what a shared reference points to.
+//! The macro sees no types, so it classifies calls by name. A method that is in no list is taken for the user's, and is
+//! assumed to change its receiver if that is mutable. So a missing name costs precision or a compile error, unless the
+//! method mutates through a shared reference.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-/// Names, separated by white space.
+/// A set of names, given as strings of names that white space separates.
 #[derive(Clone, Copy)]
 pub struct Names(&'static [&'static str]);
 
 impl Names {
     pub fn has(self, name: impl Display) -> bool {
-        // Macros are built without optimization, and ask this of most nodes.
+        // The sets are cached, as macros are built without optimization and most syntax nodes need a lookup.
         thread_local! {
             static SETS: RefCell<BTreeMap<*const [&'static str], BTreeSet<&'static str>>> = RefCell::default();
         }
@@ -36,7 +37,7 @@ pub const VEC: Names = Names(&["Vec"]);
 const CONTAINER_NAMES: &str =
     "Vec VecDeque Option Result Box Rc Arc RefCell HashMap BTreeMap HashSet BTreeSet
     BinaryHeap RangeInclusive PhantomData Cow";
-/// With type arguments. Without them, a `Cell` or a `Range` is often the user's own.
+/// Standard containers. They count only with type arguments: a bare `Cell` or `Range` is often the user's.
 pub const CONTAINERS: Names = Names(&[CONTAINER_NAMES, "Cell Range"]);
 
 /// Traits of `core::ops`.
@@ -53,12 +54,12 @@ pub const UNMARKED_TRAITS: Names =
     Names(&["Eq Ord Hash Drop Send Sync Sized Fn FnMut FnOnce Float Serialize Deserialize
     Pod Zeroable Arbitrary JsonSchema Borrow BorrowMut ExactSizeIterator DoubleEndedIterator"]);
 
-/// The methods of traits that a twin type forwards to an `impl` elsewhere.
+/// The operator methods that a twin type can forward to an `impl` in another module.
 pub const FORWARDED: Names =
     Names(&["add sub mul div rem bitand bitor bitxor shl shr neg from deref deref_mut index index_mut
     add_assign sub_assign mul_assign div_assign rem_assign"]);
 
-/// Whose associated functions, variants and patterns need no twin.
+/// Types, traits and variants of other crates. Paths through them need no twin.
 pub const FOREIGN_OWNERS: Names = Names(&[
     CONTAINER_NAMES,
     OPERATOR_TRAITS.0[0],
@@ -71,13 +72,14 @@ pub const BUILT_IN_MACROS: Names = Names(&["line column file env format write pr
     derive test bench assert panic dbg stringify path link inline cold doc repr allow warn deny forbid expect ignore used feature f16 f128"]);
 
 pub const PANICS: Names = Names(&["panic unreachable unimplemented todo"]);
-pub const REPORTS: Names =
+pub const PRINTS_AND_ASSERTS: Names =
     Names(&["print println eprint eprintln assert debug_assert", EQUALITY_ASSERTIONS.0[0]]);
 pub const EQUALITY_ASSERTIONS: Names = Names(&["assert_eq assert_ne debug_assert_eq debug_assert_ne"]);
 pub const PURE_MACROS: Names = Names(&["vec format format_args cfg concat stringify line file column env"]);
 
 /// The macros that panic, report or compute a value. None assigns to a variable or jumps.
-pub const STANDARD_MACROS: Names = Names(&[PANICS.0[0], REPORTS.0[0], REPORTS.0[1], PURE_MACROS.0[0]]);
+pub const STANDARD_MACROS: Names =
+    Names(&[PANICS.0[0], PRINTS_AND_ASSERTS.0[0], PRINTS_AND_ASSERTS.0[1], PURE_MACROS.0[0]]);
 
 const SMOOTH_NAMES: &str = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2
     log10 sqrt cbrt recip abs fract to_degrees to_radians next_up next_down sin_cos powi powf log hypot atan2 max min
@@ -88,16 +90,16 @@ pub const SMOOTH: Names = Names(&[SMOOTH_NAMES]);
 const BIT_NAMES: &str = "to_bits to_le_bytes to_be_bytes to_ne_bytes";
 pub const BITS: Names = Names(&[BIT_NAMES]);
 
-const FLAT_NAMES: &str =
+const PIECEWISE_CONSTANT_NAMES: &str =
     "floor ceil round trunc signum round_ties_even div_euclid classify total_cmp partial_cmp";
 const PREDICATE_NAMES: &str =
     "is_nan is_infinite is_finite is_normal is_subnormal is_sign_positive is_sign_negative";
 /// Methods that test a number.
 pub const PREDICATES: Names = Names(&[PREDICATE_NAMES, "contains"]);
 /// Methods of numbers whose result carries no derivative.
-pub const FLAT: Names = Names(&[FLAT_NAMES, PREDICATE_NAMES]);
+pub const PIECEWISE_CONSTANT: Names = Names(&[PIECEWISE_CONSTANT_NAMES, PREDICATE_NAMES]);
 /// Methods of numbers, whose receiver is lifted.
-pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, FLAT_NAMES, PREDICATE_NAMES, BIT_NAMES]);
+pub const NUMERIC: Names = Names(&[SMOOTH_NAMES, PIECEWISE_CONSTANT_NAMES, PREDICATE_NAMES, BIT_NAMES]);
 
 pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg abs to_polar"]);
 
@@ -105,7 +107,7 @@ pub const NOT_HOLOMORPHIC: Names = Names(&["conj re im norm norm_sqr l1_norm arg
 pub const COMPLEX_READERS: Names = Names(&[NOT_HOLOMORPHIC.0[0], "inv finv powu"]);
 
 const SIZE_NAMES: &str = "len is_empty capacity nrows ncols";
-/// Methods whose result says nothing of the items.
+/// Methods whose result does not depend on the values of the items.
 pub const SIZES: Names = Names(&[SIZE_NAMES]);
 
 const SAME_ITEM_NAMES: &str = "iter into_iter copied cloned clone to_vec to_owned rev skip take step_by filter
@@ -128,7 +130,7 @@ pub const ACCUMULATORS: Names = Names(&["fold rfold try_fold scan reduce"]);
 /// Methods that need the receiver's items to be of twin types.
 pub const JOINS_ITEMS: Names = Names(&["collect sum product reduce chain unzip"]);
 
-/// Methods that hand on one value that their receiver holds.
+/// Methods that return the one value in their receiver, or a reference to it.
 pub const UNWRAPS: Names = Names(&["unwrap expect as_ref borrow clone"]);
 
 /// Methods that are sure to take their receiver by value, beside those that start with `into`.
@@ -165,14 +167,14 @@ pub const LENDS: Names =
     Names(&["get get_mut first first_mut last last_mut iter iter_mut as_slice as_mut_slice split_at
     split_at_mut split_first split_first_mut split_last split_last_mut windows chunks chunks_mut"]);
 
-/// Methods whose result keeps hold of their receiver until it is dropped.
+/// Methods that return a guard, which locks or borrows the receiver until it is dropped.
 pub const GUARDS: Names =
     Names(&["borrow borrow_mut try_borrow try_borrow_mut lock try_lock read write drain enter"]);
 
 /// Methods that change their receiver if it is a mutable iterator or `Option`.
 pub const ADVANCES: Names = Names(&["next next_back nth peek next_if by_ref take find position any all"]);
 
-/// Those of them that count as an effect even if their receiver is not seen to be mutable.
+/// The [`ADVANCES`] that count as an effect even if the receiver is not known to be mutable.
 pub const STEPS: Names = Names(&["next next_back next_if"]);
 
 const BORROWING_NAMES: &str = "iter iter_mut get get_mut first last first_mut last_mut clone to_vec to_owned windows
@@ -186,7 +188,7 @@ pub const BORROWING: Names =
 /// Methods of the standard library. Any other may be the user's, with a twin.
 pub const STANDARD: Names = Names(&[
     SMOOTH_NAMES,
-    FLAT_NAMES,
+    PIECEWISE_CONSTANT_NAMES,
     PREDICATE_NAMES,
     BIT_NAMES,
     SIZE_NAMES,
@@ -204,16 +206,16 @@ pub const STANDARD: Names = Names(&[
 
 const ADAPTER_NAMES: &str =
     "zip chain skip step_by rev iter windows cycle flatten repeat then ok values keys";
-/// Those of them whose result is no number, so that one in arithmetic is the user's.
+/// Standard methods that return no number. In arithmetic, a method of such a name is the user's.
 pub const YIELD_NO_NUMBER: Names = Names(&[ADAPTER_NAMES, UNIT_MUTATOR_NAMES, "insert"]);
-/// Those that change nothing, so that one in a statement of its own is the user's.
+/// Standard methods with no effect. As a statement of its own, a method of such a name is the user's.
 pub const HAVE_NO_EFFECT: Names =
     Names(&[ADAPTER_NAMES, SMOOTH_NAMES, "sum product take first last count get concat"]);
-/// Those of them that never take an argument. With one, the method is the user's.
+/// Standard methods that take no argument. With one, a method of such a name is the user's.
 pub const WITHOUT_ARGUMENTS: Names = Names(&["sin cos tan sinh cosh tanh exp ln sqrt cbrt recip abs floor ceil round
     signum classify len capacity iter first last next peek sum product count values keys pop reverse flatten cycle collect rev enumerate clear sort ok"]);
 
-/// Those that always take one.
+/// Standard methods that need an argument. Without one, a method of such a name is the user's.
 pub const WITH_ARGUMENTS: Names =
     Names(&["hypot atan2 powf powi log midpoint clamp scale truncate extend get contains
     fill skip zip chain swap remove insert"]);
@@ -222,7 +224,7 @@ pub const WITH_ARGUMENTS: Names =
 pub const NEEDS_ONE_ELEMENT_TYPE: Names =
     Names(&["try_into try_from chain concat from_slice", MATRIX_CONSTRUCTORS.0[0]]);
 
-/// Methods whose result has a `map`, and is none of the runtime's arrays.
+/// Methods whose result has a `map` method but is not the runtime's `Array`.
 pub const NOT_ARRAYS: Names = Names(&["iter iter_mut into_iter zip enumerate windows chunks chunks_exact rev skip take
     step_by filter filter_map flat_map copied cloned chain scan get first last next find ok as_ref to_vec keys chars"]);
 
@@ -234,12 +236,12 @@ pub const MATRIX_TYPES: Names = Names(&["SMatrix SVector RowSVector DMatrix DVec
     DMatrixView DVectorView DMatrixViewMut DVectorViewMut Quaternion UnitQuaternion UnitComplex Isometry Rotation
     Translation Array ArrayD ArrayView ArrayViewMut"]);
 
-/// The same with a size after the name, as in `Vector3` and `Matrix2x3`.
+/// Such types with a size after the name, as in `Vector3` and `Matrix2x3`.
 pub const NUMBERED_MATRIX_TYPES: Names =
     Names(&["Vector RowVector UnitVector Matrix VectorView MatrixView Point
     Translation Rotation Isometry IsometryMatrix Array ArrayView ArrayViewMut"]);
 
-/// What can be a function's input or output beside slices.
+/// Vector types of other crates that can be an entry point's input or output.
 pub const VECTORS: Names =
     Names(&["DVector SVector SMatrix Vector2 Vector3 Vector4 Vector5 Vector6 Matrix2 Matrix3 Array1"]);
 pub const VECTOR_VIEWS: Names = Names(&["DVectorView ArrayView1"]);
@@ -276,8 +278,8 @@ pub const MATRIX_WRITERS: Names = Names(&["copy_from tr_copy_from set_row set_co
     fill_diagonal swap_rows swap_columns add_assign sub_assign component_mul_assign add_scalar_mut scale_mut unscale_mut
     neg_mut normalize_mut set_magnitude transpose_mut axpy ger gemv gemm assign scaled_add"]);
 
-/// Methods that `interop` replaces, or lifts the receiver of.
-pub const OWN_RULES: Names =
+/// Methods for which the runtime's `interop` has a derivative rule, or needs a lifted receiver.
+pub const CUSTOM_RULES: Names =
     Names(&["scaled_axis slerp lerp symmetric_eigen polar svd symmetric_eigenvalues singular_values solve"]);
 
 pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr svd"]);

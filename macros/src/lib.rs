@@ -1,7 +1,27 @@
 //! The attributes of `sparse-jacobian`. Depend on that crate, which exports them.
 //!
-//! An attribute leaves its item as it is, and adds a *twin*: the same code over numbers that carry
-//! derivatives. `twin.rs` lists the passes that make a twin's body.
+//! An attribute leaves its item as it is, and adds a *twin*: a copy of the item over the differentiated number type.
+//!
+//! ```text
+//! fn area(r: f64) -> f64   =>   fn __sj_twin<M: Mode>(r: Active<f64, M>) -> Active<f64, M>
+//! ```
+//!
+//! `expand.rs` is the entry point for an item, and `twin.rs` lists the passes that make a function's body into its
+//! twin's. Generated code calls the runtime's `__twin` module under the name `__sj`, and names the mode `__SjM`.
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | plain | As the user wrote it, with ordinary floats |
+//! | marked | Carries one of the two attributes |
+//! | entry point, helper | A function with `#[sparse_jacobian]`, and one with `#[differentiable]` |
+//! | active, constant | May depend on the differentiated input, and surely does not |
+//! | lift, lower | To convert a plain value to its twin type, and back |
+//! | mode | What an active number carries: partials, dependencies or a tape node |
+//! | fork | A branch on active values. The modes that record run all its arms, one in each *round* of a loop. |
+//! | speculative | Run by a fork although the values do not take that arm |
+//! | lookup macro | Exported under a marked item's name, so that callers can find its twin. See `rewrite/lookups.rs`. |
+//! | view | A borrow of a receiver, whose methods are the twins of the receiver's. See `emit/common/views.rs`. |
+//! | dispatcher | Replaces a view where a trait's function has no `&self`. See `emit/traits/dispatchers.rs`. |
 
 mod analyze;
 
@@ -56,7 +76,7 @@ pub fn differentiable(options: TokenStream, item: TokenStream) -> TokenStream {
     expand::expand(options::Attribute::Differentiable, options.into(), item.into()).into()
 }
 
-/// Expands a marked `impl` of a trait, once that trait has put its outline first.
+/// Expands a marked `impl` of a trait. The trait's lookup macro calls it, with the trait's signatures.
 #[doc(hidden)]
 #[proc_macro]
 pub fn __implement(tokens: TokenStream) -> TokenStream {

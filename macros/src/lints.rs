@@ -1,7 +1,8 @@
 //! Keeps generated code from raising lints, also in a crate that denies or forbids some.
 //!
-//! No `allow` may name a lint that is forbidden, or a group that has it. So all code allows only `warnings`, and must not
-//! raise what a crate denies. rustc ignores most lints where a span is ours.
+//! It is an error to `allow` a lint that the crate forbids, or a group that contains one. So generated code allows only
+//! `warnings` and clippy's groups, and has to avoid the lints that a crate may deny. rustc skips most lints for tokens
+//! with a generated span.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::quote;
@@ -14,7 +15,7 @@ pub fn allow_lints() -> TokenStream {
     quote!(#[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
 }
 
-/// The lints that the user allows anywhere in `item`, for the code that is made from it.
+/// The user's `allow`s and `expect`s anywhere in `item`, as `allow`s for the generated code.
 pub fn allowed_in(item: &TokenStream) -> TokenStream {
     let (mut allowed, mut open) = (TokenStream::new(), vec![item.clone()]);
     while let Some(tokens) = open.pop() {
@@ -48,10 +49,11 @@ pub fn raised_by_rewriting(body: &syn::Block) -> Vec<TokenStream> {
     lints.into_iter().filter_map(|(is_raised, lint)| is_raised.then_some(lint)).collect()
 }
 
-/// Hides the `mut` of each variable from `unused_mut`. A twin may change a lifted copy in its stead.
-pub struct QuietBindings;
+/// Gives each `mut` of a binding a generated span. The twin may change a lifted copy instead, which would raise
+/// `unused_mut`.
+pub struct SilenceUnusedMut;
 
-impl VisitMut for QuietBindings {
+impl VisitMut for SilenceUnusedMut {
     fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
         binding.mutability.iter_mut().for_each(|word| word.span = Span::call_site().located_at(word.span));
         syn::visit_mut::visit_pat_ident_mut(self, binding);

@@ -1,4 +1,4 @@
-//! Parses what stands in an attribute's parentheses.
+//! Parses the options in an attribute's parentheses, such as `wrt = u` and `slope(x) = 2.0 * x`.
 
 use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
@@ -27,7 +27,7 @@ impl Attribute {
         last_name(path) == self.name()
     }
 
-    /// Whether either attribute is among `attrs`, perhaps under a condition.
+    /// Whether `attrs` has either attribute, directly or in a `cfg_attr`.
     pub fn is_among(attrs: &[syn::Attribute]) -> bool {
         let names = |attr: &syn::Attribute, ours: Self| {
             ours.is_named_by(attr.path())
@@ -54,12 +54,12 @@ pub struct Options {
     pub skip: bool,
     pub definition: Option<syn::Path>,
     pub slopes: Vec<(Ident, Expr)>,
-    /// The attribute's path, if another attribute has taken it off its item.
+    /// The attribute's path as written, if [`Options::take`] has removed it from its item.
     taken: Option<syn::Path>,
 }
 
 impl Options {
-    /// The options that can be made out, after reporting the first that cannot.
+    /// Parses options up to the first error, which goes to `errors`.
     pub fn parse(attribute: Attribute, tokens: TokenStream, errors: &mut Errors) -> Self {
         let mut options = Self::default();
         let mut seen = Vec::new();
@@ -122,12 +122,12 @@ impl Options {
         Some(Self { taken: Some(path), ..Self::parse(attribute, tokens, errors) })
     }
 
-    /// Keeps the user's import of an attribute that was taken from counting as unused.
-    pub fn mention(&self) -> Option<TokenStream> {
+    /// An item that uses the path of a removed attribute, so that the user's import of it is not reported as unused.
+    pub fn keep_import_used(&self) -> Option<TokenStream> {
         let path = importable(self.taken.as_ref()?);
-        // Under a marked item, the attribute needs no import.
-        let stand_in = path.get_ident().into_iter().map(|name| quote::quote!(fn #name() {}));
-        Some(quote::quote!(const _: () = { #(#stand_in)* { use #path as _; } };))
+        // Inside a marked item the attribute may not be imported at all. A function of its name keeps the `use` valid.
+        let placeholder = path.get_ident().into_iter().map(|name| quote::quote!(fn #name() {}));
+        Some(quote::quote!(const _: () = { #(#placeholder)* { use #path as _; } };))
     }
 
     /// Removes a `#[differentiable(skip)]`, and returns it.

@@ -1,4 +1,4 @@
-//! The passes that turn a function's body into its twin's.
+//! The driver for one function body: normalize, resolve names, analyze activity, check, rewrite.
 
 use proc_macro2::TokenStream;
 
@@ -12,13 +12,13 @@ use crate::normalize::normalize;
 use crate::resolve::resolve;
 use crate::rewrite::{Context, rewrite};
 
-/// A function to make a twin of. It has a role for each parameter, the receiver included.
+/// The function to make a twin of. `roles` has an entry for each parameter, including the receiver.
 pub struct Source<'a> {
     pub signature: &'a Signature,
     pub body: &'a Block,
     pub roles: &'a [Role],
     pub holomorphic: bool,
-    /// Whether a trait dictates the signature.
+    /// Whether a trait fixes the signature, so that the twin cannot add generic parameters for slices.
     pub in_trait: bool,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Source<'a> {
     }
 }
 
-/// The twin's parameters, as patterns, and its body. `None` after a mistake of the user's.
+/// The twin's parameter patterns and its body. `None` if the checks have added to `errors`.
 pub fn body(
     source: &Source<'_>,
     context: &Context,

@@ -1,4 +1,5 @@
-//! Spreads activity from the parameters until nothing changes. The order of statements plays no part.
+//! The fixed-point solver of the activity analysis. It is flow-insensitive: each variable has one activity for the
+//! whole body.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +9,7 @@ use super::{Activity, Analysis, Role};
 use crate::known;
 use crate::resolve::{Origin, VariableId, Variables};
 use crate::syntax::{
-    Function, METAVARIABLE, as_ident, bindings, children, first_value, is_assignment, is_comparison,
+    Function, METAVARIABLE, as_ident, bindings, children, first_tail_index, is_assignment, is_comparison,
     is_discrete_type, is_logical, last_name, macro_name, root,
 };
 
@@ -30,8 +31,8 @@ pub fn solve(function: &Function, roles: &[Role], variables: Variables) -> Analy
             pattern,
             &match role {
                 Role::Constant => Activity::Constant,
-                Role::Active => Activity::Maybe,
-                Role::Input => Activity::Sure,
+                Role::Active => Activity::MaybeActive,
+                Role::Input => Activity::Active,
             },
         );
     }
@@ -47,40 +48,41 @@ pub(super) struct Solver<'a> {
     pub(super) closures: HashMap<VariableId, &'a ExprClosure>,
     /// The variables that may hold a function which is called with active values.
     pub(super) called: HashSet<VariableId>,
-    /// The functions that these are given.
+    /// The function paths and closures that are stored in the `called` variables.
     pub(super) function_values: HashSet<*const Expr>,
     /// The variables that the rules of local macros name.
     pub(super) in_local_macros: HashSet<VariableId>,
     pub(super) changed: bool,
-    /// Whether values decide if the code at hand runs.
+    /// Whether the current code is control-dependent on an active value.
     pub(super) in_branch: bool,
     /// Whether a `return` or `break` has been seen to carry an active value.
     exits: bool,
 }
 
 impl<'a> Solver<'a> {
+    /// Joins `activity` into that of the variable.
     pub(super) fn raise(&mut self, id: VariableId, activity: &Activity) {
         let variable = &self.analysis.variables[id];
         if variable.discrete && !variable.can_be_condition() {
             return;
         }
-        let activity = if variable.can_change() { &activity.vague() } else { activity };
-        let raised = self.analysis.of_variable[id].max(activity);
+        let activity = if variable.can_change() { &activity.coarsened() } else { activity };
+        let raised = self.analysis.of_variable[id].join(activity);
         if raised != self.analysis.of_variable[id] {
             (self.analysis.of_variable[id], self.changed) = (raised, true);
         }
     }
 
-    /// An active value may be written to these variables, and so to whatever they borrow.
+    /// Records that an active value may be written to these variables, and so to whatever they borrow.
     pub(super) fn taint(&mut self, ids: Vec<VariableId>) {
         let variables = &self.analysis.variables;
         let may_refer =
-            |id: &&VariableId| variables[**id].alias || variables[**id].origin == Origin::Deferred;
+            |id: &&VariableId| variables[**id].holds_mut_ref || variables[**id].origin == Origin::Deferred;
         let acquired = ids.iter().filter(may_refer).flat_map(|&id| variables.reached_by(id)).collect();
         for id in variables.with_lenders([acquired, ids].concat()) {
             let variable = &self.analysis.variables[id];
             if variable.can_change() || variable.origin == Origin::Deferred {
-                self.raise(id, &Activity::Maybe);
+                self.raise(id, &Activity::MaybeActive);
             }
         }
     }
@@ -103,8 +105,8 @@ impl<'a> Solver<'a> {
             }
             _ => {
                 let whole = matches!(pattern, Pat::Ident(_))
-                    || (matches!(pattern, Pat::Slice(_)) && *activity == Activity::Sure);
-                let activity = if whole { activity.clone() } else { activity.vague() };
+                    || (matches!(pattern, Pat::Slice(_)) && *activity == Activity::Active);
+                let activity = if whole { activity.clone() } else { activity.coarsened() };
                 for binding in bindings(pattern) {
                     self.analysis
                         .variables
@@ -118,7 +120,7 @@ impl<'a> Solver<'a> {
 
     fn block(&mut self, block: &'a Block) -> Activity {
         let mut value = Activity::Constant;
-        let values = first_value(block);
+        let values = first_tail_index(block);
         for (index, stmt) in block.stmts.iter().enumerate() {
             match stmt {
                 Stmt::Local(syn::Local { pat, init: Some(init), .. }) => {
@@ -138,7 +140,7 @@ impl<'a> Solver<'a> {
                         }
                     }
                 }
-                Stmt::Expr(expr, None) if index >= values => value = value.max(&self.eval(expr)),
+                Stmt::Expr(expr, None) if index >= values => value = value.join(&self.eval(expr)),
                 Stmt::Expr(expr, _) => _ = self.eval(expr),
                 _ => {}
             }
@@ -146,7 +148,7 @@ impl<'a> Solver<'a> {
         value
     }
 
-    /// Whether any arm yields an active value, or values decide between them.
+    /// Evaluates `arms`. The result is active if an arm's value is, or if the condition is (`decided`).
     fn arms(&mut self, decided: bool, arms: impl FnOnce(&mut Self) -> bool) -> Activity {
         let outer = self.in_branch;
         self.in_branch |= decided;
@@ -155,7 +157,7 @@ impl<'a> Solver<'a> {
         Activity::maybe(active || decided)
     }
 
-    /// Runs `body`, and also counts what its `return`s and `break`s carry.
+    /// Evaluates `body`. The result is also active if a `return` or `break` in it carries an active value.
     fn with_exits(&mut self, is_closure: bool, body: impl FnOnce(&mut Self) -> bool) -> Activity {
         let outer = std::mem::take(&mut self.exits);
         let active = body(self) | self.exits;
@@ -181,7 +183,7 @@ impl<'a> Solver<'a> {
     pub(super) fn eval(&mut self, expr: &'a Expr) -> Activity {
         let activity = self
             .compute(expr)
-            .max(&Activity::maybe(self.function_values.contains(&std::ptr::from_ref(expr))));
+            .join(&Activity::maybe(self.function_values.contains(&std::ptr::from_ref(expr))));
         self.analysis.of_expr.insert(expr, activity.clone());
         activity
     }
@@ -203,19 +205,19 @@ impl<'a> Solver<'a> {
             }
             Expr::Field(field) => match (self.eval(&field.base), &field.member) {
                 (Activity::Tuple(items), syn::Member::Unnamed(k)) => {
-                    items.get(k.index as usize).cloned().unwrap_or(Activity::Maybe)
+                    items.get(k.index as usize).cloned().unwrap_or(Activity::MaybeActive)
                 }
-                (whole, _) => whole.vague(),
+                (whole, _) => whole.coarsened(),
             },
             Expr::Tuple(tuple) => Activity::Tuple(self.all(&tuple.elems)),
             Expr::Assign(assign) => self.assign(&assign.left, &assign.right),
             Expr::Binary(binary) if is_assignment(&binary.op) => self.assign(&binary.left, &binary.right),
             Expr::Binary(binary) => {
-                let both = self.eval(&binary.left).max(&self.eval(&binary.right));
-                if both == Activity::Sure && !is_comparison(&binary.op) && !is_logical(&binary.op) {
+                let both = self.eval(&binary.left).join(&self.eval(&binary.right));
+                if both == Activity::Active && !is_comparison(&binary.op) && !is_logical(&binary.op) {
                     both
                 } else {
-                    both.vague()
+                    both.coarsened()
                 }
             }
             Expr::Cast(cast) => {
@@ -224,7 +226,7 @@ impl<'a> Solver<'a> {
             Expr::Let(test) => {
                 let activity = self.eval(&test.expr);
                 self.bind(&test.pat, &activity);
-                activity.vague()
+                activity.coarsened()
             }
             Expr::If(branch) => {
                 let decided = self.eval(&branch.cond).is_active();
@@ -262,7 +264,7 @@ impl<'a> Solver<'a> {
                 self.with_exits(false, |this| this.block(&block.block).is_active())
             }
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
-                self.block(block).vague()
+                self.block(block).coarsened()
             }
             Expr::Closure(closure) => self.with_exits(true, |this| this.eval(&closure.body).is_active()),
             Expr::Return(syn::ExprReturn { expr, .. }) | Expr::Break(syn::ExprBreak { expr, .. }) => {
@@ -272,12 +274,12 @@ impl<'a> Solver<'a> {
             }
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Macro(unopened) => {
-                if known::STANDARD_MACROS.has(last_name(&unopened.mac.path)) {
+            Expr::Macro(unparsed) => {
+                if known::STANDARD_MACROS.has(last_name(&unparsed.mac.path)) {
                     return Activity::Constant;
                 }
-                self.taint(self.analysis.variables.in_macro(&unopened.mac).to_vec());
-                Activity::Maybe
+                self.taint(self.analysis.variables.in_macro(&unparsed.mac).to_vec());
+                Activity::MaybeActive
             }
             Expr::Struct(literal) => {
                 let fields = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());

@@ -1,4 +1,6 @@
-//! How activity spreads through calls, and into the closures and functions that take part in them.
+//! The transfer functions of the activity analysis for calls of functions, methods, closures and macros.
+//!
+//! For example, `x.iter().map(|a| ..)` makes `a` as active as `x`, and `v.push(x[0])` makes `v` active.
 
 use syn::{Expr, ExprCall, ExprMethodCall};
 
@@ -9,7 +11,7 @@ use crate::resolve::{Origin, VariableId};
 use crate::syntax::{RULES, bindings, called_macro, idents, last_name, outcomes, root};
 
 impl<'a> Solver<'a> {
-    /// Makes a closure compute with twin types: all its parameters, or those that have no type.
+    /// Marks the closure `argument` as active, with all its parameters or only the untyped ones.
     pub(super) fn activate(&mut self, argument: &'a Expr, all_parameters: bool) {
         let closure = match argument {
             Expr::Reference(reference) => return self.activate(&reference.expr, all_parameters),
@@ -21,19 +23,19 @@ impl<'a> Solver<'a> {
                 .and_then(|id| Some((id, *self.closures.get(&id)?)))
             {
                 Some((id, closure)) => {
-                    self.raise(id, &Activity::Maybe);
+                    self.raise(id, &Activity::MaybeActive);
                     closure
                 }
                 None => return,
             },
         };
-        self.analysis.of_expr.insert(argument, Activity::Maybe);
+        self.analysis.of_expr.insert(argument, Activity::MaybeActive);
         for input in &closure.inputs {
             let is_untyped = |b: &&syn::PatIdent| {
                 self.analysis.variables.named(&b.ident).is_some_and(|v| v.origin == Origin::Untyped)
             };
             if all_parameters || bindings(input).iter().any(is_untyped) {
-                self.bind(input, &Activity::Maybe);
+                self.bind(input, &Activity::MaybeActive);
             }
         }
     }
@@ -47,7 +49,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// Replaces by their twins the functions and closures that `value` is, chooses from or lists.
+    /// Marks as active each function or closure that `value` is, selects or lists, so that the rewriter takes its twin.
     pub(super) fn activate_functions(&mut self, value: &'a Expr) {
         for value in outcomes(value) {
             let parts: Vec<&Expr> = match value {
@@ -86,7 +88,7 @@ impl<'a> Solver<'a> {
                 .inputs
                 .iter()
                 .zip(&arguments)
-                .for_each(|(input, argument)| self.bind(input, &argument.vague()));
+                .for_each(|(input, argument)| self.bind(input, &argument.coarsened()));
         }
         let name = if let Expr::Path(callee) = &*call.func { last_name(&callee.path) } else { String::new() };
         if active || (self.in_branch && name == "swap") {
@@ -109,12 +111,12 @@ impl<'a> Solver<'a> {
             self.in_local_macros
                 .extend(call.args.iter().flat_map(|rule| self.analysis.variables.mentioned_in(rule)));
         }
-        if name == RULES || known::REPORTS.has(name) || known::PANICS.has(name) {
+        if name == RULES || known::PRINTS_AND_ASSERTS.has(name) || known::PANICS.has(name) {
             return Activity::Constant;
         }
-        // It may assign to what it is given, and read active variables that it is not given.
+        // An unknown macro may assign to its arguments, and may read active variables that are not among them.
         call.args.iter().for_each(|argument| self.taint(self.analysis.variables.changed_through(argument)));
-        Activity::Maybe
+        Activity::MaybeActive
     }
 
     pub(super) fn method_call(&mut self, call: &'a ExprMethodCall) -> Activity {
@@ -134,7 +136,11 @@ impl<'a> Solver<'a> {
                 self.activate(argument, !known::ITEM_CLOSURES.has(name) && !known::ACCUMULATORS.has(name));
                 if let (Expr::Closure(closure), true) = (argument, known::ACCUMULATORS.has(name)) {
                     let own = if name == "reduce" { 2 } else { 1 };
-                    closure.inputs.iter().take(own).for_each(|input| self.bind(input, &Activity::Maybe));
+                    closure
+                        .inputs
+                        .iter()
+                        .take(own)
+                        .for_each(|input| self.bind(input, &Activity::MaybeActive));
                 }
                 if name != "zip" {
                     self.taint(self.analysis.variables.borrowed_by(argument));
@@ -154,7 +160,7 @@ impl<'a> Solver<'a> {
             None if name == "enumerate" => Activity::Tuple(vec![Activity::Constant, receiver]),
             Some(other) if name == "zip" => Activity::Tuple(vec![receiver, other.clone()]),
             _ if known::SAME_ITEMS.has(name) && (receiver.is_active() || !any_argument) => receiver,
-            _ if known::SMOOTH.has(name) && receiver == Activity::Sure => receiver,
+            _ if known::SMOOTH.has(name) && receiver == Activity::Active => receiver,
             _ => Activity::maybe(active),
         }
     }

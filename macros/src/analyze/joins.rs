@@ -1,7 +1,7 @@
-//! Finds the constants that must have one type with a differentiated value.
+//! Finds the constants that may be references and must have the same type as an active value.
 //!
-//! Lifting gives that to values. A constant that turns out to be a reference also needs a lifted copy
-//! of what it points to, which is too costly to make unless it meets a differentiated one.
+//! In `if c { &x[..] } else { table }`, `table` must become a slice of active numbers. That takes a lifted copy of what
+//! it points to, which is too costly to make for every constant reference.
 
 use std::collections::HashSet;
 
@@ -23,6 +23,7 @@ struct Joins<'a> {
 }
 
 impl Joins<'_> {
+    /// Records the constants among `sides`, which must all have one type, if any side is active.
     fn meet<'e>(&mut self, sides: impl IntoIterator<Item = &'e Expr>) {
         let sides: Vec<&Expr> = sides.into_iter().flat_map(outcomes).collect();
         if !sides.iter().any(|side| self.analysis.is_active(side)) {
@@ -44,7 +45,7 @@ impl Joins<'_> {
     }
 }
 
-/// The collection that `items` goes over by reference, or else `items`.
+/// `v` for `v.iter()`, and otherwise `items` itself.
 fn source(items: &Expr) -> &Expr {
     match items {
         Expr::MethodCall(call) if call.method == "iter" => &call.receiver,

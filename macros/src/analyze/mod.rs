@@ -1,7 +1,9 @@
-//! Works out which variables and expressions may hold differentiated values.
+//! Pass 3, activity analysis: finds the variables and expressions that may depend on the differentiated input.
 //!
-//! The macro sees no types, so this only finds what is surely constant, which then stays plain Rust.
-//! Results are keyed by the address of their syntax, which must not move until it is rewritten.
+//! With the input `x`, in `let k = 2.0 * p; let y = k * x[0];` the variable `k` is constant and `y` is active.
+//!
+//! The macro sees no types, so the analysis proves only constancy, and constant code stays plain Rust. Results are
+//! keyed by the addresses of syntax nodes, which must not move until they are rewritten.
 
 mod activity;
 mod calls;
@@ -15,7 +17,7 @@ use syn::{Expr, Ident};
 use crate::resolve::{Variable, Variables};
 use crate::syntax::Function;
 
-/// What a parameter holds.
+/// The activity that a parameter starts with.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Constant,
@@ -25,14 +27,15 @@ pub enum Role {
     Input,
 }
 
+/// The lattice of the analysis.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Activity {
     #[default]
     Constant,
     /// May depend on the input, and may have any mix of plain and twin types.
-    Maybe,
-    /// Carries a derivative for sure.
-    Sure,
+    MaybeActive,
+    /// Surely carries a derivative.
+    Active,
     /// A tuple, or a collection or iterator of tuples.
     Tuple(Vec<Activity>),
 }
@@ -46,22 +49,22 @@ impl Activity {
     }
 
     fn maybe(active: bool) -> Self {
-        if active { Self::Maybe } else { Self::Constant }
+        if active { Self::MaybeActive } else { Self::Constant }
     }
 
-    /// Forgets all but whether it is active.
-    fn vague(&self) -> Self {
+    /// `Constant` or `MaybeActive`: drops certainty and the structure of tuples.
+    fn coarsened(&self) -> Self {
         Self::maybe(self.is_active())
     }
 
-    /// The activity of arithmetic on both, and of a variable that has been found to be both.
-    fn max(&self, other: &Self) -> Self {
+    /// The least upper bound.
+    fn join(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Tuple(a), Self::Tuple(b)) if a.len() == b.len() => {
-                Self::Tuple(a.iter().zip(b).map(|(a, b)| a.max(b)).collect())
+                Self::Tuple(a.iter().zip(b).map(|(a, b)| a.join(b)).collect())
             }
             (Self::Constant, one) | (one, Self::Constant) => one.clone(),
-            (Self::Sure, _) | (_, Self::Sure) => Self::Sure,
+            (Self::Active, _) | (_, Self::Active) => Self::Active,
             _ => Self::maybe(self.is_active() || other.is_active()),
         }
     }
@@ -84,20 +87,20 @@ impl Analysis {
         self.of_expr.get(&std::ptr::from_ref(expr)).is_some_and(Activity::is_active)
     }
 
-    /// Whether this is a constant that must have one type with a differentiated value.
+    /// Whether `expr` is a constant that must have the same type as an active value. See `joins.rs`.
     pub fn is_joined(&self, expr: &Expr) -> bool {
         self.joined.contains(&std::ptr::from_ref(expr))
     }
 
-    pub fn is_sure(&self, expr: &Expr) -> bool {
-        self.of_expr.get(&std::ptr::from_ref(expr)) == Some(&Activity::Sure)
+    pub fn is_surely_active(&self, expr: &Expr) -> bool {
+        self.of_expr.get(&std::ptr::from_ref(expr)) == Some(&Activity::Active)
     }
 
     pub fn is_active_name(&self, name: &Ident) -> bool {
         self.variables.id(name).is_some_and(|id| self.of_variable[id].is_active())
     }
 
-    /// Whether this variable holds a `Condition` in the twin: a boolean that a branch tests later.
+    /// Whether the twin stores this variable as a `Condition`: an active `bool` that a later branch tests.
     pub fn is_condition(&self, name: &Ident) -> bool {
         self.is_active_name(name) && self.variables.named(name).is_some_and(Variable::can_be_condition)
     }

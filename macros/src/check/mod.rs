@@ -1,4 +1,7 @@
-//! Finds what no twin can do, where the syntax alone shows it.
+//! Pass 4: reports operations that cannot be differentiated, where the syntax alone shows it.
+//!
+//! Examples are `to_bits`, `as_ptr` and `transmute` on an active value. Everything else is left to rustc's type
+//! checker.
 
 mod holomorphic;
 mod text;
@@ -42,7 +45,7 @@ impl Visit<'_> for Checker<'_> {
         match expr {
             Expr::MethodCall(call) if analysis.is_active(&call.receiver) => {
                 let name = &call.method;
-                if known::BITS.has(name) && analysis.is_sure(&call.receiver) {
+                if known::BITS.has(name) && analysis.is_surely_active(&call.receiver) {
                     let remedy = "call it on `sparse_jacobian::freeze(..)` to drop the derivative on purpose";
                     self.errors
                         .at(name, format!("`{name}` has no derivative; {remedy}, or {STATE_THE_SLOPES}"));

@@ -1,4 +1,7 @@
-//! Finds differentiated values that are printed to text and parsed again. No type would show that loss.
+//! Reports active values that are formatted and parsed again, as in `x.to_string().parse()`.
+//!
+//! That drops the derivative without a type error. This is a taint analysis: text made from an active number is
+//! tainted.
 
 use std::collections::HashSet;
 
@@ -12,21 +15,21 @@ use crate::resolve::VariableId;
 use crate::syntax::{Function, bindings, contains, format_holes, is_assignment, macro_name};
 
 pub fn check(function: &Function, analysis: &Analysis, errors: &mut Errors) {
-    let mut texts = Texts { analysis, errors, active: HashSet::new(), holders: HashSet::new() };
+    let mut texts = TextTaint { analysis, errors, active: HashSet::new(), tainted: HashSet::new() };
     function.parameters.iter().for_each(|(pattern, _)| texts.visit_pat(pattern));
     texts.visit_expr(&function.body);
 }
 
-struct Texts<'a> {
+struct TextTaint<'a> {
     analysis: &'a Analysis,
     errors: &'a mut Errors,
     /// The names of the active variables so far.
     active: HashSet<String>,
-    /// The variables that hold such text.
-    holders: HashSet<VariableId>,
+    /// The variables that hold tainted text.
+    tainted: HashSet<VariableId>,
 }
 
-impl Texts<'_> {
+impl TextTaint<'_> {
     fn is_number(&self, expr: &Expr) -> bool {
         self.analysis.is_active(expr) && !self.analysis.variables.is_discrete(expr)
     }
@@ -42,42 +45,40 @@ impl Texts<'_> {
         })
     }
 
-    fn holds_a_number(&self, text: &Expr) -> bool {
+    fn is_tainted(&self, text: &Expr) -> bool {
         contains(text, |part| match part {
             Expr::Call(call) => macro_name(part).is_some_and(|name| name == "format") && self.prints(call),
             Expr::MethodCall(call) => call.method == "to_string" && self.is_number(&call.receiver),
-            _ => self.analysis.variables.id_of(part).is_some_and(|id| self.holders.contains(&id)),
+            _ => self.analysis.variables.id_of(part).is_some_and(|id| self.tainted.contains(&id)),
         })
     }
 
-    /// The variables of `patterns` get their values from `source`.
+    /// Taints the variables of `patterns` if `source` is tainted.
     fn bind<'p>(&mut self, patterns: impl IntoIterator<Item = &'p Pat>, source: &Expr) {
         let mut names = patterns.into_iter().flat_map(bindings).peekable();
-        if names.peek().is_some() && self.holds_a_number(source) {
-            self.holders.extend(names.filter_map(|name| self.analysis.variables.id(&name.ident)));
+        if names.peek().is_some() && self.is_tainted(source) {
+            self.tainted.extend(names.filter_map(|name| self.analysis.variables.id(&name.ident)));
         }
     }
 
-    /// The place that `expr` writes such text to.
+    /// The place that `expr` writes tainted text to.
     fn written<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
         match expr {
             Expr::Call(call) if macro_name(expr).is_some_and(|name| name.starts_with("write")) => {
                 let target = call.args.first().filter(|_| self.prints(call))?;
                 Some(if let Expr::Reference(lent) = target { &lent.expr } else { target })
             }
-            Expr::Assign(assign) => self.holds_a_number(&assign.right).then_some(&assign.left),
-            Expr::Binary(sum) if is_assignment(&sum.op) => {
-                self.holds_a_number(&sum.right).then_some(&sum.left)
-            }
+            Expr::Assign(assign) => self.is_tainted(&assign.right).then_some(&assign.left),
+            Expr::Binary(sum) if is_assignment(&sum.op) => self.is_tainted(&sum.right).then_some(&sum.left),
             Expr::MethodCall(call) if known::STORES.has(&call.method) => {
-                call.args.iter().any(|argument| self.holds_a_number(argument)).then_some(&call.receiver)
+                call.args.iter().any(|argument| self.is_tainted(argument)).then_some(&call.receiver)
             }
             _ => None,
         }
     }
 }
 
-impl Visit<'_> for Texts<'_> {
+impl Visit<'_> for TextTaint<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 
     fn visit_ident(&mut self, name: &Ident) {
@@ -119,13 +120,13 @@ impl Visit<'_> for Texts<'_> {
             }
             _ => visit::visit_expr(self, expr),
         }
-        if let Some((name, _)) = parsed(expr).filter(|(_, text)| self.holds_a_number(text)) {
+        if let Some((name, _)) = parsed(expr).filter(|(_, text)| self.is_tainted(text)) {
             let message = "this text was made from a differentiated value, and parsing it would drop the \
                            derivative; compute with the number itself, as in `(x * 1e3).round() / 1e3`";
             self.errors.at(name, message);
         }
         let written = self.written(expr).map(|text| self.analysis.variables.changed_through(text));
-        self.holders.extend(written.into_iter().flatten());
+        self.tainted.extend(written.into_iter().flatten());
     }
 }
 

@@ -1,10 +1,12 @@
-//! The twins of the functions in an `extern` block that are those of C's math library.
+//! Twins for the functions of C's math library in an `extern` block.
+//!
+//! `fn erf(x: f64) -> f64;` gets the twin of a helper that calls `libm::erf(x)`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ForeignItem, ForeignItemFn, ItemFn, ItemForeignMod, parse_quote};
 
-use super::common::signature::{argument_types, forwarded, result_type};
+use super::common::signature::{argument_types, rename_parameters, result_type};
 use super::functions::helper_function;
 use crate::errors::Errors;
 use crate::known;
@@ -37,7 +39,7 @@ fn as_libm(ForeignItemFn { attrs, vis, sig, .. }: &ForeignItemFn) -> Option<Item
     (is_known && is_plain && argument_types(sig).all(is_number) && is_number(&result_type(sig)))
         .then_some(())?;
     let mut sig = syn::Signature { safety: syn::Safety::Default, ..sig.clone() };
-    let arguments = forwarded(&mut sig);
+    let arguments = rename_parameters(&mut sig);
     let body = quote!({ __sj::libm::plain::#name(#(#arguments),*) });
     Some(parse_quote!(#vis #sig #body))
 }

@@ -1,4 +1,9 @@
-//! The twin of a struct or an enum: the same type, with twin types in its fields.
+//! The twin of a struct or an enum: the same type with twin types in its fields, and the impls that convert between the
+//! two.
+//!
+//! ```text
+//! struct P { x: f64, n: usize }   =>   struct __sj_P<__SjM> { x: Active<f64, __SjM>, n: usize }
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -6,13 +11,15 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Path, Token, parse_quote};
 
 use super::common::generics::without_defaults;
-use super::common::lookup_macros::{carrier, own_carrier};
-use super::common::scope::{cfg, hidden, is_declared, spelled_out};
+use super::common::lookup_macros::{alias_lookup_macro, define_lookup_macro};
+use super::common::scope::{cfg_attributes, in_anonymous_const, is_declared, with_runtime_path};
 use super::common::signature::{generic_names, with_mode};
 use crate::keys;
 use crate::lints::allow_lints;
-use crate::rewrite::{Context, Lookups, Types, definition_name, twin_name};
-use crate::syntax::{flattened, has_word, idents, is_discrete_type, last_name, quiet, where_predicates};
+use crate::rewrite::{Context, Lookups, TypeMapper, definition_name, twin_name};
+use crate::syntax::{
+    flattened, has_word, idents, is_discrete_type, last_name, lint_exempt, where_predicates,
+};
 
 /// The derives that active numbers support.
 const DERIVES: [&str; 6] = ["Clone", "Copy", "Debug", "Default", "PartialEq", "PartialOrd"];
@@ -34,7 +41,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
             .iter()
             .map(|syn::Variant { attrs, ident, fields, .. }| Variant {
                 suffix: quote!(::#ident),
-                cfg: cfg(attrs),
+                cfg: cfg_attributes(attrs),
                 fields,
             })
             .collect(),
@@ -45,7 +52,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let (name, twin_name, visibility) = (&item.ident, twin_name(&item.ident), &item.vis);
     let mut twin = DeriveInput {
         attrs: derives(&item.attrs),
-        ident: quiet(&twin_name),
+        ident: lint_exempt(&twin_name),
         generics: with_mode(&item.generics),
         ..item.clone()
     };
@@ -53,7 +60,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     let mut map = |field: &mut Field| {
         field.attrs.retain(|attr| attr.path().is_ident("cfg"));
         if !is_discrete_type(&field.ty) {
-            field.ty = Types::new(context, &mut lookups).twin(&field.ty);
+            field.ty = TypeMapper::new(context, &mut lookups).twin(&field.ty);
             holds_floats |= has_word(&field.ty, "__SjM");
         }
     };
@@ -92,7 +99,7 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
     }
     let is_generic = item.generics.params.iter().next().is_some();
     if !is_generic {
-        // For `?` on the result of a call on constants.
+        // `?` needs this to convert the error of a call that had only constant arguments.
         impls.extend(quote! {
             impl<__SjM: __sj::Mode> ::core::convert::From<#name> for #twin_type where #name: __sj::Lift<__SjM, Lifted = Self> {
                 fn from(__sj_plain: #name) -> Self { __sj::Lift::<__SjM>::lift(&__sj_plain) }
@@ -100,15 +107,20 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         });
         impls.extend(dereference(name, &twin_type));
     }
-    let definition = carrier(visibility, &definition_name(name), "type_twin", context);
-    let carrier =
-        if is_generic { generic_carrier(item) } else { carrier(visibility, name, "type_twin", context) };
-    let (declaration, impls) = (spelled_out(context, &twin), hidden(impls, Lookups::default(), context));
+    let definition = alias_lookup_macro(visibility, &definition_name(name), "type_twin", context);
+    let lookup_macro = if is_generic {
+        generic_lookup_macro(item)
+    } else {
+        alias_lookup_macro(visibility, name, "type_twin", context)
+    };
+    let (declaration, impls) =
+        (with_runtime_path(context, &twin), in_anonymous_const(impls, Lookups::default(), context));
     let (allow, allowed) = (allow_lints(), &context.allowed);
-    quote!(#[doc(hidden)] #allow #allowed #declaration #carrier #definition #impls)
+    quote!(#[doc(hidden)] #allow #allowed #declaration #lookup_macro #definition #impls)
 }
 
-/// For a generic type with no floats of its own. Its twin is asked for where no macro can be, as in another type's field.
+/// Makes a generic type with no floats of its own its own twin. That is needed where no lookup macro can be used, as in
+/// another type's field.
 fn its_own_twin(item: &DeriveInput, context: &Context) -> Option<TokenStream> {
     item.generics.type_params().next()?;
     let (name, generics, (_, arguments, _)) =
@@ -124,10 +136,11 @@ fn its_own_twin(item: &DeriveInput, context: &Context) -> Option<TokenStream> {
             fn lower(&self, _: __sj::Callee) -> Self { ::core::clone::Clone::clone(self) }
         }
     };
-    Some(hidden(impls, Lookups::default(), context))
+    Some(in_anonymous_const(impls, Lookups::default(), context))
 }
 
-/// Leads the lookup of a method that the twin lacks to the runtime's `Lacking`, or through the user's `Deref`.
+/// `Deref` for the twin type. It forwards to the user's `Deref` if there is one, and else to the runtime's `Lacking`,
+/// which reports a missing method.
 fn dereference(plain: &Ident, twin: &TokenStream) -> TokenStream {
     let (is_own, text) = (is_declared(plain, "Deref"), format!("a method of {plain}"));
     let (through, through_mut) =
@@ -145,8 +158,8 @@ fn dereference(plain: &Ident, twin: &TokenStream) -> TokenStream {
     }
 }
 
-/// The macro of a generic type. Only it knows how many arguments a path has left to inference.
-fn generic_carrier(item: &DeriveInput) -> TokenStream {
+/// The lookup macro of a generic type. It fills in a `_` for each generic argument that a path leaves out.
+fn generic_lookup_macro(item: &DeriveInput) -> TokenStream {
     let holes = generic_names(&item.generics).into_iter().map(|_| quote!(_)).collect::<Vec<_>>();
     let twin = quote!(__sj::TwinOf::<$($path)*<#(#holes),*>, true, __SjM>);
     let rules = quote! {
@@ -154,7 +167,7 @@ fn generic_carrier(item: &DeriveInput) -> TokenStream {
         ([twin [$($path:ident)::+] $($entry:tt)*] $($others:tt)*) => { __sj::TwinOf::<$($path)::+<#(#holes),*>, true, __SjM>::__sj_new };
         ($($question:tt)*) => { __sj::generic_twin! { $($question)* } };
     };
-    own_carrier(&item.vis, [&item.ident], keys::of_item(&item.ident), rules)
+    define_lookup_macro(&item.vis, [&item.ident], keys::of_item(&item.ident), rules)
 }
 
 fn derives(attrs: &[Attribute]) -> Vec<Attribute> {
@@ -172,7 +185,7 @@ impl<'a> Variant<'a> {
     }
 
     fn field_cfgs(&self) -> impl Iterator<Item = TokenStream> {
-        self.fields.iter().map(|field| cfg(&field.attrs))
+        self.fields.iter().map(|field| cfg_attributes(&field.attrs))
     }
 
     fn names(&self, prefix: &str) -> Vec<Ident> {
@@ -186,6 +199,7 @@ impl<'a> Variant<'a> {
     }
 }
 
+/// The method of the runtime's `Leaves`, which visits each field so that a fork can merge values of this type.
 fn leaves(variants: &[Variant<'_>]) -> TokenStream {
     let arms = variants.iter().enumerate().map(|(index, variant)| {
         let names = variant.names("field");
@@ -196,7 +210,7 @@ fn leaves(variants: &[Variant<'_>]) -> TokenStream {
     quote!(fn walk(&mut self, walk: &mut __sj::Walk) { match self { #(#arms)* } })
 }
 
-/// An alias cannot be called as a tuple struct's name can.
+/// The function `__sj_new` for a tuple struct, as call sites name the twin type by an alias, which cannot be called.
 fn constructor(twin: &DeriveInput) -> Option<TokenStream> {
     let Data::Struct(syn::DataStruct { fields: fields @ Fields::Unnamed(_), .. }) = &twin.data else {
         return None;
@@ -212,12 +226,12 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
         (item.generics.split_for_impl(), twin.generics.split_for_impl());
     let mut lookups = Lookups::standalone();
     let mut field_trait = |field: &Field| {
-        let (ty, mapped) = (&field.ty, Types::new(context, &mut lookups).twin(&field.ty));
+        let (ty, mapped) = (&field.ty, TypeMapper::new(context, &mut lookups).twin(&field.ty));
         let is_generic = idents(ty).any(|word| context.generics.contains(&word));
         let has_twin = match flattened(&mapped).iter().any(|token| token.to_string() == "__SjM") {
             true if is_generic => quote!(true),
             false if is_generic => quote!(false),
-            _ => Types::new(context, &mut lookups).has_twin(ty),
+            _ => TypeMapper::new(context, &mut lookups).has_twin(ty),
         };
         (
             quote!(__sj::Field<#has_twin, __SjM>),
@@ -239,7 +253,7 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
             let mut copiers = Vec::new();
             for (field, (field_trait, bound, mapped)) in fields {
                 let ty = if is_twin { mapped } else { &field.ty };
-                // No bound can have a `#[cfg]`.
+                // A where clause cannot have a `#[cfg]`, so a conditional field gets no bound.
                 bounds.extend(
                     field
                         .attrs
@@ -280,13 +294,13 @@ fn lifts(item: &DeriveInput, twin: &DeriveInput, variants: &[Variant<'_>], conte
     [false, true].into_iter().map(implement).collect()
 }
 
-/// For an alias of a function pointer, the macro that gives a helper's parameter the pointer to a twin.
+/// The lookup macro for an alias of a function pointer. It maps a parameter of that type to a pointer to a twin.
 pub fn pointer_alias(alias: &syn::ItemType, context: &Context) -> Option<TokenStream> {
     matches!(*alias.ty, syn::Type::FnPtr(_)).then_some(())?;
-    let twin = Types::new(context, &mut Lookups::standalone()).twin(&alias.ty);
+    let twin = TypeMapper::new(context, &mut Lookups::standalone()).twin(&alias.ty);
     let rules = quote! {
         ([parameter] $($others:tt)*) => { #twin };
         ($($question:tt)*) => { __sj::no_twin! { $($question)* } };
     };
-    Some(own_carrier(&alias.vis, [&alias.ident], keys::of_item(alias), rules))
+    Some(define_lookup_macro(&alias.vis, [&alias.ident], keys::of_item(alias), rules))
 }

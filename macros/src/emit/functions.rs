@@ -1,4 +1,11 @@
-//! The items that stand beside a free function.
+//! Generates the items beside a marked free function: its twin, its lookup macro and, for an entry point, its marker
+//! and `bind`.
+//!
+//! ```text
+//! fn f(..) { .. }   =>   macro f;                                         // holds the key of the twin
+//!                        struct f;                                        // only for an entry point
+//!                        impl<M> __SjTwins<M> { fn __sj_twin(..) { .. } }   // hidden, found by the key
+//! ```
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
@@ -6,12 +13,12 @@ use quote::{format_ident, quote};
 use syn::{ItemFn, Signature, parse_quote};
 
 use super::arrays;
-use super::common::lookup_macros::own_carrier;
+use super::common::lookup_macros::define_lookup_macro;
 use super::common::marker::{declare_marker, stub};
-use super::common::scope::hidden;
-use super::common::signature::{caller, helper_roles, inline, is_generic, is_supported};
+use super::common::scope::in_anonymous_const;
+use super::common::signature::{dead_code_guard, helper_roles, inline, is_generic, is_supported};
 use super::common::slopes::helper_twin;
-use super::entry::Entry;
+use super::entry::EntryPoint;
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::options::Options;
@@ -20,7 +27,7 @@ use crate::syntax::has_unsafe;
 use crate::twin::Source;
 use crate::{keys, known};
 
-/// `entry` holds the options of `#[sparse_jacobian]`, and `helper` those of `#[differentiable]`.
+/// The items beside `item`. `entry` has the options of `#[sparse_jacobian]`, and `helper` those of `#[differentiable]`.
 pub fn function(
     item: &mut ItemFn,
     entry: Option<Options>,
@@ -28,7 +35,7 @@ pub fn function(
     context: &Context,
     errors: &mut Errors,
 ) -> TokenStream {
-    if arrays::is_about_arrays(&item.sig) {
+    if arrays::mentions_arrays(&item.sig) {
         return arrays::expand(item, entry, helper, context, errors);
     }
     if let Some(receiver) = item.sig.receiver() {
@@ -43,9 +50,9 @@ pub fn function(
     let marker = renamed.unwrap_or(name);
     let mut lookups = Lookups::default();
     let mut twins = TokenStream::new();
-    let mut items: TokenStream = entry.iter().chain(&helper).filter_map(Options::mention).collect();
+    let mut items: TokenStream = entry.iter().chain(&helper).filter_map(Options::keep_import_used).collect();
     items.extend(if is_generic(&item.sig) {
-        caller(&item.sig, quote!(#name))
+        dead_code_guard(&item.sig, quote!(#name))
     } else {
         quote!(const _: () = _ = #name;)
     });
@@ -66,7 +73,7 @@ pub fn function(
     }
     if let Some(options) = entry.as_ref().filter(|_| !is_broken) {
         let twin_name = if helper.is_some() { "__sj_entry" } else { "__sj_twin" };
-        match Entry::new(&item.sig, options, context, errors).filter(|_| supported) {
+        match EntryPoint::new(&item.sig, options, context, errors).filter(|_| supported) {
             Some(entry) => {
                 add_twin(twin_name, entry.twin(&item.block, &mut lookups, errors));
                 let twin_name = format_ident!("{twin_name}");
@@ -87,14 +94,15 @@ pub fn function(
     if is_broken {
         return stub(visibility, marker, context, errors);
     }
-    // A helper takes no name from a module or a type, unless it is given one.
+    // A helper gets a marker only with the option `name`, as the marker could collide with a module or a type.
     let has_marker = entry.is_some() || renamed.is_some();
     let mut declaration =
         has_marker.then(|| declare_marker(visibility, marker, entry.is_some().then_some(name)));
     let mut holder = quote!(
         pub struct __SjTwins<M>(::core::marker::PhantomData<M>);
     );
-    // No macro can be imported under such a name, so a nested function's twin is called directly.
+    // A lookup macro cannot have the name of a built-in macro, so such a nested function gets a type that holds its
+    // twin.
     if context.fallbacks.is_some() && known::BUILT_IN_MACROS.has(name) {
         (declaration, holder) =
             (Some(declare_marker(visibility, name, None)), quote!(type __SjTwins<M> = #name<M>;));
@@ -107,15 +115,15 @@ pub fn function(
         );
     }
     let rules = quote!(($($question:tt)*) => { __sj::#kind! { #key #is_unsafe $($question)* } };);
-    let carrier = own_carrier(visibility, renamed.into_iter().chain([name]), key, rules);
+    let lookup_macro = define_lookup_macro(visibility, renamed.into_iter().chain([name]), key, rules);
     let items = quote! {
         #items
         #holder
         impl __sj::Locate<__SjTwins<()>> for __sj::Key<#key> { type Twins<M> = __SjTwins<M>; }
         impl<__SjM: __sj::Mode> __SjTwins<__SjM> { #twins }
     };
-    let items = hidden(items, lookups, context);
-    quote!(#declaration #carrier #items)
+    let items = in_anonymous_const(items, lookups, context);
+    quote!(#declaration #lookup_macro #items)
 }
 
 /// The items beside a function that is treated as `#[differentiable]` with no options.

@@ -1,7 +1,11 @@
-//! A marked `macro_rules!`.
+//! The twin of a marked `macro_rules!`: a second macro with the same matchers, whose expansions are rewritten.
 //!
-//! Rules that write items get the attribute on each. All get a twin: a macro with the same matchers, which
-//! hands each expansion back to be rewritten. So repetitions and hygiene are left to rustc.
+//! ```text
+//! macro_rules! m { ($a:expr) => { $a * 2.0 } }   =>   macro_rules! __sj_macro_m { ($a:expr) => { in_twin! { $a * 2.0 } } }
+//! ```
+//!
+//! So rustc handles repetitions and hygiene, and [`in_twin`] sees ordinary code. Rules that write items also get
+//! `#[differentiable]` on each item.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -9,14 +13,15 @@ use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ItemMacro, Stmt, parse_quote};
 
+use super::common::scope::cfg_attributes;
 use super::common::signature::{helper_roles, inline, twin_function};
 use super::functions::root_context;
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::lints::allow_lints;
-use crate::normalize::leaves_itself;
+use crate::normalize::jumps_out;
 use crate::resolve::free_names;
-use crate::rewrite::{Context, Lookups, Types, macro_twin_name};
+use crate::rewrite::{Context, Lookups, TypeMapper, macro_twin_name};
 use crate::syntax::{
     Parenthesize, RETURN, as_ident, block_expr, contains, for_each_expr, has_word, parenthesize_tokens, take,
 };
@@ -32,7 +37,7 @@ pub fn twin(item: &mut ItemMacro, context: &Context) -> TokenStream {
         with_attributes(body, context).into_iter().for_each(|marked| *body = marked);
         rules.push(quote!(([$($__sj_plain:tt)*] $__sj_position:ident #matcher) => { #own! { @__sj_twin $__sj_position #written } };));
     }
-    // The twin goes by way of the macro itself. So it fails to compile where a later macro has taken that name.
+    // The twin expands through the original macro, so it fails to compile where a later macro has shadowed that name.
     item.mac.tokens =
         quote!((@__sj_twin $($expansion:tt)*) => { __sj::in_twin! { $($expansion)* } }; #(#tokens)*);
     let (name, allow) = (item.ident.as_ref().map(macro_twin_name), allow_lints());
@@ -115,7 +120,7 @@ fn item_length(tokens: &[TokenTree]) -> Option<usize> {
         .map(|end| end + 1)
 }
 
-/// `tokens` are `statement`, `value` or `members`, for the place of the call, and then an expansion.
+/// Rewrites one expansion. `tokens` start with the position of the call: `statement`, `value` or `members`.
 pub fn in_twin(tokens: TokenStream) -> TokenStream {
     let mut tokens = tokens.into_iter();
     let position = tokens.next().to_token_stream().to_string();
@@ -131,7 +136,7 @@ pub fn in_twin(tokens: TokenStream) -> TokenStream {
         return parenthesize_tokens(tokens);
     };
     Parenthesize.visit_block_mut(&mut block);
-    // It may be assigned to.
+    // A place expression stays as it is, as it may be assigned to.
     if matches!(&block.stmts[..], [Stmt::Expr(place @ (Expr::Index(_) | Expr::Field(_)), None)] if !contains(place, |part| matches!(part, Expr::Cast(_) | Expr::Call(_) | Expr::MethodCall(_))))
     {
         return block.stmts[0].to_token_stream();
@@ -147,7 +152,7 @@ pub fn in_twin(tokens: TokenStream) -> TokenStream {
         Stmt::Local(mut local) => {
             if let Some(init) = &mut local.init {
                 if let syn::Pat::Type(typed) = &mut local.pat {
-                    *typed.ty = Types::new(&root_context(), &mut Lookups::standalone()).twin(&typed.ty);
+                    *typed.ty = TypeMapper::new(&root_context(), &mut Lookups::standalone()).twin(&typed.ty);
                 }
                 let value = Block { stmts: vec![Stmt::Expr(take(&mut init.expr), None)], ..parse_quote!({}) };
                 let twin = rewritten(value, false, &mut errors);
@@ -165,9 +170,10 @@ pub fn in_twin(tokens: TokenStream) -> TokenStream {
     quote!(#twins #errors)
 }
 
-/// For the `impl` of a twin type, the twin of a call of a macro that writes methods. `plain` is for one with no twin.
+/// The twin of a macro call that writes methods, for the `impl` of a twin type. It expands to `plain` if the macro is
+/// not marked.
 pub fn member_macro(call: &syn::ImplItemMacro, plain: TokenStream, lookups: &mut Lookups) -> TokenStream {
-    let (cfg, arguments) = (crate::emit::common::scope::cfg(&call.attrs), &call.mac.tokens);
+    let (cfg, arguments) = (cfg_attributes(&call.attrs), &call.mac.tokens);
     let Some(name) = call.mac.path.get_ident() else { return plain };
     let twin = lookups.of_member_macro(name);
     quote!(#cfg #twin! { [#plain] members #arguments })
@@ -187,14 +193,14 @@ fn members(tokens: TokenStream) -> TokenStream {
             let source = Source { in_trait: true, ..Source::new(&sig, &block, &roles) };
             let ((signature, body), cfg, inline) = (
                 twin_function(&source, &context, &mut Lookups::standalone(), &mut errors),
-                crate::emit::common::scope::cfg(&attrs),
+                cfg_attributes(&attrs),
                 inline(),
             );
             quote!(#cfg #inline #vis #signature #body)
         }
         syn::ImplItem::Macro(ref call) if let Some(name) = call.mac.path.get_ident() => {
             let (cfg, twin, arguments) =
-                (crate::emit::common::scope::cfg(&call.attrs), macro_twin_name(name), &call.mac.tokens);
+                (cfg_attributes(&call.attrs), macro_twin_name(name), &call.mac.tokens);
             quote!(#cfg #twin! { [#call] members #arguments })
         }
         syn::ImplItem::Const(constant) if !matches!(constant.vis, syn::Visibility::Inherited) => {
@@ -206,10 +212,10 @@ fn members(tokens: TokenStream) -> TokenStream {
     quote!(#twins #errors)
 }
 
-/// Puts [`RETURN`] for each `return` of a value.
-struct Returns;
+/// Replaces each `return` of a value by a call of the pseudo-macro [`RETURN`].
+struct HideReturns;
 
-impl VisitMut for Returns {
+impl VisitMut for HideReturns {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
             Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
@@ -225,11 +231,11 @@ impl VisitMut for Returns {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
-/// The twin of `block`, as if it were the body of a helper that takes all its variables.
+/// The twin of `block`, rewritten as the body of a helper whose parameters are its free variables.
 fn rewritten(mut block: Block, is_statement: bool, errors: &mut Errors) -> TokenStream {
     let written = block.clone();
-    Returns.visit_block_mut(&mut block);
-    if leaves_itself(&block) {
+    HideReturns.visit_block_mut(&mut block);
+    if jumps_out(&block) {
         return quote!({ __sj::Scope::<__SjM>::require_taken(); #written });
     }
     if let (Some(Stmt::Expr(_, semicolon)), true) = (block.stmts.last_mut(), is_statement) {

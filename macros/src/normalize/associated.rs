@@ -1,12 +1,16 @@
-//! Spells out the associated types of an `impl`, which its twins may not have.
+//! Replaces the associated types of an `impl` by their definitions, as a method's twin may be outside that `impl`.
+//!
+//! ```text
+//! type Output = Pair; fn neg(self) -> Self::Output   =>   fn neg(self) -> Pair
+//! ```
 
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, GenericParam, PathArguments, Type};
 
-/// Replaces `Self::Output` and the like by what the `impl` says they are.
-pub struct SpellTypes(pub Vec<syn::ImplItemType>);
+/// Replaces `Self::Name` by the definition of `Name` in this list.
+pub struct SubstituteAssociatedTypes(pub Vec<syn::ImplItemType>);
 
-impl VisitMut for SpellTypes {
+impl VisitMut for SubstituteAssociatedTypes {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         if let Type::Path(syn::TypePath { qself: None, path, .. }) = ty
@@ -19,9 +23,10 @@ impl VisitMut for SpellTypes {
             } else {
                 Vec::new()
             };
-            let mut spelled = member.ty.clone();
-            Arguments(member.generics.params.iter().zip(given).collect()).visit_type_mut(&mut spelled);
-            *ty = spelled;
+            let mut substituted = member.ty.clone();
+            SubstituteArguments(member.generics.params.iter().zip(given).collect())
+                .visit_type_mut(&mut substituted);
+            *ty = substituted;
         }
     }
 
@@ -34,11 +39,11 @@ impl VisitMut for SpellTypes {
         };
         if let [first, second, rest @ ..] = &Vec::from_iter(path.segments.iter().cloned())[..]
             && first.ident == "Self"
-            && let Some(Type::Path(syn::TypePath { qself: None, path: spelled, .. })) =
+            && let Some(Type::Path(syn::TypePath { qself: None, path: substituted, .. })) =
                 self.0.iter().find(|member| member.ident == second.ident).map(|member| &member.ty)
         {
-            path.clone_from(spelled);
-            // Inference finds them, and an expression would need a turbofish.
+            path.clone_from(substituted);
+            // The generic arguments are left to inference, as an expression would need a turbofish for them.
             path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
             path.segments.extend(rest.iter().cloned());
         }
@@ -47,10 +52,10 @@ impl VisitMut for SpellTypes {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
-/// Puts the arguments of a generic associated type in the place of its parameters.
-struct Arguments<'a>(Vec<(&'a GenericParam, &'a GenericArgument)>);
+/// Substitutes the arguments of a generic associated type for its parameters.
+struct SubstituteArguments<'a>(Vec<(&'a GenericParam, &'a GenericArgument)>);
 
-impl VisitMut for Arguments<'_> {
+impl VisitMut for SubstituteArguments<'_> {
     fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
         let given = self.0.iter().find_map(|pair| match pair {
             (GenericParam::Lifetime(own), GenericArgument::Lifetime(given)) if own.lifetime == *lifetime => {

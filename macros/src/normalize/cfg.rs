@@ -1,20 +1,24 @@
-//! Moves a statement's `#[cfg]` onto a block around it, the one place where later passes look for it.
+//! Moves the `#[cfg]` of an expression statement onto a block, the only place where later passes look for it.
+//!
+//! ```text
+//! #[cfg(a)] y[0] += x;   =>   #[cfg(a)] { y[0] += x; };
+//! ```
 
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Stmt};
 
 use crate::syntax::{block_expr, take};
 
-/// The statement's other attributes are dropped. They are for lints, which the plain function answers for.
+/// Drops the statement's other attributes. They control lints, which matter only for the plain function.
 pub fn isolate(stmt: &mut Stmt) {
     if let Stmt::Expr(expr, semicolon) = stmt {
         isolate_in(expr, *semicolon);
     }
 }
 
-/// The same for an item of an array, which has no `semicolon`.
+/// Like [`isolate`], for an expression. An element of an array has no `semicolon`.
 pub fn isolate_in(expr: &mut Expr, semicolon: Option<syn::Token![;]>) {
-    let mut first = First(Vec::new(), false);
+    let mut first = LeadingAttributes(Vec::new(), false);
     first.visit_expr_mut(expr);
     first.0.retain(|attribute| attribute.path().is_ident("cfg"));
     if !first.0.is_empty() {
@@ -25,10 +29,10 @@ pub fn isolate_in(expr: &mut Expr, semicolon: Option<syn::Token![;]>) {
     }
 }
 
-/// Takes the attributes that an expression starts with, and tells whether it has.
-struct First(Vec<Attribute>, bool);
+/// Takes the attributes at the start of an expression. The flag is set once they are taken.
+struct LeadingAttributes(Vec<Attribute>, bool);
 
-impl VisitMut for First {
+impl VisitMut for LeadingAttributes {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
             _ if self.1 => {}

@@ -1,6 +1,11 @@
-//! Gives a value to a variable that is declared first and assigned in separate branches.
+//! Initializes a mutable variable that is declared without a value and assigned in several places.
 //!
-//! An arm merges what it assigns with what the variable held, so that must be something. No code can read it.
+//! ```text
+//! let mut s: f64;   =>   let mut s: f64 = Default::default();
+//! ```
+//!
+//! An assignment in a fork's arm merges the new value with the old one, so there must be an old one. The user's code
+//! cannot read it, as rustc has checked that the plain function assigns first.
 
 use syn::{Block, Expr, Ident, Local, Pat, Stmt, parse_quote};
 

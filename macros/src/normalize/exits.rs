@@ -1,6 +1,11 @@
-//! Turns early exits into arms: `if c { return a; } rest` becomes `if c { a } else { rest }`.
+//! Eliminates early exits by moving the statements after them into the other arms.
 //!
-//! Only then can a recording run both ways and merge what they yield. The control flow stays the same.
+//! ```text
+//! if c { return a; } rest   =>   if c { a } else { rest }
+//! ```
+//!
+//! A fork can then run both arms and merge their values. The same goes for `continue`, and for `break` from a labeled
+//! block.
 
 use quote::quote;
 use syn::visit::{self, Visit};
@@ -13,30 +18,30 @@ use crate::syntax::{
     macro_name, take,
 };
 
-/// How many tokens one body may copy, where several arms go on to the same statements.
+/// The most tokens that may be duplicated in one body, where several arms continue with the same statements.
 const COPY_BUDGET: usize = 2000;
 
-/// What leaves a block and goes no further.
+/// The kind of jump to eliminate: the one that only leaves the block.
 #[derive(Clone, Copy)]
 pub enum Exit<'a> {
-    /// For the body of a function or a closure.
+    /// `return`, in the body of a function or a closure.
     Return,
-    /// For that of the loop with this label.
+    /// `continue`, in the body of the loop with this label.
     Continue(&'a Lifetime),
-    /// For the block with this label.
+    /// `break`, in the block with this label.
     Break(&'a Lifetime),
 }
 
-pub fn sink(body: &mut Block, exit: Exit<'_>) {
-    Sinker { exit, budget: COPY_BUDGET }.tail(body);
+pub fn eliminate(body: &mut Block, exit: Exit<'_>) {
+    ExitEliminator { exit, budget: COPY_BUDGET }.tail(body);
 }
 
-struct Sinker<'a> {
+struct ExitEliminator<'a> {
     exit: Exit<'a>,
     budget: usize,
 }
 
-/// Whether this has arms. A plain block counts as one.
+/// Whether `expr` is an `if`, a `match` or a plain block, which counts as a single arm.
 fn has_arms(expr: &Expr) -> bool {
     match expr {
         Expr::Block(block) => block.label.is_none() && block.attrs.is_empty(),
@@ -66,7 +71,7 @@ fn arms(branch: &mut Expr) -> Vec<(Vec<Ident>, &mut Block)> {
     }
 }
 
-impl Sinker<'_> {
+impl ExitEliminator<'_> {
     fn is_exit(&self, expr: &Expr) -> bool {
         match (expr, self.exit) {
             (Expr::Return(_), Exit::Return) => true,
@@ -78,9 +83,9 @@ impl Sinker<'_> {
 
     /// Whether an exit can be reached from here without entering a loop or a closure.
     fn has_exit(&self, block: &Block) -> bool {
-        struct Search<'a>(&'a Sinker<'a>, bool);
+        struct ExitSearch<'a>(&'a ExitEliminator<'a>, bool);
 
-        impl Visit<'_> for Search<'_> {
+        impl Visit<'_> for ExitSearch<'_> {
             fn visit_expr(&mut self, expr: &Expr) {
                 self.1 |= self.0.is_exit(expr);
                 if matches!(expr, Expr::If(_) | Expr::Match(_) | Expr::Block(_)) {
@@ -91,15 +96,15 @@ impl Sinker<'_> {
             fn visit_item(&mut self, _: &syn::Item) {}
         }
 
-        let mut search = Search(self, false);
+        let mut search = ExitSearch(self, false);
         search.visit_block(block);
         search.1
     }
 
-    /// Works on a block after which nothing else runs.
+    /// Eliminates the exits of `block`, which is in tail position.
     fn tail(&mut self, block: &mut Block) {
         for index in 0..block.stmts.len() {
-            if self.sink_into(block, index) {
+            if self.move_rest_into_arms(block, index) {
                 break;
             }
         }
@@ -130,7 +135,7 @@ impl Sinker<'_> {
     }
 
     /// Moves the statements after `index` into its arms, if it is a branch with an exit.
-    fn sink_into(&mut self, block: &mut Block, index: usize) -> bool {
+    fn move_rest_into_arms(&mut self, block: &mut Block, index: usize) -> bool {
         let (head, rest) = block.stmts.split_at_mut(index + 1);
         let (mut branch, binding) = match &head[index] {
             Stmt::Expr(branch, semicolon)
@@ -162,7 +167,8 @@ impl Sinker<'_> {
             binding.iter().flat_map(|local| bindings(&local.pat)).map(|b| b.ident.clone()).collect();
         let rest = Block { brace_token: Default::default(), stmts: rest };
         for (bound, arm) in arms {
-            // An arm with an exit of its own must stay open, so that its branches can take the rest in turn.
+            // An arm is wrapped in a block to end the scope of its variables. One with an exit is not, as the rest
+            // moves on into its branches.
             if !self.has_exit(arm) {
                 arm.stmts = vec![Stmt::Expr(block_expr(std::mem::take(&mut arm.stmts)), None)];
             }
@@ -179,8 +185,8 @@ impl Sinker<'_> {
     }
 }
 
-/// Whether what `arm` declares, beside the variables `bound`, would change `rest` if that were appended to it.
-/// The variables `own` are declared between the two.
+/// Whether appending `rest` to `arm` could change its meaning, by shadowing a name or delaying a drop. The arm's
+/// pattern binds `bound`, and `own` are declared between the arm and `rest`.
 fn would_affect(arm: &Block, mut bound: Vec<Ident>, rest: &Block, own: &[Ident]) -> bool {
     let mut items = Vec::new();
     for stmt in &arm.stmts {
@@ -204,12 +210,12 @@ fn is_glob(import: &syn::ItemUse) -> bool {
     flattened(import).iter().any(|token| token.to_string() == "*")
 }
 
-/// The name of the macro that an opened `macro_rules!` defines.
+/// The name of the macro that a parsed `macro_rules!` defines.
 fn rules_name(rules: &Expr) -> Option<Ident> {
     idents(rules).nth(1)
 }
 
-/// Whether this may hold a lock or a borrow until it is dropped, which must then not be put off.
+/// Whether `local` may hold a lock or a borrow guard, whose drop must not be delayed.
 fn may_be_guard(local: &Local) -> bool {
     let acquires = |part: &Expr| matches!(part, Expr::MethodCall(call) if known::GUARDS.has(&call.method));
     let is_only_held = |name: String| name.starts_with('_') && !name.starts_with("__sj");
@@ -235,14 +241,14 @@ fn continue_with(arm: &mut Block, binding: Option<Local>, rest: &[Stmt]) {
 }
 
 /// Whether code in `block` jumps out of it.
-pub fn leaves_itself(block: &Block) -> bool {
+pub fn jumps_out(block: &Block) -> bool {
     #[derive(Default)]
-    struct Search {
+    struct JumpSearch {
         loops: usize,
         leaves: bool,
     }
 
-    impl Visit<'_> for Search {
+    impl Visit<'_> for JumpSearch {
         fn visit_expr(&mut self, expr: &Expr) {
             let is_loop = usize::from(matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)));
             self.leaves |= matches!(expr, Expr::Return(_) | Expr::Try(_))
@@ -257,7 +263,7 @@ pub fn leaves_itself(block: &Block) -> bool {
         fn visit_item(&mut self, _: &syn::Item) {}
     }
 
-    let mut search = Search::default();
+    let mut search = JumpSearch::default();
     search.visit_block(block);
     search.leaves
 }

@@ -1,11 +1,17 @@
-//! Spells out the names that a `use` in a body gives to types and variants, as their case may not show what they are.
+//! Replaces the names that a `use` in a body gives to types and variants by their full paths.
+//!
+//! ```text
+//! use Load::Linear; Linear(a)   =>   use Load::Linear; Load::Linear(a)
+//! ```
+//!
+//! The rewriter needs the path to see which type a variant belongs to, and to tell a type from a function by its case.
 
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Ident, Item, Pat, Path, Stmt, UseTree};
 
 use crate::syntax::{block_expr, flattened, for_each_expr, idents, is_capitalized, last_name};
 
-pub fn spell_out(block: &mut Block, self_type: Option<&Path>) {
+pub fn expand(block: &mut Block, self_type: Option<&Path>) {
     let mut names = Vec::new();
     for stmt in &block.stmts {
         if let Stmt::Item(Item::Use(import)) = stmt
@@ -24,7 +30,7 @@ pub fn spell_out(block: &mut Block, self_type: Option<&Path>) {
         );
     }
     if !names.is_empty() {
-        Imports(names).visit_block_mut(block);
+        ExpandImports(names).visit_block_mut(block);
     }
 }
 
@@ -37,7 +43,7 @@ fn imports_variants(block: &Block, owner: &Path) -> bool {
     })
 }
 
-/// The bare names that `self` is matched against. They are its variants, which a glob does not list.
+/// The bare names in patterns that `self` is matched against. These are the variants that a glob imports.
 fn matched_on_self(block: &Block) -> Vec<Ident> {
     fn names(pattern: &Pat) -> Vec<Ident> {
         match pattern {
@@ -81,9 +87,9 @@ fn collect(tree: &UseTree, mut path: Path, names: &mut Vec<(Ident, Path)>) {
     names.push((name.clone(), path));
 }
 
-struct Imports(Vec<(Ident, Path)>);
+struct ExpandImports(Vec<(Ident, Path)>);
 
-impl VisitMut for Imports {
+impl VisitMut for ExpandImports {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 
     fn visit_expr_path_mut(&mut self, expr: &mut syn::ExprPath) {

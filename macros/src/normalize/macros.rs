@@ -1,8 +1,12 @@
-//! Opens macros, whose arguments are otherwise bare tokens.
+//! Parses the arguments of macro calls, which syn leaves as bare tokens, so that later passes can visit them.
 //!
-//! A macro whose arguments are expressions becomes a call with that macro as its callee. A local
-//! `macro_rules!` becomes a call too, with a closure for each rule. It is not expanded: rustc does
-//! that later, with its own hygiene.
+//! | Written | Represented as |
+//! |---|---|
+//! | `m!(a, b)` | The call `m!()(a, b)`, whose callee is the macro |
+//! | `matches!(a, p)` | `match a { p => true, _ => false }` |
+//! | `macro_rules! m { (..) => { body } }` | `__sj_rules!(m (..))(\|\| { body })`, with a closure for each rule |
+//!
+//! Nothing is expanded. `rewrite/macros.rs` restores the macros, and rustc expands them with its own hygiene.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{format_ident, quote};
@@ -15,14 +19,14 @@ use crate::syntax::{
     METAVARIABLE, RULES, block_expr, idents, is_unknown_macro, last_name, map_groups, prefixed,
 };
 
-pub fn open_statement(stmt: &mut Stmt) {
+pub fn parse_macro_statement(stmt: &mut Stmt) {
     match stmt {
         Stmt::Macro(statement) => {
             let expr = ExprMacro { attrs: statement.attrs.clone(), mac: statement.mac.clone() };
             *stmt = Stmt::Expr(Expr::Macro(expr), statement.semi_token);
         }
         Stmt::Item(Item::Macro(definition)) => {
-            if let Some(rules) = open_definition(definition) {
+            if let Some(rules) = parse_definition(definition) {
                 *stmt = Stmt::Expr(rules, Some(Default::default()));
             }
         }
@@ -30,12 +34,12 @@ pub fn open_statement(stmt: &mut Stmt) {
     }
 }
 
-/// Whether `expr` was a macro that could be opened.
-pub fn open_macro(expr: &mut Expr) -> bool {
-    opened(expr).map(|opened| *expr = opened).is_some()
+/// Replaces a macro call by its parsed form. Returns whether `expr` was one that could be parsed.
+pub fn parse_macro_call(expr: &mut Expr) -> bool {
+    parsed_call(expr).map(|parsed_call| *expr = parsed_call).is_some()
 }
 
-fn opened(expr: &Expr) -> Option<Expr> {
+fn parsed_call(expr: &Expr) -> Option<Expr> {
     let Expr::Macro(ExprMacro { attrs, mac }) = expr else { return None };
     let tokens = &mac.tokens;
     let arguments = match last_name(&mac.path).as_str() {
@@ -88,8 +92,9 @@ fn parse_matches(input: ParseStream<'_>) -> syn::Result<Expr> {
     Ok(Expr::Match(matching))
 }
 
-/// `None` for rules that repeat, jump, or are no statements. Those stay as they are.
-fn open_definition(definition: &ItemMacro) -> Option<Expr> {
+/// The parsed form of a local `macro_rules!`. `None` if a rule has a repetition or a jump, or is not a list of
+/// statements.
+fn parse_definition(definition: &ItemMacro) -> Option<Expr> {
     let name = definition.ident.as_ref()?;
     let tokens: Vec<TokenTree> = definition.mac.tokens.clone().into_iter().collect();
     let (mut matchers, mut bodies) = (Vec::new(), Punctuated::new());

@@ -1,8 +1,15 @@
-//! Rewrites a body into fewer forms with the same meaning, so that later passes have fewer cases.
+//! Pass 1: rewrites a body into fewer forms with the same meaning, so that later passes have fewer cases.
 //!
-//! Afterwards there are no parentheses, every loop and jump has a label, every arm and closure body
-//! is a block, only a block has a `#[cfg]`, macros are calls where they can be, and early exits are arms
-//! where they can be.
+//! ```text
+//! for i in r { if c { continue; } s += (a); }   =>   'l: for i in r { if c {} else { s += a; } }
+//! ```
+//!
+//! In the result:
+//!
+//! - There are no parentheses. syn prints them again where precedence needs them.
+//! - Every loop, `break` and `continue` has a label.
+//! - Every arm and closure body is a block, and of all expression statements only blocks have a `#[cfg]`.
+//! - Where possible, macro calls have parsed arguments and early exits are arms.
 
 mod associated;
 mod cfg;
@@ -23,16 +30,16 @@ use syn::{
     Arm, Block, Expr, FnArg, Ident, Label, Lifetime, Pat, Path, Signature, Stmt, Type, parse_quote_spanned,
 };
 
-pub use associated::SpellTypes;
-pub use exits::leaves_itself;
-pub use macros::{open_macro, open_statement};
-pub use receiver::SpellSelf;
+pub use associated::SubstituteAssociatedTypes;
+pub use exits::jumps_out;
+pub use macros::{parse_macro_call, parse_macro_statement};
+pub use receiver::SubstituteSelf;
 
 use crate::known;
-use crate::lints::QuietBindings;
+use crate::lints::SilenceUnusedMut;
 use crate::syntax::{
-    Function, ParenthesizeInMacros, RULES, as_block, as_ident, block_expr, idents, last_name, receiver_type,
-    take, takes_its_arguments,
+    Function, ParenthesizeInMacros, RULES, as_block, as_ident, block_expr, has_standard_arity, idents,
+    last_name, receiver_type, take,
 };
 use exits::Exit;
 
@@ -47,9 +54,9 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
     ParenthesizeInMacros.visit_expr_mut(&mut body);
     parallel::serialize(&mut body);
     normalizer.visit_expr_mut(&mut body);
-    exits::sink(as_block(&mut body), Exit::Return);
+    exits::eliminate(as_block(&mut body), Exit::Return);
     own_methods::mark(&signature, &mut body);
-    QuietBindings.visit_expr_mut(&mut body);
+    SilenceUnusedMut.visit_expr_mut(&mut body);
     let parameter = |input| match input {
         FnArg::Typed(typed) => (*typed.pat, *typed.ty),
         FnArg::Receiver(receiver) => {
@@ -71,7 +78,7 @@ pub fn normalize(signature: &Signature, body: &Block, self_type: Option<&Path>) 
 struct Normalizer<'a> {
     self_type: Option<&'a Path>,
     loops: Vec<Lifetime>,
-    /// The names that have been bound to what is likely no function.
+    /// The variables that probably hold no function, so that passing one to `map` does not wrap it in a closure.
     numbers: Vec<Ident>,
     names: usize,
 }
@@ -88,7 +95,7 @@ impl Normalizer<'_> {
         self.loops.push(name.clone());
         self.visit_block_mut(body);
         self.loops.pop();
-        exits::sink(body, Exit::Continue(&name));
+        exits::eliminate(body, Exit::Continue(&name));
     }
 
     /// `map(f64::exp)` becomes `map(|a| f64::exp(a))`, so that the call can find a twin.
@@ -98,7 +105,7 @@ impl Normalizer<'_> {
             method if known::PAIR_CLOSURES.has(method) => 2,
             _ => return,
         };
-        if takes_its_arguments(call)
+        if has_standard_arity(call)
             && let Some(function @ Expr::Path(_)) = call.args.last_mut()
             && !as_ident(function).is_some_and(|name| self.numbers.contains(name))
         {
@@ -125,14 +132,14 @@ fn is_macro(expr: &Expr) -> bool {
 impl VisitMut for Normalizer<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
         visit_mut::visit_block_mut(self, block);
-        imports::spell_out(block, self.self_type);
+        imports::expand(block, self.self_type);
         declarations::initialize(block);
         let split = |stmt| patterns::split_tests(&stmt).unwrap_or_else(|| vec![stmt]);
         block.stmts = std::mem::take(&mut block.stmts).into_iter().flat_map(split).collect();
     }
 
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
-        open_statement(stmt);
+        parse_macro_statement(stmt);
         visit_mut::visit_stmt_mut(self, stmt);
         cfg::isolate(stmt);
     }
@@ -167,11 +174,11 @@ impl VisitMut for Normalizer<'_> {
     }
 
     fn visit_type_mut(&mut self, ty: &mut Type) {
-        self.self_type.inspect(|path| SpellSelf(path).visit_type_mut(ty));
+        self.self_type.inspect(|path| SubstituteSelf(path).visit_type_mut(ty));
     }
 
     fn visit_path_mut(&mut self, path: &mut Path) {
-        self.self_type.inspect(|spelled| SpellSelf(spelled).visit_path_mut(path));
+        self.self_type.inspect(|substituted| SubstituteSelf(substituted).visit_path_mut(path));
     }
 
     fn visit_arm_mut(&mut self, arm: &mut Arm) {
@@ -187,13 +194,14 @@ impl VisitMut for Normalizer<'_> {
         {
             *expr = take(inner);
         }
-        // Only an opened macro may be a call with a macro as its callee.
+        // A call with a macro as its callee represents a parsed macro call, so the user's own `m!()(a)` becomes `{ m!()
+        // }(a)`.
         if let Expr::Call(call) = expr
             && is_macro(&call.func)
         {
             as_block(&mut call.func);
         }
-        if open_macro(expr) {
+        if parse_macro_call(expr) {
             parallel::serialize(expr);
         }
         match expr {
@@ -213,11 +221,11 @@ impl VisitMut for Normalizer<'_> {
                 let outer = std::mem::take(&mut self.loops);
                 visit_mut::visit_expr_closure_mut(self, closure);
                 self.loops = outer;
-                return exits::sink(as_block(&mut closure.body), Exit::Return);
+                return exits::eliminate(as_block(&mut closure.body), Exit::Return);
             }
             Expr::Block(syn::ExprBlock { label: Some(label), block, .. }) => {
                 self.visit_block_mut(block);
-                return exits::sink(block, Exit::Break(&label.name));
+                return exits::eliminate(block, Exit::Break(&label.name));
             }
             Expr::Break(syn::ExprBreak { label, .. }) | Expr::Continue(syn::ExprContinue { label, .. }) => {
                 *label = label.take().or_else(|| self.loops.last().cloned());

@@ -1,6 +1,11 @@
-//! Finds the calls of the user's methods that have a name of the standard library's, by what is done with the result.
+//! Recognizes calls of the user's methods that share a name with a standard method, by how the result is used.
 //!
-//! Their names become raw, as in `r#len`. That is the same name to rustc, and in none of the lists of `known`.
+//! ```text
+//! 2.0 * span.len()   =>   2.0 * span.r#len()
+//! ```
+//!
+//! A standard `len` returns no float, so this one is the user's. rustc treats `r#len` as `len`, but no list in `known`
+//! has it.
 
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
@@ -20,8 +25,12 @@ pub fn mark(signature: &Signature, body: &mut Expr) {
             .map(|name| name.ident.clone())
             .collect()
     };
-    let mut uses =
-        Uses { floats: named(is_float_type), calls: Vec::new(), variables: Vec::new(), integers: Vec::new() };
+    let mut uses = FloatUses {
+        floats: named(is_float_type),
+        calls: Vec::new(),
+        variables: Vec::new(),
+        integers: Vec::new(),
+    };
     uses.visit_expr(body);
     if matches!(&signature.output, ReturnType::Type(_, ty) if is_float_type(ty))
         && let Expr::Block(block) = &*body
@@ -29,7 +38,7 @@ pub fn mark(signature: &Signature, body: &mut Expr) {
     {
         uses.as_float(last);
     }
-    Marker { uses, collections: named(is_collection), structs: Vec::new() }.visit_expr_mut(body);
+    MarkUserMethods { uses, collections: named(is_collection), structs: Vec::new() }.visit_expr_mut(body);
 }
 
 fn is_collection(ty: &Type) -> bool {
@@ -43,8 +52,8 @@ fn is_collection(ty: &Type) -> bool {
     }
 }
 
-/// What stands where a float is likely to.
-struct Uses {
+/// Collects the method calls and variables that are probably used as floats.
+struct FloatUses {
     /// The parameters that are floats.
     floats: Vec<Ident>,
     calls: Vec<*const Expr>,
@@ -53,7 +62,7 @@ struct Uses {
     integers: Vec<Ident>,
 }
 
-impl Uses {
+impl FloatUses {
     fn as_float(&mut self, expr: &Expr) {
         self.calls.extend(matches!(expr, Expr::MethodCall(_)).then_some(std::ptr::from_ref(expr)));
         self.variables.extend(as_ident(expr).cloned());
@@ -67,7 +76,7 @@ impl Uses {
     }
 }
 
-impl Visit<'_> for Uses {
+impl Visit<'_> for FloatUses {
     fn visit_item(&mut self, _: &syn::Item) {}
 
     fn visit_expr(&mut self, expr: &Expr) {
@@ -114,9 +123,9 @@ fn is_constructor(function: &Expr) -> bool {
         .is_some_and(|name| (name == "new" || is_capitalized(&name)) && !known::FOREIGN_OWNERS.has(&name))
 }
 
-struct Marker {
-    uses: Uses,
-    /// The parameters that surely are.
+struct MarkUserMethods {
+    uses: FloatUses,
+    /// The parameters that are surely collections.
     collections: Vec<Ident>,
     /// The variables that a literal of a struct has been bound to.
     structs: Vec<Ident>,
@@ -126,8 +135,8 @@ fn make_raw(call: &mut ExprMethodCall) {
     call.method = raw(&call.method);
 }
 
-impl Marker {
-    /// For an expression that is likely a float. To take a collection's `len` for one only makes an integer count as active.
+impl MarkUserMethods {
+    /// Marks `expr`, which is probably a float. A wrong guess for `len` is harmless: an integer then counts as active.
     fn mark(&self, expr: &mut Expr) {
         if let Expr::MethodCall(call) = expr
             && (call.method == "len" || known::YIELD_NO_NUMBER.has(&call.method))
@@ -150,7 +159,7 @@ impl Marker {
     }
 }
 
-impl VisitMut for Marker {
+impl VisitMut for MarkUserMethods {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {

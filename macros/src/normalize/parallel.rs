@@ -1,4 +1,8 @@
-//! Turns rayon's parallel iterators into serial ones, as differentiated values stay on their thread.
+//! Turns rayon's parallel iterators into serial ones, as active numbers cannot leave their thread.
+//!
+//! ```text
+//! x.par_iter().map(f).reduce(|| 0.0, add)   =>   x.iter().map(f).fold(0.0, add)
+//! ```
 
 use quote::format_ident;
 use syn::visit_mut::{self, VisitMut};
@@ -11,7 +15,7 @@ pub fn serialize(body: &mut Expr) {
     let is_parallel =
         |part: &Expr| matches!(part, Expr::MethodCall(call) if source(call).is_some()) || is_join(part);
     if contains(body, is_parallel) {
-        Serial.visit_expr_mut(body);
+        ToSerial.visit_expr_mut(body);
     }
 }
 
@@ -43,8 +47,8 @@ fn renamed(name: &str) -> Option<&'static str> {
     })
 }
 
-/// The value of `make()`.
-fn made(make: &Expr) -> Expr {
+/// The expression `make()`, or the closure's body where that is equivalent.
+fn call_of(make: &Expr) -> Expr {
     match make {
         Expr::Closure(closure)
             if !contains(&closure.body, |part| matches!(part, Expr::Return(_) | Expr::Try(_))) =>
@@ -64,9 +68,9 @@ fn starts_parallel(items: &Expr) -> bool {
     matches!(items, Expr::MethodCall(call) if source(call).is_some() || starts_parallel(&call.receiver))
 }
 
-struct Serial;
+struct ToSerial;
 
-impl Serial {
+impl ToSerial {
     /// The serial form of a method that differs in more than its name.
     fn rewritten(call: &ExprMethodCall) -> Option<Expr> {
         let (items, arguments) = (&call.receiver, Vec::from_iter(&call.args));
@@ -75,11 +79,11 @@ impl Serial {
         Some(match (name.as_str(), &arguments[..]) {
             ("with_min_len" | "with_max_len", [_]) | ("panic_fuse", []) => (**items).clone(),
             ("reduce", [identity, join]) => {
-                let start = made(identity);
+                let start = call_of(identity);
                 parse_quote!((#items).#fold(#start, #join))
             }
             ("fold", [identity, add]) if takes_nothing(identity) || starts_parallel(items) => {
-                let start = made(identity);
+                let start = call_of(identity);
                 parse_quote!([(#items).#fold(#start, #add)].into_iter())
             }
             ("fold_with", [start, add]) => parse_quote!([(#items).#fold(#start, #add)].into_iter()),
@@ -87,10 +91,11 @@ impl Serial {
             ("map_init" | "map_with" | "for_each_init" | "for_each_with", [state, Expr::Closure(each)])
                 if each.inputs.len() == 2 =>
             {
-                let state = if name.ends_with("init") { made(state) } else { parse_quote!((#state).clone()) };
+                let state =
+                    if name.ends_with("init") { call_of(state) } else { parse_quote!((#state).clone()) };
                 let (serial, own, item, body) =
                     (method(name.rsplit_once('_')?.0), &each.inputs[0], &each.inputs[1], &each.body);
-                // Each item may be a job of its own, with a fresh state.
+                // rayon may give each item a fresh state, so the serial form can too.
                 parse_quote!((#items).#serial(|#item| { let mut __sj_state = #state; let #own = &mut __sj_state; #body }))
             }
             _ => return None,
@@ -98,14 +103,14 @@ impl Serial {
     }
 }
 
-impl VisitMut for Serial {
+impl VisitMut for ToSerial {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if is_join(expr)
             && let Expr::Call(call) = take(expr)
         {
-            let both = call.args.iter().map(made);
+            let both = call.args.iter().map(call_of);
             *expr = parse_quote!((#(#both),*));
         }
         if let Expr::MethodCall(call) = expr {
@@ -124,7 +129,7 @@ impl VisitMut for Serial {
     }
 }
 
-/// The `fold` that [`Serial::rewritten`] has made, if any.
+/// The `fold` that [`ToSerial::rewritten`] has made, if any.
 fn first_fold(expr: &mut Expr) -> Option<&mut ExprMethodCall> {
     let Expr::MethodCall(call) = expr else { return None };
     if call.method == "fold" && matches!(*call.receiver, Expr::Paren(_)) {

@@ -1,4 +1,9 @@
-//! Patterns and their like that a twin cannot keep as they are.
+//! Lowers the patterns that cannot match values of twin types, and destructuring assignments.
+//!
+//! ```text
+//! match a { 0.0 => b, .. }   =>   match a { m if m.clone() == 0.0 => b, .. }
+//! (a, b) = e                 =>   { let (t, u) = e; a = t; b = u; }
+//! ```
 
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
@@ -9,7 +14,7 @@ use syn::{
 
 use super::Normalizer;
 use crate::known;
-use crate::syntax::{block_expr, contains, idents, is_capitalized, is_inferred, is_test};
+use crate::syntax::{block_expr, contains, idents, is_boolean_expr, is_capitalized, is_inferred};
 
 impl Normalizer<'_> {
     /// Moves a pattern that names a type from the signature to the body, where its twin can be looked up.
@@ -53,7 +58,7 @@ impl Normalizer<'_> {
         }
     }
 
-    /// A pattern of float literals becomes a guard, which an active number can be tested by.
+    /// Turns the float literals in an arm's pattern into a guard, as an active number can be compared but not matched.
     pub(super) fn guard_float_pattern(&mut self, arm: &mut Arm) {
         let (pattern, guard) = match &arm.pat {
             Pat::Guard(guarded) => (&*guarded.pat, Some((*guarded.guard).clone())),
@@ -75,7 +80,7 @@ impl Normalizer<'_> {
     }
 }
 
-/// Puts a variable for each part of a pattern that is made of float literals, and collects their tests.
+/// Replaces each float pattern by a variable, and collects the comparisons that it stood for.
 struct FloatPatterns<'a, 'b> {
     normalizer: &'a mut Normalizer<'b>,
     tests: Vec<Expr>,
@@ -96,15 +101,15 @@ impl VisitMut for FloatPatterns<'_, '_> {
     }
 }
 
-/// `let (a, b) = (x > 0.0, ..)` becomes a `let` for each, as a branch can follow only a whole variable.
-/// So does one with a `None`, which must not be lifted before its type is known.
+/// Splits `let (a, b) = (x > 0.0, ..)` into one `let` for each name, as only a whole variable can hold a `Condition`. A
+/// tuple with a `None` is split too, as that cannot be lifted before its type is known.
 pub(super) fn split_tests(stmt: &Stmt) -> Option<Vec<Stmt>> {
     let Stmt::Local(local @ syn::Local { pat: Pat::Tuple(names), init: Some(init), .. }) = stmt else {
         return None;
     };
     let Expr::Tuple(values) = &*init.expr else { return None };
     let shadows = idents(names).any(|name| idents(values).any(|used| used == name));
-    let splits = values.elems.iter().any(|value| is_test(value) || is_inferred(value))
+    let splits = values.elems.iter().any(|value| is_boolean_expr(value) || is_inferred(value))
         && names.elems.len() == values.elems.len()
         && names.elems.iter().all(|name| matches!(name, Pat::Ident(_)))
         && !shadows;
@@ -115,7 +120,7 @@ pub(super) fn split_tests(stmt: &Stmt) -> Option<Vec<Stmt>> {
     splits.then(|| names.elems.iter().zip(&values.elems).map(part).collect())
 }
 
-/// Whether the variable `name` matches `pattern`, if that is made of float literals.
+/// The comparison that tests `name` against `pattern`, if that consists of float literals.
 fn float_test(pattern: &Pat, name: &Ident) -> Option<Expr> {
     let is_float =
         |bound: &Expr| contains(bound, |e| matches!(e, Expr::Lit(syn::ExprLit { lit: Lit::Float(_), .. })));

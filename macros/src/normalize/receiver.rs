@@ -1,12 +1,16 @@
-//! Spells out the types that `self` and `Self` stand for.
+//! Replaces `Self` by the path of its type, so that it is mapped to a twin type like any other name.
+//!
+//! ```text
+//! Self::new(a)   =>   Point::new(a)
+//! ```
 
 use syn::Path;
 use syn::visit_mut::{self, VisitMut};
 
-/// Spells out `Self`, so that it can be mapped like any other name. `Self::Output` and the like stay.
-pub struct SpellSelf<'a>(pub &'a Path);
+/// Replaces `Self` by this path. Associated types such as `Self::Output` stay.
+pub struct SubstituteSelf<'a>(pub &'a Path);
 
-impl VisitMut for SpellSelf<'_> {
+impl VisitMut for SubstituteSelf<'_> {
     fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
         if ty.path.segments.len() == 1 || ty.path.segments[0].ident != "Self" {
             visit_mut::visit_type_path_mut(self, ty);

@@ -1,4 +1,4 @@
-//! Finds the names that a block takes from outside.
+//! Finds the free variables of a block: `x` in `{ let a = x; a }`.
 
 use syn::visit::{self, Visit};
 use syn::{Block, Ident};
@@ -8,21 +8,21 @@ use crate::syntax::{format_holes, has_word, idents};
 
 /// Every name in `block` that may stand for a variable declared before it.
 pub fn free_names(block: &Block) -> Vec<Ident> {
-    // A `let` that is configured away hides nothing.
+    // A `let` under `#[cfg]` may be absent, so every name may be free.
     if has_word(block, "cfg") {
         return idents(block).collect();
     }
-    let mut free = Free { variables: resolve_block(block), names: Vec::new() };
+    let mut free = FreeNames { variables: resolve_block(block), names: Vec::new() };
     free.visit_block(block);
     free.names
 }
 
-struct Free {
+struct FreeNames {
     variables: Variables,
     names: Vec<Ident>,
 }
 
-impl Visit<'_> for Free {
+impl Visit<'_> for FreeNames {
     fn visit_path(&mut self, path: &syn::Path) {
         self.names.extend(path.get_ident().filter(|name| self.variables.id(name).is_none()).cloned());
         visit::visit_path(self, path);

@@ -1,4 +1,8 @@
-//! Resolves names to variables, by Rust's rules of scope.
+//! Pass 2: resolves each name to a variable by Rust's scoping rules, and records what the syntax shows about that
+//! variable.
+//!
+//! In `let mut a = 0.0; let b = &mut a; *b = x;` it finds two variables, and that a write through `b` changes `a`.
+//! Results are keyed by the addresses of syntax nodes, which must not move until they are rewritten.
 
 mod free;
 mod loans;
@@ -13,8 +17,8 @@ pub use variables::{Origin, Variable, VariableId, Variables};
 
 use crate::known;
 use crate::syntax::{
-    Function, as_ident, bindings, called_macro, format_holes, has_lifetime, has_word, idents, is_copy_type,
-    is_discrete_type, is_float_type, is_inferred, is_test, last_name, outcomes,
+    Function, as_ident, bindings, called_macro, format_holes, has_lifetime, has_word, idents,
+    is_boolean_expr, is_copy_type, is_discrete_type, is_float_type, is_inferred, last_name, outcomes,
 };
 
 pub fn resolve(function: &Function) -> Variables {
@@ -22,10 +26,10 @@ pub fn resolve(function: &Function) -> Variables {
     for (pattern, ty) in &function.parameters {
         // A type of the user's that has a lifetime may hold a `&mut`.
         let may_borrow = matches!(ty, syn::Type::Path(_)) && has_lifetime(ty);
-        let alias = has_word(ty, "mut")
+        let holds_mut_ref = has_word(ty, "mut")
             || (may_borrow && matches!(pattern, Pat::Ident(name) if name.mutability.is_some()));
         resolver.declare(pattern, Origin::Parameter, |variable| {
-            (variable.discrete, variable.alias) = (is_discrete_type(ty), alias);
+            (variable.discrete, variable.holds_mut_ref) = (is_discrete_type(ty), holds_mut_ref);
             (variable.is_copy, variable.is_float) = (is_copy_type(ty), is_float_type(ty));
             variable.is_slice = variable.is_copy
                 && matches!(ty, syn::Type::Reference(lent) if matches!(*lent.elem, syn::Type::Slice(_) | syn::Type::Array(_)));
@@ -46,9 +50,9 @@ fn resolve_block(block: &Block) -> Variables {
 #[derive(Default)]
 struct Resolver {
     variables: Variables,
-    /// By their names without `r#`.
+    /// The variables in scope, innermost last, by their names without `r#`.
     in_scope: Vec<(String, VariableId)>,
-    /// The `b` and `a` of each `let b = a`, in order.
+    /// The pair `[b, a]` for each `let b = a`, in order.
     renamings: Vec<[VariableId; 2]>,
 }
 
@@ -67,7 +71,7 @@ impl Resolver {
                 let mut variable = Variable {
                     origin,
                     mutable,
-                    alias: mutable && binding.by_ref.is_some(),
+                    holds_mut_ref: mutable && binding.by_ref.is_some(),
                     ..Variable::default()
                 };
                 describe(&mut variable);
@@ -75,7 +79,7 @@ impl Resolver {
                     variable.discrete |= is_discrete_type(&typed.ty);
                     variable.is_copy |= is_copy_type(&typed.ty);
                     variable.is_float = is_float_type(&typed.ty);
-                    variable.alias |= has_word(&typed.ty, "mut");
+                    variable.holds_mut_ref |= has_word(&typed.ty, "mut");
                 }
                 self.variables.all.push(variable);
                 self.variables.count() - 1
@@ -112,13 +116,13 @@ impl Resolver {
         let discrete = self.variables.is_discrete(source);
         let sources = self.variables.mentioned_in(source);
         self.declare(pattern, origin, |variable| {
-            (variable.discrete, variable.alias) = (discrete, !borrows.is_empty());
+            (variable.discrete, variable.holds_mut_ref) = (discrete, !borrows.is_empty());
             (variable.borrows, variable.lenders) = (borrows.clone(), lenders.clone());
             variable.sources.clone_from(&sources);
         });
     }
 
-    /// `value` is stored in `place`, with any `&mut` that it holds.
+    /// Records that `place` receives any `&mut` that `value` holds.
     fn store(&mut self, place: &Expr, value: &Expr) {
         let lent = self.variables.borrowed_by(value);
         for id in self.variables.changed_through(place) {
@@ -144,7 +148,7 @@ impl Resolver {
         }
     }
 
-    /// A boolean that is tested under one of its names is a test under all of them.
+    /// Propagates `tested` along each `let b = a`, in both directions.
     fn spread_tests(&mut self) {
         let backward = self.renamings.iter().rev().copied();
         for [from, to] in backward.chain(self.renamings.iter().map(|&[new, old]| [old, new])) {
@@ -195,7 +199,7 @@ impl Visit<'_> for Resolver {
             variable.is_copy |= matches!(whole, Pat::Ident(name) if name.by_ref.is_none())
                 && matches!(*init.expr, Expr::Lit(_) | Expr::Index(_));
             variable.is_inferred = matches!(local.pat, Pat::Ident(_)) && is_inferred(&init.expr);
-            variable.tested = outcomes(&init.expr).into_iter().any(is_test);
+            variable.tested = outcomes(&init.expr).into_iter().any(is_boolean_expr);
             self.renamings.extend(self.variables.id_of(&init.expr).map(|old| [first, old]));
         }
     }
@@ -285,7 +289,8 @@ impl Visit<'_> for Resolver {
             }
             Expr::Call(call) => {
                 visit::visit_expr_call(self, call);
-                let is_unknown = |name: String| !known::REPORTS.has(&name) && !known::PURE_MACROS.has(&name);
+                let is_unknown =
+                    |name: String| !known::PRINTS_AND_ASSERTS.has(&name) && !known::PURE_MACROS.has(&name);
                 if called_macro(call).is_some_and(|mac| is_unknown(last_name(&mac.path))) {
                     for id in call
                         .args

@@ -1,11 +1,11 @@
-//! Variables, and what the syntax says about each.
+//! The table of a function's variables, with conservative queries about their types and aliasing.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Index;
 
 use syn::{Block, Expr, Ident, Lit};
 
-use super::loans::Owner;
+use super::loans::BorrowedPlace;
 use crate::known;
 use crate::syntax::{
     as_ident, for_each_expr, is_assignment, is_capitalized, is_comparison, is_discrete_type, is_logical,
@@ -14,6 +14,7 @@ use crate::syntax::{
 
 pub type VariableId = usize;
 
+/// How a variable was declared.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Origin {
     /// A part of a pattern, or a closure's parameter.
@@ -24,7 +25,7 @@ pub enum Origin {
     Let,
     /// `let name = |..| ..`.
     Closure,
-    /// A parameter of such a closure with no type, which may not be inferred until its first call.
+    /// An untyped parameter of such a closure. Its type may be unknown until the first call.
     Untyped,
     /// `let name;`.
     Deferred,
@@ -34,41 +35,43 @@ pub enum Origin {
 pub struct Variable {
     pub origin: Origin,
     pub mutable: bool,
-    /// It surely holds no float.
+    /// Whether it surely holds no float.
     pub discrete: bool,
-    /// Its type is surely `Copy`.
+    /// Whether its type is surely `Copy`.
     pub is_copy: bool,
-    /// It is a parameter that is a shared reference to a slice or an array.
+    /// Whether it is a parameter of type `&[T]` or `&[T; N]`.
     pub is_slice: bool,
-    /// It is declared as a float.
+    /// Whether it is declared as a float.
     pub is_float: bool,
-    /// Its first value leaves a part of its type to inference, as `None` does.
+    /// Whether its initializer leaves part of its type to inference, as `None` does.
     pub is_inferred: bool,
     /// The last expression that names it.
     pub last_use: Option<*const Expr>,
-    /// It may hold a `&mut`.
-    pub alias: bool,
-    /// The variables that such a `&mut` may point into in the end. With none, it points out of the function.
+    /// Whether it may hold a `&mut`.
+    pub holds_mut_ref: bool,
+    /// The variables that this `&mut` may finally point into. Empty if it points outside the function.
     pub borrows: Vec<VariableId>,
-    /// Those, and the variables that it does so through.
+    /// `borrows`, and the intermediate references that lead to them.
     pub(super) lenders: BTreeSet<VariableId>,
-    /// The variables that a `&mut` may point into which it is given after its declaration.
+    /// The variables that it may come to borrow mutably through later assignments.
     pub(super) acquired: Vec<VariableId>,
-    /// What it surely borrows, among what can change.
-    pub(super) loans: Vec<Owner>,
-    /// The variables that its value was made from.
+    /// The mutable places that it surely borrows.
+    pub(super) loans: Vec<BorrowedPlace>,
+    /// The variables that its initializer mentions.
     pub sources: Vec<VariableId>,
+    /// Whether it is initialized by a comparison, or is used as a condition.
     pub(super) tested: bool,
     pub(super) in_unknown_macro: bool,
 }
 
 impl Variable {
+    /// Whether the twin may store it as the runtime's `Condition` instead of a `bool`.
     pub fn can_be_condition(&self) -> bool {
         self.origin == Origin::Let && self.tested && !self.mutable && !self.in_unknown_macro
     }
 
     pub fn can_change(&self) -> bool {
-        self.mutable || self.alias
+        self.mutable || self.holds_mut_ref
     }
 }
 
@@ -76,7 +79,7 @@ impl Variable {
 pub struct Variables {
     pub(super) all: Vec<Variable>,
     pub(super) of_name: HashMap<*const Ident, VariableId>,
-    /// The variables that the tokens of an unopened macro name.
+    /// For each unparsed macro call, the variables that its tokens name.
     pub(super) of_macro: HashMap<*const syn::Macro, Vec<VariableId>>,
 }
 
@@ -150,7 +153,7 @@ impl Variables {
             Expr::Reference(reference) if reference.mutability.is_some() => {
                 self.changed_through(&reference.expr)
             }
-            Expr::Path(_) => self.id_of(expr).into_iter().filter(|&id| self[id].alias).collect(),
+            Expr::Path(_) => self.id_of(expr).into_iter().filter(|&id| self[id].holds_mut_ref).collect(),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
                 if name.contains("_mut") || name == "entry" {

@@ -1,4 +1,5 @@
-//! What a body's rewriting needs to know of the items around it.
+//! The information about enclosing items that rewriting a body needs: `Self`, generic parameters, trait bounds and
+//! options.
 
 use proc_macro2::TokenStream;
 use syn::visit::Visit;
@@ -11,7 +12,7 @@ use crate::syntax::{flattened, is_float_type, last_name, where_predicates};
 
 type EmitFunction = fn(&mut ItemFn, &Context, &mut Errors) -> TokenStream;
 
-/// What surrounds a function.
+/// The surroundings of the function that is being rewritten.
 #[derive(Clone)]
 pub struct Context {
     /// The path of the runtime crate.
@@ -30,17 +31,17 @@ pub struct Context {
     pub in_trait: bool,
     /// In a trait, the methods that have hidden twins, with their number of type and const parameters.
     pub trait_methods: Vec<(Ident, usize)>,
-    /// The traits that may be the user's, and that may be all that is known of a value's type.
+    /// The trait bounds in scope that may be marked. A method call on a generic value is looked up through them.
     pub bounds: Vec<Path>,
-    /// The option of that name, for an `impl`.
+    /// The option `definition` of the enclosing `impl`.
     pub definition: Option<Path>,
     /// Whether there is a bound such as `f64: From<T>`.
     pub converts_floats: bool,
     /// Whether there is a bound such as `T: Mul<f64>`, on an operator with another type on its right.
     pub has_operators: bool,
-    /// Whether a call of a method with no twin is an error only once it runs.
+    /// Whether a call of a method with no twin fails at run time instead of compile time.
     pub is_lenient: bool,
-    /// Those of the function that this one is nested in.
+    /// The fallback items of the enclosing function, if this one is nested.
     pub fallbacks: Option<lookups::Fallbacks>,
 }
 

@@ -1,4 +1,10 @@
-//! Sends each kind of expression to its rule. Operators, casts, loops and closures are here.
+//! Dispatches each kind of expression to its rule, and has the rules for operators, casts, loops, closures and struct
+//! literals.
+//!
+//! ```text
+//! a * b   =>   __sj::op::<__SjM, _, _>(a, b).times()
+//! a < b   =>   __sj::compare::<__SjM, _, _>(&a, &b).less()
+//! ```
 
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -7,10 +13,10 @@ use syn::{BinOp, Expr, ExprBinary, ExprClosure, Ident, Pat, ReturnType, UnOp};
 
 use super::control::moves::moved_or_cloned;
 use super::pattern::split_owner;
-use super::{Floats, Frame, Rewriter, prepend, replace};
+use super::{FloatMapping, Frame, Rewriter, prepend, replace};
 use crate::syntax::{CORE, as_block, as_ident, bindings, called_macro, is_assignment, is_comparison, root};
 
-/// What a round of a loop costs an arm that is not taken. A loop without a range is likelier not to end.
+/// What one iteration takes from a speculative arm's budget. A `while` or `loop` costs more, as it may never end there.
 const RANGE_LOOP_COST: usize = 1;
 const OPEN_LOOP_COST: usize = 256;
 
@@ -73,12 +79,12 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Lifts what a constant refers to, as it meets a differentiated reference.
+    /// Replaces a constant reference by one to a lifted copy. See `analyze/joins.rs`.
     fn joined(&mut self, expr: &mut Expr, span: proc_macro2::Span) {
-        let holder = self.holder();
+        let temporary = self.temporary();
         replace(
             expr,
-            quote_spanned!(span=> __sj::joined::<__SjM, _>(#expr).copied().hold(&mut #holder).lend()),
+            quote_spanned!(span=> __sj::joined::<__SjM, _>(#expr).copied().hold(&mut #temporary).lend()),
         );
     }
 
@@ -90,7 +96,7 @@ impl Rewriter<'_> {
                 let has_breaks = block.label.is_some();
                 self.labeled(expr, active && has_breaks);
             }
-            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.watched_loop(expr, active),
+            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.instrumented_loop(expr, active),
             Expr::Array(_) | Expr::Repeat(_) if active => self.lifted(expr),
             Expr::Path(_) if as_ident(expr).is_some_and(|name| self.analysis.is_condition(name)) => {
                 replace(expr, quote!(#expr.get()));
@@ -110,7 +116,7 @@ impl Rewriter<'_> {
                 let negated = self.negated(operand, minus.span);
                 replace(expr, negated);
             }
-            // In a method that a macro writes, that is the twin type.
+            // In a method that a macro writes, `Self` is the twin type.
             Expr::Cast(cast) if matches!(&*cast.ty, syn::Type::Path(ty) if ty.path.is_ident("Self")) => {
                 let converted = self.cast_to_self(&mut cast.expr);
                 replace(expr, converted);
@@ -123,7 +129,7 @@ impl Rewriter<'_> {
                 let rewritten = self.cast(&mut cast.expr, |plain| quote!(#plain as #ty));
                 replace(expr, rewritten);
             }
-            Expr::Closure(closure) => self.closure(closure, active, Floats::Active),
+            Expr::Closure(closure) => self.closure(closure, active, FloatMapping::Active),
             Expr::Call(call) if called_macro(call).is_some() => self.macro_call(expr, active, false),
             Expr::Macro(_) => self.macro_call(expr, active, false),
             Expr::Call(_) => self.call(expr, active, false),
@@ -135,10 +141,12 @@ impl Rewriter<'_> {
                 self.declare(&test.pat);
                 self.pattern(&mut test.pat, active);
             }
-            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => self.watched_jump(expr),
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => {
+                self.instrumented_jump(expr)
+            }
             Expr::Unsafe(block) => self.unsafe_block(&mut block.block),
             Expr::Async(_) | Expr::Const(_) => {}
-            _ => visit_mut::visit_expr_mut(&mut Children(self), expr),
+            _ => visit_mut::visit_expr_mut(&mut RewriteChildren(self), expr),
         }
     }
 
@@ -182,7 +190,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// `convert` is the cast on a plain value.
+    /// Rewrites a cast of the active `value`. `convert` builds the same cast for a plain value.
     pub(super) fn cast(
         &mut self,
         value: &mut Expr,
@@ -196,8 +204,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// A loop or a block. `yields` tells whether its value is lifted.
-    pub(super) fn labeled(&mut self, expr: &mut Expr, yields: bool) {
+    /// Rewrites a loop or a block. `lifts_value` tells whether its value is lifted.
+    pub(super) fn labeled(&mut self, expr: &mut Expr, lifts_value: bool) {
         let (label, block, cost, pattern) = match expr {
             Expr::Block(block) => (&block.label, &mut block.block, None, None),
             Expr::Loop(repeat) => (&repeat.label, &mut repeat.body, Some(OPEN_LOOP_COST), None),
@@ -213,19 +221,19 @@ impl Rewriter<'_> {
             }
             _ => unreachable!("only loops and blocks have labels"),
         };
-        let Some(label) = label else { return self.block(block, yields) };
-        let frame = Frame::Label { label: label.name.clone(), is_loop: cost.is_some(), yields };
+        let Some(label) = label else { return self.block(block, lifts_value) };
+        let frame = Frame::Label { label: label.name.clone(), is_loop: cost.is_some(), lifts_value };
         self.within(frame, |this| {
             let lifts =
                 pattern.map(|(pattern, active)| (this.declare(pattern), this.pattern(pattern, active)).0);
-            this.block(block, yields && cost.is_none());
+            this.block(block, lifts_value && cost.is_none());
             let cost = cost.into_iter();
             prepend(block, quote!(#(__sj::Scope::<__SjM>::spend(#cost);)* #lifts));
         });
     }
 
-    /// `floats` is for the types of its parameters.
-    pub(super) fn closure(&mut self, closure: &mut ExprClosure, active: bool, floats: Floats) {
+    /// Rewrites a closure. `floats` tells how to map the floats in its parameter types.
+    pub(super) fn closure(&mut self, closure: &mut ExprClosure, active: bool, floats: FloatMapping) {
         let is_active =
             |input: &Pat| bindings(input).iter().any(|binding| self.analysis.is_active_name(&binding.ident));
         let is_ignored = |input: &Pat| matches!(input, Pat::Type(typed) if bindings(&typed.pat).is_empty());
@@ -248,15 +256,16 @@ impl Rewriter<'_> {
     pub(super) fn struct_literal(&mut self, expr: &mut Expr) {
         let Expr::Struct(literal) = expr else { return };
         let mut callee = self.plain_callee(&literal.path);
-        let varying = literal.fields.iter().filter(|field| self.analysis.is_sure(&field.expr)).count();
+        let varying =
+            literal.fields.iter().filter(|field| self.analysis.is_surely_active(&field.expr)).count();
         if varying > 1 && !self.is_foreign(&literal.path) && split_owner(&literal.path).is_none() {
             callee.lookup = Some(self.lookups.of(&literal.path));
         }
         for syn::FieldValue { attrs, expr: value, .. } in &mut literal.fields {
             if attrs.is_empty() {
-                self.fitted(value, &callee);
+                self.coerce(value, &callee);
             } else {
-                self.self_contained(value, |this, value| this.fitted(value, &callee));
+                self.self_contained(value, |this, value| this.coerce(value, &callee));
             }
         }
         literal.rest.iter_mut().for_each(|rest| self.lifted(rest));
@@ -268,9 +277,9 @@ impl Rewriter<'_> {
 }
 
 /// Rewrites the expressions directly within another.
-struct Children<'a, 'b>(&'a mut Rewriter<'b>);
+struct RewriteChildren<'a, 'b>(&'a mut Rewriter<'b>);
 
-impl VisitMut for Children<'_, '_> {
+impl VisitMut for RewriteChildren<'_, '_> {
     fn visit_expr_mut(&mut self, child: &mut Expr) {
         self.0.expr(child);
     }

@@ -1,4 +1,11 @@
-//! Gives values that meet one type: arms, array items, assignments, results and arguments.
+//! Inserts conversions between plain and twin types, wherever a value must have a given type.
+//!
+//! *Lifting* makes every float in a value active, as for arms and results. *Coercion* converts an argument in either
+//! direction, to whatever type rustc infers for the parameter.
+//!
+//! ```text
+//! [x, 1.0]   =>   [__sj::value::<__SjM, _>(x).keep().raise(), __sj::Active::<_, __SjM>::constant(1.0)]
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -8,14 +15,17 @@ use syn::{Expr, Lit};
 use super::pattern::split_owner;
 use super::{Rewriter, replace};
 use crate::resolve::{Origin, Variable};
-use crate::syntax::{called_macro, diverges, idents, infers, is_inferred, last_name, macro_name, root};
+use crate::syntax::{
+    called_macro, diverges, has_inferred_result, idents, is_inferred, last_name, macro_name, root,
+};
 
 /// `value` with all its floats lifted. Errors point at `source`.
 pub fn lift(value: TokenStream, source: &impl Spanned) -> TokenStream {
     quote_spanned!(source.span()=> __sj::value::<__SjM, _>(#value).keep().raise())
 }
 
-/// Whether lifting goes to the parts of `expr`, so that its type may be left to its context.
+/// Whether `expr` is a literal, an array or a `vec!`. These are lifted element by element, so their type can still be
+/// inferred.
 pub fn is_built_in_place(expr: &Expr) -> bool {
     matches!(expr, Expr::Lit(_) | Expr::Array(_) | Expr::Repeat(_))
         || macro_name(expr).is_some_and(|name| name == "vec")
@@ -36,24 +46,24 @@ fn lent_temporary(argument: &mut Expr) -> Option<&mut Expr> {
     }
 }
 
-/// What is known of an argument.
+/// What the analysis knows about an argument.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Passed {
-    /// It may be a reference to constants, whose lifted copy the result may go on to borrow.
+pub enum ArgumentActivity {
+    /// It may be a reference to constants. Its lifted copy needs a temporary, as the result may borrow it.
     Constant,
     Varying,
     Unknown,
 }
 
-/// Who receives an argument.
+/// The function, method or struct that receives an argument.
 pub struct Callee {
     pub name: String,
     pub span: proc_macro2::Span,
-    /// The macro that tells whether a function has a twin.
+    /// The callee's lookup macro, if it is a function.
     pub lookup: Option<syn::Ident>,
     /// Whether its result may go on to borrow the lowered copy of an argument.
     pub keeps_references: bool,
-    /// Whether an earlier argument is sure to carry a derivative, and so raises the error for a callee with no twin.
+    /// Whether an earlier argument is surely active. That one already raises the error for a callee with no twin.
     pub is_checked: std::cell::Cell<bool>,
 }
 
@@ -62,11 +72,11 @@ impl Rewriter<'_> {
         if lift { self.lifted(expr) } else { self.expr(expr) }
     }
 
-    /// Whether a conversion of `expr` would be idle, or would blind type inference.
+    /// Whether converting `expr` would do nothing, or would break type inference.
     fn needs_no_conversion(&self, expr: &Expr) -> bool {
         let variables = &self.analysis.variables;
         let is_settled = |variable: &Variable| {
-            matches!(variable.origin, Origin::Closure | Origin::Untyped) || variable.alias
+            matches!(variable.origin, Origin::Closure | Origin::Untyped) || variable.holds_mut_ref
         };
         variables.is_discrete(expr)
             || variables.of(expr).is_some_and(is_settled)
@@ -82,7 +92,7 @@ impl Rewriter<'_> {
         match expr {
             Expr::If(_) | Expr::Match(_) => return self.branch(expr, true),
             Expr::Block(_) => return self.labeled(expr, true),
-            Expr::Loop(_) => return self.watched_loop(expr, true),
+            Expr::Loop(_) => return self.instrumented_loop(expr, true),
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
                 return elems.iter_mut().for_each(|item| self.lifted(item));
             }
@@ -98,12 +108,12 @@ impl Rewriter<'_> {
             {
                 return call.args.iter_mut().for_each(|item| self.lifted(item));
             }
-            // The type of an error has a twin where a signature names it, and none behind an alias.
+            // An error type is mapped where a signature names it, but not behind an alias, so the error is coerced.
             Expr::Call(call) if matches!(&*call.func, Expr::Path(f) if f.path.is_ident("Err")) => {
                 let callee = self.plain_callee(&call.func);
-                return call.args.iter_mut().for_each(|error| self.fitted(error, &callee));
+                return call.args.iter_mut().for_each(|error| self.coerce(error, &callee));
             }
-            Expr::MethodCall(call) if infers(call) => {
+            Expr::MethodCall(call) if has_inferred_result(call) => {
                 return self.method_call(expr, true, false);
             }
             _ => {}
@@ -116,9 +126,9 @@ impl Rewriter<'_> {
         replace(expr, lift(expr.to_token_stream(), &span));
     }
 
-    /// The first value of a variable that will hold differentiated ones. A generic type with no twin
-    /// cannot be lifted afterwards, so it is built from lifted parts.
-    pub(super) fn lifted_start(&mut self, expr: &mut Expr) {
+    /// Lifts the initializer of a variable that will hold active values. A generic type with no twin cannot be lifted
+    /// as a whole, so it is built from lifted parts.
+    pub(super) fn lifted_initializer(&mut self, expr: &mut Expr) {
         let is_number = |argument: &Expr| !matches!(argument, Expr::Closure(_) | Expr::Reference(_));
         let (span, is_constant) = (expr.span(), !self.analysis.is_active(expr));
         match expr {
@@ -139,8 +149,8 @@ impl Rewriter<'_> {
         replace(expr, lift(expr.to_token_stream(), &span));
     }
 
-    /// Rewrites `argument` so that it takes the type that its place asks for, be that plain or twin.
-    pub(super) fn fitted(&mut self, argument: &mut Expr, callee: &Callee) {
+    /// Rewrites `argument` so that it converts to the expected type, plain or twin.
+    pub(super) fn coerce(&mut self, argument: &mut Expr, callee: &Callee) {
         let is_collected = |call: &syn::ExprMethodCall| {
             call.method == "collect" || call.method == "sum" || call.method == "product"
         };
@@ -164,11 +174,11 @@ impl Rewriter<'_> {
             let lift = matches!(argument, Expr::MethodCall(call) if is_collected(call) && self.analysis.is_active(argument));
             return self.lifted_if(lift, argument);
         }
-        let (sure, span) = (self.analysis.is_sure(argument), argument.span());
+        let (sure, span) = (self.analysis.is_surely_active(argument), argument.span());
         let may_reborrow = matches!(argument, Expr::Field(_) | Expr::Path(_))
             && self.is_repeatable_place(argument)
             && self.analysis.is_active(argument);
-        // A helper reads a slice of constants in place, and hands on a copy.
+        // A helper's slice parameter may hold plain floats, and is then copied when it is passed on.
         let lent = match &*argument {
             Expr::Reference(part) if matches!(*part.expr, Expr::Index(_)) => root(&part.expr),
             whole => whole,
@@ -188,20 +198,22 @@ impl Rewriter<'_> {
             argument.to_token_stream()
         };
         let kind = if sure {
-            Passed::Varying
+            ArgumentActivity::Varying
         } else if may_be_copied {
-            Passed::Constant
+            ArgumentActivity::Constant
         } else {
-            Passed::Unknown
+            ArgumentActivity::Unknown
         };
-        let fitted = self.fit(value, kind, span, callee);
-        replace(argument, fitted);
+        let coerced = self.coercion(value, kind, span, callee);
+        replace(argument, coerced);
     }
 
-    pub(super) fn fit(
+    /// The runtime's conversion chain for `value`. A slot, declared before the statement, carries the expected type
+    /// back to it.
+    pub(super) fn coercion(
         &mut self,
         value: TokenStream,
-        kind: Passed,
+        kind: ArgumentActivity,
         span: proc_macro2::Span,
         callee: &Callee,
     ) -> TokenStream {
@@ -209,17 +221,18 @@ impl Rewriter<'_> {
         slot.set_span(slot.span().located_at(span));
         self.prelude.extend(quote!(let #slot = __sj::slot();));
         let route = match &callee.lookup {
-            Some(lookup) if kind == Passed::Varying && callee.is_checked.replace(true) => {
+            Some(lookup) if kind == ArgumentActivity::Varying && callee.is_checked.replace(true) => {
                 quote!(#lookup!([] [__sj::Varying] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
             }
-            _ if kind == Passed::Varying => quote!(__sj::Varying),
+            _ if kind == ArgumentActivity::Varying => quote!(__sj::Varying),
             Some(lookup) => {
                 quote!(#lookup!([] [__sj::ToTwin] [__sj::ToPlain] [__sj::ToPlain] [__sj::ToPlain]))
             }
             None => quote!(__sj::ToTwin),
         };
-        let holder = (kind == Passed::Constant || callee.keeps_references).then(|| self.holder());
-        let (name, hold) = (&callee.name, holder.map(|holder| quote!(.hold(&mut #holder))));
+        let temporary =
+            (kind == ArgumentActivity::Constant || callee.keeps_references).then(|| self.temporary());
+        let (name, hold) = (&callee.name, temporary.map(|temporary| quote!(.hold(&mut #temporary))));
         let callee = quote_spanned!(callee.span=> __sj::Callee::named(#name));
         quote_spanned! {span=>
             __sj::fit(#slot, __sj::pass::<__SjM, #route, _, _, _>(#slot, #callee, #value).keep().promoted().lifted().coerced().converted()#hold.lend())

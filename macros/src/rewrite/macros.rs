@@ -1,4 +1,10 @@
-//! Macro calls and local `macro_rules!`, turned back into macros.
+//! Rewrites the macro calls and local `macro_rules!` that normalization has parsed, and turns them back into macros.
+//!
+//! A speculative arm must not print or panic:
+//!
+//! ```text
+//! println!("{a}")   =>   if <__SjM as __sj::Mode>::is_taken() { println!("{a}"); }
+//! ```
 
 use proc_macro2::{Punct, Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -15,29 +21,32 @@ use crate::syntax::{
 };
 
 impl Rewriter<'_> {
-    /// `lift` is for the items of a `vec!`, and `unused` tells whether the call is a statement.
+    /// Rewrites a macro call. `lift` tells whether to lift the items of a `vec!`, and `unused` whether the call is a
+    /// statement.
     pub(super) fn macro_call(&mut self, expr: &mut Expr, lift: bool, unused: bool) {
         let has_effect =
             matches!(expr, Expr::Call(call) if call.args.iter().any(|part| self.has_effect(part)));
-        let is_unopened = macro_name(expr)
+        let is_external = macro_name(expr)
             .is_some_and(|name| !self.local_macros.iter().any(|local| *local == name))
             && !matches!(expr, Expr::Call(call) if call.args.iter().any(has_unsafe));
-        let may_drop = is_unopened
+        let may_drop = is_external
             && matches!(expr, Expr::Call(call) if called_macro(call).is_some_and(|mac| may_be_marked_macro(&mac.path)));
         let written = match &*expr {
             Expr::Call(call) => {
                 called_macro(call).map(|mac| mac.tokens.clone().into_iter().skip(1).collect())
             }
-            Expr::Macro(unopened) => Some(unopened.mac.tokens.clone()),
+            Expr::Macro(unparsed) => Some(unparsed.mac.tokens.clone()),
             _ => None,
         };
         let mac = match expr {
-            Expr::Macro(unopened) => unopened.mac.clone(),
+            Expr::Macro(unparsed) => unparsed.mac.clone(),
             Expr::Call(call) => {
                 let mut mac = called_macro(call).expect("it is a macro call").clone();
                 let name = last_name(&mac.path);
-                // Its own message would quote the rewritten test.
-                let message = (name.ends_with("assert") && known::REPORTS.has(&name) && call.args.len() == 1)
+                // The default message would quote the rewritten condition.
+                let message = (name.ends_with("assert")
+                    && known::PRINTS_AND_ASSERTS.has(&name)
+                    && call.args.len() == 1)
                     .then(|| format!("assertion failed: {}", as_written(&mac, &call.args[0])));
                 let operands = || call.args.iter().take(2);
                 let compares_numbers = known::EQUALITY_ASSERTIONS.has(&name)
@@ -53,7 +62,7 @@ impl Rewriter<'_> {
                             self.expr(argument);
                             replace(argument, lifted_copy(argument));
                         }
-                        _ if index == 0 && name.ends_with("assert") && self.is_decided(argument) => {
+                        _ if index == 0 && name.ends_with("assert") && self.is_active_test(argument) => {
                             self.macro_argument(argument, may_drop, |this, test| {
                                 let condition = this.condition(test);
                                 replace(test, quote!(#condition.asserted()));
@@ -90,32 +99,33 @@ impl Rewriter<'_> {
         };
         let name = last_name(&mac.path);
         *expr = Expr::Verbatim(if known::PANICS.has(&name) {
-            let leave = self.leave_untaken(false);
+            let leave = self.exit_if_speculative(false);
             quote!({ #leave #mac })
         } else if name == RETURN {
-            let (leave, value) = (self.leave_untaken(true), &mac.tokens);
+            let (leave, value) = (self.exit_if_speculative(true), &mac.tokens);
             quote!({ #leave return #value })
-        } else if known::REPORTS.has(&name) && name.contains("print") && has_effect {
+        } else if known::PRINTS_AND_ASSERTS.has(&name) && name.contains("print") && has_effect {
             // Every arm computes the arguments, and only one that is taken prints them.
             let (print, arguments, text) = (&mac.path, &mac.tokens, self.fresh("text"));
             quote!((match ::core::format_args!(#arguments) {
                 #text => if <__SjM as __sj::Mode>::is_taken() { #print!("{}", #text) }
             }))
-        } else if known::REPORTS.has(&name) {
+        } else if known::PRINTS_AND_ASSERTS.has(&name) {
             // A tape must know of an assertion in any arm, as that arm may be taken later.
             let is_assertion = name.contains("assert");
             quote!((if #is_assertion && <__SjM as __sj::Mode>::TAPES || <__SjM as __sj::Mode>::is_taken() { #mac; }))
         } else {
             let is_known =
                 known::PURE_MACROS.has(&name) || self.local_macros.iter().any(|local| *local == name);
-            if self.hides_unsafe(&mac) && !unused && is_unopened {
-                let leave = self.leave_untaken(true);
+            if self.hides_unsafe(&mac) && !unused && is_external {
+                let leave = self.exit_if_speculative(true);
                 return replace(expr, quote!({ #leave #mac }));
             }
             let has_effect = !is_known && (unused || name.starts_with("write") || name == "dbg");
             if !is_known && may_be_marked_macro(&mac.path) && !self.may_be_unsafe(expr) {
                 let twin = self.lookups.of_macro(&mac.path.segments[0].ident);
-                let (leave, bare) = (has_effect.then(|| self.leave_untaken(true)), unused.then(|| quote!(;)));
+                let (leave, bare) =
+                    (has_effect.then(|| self.exit_if_speculative(true)), unused.then(|| quote!(;)));
                 let position = if unused { quote!(statement) } else { quote!(value) };
                 let plain = if unused || leave.is_none() {
                     quote!(#leave #mac #bare)
@@ -132,7 +142,8 @@ impl Rewriter<'_> {
         });
     }
 
-    /// With `may_drop`, the macro or its twin may not use the argument, which must then declare nothing outside itself.
+    /// Runs `rewrite` on a macro's argument. With `may_drop`, the macro may discard it, so its declarations stay inside
+    /// it.
     fn macro_argument(
         &mut self,
         argument: &mut Expr,

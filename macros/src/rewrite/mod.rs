@@ -1,7 +1,14 @@
-//! Turns a normalized body into its twin, in place and from the top down.
+//! Pass 5: rewrites a normalized body into its twin's, in place and from the top down.
 //!
-//! An expression that is surely constant keeps its types. A node is looked up in the analysis
-//! before its children are rewritten, and is never moved before that.
+//! ```text
+//! let k = 2.0 * p; k * x   =>   let k = 2.0 * p; __sj::op::<__SjM, _, _>(k, x).times()
+//! ```
+//!
+//! Constant expressions keep their types. Every choice that needs a type is left to rustc's method lookup in the
+//! runtime.
+//!
+//! The analysis knows nodes by their addresses. So a rule must query a node before it rewrites or moves the node's
+//! children. `expr.rs` dispatches to the rules, which are all methods of `Rewriter`.
 
 mod calls;
 mod context;
@@ -23,7 +30,7 @@ use syn::{Expr, Ident, Lifetime, Pat, ReturnType};
 pub use calls::dispatchers::through_bound;
 pub use context::{Context, may_be_marked_trait};
 pub use lookups::{Lookups, definition_name, macro_twin_name};
-pub use types::{Floats, Types, twin_name};
+pub use types::{FloatMapping, TypeMapper, twin_name};
 
 use crate::analyze::Analysis;
 use crate::errors::Errors;
@@ -51,7 +58,7 @@ pub fn rewrite(
         errors,
         lookups: context.fallbacks.clone().map_or_else(Lookups::default, Lookups::within),
         prelude: TokenStream::new(),
-        holders: Vec::new(),
+        temporaries: Vec::new(),
         frames: Vec::new(),
         declared_in: HashMap::new(),
         initialized: HashSet::new(),
@@ -59,10 +66,10 @@ pub fn rewrite(
         nested: Vec::new(),
         local_macros: Vec::new(),
         names: 0,
-        answer: None,
-        tests: HashSet::new(),
-        shared_results: HashSet::new(),
-        last_branches: HashSet::new(),
+        predicate_result: None,
+        condition_tails: HashSet::new(),
+        returned_vectors: HashSet::new(),
+        tail_branches: HashSet::new(),
         moved: HashMap::new(),
         has_gates: false,
         loop_exits: HashMap::new(),
@@ -74,19 +81,20 @@ pub fn rewrite(
         |part| matches!(part, Expr::Binary(binary) if matches!(binary.op, syn::BinOp::And(_) | syn::BinOp::Or(_))),
     );
     lints.extend(has_chains.then(|| quote!(arithmetic_overflow, unconditional_panic)));
-    let (answer, recursion) = (rewriter.answer(function), loops::watch_recursion(function));
-    rewriter.find_shared_results(function);
-    let yields = !matches!(function.output, ReturnType::Default);
+    let (predicate_result, recursion) =
+        (rewriter.predicate_result(function), loops::instrument_recursion(function));
+    rewriter.find_tail_exprs(function);
+    let lifts_value = !matches!(function.output, ReturnType::Default);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern);
-    rewriter.function_body(parameters, as_block(&mut function.body), yields);
+    rewriter.function_body(parameters, as_block(&mut function.body), lifts_value);
     let (defaults, body) = (rewriter.lookups.defaults(), &function.body);
     let parameters = function.parameters.iter().map(|(pattern, _)| pattern.clone()).collect();
-    // The way that a gate rules out is unreachable.
+    // A move gate makes one path unreachable. See `control/moves.rs`.
     lints.extend(rewriter.has_gates.then(|| quote!(unreachable_code)));
     let allow = (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]));
     let macros = &rewriter.lookups.macro_imports;
     let body = if macros.is_empty() { quote!(#allow #body) } else { quote!(#allow { #macros #body }) };
-    let guards = quote!(let __sj_statements = __sj::Statements::enter(); #recursion #answer);
+    let guards = quote!(let __sj_statements = __sj::Statements::enter(); #recursion #predicate_result);
     (parameters, quote!({ #defaults #guards #body }))
 }
 
@@ -97,37 +105,39 @@ struct Rewriter<'a> {
     lookups: Lookups,
     /// `f32` or `f64`, going by the signature.
     float: Ident,
+    /// Whether an eigendecomposition in this function needs the derivatives of its vectors.
     reads_eigenvectors: bool,
     /// Whether the function has the name of an arithmetic operator's method.
     is_operator: bool,
-    /// Items and statements to put before the statement at hand.
+    /// Items and statements to insert before the current statement.
     prelude: TokenStream,
-    /// Variables for copies that must outlive the arm they are made in, still to be declared.
-    holders: Vec<Ident>,
-    /// What the expression at hand lies in, outermost first.
+    /// Temporaries that are not yet declared. They hold lifted copies, which must outlive the arm that makes them.
+    temporaries: Vec<Ident>,
+    /// The bodies, forks, arms and labels around the current expression, outermost first.
     frames: Vec<Frame>,
     /// How many frames were open when each variable was declared.
     declared_in: HashMap<VariableId, usize>,
     /// The variables declared without a value that may have one by now.
     initialized: HashSet<VariableId>,
-    /// The outermost fork in which each of them got it.
+    /// For each such variable, the outermost fork in which it was initialized.
     initialized_in: HashMap<VariableId, Ident>,
-    /// The nested functions in scope, and whether a twin has been asked of each.
+    /// The nested functions in scope, and whether each needs a twin.
     nested: Vec<(Ident, bool)>,
     /// The local macros whose rules have been rewritten.
     local_macros: Vec<Ident>,
+    /// The counter for fresh names.
     names: usize,
-    /// The boolean that the function ends in, if a caller can take it for a condition.
-    answer: Option<*const Expr>,
-    /// The booleans that the arms of a test end in. Each becomes a `Condition`.
-    tests: HashSet<*const Expr>,
-    /// The variables that arms return as the function's result.
-    shared_results: HashSet<*const Expr>,
+    /// The function's tail expression, if it is a `bool` that a caller may use as a `Condition`.
+    predicate_result: Option<*const Expr>,
+    /// The tail expressions of a branch or block that is used as a condition. Each becomes a `Condition`.
+    condition_tails: HashSet<*const Expr>,
+    /// The tail expressions of arms that return a vector variable. See `control/returned_vectors.rs`.
+    returned_vectors: HashSet<*const Expr>,
     /// The branches whose value is the function's result.
-    last_branches: HashSet<*const Expr>,
-    /// The places that an arm may move, each with the gate that can hand out a clone in its stead.
+    tail_branches: HashSet<*const Expr>,
+    /// The places that an arm may move, each with the gate that can supply a clone instead.
     moved: HashMap<*const Expr, Ident>,
-    /// The jumps that end a loop behind a test, each with the variable that holds the entry of that loop.
+    /// The conditional jumps out of a loop, each with the variable that holds the result of `enter_loop`.
     loop_exits: HashMap<*const Expr, Ident>,
     has_gates: bool,
     unsafety: Unsafety,
@@ -136,19 +146,19 @@ struct Rewriter<'a> {
 enum Frame {
     /// A function's or closure's body, or a local macro's rule.
     Body(Body),
-    /// Code that may run although the values do not lead to it. `scope` names it once it is needed.
+    /// Code that may run speculatively. `scope` names its runtime `Scope`, once one is needed.
     Arm { scope: Option<Ident> },
     /// A branch whose arms are all run. A jump to `next` ends the round.
     Fork { fork: Ident, next: Lifetime },
-    /// A loop or a block with a label. `yields` tells whether its value is lifted.
-    Label { label: Lifetime, is_loop: bool, yields: bool },
+    /// A loop or a labeled block.
+    Label { label: Lifetime, is_loop: bool, lifts_value: bool },
 }
 
 struct Body {
     scope: Option<Ident>,
     /// Whether its result is lifted.
-    yields: bool,
-    /// Collects what arms that are not taken return, once there are any.
+    lifts_value: bool,
+    /// The variable that collects the values of speculative `return`s, once there are any.
     returns: Option<Ident>,
     label: Lifetime,
 }
@@ -163,37 +173,38 @@ impl Rewriter<'_> {
         Lifetime { apostrophe: Span::mixed_site(), ident: self.fresh(what) }
     }
 
-    fn holder(&mut self) -> Ident {
-        let holder = self.fresh("holder");
-        self.holders.push(holder.clone());
-        holder
+    fn temporary(&mut self) -> Ident {
+        let temporary = self.fresh("holder");
+        self.temporaries.push(temporary.clone());
+        temporary
     }
 
-    /// Declares the holders from `first` on.
-    fn declare_holders(&mut self, first: usize) -> TokenStream {
-        let holders = self.holders.split_off(first);
-        quote!(#(let mut #holders = ::core::option::Option::None;)*)
+    /// Declares the pending temporaries from the index `first` on.
+    fn declare_temporaries(&mut self, first: usize) -> TokenStream {
+        let temporaries = self.temporaries.split_off(first);
+        quote!(#(let mut #temporaries = ::core::option::Option::None;)*)
     }
 
-    fn types(&mut self) -> Types<'_> {
-        Types::new(self.context, &mut self.lookups)
+    fn types(&mut self) -> TypeMapper<'_> {
+        TypeMapper::new(self.context, &mut self.lookups)
     }
 
-    /// Runs `rewrite` in a new frame, and returns that frame as it has become.
+    /// Runs `rewrite` in a new frame, and returns that frame with any changes.
     fn within(&mut self, frame: Frame, rewrite: impl FnOnce(&mut Self)) -> Frame {
         self.frames.push(frame);
         rewrite(self);
         self.frames.pop().expect("frames are pushed and popped in pairs")
     }
 
-    /// Like [`Self::prelude_of`] with the holders too, for code that may be dropped. What it declares has no type unless it is used.
+    /// Like [`Self::prelude_of`], with the temporaries too. For code that `cfg` or a macro may drop, which would leave
+    /// declarations outside it without a type.
     fn declarations_of(&mut self, rewrite: impl FnOnce(&mut Self)) -> TokenStream {
-        let first = self.holders.len();
-        let (prelude, holders) = (self.prelude_of(rewrite), self.declare_holders(first));
-        quote!(#prelude #holders)
+        let first = self.temporaries.len();
+        let (prelude, temporaries) = (self.prelude_of(rewrite), self.declare_temporaries(first));
+        quote!(#prelude #temporaries)
     }
 
-    /// Runs `rewrite` on `expr`, and puts those declarations into it.
+    /// Runs `rewrite` on `expr`, and wraps the result in a block with the declarations that it needs.
     fn self_contained(&mut self, expr: &mut Expr, rewrite: impl FnOnce(&mut Self, &mut Expr)) {
         let before = self.declarations_of(|this| rewrite(this, expr));
         if !before.is_empty() {
@@ -201,7 +212,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Runs `rewrite`, and returns what it has asked to be put before its code.
+    /// Runs `rewrite`, and returns the imports and statements that must precede its code.
     fn prelude_of(&mut self, rewrite: impl FnOnce(&mut Self)) -> TokenStream {
         let outer = (std::mem::take(&mut self.prelude), self.lookups.take_imports());
         rewrite(self);
@@ -211,13 +222,13 @@ impl Rewriter<'_> {
     }
 }
 
-/// Puts finished code in the place of an expression. An error about all of it points at its start.
+/// Replaces `expr` by generated tokens in parentheses. An error about the whole points at the first token.
 fn replace(expr: &mut Expr, tokens: TokenStream) {
     let start = tokens.clone().into_iter().next().map_or_else(Span::call_site, |first| first.span());
     *expr = Expr::Verbatim(quote_spanned!(Span::call_site().located_at(start)=> (#tokens)));
 }
 
-/// Puts finished statements at the start of a block.
+/// Inserts generated statements at the start of a block.
 fn prepend(block: &mut syn::Block, tokens: TokenStream) {
     if !tokens.is_empty() {
         block.stmts.insert(0, syn::Stmt::Expr(Expr::Verbatim(tokens), None));

@@ -1,4 +1,8 @@
-//! The paths in patterns and struct literals, which must name twin types.
+//! Maps the paths in patterns and struct literals to twin types.
+//!
+//! ```text
+//! let Point { x, y } = p;   =>   let __sj::TwinOf::<Point, true, __SjM> { x, y } = p;   // if `Point` has a twin
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -15,7 +19,8 @@ pub fn split_owner(path: &Path) -> Option<(Path, TokenStream)> {
     let item = owner.segments.pop()?;
     owner.segments.pop_punct();
     let name = &owner.segments.last()?.ident;
-    // A module has no such functions, and a type may be named in lower case.
+    // A type may have a lower-case name. `default` and `from` are taken as signs of a type, as modules rarely have
+    // them.
     let is_constructor = (item.ident == "default" || item.ident == "from" || name == "c64" || name == "c32")
         && !["self", "super", "crate"].iter().any(|word| name == word);
     (is_capitalized(name) || is_constructor || known::FLOATS.has(name) || known::DISCRETE_TYPES.has(name))
@@ -26,7 +31,7 @@ impl Rewriter<'_> {
     /// Rewrites a pattern, if what it is matched against is `active`.
     pub(super) fn pattern(&mut self, pattern: &mut Pat, active: bool) {
         if active {
-            Patterns(self).visit_pat_mut(pattern);
+            RewritePatterns(self).visit_pat_mut(pattern);
         }
     }
 
@@ -56,9 +61,9 @@ impl Rewriter<'_> {
     }
 }
 
-struct Patterns<'a, 'b>(&'a mut Rewriter<'b>);
+struct RewritePatterns<'a, 'b>(&'a mut Rewriter<'b>);
 
-impl VisitMut for Patterns<'_, '_> {
+impl VisitMut for RewritePatterns<'_, '_> {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         visit_mut::visit_pat_mut(self, pattern);
         let twin = match &*pattern {
@@ -72,7 +77,7 @@ impl VisitMut for Patterns<'_, '_> {
             Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) if split_owner(path).is_some() => {
                 self.0.constructed(path, quote!((#elems)))
             }
-            // A twin is reached through an alias, which takes its fields only in braces.
+            // A twin type is named through an alias, and an alias allows only the braced form `T { 0: a, .. }`.
             Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => {
                 let known = elems.iter().take_while(|field| !matches!(field, Pat::Rest(_)));
                 let (count, index) = (known.clone().count(), (0..).map(syn::Index::from));

@@ -1,4 +1,10 @@
-//! Bodies, blocks and `let`.
+//! Rewrites function bodies, blocks and `let` statements, and adds the twins of nested functions.
+//!
+//! A variable that will hold active values is lifted where it is declared:
+//!
+//! ```text
+//! let mut s = 0.0; s += x;   =>   let mut s = __sj::Active::<_, __SjM>::constant(0.0); ..
+//! ```
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -6,29 +12,30 @@ use syn::{Block, Expr, Item, Local, Pat, Stmt, Type};
 
 use super::control::effects::declare_scope;
 use super::lift::is_built_in_place;
-use super::{Body, Context, Floats, Frame, Rewriter, prepend, replace};
+use super::{Body, Context, FloatMapping, Frame, Rewriter, prepend, replace};
 use crate::options::Attribute;
 use crate::resolve::Origin;
 use crate::syntax::{
-    RULES, as_block, bindings, contains, first_value, for_each_expr, has_word, idents, infers, macro_name,
+    RULES, as_block, bindings, contains, first_tail_index, for_each_expr, has_inferred_result, has_word,
+    idents, macro_name,
 };
 
 impl Rewriter<'_> {
-    /// The body of a function or closure. `yields` tells whether its result is lifted.
+    /// Rewrites the body of a function or closure. `lifts_value` tells whether its result is lifted.
     pub(super) fn function_body<'p>(
         &mut self,
         parameters: impl Iterator<Item = &'p Pat>,
         block: &mut Block,
-        yields: bool,
+        lifts_value: bool,
     ) {
         let label = self.fresh_label("body");
-        let frame = Frame::Body(Body { scope: None, yields, returns: None, label });
+        let frame = Frame::Body(Body { scope: None, lifts_value, returns: None, label });
         let frame = self.within(frame, |this| {
             let lifts: TokenStream = parameters.map(|pattern| this.declare(pattern)).collect();
-            let first = this.holders.len();
-            this.block(block, yields);
-            let holders = this.declare_holders(first);
-            prepend(block, quote!(#lifts #holders));
+            let first = this.temporaries.len();
+            this.block(block, lifts_value);
+            let temporaries = this.declare_temporaries(first);
+            prepend(block, quote!(#lifts #temporaries));
         });
         let Frame::Body(Body { scope, returns, label, .. }) = frame else {
             unreachable!("it was pushed as a body")
@@ -45,20 +52,20 @@ impl Rewriter<'_> {
         prepend(block, declare_scope(scope));
     }
 
-    /// `lift` tells whether the block's value is lifted.
+    /// Rewrites a block. `lift` tells whether its value is lifted.
     pub(super) fn block(&mut self, block: &mut Block, lift: bool) {
         let (outer_functions, outer_macros) = (self.nested.len(), self.local_macros.len());
         self.nested.extend(nested_functions(block).map(|function| (function.sig.ident.clone(), false)));
-        let (values, mut preludes) = (first_value(block), Vec::new());
+        let (values, mut preludes) = (first_tail_index(block), Vec::new());
         for (index, stmt) in block.stmts.iter_mut().enumerate() {
             if let Stmt::Expr(_, semicolon @ None) = stmt
                 && index < values
             {
                 *semicolon = Some(Default::default());
             }
-            // The block's value may borrow from a holder, so that is left to an outer statement.
-            let (first, is_value) = (self.holders.len(), matches!(stmt, Stmt::Expr(_, None)));
-            // Nothing may come between values that `#[cfg]` chooses from. Their own statements have marks.
+            // The block's value may borrow from a temporary, so an outer statement declares that.
+            let (first, is_value) = (self.temporaries.len(), matches!(stmt, Stmt::Expr(_, None)));
+            // No statement may be inserted between tail blocks that `#[cfg]` chooses from. They get theirs inside.
             let is_conditional = matches!(stmt, Stmt::Expr(Expr::Block(inner), _) if !inner.attrs.is_empty());
             let start = self
                 .first_call(stmt)
@@ -66,7 +73,7 @@ impl Rewriter<'_> {
                 .map(|span| quote_spanned!(span=> __sj::Statements::start();));
             let mut prelude = self.prelude_of(|this| this.statement(stmt, lift));
             prelude.extend(start);
-            prelude.extend((!is_value).then(|| self.declare_holders(first)));
+            prelude.extend((!is_value).then(|| self.declare_temporaries(first)));
             preludes.push(prelude);
         }
         self.add_nested_twins(block, outer_functions);
@@ -78,7 +85,8 @@ impl Rewriter<'_> {
             preludes.into_iter().zip(std::mem::take(&mut block.stmts)).flat_map(with_prelude).collect();
     }
 
-    /// The place of a call on differentiated values, which may lead into a crate whose lines errors should not name.
+    /// The span of the first active call in `stmt`. It is recorded, so that a run-time error names this line and not
+    /// one in another crate.
     fn first_call(&self, stmt: &Stmt) -> Option<Span> {
         let expr = match stmt {
             Stmt::Local(local) => &*local.init.as_ref()?.expr,
@@ -119,32 +127,34 @@ impl Rewriter<'_> {
             }
             Stmt::Expr(expr, semicolon) => {
                 // A `#[cfg]` must go on whatever the statement becomes, and on what that declares.
-                let first = self.holders.len();
+                let first = self.temporaries.len();
                 let attributes =
                     if let Expr::Block(block) = expr { std::mem::take(&mut block.attrs) } else { Vec::new() };
                 match semicolon {
                     Some(_) => self.unused(expr),
-                    None if self.answer == Some(expr) => {
+                    None if self.predicate_result == Some(expr) => {
                         let condition = self.condition(expr);
                         replace(expr, quote!(#condition.get()));
                     }
-                    None if self.tests.remove(&std::ptr::from_ref(expr)) => {
+                    None if self.condition_tails.remove(&std::ptr::from_ref(expr)) => {
                         let condition = self.condition(expr);
                         replace(expr, condition);
                     }
-                    None if self.shared_results.remove(&std::ptr::from_ref(expr)) => self.shared_result(expr),
+                    None if self.returned_vectors.remove(&std::ptr::from_ref(expr)) => {
+                        self.returned_vector(expr)
+                    }
                     None => self.lifted_if(lift, expr),
                 }
                 if !attributes.is_empty() {
-                    let holders = self.declare_holders(first);
-                    *expr = Expr::Verbatim(quote!(#(#attributes)* { #holders #expr }));
+                    let temporaries = self.declare_temporaries(first);
+                    *expr = Expr::Verbatim(quote!(#(#attributes)* { #temporaries #expr }));
                 }
             }
             Stmt::Item(_) | Stmt::Macro(_) => {}
         }
     }
 
-    /// Returns the statements that must follow.
+    /// Rewrites a `let`, and returns the statements that must follow it.
     fn local(&mut self, local: &mut Local) -> TokenStream {
         let active = local.init.as_ref().is_some_and(|init| self.analysis.is_active(&init.expr));
         let binds_active =
@@ -176,8 +186,10 @@ impl Rewriter<'_> {
             Some(ty @ Type::Reference(_)) if active => {
                 self.expr(&mut init.expr);
                 let has_closure = has_word(&ty, "dyn");
-                *ty =
-                    self.types().floats(if has_closure { Floats::Active } else { Floats::Inferred }).twin(ty);
+                *ty = self
+                    .types()
+                    .floats(if has_closure { FloatMapping::Active } else { FloatMapping::Inferred })
+                    .twin(ty);
             }
             Some(ty) if active => {
                 self.lifted(&mut init.expr);
@@ -196,9 +208,11 @@ impl Rewriter<'_> {
                 self.lifted(&mut init.expr);
                 *ty = self.types().twin(ty);
             }
-            _ if binds_active && is_mutable => self.lifted_start(&mut init.expr),
-            None if !binds_active => self.constant_start(&mut init.expr),
-            None if active && matches!(&*init.expr, Expr::MethodCall(call) if is_open_total(call)) => {
+            _ if binds_active && is_mutable => self.lifted_initializer(&mut init.expr),
+            None if !binds_active => self.constant_initializer(&mut init.expr),
+            None if active
+                && matches!(&*init.expr, Expr::MethodCall(call) if is_untyped_sum_or_product(call)) =>
+            {
                 self.expr(&mut init.expr);
                 if let Expr::MethodCall(call) = &mut *init.expr {
                     let terms = &mut *call.receiver;
@@ -221,7 +235,7 @@ impl Rewriter<'_> {
             self.declared_in.insert(id, self.frames.len());
             let variable = &self.analysis.variables[id];
             if variable.mutable
-                && !variable.alias
+                && !variable.holds_mut_ref
                 && variable.origin != Origin::Untyped
                 && name != "self"
                 && self.analysis.is_active_name(name)
@@ -233,7 +247,7 @@ impl Rewriter<'_> {
         lifts
     }
 
-    /// Gives a twin to each of the block's functions that differentiated values may reach.
+    /// Adds a twin for each function in `block` that may be called with active values.
     fn add_nested_twins(&mut self, block: &mut Block, first: usize) {
         let mut done = Vec::new();
         while let Some((name, _)) =
@@ -261,7 +275,7 @@ impl Rewriter<'_> {
         self.nested.truncate(first);
     }
 
-    /// Whether `name` is a nested function, which then gets a twin.
+    /// Whether `name` is a nested function. If so, requests a twin for it.
     pub(super) fn want_nested_twin(&mut self, name: &syn::Ident) -> bool {
         self.nested
             .iter_mut()
@@ -273,8 +287,8 @@ impl Rewriter<'_> {
 }
 
 /// Whether this is a `sum` or a `product` whose type is left to later statements.
-fn is_open_total(call: &syn::ExprMethodCall) -> bool {
-    (call.method == "sum" || call.method == "product") && infers(call)
+fn is_untyped_sum_or_product(call: &syn::ExprMethodCall) -> bool {
+    (call.method == "sum" || call.method == "product") && has_inferred_result(call)
 }
 
 fn nested_functions(block: &Block) -> impl Iterator<Item = &syn::ItemFn> {

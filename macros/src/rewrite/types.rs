@@ -1,4 +1,10 @@
-//! Maps types to their twins.
+//! Maps types to their twin types.
+//!
+//! ```text
+//! &[f64]   =>   &[__sj::Active<f64, __SjM>]
+//! Point    =>   __sj::TwinOf<Point, { whether it has a twin }, __SjM>
+//! usize    =>   usize
+//! ```
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -6,25 +12,25 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Ident, Path, PathArguments, Type, TypePath, parse_quote};
 
-use super::lookups::{Choice, Lookups};
+use super::lookups::{LookupArms, Lookups};
 use super::{Context, may_be_marked_trait};
 use crate::known;
 use crate::syntax::{flattened, has_arguments, has_word, idents, last_name, prefixed};
 
-/// What a float that is spelled out becomes.
+/// What `f64` and `f32` are mapped to.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Floats {
+pub enum FloatMapping {
     Active,
     /// `_`, where the context decides between a constant and an active number.
     Inferred,
-    /// Either, at the caller's choice.
+    /// `impl Operand`, so that the caller may pass plain or active numbers.
     Generic,
 }
 
-pub struct Types<'a> {
+pub struct TypeMapper<'a> {
     context: &'a Context,
     lookups: &'a mut Lookups,
-    floats: Floats,
+    floats: FloatMapping,
 }
 
 /// The name of the twin that stands beside the definition of a type.
@@ -32,12 +38,12 @@ pub fn twin_name(name: &Ident) -> Ident {
     prefixed("__sj_", name)
 }
 
-impl<'a> Types<'a> {
+impl<'a> TypeMapper<'a> {
     pub fn new(context: &'a Context, lookups: &'a mut Lookups) -> Self {
-        Self { context, lookups, floats: Floats::Active }
+        Self { context, lookups, floats: FloatMapping::Active }
     }
 
-    pub fn floats(self, floats: Floats) -> Self {
+    pub fn floats(self, floats: FloatMapping) -> Self {
         Self { floats, ..self }
     }
 
@@ -47,8 +53,8 @@ impl<'a> Types<'a> {
         ty
     }
 
-    /// The same for the type of a parameter. With `may_point`, that may be a marked alias of a function pointer,
-    /// or an array of them.
+    /// Like [`Self::twin`], for a parameter. With `may_point`, the type may be a marked alias of a function pointer, or
+    /// an array of them.
     pub fn parameter(mut self, ty: &Type, may_point: bool) -> Type {
         if let (Type::Array(array), true) = (ty, may_point) {
             return Type::Array(syn::TypeArray {
@@ -76,12 +82,12 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// A constant that tells whether `ty` has a twin, as far as that can be asked.
+    /// A const expression that tells whether `ty` has a twin.
     pub fn has_twin(&self, ty: &impl ToTokens) -> TokenStream {
         quote!({ use __sj::fallbacks::HasNoTwin as _; <__sj::Has<#ty>>::TWIN })
     }
 
-    /// The twin of the type `path` by its own name, with the arguments that `path` has, if any.
+    /// The twin of the type `path` under its real name and not through an alias, as the header of an `impl` needs.
     pub fn by_name(&mut self, path: &Path) -> Path {
         let mut path = path.clone();
         self.visit_path_mut(&mut path);
@@ -95,9 +101,8 @@ impl<'a> Types<'a> {
         path
     }
 
-    /// `owner` followed by `rest`, with `owner` replaced by its twin if it is a type that has one.
-    ///
-    /// A trait, and a generic type whose arguments are left out, write that themselves.
+    /// The path `owner` followed by `rest`, with `owner` replaced by its twin type if it has one. For a trait, or a
+    /// generic type without its arguments, the item's lookup macro writes the path.
     pub fn owner(
         &mut self,
         owner: &Path,
@@ -111,7 +116,7 @@ impl<'a> Types<'a> {
         let is_bare = !has_arguments(owner);
         let question =
             if is_bare { quote!(owner [#owner] [#rest]) } else { quote!(instance [#owner] [#rest]) };
-        let choice = Choice {
+        let choice = LookupArms {
             function: plain.clone(),
             twinned: quote_spanned!(span=> __sj::TwinOf::<#owner, true, __SjM> #rest),
             generic: quote_spanned!(span=> __sj::TwinOf::<#mapped, true, __SjM> #rest),
@@ -144,13 +149,13 @@ impl<'a> Types<'a> {
         }
         if known::FLOATS.has(&name) {
             return Some(match self.floats {
-                Floats::Active => quote_spanned!(span=> __sj::Active<#ty, __SjM>),
-                Floats::Inferred => quote_spanned!(span=> _),
-                Floats::Generic => quote_spanned!(span=> impl __sj::Operand<#ty, __SjM>),
+                FloatMapping::Active => quote_spanned!(span=> __sj::Active<#ty, __SjM>),
+                FloatMapping::Inferred => quote_spanned!(span=> _),
+                FloatMapping::Generic => quote_spanned!(span=> impl __sj::Operand<#ty, __SjM>),
             });
         }
         if let Some(complex) = self.complex(&ty.path) {
-            return Some(if self.floats == Floats::Inferred { quote!(_) } else { complex });
+            return Some(if self.floats == FloatMapping::Inferred { quote!(_) } else { complex });
         }
         if !has_arguments(&ty.path) {
             let has_twin = self.has_twin(ty);
@@ -172,26 +177,27 @@ impl<'a> Types<'a> {
             let has_twin = if is_concrete { self.has_twin(ty) } else { quote!(true) };
             return Some(quote_spanned!(span=> __sj::TwinOf<#ty, #has_twin, __SjM>));
         }
-        let floats = std::mem::replace(&mut self.floats, Floats::Active);
+        let floats = std::mem::replace(&mut self.floats, FloatMapping::Active);
         self.visit_path_mut(&mut ty.path);
         self.floats = floats;
         if self.lookups.standalone {
             return None;
         }
-        // The type follows the choice, so that its arguments are written once however deeply they nest.
+        // The type comes after the lookup's arms and not in each, so that the output stays linear in the depth of its
+        // arguments.
         let twin = quote_spanned!(span=> __sj::Twinned<__SjM,);
         let plain = quote_spanned!(span=> __sj::Id<);
-        let choice = Choice { function: twin.clone(), twinned: twin.clone(), generic: twin, plain };
+        let choice = LookupArms { function: twin.clone(), twinned: twin.clone(), generic: twin, plain };
         Some(self.lookups.choose(&ty.path, TokenStream::new(), choice, quote_spanned!(span=> #ty>)))
     }
 }
 
-impl VisitMut for Types<'_> {
+impl VisitMut for TypeMapper<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
             Type::Path(path) => self.path(path).into_iter().for_each(|twin| *ty = Type::Verbatim(twin)),
             Type::ImplTrait(_) | Type::TraitObject(_) | Type::FnPtr(_) => {
-                let floats = std::mem::replace(&mut self.floats, Floats::Active);
+                let floats = std::mem::replace(&mut self.floats, FloatMapping::Active);
                 visit_mut::visit_type_mut(self, ty);
                 self.floats = floats;
             }
@@ -200,7 +206,7 @@ impl VisitMut for Types<'_> {
         }
     }
 
-    /// A constant's name parses as a type.
+    /// Skips names in upper case, as a const argument parses as a type.
     fn visit_generic_argument_mut(&mut self, argument: &mut GenericArgument) {
         let is_constant = |name: String| {
             name.len() > 1 && !name.contains(char::is_lowercase) && !name.ends_with(char::is_numeric)

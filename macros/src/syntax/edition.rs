@@ -1,11 +1,15 @@
-//! What edition 2015 allows and syn does not parse.
+//! Rewrites the syntax that edition 2015 allows and syn does not parse.
+//!
+//! ```text
+//! trait T { fn f(f64); }   =>   trait T { fn f(_: f64); }
+//! ```
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 
 use super::{has_word, map_groups, parenthesize_tokens};
 
-/// Makes a trait's `fn f(f64);` a `fn f(_: f64);`.
+/// Gives the pattern `_` to each parameter that has only a type.
 pub fn name_parameters(tokens: TokenStream) -> TokenStream {
     map_groups(parenthesize_tokens(tokens), &|mut tokens| {
         for index in 2..tokens.len() {

@@ -1,7 +1,8 @@
-//! Functions.
+//! The normalized function that the passes share, and helpers for signatures.
 
 use syn::{Expr, FnArg, Generics, Ident, Pat, PatType, ReturnType, Signature, Type, WherePredicate};
 
+/// A function after `normalize`. The body is boxed, so that the addresses by which analyses know its nodes stay fixed.
 pub struct Function {
     pub name: Ident,
     /// The receiver is the pattern `self`.

@@ -1,4 +1,4 @@
-//! Small questions about syntax that several passes ask.
+//! Helpers that inspect and build syn's trees, shared by all passes. This file has those for names and expressions.
 
 pub mod edition;
 mod fragments;
@@ -18,30 +18,30 @@ pub use tokens::{
     CORE, borrows, flattened, format_holes, has_unsafe, has_word, idents, map_groups, replace_word,
 };
 pub use types::{
-    has_bounds, has_lifetime, is_copy_type, is_discrete_type, is_float_type, receiver_type, shared,
+    has_bounds, has_lifetime, is_copy_type, is_discrete_type, is_float_type, receiver_type, shared_reference,
 };
 
 use crate::known;
 
-/// Stands for `$` in the body of a local `macro_rules!` while it is rewritten.
+/// The prefix that replaces `$` in the body of a local `macro_rules!` while that is parsed and rewritten.
 pub const METAVARIABLE: &str = "__sj_meta_";
 
-/// The macro that stands for the definition of a local `macro_rules!`.
+/// The name of the pseudo-macro whose call represents a local `macro_rules!` in a normalized body.
 pub const RULES: &str = "__sj_rules";
 
-/// The macro that stands for a `return` in the expansion of a marked macro, which leaves the function around that.
+/// The name of the pseudo-macro that represents a `return` in the expansion of a marked macro.
 pub const RETURN: &str = "__sj_return";
 
 pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
 
-/// A name of ours that is made from one of the user's, which may be raw.
+/// `prefix` followed by `name`, without any `r#`, and with the span of `name`.
 pub fn prefixed(prefix: &str, name: &Ident) -> Ident {
     Ident::new(&format!("{prefix}{}", name.unraw()), name.span())
 }
 
-/// The same name to rustc, written as `r#name`.
+/// `name` as a raw identifier, `r#name`.
 pub fn raw(name: &Ident) -> Ident {
     Ident::new_raw(&name.unraw().to_string(), name.span())
 }
@@ -57,7 +57,7 @@ pub fn as_ident(expr: &Expr) -> Option<&Ident> {
     }
 }
 
-/// Normalizing turns a macro whose arguments are expressions into a call of that macro.
+/// The macro, if `call` is a macro call that normalization has parsed. Such a call has the macro as its callee.
 pub fn called_macro(call: &ExprCall) -> Option<&Macro> {
     match &*call.func {
         Expr::Macro(func) => Some(&func.mac),
@@ -73,7 +73,7 @@ pub fn macro_name(expr: &Expr) -> Option<String> {
     }
 }
 
-/// The variable or other expression that a place is part of.
+/// The base of a place expression: `a` for `(*a).b[i]`.
 pub fn root(place: &Expr) -> &Expr {
     match place {
         Expr::Field(field) => root(&field.base),
@@ -99,12 +99,14 @@ pub fn is_bitwise(op: &BinOp) -> bool {
     matches!(op, BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_))
 }
 
-/// Whether `expr` is a boolean by its form.
-pub fn is_test(expr: &Expr) -> bool {
+/// Whether the syntax alone shows that `expr` is a `bool`.
+pub fn is_boolean_expr(expr: &Expr) -> bool {
     match expr {
-        Expr::Binary(both) if is_bitwise(&both.op) => is_test(&both.left) || is_test(&both.right),
+        Expr::Binary(both) if is_bitwise(&both.op) => {
+            is_boolean_expr(&both.left) || is_boolean_expr(&both.right)
+        }
         Expr::Binary(binary) => is_comparison(&binary.op) || is_logical(&binary.op),
-        Expr::Unary(unary) => is_test(&unary.expr),
+        Expr::Unary(unary) => is_boolean_expr(&unary.expr),
         Expr::MethodCall(call) => known::PREDICATES.has(&call.method),
         _ => false,
     }
@@ -114,14 +116,14 @@ pub fn is_assignment(op: &BinOp) -> bool {
     !is_comparison(op) && op.to_token_stream().to_string().ends_with('=')
 }
 
-/// Whether only its context decides the type of `expr`.
+/// Whether the type of `expr` is inferred from its context, as for `None` and `Vec::new()`.
 pub fn is_inferred(expr: &Expr) -> bool {
     match expr {
         Expr::Path(path) => path.path.is_ident("None"),
         Expr::MethodCall(call) if call.method == "unwrap" || call.method == "expect" => {
             is_inferred(&call.receiver)
         }
-        Expr::MethodCall(call) => infers(call),
+        Expr::MethodCall(call) => has_inferred_result(call),
         Expr::Call(call) => match &*call.func {
             Expr::Path(callee) if callee.qself.is_none() && !has_arguments(&callee.path) => {
                 let name = last_name(&callee.path);
@@ -137,6 +139,7 @@ pub fn is_inferred(expr: &Expr) -> bool {
     }
 }
 
+/// Whether `expr` surely jumps or panics.
 pub fn diverges(expr: &Expr) -> bool {
     match expr {
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
@@ -168,8 +171,8 @@ pub fn has_let(test: &Expr) -> bool {
     conjuncts(test).iter().any(|part| matches!(part, Expr::Let(_)))
 }
 
-/// Visits what a fork repeats of `branch`. That is all of it, but for the test of an `if` with no `let`.
-pub fn visit_rounds<'a>(visitor: &mut impl Visit<'a>, branch: &'a Expr) {
+/// Visits the part of `branch` that a fork runs in each round: all but the condition of an `if` with no `let`.
+pub fn visit_repeated_part<'a>(visitor: &mut impl Visit<'a>, branch: &'a Expr) {
     match branch {
         Expr::If(branch) if !has_let(&branch.cond) => {
             visitor.visit_block(&branch.then_branch);
@@ -199,11 +202,11 @@ pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
     found.0
 }
 
-/// Whether `test` holds for `expr` or any expression in it, nested items apart.
+/// Whether `test` holds for `expr` or any expression in it, except in nested items.
 pub fn contains(expr: &Expr, test: impl FnMut(&Expr) -> bool) -> bool {
-    struct Search<F>(F, bool);
+    struct ExprSearch<F>(F, bool);
 
-    impl<F: FnMut(&Expr) -> bool> Visit<'_> for Search<F> {
+    impl<F: FnMut(&Expr) -> bool> Visit<'_> for ExprSearch<F> {
         fn visit_expr(&mut self, expr: &Expr) {
             self.1 |= self.0(expr);
             syn::visit::visit_expr(self, expr);
@@ -212,7 +215,7 @@ pub fn contains(expr: &Expr, test: impl FnMut(&Expr) -> bool) -> bool {
         fn visit_item(&mut self, _: &syn::Item) {}
     }
 
-    let mut search = Search(test, false);
+    let mut search = ExprSearch(test, false);
     search.visit_expr(expr);
     search.1
 }
@@ -278,39 +281,39 @@ pub fn as_block(expr: &mut Expr) -> &mut Block {
     }
 }
 
-/// `path` without its arguments, such that a `use` reads it as an expression would, in edition 2015 too.
+/// `path` without generic arguments, in a form that a `use` resolves as an expression would, also in edition 2015.
 pub fn importable(path: &Path) -> Path {
     let mut path = path.clone();
     path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     if let (None, Some(first)) = (path.leading_colon, path.segments.first_mut())
         && first.ident != "$crate"
     {
-        first.ident = quiet(&first.ident);
+        first.ident = lint_exempt(&first.ident);
     }
     path
 }
 
-/// Where the statements start that may be the value of `block`: its last, and those that `#[cfg]` may leave last.
-pub fn first_value(block: &Block) -> usize {
+/// The index of the first statement that may be the value of `block`: the last, or one that `#[cfg]` may leave last.
+pub fn first_tail_index(block: &Block) -> usize {
     let is_conditional =
         |stmt: &&Stmt| matches!(stmt, Stmt::Expr(Expr::Block(inner), None) if !inner.attrs.is_empty());
     block.stmts.len().saturating_sub(block.stmts.iter().rev().take_while(is_conditional).count().max(1))
 }
 
-/// Whether a method with a name of one that takes a closure has as many arguments as that.
-pub fn takes_its_arguments(call: &syn::ExprMethodCall) -> bool {
+/// Whether `call` has as many arguments as the standard closure-taking method of that name.
+pub fn has_standard_arity(call: &syn::ExprMethodCall) -> bool {
     let has_start =
         known::ACCUMULATORS.has(&call.method) && call.method != "reduce" || call.method == "map_or";
     call.args.len() == 1 + usize::from(has_start)
 }
 
-/// Whether only its context decides the type of this call.
-pub fn infers(call: &syn::ExprMethodCall) -> bool {
-    known::INFERRED.has(&call.method) && call.turbofish.is_none() && !is_own_total(call)
+/// Whether the result type of `call` is inferred from its context, as for `collect()`.
+pub fn has_inferred_result(call: &syn::ExprMethodCall) -> bool {
+    known::INFERRED.has(&call.method) && call.turbofish.is_none() && !is_user_sum_or_product(call)
 }
 
-/// Whether this is a `sum` or a `product` of the user's own.
-pub fn is_own_total(call: &syn::ExprMethodCall) -> bool {
+/// Whether `call` is `self.sum()` or `self.product()`, which is taken for a method of the user's.
+pub fn is_user_sum_or_product(call: &syn::ExprMethodCall) -> bool {
     (call.method == "sum" || call.method == "product")
         && as_ident(&call.receiver).is_some_and(|name| name == "self")
         && call.turbofish.is_none()
@@ -328,14 +331,14 @@ pub fn may_be_marked_macro(path: &Path) -> bool {
     path.get_ident().is_some() && is_unknown_macro(path)
 }
 
-/// The name with a span of ours at the same place.
-pub fn quiet(name: &Ident) -> Ident {
+/// `name` with a generated span at the same location, for which rustc skips most lints.
+pub fn lint_exempt(name: &Ident) -> Ident {
     let mut name = name.clone();
     name.set_span(Span::call_site().located_at(name.span()));
     name
 }
 
-/// The expressions that can be the value of `expr`.
+/// The expressions that can be the value of `expr`: the tails of its arms and blocks, or else `expr` itself.
 pub fn outcomes(expr: &Expr) -> Vec<&Expr> {
     let of_block = |block| tail_expr(block).map(outcomes).unwrap_or_default();
     match expr {

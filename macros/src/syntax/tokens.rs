@@ -1,9 +1,9 @@
-//! Small questions about bare tokens.
+//! Helpers that search and change token streams.
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 
-/// `::core`, for code with a span of the user's. Edition 2015 would look for that name in the user's crate.
+/// `::core` with a generated span. With a span of the user's, edition 2015 would look for `core` in the user's crate.
 pub const CORE: Core = Core;
 
 pub struct Core;
@@ -14,7 +14,7 @@ impl ToTokens for Core {
     }
 }
 
-/// Every token that is not a group.
+/// All tokens in order, with groups replaced by their contents.
 pub fn flattened(tokens: impl ToTokens) -> Vec<TokenTree> {
     let (mut flat, mut open) = (Vec::new(), vec![tokens.into_token_stream().into_iter()]);
     while let Some(innermost) = open.last_mut() {
@@ -34,7 +34,7 @@ pub fn idents(tokens: impl ToTokens) -> impl Iterator<Item = Ident> {
     })
 }
 
-/// What stands in each `{..}` of a format string, without its options.
+/// The argument names in a format string: `a` for `{a:.3}`.
 pub fn format_holes(text: &str) -> impl Iterator<Item = &str> {
     text.split('{').skip(1).filter_map(|hole| hole.split([':', '}']).next())
 }

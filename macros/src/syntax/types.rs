@@ -1,4 +1,4 @@
-//! Types.
+//! Helpers that classify and build types, going by their names alone.
 
 use proc_macro2::TokenTree;
 use syn::{Type, parse_quote};
@@ -6,6 +6,7 @@ use syn::{Type, parse_quote};
 use super::{flattened, last_name};
 use crate::known;
 
+/// Whether `ty` surely holds no float.
 pub fn is_discrete_type(ty: &Type) -> bool {
     let tokens = flattened(ty);
     let has_arguments = |index: usize| tokens.get(index + 1).is_some_and(|next| next.to_string() == "<");
@@ -21,6 +22,7 @@ pub fn is_float_type(ty: &Type) -> bool {
     matches!(ty, Type::Path(path) if known::FLOATS.has(last_name(&path.path)))
 }
 
+/// Whether `ty` is surely `Copy`.
 pub fn is_copy_type(ty: &Type) -> bool {
     match ty {
         Type::Reference(reference) => reference.mutability.is_none(),
@@ -37,13 +39,14 @@ pub fn has_bounds(ty: &Type) -> bool {
     matches!(ty, Type::TraitObject(_) | Type::ImplTrait(_) | Type::Verbatim(_))
 }
 
-/// `&ty`, built directly: what syn has parsed in one place may not parse in another.
-pub fn shared(ty: &Type) -> Type {
+/// The type `&ty`. It is not parsed from tokens, as not every type parses after a `&`.
+pub fn shared_reference(ty: &Type) -> Type {
     let mut reference: syn::TypeReference = syn::parse_quote!(&_);
     *reference.elem = ty.clone();
     Type::Reference(reference)
 }
 
+/// The type of `self`, such as `&mut Self`.
 pub fn receiver_type(receiver: &syn::Receiver) -> Type {
     match &receiver.kind {
         syn::ReceiverKind::Reference(and, lifetime, mutability) => {

@@ -1,4 +1,4 @@
-//! Long chains and deep nests, which must neither overflow the stack nor take exponential time.
+//! Tests of long chains and deep nests, which must neither overflow the stack nor take exponential time.
 
 use proc_macro2::TokenStream;
 
@@ -6,7 +6,7 @@ use super::harness::{Case, is_refusal, run_all};
 use crate::depth;
 use crate::options::Attribute;
 
-/// The parts of a body, of which the second and the fourth are repeated.
+/// Function bodies in five parts each. The second and the fourth part are repeated.
 const SHAPES: &[[&str; 5]] = &[
     ["", "", "a", " + a * 2.0", ""],
     ["", "a * (", "a", ")", ""],

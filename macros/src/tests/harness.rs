@@ -1,4 +1,4 @@
-//! Runs cases so that a panic, a hang or an overflow of the stack names its case.
+//! Runs test cases so that a panic, a hang or a stack overflow is reported with the name of its case.
 
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
@@ -7,9 +7,9 @@ use proc_macro2::TokenStream;
 
 use crate::options::Attribute;
 
-/// What rustc gives a macro, less a quarter for its own frames.
+/// The stack that rustc gives a macro, less a quarter for rustc's own frames.
 const STACK: usize = 6 << 20;
-/// No measure of speed: only a case that hangs comes near this.
+/// The time after which a case counts as hanging.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Holds the item that is being expanded.

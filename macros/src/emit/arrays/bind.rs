@@ -1,4 +1,9 @@
-//! `bind` for a function of arrays.
+//! Generates `bind` for a function over arrays. It stores the constants, and a closure that calls the function with
+//! them.
+//!
+//! ```text
+//! fn f(x: &Array<f64, D>, k: f64) -> ..   =>   fn bind(k: f64) -> .. { array::bound((k,), (), |c, x, (), _| f(&x, c.0)) }
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -15,9 +20,9 @@ use crate::errors::Errors;
 use crate::lints::allow_lints;
 use crate::options::Options;
 use crate::rewrite::Context;
-use crate::syntax::{has_word, prefixed, receiver_type, shared};
+use crate::syntax::{has_word, prefixed, receiver_type, shared_reference};
 
-struct Argument {
+struct ArrayArgument {
     name: Ident,
     ty: Type,
     /// The type without its reference.
@@ -26,7 +31,7 @@ struct Argument {
     is_array: bool,
 }
 
-impl Argument {
+impl ArrayArgument {
     fn new(index: usize, input: &FnArg, signature: &Signature) -> Self {
         let (name, ty) = match input {
             FnArg::Receiver(receiver) => (receiver.self_token.into(), receiver_type(receiver)),
@@ -52,15 +57,20 @@ impl Argument {
     }
 }
 
-/// Which arguments are for what, by their places. All others are constants.
-struct Purposes {
+/// The indices of the inputs, the parameters and the output. All other arguments are constants.
+struct ArgumentIndices {
     inputs: Vec<usize>,
     parameters: Vec<usize>,
     output: Option<usize>,
 }
 
-impl Purposes {
-    fn new(signature: &Signature, arguments: &[Argument], options: &Options, errors: &mut Errors) -> Self {
+impl ArgumentIndices {
+    fn new(
+        signature: &Signature,
+        arguments: &[ArrayArgument],
+        options: &Options,
+        errors: &mut Errors,
+    ) -> Self {
         let mut seen = Vec::new();
         let mut places = |names: &[Ident]| -> Vec<usize> {
             if let Some(extra) = names.get(MAX_INPUTS) {
@@ -131,9 +141,10 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
         .inputs
         .iter()
         .enumerate()
-        .map(|(index, input)| Argument::new(index, input, signature))
+        .map(|(index, input)| ArrayArgument::new(index, input, signature))
         .collect();
-    let Purposes { inputs, parameters, output } = Purposes::new(signature, &arguments, options, errors);
+    let ArgumentIndices { inputs, parameters, output } =
+        ArgumentIndices::new(signature, &arguments, options, errors);
     if errors.count() > 0 {
         return if is_method { TokenStream::new() } else { stub(visibility, marker, context, errors) };
     }
@@ -149,7 +160,7 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
             continue;
         }
         let (name, owned, field) = (&argument.name, &argument.owned, syn::Index::from(constants.len()));
-        let mut ty = if argument.is_mutable { shared(owned) } else { argument.ty.clone() };
+        let mut ty = if argument.is_mutable { shared_reference(owned) } else { argument.ty.clone() };
         named.visit_type_mut(&mut ty);
         passed.push(match &ty {
             _ if argument.is_mutable => {
@@ -229,8 +240,8 @@ pub fn bind(item: &ItemFn, options: &Options, context: &Context, errors: &mut Er
     quote!(#declaration impl #marker { #items })
 }
 
-/// A copy of the function that takes a symbol for each of the parameters that are `numbers`.
-fn on_symbols(item: &ItemFn, numbers: &[usize], arguments: &[Argument], context: &Context) -> ItemFn {
+/// A copy of the function in which each parameter in `numbers` is a `Symbol`, a number whose value is given later.
+fn on_symbols(item: &ItemFn, numbers: &[usize], arguments: &[ArrayArgument], context: &Context) -> ItemFn {
     let (runtime, ident) = (&context.runtime, prefixed("__sj_on_symbols_", &item.sig.ident));
     let sig = Signature { ident, ..item.sig.clone() };
     let mut copy = ItemFn { attrs: Vec::new(), vis: syn::Visibility::Inherited, sig, ..item.clone() };

@@ -1,4 +1,8 @@
-//! Puts its twin in the place of each function that a map is given.
+//! Replaces the function in each `array.map(..)` by its twin, which the runtime traces into a kernel.
+//!
+//! ```text
+//! x.map(|a| a * k)   =>   x.map(|a| __sj::op::<__sj::Trace, _, _>(a, k).times())
+//! ```
 
 use std::collections::HashMap;
 
@@ -17,37 +21,37 @@ use crate::rewrite::Context;
 use crate::syntax::{as_ident, bindings, idents, last_name};
 use crate::twin::{self, Source};
 
-/// `symbols` are the arguments that stand for numbers which are not known yet.
+/// Rewrites the maps in `item`. `symbols` are the arguments whose values are given only later, which makes them active.
 pub fn rewrite(item: &mut ItemFn, symbols: &[Ident], context: &Context, errors: &mut Errors) {
     let context = &context.with_generics(&item.sig.generics);
-    let mut maps = Maps { context, errors, variables: HashMap::new() };
+    let mut maps = MapRewriter { context, errors, variables: HashMap::new() };
     for input in &item.sig.inputs {
         let FnArg::Typed(typed) = input else { continue };
         let is_symbol = bindings(&typed.pat).iter().any(|binding| symbols.contains(&binding.ident));
         let is_other = matches!(&*typed.ty, Type::Array(_))
             || matches!(&*typed.ty, Type::Path(ty) if ["Option", "Range"].contains(&last_name(&ty.path).as_str()));
-        maps.declare(&typed.pat, Variable { is_symbol, is_other });
+        maps.declare(&typed.pat, LocalInfo { is_symbol, is_other });
     }
     maps.visit_block_mut(&mut item.block);
 }
 
 #[derive(Clone, Copy, Default)]
-struct Variable {
+struct LocalInfo {
     /// Whether it may depend on one of the `symbols`.
     is_symbol: bool,
     /// Whether it is sure to be no array.
     is_other: bool,
 }
 
-struct Maps<'a> {
+struct MapRewriter<'a> {
     context: &'a Context,
     errors: &'a mut Errors,
-    /// The latest one of each name.
-    variables: HashMap<Ident, Variable>,
+    /// The latest variable of each name.
+    variables: HashMap<Ident, LocalInfo>,
 }
 
-impl Maps<'_> {
-    fn declare(&mut self, pattern: &Pat, variable: Variable) {
+impl MapRewriter<'_> {
+    fn declare(&mut self, pattern: &Pat, variable: LocalInfo) {
         self.variables.extend(bindings(pattern).iter().map(|binding| (binding.ident.clone(), variable)));
     }
 
@@ -76,7 +80,8 @@ impl Maps<'_> {
             && !self.is_other(&call.receiver)
     }
 
-    /// The call, as it would be in the twin of a function of its receiver and of the variables that it captures.
+    /// The twin of `call`. It is rewritten as the body of a function whose parameters are the receiver and the captured
+    /// variables.
     fn twin(&mut self, call: &ExprMethodCall) -> Option<Expr> {
         let (items, ExprMethodCall { receiver, method, args, .. }) = (format_ident!("__sj_items"), call);
         let mut captured: Vec<Ident> =
@@ -100,25 +105,25 @@ impl Maps<'_> {
     }
 }
 
-impl VisitMut for Maps<'_> {
+impl VisitMut for MapRewriter<'_> {
     fn visit_local_mut(&mut self, local: &mut Local) {
         let init = local.init.as_ref().map(|init| &*init.expr);
         let is_symbol =
             idents(init).any(|name| self.variables.get(&name).is_some_and(|known| known.is_symbol));
         let is_other = matches!(local.pat, Pat::Ident(_)) && init.is_some_and(|init| self.is_other(init));
         local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
-        self.declare(&local.pat, Variable { is_symbol, is_other });
+        self.declare(&local.pat, LocalInfo { is_symbol, is_other });
     }
 
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
-        self.declare(pattern, Variable::default());
+        self.declare(pattern, LocalInfo::default());
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
             Expr::MethodCall(call) if self.is_map(call) => {
                 self.visit_expr_mut(&mut call.receiver);
-                // The mistake has been reported, and the closure as written would only raise more.
+                // After an error, the closure as written would only cause further errors.
                 *expr = self.twin(call).unwrap_or_else(|| parse_quote!(::core::unreachable!()));
             }
             _ => visit_mut::visit_expr_mut(self, expr),

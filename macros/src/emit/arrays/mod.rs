@@ -1,4 +1,6 @@
-//! Functions of arrays. They need no twin, as an array notes what is done to it. Only their maps do.
+//! Functions over the runtime's `Array`. They need no twin, as arrays record the operations on them.
+//!
+//! Only the closures that they pass to `map` work on plain numbers, and `maps.rs` rewrites those in place.
 
 mod bind;
 mod maps;
@@ -12,7 +14,7 @@ use crate::options::{Attribute, Options};
 use crate::rewrite::Context;
 use crate::syntax::{idents, last_name};
 
-/// Whether this is the runtime's `Array`, and not another crate's. Its second argument is then a device.
+/// Whether `ty` is the runtime's `Array` and not another crate's, going by whether its second argument is a device.
 fn is_array(ty: &Type, signature: &Signature) -> bool {
     let Type::Path(syn::TypePath { path, .. }) = ty else { return false };
     let Some(PathArguments::AngleBracketed(generics)) = path.segments.last().map(|last| &last.arguments)
@@ -24,7 +26,7 @@ fn is_array(ty: &Type, signature: &Signature) -> bool {
     let generics = &signature.generics;
     let is_device = match generics.type_params().any(|parameter| parameter.ident == name) {
         true => idents(generics).chain(idents(&generics.where_clause)).any(|word| word == "Device"),
-        // A parameter of the `impl` around a method is not in sight.
+        // The generics of the enclosing `impl` are not available here, so in a method `D` counts as a device.
         false => {
             name == "Cpu"
                 || name == "Cuda"
@@ -36,22 +38,22 @@ fn is_array(ty: &Type, signature: &Signature) -> bool {
 }
 
 /// Whether the signature names an array anywhere.
-pub fn is_about_arrays(signature: &Signature) -> bool {
-    struct Finder<'a>(&'a Signature, bool);
+pub fn mentions_arrays(signature: &Signature) -> bool {
+    struct ArraySearch<'a>(&'a Signature, bool);
 
-    impl Visit<'_> for Finder<'_> {
+    impl Visit<'_> for ArraySearch<'_> {
         fn visit_type(&mut self, ty: &Type) {
             self.1 |= is_array(ty, self.0);
             visit::visit_type(self, ty);
         }
     }
 
-    let mut finder = Finder(signature, false);
+    let mut finder = ArraySearch(signature, false);
     finder.visit_signature(signature);
     finder.1
 }
 
-/// Gives the maps in `item` their twins. With an `entry`, the options of `#[sparse_jacobian]`, returns `bind`.
+/// Rewrites the maps in `item`. Returns its `bind` if `entry` has the options of a `#[sparse_jacobian]`.
 pub fn expand(
     item: &mut ItemFn,
     entry: Option<Options>,
@@ -65,17 +67,20 @@ pub fn expand(
     item.attrs.push(parse_quote!(#[allow(dead_code)]));
     let written = item.clone();
     maps::rewrite(item, &[], context, errors);
-    let mentions = entry.iter().chain(&helper).filter_map(Options::mention);
-    item.block.stmts.splice(..0, mentions.map(|mention| parse_quote!(#[allow(unused_imports)] #mention)));
+    let mentions = entry.iter().chain(&helper).filter_map(Options::keep_import_used);
+    item.block.stmts.splice(
+        ..0,
+        mentions.map(|keep_import_used| parse_quote!(#[allow(unused_imports)] #keep_import_used)),
+    );
     entry.map(|options| bind::bind(&written, &options, context, errors)).unwrap_or_default()
 }
 
-/// Leaves each method of arrays to an attribute of its own.
+/// Puts `#[differentiable]` on each method over arrays, so that it is expanded on its own.
 pub fn mark_methods(block: &mut ItemImpl, context: &Context) {
     let runtime = &context.runtime;
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item
-            && is_about_arrays(&method.sig)
+            && mentions_arrays(&method.sig)
             && !Attribute::is_among(&method.attrs)
         {
             method.attrs.push(parse_quote!(#[#runtime::differentiable]));

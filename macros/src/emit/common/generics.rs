@@ -1,4 +1,8 @@
-//! Names the generic parts of types and signatures, so that an impl can be generic over them.
+//! Gives names to the anonymous generic parts of a signature, so that an impl can be generic over them.
+//!
+//! ```text
+//! fn f(a: &[f64], g: impl Fn())   =>   fn f<'constant1, Constant2: Fn()>(a: &'constant1 [f64], g: Constant2)
+//! ```
 
 use proc_macro2::Span;
 use quote::{ToTokens, format_ident};
@@ -107,13 +111,12 @@ pub fn phantom(generics: &Generics) -> proc_macro2::TokenStream {
     quote::quote!(::core::marker::PhantomData<(#(&#lifetimes (),)* #(fn() -> *const #types,)* #([(); #lengths],)*)>)
 }
 
-/// `signature` with a name for each lifetime and each `impl Trait` of its arguments, and with `self` as one of them.
-///
-/// `None` if its result has no name.
-pub fn explicit(signature: &Signature) -> Option<Signature> {
-    struct Elided(Option<Lifetime>);
+/// `signature` with a name for each lifetime and `impl Trait` in its arguments, and with `self` as an ordinary
+/// argument. `None` if its result type cannot be named.
+pub fn with_named_generics(signature: &Signature) -> Option<Signature> {
+    struct NameElided(Option<Lifetime>);
 
-    impl VisitMut for Elided {
+    impl VisitMut for NameElided {
         fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
             reference.lifetime = reference.lifetime.take().or_else(|| self.0.clone());
             visit_mut::visit_type_reference_mut(self, reference);
@@ -128,9 +131,9 @@ pub fn explicit(signature: &Signature) -> Option<Signature> {
         fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
     }
 
-    struct First(Option<Lifetime>);
+    struct FirstLifetime(Option<Lifetime>);
 
-    impl VisitMut for First {
+    impl VisitMut for FirstLifetime {
         fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
             self.0.get_or_insert_with(|| lifetime.clone());
         }
@@ -144,7 +147,7 @@ pub fn explicit(signature: &Signature) -> Option<Signature> {
         return None;
     }
     let (mut signature, mut named, mut first) =
-        (signature.clone(), NameGenerics::new(&signature.generics), First(None));
+        (signature.clone(), NameGenerics::new(&signature.generics), FirstLifetime(None));
     for input in &mut signature.inputs {
         if let FnArg::Receiver(receiver) = input {
             let mut typed: syn::PatType = parse_quote!(__sj_self: ());
@@ -156,6 +159,6 @@ pub fn explicit(signature: &Signature) -> Option<Signature> {
             first.visit_type_mut(&mut typed.ty);
         }
     }
-    Elided(first.0).visit_return_type_mut(&mut signature.output);
+    NameElided(first.0).visit_return_type_mut(&mut signature.output);
     Some(Signature { generics: named.generics, ..signature })
 }

@@ -1,4 +1,7 @@
-//! X.
+//! Exports the lookup macro of a marked item. `rewrite/lookups.rs` explains how callers use it.
+//!
+//! Macros have a namespace of their own, so the macro can have the item's name, and every `use` of the item imports it
+//! too.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -6,8 +9,8 @@ use quote::{format_ident, quote};
 use crate::lints::allow_lints;
 use crate::rewrite::Context;
 
-/// Exports a macro with these `rules` under each of `names`. `key` is the item's.
-pub fn own_carrier<'a>(
+/// Defines a macro with these `rules`, and exports it under each of `names`. `key` makes its own name unique.
+pub fn define_lookup_macro<'a>(
     visibility: &syn::Visibility,
     names: impl IntoIterator<Item = &'a syn::Ident>,
     key: u64,
@@ -22,8 +25,8 @@ pub fn own_carrier<'a>(
     }
 }
 
-/// Exports the macro that tells callers of `name` what kind of twin it has.
-pub fn carrier(
+/// Exports the runtime's macro `kind` under `name`, for an item that needs no rules of its own.
+pub fn alias_lookup_macro(
     visibility: &syn::Visibility,
     name: &syn::Ident,
     kind: &str,

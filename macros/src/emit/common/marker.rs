@@ -1,4 +1,4 @@
-//! X.
+//! The marker type of a function: the struct of the same name, through which users call `f::bind(..)`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -7,11 +7,11 @@ use syn::{Ident, Visibility};
 use crate::errors::Errors;
 use crate::lints::allow_lints;
 use crate::rewrite::Context;
-use crate::syntax::quiet;
+use crate::syntax::lint_exempt;
 
-/// The type that stands for a function. It is documented if it can be bound.
+/// Declares the marker type. It is documented only if it has a `bind`, for the function `bindable`.
 pub fn declare_marker(visibility: &Visibility, marker: &Ident, bindable: Option<&Ident>) -> TokenStream {
-    let (allow, marker) = (allow_lints(), quiet(marker));
+    let (allow, marker) = (allow_lints(), lint_exempt(marker));
     let doc = match bindable {
         Some(name) => {
             let text = format!("Stands for the function `{name}` in a `Plan`, and binds its constants.");
@@ -22,7 +22,8 @@ pub fn declare_marker(visibility: &Visibility, marker: &Ident, bindable: Option<
     quote!(#doc #allow #visibility struct #marker<Mode = ()> { mode: ::core::marker::PhantomData<Mode> })
 }
 
-/// Stands in after a mistake. Its type is an error that has been reported, so its uses raise no more.
+/// Replaces the marker after an error. The type itself holds the last error, so rustc reports nothing more about its
+/// uses.
 pub fn stub(visibility: &Visibility, marker: &Ident, context: &Context, errors: &mut Errors) -> TokenStream {
     let (allow, error, runtime) = (allow_lints(), errors.take_last(), &context.runtime);
     quote!(#allow #visibility type #marker = <() as #runtime::__twin::Checked<{ #error }>>::Same;)

@@ -1,4 +1,4 @@
-//! Common.
+//! The building blocks that the emitters for all kinds of items share.
 
 pub mod generics;
 pub mod lookup_macros;

@@ -1,4 +1,4 @@
-//! X.
+//! The scope of generated items: the anonymous `const` that hides them, and the imports and types that they rely on.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -8,19 +8,19 @@ use crate::lints::allow_lints;
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::replace_word;
 
-/// The `#[cfg]`s among `attrs`, for all that is generated from their owner.
-pub fn cfg(attrs: &[syn::Attribute]) -> TokenStream {
+/// The `#[cfg]`s among `attrs`, to repeat on everything that is generated from their item.
+pub fn cfg_attributes(attrs: &[syn::Attribute]) -> TokenStream {
     attrs.iter().filter(|attr| attr.path().is_ident("cfg")).map(ToTokens::to_token_stream).collect()
 }
 
-/// The names that generated code relies on.
+/// The imports that generated code relies on.
 pub fn imports(context: &Context) -> TokenStream {
     let runtime = &context.runtime;
     quote!(use #runtime::__twin as __sj; use #runtime::__twin::fallbacks::*;)
 }
 
-/// Puts `items` in a scope of their own, with the names that they rely on.
-pub fn hidden(items: TokenStream, mut lookups: Lookups, context: &Context) -> TokenStream {
+/// Wraps `items` in `const _: () = { .. }`, with their imports and lookups.
+pub fn in_anonymous_const(items: TokenStream, mut lookups: Lookups, context: &Context) -> TokenStream {
     let (allow, imports, defaults, found) =
         (allow_lints(), imports(context), lookups.defaults(), lookups.take_imports());
     let allowed = &context.allowed;
@@ -34,13 +34,14 @@ pub fn hidden(items: TokenStream, mut lookups: Lookups, context: &Context) -> To
     }
 }
 
-/// For code outside any block of ours, where the runtime's short name is not in scope.
-pub fn spelled_out(context: &Context, tokens: impl ToTokens) -> TokenStream {
+/// Replaces `__sj` by the runtime's full path, for code that goes outside the generated scope.
+pub fn with_runtime_path(context: &Context, tokens: impl ToTokens) -> TokenStream {
     let runtime = &context.runtime;
     replace_word(tokens, "__sj", &quote!(#runtime::__twin))
 }
 
-/// Must be in scope where a head is used.
+/// Declares `__SjLocal`. As a local type in an impl's header, it satisfies the orphan rule and keeps impls from
+/// overlapping.
 pub fn local_type() -> TokenStream {
     quote! {
         pub struct __SjLocal<T = ()>(::core::marker::PhantomData<T>);
@@ -55,7 +56,7 @@ pub fn local_type() -> TokenStream {
     }
 }
 
-/// A constant that tells whether `plain` has an inherent method of this name.
+/// A const expression that tells whether a marked `impl` of `plain` has declared a method of this name.
 pub fn is_declared(plain: &impl ToTokens, name: &str) -> TokenStream {
     let key = keys::of_name(name);
     quote!({ use __sj::fallbacks::NotDeclared as _; <__sj::Declared<#plain, #key>>::YES })

@@ -1,4 +1,8 @@
-//! Builds a twin function from a signature and a body.
+//! Builds a twin function from a plain one, and has the helpers for signatures that the emitters share.
+//!
+//! ```text
+//! fn f(a: f64, n: usize) -> f64   =>   fn f(a: __sj::Active<f64, __SjM>, n: usize) -> __sj::Active<f64, __SjM>
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -8,12 +12,12 @@ use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Type,
 use super::generics::phantom;
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::lints::QuietBindings;
-use crate::normalize::SpellSelf;
-use crate::rewrite::{Context, Floats, Lookups, Types};
+use crate::lints::SilenceUnusedMut;
+use crate::normalize::SubstituteSelf;
+use crate::rewrite::{Context, FloatMapping, Lookups, TypeMapper};
 use crate::syntax::{
     as_ident, bindings, block_expr, borrows, contains, flattened, has_lifetime, has_word, idents,
-    is_discrete_type, prefixed, quiet, root, tail_expr, typed_inputs, where_predicates,
+    is_discrete_type, lint_exempt, prefixed, root, tail_expr, typed_inputs, where_predicates,
 };
 use crate::twin::{self, Source};
 use crate::{keys, known};
@@ -30,7 +34,7 @@ pub fn can_take_active(signature: &Signature) -> bool {
             .any(|input| !matches!(input, FnArg::Typed(typed) if is_discrete_type(&typed.ty)))
 }
 
-/// A helper may be handed differentiated values in any argument that can hold a float.
+/// The roles of a helper's parameters: each one that can hold a float is active.
 pub fn helper_roles(signature: &Signature, receiver: Role) -> Vec<Role> {
     let role = |input: &FnArg| match input {
         FnArg::Receiver(_) => receiver,
@@ -51,7 +55,7 @@ pub fn twin_signature(
     lookups: &mut Lookups,
 ) -> Signature {
     let mut twin = Signature { constness: None, abi: None, ..plain.clone() };
-    context.self_type.iter().for_each(|path| SpellSelf(path).visit_signature_mut(&mut twin));
+    context.self_type.iter().for_each(|path| SubstituteSelf(path).visit_signature_mut(&mut twin));
     if let (Some(FnArg::Receiver(own)), Some(FnArg::Receiver(spelled))) =
         (plain.inputs.first(), twin.inputs.first_mut())
     {
@@ -59,7 +63,7 @@ pub fn twin_signature(
         if let syn::ReceiverKind::Typed(_, ty) = &mut spelled.kind
             && roles[0] == Role::Active
         {
-            **ty = Types::new(context, lookups).twin(ty);
+            **ty = TypeMapper::new(context, lookups).twin(ty);
         }
     }
     let returns_borrowed = borrows(&plain.output) || has_word(&plain.output, "impl");
@@ -69,16 +73,17 @@ pub fn twin_signature(
                 && !returns_borrowed
                 && matches!(&*typed.ty, Type::Reference(reference) if reference.mutability.is_none())
                 && body.is_some_and(|body| only_reads(body, &typed.pat));
-            let floats = if in_place { Floats::Generic } else { Floats::Active };
-            *typed.ty = Types::new(context, lookups).floats(floats).parameter(&typed.ty, body.is_some());
+            let floats = if in_place { FloatMapping::Generic } else { FloatMapping::Active };
+            *typed.ty = TypeMapper::new(context, lookups).floats(floats).parameter(&typed.ty, body.is_some());
         }
     }
     if let ReturnType::Type(_, ty) = &mut twin.output
         && !lends_constant(plain, roles, context)
     {
-        **ty = Types::new(context, lookups).twin(ty);
+        **ty = TypeMapper::new(context, lookups).twin(ty);
     }
-    // Only a sized type has a trait's twins. One that no argument has is a strategy, which has no values.
+    // A trait's twins need `Self: Sized`. So `?Sized` is dropped from a parameter that no argument mentions, which only
+    // selects an impl.
     for parameter in twin.generics.type_params_mut().filter(|parameter| {
         plain.receiver().is_none() && !has_word(&plain.inputs, &parameter.ident.to_string())
     }) {
@@ -86,7 +91,7 @@ pub fn twin_signature(
             parameter.bounds.iter().filter(|bound| !has_word(bound, "Sized")).cloned().collect();
     }
     if !roles.contains(&Role::Input) {
-        Types::new(context, lookups).visit_generics_mut(&mut twin.generics);
+        TypeMapper::new(context, lookups).visit_generics_mut(&mut twin.generics);
     }
     twin
 }
@@ -113,8 +118,8 @@ pub fn generic_names(generics: &Generics) -> Vec<&Ident> {
     generics.params.iter().filter_map(name).collect()
 }
 
-/// The parameters and the bounds of both.
-pub fn joined(outer: &Generics, inner: &Generics) -> Generics {
+/// The parameters and where clauses of `outer` and `inner` together.
+pub fn merge_generics(outer: &Generics, inner: &Generics) -> Generics {
     let mut all = outer.clone();
     all.params.extend(inner.params.clone());
     all.make_where_clause().predicates.extend(where_predicates(inner).cloned());
@@ -137,11 +142,11 @@ pub fn result_type(signature: &Signature) -> Type {
 }
 
 /// `call` in an `unsafe` block, if its callee needs one.
-pub fn as_safe_as(signature: &Signature, call: TokenStream) -> TokenStream {
+pub fn unsafe_if_needed(signature: &Signature, call: TokenStream) -> TokenStream {
     if matches!(signature.safety, syn::Safety::Unsafe(_)) { quote!(unsafe { #call }) } else { call }
 }
 
-/// Whether the parameter never has to share its type with another slice.
+/// Whether `body` only reads `parameter`, and never needs it to have the same element type as another slice.
 fn only_reads(body: &Block, parameter: &Pat) -> bool {
     let Pat::Ident(syn::PatIdent { ident: name, mutability: None, .. }) = parameter else { return false };
     let is_it = |expr: &Expr| match expr {
@@ -186,8 +191,8 @@ fn only_reads(body: &Block, parameter: &Pat) -> bool {
         })
 }
 
-/// The parameters' names, for a function that only passes them on. Patterns are replaced by names.
-pub fn forwarded(signature: &mut Signature) -> Vec<Ident> {
+/// Replaces each parameter's pattern by a fresh name, for a function that only passes them on. Returns the names.
+pub fn rename_parameters(signature: &mut Signature) -> Vec<Ident> {
     let name = |(index, input): (usize, &mut FnArg)| match input {
         FnArg::Receiver(_) => None,
         FnArg::Typed(typed) => {
@@ -206,8 +211,8 @@ pub fn with_mode(generics: &Generics) -> Generics {
     generics
 }
 
-/// A bound that rustc checks only where its function is called.
-pub fn is_clone(ty: Type) -> syn::WherePredicate {
+/// The bound `ty: Clone`. It is higher-ranked, so that rustc checks it only where the function is called.
+pub fn clone_bound(ty: Type) -> syn::WherePredicate {
     let mut predicate = parse_quote!(for<'__sj_any> T: ::core::clone::Clone);
     if let syn::WherePredicate::Type(bound) = &mut predicate {
         bound.bounded_ty = ty;
@@ -215,7 +220,7 @@ pub fn is_clone(ty: Type) -> syn::WherePredicate {
     predicate
 }
 
-/// The twin's signature and its body. After a mistake of the user's, the body is a stub.
+/// The twin's signature and body. After an error, the body is a stub.
 pub fn twin_function(
     source: &Source<'_>,
     context: &Context,
@@ -226,7 +231,7 @@ pub fn twin_function(
     let body = (!source.in_trait).then_some(source.body);
     let mut signature = twin_signature(source.signature, source.roles, body, context, lookups);
     let Some((patterns, body)) = twin::body(source, context, errors) else {
-        forwarded(&mut signature);
+        rename_parameters(&mut signature);
         return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
     };
     for (input, pattern) in signature.inputs.iter_mut().zip(patterns) {
@@ -234,9 +239,9 @@ pub fn twin_function(
             *typed.pat = pattern;
         }
     }
-    QuietBindings.visit_signature_mut(&mut signature);
-    let verdict = verdict(source, &signature, context);
-    let body = quote!({ #verdict #body });
+    SilenceUnusedMut.visit_signature_mut(&mut signature);
+    let type_error_filter = type_error_filter(source, &signature, context);
+    let body = quote!({ #type_error_filter #body });
     let result = result_type(&signature);
     let is_small = flattened(source.body).len() <= SMALL_BODY && !source.roles.contains(&Role::Input);
     if is_small || has_word(&result, "impl") {
@@ -248,10 +253,9 @@ pub fn twin_function(
     )
 }
 
-/// Statements that silence the twin if the plain function has a type error. The runtime's `verdict` says how.
-///
-/// A constant cannot depend on generic parameters, so a generic function goes without.
-fn verdict(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<TokenStream> {
+/// Statements that suppress the twin's errors if the plain function has a type error. The runtime's `verdict` explains
+/// how. `None` for a generic function, as a constant cannot depend on generic parameters.
+fn type_error_filter(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<TokenStream> {
     let Signature { inputs, output, generics, safety, .. } = source.signature;
     let is_opaque =
         |token: &proc_macro2::TokenTree| ["impl", "Self", "self"].contains(&token.to_string().as_str());
@@ -275,24 +279,24 @@ fn verdict(source: &Source<'_>, twin: &Signature, context: &Context) -> Option<T
     })
 }
 
-/// For every twin function. A large one is only a call of its vectorized body.
+/// The `inline` attribute of every twin. That is cheap for a large twin too, which only calls its vectorized body.
 pub fn inline() -> TokenStream {
     quote!(#[cfg_attr(not(debug_assertions), inline(always))])
 }
 
-/// A function that calls the one at `path`, which then counts as used although only its twin may be.
-pub fn caller(signature: &Signature, path: TokenStream) -> TokenStream {
+/// A function that calls the one at `path`, so that it is not reported as dead code where only its twin is used.
+pub fn dead_code_guard(signature: &Signature, path: TokenStream) -> TokenStream {
     let mut own = Signature {
-        ident: quiet(&prefixed("__sj_use_", &signature.ident)),
+        ident: lint_exempt(&prefixed("__sj_use_", &signature.ident)),
         constness: None,
         abi: None,
         ..signature.clone()
     };
     own.output = syn::ReturnType::Default;
     let receiver = signature.receiver().map(|receiver| receiver.self_token).into_iter();
-    let (arguments, given) = (forwarded(&mut own), generic_names(&signature.generics));
-    let call = as_safe_as(signature, quote!(#path::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
-    QuietBindings.visit_signature_mut(&mut own);
+    let (arguments, given) = (rename_parameters(&mut own), generic_names(&signature.generics));
+    let call = unsafe_if_needed(signature, quote!(#path::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
+    SilenceUnusedMut.visit_signature_mut(&mut own);
     quote!(#own { _ = #call; })
 }
 
@@ -300,7 +304,7 @@ pub fn is_generic(signature: &Signature) -> bool {
     !generic_names(&signature.generics).is_empty() || has_word(&signature.inputs, "impl")
 }
 
-/// Reports a kind of function that no twin can stand for.
+/// Whether a function of this kind can have a twin. Reports an error if not.
 pub fn is_supported(signature: &Signature, errors: &mut Errors) -> bool {
     if let Some(keyword) = signature.asyncness {
         errors.at(
@@ -311,7 +315,8 @@ pub fn is_supported(signature: &Signature, errors: &mut Errors) -> bool {
     signature.asyncness.is_none()
 }
 
-/// An impl of the runtime's `Method` for `owner`. The `signature` is explicit, and `body` sees its arguments.
+/// An impl of the runtime's `Method` for `owner`. `signature` must have named generics, and `body` gets its arguments'
+/// names.
 pub fn method_impl(
     name: &str,
     owner: impl ToTokens,
@@ -320,9 +325,9 @@ pub fn method_impl(
     body: impl FnOnce(&[syn::Ident]) -> TokenStream,
 ) -> TokenStream {
     let (mut signature, key) = (signature.clone(), keys::of_name(name));
-    let (names, all) = (forwarded(&mut signature), joined(outer, &signature.generics));
+    let (names, all) = (rename_parameters(&mut signature), merge_generics(outer, &signature.generics));
     let (types, result): (Vec<_>, _) = (argument_types(&signature).collect(), result_type(&signature));
-    let (which, moded, body) = (phantom(&all), with_mode(&all), as_safe_as(&signature, body(&names)));
+    let (which, moded, body) = (phantom(&all), with_mode(&all), unsafe_if_needed(&signature, body(&names)));
     let ((generics, _, bounds), inline) = (moded.split_for_impl(), inline());
     quote! {
         impl #generics __sj::Method<__SjLocal<#which>, #key, __SjM, (#(#types,)*)> for #owner #bounds {

@@ -1,11 +1,15 @@
-//! The twin of a function whose derivative the user has stated.
+//! The twin of a helper whose derivative the user states with `slope(x) = ..`. It calls the plain function.
+//!
+//! ```text
+//! #[differentiable(slope(x) = g(x))] fn f(x: f64) -> f64   =>   Active::with_slopes(f(value of x), [(x, g(value of x))])
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, Pat, ReturnType, Signature, Type};
 
-use super::signature::{as_safe_as, twin_function, twin_signature};
+use super::signature::{twin_function, twin_signature, unsafe_if_needed};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::rewrite::{Context, Lookups};
@@ -82,8 +86,8 @@ pub fn helper_twin(
         .iter()
         .zip(&active)
         .map(|((_, slope), active)| quote_spanned!(slope.span()=> (#active, #slope)));
-    let call = as_safe_as(plain_signature, quote!(#plain(#(#names),*)));
-    // An arm that is not taken needs only the arguments that the result depends on.
+    let call = unsafe_if_needed(plain_signature, quote!(#plain(#(#names),*)));
+    // A speculative arm must not run unsafe code. It needs only to record which arguments the result depends on.
     let untaken = (has_unsafe(plain_body) || slopes.iter().any(|(_, slope)| has_unsafe(slope)))
         .then(|| quote!(if !<__SjM as __sj::Mode>::is_taken() { return __sj::unevaluated([#(#sloped),*]); }));
     let body = quote!({

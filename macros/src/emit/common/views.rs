@@ -1,12 +1,20 @@
-//! How a call with differentiated arguments reaches a method of a receiver that stays constant.
+//! Views, through which a call with active arguments reaches the twin of a method whose receiver is constant.
+//!
+//! The plain type already has a method `rate`, so its twin is named `__sj_twin_rate`. A call site cannot know whether
+//! that exists. It calls `receiver.__sj_view_rate().rate(x)`, where the first method returns one of:
+//!
+//! - a view: a wrapper around `&receiver`, whose `rate` calls the twin;
+//! - the receiver itself, by a blanket fallback, if there is no twin.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Signature, Type, parse_quote};
 
-use super::signature::{as_safe_as, can_take_active, forwarded, generic_names, is_clone, with_mode};
-use crate::syntax::{has_word, idents, prefixed, quiet, receiver_type};
+use super::signature::{
+    can_take_active, clone_bound, generic_names, rename_parameters, unsafe_if_needed, with_mode,
+};
+use crate::syntax::{has_word, idents, lint_exempt, prefixed, receiver_type};
 
 /// Whether a method can be handed differentiated values while its receiver stays constant.
 ///
@@ -35,7 +43,7 @@ pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
     quote!(#signature #body)
 }
 
-/// The method of a view that passes its arguments to the twin for a constant receiver, which is under `path`.
+/// The view's method, which forwards to the twin under `path`. `lent` is the borrowed receiver, and `owner` its type.
 pub fn view_method(
     mut signature: Signature,
     lent: &TokenStream,
@@ -45,14 +53,15 @@ pub fn view_method(
     let is_by_value = signature
         .receiver()
         .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
-    let (arguments, twin) = (forwarded(&mut signature), prefixed("__sj_twin_", &signature.ident));
+    let (arguments, twin) = (rename_parameters(&mut signature), prefixed("__sj_twin_", &signature.ident));
     let given: Vec<_> = generic_names(&signature.generics).into_iter().cloned().collect();
     let receiver = if is_by_value { quote!(::core::clone::Clone::clone(#lent)) } else { lent.clone() };
     take_view_as_receiver(&mut signature);
     if is_by_value {
-        signature.generics.make_where_clause().predicates.push(is_clone(Type::Verbatim(owner.clone())));
+        signature.generics.make_where_clause().predicates.push(clone_bound(Type::Verbatim(owner.clone())));
     }
-    let call = as_safe_as(&signature, quote!(#path::#twin::<__SjM, #(#given),*>(#receiver, #(#arguments),*)));
+    let call =
+        unsafe_if_needed(&signature, quote!(#path::#twin::<__SjM, #(#given),*>(#receiver, #(#arguments),*)));
     quote!(#[inline(always)] pub #signature { #call })
 }
 
@@ -78,7 +87,7 @@ impl VisitMut for BorrowFromView {
     }
 }
 
-/// A view lends its receiver, so a twin type's method that takes `self` needs a copy.
+/// For a twin type's method that takes `self` by value: a view that is a copy, as the call site has only a borrow.
 pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
     let view = prefixed("__sj_view_", &signature.ident);
     match signature.receiver().map(|receiver| &receiver.kind) {
@@ -90,7 +99,7 @@ pub fn by_value_view(signature: &Signature) -> Option<TokenStream> {
     }
 }
 
-/// A method that takes `mut self` stores what it is given, so a constant receiver is lifted for it.
+/// For a method that takes `mut self`: a view that is the lifted receiver, as the method may store active values in it.
 pub fn builder_view(signature: &Signature) -> Option<TokenStream> {
     let view = prefixed("__sj_view_", &signature.ident);
     signature.receiver().filter(|receiver| receiver.mutability.is_some())?;
@@ -101,7 +110,7 @@ pub fn builder_view(signature: &Signature) -> Option<TokenStream> {
     })
 }
 
-/// Tells a fork whether a call of this method moves its receiver.
+/// The method that tells a fork whether a call moves the receiver. See `rewrite/control/moves.rs`.
 pub fn receiver_gate(signature: &Signature) -> Option<TokenStream> {
     let moved = match signature.receiver()?.kind {
         syn::ReceiverKind::Value => quote!(Self),
@@ -114,7 +123,8 @@ pub fn receiver_gate(signature: &Signature) -> Option<TokenStream> {
     )
 }
 
-/// Keeps a call of a type's own method from going to a trait's twin of that name.
+/// An inherent view that is the receiver itself. It keeps a call of an inherent method from reaching a trait's twin of
+/// that name.
 pub fn no_view(signature: &Signature) -> Option<TokenStream> {
     let view = prefixed("__sj_view_", &signature.ident);
     signature
@@ -122,23 +132,25 @@ pub fn no_view(signature: &Signature) -> Option<TokenStream> {
         .map(|_| quote!(#[doc(hidden)] #[inline(always)] pub fn #view<M>(&self) -> &Self { self }))
 }
 
-/// Whether a call of this function of a trait takes a way to its twin, as a view could not lend it what it takes.
-pub fn needs_way(signature: &Signature) -> bool {
+/// Whether a trait's function needs a dispatcher instead of a view, as it takes no receiver or `&mut self`.
+pub fn needs_dispatcher(signature: &Signature) -> bool {
     signature
         .receiver()
         .is_none_or(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))))
 }
 
-/// The same as [`no_view`], for such a function.
-pub fn no_way(signature: &Signature) -> Option<TokenStream> {
+/// Like [`no_view`], for a function that needs a dispatcher.
+pub fn no_dispatcher(signature: &Signature) -> Option<TokenStream> {
     let way = prefixed("__sj_way_", &signature.ident);
-    needs_way(signature).then(|| quote!(#[doc(hidden)] pub fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay }))
+    needs_dispatcher(signature)
+        .then(|| quote!(#[doc(hidden)] pub fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay }))
 }
 
-/// Stands on the twin of `owner` for a function with no receiver and no twin. A call of it is an error that says so.
+/// A placeholder on the twin type for an associated function with no twin. Calling it is a compile error that names the
+/// cause.
 pub fn no_function(signature: &Signature, owner: &Type) -> Option<TokenStream> {
     (signature.receiver().is_none() && can_take_active(signature)).then_some(())?;
-    let (name, missing) = (quiet(&signature.ident), quote!(__sj::Missing<#owner>));
+    let (name, missing) = (lint_exempt(&signature.ident), quote!(__sj::Missing<#owner>));
     let types: Vec<_> =
         (0..signature.inputs.len()).map(|index| quote::format_ident!("__SjA{index}")).collect();
     Some(quote! {

@@ -1,4 +1,7 @@
-//! Works out what each argument of a `#[sparse_jacobian]` function is for.
+//! Classifies each argument of a `#[sparse_jacobian]` function, and reports signatures that cannot be bound.
+//!
+//! In `fn f(x: &[f64], k: f64, y: &mut [f64], w: &mut Work)`, these are the input, a constant, the output and scratch
+//! space.
 
 use std::fmt::Display;
 
@@ -10,17 +13,18 @@ use crate::known;
 use crate::options::Options;
 use crate::syntax::{idents, receiver_type};
 
-pub enum Purpose {
-    /// With its place among the inputs.
+pub enum ArgumentKind {
+    /// A differentiated input, with its position among the inputs.
     Input(usize, Sequence),
     Output(Sequence),
-    /// With the type that the `&mut` refers to.
+    /// Scratch space, with the type that the `&mut` refers to.
     Scratch(Type),
-    /// With its place in `parameters(..)`.
+    /// A parameter, with its position in `parameters(..)`.
     Parameter(usize, Type),
     Constant(Type),
 }
 
+/// How the function reports failure: not at all, by `Result` or by `Option`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Failure {
     Never,
@@ -28,15 +32,15 @@ pub enum Failure {
     None,
 }
 
-pub struct Shape {
-    /// For each argument, the receiver included.
-    pub purposes: Vec<Purpose>,
+pub struct ArgumentLayout {
+    /// One entry for each argument, including the receiver.
+    pub kinds: Vec<ArgumentKind>,
     pub failure: Failure,
     /// What an out-of-place function returns when it succeeds.
     pub returned: Option<Type>,
 }
 
-/// Splits `Result<T, _>` and `Option<T>`, and finds out whether `T` is anything.
+/// Splits a return type into its kind of failure and its value type. The value type is `None` for `()`.
 fn result(output: &ReturnType) -> (Failure, Option<Type>) {
     let ReturnType::Type(_, ty) = output else { return (Failure::Never, None) };
     let (mut failure, mut value) = (Failure::Never, ungrouped(ty));
@@ -56,7 +60,7 @@ struct Argument {
     ty: Type,
 }
 
-impl Shape {
+impl ArgumentLayout {
     pub fn new(signature: &Signature, options: &Options, errors: &mut Errors) -> Option<Self> {
         let earlier = errors.count();
         let argument = |input: &FnArg| match input {
@@ -94,24 +98,26 @@ impl Shape {
             return None;
         }
 
-        let mut purposes: Vec<_> = arguments
+        let mut kinds: Vec<_> = arguments
             .iter()
             .map(|argument| {
-                referent(&argument.ty, true)
-                    .map_or_else(|| Purpose::Constant(argument.ty.clone()), |ty| Purpose::Scratch(ty.clone()))
+                referent(&argument.ty, true).map_or_else(
+                    || ArgumentKind::Constant(argument.ty.clone()),
+                    |ty| ArgumentKind::Scratch(ty.clone()),
+                )
             })
             .collect();
-        for (purpose, argument) in purposes.iter_mut().zip(&arguments) {
+        for (kind, argument) in kinds.iter_mut().zip(&arguments) {
             if let Some(place) =
                 options.parameters.iter().position(|name| argument.name.as_ref() == Some(name))
             {
-                *purpose = Purpose::Parameter(place, argument.ty.clone());
+                *kind = ArgumentKind::Parameter(place, argument.ty.clone());
             }
         }
         for (place, (index, sequence)) in
             inputs(signature, &arguments, options, errors).into_iter().enumerate()
         {
-            purposes[index] = Purpose::Input(place, sequence);
+            kinds[index] = ArgumentKind::Input(place, sequence);
         }
         let (failure, returned) = result(&signature.output);
         if let Some(tuple @ Type::Tuple(_)) = &returned {
@@ -123,22 +129,22 @@ impl Shape {
         if returned.is_none() {
             output(signature, &arguments, options, errors)
                 .into_iter()
-                .for_each(|(index, sequence)| purposes[index] = Purpose::Output(sequence));
+                .for_each(|(index, sequence)| kinds[index] = ArgumentKind::Output(sequence));
         } else if let Some(name) = &options.output {
             errors.at(name, "this function returns its output; remove `output`, or make it return nothing");
         }
-        let shape = Self { purposes, failure, returned };
-        shape.check_numbers(options, errors);
-        (errors.count() == earlier).then_some(shape)
+        let layout = Self { kinds, failure, returned };
+        layout.check_numbers(options, errors);
+        (errors.count() == earlier).then_some(layout)
     }
 
-    /// In the order of their columns.
+    /// The inputs with their argument indices, in the order of the Jacobian's columns.
     pub fn inputs(&self) -> Vec<(usize, &Sequence)> {
-        let input = |(index, purpose)| match purpose {
-            &Purpose::Input(place, ref sequence) => Some((place, (index, sequence))),
+        let input = |(index, kind)| match kind {
+            &ArgumentKind::Input(place, ref sequence) => Some((place, (index, sequence))),
             _ => None,
         };
-        self.purposes
+        self.kinds
             .iter()
             .enumerate()
             .filter_map(input)
@@ -148,9 +154,9 @@ impl Shape {
     }
 
     pub fn output(&self) -> Option<&Sequence> {
-        self.purposes
+        self.kinds
             .iter()
-            .find_map(|purpose| if let Purpose::Output(sequence) = purpose { Some(sequence) } else { None })
+            .find_map(|kind| if let ArgumentKind::Output(sequence) = kind { Some(sequence) } else { None })
     }
 
     fn check_numbers(&self, options: &Options, errors: &mut Errors) {

@@ -1,22 +1,28 @@
-//! `bind`, and its twin, whose parameters may carry the derivative of a function that calls it.
+//! Generates `bind`, which stores an entry point's constant arguments.
+//!
+//! ```text
+//! fn f(x: &[f64], k: f64) -> Vec<f64>   =>   impl f { pub fn bind(k: f64) -> Bound<f, (f64, ..), Ready> }
+//! ```
+//!
+//! `bind` has a twin too, for nested derivatives. Its `parameters(..)` may be active in the calling function.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Generics, Ident, Type, parse_quote};
 
-use crate::emit::common::signature::{is_clone, with_mode};
+use crate::emit::common::signature::{clone_bound, with_mode};
 use crate::syntax::prefixed;
 
 /// An argument that `bind` takes.
-pub struct Bound {
+pub struct BoundArgument {
     pub name: Ident,
-    /// With every lifetime named.
+    /// Its type, with every lifetime named.
     pub ty: Type,
     /// For a parameter, its place in `parameters(..)` and its twin type.
     pub parameter: Option<(usize, Type)>,
 }
 
-impl Bound {
+impl BoundArgument {
     /// The type in which a bound function holds it.
     pub fn stored(&self) -> TokenStream {
         let ty = &self.ty;
@@ -34,11 +40,12 @@ impl Bound {
     }
 }
 
+/// The description of one `bind` function.
 pub struct Bind {
     /// The function's own name.
     pub function: Ident,
     pub marker: Ident,
-    pub arguments: Vec<Bound>,
+    pub arguments: Vec<BoundArgument>,
     pub generics: Generics,
     /// The type of the bound function.
     pub result: TokenStream,
@@ -47,8 +54,8 @@ pub struct Bind {
 impl Bind {
     pub fn plain(&self, name: &Ident) -> TokenStream {
         let (Self { result, .. }, (generics, _, bounds)) = (self, self.generics.split_for_impl());
-        let declared = self.arguments.iter().map(Bound::declared);
-        let stored = self.arguments.iter().map(|Bound { name, parameter, .. }| {
+        let declared = self.arguments.iter().map(BoundArgument::declared);
+        let stored = self.arguments.iter().map(|BoundArgument { name, parameter, .. }| {
             if parameter.is_some() { quote!(__sj::Given::Value(#name)) } else { quote!(#name) }
         });
         let doc = format!("Binds the constant arguments of `{}`, in order.", self.function);
@@ -66,7 +73,7 @@ impl Bind {
         self.twin_with(&format_ident!("__sj_bind"), self.generics.clone(), None)
     }
 
-    /// The twin of the method `name` of `owner`, and the view that leads to it. `outer` are the generics of its `impl`.
+    /// The twin of the method `name` of `owner`, and the view that leads to it. `outer` has the generics of its `impl`.
     pub fn twin_of_method(&self, name: &Ident, owner: &Type, outer: &Generics) -> Option<TokenStream> {
         let receiver = self.arguments.first().filter(|first| first.name == "self")?;
         self.arguments.iter().find(|argument| argument.parameter.is_some())?;
@@ -76,7 +83,7 @@ impl Bind {
             predicates.push(parse_quote!('__sj_view: #lifetime));
             quote!(self.0)
         } else {
-            predicates.push(is_clone(owner.clone()));
+            predicates.push(clone_bound(owner.clone()));
             quote!(::core::clone::Clone::clone(self.0))
         };
         let (twin, view) = (self.twin_with(name, generics, Some(held)), prefixed("__sj_view_", name));
@@ -93,12 +100,12 @@ impl Bind {
         })
     }
 
-    /// `receiver` is what a view hands over for `self`.
+    /// The twin of `bind` under this `name`. For a method, `receiver` is the expression that gets `self` from the view.
     fn twin_with(&self, name: &Ident, generics: Generics, receiver: Option<TokenStream>) -> TokenStream {
         let (Self { marker, result, .. }, (generics, _, bounds)) = (self, generics.split_for_impl());
         let others = &self.arguments[usize::from(receiver.is_some())..];
         let own = receiver.iter().map(|_| quote!(self));
-        let declared = own.chain(others.iter().map(Bound::declared_in_twin));
+        let declared = own.chain(others.iter().map(BoundArgument::declared_in_twin));
         let mut parameters: Vec<_> = others
             .iter()
             .filter_map(|argument| Some((argument.parameter.as_ref()?.0, &argument.name)))
@@ -118,7 +125,8 @@ impl Bind {
     }
 }
 
-/// For the twin of `owner`: the way to the method `name` of its plain value, which must be constant.
+/// A method for the twin type of `owner` that lowers the receiver, so that `name` can be called on it. The receiver
+/// must be constant.
 pub fn lowered_receiver(name: &Ident, owner: &Type) -> TokenStream {
     let lower = prefixed("__sj_plain_", name);
     quote! {

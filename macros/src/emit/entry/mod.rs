@@ -1,4 +1,9 @@
-//! The code that hands a plan's seeded inputs to the twin and takes its results.
+//! The code that connects a `#[sparse_jacobian]` function to the runtime's plans.
+//!
+//! For `fn f(x: &[f64], k: f64) -> Vec<f64>`, it implements two traits on the marker type `f`:
+//!
+//! - `Signature`, with the types of the inputs, outputs and scratch space;
+//! - `Model`, whose `run` takes the seeded `x` from the plan, calls the twin with it and the bound `k`, and writes the result.
 
 pub mod arguments;
 pub mod bind;
@@ -13,27 +18,27 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, Generics, Ident, Pat, Signature, Type};
 
 use super::common::generics::{NameGenerics, closure_arity};
-use super::common::signature::{generic_names, joined, twin_function};
-use super::entry::arguments::{Failure, Purpose, Shape};
-use super::entry::bind::{Bind, Bound};
+use super::common::signature::{generic_names, merge_generics, twin_function};
+use super::entry::arguments::{ArgumentKind, ArgumentLayout, Failure};
+use super::entry::bind::{Bind, BoundArgument};
 use super::entry::sequence::{Form, Sequence};
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::normalize::SpellSelf;
+use crate::normalize::SubstituteSelf;
 use crate::options::Options;
-use crate::rewrite::{Context, Lookups, Types};
-use crate::syntax::{CORE, idents, shared, typed_inputs};
+use crate::rewrite::{Context, Lookups, TypeMapper};
+use crate::syntax::{CORE, idents, shared_reference, typed_inputs};
 use crate::twin::Source;
 
 /// A function marked `#[sparse_jacobian]`.
-pub struct Entry<'a> {
+pub struct EntryPoint<'a> {
     signature: &'a Signature,
-    shape: Shape,
+    layout: ArgumentLayout,
     holomorphic: bool,
     context: Context,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> EntryPoint<'a> {
     pub fn new(
         signature: &'a Signature,
         options: &Options,
@@ -43,7 +48,7 @@ impl<'a> Entry<'a> {
         if let syn::Safety::Unsafe(keyword) = signature.safety {
             errors.at(keyword, "a plan cannot uphold what an `unsafe fn` asks of its callers; move the `unsafe` into the body");
         }
-        let shape = Shape::new(signature, options, errors)
+        let layout = ArgumentLayout::new(signature, options, errors)
             .filter(|_| !matches!(signature.safety, syn::Safety::Unsafe(_)))?;
         let closure = |typed: &syn::PatType| match &*typed.pat {
             Pat::Ident(name) => Some((name.ident.clone(), closure_arity(&typed.ty, &signature.generics)?)),
@@ -51,21 +56,22 @@ impl<'a> Entry<'a> {
         };
         let context =
             Context { closures: typed_inputs(signature).filter_map(closure).collect(), ..context.clone() };
-        Some(Self { signature, shape, holomorphic: options.holomorphic.is_some(), context })
+        Some(Self { signature, layout, holomorphic: options.holomorphic.is_some(), context })
     }
 
     pub fn twin(&self, body: &Block, lookups: &mut Lookups, errors: &mut Errors) -> (Signature, TokenStream) {
-        let role = |purpose: &Purpose| match purpose {
-            Purpose::Input(..) => Role::Input,
-            Purpose::Output(_) | Purpose::Scratch(_) | Purpose::Parameter(..) => Role::Active,
-            Purpose::Constant(_) => Role::Constant,
+        let role = |kind: &ArgumentKind| match kind {
+            ArgumentKind::Input(..) => Role::Input,
+            ArgumentKind::Output(_) | ArgumentKind::Scratch(_) | ArgumentKind::Parameter(..) => Role::Active,
+            ArgumentKind::Constant(_) => Role::Constant,
         };
-        let roles: Vec<_> = self.shape.purposes.iter().map(role).collect();
+        let roles: Vec<_> = self.layout.kinds.iter().map(role).collect();
         let source = Source { holomorphic: self.holomorphic, ..Source::new(self.signature, body, &roles) };
         twin_function(&source, &self.context, lookups, errors)
     }
 
-    /// The impls for `marker`, and what makes its `bind`. `outer` are the generics of a method's `impl`.
+    /// The impls of `Signature` and `Model` for `marker`, and the description of its `bind`. `outer` has the generics
+    /// of a method's `impl`.
     pub fn model(
         &self,
         marker: &Ident,
@@ -77,30 +83,30 @@ impl<'a> Entry<'a> {
         let mut named = NameGenerics::new(&self.signature.generics);
         let mut bound = Vec::new();
         let (mut arguments, mut scratch, mut listed) = (Vec::new(), Vec::new(), BTreeMap::new());
-        for (index, (input, purpose)) in self.signature.inputs.iter().zip(&self.shape.purposes).enumerate() {
+        for (index, (input, kind)) in self.signature.inputs.iter().zip(&self.layout.kinds).enumerate() {
             let field = syn::Index::from(bound.len());
-            let mut ty = match purpose {
-                Purpose::Input(_, sequence) => {
+            let mut ty = match kind {
+                ArgumentKind::Input(_, sequence) => {
                     let borrow = matches!(sequence.form, Form::Vector(_)).then(|| quote!(&));
                     let name = format_ident!("input{index}");
                     arguments.push(quote!(#borrow #name));
                     continue;
                 }
-                Purpose::Output(Sequence { form: Form::Vector(_), .. }) => {
+                ArgumentKind::Output(Sequence { form: Form::Vector(_), .. }) => {
                     arguments.push(quote!(&mut output));
                     continue;
                 }
-                Purpose::Output(sequence) => {
+                ArgumentKind::Output(sequence) => {
                     arguments.push(take(quote!(outputs), sequence));
                     continue;
                 }
-                Purpose::Scratch(ty) => {
+                ArgumentKind::Scratch(ty) => {
                     let (stored, argument) = self.scratch(ty, scratch.len(), &field, lookups);
                     scratch.push(quote!(__sj::Scratch<#stored>));
                     arguments.push(argument);
-                    shared(ty)
+                    shared_reference(ty)
                 }
-                Purpose::Parameter(place, ty) => {
+                ArgumentKind::Parameter(place, ty) => {
                     let (name, spare) = (format_ident!("parameter{index}"), syn::Index::from(scratch.len()));
                     let (constants, inputs, stored) = (quote!(constants), quote!(inputs), quote!(scratch));
                     let taken = quote_spanned!(ty.span()=> let #name = #inputs.parameter(&#constants.#field, &mut #stored.#spare););
@@ -112,7 +118,7 @@ impl<'a> Entry<'a> {
                     arguments.push(name.to_token_stream());
                     ty.clone()
                 }
-                Purpose::Constant(ty) => {
+                ArgumentKind::Constant(ty) => {
                     let is_closure = !matches!(ty, Type::Reference(_))
                         && closure_arity(ty, &self.signature.generics).is_some();
                     let is_named_closure = is_closure && !matches!(ty, Type::FnPtr(_));
@@ -125,17 +131,20 @@ impl<'a> Entry<'a> {
                     ty.clone()
                 }
             };
-            self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut ty));
-            let parameter = match purpose {
-                &Purpose::Parameter(place, _) => Some((place, Types::new(&self.context, lookups).twin(&ty))),
+            self.context.self_type.iter().for_each(|path| SubstituteSelf(path).visit_type_mut(&mut ty));
+            let parameter = match kind {
+                &ArgumentKind::Parameter(place, _) => {
+                    Some((place, TypeMapper::new(&self.context, lookups).twin(&ty)))
+                }
                 _ => None,
             };
             named.visit_type_mut(&mut ty);
-            bound.push(Bound { name: argument_name(input, index), ty, parameter });
+            bound.push(BoundArgument { name: argument_name(input, index), ty, parameter });
         }
-        let types: Vec<_> = bound.iter().map(Bound::stored).collect();
+        let types: Vec<_> = bound.iter().map(BoundArgument::stored).collect();
 
-        // A parameter that no constant mentions is kept in the bound function's type all the same.
+        // A generic parameter that no constant mentions goes into a `PhantomData`, so that the bound function's type
+        // still fixes it.
         let generics = named.generics;
         let is_loose = |name: &Ident| !idents(quote!(#(#types)*)).any(|word| word == *name);
         let loose_types = generics.type_params().map(|p| &p.ident).filter(|name| is_loose(name));
@@ -150,7 +159,7 @@ impl<'a> Entry<'a> {
 
         let (reals, taken): (Vec<_>, Vec<_>) = listed.into_values().unzip();
 
-        let all = joined(outer, &generics);
+        let all = merge_generics(outer, &generics);
         let (all, _, all_bounds) = all.split_for_impl();
         let model = quote! {
             #signature
@@ -170,7 +179,7 @@ impl<'a> Entry<'a> {
                 }
             }
         };
-        let state = if self.shape.returned.is_some() { quote!(Ready) } else { quote!(NeedsOutputs) };
+        let state = if self.layout.returned.is_some() { quote!(Ready) } else { quote!(NeedsOutputs) };
         let result = quote!(#runtime::Bound<#marker, #constants, #runtime::#state>);
         let (function, marker) = (self.signature.ident.clone(), marker.clone());
         (model, Bind { function, marker, arguments: bound, generics, result })
@@ -185,7 +194,7 @@ impl<'a> Entry<'a> {
         lookups: &mut Lookups,
     ) -> (TokenStream, TokenStream) {
         let (place, scratch, constants) = (syn::Index::from(place), quote!(scratch), quote!(constants));
-        let types = Types::new(&self.context, lookups);
+        let types = TypeMapper::new(&self.context, lookups);
         if let Type::Slice(slice) = ty {
             let item = types.twin(&slice.elem);
             return (
@@ -202,9 +211,9 @@ impl<'a> Entry<'a> {
 
     fn signature_impl(&self, marker: &Ident, scratch: &[TokenStream]) -> TokenStream {
         let elements: Vec<_> =
-            self.shape.inputs().into_iter().map(|(_, sequence)| &sequence.element).collect();
+            self.layout.inputs().into_iter().map(|(_, sequence)| &sequence.element).collect();
         let first = elements[0];
-        let output = match (&self.shape.returned, self.shape.output()) {
+        let output = match (&self.layout.returned, self.layout.output()) {
             (Some(Type::Array(array)), _) => array.elem.to_token_stream(),
             (Some(returned), _) => quote_spanned!(returned.span()=> <#returned as __sj::Returned>::Element),
             (None, output) => output.map(|sequence| &sequence.element).to_token_stream(),
@@ -222,19 +231,20 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// The body of `Model::run`: takes the inputs, makes the `call`, and writes the outputs.
     fn run(&self, call: TokenStream) -> TokenStream {
-        let inputs = self.shape.inputs().into_iter().map(|(index, sequence)| {
+        let inputs = self.layout.inputs().into_iter().map(|(index, sequence)| {
             let (name, taken) = (format_ident!("input{index}"), take(quote!(inputs), sequence));
             quote!(let #name = #taken;)
         });
-        let result = match self.shape.failure {
+        let result = match self.layout.failure {
             Failure::Never => call,
             Failure::Err => quote_spanned! {self.signature.output.span()=>
              (match #call { #CORE::result::Result::Ok(value) => value, #CORE::result::Result::Err(error) => return #CORE::result::Result::Err(__sj::failed(error)) })
             },
             Failure::None => quote!(#call.ok_or_else(|| __sj::failed(::core::option::Option::<()>::None))?),
         };
-        let finish = match (&self.shape.returned, self.shape.output()) {
+        let finish = match (&self.layout.returned, self.layout.output()) {
             (Some(returned), _) => quote!(outputs.write::<#returned, _>(&#result)),
             (_, Some(Sequence { element, form: Form::Vector(vector) })) => quote! {
                 let mut outputs = outputs;

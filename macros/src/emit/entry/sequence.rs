@@ -1,11 +1,12 @@
-//! Recognizes the types that can be a function's inputs and outputs.
+//! Recognizes the types that can be an entry point's inputs and outputs: slices, arrays, and vectors of nalgebra and
+//! ndarray.
 
 use syn::{GenericArgument, Ident, PathArguments, Type};
 
 use crate::known;
 use crate::syntax::{has_bounds, idents, is_discrete_type, last_name};
 
-/// The numbers of an input or an output.
+/// The type of an input or an output.
 #[derive(Clone)]
 pub struct Sequence {
     pub element: Type,
@@ -82,7 +83,7 @@ pub fn is_number(ty: &Type) -> bool {
     matches!(ty, Type::Path(ty) if known::FLOATS.has(last_name(&ty.path)) || known::COMPLEX.has(last_name(&ty.path)))
 }
 
-/// The word in a type that tells its precision, and whether that is single.
+/// The identifier in `ty` that gives its precision, and whether that is single precision.
 pub fn precision(ty: &Type) -> Option<(Ident, bool)> {
     let word =
         idents(ty).find(|word| known::FLOATS.has(word) || word == "Complex64" || word == "Complex32")?;

@@ -1,20 +1,26 @@
-//! The twins of methods for a constant receiver. They live on the user's type, and a call reaches them through a view.
+//! The twins of methods whose receiver stays constant. They are added to the user's type, and are called through a
+//! view.
+//!
+//! ```text
+//! impl Model { fn rate(&self, x: f64) -> f64 }   =>   impl Model { fn __sj_twin_rate<M>(&self, x: Active<f64, M>) -> ..
+//!                                                                  fn __sj_view_rate<M>(&self) -> __SjView<M, Self> }
+//! ```
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Ident, ImplItemFn, Signature, parse_quote};
 
-use super::{Block, Method};
+use super::{ImplBlock, Method};
 use crate::analyze::Role;
-use crate::emit::common::generics::explicit;
+use crate::emit::common::generics::with_named_generics;
 use crate::emit::common::marker::declare_marker;
 use crate::emit::common::signature::{
-    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, is_supported,
-    twin_signature, with_mode,
+    argument_types, generic_names, helper_roles, inline, is_generic, is_supported, rename_parameters,
+    twin_signature, unsafe_if_needed, with_mode,
 };
 use crate::emit::common::slopes::helper_twin;
 use crate::emit::common::views::{constant_twin, has_constant_twin, view_method};
-use crate::emit::entry::Entry;
+use crate::emit::entry::EntryPoint;
 use crate::emit::entry::bind::lowered_receiver;
 use crate::errors::Errors;
 use crate::options::Options;
@@ -22,8 +28,8 @@ use crate::rewrite::Lookups;
 use crate::syntax::{flattened, has_word, idents, last_name, prefixed, replace_word};
 use crate::twin::Source;
 
-impl Block<'_> {
-    /// The twin of `method` for a constant receiver, and the way to it.
+impl ImplBlock<'_> {
+    /// The twin of `method` for a constant receiver and its view, or nothing if it can have none.
     pub fn for_constants(
         &self,
         method: &Method<'_>,
@@ -40,11 +46,11 @@ impl Block<'_> {
         let source = Source::new(plain, &method.item.block, &roles);
         let (signature, body) =
             helper_twin(&source, &method.helper.slopes, quote!(Self::#name), self.context, lookups, errors);
-        self.reach(plain, signature, &body)
+        self.twin_and_view(plain, signature, &body)
     }
 
-    /// The twin for a constant receiver, and the way to it from a call.
-    fn reach(&self, plain: &Signature, signature: Signature, body: &TokenStream) -> TokenStream {
+    /// The `impl` with this twin, and the view or the finder through which a call reaches it.
+    fn twin_and_view(&self, plain: &Signature, signature: Signature, body: &TokenStream) -> TokenStream {
         let twin = constant_twin(&signature, body);
         let (owner, inline) = (&self.item.self_ty, inline());
         let (generics, _, bounds) = self.item.generics.split_for_impl();
@@ -52,14 +58,14 @@ impl Block<'_> {
         view_generics.params.insert(0, parse_quote!('__sj_view));
         let (view_generics, _, _) = view_generics.split_for_impl();
         let (name, twin_name) = (&plain.ident, prefixed("__sj_twin_", &plain.ident));
-        let (way, view) = if plain.receiver().is_some() {
+        let (finder, view) = if plain.receiver().is_some() {
             let (find, method) = (
                 prefixed("__sj_view_", name),
                 view_method(signature, &quote!(self.0), &owner.to_token_stream(), &quote!(<#owner>)),
             );
-            let way = quote!(pub fn #find<__SjM>(&self) -> __SjView<'_, __SjM, Self> { __SjView(self, ::core::marker::PhantomData) });
+            let finder = quote!(pub fn #find<__SjM>(&self) -> __SjView<'_, __SjM, Self> { __SjView(self, ::core::marker::PhantomData) });
             (
-                way,
+                finder,
                 quote! {
                     pub struct __SjView<'a, M, T>(&'a T, ::core::marker::PhantomData<M>);
                     impl<M, T> __sj::Guarded for __SjView<'_, M, T> {}
@@ -69,19 +75,20 @@ impl Block<'_> {
         } else {
             (self.find_associated(plain, &twin_name), TokenStream::new())
         };
-        let way = (!way.is_empty()).then(|| quote!(#[doc(hidden)] #[inline(always)] #way));
-        let bounds = self.unless_hidden(owner, name).unwrap_or_else(|| bounds.to_token_stream());
-        quote!(impl #generics #owner #bounds { #[doc(hidden)] #inline pub #twin #way } #view)
+        let finder = (!finder.is_empty()).then(|| quote!(#[doc(hidden)] #[inline(always)] #finder));
+        let bounds = self.unless_shadowed(owner, name).unwrap_or_else(|| bounds.to_token_stream());
+        quote!(impl #generics #owner #bounds { #[doc(hidden)] #inline pub #twin #finder } #view)
     }
 
-    /// Hands out a pointer to the twin of a function with no receiver, in exchange for the plain one.
+    /// For a function with no receiver: the function `__sj_find_<name>`, which takes the plain function and returns a
+    /// pointer to its twin.
     fn find_associated(&self, plain: &Signature, twin_name: &Ident) -> TokenStream {
-        // A closure has no plain form.
+        // A closure over active numbers cannot be lowered.
         let takes_closure = idents(plain)
             .chain(idents(&plain.generics.where_clause))
             .any(|word| word.to_string().starts_with("Fn"));
         let named = if is_generic(plain) {
-            explicit(plain).filter(|_| !takes_closure && !has_projection(plain))
+            with_named_generics(plain).filter(|_| !takes_closure && !has_projection(plain))
         } else {
             Some(plain.clone())
         };
@@ -91,14 +98,14 @@ impl Block<'_> {
         let (roles, context) =
             (helper_roles(plain, Role::Constant), self.context.with_generics(&named.generics));
         let mut signature = twin_signature(&named, &roles, None, &context, &mut Lookups::standalone());
-        let (arguments, find) = (forwarded(&mut signature), prefixed("__sj_find_", &plain.ident));
+        let (arguments, find) = (rename_parameters(&mut signature), prefixed("__sj_find_", &plain.ident));
         let mut generics = with_mode(&signature.generics);
         generics.params.extend::<[syn::GenericParam; 3]>([
             parse_quote!(__SjF),
             parse_quote!(__SjA),
             parse_quote!(__SjOut),
         ]);
-        // The plain function's own parameters must be inferred too. They are those of the twin, lowered.
+        // The plain function's type parameters must be inferred too. They are the lowered types of the twin's.
         let (predicates, mut inputs) = (
             &mut generics.make_where_clause().predicates,
             argument_types(&named).map(|ty| quote!(#ty,)).collect::<TokenStream>(),
@@ -115,7 +122,7 @@ impl Block<'_> {
         let (types, output, given) =
             (argument_types(&signature), &signature.output, generic_names(&plain.generics));
         let (generics, _, bounds) = generics.split_for_impl();
-        let call = as_safe_as(plain, quote!(Self::#twin_name::<__SjM, #(#given),*>(#(#arguments),*)));
+        let call = unsafe_if_needed(plain, quote!(Self::#twin_name::<__SjM, #(#given),*>(#(#arguments),*)));
         quote! {
             pub fn #find #generics(_: ::core::marker::PhantomData<__SjM>, _: __SjF) -> __sj::Associated<Self, fn(#(#types),*) #output, __SjA> #bounds {
                 __sj::Associated::new(|#(#arguments),*| #call)
@@ -137,7 +144,8 @@ impl Block<'_> {
             return Default::default();
         };
         let supported = is_supported(&method.sig, errors);
-        let Some(entry) = Entry::new(&method.sig, options, self.context, errors).filter(|_| supported) else {
+        let Some(entry) = EntryPoint::new(&method.sig, options, self.context, errors).filter(|_| supported)
+        else {
             return Default::default();
         };
         let marker = options
@@ -145,7 +153,7 @@ impl Block<'_> {
             .clone()
             .unwrap_or_else(|| format_ident!("{}_{}", last_name(owner), name, span = Span::call_site()));
         let (signature, body) = entry.twin(&method.block, lookups, errors);
-        let reached = self.reach(&method.sig, signature, &body);
+        let reached = self.twin_and_view(&method.sig, signature, &body);
         let twin_name = prefixed("__sj_twin_", name);
         let (model, bind) = entry.model(&marker, quote!(<#owner>::#twin_name), &self.item.generics, lookups);
         let name_of_bind = prefixed("bind_", name);

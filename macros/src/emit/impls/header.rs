@@ -1,4 +1,7 @@
-//! Maps the types in the head of an impl, where rustc must be able to tell two impls apart.
+//! Maps the types in the header of an impl to their twins.
+//!
+//! The ordinary mapping in `rewrite/types.rs` gives projections, which rustc's coherence check may not tell apart. So a
+//! twin type gets its real name here where that is in scope, and otherwise a projection that mentions a local type.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -7,17 +10,17 @@ use syn::{Path, Type};
 
 use super::twin_type::{may_have_twin, twin_type};
 use crate::known;
-use crate::rewrite::{Context, Lookups, Types};
+use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{has_arguments, has_word, last_name};
 
-pub struct Head<'a> {
+pub struct HeaderMapper<'a> {
     context: &'a Context,
     lookups: &'a mut Lookups,
     /// The types so far that may have a twin.
     pub named: Vec<Path>,
 }
 
-impl<'a> Head<'a> {
+impl<'a> HeaderMapper<'a> {
     pub fn new(context: &'a Context, lookups: &'a mut Lookups) -> Self {
         Self { context, lookups, named: Vec::new() }
     }
@@ -38,7 +41,7 @@ impl<'a> Head<'a> {
                 quote!(__sj::HeadOf<#path, #twin, #marked, __SjLocal, __SjM>),
             )
         } else {
-            Types::new(self.context, self.lookups).visit_path_mut(&mut mapped);
+            TypeMapper::new(self.context, self.lookups).visit_path_mut(&mut mapped);
             (quote!(__sj::HeadOf<#mapped, true, true, __SjLocal, __SjM>), quote!(#mapped))
         };
         let (defined, lookup) = (self.lookups.of_definition(path), self.lookups.of(path));
@@ -47,7 +50,7 @@ impl<'a> Head<'a> {
     }
 }
 
-impl VisitMut for Head<'_> {
+impl VisitMut for HeaderMapper<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
             Type::Path(syn::TypePath { qself: None, path, .. }) if may_have_twin(path, self.context) => {
@@ -59,7 +62,7 @@ impl VisitMut for Head<'_> {
                 *ty = Type::Verbatim(self.named(path));
             }
             Type::Path(path) if !known::CONTAINERS.has(last_name(&path.path)) => {
-                *ty = Types::new(self.context, self.lookups).twin(ty)
+                *ty = TypeMapper::new(self.context, self.lookups).twin(ty)
             }
             _ => visit_mut::visit_type_mut(self, ty),
         }

@@ -1,8 +1,11 @@
-//! The twin of an `impl` block.
+//! The twin of an `impl` block. Each method gets up to two twins:
 //!
-//! Each method gets up to two twins. One is for a constant receiver and lives on the user's type,
-//! where a call reaches it through a view. The other lives on the twin type under the method's own
-//! name, and exists only if there is such a type.
+//! | Receiver | The twin is | Generated in |
+//! |---|---|---|
+//! | Constant | `__sj_twin_<name>` on the user's type, reached through a view | `constant_receiver.rs` |
+//! | Active | `<name>` on the twin type, if there is one | `twin_type.rs`, `remote.rs` |
+//!
+//! For an `impl` of a trait, see `same_trait.rs` (operators and other standard traits) and `user_trait.rs`.
 
 mod constant_receiver;
 mod definition;
@@ -19,22 +22,25 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, PathArguments, Type, parse_quote};
 
-pub use user_trait::{ask_trait, implement};
+pub use user_trait::{defer_to_trait_macro, implement};
 
 use super::arrays;
-use super::common::scope::{hidden, local_type};
+use super::common::scope::{cfg_attributes, in_anonymous_const, local_type};
 use super::common::signature::{
-    as_safe_as, caller, can_take_active, forwarded, generic_names, helper_roles, is_generic, twin_function,
+    can_take_active, dead_code_guard, generic_names, helper_roles, is_generic, rename_parameters,
+    twin_function, unsafe_if_needed,
 };
-use super::common::views::{builder_view, has_constant_twin, no_function, no_view, no_way, receiver_gate};
-use super::impls::definition::spell_out;
+use super::common::views::{
+    builder_view, has_constant_twin, no_dispatcher, no_function, no_view, receiver_gate,
+};
+use super::impls::definition::substitute;
 use super::impls::twin_type::{TwinMethod, if_defined};
-use super::traits::interface::Outline;
+use super::traits::interface::TraitInterface;
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::normalize::{SpellSelf, SpellTypes};
+use crate::normalize::{SubstituteAssociatedTypes, SubstituteSelf};
 use crate::options::{Attribute, Options};
-use crate::rewrite::{Context, Lookups, Types};
+use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{has_arguments, has_word, idents, is_float_type, last_name};
 use crate::twin::Source;
 use crate::{keys, known};
@@ -46,16 +52,17 @@ pub struct Method<'a> {
     pub helper: Options,
 }
 
-/// The items that need their names in scope, and the others. `outline` is that of the trait, if it is marked.
+/// The items that must be visible beside the `impl`, and the hidden ones. `interface` is that of the trait, if it is
+/// marked.
 pub fn twin(
     item: &mut ItemImpl,
-    outline: Option<&Outline>,
+    interface: Option<&TraitInterface>,
     context: &Context,
     errors: &mut Errors,
 ) -> (TokenStream, TokenStream) {
     let (mut context, mut head) =
         (context.with_generics(&item.generics), ItemImpl { items: Vec::new(), ..item.clone() });
-    let is_one_type = context.definition.as_ref().map(|path| spell_out(&mut head, path, errors));
+    let is_one_type = context.definition.as_ref().map(|path| substitute(&mut head, path, errors));
     if let Type::Path(syn::TypePath { qself: None, path, .. }) = &*head.self_ty {
         let mut path = path.clone();
         for segment in &mut path.segments {
@@ -79,14 +86,14 @@ pub fn twin(
             .extend((is_generic_block || is_generic(&method.sig)).then(|| parse_quote!(#[allow(dead_code)])));
     }
 
-    let mut block = Block { item: ItemImpl { items: item.items.clone(), ..head }, context: &context };
+    let mut block = ImplBlock { item: ItemImpl { items: item.items.clone(), ..head }, context: &context };
     let types = block
         .item
         .items
         .iter()
         .filter_map(|member| if let ImplItem::Type(ty) = member { Some(ty.clone()) } else { None });
-    let mut spell = SpellTypes(types.chain(block.inherited_type()).collect());
-    methods_mut(&mut block.item).for_each(|method| spell.visit_impl_item_fn_mut(method));
+    let mut substitution = SubstituteAssociatedTypes(types.chain(block.inherited_type()).collect());
+    methods_mut(&mut block.item).for_each(|method| substitution.visit_impl_item_fn_mut(method));
     let methods: Vec<_> = methods(&block.item)
         .zip(options)
         .map(|(item, [entry, helper])| Method { item, entry, helper: helper.unwrap_or_default() })
@@ -97,33 +104,33 @@ pub fn twin(
         methods
             .iter()
             .flat_map(|method| method.entry.iter().chain([&method.helper]))
-            .filter_map(Options::mention),
+            .filter_map(Options::keep_import_used),
     );
 
     if is_of_foreign_trait(item) {
-        // The trait is of no use without one of its methods.
+        // An impl needs all of its methods, so one `skip` leaves it without a twin.
         if !methods.iter().any(|method| method.helper.skip) {
             let methods: Vec<_> = methods.iter().map(|method| method.item).collect();
             items.extend(block.same_trait(&methods, None, &mut lookups, errors));
         }
-        return (markers, hidden(items, lookups, &context));
+        return (markers, in_anonymous_const(items, lookups, &context));
     }
     for method in &methods {
-        let cfg = crate::emit::common::scope::cfg(&method.item.attrs);
+        let cfg = cfg_attributes(&method.item.attrs);
         let for_constants = match &method.entry {
             Some(options) => {
                 let (marker, bound) = block.bound_method(method.item, options, &mut lookups, errors);
                 markers.extend(marker);
                 bound
             }
-            None if outline.is_some() => continue,
+            None if interface.is_some() => continue,
             None => block.for_constants(method, &mut lookups, errors),
         };
         items.extend(quote!(#cfg const _: () = { #for_constants };));
     }
-    if let Some(outline) = outline {
+    if let Some(interface) = interface {
         item.items
-            .extend(block.hidden_methods(outline, &methods, errors).into_iter().map(ImplItem::Verbatim));
+            .extend(block.hidden_methods(interface, &methods, errors).into_iter().map(ImplItem::Verbatim));
     }
     if item.trait_.is_none() {
         items.extend(block.declarations(&methods));
@@ -132,7 +139,7 @@ pub fn twin(
         }
     }
     if let Some(same) =
-        outline.and_then(|outline| block.as_same_trait(outline, &methods, &mut lookups, errors))
+        interface.and_then(|interface| block.as_same_trait(interface, &methods, &mut lookups, errors))
     {
         items.extend(same);
     } else {
@@ -141,14 +148,14 @@ pub fn twin(
         let (declaration, extension) = block.extension(&on_twin).unwrap_or_default();
         markers.extend(declaration);
         items.extend(match item.trait_ {
-            Some(_) => block.trait_on_twin_type(outline, &on_twin, extension, &mut lookups),
+            Some(_) => block.trait_on_twin_type(interface, &on_twin, extension, &mut lookups),
             None => {
                 let skipped =
                     methods.iter().filter(|method| method.helper.skip || !method.helper.slopes.is_empty());
                 let views = skipped.flat_map(|Method { item, .. }| {
-                    let cfg = crate::emit::common::scope::cfg(&item.attrs);
+                    let cfg = cfg_attributes(&item.attrs);
                     let missing = no_function(&item.sig, &block.item.self_ty);
-                    [no_view(&item.sig), no_way(&item.sig), missing]
+                    [no_view(&item.sig), no_dispatcher(&item.sig), missing]
                         .into_iter()
                         .flatten()
                         .map(move |view| (cfg.clone(), view))
@@ -161,10 +168,11 @@ pub fn twin(
             }
         });
     }
-    (markers, hidden(items, lookups, &context))
+    (markers, in_anonymous_const(items, lookups, &context))
 }
 
-/// Whether the trait has a name of another crate's. Only its own crate can implement one with no arguments for a float.
+/// Whether the trait's name is that of a standard trait. If it has no arguments and is implemented for a float, the
+/// orphan rule shows that it is the user's.
 pub fn is_of_foreign_trait(item: &ItemImpl) -> bool {
     let is_for_float = |path: &syn::Path| is_float_type(&item.self_ty) && !has_arguments(path);
     item.trait_
@@ -172,13 +180,13 @@ pub fn is_of_foreign_trait(item: &ItemImpl) -> bool {
         .is_some_and(|(path, _)| known::FOREIGN_TRAITS.has(last_name(path)) && !is_for_float(path))
 }
 
-/// Those that get twins, as methods of arrays do not.
+/// The methods that get twins, which are all but those over arrays.
 fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     let all = item
         .items
         .iter()
         .filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
-    all.filter(|method| !arrays::is_about_arrays(&method.sig))
+    all.filter(|method| !arrays::mentions_arrays(&method.sig))
 }
 
 fn methods_mut(item: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
@@ -186,15 +194,16 @@ fn methods_mut(item: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
         .items
         .iter_mut()
         .filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
-    all.filter(|method| !arrays::is_about_arrays(&method.sig))
+    all.filter(|method| !arrays::mentions_arrays(&method.sig))
 }
 
-pub struct Block<'a> {
+/// An `impl` with its associated types substituted. The files of this folder add its methods.
+pub struct ImplBlock<'a> {
     pub item: ItemImpl,
     pub context: &'a Context,
 }
 
-impl Block<'_> {
+impl ImplBlock<'_> {
     /// The associated type that `DerefMut` or `IndexMut` has from its supertrait, for the twin.
     fn inherited_type(&self) -> Option<syn::ImplItemType> {
         let last = self.item.trait_.as_ref()?.0.segments.last()?;
@@ -210,14 +219,14 @@ impl Block<'_> {
     /// The generics of the `impl`, with twin types in their bounds.
     pub fn generics(&self, lookups: &mut Lookups) -> Generics {
         let mut generics = self.item.generics.clone();
-        self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_generics_mut(&mut generics));
+        self.context.self_type.iter().for_each(|path| SubstituteSelf(path).visit_generics_mut(&mut generics));
         // The type's own parameters must meet the bounds of its definition.
         let is_free = |tokens: TokenStream| {
             !idents(tokens).any(|word| {
                 self.context.generics.contains(&word) && has_word(&self.item.self_ty, &word.to_string())
             })
         };
-        let mut types = Types::new(self.context, lookups);
+        let mut types = TypeMapper::new(self.context, lookups);
         generics
             .type_params_mut()
             .filter(|parameter| is_free(parameter.ident.to_token_stream()))
@@ -237,57 +246,55 @@ impl Block<'_> {
         }
         (entry.is_none() && !helper.skip && helper.slopes.is_empty() && can_take_active(&item.sig))
             .then_some(())?;
-        // The method may only ever be called on constants.
+        // The method may never be called on an active receiver, so its errors are deferred until it is.
         let context = Context { is_lenient: true, ..self.context.clone() };
         let roles = helper_roles(&item.sig, Role::Active);
         let (signature, body) =
             twin_function(&Source::new(&item.sig, &item.block, &roles), &context, lookups, &mut if_called);
         let body = if_called.into_failing_body().unwrap_or(body);
-        Some(TwinMethod {
-            cfg: crate::emit::common::scope::cfg(&item.attrs),
-            plain: item.sig.clone(),
-            signature,
-            body,
-        })
+        Some(TwinMethod { cfg: cfg_attributes(&item.attrs), plain: item.sig.clone(), signature, body })
     }
 
-    /// A function that takes no float is its own twin. A call goes to the twin type if an argument may have one.
+    /// For a function that takes no float: a forwarder on the twin type, as a call goes there if an argument may be
+    /// active.
     fn plain_for_twin(&self, item: &ImplItemFn) -> Option<TwinMethod> {
         let owner =
             self.named_owner().filter(|_| self.item.trait_.is_none() && !item.sig.inputs.is_empty())?;
         let mut signature = syn::Signature { constness: None, abi: None, ..item.sig.clone() };
-        SpellSelf(owner).visit_signature_mut(&mut signature);
+        SubstituteSelf(owner).visit_signature_mut(&mut signature);
         let (arguments, name, given) =
-            (forwarded(&mut signature), &item.sig.ident, generic_names(&item.sig.generics));
-        let call = as_safe_as(&signature, quote!(#owner::#name::<#(#given),*>(#(#arguments),*)));
+            (rename_parameters(&mut signature), &item.sig.ident, generic_names(&item.sig.generics));
+        let call = unsafe_if_needed(&signature, quote!(#owner::#name::<#(#given),*>(#(#arguments),*)));
         Some(TwinMethod {
-            cfg: crate::emit::common::scope::cfg(&item.attrs),
+            cfg: cfg_attributes(&item.attrs),
             plain: item.sig.clone(),
             signature,
             body: quote!({ #call }),
         })
     }
 
-    /// Tells callers and traits what the type's own methods are.
+    /// The marker impls and methods through which call sites and trait impls learn the type's inherent methods.
     fn declarations(&self, methods: &[Method<'_>]) -> TokenStream {
         let ((generics, _, bounds), owner) = (self.item.generics.split_for_impl(), &self.item.self_ty);
         let (mut members, mut declared) = (TokenStream::new(), TokenStream::new());
         for Method { item, entry, helper } in methods {
-            let (cfg, key) =
-                (crate::emit::common::scope::cfg(&item.attrs), keys::of_name(&item.sig.ident.to_string()));
+            let (cfg, key) = (cfg_attributes(&item.attrs), keys::of_name(&item.sig.ident.to_string()));
             let has_view = !helper.skip
                 && (entry.is_some() || has_constant_twin(&item.sig) || builder_view(&item.sig).is_some());
-            let views =
-                [receiver_gate(&item.sig), no_view(&item.sig).filter(|_| !has_view), no_way(&item.sig)]
-                    .into_iter()
-                    .flatten();
+            let views = [
+                receiver_gate(&item.sig),
+                no_view(&item.sig).filter(|_| !has_view),
+                no_dispatcher(&item.sig),
+            ]
+            .into_iter()
+            .flatten();
             members.extend(quote!(#(#cfg #views)*));
             let name = &item.sig.ident;
             if self.item.generics.params.is_empty() && !is_generic(&item.sig) {
                 declared.extend(quote!(#cfg const _: () = _ = <#owner>::#name;));
             } else {
-                let caller = caller(&item.sig, quote!(Self::#name));
-                members.extend(quote!(#cfg #caller));
+                let dead_code_guard = dead_code_guard(&item.sig, quote!(Self::#name));
+                members.extend(quote!(#cfg #dead_code_guard));
             }
             if self.item.generics.params.is_empty() {
                 declared.extend(quote!(#cfg impl __sj::Declares<#key> for #owner {}));

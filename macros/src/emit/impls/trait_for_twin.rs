@@ -1,6 +1,11 @@
-//! Implements a marked trait for a twin type, so that generic code and provided methods can take such values.
+//! Implements a marked trait for a twin type, so that generic code and provided methods accept such values.
 //!
-//! The trait's own methods take and return plain numbers. They fail the evaluation if such a result is not constant.
+//! ```text
+//! impl Law for P { .. }   =>   impl<M> Law for __sj_P<M> { /* the plain methods, and the hidden ones */ }
+//! ```
+//!
+//! Both kinds forward to the method's twin. A plain method returns plain numbers, so it fails the evaluation if its
+//! result is not constant.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -11,26 +16,28 @@ use syn::{
     TypeParamBound,
 };
 
-use super::Block;
+use super::ImplBlock;
 use super::twin_type::TwinMethod;
+use crate::emit::common::scope::cfg_attributes;
 use crate::emit::common::signature::{
-    argument_types, argument_types_mut, as_safe_as, can_take_active, forwarded, generic_names, is_generic,
-    result_type, with_mode,
+    argument_types, argument_types_mut, can_take_active, generic_names, is_generic, rename_parameters,
+    result_type, unsafe_if_needed, with_mode,
 };
-use crate::emit::traits::hidden_methods::{Writer, cast, converted, refusal};
-use crate::emit::traits::interface::Outline;
+use crate::emit::traits::hidden_methods::{HiddenMethodWriter, cast, converted, refusal};
+use crate::emit::traits::interface::TraitInterface;
 use crate::known;
-use crate::normalize::SpellSelf;
-use crate::rewrite::{Lookups, Types};
+use crate::normalize::SubstituteSelf;
+use crate::rewrite::{Lookups, TypeMapper};
 use crate::syntax::{
     CORE, borrows, has_arguments, has_word, idents, is_float_type, last_name, replace_word, where_predicates,
 };
 
-impl Block<'_> {
-    /// `None` if a method's result has no name. `methods` are in the trait of `own_trait`.
+impl ImplBlock<'_> {
+    /// The impl for `twin`. `methods` must be in the local trait. `None` if the trait cannot be implemented, as when a
+    /// required method returns `impl Trait`.
     pub fn trait_for_twin(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         twin: &TokenStream,
         methods: &[TwinMethod],
         lookups: &mut Lookups,
@@ -38,48 +45,53 @@ impl Block<'_> {
         let is_opaque = |method: &syn::TraitItemFn| {
             has_word(&method.sig.output, "impl") || method.sig.asyncness.is_some()
         };
-        if outline.methods().any(|method| method.default.is_none() && is_opaque(method)) {
+        if interface.methods().any(|method| method.default.is_none() && is_opaque(method)) {
             return None;
         }
         let (mut bounds, mut members) =
-            (self.supertraits(outline, &quote!(Self), lookups), TokenStream::new());
+            (self.supertraits(interface, &quote!(Self), lookups), TokenStream::new());
         for member in &self.item.items {
             members.extend(match member {
-                ImplItem::Fn(method) if let Some(declared) = outline.method(&method.sig.ident) => {
+                ImplItem::Fn(method) if let Some(declared) = interface.method(&method.sig.ident) => {
                     let has_twin = methods.iter().any(|twin| twin.plain.ident == method.sig.ident);
-                    let own = has_twin.then(|| self.own_method(&method.sig.ident, lookups));
+                    let own = has_twin.then(|| self.local_trait_method(&method.sig.ident, lookups));
                     let plain = (!is_opaque(declared))
-                        .then(|| self.plain_method(outline, &declared.sig, method, own.as_ref()));
+                        .then(|| self.plain_method(interface, &declared.sig, method, own.as_ref()));
                     let (cfg, both) = (
-                        crate::emit::common::scope::cfg(&method.attrs),
-                        plain.into_iter().chain(self.hidden_method(outline, method, own.as_ref())),
+                        cfg_attributes(&method.attrs),
+                        plain.into_iter().chain(self.hidden_method(interface, method, own.as_ref())),
                     );
                     quote!(#(#cfg #both)*)
                 }
                 ImplItem::Type(member) => {
-                    own_mode(self.associated_type(outline, member, &mut bounds, lookups))
+                    own_mode(self.associated_type(interface, member, &mut bounds, lookups))
                 }
-                ImplItem::Const(constant) => own_mode(self.associated_constant(Some(outline), constant)),
+                ImplItem::Const(constant) => own_mode(self.associated_constant(Some(interface), constant)),
                 _ => return None,
             });
         }
         let (generics, path, flags) = (
             with_mode(&self.generics(lookups)),
             self.trait_path(),
-            ["is_marked", "is_twin"].map(|flag| outline.member(flag)),
+            ["is_marked", "is_twin"].map(|flag| interface.member(flag)),
         );
         let predicates = where_predicates(&generics);
         let (safety, (generics, _, _)) = (self.item.unsafety, generics.split_for_impl());
         safety.is_none().then_some(())?;
-        let hides = self.hides(outline, true);
+        let shadow_check = self.shadow_check(interface, true);
         let head = own_mode(quote!(impl #generics #path for #twin where #(#predicates,)* #bounds));
-        Some(quote!(#head { #members #hides #(#[inline(always)] fn #flags() -> bool { true })* }))
+        Some(quote!(#head { #members #shadow_check #(#[inline(always)] fn #flags() -> bool { true })* }))
     }
 
-    /// The conditions under which `owner` has what the trait asks of its types.
-    pub fn supertraits(&self, outline: &Outline, owner: &TokenStream, lookups: &mut Lookups) -> TokenStream {
-        let mut bounds = required(&outline.item.supertraits, owner, lookups);
-        for predicate in where_predicates(&outline.item.generics) {
+    /// Where predicates that require the trait's supertraits and `Self` bounds of `owner`.
+    pub fn supertraits(
+        &self,
+        interface: &TraitInterface,
+        owner: &TokenStream,
+        lookups: &mut Lookups,
+    ) -> TokenStream {
+        let mut bounds = required(&interface.item.supertraits, owner, lookups);
+        for predicate in where_predicates(&interface.item.generics) {
             if let syn::WherePredicate::Type(predicate) = predicate
                 && has_word(&predicate.bounded_ty, "Self")
             {
@@ -90,23 +102,22 @@ impl Block<'_> {
         bounds
     }
 
-    /// An associated constant for the twin type. With no `outline`, only its type as written tells whether it is a `Self`.
+    /// An associated constant for the twin type. Without an `interface`, only the type in the `impl` shows whether it
+    /// is `Self`.
     pub fn associated_constant(
         &self,
-        outline: Option<&Outline>,
+        interface: Option<&TraitInterface>,
         constant: &syn::ImplItemConst,
     ) -> TokenStream {
-        let (cfg, name, owner, path) = (
-            crate::emit::common::scope::cfg(&constant.attrs),
-            &constant.ident,
-            &self.item.self_ty,
-            self.trait_path(),
-        );
+        let (cfg, name, owner, path) =
+            (cfg_attributes(&constant.attrs), &constant.ident, &self.item.self_ty, self.trait_path());
         let declared =
-            outline.into_iter().flat_map(|outline| &outline.item.items).find_map(|member| match member {
-                TraitItem::Const(declared) if declared.ident == *name => Some(&declared.ty),
-                _ => None,
-            });
+            interface.into_iter().flat_map(|interface| &interface.item.items).find_map(
+                |member| match member {
+                    TraitItem::Const(declared) if declared.ident == *name => Some(&declared.ty),
+                    _ => None,
+                },
+            );
         let (ty, plain) = (&constant.ty, quote!(<#owner as #path>::#name));
         match declared.unwrap_or(ty) {
             declared if !has_word(declared, "Self") => quote!(#cfg const #name: #ty = #plain;),
@@ -124,51 +135,53 @@ impl Block<'_> {
 
     fn associated_type(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         member: &ImplItemType,
         bounds: &mut TokenStream,
         lookups: &mut Lookups,
     ) -> TokenStream {
-        let declared = outline.item.items.iter().find_map(|item| match item {
+        let declared = interface.item.items.iter().find_map(|item| match item {
             TraitItem::Type(declared) if declared.ident == member.ident => Some(&declared.bounds),
             _ => None,
         });
         let mut ty = member.ty.clone();
-        self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut ty));
+        self.context.self_type.iter().for_each(|path| SubstituteSelf(path).visit_type_mut(&mut ty));
         // A bound may spell out a float, as `Law<Output = f64>` and `Iterator<Item = Point>` do.
         let has_arguments = declared
             .into_iter()
             .flatten()
             .any(|bound| matches!(bound, TypeParamBound::Trait(bound) if has_arguments(&bound.path)));
         if !is_float_type(&ty) && !has_arguments && member.generics.params.is_empty() {
-            ty = Types::new(self.context, lookups).twin(&ty);
+            ty = TypeMapper::new(self.context, lookups).twin(&ty);
             bounds.extend(declared.map(|declared| required(declared, &quote!(for<'__sj_any> #ty), lookups)));
         }
         ImplItemType { ty, ..member.clone() }.to_token_stream()
     }
 
-    /// The trait's own method. `own` is the path of its twin, if it has one.
+    /// The trait's plain method for the twin type. `own` is the path of its twin, if it has one.
     fn plain_method(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         declared: &syn::Signature,
         method: &ImplItemFn,
         own: Option<&TokenStream>,
     ) -> TokenStream {
         let mut signature = method.sig.clone();
-        let arguments = forwarded(&mut signature);
+        let arguments = rename_parameters(&mut signature);
         let typed = argument_types_mut(&mut signature);
-        typed.zip(argument_types(declared)).for_each(|(ty, declared)| self.align(outline, ty, declared));
+        typed
+            .zip(argument_types(declared))
+            .for_each(|(ty, declared)| self.adjust_to_declared(interface, ty, declared));
         if let (ReturnType::Type(_, ty), ReturnType::Type(_, declared)) =
             (&mut signature.output, &declared.output)
         {
-            self.align(outline, ty, declared);
+            self.adjust_to_declared(interface, ty, declared);
         }
         let (name, owner, path) = (&signature.ident, &self.item.self_ty, self.trait_path());
         let lifted = |value: TokenStream| {
             cast(&signature, quote!(__sj::value::<__SjM, _>(#value).keep().raise()), quote!(_))
         };
-        let is_open = outline.is_open(&declared.output);
+        let is_open = interface.is_open(&declared.output);
         let body = match own {
             _ if is_generic(&signature) => refusal(&signature),
             Some(own) => {
@@ -178,7 +191,7 @@ impl Block<'_> {
                     .into_iter();
                 let arguments = receiver.chain(arguments.iter().map(|name| lifted(quote!(#name))));
                 let (call, mut before) =
-                    (as_safe_as(&signature, quote!(#own(#(#arguments),*))), TokenStream::new());
+                    (unsafe_if_needed(&signature, quote!(#own(#(#arguments),*))), TokenStream::new());
                 let result = match result_type(&signature) {
                     plain if is_open || borrows(&plain) => cast(&signature, call, quote!(_)),
                     plain => converted(&signature, call, &plain, &mut before),
@@ -186,19 +199,19 @@ impl Block<'_> {
                 quote!(#before let __sj_result = #result; __sj_result)
             }
             None if !can_take_active(&signature) => {
-                let call = as_safe_as(&signature, quote!(<#owner as #path>::#name(#(#arguments),*)));
+                let call = unsafe_if_needed(&signature, quote!(<#owner as #path>::#name(#(#arguments),*)));
                 if is_open { lifted(call) } else { call }
             }
             None => refusal(&signature),
         };
         // The call may be meant for a method of the type's own that has no twin.
-        let is_hidden = self.has_inherent(&signature.ident).into_iter();
+        let is_shadowed = self.has_inherent(&signature.ident).into_iter();
         let refusal = refusal(&signature);
-        own_mode(quote!(#[inline(always)] #signature { #(if (#is_hidden) { return #refusal; })* #body }))
+        own_mode(quote!(#[inline(always)] #signature { #(if (#is_shadowed) { return #refusal; })* #body }))
     }
 
-    /// Makes `ty`, as the plain `impl` has written it, what the trait's `declared` means for the twin type.
-    fn align(&self, outline: &Outline, ty: &mut Type, declared: &Type) {
+    /// Adjusts `ty`, as written in the plain `impl`, to what the trait's `declared` type means for the twin type.
+    fn adjust_to_declared(&self, interface: &TraitInterface, ty: &mut Type, declared: &Type) {
         fn parts(ty: &mut Type) -> Vec<&mut Type> {
             match ty {
                 Type::Reference(syn::TypeReference { elem, .. })
@@ -223,17 +236,17 @@ impl Block<'_> {
             }
         }
 
-        if !outline.is_open(declared) {
-            return self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(ty));
+        if !interface.is_open(declared) {
+            return self.context.self_type.iter().for_each(|path| SubstituteSelf(path).visit_type_mut(ty));
         }
         let mut declared = declared.clone();
-        if !outline.is_leaf(&declared) && std::mem::discriminant(ty) == std::mem::discriminant(&declared) {
+        if !interface.is_leaf(&declared) && std::mem::discriminant(ty) == std::mem::discriminant(&declared) {
             let (own, declared) = (parts(ty), parts(&mut declared));
             if own.len() == declared.len() && !own.is_empty() {
                 return own
                     .into_iter()
                     .zip(declared)
-                    .for_each(|(own, declared)| self.align(outline, own, declared));
+                    .for_each(|(own, declared)| self.adjust_to_declared(interface, own, declared));
             }
         }
         let given = match self.trait_path().segments.last().map(|last| &last.arguments) {
@@ -245,8 +258,8 @@ impl Block<'_> {
             _ => Vec::new(),
         };
         let mut tokens = declared.to_token_stream();
-        for (index, name) in generic_names(&outline.item.generics).into_iter().enumerate() {
-            let default = outline
+        for (index, name) in generic_names(&interface.item.generics).into_iter().enumerate() {
+            let default = interface
                 .item
                 .generics
                 .type_params()
@@ -263,19 +276,19 @@ impl Block<'_> {
 
     fn hidden_method(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         method: &ImplItemFn,
         own: Option<&TokenStream>,
     ) -> Option<TokenStream> {
-        let (plain, hidden) = (&method.sig, outline.hidden(&method.sig.ident)?);
-        let writer = Writer::new(&hidden, plain, self.context);
-        let declared = &outline.method(&plain.ident)?.sig;
+        let (plain, hidden) = (&method.sig, interface.hidden(&method.sig.ident)?);
+        let writer = HiddenMethodWriter::new(&hidden, plain, self.context);
+        let declared = &interface.method(&plain.ident)?.sig;
         // An open type in a bound would be that of the wrong mode.
         let open_bound =
-            argument_types(declared).zip(&hidden.open).any(|(ty, is_open)| !is_open && outline.is_open(ty))
-                || outline.is_open(&declared.generics.params)
+            argument_types(declared).zip(&hidden.open).any(|(ty, is_open)| !is_open && interface.is_open(ty))
+                || interface.is_open(&declared.generics.params)
                 || idents(&declared.generics.where_clause).any(|word| word.to_string().starts_with("Fn"))
-                    && outline.is_open(&declared.generics.where_clause);
+                    && interface.is_open(&declared.generics.where_clause);
         let body = own.filter(|_| !open_bound).map_or_else(
             || refusal(plain),
             |own| {
@@ -286,7 +299,8 @@ impl Block<'_> {
                     writer.receiver().map(|receiver| writer.cast(receiver, quote!(_))),
                     generic_names(&plain.generics),
                 );
-                let call = as_safe_as(plain, quote!(#own::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
+                let call =
+                    unsafe_if_needed(plain, quote!(#own::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
                 if hidden.open_result { writer.cast(call, quote!(_)) } else { call }
             },
         );
@@ -294,7 +308,7 @@ impl Block<'_> {
     }
 }
 
-/// The hidden methods have a mode of their own, so that of the impl takes another name.
+/// Renames the impl's mode parameter, as the hidden methods declare their own `__SjM`.
 fn own_mode(tokens: TokenStream) -> TokenStream {
     replace_word(tokens, "__SjM", &quote!(__SjOwnMode))
 }

@@ -1,18 +1,25 @@
-//! Puts methods on the twin of a type, for receivers that are differentiated.
+//! Adds the twins of methods to the twin type, for receivers that are active.
+//!
+//! ```text
+//! impl P { fn norm(&self) -> f64 }   =>   impl<M> __sj_P<M> { fn norm(&self) -> Active<f64, M> }
+//! ```
+//!
+//! The macro cannot see whether `P` has a twin, or whether its name is in scope. It emits each case, and lookup macros
+//! choose.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Path, Signature};
 
-use super::Block;
-use crate::emit::common::scope::spelled_out;
-use crate::emit::common::signature::{forwarded, inline, with_mode};
-use crate::emit::common::views::{builder_view, by_value_view, no_view, no_way, receiver_gate};
+use super::ImplBlock;
+use crate::emit::common::scope::with_runtime_path;
+use crate::emit::common::signature::{inline, rename_parameters, with_mode};
+use crate::emit::common::views::{builder_view, by_value_view, no_dispatcher, no_view, receiver_gate};
 use crate::emit::macro_rules::member_macro;
 use crate::known;
 use crate::lints::allow_lints;
-use crate::rewrite::{Context, Lookups, Types};
+use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{idents, is_capitalized, last_name};
 
 /// A method's twin for a differentiated receiver.
@@ -23,8 +30,8 @@ pub struct TwinMethod {
     pub body: TokenStream,
 }
 
-impl Block<'_> {
-    /// Whether the type spells out its floats.
+impl ImplBlock<'_> {
+    /// Whether the `Self` type names a float or a complex type.
     pub fn names_floats(&self) -> bool {
         idents(&self.item.self_ty).any(|word| known::FLOATS.has(&word) || known::COMPLEX.has(&word))
     }
@@ -34,7 +41,8 @@ impl Block<'_> {
         self.context.self_type.as_ref().filter(|owner| may_have_twin(owner, self.context))
     }
 
-    /// For `impl Trait for f64`, `impl Pair<f64>` and the like, which have no twin type of their own: a trait of our own, and its impl.
+    /// An extension trait with `methods`, and its impl. For `impl Trait for f64`, `impl Pair<f64>` and the like, which
+    /// have no twin type of their own.
     pub fn extension(&self, methods: &[TwinMethod]) -> Option<(TokenStream, TokenStream)> {
         let (path, owner) = (self.item.trait_.as_ref().map(|(path, _)| path), &self.item.self_ty);
         let methods: Vec<_> = methods.iter().filter(|method| method.signature.receiver().is_some()).collect();
@@ -45,13 +53,13 @@ impl Block<'_> {
         let words: Vec<String> =
             idents(quote!(#path #owner #first)).map(|word| word.unraw().to_string()).collect();
         let name = format_ident!("__sj_{}_{}", words.join("_"), owner.to_token_stream().to_string().len());
-        let twin = Types::new(self.context, &mut Lookups::standalone()).twin(owner);
+        let twin = TypeMapper::new(self.context, &mut Lookups::standalone()).twin(owner);
         let generics = with_mode(&self.item.generics);
         let ((generics, arguments, bounds), inline, allow) =
             (generics.split_for_impl(), inline(), allow_lints());
         let heads = methods.iter().map(|TwinMethod { cfg, signature, .. }| {
             let mut head = signature.clone();
-            forwarded(&mut head);
+            rename_parameters(&mut head);
             quote!(#cfg #head;)
         });
         let declaration = quote!(#[doc(hidden)] #allow pub trait #name #generics #bounds { #(#heads)* });
@@ -59,12 +67,12 @@ impl Block<'_> {
             .iter()
             .map(|TwinMethod { cfg, signature, body, .. }| quote!(#cfg #inline #signature #body));
         Some((
-            spelled_out(self.context, declaration),
+            with_runtime_path(self.context, declaration),
             quote!(impl #generics #name #arguments for #twin #bounds { #(#methods)* }),
         ))
     }
 
-    /// Puts `methods` and `more` on the twin type if there is one, and else leaves `otherwise`.
+    /// Adds `methods` and `more` to the twin type. Expands to `otherwise` if the type has no twin.
     pub fn on_twin_type(
         &self,
         methods: &[TwinMethod],
@@ -81,8 +89,9 @@ impl Block<'_> {
         let (twin, generics) = (twin_type(owner, self.context, lookups), with_mode(&self.generics(lookups)));
         let (generics, _, bounds) = generics.split_for_impl();
         let nominal = quote!(impl #generics #twin #bounds { #(#members)* #more } #builders);
-        let (own, ways) = (self.own_trait(methods, lookups), self.remote_methods(methods, None, lookups));
-        let remote = if_twinned(owner, quote!(#own #ways #builders), otherwise, lookups);
+        let (own, remote_impls) =
+            (self.local_trait(methods, lookups), self.remote_methods(methods, None, lookups));
+        let remote = if_twinned(owner, quote!(#own #remote_impls #builders), otherwise, lookups);
         if_defined(owner, nominal, remote, lookups)
     }
 
@@ -96,7 +105,7 @@ impl Block<'_> {
         calls.map(|call| member_macro(call, TokenStream::new(), lookups)).collect()
     }
 
-    /// Lifts a constant receiver for the methods that store what they are given.
+    /// The views that lift a constant receiver, for the methods that take `mut self`.
     pub fn builders(&self, methods: &[TwinMethod]) -> TokenStream {
         let ((generics, _, bounds), owner) = (self.item.generics.split_for_impl(), &self.item.self_ty);
         let views: Vec<_> = methods
@@ -113,13 +122,13 @@ impl Block<'_> {
     }
 }
 
-/// What stands beside a method of a twin type, for its callers to ask.
+/// The view, the move gate and the dispatcher that go beside a method of a twin type.
 pub fn receiver_views(signature: &Signature) -> Vec<TokenStream> {
     by_value_view(signature)
         .or_else(|| no_view(signature))
         .into_iter()
         .chain(receiver_gate(signature))
-        .chain(no_way(signature))
+        .chain(no_dispatcher(signature))
         .collect()
 }
 
@@ -134,9 +143,9 @@ pub fn may_have_twin(path: &Path, context: &Context) -> bool {
         && path.segments[0].ident != "Self"
 }
 
-/// An impl must name its type, and cannot go through an alias.
+/// The twin type under its real name, as an inherent impl cannot go through an alias.
 pub fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> TokenStream {
-    let twin = Types::new(context, lookups).by_name(path);
+    let twin = TypeMapper::new(context, lookups).by_name(path);
     if twin.segments.last().is_some_and(|last| last.arguments.is_none()) {
         quote!(#twin<__SjM>)
     } else {
@@ -144,6 +153,7 @@ pub fn twin_type(path: &Path, context: &Context, lookups: &mut Lookups) -> Token
     }
 }
 
+/// Items that expand to `then` if the type `path` has a twin, and else to `otherwise`.
 pub fn if_twinned(
     path: &Path,
     then: TokenStream,
@@ -154,7 +164,7 @@ pub fn if_twinned(
     quote!(const _: () = { #lookup! { [] [] [#then] [#then] [#otherwise] } };)
 }
 
-/// `then` if the twin of the type `path` can be named here.
+/// Items that expand to `then` if the twin of the type `path` can be named here, and else to `otherwise`.
 pub fn if_defined(
     path: &Path,
     then: TokenStream,
@@ -162,6 +172,6 @@ pub fn if_defined(
     lookups: &mut Lookups,
 ) -> TokenStream {
     let (lookup, defined) = (lookups.of(path), lookups.of_definition(path));
-    // A glob import may bring the twin of another type of this name.
+    // Both lookups are needed, as a glob import may bring in the twin of another type of this name.
     quote!(const _: () = { #lookup! { [] [__sj::no_twin!] [#defined!] [#defined!] [__sj::no_twin!] { [] [] [#then] [] [#otherwise] } } };)
 }

@@ -1,4 +1,8 @@
-//! An `impl` of a trait that may be the user's.
+//! The twin of an `impl` of a trait that may be marked. It is expanded in two steps, as it needs the trait's
+//! signatures:
+//!
+//! 1. [`defer_to_trait_macro`] wraps the `impl` in a call of the trait's lookup macro.
+//! 2. That macro calls [`implement`] with the trait's interface. For an unmarked trait, the interface is empty.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -7,18 +11,19 @@ use syn::spanned::Spanned;
 use syn::{FnArg, ImplItem, ItemImpl, Path, Signature, Type};
 
 use super::twin_type::{TwinMethod, if_defined, if_twinned, receiver_views, twin_type};
-use super::{Block, Method};
+use super::{ImplBlock, Method};
 use crate::analyze::Role;
-use crate::emit::common::generics::explicit;
-use crate::emit::common::scope::spelled_out;
+use crate::emit::common::generics::with_named_generics;
+use crate::emit::common::scope::{cfg_attributes, with_runtime_path};
 use crate::emit::common::signature::{
-    argument_types, as_safe_as, forwarded, generic_names, helper_roles, inline, is_generic, with_mode,
+    argument_types, generic_names, helper_roles, inline, is_generic, rename_parameters, unsafe_if_needed,
+    with_mode,
 };
 use crate::emit::common::slopes::helper_twin;
 use crate::emit::functions::root_context;
 use crate::emit::impls;
-use crate::emit::traits::hidden_methods::Writer;
-use crate::emit::traits::interface::Outline;
+use crate::emit::traits::hidden_methods::HiddenMethodWriter;
+use crate::emit::traits::interface::TraitInterface;
 use crate::emit::traits::objects;
 use crate::errors::Errors;
 use crate::lints::{allow_lints, allowed_in};
@@ -27,20 +32,21 @@ use crate::syntax::{Parenthesize, has_word, idents, importable, last_name, repla
 use crate::twin::Source;
 use crate::{keys, known};
 
-/// An `impl` cannot ask whether any other has a method. It declares its own in one of this many slots, and asks for the rest.
-/// Two that meet in a slot are a compile error.
+/// An `impl` cannot ask whether any other trait gives the type a method of some name. So it declares its methods in one
+/// of this many slots, chosen by the trait's hash, and tests the other slots. A collision is a compile error.
 const SLOTS: u64 = 16;
 
-/// Hands `item` to the macro of its trait, which calls [`implement`]. `None` if the trait cannot have one.
-pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
+/// Wraps `item` in a call of its trait's lookup macro, which calls [`implement`]. `None` if the trait cannot be marked.
+pub fn defer_to_trait_macro(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
     let is_own = |path: &&Path| {
         may_be_marked_trait(path)
             || known::FOREIGN_TRAITS.has(last_name(path)) && !impls::is_of_foreign_trait(item)
     };
     let path = importable(item.trait_.as_ref().map(|(path, _)| path).filter(is_own)?);
     let (runtime, definition) = (&context.runtime, &context.definition);
-    // The methods for a float may be in a trait of ours, which must be in scope wherever the `impl` is.
-    let names_floats = Block { item: item.clone(), context }.names_floats();
+    // The twins for a float may be in a generated extension trait, which must be declared outside the anonymous
+    // `const`.
+    let names_floats = ImplBlock { item: item.clone(), context }.names_floats();
     let extension =
         names_floats.then(|| impls::twin(&mut item.clone(), None, context, &mut Errors::default()).0);
     Some(quote! {
@@ -55,31 +61,31 @@ pub fn ask_trait(item: &ItemImpl, context: &Context) -> Option<TokenStream> {
     })
 }
 
-/// `tokens` are the trait's outline and the option `definition`, each in brackets that may be empty, and then the `impl`.
+/// Expands the `impl`. `tokens` are `[interface] [definition] impl ..`, and both brackets may be empty.
 pub fn implement(tokens: TokenStream) -> TokenStream {
     let parse = |input: ParseStream<'_>| {
-        let (outline, definition);
-        syn::bracketed!(outline in input);
+        let (interface, definition);
+        syn::bracketed!(interface in input);
         syn::bracketed!(definition in input);
         Ok((
-            (!outline.is_empty()).then(|| outline.parse::<Outline>()).transpose()?,
+            (!interface.is_empty()).then(|| interface.parse::<TraitInterface>()).transpose()?,
             (!definition.is_empty()).then(|| definition.parse::<Path>()).transpose()?,
             input.parse::<ItemImpl>()?,
         ))
     };
     let allowed = allowed_in(&tokens);
-    let (outline, definition, mut item) = match parse.parse2(tokens) {
+    let (interface, definition, mut item) = match parse.parse2(tokens) {
         Ok(parsed) => parsed,
         Err(error) => return error.into_compile_error(),
     };
     let (mut errors, context) = (Errors::default(), Context { allowed, definition, ..root_context() });
     syn::visit_mut::VisitMut::visit_item_impl_mut(&mut Parenthesize, &mut item);
-    let (_, twin) = impls::twin(&mut item, outline.as_ref(), &context, &mut errors);
-    let probe = crate::emit::impls::shadowing::probe(&item, outline.as_ref(), &context);
+    let (_, twin) = impls::twin(&mut item, interface.as_ref(), &context, &mut errors);
+    let probe = crate::emit::impls::shadowing::probe(&item, interface.as_ref(), &context);
     quote!(#probe #item #twin #errors)
 }
 
-impl Block<'_> {
+impl ImplBlock<'_> {
     pub fn trait_path(&self) -> &Path {
         &self.item.trait_.as_ref().expect("this is asked of a trait's impl").0
     }
@@ -87,19 +93,20 @@ impl Block<'_> {
     /// The hidden methods for a constant receiver, which go into the user's `impl`.
     pub fn hidden_methods(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         methods: &[Method<'_>],
         errors: &mut Errors,
     ) -> Vec<TokenStream> {
         let (path, context) =
             (self.trait_path().to_token_stream(), &Context { in_trait: true, ..self.context.clone() });
-        let is_marked = outline.member("is_marked");
-        // A macro may write a body in place of one that the trait provides.
+        let is_marked = interface.member("is_marked");
+        // A macro among the members may override a provided method, whose default twin would then be wrong.
         let is_whole = !self.item.items.iter().any(|member| matches!(member, ImplItem::Macro(_)));
         let mut members = vec![quote!(#[inline(always)] fn #is_marked() -> bool { #is_whole })];
         for Method { item, helper, .. } in methods {
-            let Some(hidden) = outline.hidden(&item.sig.ident) else { continue };
-            let (writer, lookups) = (Writer::new(&hidden, &item.sig, context), &mut Lookups::standalone());
+            let Some(hidden) = interface.hidden(&item.sig.ident) else { continue };
+            let (writer, lookups) =
+                (HiddenMethodWriter::new(&hidden, &item.sig, context), &mut Lookups::standalone());
             let body = if hidden.for_constants && !helper.skip {
                 let (name, roles) = (&item.sig.ident, helper_roles(&item.sig, Role::Constant));
                 let source = Source { in_trait: true, ..Source::new(&item.sig, &item.block, &roles) };
@@ -117,111 +124,117 @@ impl Block<'_> {
             } else {
                 continue;
             };
-            let (cfg, method) = (crate::emit::common::scope::cfg(&item.attrs), writer.method(body, false));
+            let (cfg, method) = (cfg_attributes(&item.attrs), writer.method(body, false));
             members.push(quote!(#cfg #method));
         }
         let is_sized = !matches!(*self.item.self_ty, Type::Slice(_) | Type::TraitObject(_))
             && !idents(&self.item.self_ty).eq(["str"])
             && !has_word(&self.item.generics, "Sized")
             && !has_word(&self.item.generics.where_clause, "Sized");
-        members.extend(self.hides(outline, false).map(|hides| spelled_out(context, hides)));
-        members.extend(objects::in_impl(outline, &path, context).filter(|_| is_sized));
+        members.extend(
+            self.shadow_check(interface, false).map(|shadow_check| with_runtime_path(context, shadow_check)),
+        );
+        members.extend(objects::in_impl(interface, &path, context).filter(|_| is_sized));
         members
     }
 
-    /// The twin, if the trait needs no hidden method for it: an operator of the user's, or methods for numbers.
+    /// The twin as an impl of the same trait, if that needs no hidden methods: the trait is like an operator, or is
+    /// implemented for numbers.
     pub fn as_same_trait(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         methods: &[Method<'_>],
         lookups: &mut Lookups,
         errors: &mut Errors,
     ) -> Option<TokenStream> {
-        let is_operator = outline.is_operator() && self.named_owner().is_some();
+        let is_operator = interface.is_operator() && self.named_owner().is_some();
         let is_whole = methods.iter().all(|method| !method.helper.skip && method.helper.slopes.is_empty());
         let is_for_numbers = self.names_floats() && self.named_owner().is_none();
-        (outline.is_closed() && is_whole && (is_operator || is_for_numbers)).then(|| {
+        (interface.is_closed() && is_whole && (is_operator || is_for_numbers)).then(|| {
             self.same_trait(
                 &Vec::from_iter(methods.iter().map(|method| method.item)),
-                Some(outline),
+                Some(interface),
                 lookups,
                 errors,
             )
         })
     }
 
-    /// Lets calls in any module reach the twins of an `impl` for a float, a slice of them or the like.
-    ///
-    /// Either the twin of that type meets the trait's bound, or calls find its methods with no view: both would be ambiguous.
+    /// The twins of an `impl` for a float, a slice of floats or the like. Either the twin type implements the trait, or
+    /// the twins are remote methods. With both, calls would be ambiguous.
     fn for_numbers(
         &self,
-        outline: &Outline,
+        interface: &TraitInterface,
         methods: &[TwinMethod],
         lookups: &mut Lookups,
     ) -> Option<TokenStream> {
         let owner = self.item.self_ty.to_token_stream().to_string();
         let is_nameable =
-            |method: &TwinMethod| !is_generic(&method.plain) && explicit(&method.plain).is_some();
-        let reached = if self.names_floats() && outline.has_constructor() {
-            self.trait_for_twin(outline, &self.owner_twin(lookups).to_token_stream(), methods, lookups)?
+            |method: &TwinMethod| !is_generic(&method.plain) && with_named_generics(&method.plain).is_some();
+        let reached = if self.names_floats() && interface.has_constructor() {
+            self.trait_for_twin(interface, &self.owner_twin(lookups).to_token_stream(), methods, lookups)?
         } else {
             (known::EXTENDED_TYPES.has(owner) && methods.iter().all(is_nameable)).then_some(())?;
-            self.remote_methods(methods, Some(outline), lookups)
+            self.remote_methods(methods, Some(interface), lookups)
         };
-        let own = self.own_trait(methods, lookups);
+        let own = self.local_trait(methods, lookups);
         Some(quote!(#own #reached))
     }
 
-    /// Gives the twin type the trait's methods if there is such a type, and else leaves `otherwise`.
+    /// Adds the trait's methods to the twin type. Expands to `otherwise` if the type has no twin.
     pub fn trait_on_twin_type(
         &self,
-        outline: Option<&Outline>,
+        interface: Option<&TraitInterface>,
         methods: &[TwinMethod],
         otherwise: TokenStream,
         lookups: &mut Lookups,
     ) -> TokenStream {
         let Some(owner) = self.named_owner() else {
-            return outline
-                .and_then(|outline| self.for_numbers(outline, methods, lookups))
+            return interface
+                .and_then(|interface| self.for_numbers(interface, methods, lookups))
                 .unwrap_or(otherwise);
         };
         let (twin, mut inherent) = (twin_type(owner, self.context, lookups), Vec::new());
         for TwinMethod { cfg, signature, .. } in methods {
-            let (mut signature, own) = (signature.clone(), self.own_method(&signature.ident, lookups));
+            let (mut signature, own) =
+                (signature.clone(), self.local_trait_method(&signature.ident, lookups));
             let receiver = signature.receiver().map(|receiver| receiver.self_token).into_iter();
             let (arguments, given) = (
-                forwarded(&mut signature),
+                rename_parameters(&mut signature),
                 generic_names(&signature.generics).into_iter().cloned().collect::<Vec<_>>(),
             );
-            let call = as_safe_as(&signature, quote!(#own::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
-            // Under our edition's rules, the result may borrow all that the trait's does.
+            let call =
+                unsafe_if_needed(&signature, quote!(#own::<#(#given),*>(#(#receiver,)* #(#arguments),*)));
+            // An `impl` keyword with a generated span follows edition 2024, so the result captures all lifetimes, as in
+            // the trait.
             let (head, views) = (replace_word(&signature, "impl", &quote!(impl)), receiver_views(&signature));
             inherent.push((cfg.clone(), signature.ident.clone(), quote!(pub #head { #call } #(#views)*)));
         }
-        let implemented = outline.and_then(|outline| self.trait_for_twin(outline, &twin, methods, lookups));
+        let implemented =
+            interface.and_then(|interface| self.trait_for_twin(interface, &twin, methods, lookups));
         // A type may implement a generic trait several times. The trait's view tells those apart, where a call has one.
         let has_view = |name: &syn::Ident| {
             implemented.is_some()
-                && outline.is_some_and(|outline| {
-                    outline.item.generics.type_params().next().is_some()
-                        && outline.hidden(name).is_some_and(|hidden| hidden.for_constants)
-                        && outline.method(name).is_some_and(|method| method.sig.receiver().is_some())
+                && interface.is_some_and(|interface| {
+                    interface.item.generics.type_params().next().is_some()
+                        && interface.hidden(name).is_some_and(|hidden| hidden.for_constants)
+                        && interface.method(name).is_some_and(|method| method.sig.receiver().is_some())
                 })
         };
-        if let Some(outline) = outline.filter(|_| implemented.is_some()) {
+        if let Some(interface) = interface.filter(|_| implemented.is_some()) {
             let is_left = |method: &&syn::TraitItemFn| {
                 let is_own = |member: &ImplItem| matches!(member, ImplItem::Fn(own) if own.sig.ident == method.sig.ident);
                 method.default.is_some() && method.attrs.is_empty() && !self.item.items.iter().any(is_own)
             };
-            let left = outline
+            let left = interface
                 .methods()
                 .filter(is_left)
-                .filter(|method| outline.hidden(&method.sig.ident).is_some());
+                .filter(|method| interface.hidden(&method.sig.ident).is_some());
             inherent.extend(left.filter_map(|method| {
                 Some((
                     TokenStream::new(),
                     method.sig.ident.clone(),
-                    to_default(outline, &method.sig, self.trait_path().span())?,
+                    provided_method_call(interface, &method.sig, self.trait_path().span())?,
                 ))
             }));
         }
@@ -229,7 +242,7 @@ impl Block<'_> {
         let (generics, inline, plain) = (with_mode(&self.generics(lookups)), inline(), &self.item.self_ty);
         let (generics, _, bounds) = generics.split_for_impl();
         let inherent = inherent.iter().filter(|(_, name, _)| !has_view(name)).map(|(cfg, name, members)| {
-                let Some(unless_hidden) = self.unless_hidden(&twin, name) else {
+                let Some(unless_shadowed) = self.unless_shadowed(&twin, name) else {
                     return quote!(#cfg impl #generics #twin #bounds { #inline #members });
                 };
                 // If two traits have this method, only the caller's scope tells which is meant, so neither becomes inherent.
@@ -239,23 +252,24 @@ impl Block<'_> {
             let key = key(slot);
             quote! {
                     #cfg impl __sj::Declares<#key> for #plain {}
-                    #cfg impl #generics #twin #unless_hidden + __sj::Unless<#is_shared> { #inline #members }
+                    #cfg impl #generics #twin #unless_shadowed + __sj::Unless<#is_shared> { #inline #members }
                 }
             },
         );
         let (allow, builders) = (allow_lints(), self.builders(methods));
         let nominal = quote!(#allow const _: () = { #(#inherent)* #implemented #builders };);
-        let (own, remote) = (self.own_trait(methods, lookups), self.remote_methods(methods, None, lookups));
+        let (own, remote) = (self.local_trait(methods, lookups), self.remote_methods(methods, None, lookups));
         let reached = if_defined(owner, nominal, remote, lookups);
         if_twinned(owner, quote!(#own #reached), otherwise, lookups)
     }
 }
 
-/// A method of the twin type that calls the trait's own. Its types are inferred from the way that the trait has left.
-fn to_default(outline: &Outline, plain: &Signature, place: Span) -> Option<TokenStream> {
+/// An inherent method of the twin type that calls a provided method. Its types are inferred from the trait's impl of
+/// `Method`.
+fn provided_method_call(interface: &TraitInterface, plain: &Signature, place: Span) -> Option<TokenStream> {
     let span = Span::call_site().located_at(place);
-    explicit(plain)?;
-    let (key, mut name) = (keys::of_name(&outline.qualified(&plain.ident)), plain.ident.clone());
+    with_named_generics(plain)?;
+    let (key, mut name) = (keys::of_name(&interface.qualified(&plain.ident)), plain.ident.clone());
     name.set_span(span);
     let (receiver, own, passed) = match plain.inputs.first()? {
         FnArg::Receiver(syn::Receiver { kind: syn::ReceiverKind::Reference(_, _, mutable), .. }) => {
@@ -269,16 +283,16 @@ fn to_default(outline: &Outline, plain: &Signature, place: Span) -> Option<Token
     let (values, types): (Vec<_>, Vec<_>) = (0..argument_types(plain).count())
         .map(|index| (format_ident!("__sj_argument{index}"), format_ident!("__SjA{index}")))
         .unzip();
-    let (way, views) = (
+    let (method_trait, views) = (
         quote!(__sj::Method<__SjWhich, #key, __SjM, (#own #(#types,)*)>),
         receiver_views(&Signature { ident: name.clone(), ..plain.clone() }),
     );
     Some(quote_spanned! {span=>
-        pub fn #name<'__sj_own, __SjWhich, #(#types),*>(#receiver #(#values: #types),*) -> <() as #way>::Out
+        pub fn #name<'__sj_own, __SjWhich, #(#types),*>(#receiver #(#values: #types),*) -> <() as #method_trait>::Out
         where
-            (): #way,
+            (): #method_trait,
         {
-            <() as #way>::call((#passed #(#values,)*))
+            <() as #method_trait>::call((#passed #(#values,)*))
         }
         #(#views)*
     })

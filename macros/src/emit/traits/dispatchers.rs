@@ -1,4 +1,9 @@
-//! The ways to the hidden twins of a trait's functions that take no `self`, or `&mut self`. See the runtime's `way`.
+//! Dispatchers, through which a call reaches the hidden twin of a trait's function that takes no receiver or `&mut
+//! self`.
+//!
+//! A view needs a `&self`, so it cannot serve these. The trait gets a method `__sj_way_<name>(&self)` instead, which is
+//! never called. Its result type is the dispatcher, whose `to_function` or `to_method` leads to the twin. The runtime
+//! calls it a `way`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -6,27 +11,30 @@ use quote::quote;
 use syn::{Ident, Signature, Visibility};
 
 use super::hidden_methods::{refusal, typed_signature};
-use super::interface::Outline;
-use super::views::{Views, rename_self};
-use crate::emit::common::scope::spelled_out;
-use crate::emit::common::signature::{argument_types, as_safe_as, forwarded, generic_names, with_mode};
-use crate::emit::common::views::{needs_way, take_view_as_receiver};
+use super::interface::TraitInterface;
+use super::views::{TraitViews, rename_self};
+use crate::emit::common::scope::with_runtime_path;
+use crate::emit::common::signature::{
+    argument_types, generic_names, rename_parameters, unsafe_if_needed, with_mode,
+};
+use crate::emit::common::views::{needs_dispatcher, take_view_as_receiver};
 use crate::keys;
 use crate::lints::allow_lints;
 use crate::rewrite::{Context, through_bound};
 use crate::syntax::{has_word, prefixed, where_predicates};
 
-pub struct Ways<'a> {
-    outline: &'a Outline,
-    views: &'a Views<'a>,
+pub struct Dispatchers<'a> {
+    interface: &'a TraitInterface,
+    views: &'a TraitViews<'a>,
     context: &'a Context,
-    /// One type for all, which takes the key of a function's name and perhaps holds a receiver.
+    /// The one dispatcher type of the trait. Its parameters include the key of a function's name, and it may hold a
+    /// receiver.
     name: Ident,
 }
 
-impl<'a> Ways<'a> {
-    pub fn new(outline: &'a Outline, views: &'a Views<'a>, context: &'a Context) -> Self {
-        Self { outline, views, context, name: outline.member("ways") }
+impl<'a> Dispatchers<'a> {
+    pub fn new(interface: &'a TraitInterface, views: &'a TraitViews<'a>, context: &'a Context) -> Self {
+        Self { interface, views, context, name: interface.member("ways") }
     }
 
     /// The type, and its impls.
@@ -51,16 +59,17 @@ impl<'a> Ways<'a> {
         (declaration, impls)
     }
 
-    /// The member of the trait that gives the way to `plain`, and the impl of that way.
+    /// The trait's method that returns the dispatcher for `plain`, and the impl of that dispatcher.
     pub fn to(&self, plain: &Signature) -> Option<(TokenStream, TokenStream)> {
-        // A function is handed out as a pointer.
+        // A function with no receiver is returned as a function pointer, so it cannot be generic.
         let is_concrete = plain.generics.params.is_empty()
             && where_predicates(&plain.generics).all(|bound| has_word(bound, "Sized"))
             && !has_word(&plain.inputs, "impl");
-        (needs_way(plain) && (is_concrete || plain.receiver().is_some())).then_some(())?;
+        (needs_dispatcher(plain) && (is_concrete || plain.receiver().is_some())).then_some(())?;
         let (Self { name, views, .. }, allow) = (self, allow_lints());
         let (key, find) = (keys::of_name(&plain.ident.to_string()), prefixed("__sj_way_", &plain.ident));
-        let (path, parameters, hides) = (&views.path, views.parameters(), self.outline.member("hides"));
+        let (path, parameters, shadow_check) =
+            (&views.path, views.parameters(), self.interface.member("hides"));
         let finder = quote! {
             #[doc(hidden)] #allow
             fn #find<__SjM>(&self) -> #name<#key, __SjM, Self, #parameters> where Self: ::core::marker::Sized {
@@ -69,12 +78,12 @@ impl<'a> Ways<'a> {
         };
 
         let mut signature = typed_signature(plain, self.context);
-        let (arguments, twin) = (forwarded(&mut signature), prefixed("__sj_twin_", &plain.ident));
+        let (arguments, twin) = (rename_parameters(&mut signature), prefixed("__sj_twin_", &plain.ident));
         let (receiver, given) =
             (plain.receiver().into_iter().map(|_| quote!(self.0)), generic_names(&plain.generics));
         let call = quote!(<Self as #path>::#twin::<__SjM, #(#given),*>(#(#receiver,)* #(#arguments),*));
-        let (call, refusal) = (as_safe_as(plain, call), refusal(plain));
-        let body = quote!({ if <Self as #path>::#hides(#key) { #refusal } else { #call } });
+        let (call, refusal) = (unsafe_if_needed(plain, call), refusal(plain));
+        let body = quote!({ if <Self as #path>::#shadow_check(#key) { #refusal } else { #call } });
         let (generics, held, member) = if plain.receiver().is_some() {
             take_view_as_receiver(&mut signature);
             (views.impl_generics(), quote!(&'__sj_view mut Self), quote!(pub #signature #body))
@@ -84,18 +93,18 @@ impl<'a> Ways<'a> {
             (with_mode(&views.generics), quote!(()), member)
         };
         let (generics, _, bounds) = generics.split_for_impl();
-        let way = quote!(impl #generics #name<#key, __SjM, Self, #parameters, #held> #bounds { #[inline(always)] #member });
-        Some((spelled_out(self.context, finder), rename_self(way)))
+        let dispatcher = quote!(impl #generics #name<#key, __SjM, Self, #parameters, #held> #bounds { #[inline(always)] #member });
+        Some((with_runtime_path(self.context, finder), rename_self(dispatcher)))
     }
 
-    /// The rules by which the trait's macro picks a view or a way, where the call's syntax gives it none.
+    /// The rules of the trait's lookup macro that wrap a generic receiver in a view or a dispatcher.
     pub fn rules(&self) -> TokenStream {
-        let is_copied = ["Copy", "Clone"].iter().any(|word| has_word(&self.outline.item.supertraits, word));
+        let is_copied = ["Copy", "Clone"].iter().any(|word| has_word(&self.interface.item.supertraits, word));
         let rule = |signature: &Signature| {
-            self.outline.hidden(&signature.ident)?;
+            self.interface.hidden(&signature.ident)?;
             let is_moved = matches!(signature.receiver()?.kind, syn::ReceiverKind::Value);
-            (is_copied || !is_moved).then(|| through_bound(&signature.ident, needs_way(signature)))
+            (is_copied || !is_moved).then(|| through_bound(&signature.ident, needs_dispatcher(signature)))
         };
-        self.outline.methods().filter_map(|method| rule(&method.sig)).collect()
+        self.interface.methods().filter_map(|method| rule(&method.sig)).collect()
     }
 }

@@ -1,46 +1,50 @@
-//! The hidden twin of a trait's method, in the trait and in its impls.
+//! Writes the signature and body of a hidden method, in the trait and in its impls.
+//!
+//! An argument or result of an open type (see `interface.rs`) has a generic type here. The body casts it to the plain
+//! or the twin type, after comparing the types at run time.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Ident, Signature, Type, parse_quote};
 
-use super::interface::Hidden;
+use super::interface::HiddenMethod;
 use crate::analyze::Role;
-use crate::emit::common::scope::{imports, spelled_out};
+use crate::emit::common::scope::{imports, with_runtime_path};
 use crate::emit::common::signature::{
-    argument_types, argument_types_mut, as_safe_as, forwarded, generic_names, helper_roles, inline,
-    result_type, twin_signature, with_mode,
+    argument_types, argument_types_mut, generic_names, helper_roles, inline, rename_parameters, result_type,
+    twin_signature, unsafe_if_needed, with_mode,
 };
 use crate::lints::allow_lints;
-use crate::normalize::SpellSelf;
-use crate::rewrite::{Context, Lookups, Types};
+use crate::normalize::SubstituteSelf;
+use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{borrows, flattened, has_word, typed_inputs};
 
-/// The twin signature of `plain`, in which open types stay as they are if `context` has no `Self`.
+/// The twin signature of `plain`, with no generic parameters for open types. Those are mapped only if `context` knows
+/// `Self`.
 pub fn typed_signature(plain: &Signature, context: &Context) -> Signature {
     let context = Context { in_trait: true, ..context.with_generics(&plain.generics) };
     twin_signature(plain, &helper_roles(plain, Role::Constant), None, &context, &mut Lookups::standalone())
 }
 
-/// The hidden method that is being written.
-pub struct Writer<'a> {
-    pub hidden: &'a Hidden,
+/// Builds one hidden method.
+pub struct HiddenMethodWriter<'a> {
+    pub hidden: &'a HiddenMethod,
     pub plain: &'a Signature,
     pub context: &'a Context,
     signature: Signature,
     pub arguments: Vec<Ident>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(hidden: &'a Hidden, plain: &'a Signature, context: &'a Context) -> Self {
+impl<'a> HiddenMethodWriter<'a> {
+    pub fn new(hidden: &'a HiddenMethod, plain: &'a Signature, context: &'a Context) -> Self {
         let unspelled = typed_signature(plain, &Context { self_type: None, ..context.clone() });
         let mut signature = Signature {
             ident: hidden.name.clone(),
             generics: with_mode(&unspelled.generics),
             ..typed_signature(plain, context)
         };
-        let (arguments, mut open) = (forwarded(&mut signature), Vec::new());
+        let (arguments, mut open) = (rename_parameters(&mut signature), Vec::new());
         let typed = argument_types_mut(&mut signature);
         for ((ty, unspelled), &is_open) in typed.zip(argument_types(&unspelled)).zip(&hidden.open) {
             if is_open {
@@ -62,14 +66,14 @@ impl<'a> Writer<'a> {
         Self { hidden, plain, context, signature, arguments }
     }
 
-    /// The method with this body. In the trait it is for sized types, so that the trait can still be `dyn`.
+    /// The method with this body. In the trait it requires `Self: Sized`, so that the trait stays dyn-compatible.
     pub fn method(&self, body: TokenStream, in_trait: bool) -> TokenStream {
         let mut signature = self.signature.clone();
         if in_trait {
             signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
         }
         let (allow, inline, imports) = (allow_lints(), inline(), imports(self.context));
-        let (head, allowed) = (spelled_out(self.context, signature), &self.context.allowed);
+        let (head, allowed) = (with_runtime_path(self.context, signature), &self.context.allowed);
         quote!(#[doc(hidden)] #allow #allowed #inline #head { #imports #body })
     }
 
@@ -77,7 +81,7 @@ impl<'a> Writer<'a> {
         self.plain.receiver().map(|receiver| receiver.self_token).into_iter()
     }
 
-    /// `value` as a `to`, where the two must be one type.
+    /// Casts `value` to the type `to`. The evaluation fails unless the two types are equal.
     pub fn cast(&self, value: impl ToTokens, to: impl ToTokens) -> TokenStream {
         cast(self.plain, value, to)
     }
@@ -110,7 +114,7 @@ impl<'a> Writer<'a> {
             });
         }
         let (name, receiver, given) = (&plain.ident, self.receiver(), generic_names(&plain.generics));
-        let call = as_safe_as(
+        let call = unsafe_if_needed(
             plain,
             quote!(<Self as #trait_path>::#name::<#(#given),*>(#(#receiver,)* #(#arguments),*)),
         );
@@ -151,11 +155,12 @@ impl<'a> Writer<'a> {
 
     fn twin_type(&self, plain: &Type) -> Type {
         let mut plain = plain.clone();
-        self.context.self_type.iter().for_each(|path| SpellSelf(path).visit_type_mut(&mut plain));
-        Types::new(&self.context.with_generics(&self.plain.generics), &mut Lookups::standalone()).twin(&plain)
+        self.context.self_type.iter().for_each(|path| SubstituteSelf(path).visit_type_mut(&mut plain));
+        TypeMapper::new(&self.context.with_generics(&self.plain.generics), &mut Lookups::standalone())
+            .twin(&plain)
     }
 
-    /// An open argument, which is a `to` or an `other`, as a `to`.
+    /// Converts the open argument `name`, whose type is either `to` or `other`, to `to`.
     fn either(&self, name: &Ident, to: &Type, other: &Type, before: &mut TokenStream) -> TokenStream {
         let converted = converted(self.plain, self.cast(name, other), to, before);
         quote!(match unsafe { __sj::try_cast::<_, #to>(#name) } {
@@ -164,7 +169,7 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// An open result as it is, or as an `other`, whichever the caller asks for.
+    /// Converts an open result to the type that the caller expects, which is either its own or `other`.
     fn as_either(&self, result: &Ident, other: &Type) -> TokenStream {
         let mut before = TokenStream::new();
         let converted = if borrows(other) {
@@ -180,7 +185,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// `value`, lifted or lowered to a `to`. What that needs declared goes to `before`.
+/// `value`, lifted or lowered to the type `to`. The declaration of its temporary goes to `before`.
 pub fn converted(
     plain: &Signature,
     value: impl ToTokens,
@@ -201,7 +206,8 @@ fn callee(plain: &Signature) -> TokenStream {
     quote_spanned!(plain.ident.span()=> __sj::Callee::named(#text))
 }
 
-/// The casts keep to the signatures of one method, which tie the lifetimes that they do not compare.
+/// Casts `value` to the equal type `to`. The run-time comparison ignores lifetimes. That is sound, as both types come
+/// from the signature of one method, which ties them.
 pub fn cast(plain: &Signature, value: impl ToTokens, to: impl ToTokens) -> TokenStream {
     let callee = callee(plain);
     quote!((match (#value,) { (__sj_value,) => unsafe { __sj::cast_or_refuse::<__SjM, _, #to>(__sj_value, #callee) } }))
@@ -215,12 +221,12 @@ pub fn refusal(plain: &Signature) -> TokenStream {
 
 /// Calls the hidden method under `path`, with whatever open types the arguments and the result have.
 pub fn open_call(
-    hidden: &Hidden,
+    hidden: &HiddenMethod,
     plain: &Signature,
     path: &TokenStream,
     arguments: TokenStream,
 ) -> TokenStream {
     let (name, given) = (&hidden.name, generic_names(&plain.generics));
     let open = hidden.open.iter().chain([&hidden.open_result]).filter(|&&is_open| is_open).map(|_| quote!(_));
-    as_safe_as(plain, quote!(#path::#name::<__SjM, #(#given,)* #(#open),*>(#arguments)))
+    unsafe_if_needed(plain, quote!(#path::#name::<__SjM, #(#given,)* #(#open),*>(#arguments)))
 }

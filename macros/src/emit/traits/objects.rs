@@ -1,6 +1,8 @@
-//! Calls of a trait's methods on a `dyn` object, which holds only constants.
+//! Lets a twin call a trait's methods on a `dyn` object, which is always constant.
 //!
-//! The object has one method for all calls in all modes. The runtime's `Call` carries the arguments.
+//! Hidden methods are generic over the mode, so they are not in the vtable. The trait gets one more method that is not
+//! generic. It takes the runtime's `Call`, which holds the method's index, the mode and the arguments, and calls the
+//! hidden method.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -8,22 +10,27 @@ use quote::quote;
 use syn::parse_quote;
 
 use super::hidden_methods::typed_signature;
-use super::interface::Outline;
-use super::views::{Views, rename_self};
-use crate::emit::common::scope::{imports, spelled_out};
-use crate::emit::common::signature::{as_safe_as, forwarded};
+use super::interface::TraitInterface;
+use super::views::{TraitViews, rename_self};
+use crate::emit::common::scope::{imports, with_runtime_path};
+use crate::emit::common::signature::{rename_parameters, unsafe_if_needed};
 use crate::emit::common::views::take_view_as_receiver;
 use crate::lints::allow_lints;
 use crate::rewrite::Context;
 use crate::syntax::prefixed;
 
 /// The members that the trait gets, and the items beside it.
-pub fn in_trait(outline: &Outline, views: &Views<'_>, context: &Context) -> (TokenStream, TokenStream) {
-    let [object, call, answer] = ["object", "call", "answer"].map(|what| outline.member(what));
+pub fn in_trait(
+    interface: &TraitInterface,
+    views: &TraitViews<'_>,
+    context: &Context,
+) -> (TokenStream, TokenStream) {
+    let [object, call, answer] = ["object", "call", "answer"].map(|what| interface.member(what));
     let (allow, path, parameters) = (allow_lints(), &views.path, views.parameters());
     let (mut members, mut arms, mut finders, mut forwarders) =
         (TokenStream::new(), Vec::new(), Vec::new(), Vec::new());
-    for (index, method) in outline.methods().enumerate().filter(|(_, method)| outline.is_for_objects(method))
+    for (index, method) in
+        interface.methods().enumerate().filter(|(_, method)| interface.is_for_objects(method))
     {
         let (name, mut signature) = (&method.sig.ident, typed_signature(&method.sig, context));
         let [find, view, twin] =
@@ -32,8 +39,9 @@ pub fn in_trait(outline: &Outline, views: &Views<'_>, context: &Context) -> (Tok
             #[doc(hidden)] #allow
             fn #find(&self) -> #object<#parameters> { #object(::core::marker::PhantomData) }
         });
-        let (arguments, text) = (forwarded(&mut signature), name.to_string());
-        let run = as_safe_as(&signature, quote!(<Self as #path>::#twin::<__SjM>(self.0, #(#arguments),*)));
+        let (arguments, text) = (rename_parameters(&mut signature), name.to_string());
+        let run =
+            unsafe_if_needed(&signature, quote!(<Self as #path>::#twin::<__SjM>(self.0, #(#arguments),*)));
         arms.push(quote!(#index => {
             let method = |(#(#arguments,)*)| #run;
             unsafe { call.answer(method) }
@@ -66,7 +74,7 @@ pub fn in_trait(outline: &Outline, views: &Views<'_>, context: &Context) -> (Tok
             fn dispatch<__SjM: __sj::Mode>(self, call: __sj::Call<'_>) { match call.method { #(#arms)* _ => {} } }
         }
     });
-    let head = spelled_out(context, quote!((&self, call: __sj::Call<'_>)));
+    let head = with_runtime_path(context, quote!((&self, call: __sj::Call<'_>)));
     members.extend(quote! {
         #[doc(hidden)] #allow fn #call #head {}
         #[doc(hidden)] #allow
@@ -91,9 +99,12 @@ pub fn in_trait(outline: &Outline, views: &Views<'_>, context: &Context) -> (Tok
     (members, items)
 }
 
-/// The member that lets an object of a marked `impl` answer calls.
-pub fn in_impl(outline: &Outline, path: &TokenStream, context: &Context) -> Option<TokenStream> {
-    let ([call, answer], allow) = (["call", "answer"].map(|what| outline.member(what)), allow_lints());
+/// The method of a marked `impl` that dispatches a `Call`.
+pub fn in_impl(interface: &TraitInterface, path: &TokenStream, context: &Context) -> Option<TokenStream> {
+    let ([call, answer], allow) = (["call", "answer"].map(|what| interface.member(what)), allow_lints());
     let member = quote!(#[doc(hidden)] #allow #[inline] fn #call(&self, call: __sj::Call<'_>) { <Self as #path>::#answer(self, call) });
-    outline.methods().any(|method| outline.is_for_objects(method)).then(|| spelled_out(context, member))
+    interface
+        .methods()
+        .any(|method| interface.is_for_objects(method))
+        .then(|| with_runtime_path(context, member))
 }

@@ -1,4 +1,4 @@
-//! The views through which a call reaches the hidden methods of a trait.
+//! The views through which a call reaches the hidden methods of a trait. `emit/common/views.rs` explains views.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -6,26 +6,25 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, Ident, Signature, TraitItemFn, Type, Visibility, parse_quote};
 
 use super::hidden_methods::{open_call, typed_signature};
-use super::interface::{Hidden, Outline};
+use super::interface::{HiddenMethod, TraitInterface};
 use crate::emit::common::generics::{phantom, without_defaults};
-use crate::emit::common::scope::spelled_out;
-use crate::emit::common::signature::{forwarded, is_clone, with_mode};
-use crate::emit::common::views::{needs_way, take_view_as_receiver, view_method};
+use crate::emit::common::scope::with_runtime_path;
+use crate::emit::common::signature::{clone_bound, rename_parameters, with_mode};
+use crate::emit::common::views::{needs_dispatcher, take_view_as_receiver, view_method};
 use crate::keys;
 use crate::lints::allow_lints;
 use crate::rewrite::Context;
 use crate::syntax::{borrows, has_word, prefixed, replace_word};
 
-/// A method with open types has three views, each of which dereferences to the next.
-///
-/// The `typed` one comes last, and takes those types as they are. The `mapped` one takes their twins, where it is known
-/// that they have any. The `first` goes straight to the last for a twin type that implements the trait as an operator.
-pub struct Views<'a> {
-    outline: &'a Outline,
+/// The view types of one trait. A method with open types has three, and each dereferences to the next, so that method
+/// lookup tries them in order. `first` is for a twin type that implements the trait as an operator. `mapped` takes the
+/// twins of the open types, where they have twins. `typed` takes the open types as they are.
+pub struct TraitViews<'a> {
+    interface: &'a TraitInterface,
     context: &'a Context,
     /// The trait with its parameters.
     pub path: TokenStream,
-    /// Those, and `__SjSelf`.
+    /// The trait's parameters, and `__SjSelf` for the implementing type.
     pub generics: Generics,
     typed: Ident,
     mapped: Ident,
@@ -36,20 +35,20 @@ pub fn rename_self(tokens: impl ToTokens) -> TokenStream {
     replace_word(tokens, "Self", &quote!(__SjSelf))
 }
 
-impl<'a> Views<'a> {
-    pub fn new(outline: &'a Outline, context: &'a Context) -> Self {
-        let (name, (_, arguments, _)) = (&outline.item.ident, outline.item.generics.split_for_impl());
-        let mut generics = without_defaults(&outline.item.generics);
+impl<'a> TraitViews<'a> {
+    pub fn new(interface: &'a TraitInterface, context: &'a Context) -> Self {
+        let (name, (_, arguments, _)) = (&interface.item.ident, interface.item.generics.split_for_impl());
+        let mut generics = without_defaults(&interface.item.generics);
         generics.params.push(parse_quote!(__SjSelf: #name #arguments));
-        let (typed, mapped) = (outline.member("view"), outline.member("mapped_view"));
+        let (typed, mapped) = (interface.member("view"), interface.member("mapped_view"));
         Self {
-            outline,
+            interface,
             context,
             path: quote!(#name #arguments),
             generics,
             typed,
             mapped,
-            first: outline.member("first_view"),
+            first: interface.member("first_view"),
         }
     }
 
@@ -63,7 +62,7 @@ impl<'a> Views<'a> {
     /// The types of the views, and their impls.
     pub fn declarations(&self, visibility: &Visibility) -> (TokenStream, TokenStream) {
         let (Self { typed, mapped, first, .. }, allow, object) =
-            (self, allow_lints(), self.outline.member("object"));
+            (self, allow_lints(), self.interface.member("object"));
         let declarations = quote! {
             #[doc(hidden)] #allow #visibility struct #typed<'a, M, T: ?::core::marker::Sized, P>(&'a T, ::core::marker::PhantomData<(M, P)>);
             #[doc(hidden)] #allow #visibility struct #mapped<'a, M, T, P>(#typed<'a, M, T, P>);
@@ -91,44 +90,44 @@ impl<'a> Views<'a> {
         (declarations, impls)
     }
 
-    /// Stands for the trait's parameters in the type of a view.
+    /// A `PhantomData` of the trait's parameters, for the type of a view.
     pub fn parameters(&self) -> TokenStream {
-        phantom(&self.outline.item.generics)
+        phantom(&self.interface.item.generics)
     }
 
-    /// A view only lends its receiver.
+    /// Whether `plain` can be called through a view, which holds only a shared borrow of the receiver.
     fn has_view(plain: &Signature) -> bool {
-        !needs_way(plain)
+        !needs_dispatcher(plain)
     }
 
     /// The member of the trait that gives the view for a method.
-    pub fn finder(&self, hidden: &Hidden, plain: &Signature) -> Option<TokenStream> {
+    pub fn finder(&self, hidden: &HiddenMethod, plain: &Signature) -> Option<TokenStream> {
         let (Self { typed, mapped, first, .. }, parameters, allow) = (self, self.parameters(), allow_lints());
         let (find, view) =
             (prefixed("__sj_view_", &plain.ident), quote!(#typed(self, ::core::marker::PhantomData)));
         let (name, view) =
             if hidden.is_open() { (first, quote!(#first(#mapped(#view)))) } else { (typed, view) };
-        let (hides, path, key) =
-            (self.outline.member("hides"), &self.path, keys::of_name(&plain.ident.to_string()));
+        let (shadow_check, path, key) =
+            (self.interface.member("hides"), &self.path, keys::of_name(&plain.ident.to_string()));
         let refusal = crate::emit::traits::hidden_methods::refusal(plain);
         let finder = quote! {
             #[doc(hidden)] #allow #[inline(always)]
             fn #find<__SjM: __sj::Mode>(&self) -> #name<'_, __SjM, Self, #parameters> where Self: ::core::marker::Sized {
-                if <Self as #path>::#hides(#key) { #refusal } else { #view }
+                if <Self as #path>::#shadow_check(#key) { #refusal } else { #view }
             }
         };
-        Self::has_view(plain).then(|| spelled_out(self.context, finder))
+        Self::has_view(plain).then(|| with_runtime_path(self.context, finder))
     }
 
     /// The impls that give the views this method.
-    pub fn methods(&self, hidden: &Hidden, method: &TraitItemFn) -> Option<TokenStream> {
+    pub fn methods(&self, hidden: &HiddenMethod, method: &TraitItemFn) -> Option<TokenStream> {
         Self::has_view(&method.sig).then_some(())?;
         let (Self { typed, path, .. }, parameters, generics) =
             (self, self.parameters(), self.impl_generics());
         let signature = typed_signature(&method.sig, self.context);
         let mapped = hidden.is_open().then(|| self.mapped_method(hidden, method, signature.clone()));
         let first =
-            (hidden.is_open() && self.outline.is_operator()).then(|| self.first_method(signature.clone()));
+            (hidden.is_open() && self.interface.is_operator()).then(|| self.first_method(signature.clone()));
         let typed_method = view_method(signature, &quote!(self.0), &quote!(Self), &quote!(<Self as #path>));
         let (generics, _, bounds) = generics.split_for_impl();
         Some(rename_self(
@@ -145,14 +144,19 @@ impl<'a> Views<'a> {
         quote!(impl #generics #first<'__sj_view, __SjM, Self, #parameters> #bounds { #method })
     }
 
-    fn mapped_method(&self, hidden: &Hidden, method: &TraitItemFn, mut signature: Signature) -> TokenStream {
+    fn mapped_method(
+        &self,
+        hidden: &HiddenMethod,
+        method: &TraitItemFn,
+        mut signature: Signature,
+    ) -> TokenStream {
         let (Self { mapped, path, .. }, parameters, mut generics) =
             (self, self.parameters(), self.impl_generics());
         let by_value =
             signature.receiver().is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Value));
-        let arguments = forwarded(&mut signature);
+        let arguments = rename_parameters(&mut signature);
         take_view_as_receiver(&mut signature);
-        let mut leaves = Leaves { outline: self.outline, found: Vec::new() };
+        let mut leaves = ReplaceOpenTypes { interface: self.interface, found: Vec::new() };
         for (input, _) in
             signature.inputs.iter_mut().skip(1).zip(&hidden.open).filter(|(_, is_open)| **is_open)
         {
@@ -177,7 +181,7 @@ impl<'a> Views<'a> {
                     .push(parse_quote!(#twin: __sj::Lift<__SjM, Plain = #leaf>));
             }
         }
-        // A provided method makes a `Self` only by calling others, so the receiver must be a twin already.
+        // A provided method can make a `Self` only by calling other methods, so the receiver is lifted first.
         let lifts = method.default.is_some()
             && !borrows(&signature.output)
             && leaves.found.iter().any(|leaf| has_word(leaf, "Self"));
@@ -191,7 +195,7 @@ impl<'a> Views<'a> {
                 )
             }
             (false, true) => {
-                own.make_where_clause().predicates.push(is_clone(parse_quote!(Self)));
+                own.make_where_clause().predicates.push(clone_bound(parse_quote!(Self)));
                 (quote!(Self), quote!(::core::clone::Clone::clone(self.0.0)))
             }
             (false, false) => (quote!(Self), quote!(self.0.0)),
@@ -204,14 +208,14 @@ impl<'a> Views<'a> {
 }
 
 /// Replaces each open type by a parameter that stands for its twin.
-struct Leaves<'a> {
-    outline: &'a Outline,
+struct ReplaceOpenTypes<'a> {
+    interface: &'a TraitInterface,
     found: Vec<Type>,
 }
 
-impl VisitMut for Leaves<'_> {
+impl VisitMut for ReplaceOpenTypes<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
-        if !self.outline.is_leaf(ty) {
+        if !self.interface.is_leaf(ty) {
             return visit_mut::visit_type_mut(self, ty);
         }
         let text = |ty: &Type| ty.to_token_stream().to_string();

@@ -1,4 +1,6 @@
-//! Calls of `bind`, whose function is differentiated inside the one at hand.
+//! Rewrites calls of `f::bind(..)` and `x.bind_f(..)` in a twin, where one derivative is nested in another.
+//!
+//! The twin of `bind` accepts active parameters. `emit/entry/bind.rs` generates it.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -6,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, Path};
 
 use crate::rewrite::lift::Callee;
-use crate::rewrite::lookups::Choice;
+use crate::rewrite::lookups::LookupArms;
 use crate::rewrite::{Lookups, Rewriter};
 use crate::syntax::{last_name, prefixed};
 
@@ -16,7 +18,8 @@ pub fn may_bind(method: &Ident) -> bool {
 }
 
 impl Rewriter<'_> {
-    /// The twin of `f::bind`, if `path` has that form. It may still turn out to lead elsewhere.
+    /// The twin of `f::bind`, if `path` has that form. If `f` turns out not to be a marked function, it is an ordinary
+    /// call.
     pub fn twin_of_bind(&mut self, path: &Path, callee: &mut Callee) -> Option<TokenStream> {
         let mut owner = path.clone();
         let generics = owner.segments.pop().filter(|last| last.ident == "bind")?.arguments;
@@ -28,7 +31,7 @@ impl Rewriter<'_> {
             return None;
         }
         callee.keeps_references = true;
-        // The lookups of an ordinary call would fail for a function, so they go inside that choice.
+        // An ordinary call's imports would fail if `f` is a function, so they go inside the other arms of the lookup.
         let own = Lookups::within(self.lookups.fallbacks.clone());
         let outer = std::mem::replace(&mut self.lookups, own);
         let other = self.twin_of(path, &mut self.plain_callee(path));
@@ -36,12 +39,13 @@ impl Rewriter<'_> {
         let (defaults, imports) = (own.defaults(), own.take_imports());
         let other = quote!({ #defaults { #imports #other } });
         let function = quote_spanned!(path.span()=> #owner::<__SjM>::__sj_bind #generics);
-        let choice = Choice { function, twinned: other.clone(), generic: other.clone(), plain: other };
+        let choice = LookupArms { function, twinned: other.clone(), generic: other.clone(), plain: other };
         let chosen = self.lookups.choose(&owner, TokenStream::new(), choice, TokenStream::new());
         Some(quote!((#chosen)))
     }
 
-    /// The receiver's plain value if `name` binds one of its methods, and else the receiver.
+    /// The receiver lowered to its plain type if `name` is a generated `bind_` method, and otherwise the receiver
+    /// itself.
     pub fn plain_receiver(&mut self, receiver: &Expr, name: &Ident) -> TokenStream {
         let lower = prefixed("__sj_plain_", name);
         self.lookups.fallback(&lower, |fallback| {
@@ -53,7 +57,7 @@ impl Rewriter<'_> {
                 impl<T: ?::core::marker::Sized> #fallback for &T {}
             }
         });
-        let (holder, text) = (self.holder(), name.to_string());
-        quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().0.#lower(__sj::Callee::named(#text), &mut #holder))
+        let (temporary, text) = (self.temporary(), name.to_string());
+        quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once().0.#lower(__sj::Callee::named(#text), &mut #temporary))
     }
 }

@@ -1,4 +1,6 @@
-//! Sends a call to the twin in a trait, where it has no receiver or one that can change. See the runtime's `way`.
+//! The call sites of dispatchers, for a trait's functions that take no receiver or `&mut self`.
+//!
+//! `emit/traits/dispatchers.rs` explains and generates them. The runtime calls a dispatcher a `way`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -9,12 +11,12 @@ use crate::rewrite::Rewriter;
 use crate::syntax::{as_ident, idents, prefixed, raw, root};
 
 impl Rewriter<'_> {
-    /// The closure that asks a type for the way to its function `name`.
-    fn find_way(&mut self, name: &Ident) -> TokenStream {
-        let way = prefixed("__sj_way_", name);
-        self.lookups.fallback(&way, |fallback| {
+    /// A closure whose result type is the dispatcher for the function `name`. The fallback for other types is `NoWay`.
+    fn find_dispatcher(&mut self, name: &Ident) -> TokenStream {
+        let method = prefixed("__sj_way_", name);
+        self.lookups.fallback(&method, |fallback| {
             quote! {
-                trait #fallback { fn #way<M>(&self) -> __sj::NoWay { __sj::NoWay } }
+                trait #fallback { fn #method<M>(&self) -> __sj::NoWay { __sj::NoWay } }
                 impl<T: ?::core::marker::Sized> #fallback for &T {}
             }
         });
@@ -23,21 +25,22 @@ impl Rewriter<'_> {
 
     /// The function that the runtime's `Associated` holds, or its twin if it turns out to be a marked trait's.
     pub fn function_in_trait(&mut self, associated: TokenStream, name: &Ident) -> TokenStream {
-        let (find, found) = (self.find_way(name), self.fresh("found"));
+        let (find, found) = (self.find_dispatcher(name), self.fresh("found"));
         quote_spanned!(name.span()=> (match #associated { #found => #found.way(#find).to_function(#found.0) }))
     }
 
-    /// Whether the receiver of `call` can be lent for writing. Only a call on the place itself lets its arguments read it.
+    /// Whether the receiver of `call` can be borrowed mutably beforehand. It cannot if the arguments read it, which
+    /// needs a two-phase borrow.
     pub fn may_lend_receiver(&self, call: &ExprMethodCall) -> bool {
         let is_in_arguments = |variable: &Ident| idents(&call.args).any(|word| word == *variable);
-        self.is_changeable_twin(&call.receiver)
-            && !as_ident(root(&call.receiver)).is_some_and(is_in_arguments)
+        self.is_lifted_place(&call.receiver) && !as_ident(root(&call.receiver)).is_some_and(is_in_arguments)
     }
 
-    /// Leaves a receiver to the macros of the bounds. One whose trait has the method `name` puts [`through_bound`] there.
+    /// Passes `receiver` through the lookup macro of each trait bound. A trait with the method `name` wraps it as in
+    /// [`through_bound`].
     pub fn receiver_through_bounds(&mut self, receiver: &Expr, name: &Ident, may_lend: bool) -> TokenStream {
         self.declare_views(name);
-        self.find_way(name);
+        self.find_dispatcher(name);
         let (name, lends) = (raw(name), may_lend.then(|| quote!(mut)));
         self.context.bounds.iter().fold(receiver.to_token_stream(), |receiver, bound| {
             let lookup = self.lookups.of(bound);
@@ -47,11 +50,12 @@ impl Rewriter<'_> {
 }
 
 fn finder(name: &Ident) -> TokenStream {
-    let way = prefixed("__sj_way_", name);
-    quote!(|__sj_owner| __sj_owner.#way::<__SjM>())
+    let method = prefixed("__sj_way_", name);
+    quote!(|__sj_owner| __sj_owner.#method::<__SjM>())
 }
 
-/// The rule of a trait's macro for the receiver of its method `name`, which `changes` that or not.
+/// The rule of a trait's lookup macro that wraps the receiver of its method `name`: in a dispatcher if the method
+/// `changes` it, and else in a view.
 pub fn through_bound(name: &Ident, changes: bool) -> TokenStream {
     let (raw, receiver, find) = (raw(name), quote!($($receiver)*), finder(name));
     let (lends, reached) = match changes {

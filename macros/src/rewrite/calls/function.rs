@@ -1,4 +1,8 @@
-//! Calls of functions, closures and constructors.
+//! Rewrites calls of functions, closures and constructors.
+//!
+//! ```text
+//! area(r)   =>   Lookup!(/* the twin of `area` if it has one, else `area` */)(/* r, coerced */)
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -10,9 +14,9 @@ use super::libm::or_twin;
 use super::matrices;
 use crate::known;
 use crate::resolve::Origin;
-use crate::rewrite::lift::{Callee, Passed, lift};
+use crate::rewrite::lift::{ArgumentActivity, Callee, lift};
 use crate::rewrite::pattern::split_owner;
-use crate::rewrite::{Floats, Rewriter, may_be_marked_trait, replace};
+use crate::rewrite::{FloatMapping, Rewriter, may_be_marked_trait, replace};
 use crate::syntax::{CORE, METAVARIABLE, as_ident, has_arguments, is_capitalized, last_name, prefixed};
 
 impl Rewriter<'_> {
@@ -26,7 +30,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// `unused` tells whether the result is thrown away, so that only an effect can be meant.
+    /// Rewrites a call. `unused` tells whether the result is discarded, so that the call must be for its effect.
     pub fn call(&mut self, expr: &mut Expr, active: bool, unused: bool) {
         let Expr::Call(call) = expr else { return };
         call.args.iter().for_each(|argument| self.guard_iterator(argument));
@@ -54,7 +58,7 @@ impl Rewriter<'_> {
                     && last_name(&path) == "from"
                     && call.args.len() == 1 =>
             {
-                // A bound of that form has become one on the active number.
+                // A bound such as `f64: From<T>` has been mapped to one on the active number.
                 if self.context.converts_floats {
                     let float = &path.segments[0];
                     self.expr(&mut call.args[0]);
@@ -71,7 +75,10 @@ impl Rewriter<'_> {
             }
             Some(path) if active => {
                 if split_owner(&path).is_some() && !self.is_foreign(&path) && !is_constructor {
-                    self.reach_function(&path.segments[path.segments.len() - 1].ident, call.args.len());
+                    self.import_remote_function(
+                        &path.segments[path.segments.len() - 1].ident,
+                        call.args.len(),
+                    );
                 }
                 let bind = self.twin_of_bind(&path, &mut callee);
                 *call.func = Expr::Verbatim(bind.unwrap_or_else(|| self.twin_of(&path, &mut callee)));
@@ -87,10 +94,10 @@ impl Rewriter<'_> {
             },
         }
         for argument in &mut call.args {
-            if active { self.argument(argument, &callee, Floats::Active) } else { self.expr(argument) }
+            if active { self.argument(argument, &callee, FloatMapping::Active) } else { self.expr(argument) }
         }
         if let Some(before) = before {
-            // As a block's last expression, the call would lose its temporaries early.
+            // A tuple and not a block, as the tail of a block would drop the call's temporaries early.
             replace(expr, quote!(({ #before }, #expr).1));
         }
         if let Some(scope) = scope {
@@ -99,7 +106,7 @@ impl Rewriter<'_> {
                 Some(lookup) => quote!(#lookup!([] [true] [#plain] [#plain] [#plain])),
                 None => plain,
             };
-            self.only_if(allowed, expr, unused);
+            self.run_only_if(allowed, expr, unused);
         }
     }
 
@@ -123,7 +130,7 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites an argument of a call that differentiated values take part in.
-    pub fn argument(&mut self, argument: &mut Expr, callee: &Callee, floats: Floats) {
+    pub fn argument(&mut self, argument: &mut Expr, callee: &Callee, floats: FloatMapping) {
         let inner = match &mut *argument {
             Expr::Reference(reference) if reference.mutability.is_none() => &mut *reference.expr,
             other => other,
@@ -131,18 +138,18 @@ impl Rewriter<'_> {
         if let Expr::Closure(closure) = inner {
             return self.closure(closure, true, floats);
         }
-        // A constant may have a name in lower case, so this is fitted too.
+        // A lower-case name may be a constant and not a function, so the result is coerced too.
         if self.analysis.variables.is_function(inner) {
             self.function_value(inner);
             if matches!(argument, Expr::Reference(_)) {
                 return;
             }
-            return self.fitted(argument, callee);
+            return self.coerce(argument, callee);
         }
         if self.analysis.variables.may_be_function(inner) && !self.analysis.is_active(inner) {
             self.capitalized_value(inner);
         }
-        let Some(adapted) = self.adapted_closure(inner) else { return self.fitted(argument, callee) };
+        let Some(adapted) = self.adapted_closure(inner) else { return self.coerce(argument, callee) };
         let twin = match &callee.lookup {
             Some(lookup) => quote!(#lookup!([] [#adapted] [#inner] [#inner] [#inner])),
             None => adapted,
@@ -158,7 +165,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The same for a name that may as well be a constant's.
+    /// Like [`Self::function_value`], for a capitalized name, which may be a constructor or a constant.
     pub fn capitalized_value(&mut self, expr: &mut Expr) {
         let Some(path) = self.item_path(expr).filter(|path| !self.context.is_generic(path)) else { return };
         path.get_ident().inspect(|name| _ = self.want_nested_twin(name));
@@ -169,7 +176,7 @@ impl Rewriter<'_> {
         );
     }
 
-    /// Wraps a constant closure that the function was given, so that a twin can call it.
+    /// Wraps a closure parameter of an entry point in one that lowers its arguments and lifts its result.
     fn adapted_closure(&mut self, expr: &Expr) -> Option<TokenStream> {
         let name = as_ident(expr)
             .filter(|_| self.analysis.variables.of(expr).is_some_and(|v| v.origin == Origin::Parameter))?;
@@ -178,7 +185,7 @@ impl Rewriter<'_> {
         let (callee, mut arguments) = (self.plain_callee(name), Vec::new());
         let slots = self.prelude_of(|this| {
             arguments.extend(parameters.iter().map(|parameter| {
-                this.fit(parameter.to_token_stream(), Passed::Unknown, name.span(), &callee)
+                this.coercion(parameter.to_token_stream(), ArgumentActivity::Unknown, name.span(), &callee)
             }));
         });
         let result = lift(quote!(#name(#(#arguments),*)), name);
@@ -203,7 +210,8 @@ impl Rewriter<'_> {
         let generics = &mapped.segments.last().expect("a path has a segment").arguments;
         let entry = quote_spanned!(path.span()=> ::__sj_twin #generics);
         let lookup = match marker.get_ident() {
-            // A nested function's twin comes later, beside it, so no macro is needed to find it.
+            // A name such as `line` cannot have a lookup macro. A nested function of that name gets a type that holds
+            // its twin.
             Some(name) if self.want_nested_twin(name) && known::BUILT_IN_MACROS.has(name) => {
                 return quote!(#marker::<__SjM> #entry);
             }
@@ -243,7 +251,7 @@ impl Rewriter<'_> {
                 self.function_in_trait(quote!(__sj::Associated::<#owner, _, ()>::new(#mapped)), name)
             });
         }
-        let finish = matrices::own_constructor(owner, name);
+        let finish = matrices::custom_constructor(owner, name);
         let plain = if is_capitalized(name) {
             path.to_token_stream()
         } else if known::NUMERIC.has(name)
@@ -280,7 +288,7 @@ impl Rewriter<'_> {
         Some(self.types().owner(owner, item, plain, TokenStream::new()))
     }
 
-    /// `mem::swap`, which an arm can do for itself alone.
+    /// Rewrites `mem::swap` in an arm to a swap that is merged like an assignment.
     fn swap(&mut self, path: &Path, call: &mut ExprCall) -> Option<TokenStream> {
         let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
         if !names.ends_with(&["mem".into(), "swap".into()]) || call.args.len() != 2 {

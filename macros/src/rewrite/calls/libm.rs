@@ -1,4 +1,6 @@
-//! Calls of `libm`'s functions. Only rustc can tell whether an imported name is one.
+//! Sends calls of `libm`'s functions, such as `erf(x)`, to their twins in the runtime.
+//!
+//! The name alone does not show that a function is `libm`'s, so the generated code compares the functions' types.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};

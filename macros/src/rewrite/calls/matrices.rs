@@ -1,4 +1,7 @@
-//! Calls on the vectors and matrices of other crates, which the macro knows only by their names.
+//! Special cases for calls on nalgebra's and ndarray's types, which the macro recognizes by name.
+//!
+//! Most of their methods are generic, and work on active entries as they are. This file handles those that have a
+//! custom derivative rule, those that write to a matrix inside a fork, and constructors whose entry type must be set.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -18,8 +21,8 @@ pub fn is_generic_by_name(owner: &Path) -> bool {
     known::MATRIX_TYPES.has(&name) || (stem != name && known::NUMBERED_MATRIX_TYPES.has(stem))
 }
 
-/// The method of `Associated` that may replace the constructor `name`.
-pub fn own_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
+/// The method of the runtime's `Associated` that may replace the constructor `name` by one with a custom rule.
+pub fn custom_constructor(owner: &Path, name: &Ident) -> Option<TokenStream> {
     let is_common = ["Matrix2", "Matrix3", "Matrix4", "IsometryMatrix3"].contains(&last_name(owner).as_str());
     Some(match name.to_string().as_str() {
         "new" if last_name(owner).contains("Matrix") && is_generic_by_name(owner) && !is_common => {
@@ -61,9 +64,9 @@ pub fn only_reads(name: &Ident) -> bool {
     known::MATRIX_READERS.has(name) || lends_part(name)
 }
 
-/// Whether the receiver of `call` may be replaced by one with a rule of its own.
-pub fn has_own_rule(call: &ExprMethodCall) -> bool {
-    known::OWN_RULES.has(&call.method) || known::MATRIX_WRITERS.has(&call.method)
+/// Whether the runtime may have a custom rule for `call`.
+pub fn has_custom_rule(call: &ExprMethodCall) -> bool {
+    known::CUSTOM_RULES.has(&call.method) || known::MATRIX_WRITERS.has(&call.method)
 }
 
 /// Lifts the constant matrix in a rewritten `matrix.lu().unwrap()`, as its factors cannot be lifted.
@@ -86,10 +89,10 @@ pub fn may_read_eigenvectors(body: &Expr) -> bool {
 }
 
 impl Rewriter<'_> {
-    /// The calls on a `Peel` that may replace the receiver of `call` by one with a rule of its own.
-    pub fn own_method(&self, call: &ExprMethodCall) -> Option<TokenStream> {
+    /// The calls on the runtime's `Peel` that select the custom derivative rule for `call`, if it has one.
+    pub fn custom_rule(&self, call: &ExprMethodCall) -> Option<TokenStream> {
         let (span, with_vectors) = (call.method.span(), self.reads_eigenvectors);
-        let stand_in = match (call.method.to_string().as_str(), call.args.len()) {
+        let rule = match (call.method.to_string().as_str(), call.args.len()) {
             ("scaled_axis", 0) | ("slerp", 2) => quote_spanned!(span=> smooth()),
             ("lerp", 2) if self.analysis.is_active(&call.args[1]) => quote_spanned!(span=> smooth()),
             ("symmetric_eigen" | "polar", 0) | ("svd", 2) => quote_spanned!(span=> spectral(#with_vectors)),
@@ -97,7 +100,7 @@ impl Rewriter<'_> {
             _ => return None,
         };
         let mut operands = std::iter::once(&*call.receiver).chain(&call.args);
-        operands.any(|operand| self.analysis.is_active(operand)).then(|| quote!(.#stand_in.once()))
+        operands.any(|operand| self.analysis.is_active(operand)).then(|| quote!(.#rule.once()))
     }
 
     /// Whether `call` may rewrite a matrix, through a receiver that can be evaluated more than once.
@@ -112,7 +115,8 @@ impl Rewriter<'_> {
         known::MATRIX_WRITERS.has(&call.method) && self.is_repeatable_place(receiver)
     }
 
-    /// Runs the statement `call` for the running arm alone if `receiver` is a matrix, and else where it is `allowed`.
+    /// Guards the statement `call`. If `receiver` is a matrix, its old and new entries are merged. Otherwise the call
+    /// runs only if `allowed`.
     pub fn merged_change(
         &mut self,
         call: &mut Expr,
@@ -133,8 +137,9 @@ impl Rewriter<'_> {
         );
     }
 
-    /// Rewrites the value of a constant variable. The entries of a blank matrix get the function's float type.
-    pub fn constant_start(&mut self, expr: &mut Expr) {
+    /// Rewrites the initializer of a constant variable. A matrix such as `Vector3::zeros()` gets the function's float
+    /// type.
+    pub fn constant_initializer(&mut self, expr: &mut Expr) {
         let is_blank = matches!(&*expr, Expr::Call(call) if matches!(&*call.func, Expr::Path(f)
             if known::BLANK_MATRICES.has(last_name(&f.path))
                 && split_owner(&f.path).is_some_and(|(owner, _)| is_generic_by_name(&owner))));

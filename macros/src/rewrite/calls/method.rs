@@ -1,4 +1,12 @@
-//! Method calls: on numbers, on the standard library's types, and on the user's.
+//! Rewrites method calls on numbers, standard types and the user's types.
+//!
+//! Active numbers and twin types have methods of the same names, so most calls stay and only their operands are
+//! converted.
+//!
+//! ```text
+//! k.max(x)        =>   /* k, lifted */.max(x)
+//! model.rate(x)   =>   /* a view of model */.rate(x)
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -8,17 +16,16 @@ use syn::{Expr, ExprMethodCall};
 
 use super::{bind, matrices};
 use crate::known;
-use crate::rewrite::control::loops::watch_search;
+use crate::rewrite::control::loops::instrument_search;
 use crate::rewrite::control::moves::call_on_either;
 use crate::rewrite::control::purity::is_standard;
 use crate::rewrite::lift::{Callee, is_built_in_place, lift};
-use crate::rewrite::{Floats, Rewriter, replace};
+use crate::rewrite::{FloatMapping, Rewriter, replace};
 use crate::syntax::{CORE, as_ident, is_capitalized, prefixed};
 
 impl Rewriter<'_> {
-    /// A chain of calls recurses through this, so what needs much stack is in other functions.
-    ///
-    /// `into_twin` tells whether an inferred result will be of a twin type, and `unused` whether it is thrown away.
+    /// Rewrites a method call. `into_twin` tells whether an inferred result will have a twin type, and `unused` whether
+    /// the result is discarded. A chain of calls recurses through this function, so its stack frame must stay small.
     pub fn method_call(&mut self, expr: &mut Expr, into_twin: bool, unused: bool) {
         let Expr::MethodCall(call) = expr else { return };
         let name = call.method.clone();
@@ -38,26 +45,26 @@ impl Rewriter<'_> {
             return;
         }
         if active_receiver {
-            self.reach(call);
+            self.import_remote_twins(call);
         }
         let is_standard = is_standard(call, unused);
         let scope = self.changed_by(call, unused).and_then(|changed| self.scope_of(&changed));
         let is_on_self = as_ident(&call.receiver).is_some_and(|receiver| receiver == "self");
         let is_homogeneous = matrices::is_homogeneous(call);
-        let is_merged = unused && self.is_changeable_twin(&call.receiver) && self.rewrites_entries(call);
-        let own_method = self.own_method(call);
+        let is_merged = unused && self.is_lifted_place(&call.receiver) && self.rewrites_entries(call);
+        let custom_rule = self.custom_rule(call);
         let may_guard_itself = !is_standard && self.is_repeatable_place(&call.receiver);
         let needs_view = self.needs_view(call, unused);
         let is_operator =
-            active_arguments && known::OPERATORS.has(&name) && !self.is_changeable_twin(&call.receiver);
+            active_arguments && known::OPERATORS.has(&name) && !self.is_lifted_place(&call.receiver);
         let lifts_receiver =
             is_operator && needs_view || active && is_standard && self.needs_lifted_receiver(call);
         let lifts_items = (active || into_twin)
             && is_standard
             && known::JOINS_ITEMS.has(&name)
             && !self.has_lifted_items(&call.receiver);
-        let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_changeable_twin(&call.receiver);
-        let floats = if is_standard && !is_lifted { Floats::Inferred } else { Floats::Active };
+        let is_lifted = matches!(*call.receiver, Expr::Path(_)) && self.is_lifted_place(&call.receiver);
+        let floats = if is_standard && !is_lifted { FloatMapping::Inferred } else { FloatMapping::Active };
         let may_lend = self.may_lend_receiver(call);
         let may_bind = active_receiver && bind::may_bind(&name);
         let gate = self.take_receiver_gate(call);
@@ -94,9 +101,9 @@ impl Rewriter<'_> {
         }
         let place = receiver.clone();
         if needs_view {
-            replace(receiver, self.view(receiver, &name, own_method));
-        } else if let Some(stand_in) = own_method {
-            replace(receiver, with_rule(receiver, &name, &stand_in));
+            replace(receiver, self.view(receiver, &name, custom_rule));
+        } else if let Some(rule) = custom_rule {
+            replace(receiver, with_rule(receiver, &name, &rule));
         }
         let guarded = receiver.clone();
         if active_receiver && !needs_view && !self.context.bounds.is_empty() {
@@ -109,7 +116,7 @@ impl Rewriter<'_> {
                 return self.merged_change(expr, &place, &scope, &allowed);
             }
             let is_unit = known::UNIT_MUTATORS.has(&name) && !is_homogeneous && !is_on_self;
-            self.only_if(allowed, expr, unused || is_unit);
+            self.run_only_if(allowed, expr, unused || is_unit);
         }
     }
 
@@ -117,7 +124,7 @@ impl Rewriter<'_> {
     fn call_in_trait(&mut self, call: &mut ExprMethodCall, count: usize) {
         let name = call.method.clone();
         self.moved.remove(&(&raw const *call.receiver));
-        self.method_arguments(call, Floats::Active);
+        self.method_arguments(call, FloatMapping::Active);
         let inferred = (0..count).map(|_| quote!(_));
         let given = call
             .turbofish
@@ -127,32 +134,32 @@ impl Rewriter<'_> {
             (prefixed("__sj_twin_", &name), Some(syn::parse_quote!(::<__SjM, #given>)));
     }
 
-    /// Lifts the constant items of `receiver`, which meet differentiated ones.
+    /// Lifts the constant items of `receiver`, which are chained with active ones.
     fn joined_items(&mut self, receiver: &mut Expr) {
-        let holder = self.holder();
+        let temporary = self.temporary();
         replace(
             receiver,
-            quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #holder).lend()),
+            quote!(__sj::joined::<__SjM, _>(&(#receiver)[..]).copied().hold(&mut #temporary).lend()),
         );
     }
 
-    /// Brings into scope the twins that `call` may be of, and that its active receiver has by no name.
-    fn reach(&mut self, call: &ExprMethodCall) {
+    /// Declares the traits through which `call` can reach a twin that is not an inherent method. See `remote.rs`.
+    fn import_remote_twins(&mut self, call: &ExprMethodCall) {
         let name = &call.method;
         let is_number = self.is_number(&call.receiver);
         if !is_number {
-            self.reach_method(name, call.args.len());
+            self.import_remote_method(name, call.args.len());
         }
         let built_in = if is_number { known::NUMERIC } else { known::STANDARD };
         if !built_in.has(name) {
-            self.reach_extension(name, call.args.len());
+            self.import_extension_method(name, call.args.len());
         }
     }
 
     /// Whether this is sure to be a number.
     pub fn is_number(&self, expr: &Expr) -> bool {
         match expr {
-            Expr::Index(index) => self.analysis.is_sure(&index.expr),
+            Expr::Index(index) => self.analysis.is_surely_active(&index.expr),
             Expr::Binary(pair) => [&pair.left, &pair.right].into_iter().all(|side| self.is_number(side)),
             _ => {
                 matches!(expr, Expr::Lit(_))
@@ -167,25 +174,25 @@ impl Rewriter<'_> {
             "contains" => {
                 matches!(*call.receiver, Expr::Range(_)) || !self.analysis.is_active(&call.receiver)
             }
-            name => known::NUMERIC.has(name) && !self.is_changeable_twin(&call.receiver),
+            name => known::NUMERIC.has(name) && !self.is_lifted_place(&call.receiver),
         }
     }
 
-    /// Whether these are the results of a closure, which lifts them itself.
+    /// Whether `items` is a `map` with an active closure, which already lifts its results.
     fn has_lifted_items(&self, items: &Expr) -> bool {
         matches!(items, Expr::MethodCall(call)
             if call.method == "map" && matches!(call.args.first(), Some(Expr::Closure(_))) && self.analysis.is_active(items))
     }
 
     /// Whether this is part of a mutable variable, which has been lifted.
-    pub fn is_changeable_twin(&self, place: &Expr) -> bool {
+    pub fn is_lifted_place(&self, place: &Expr) -> bool {
         let variables = &self.analysis.variables;
         self.analysis.is_active(place)
             && variables.changed_through(place).iter().any(|&id| variables[id].can_change())
     }
 
-    /// `floats` is for the parameters of closures.
-    fn method_arguments(&mut self, call: &mut ExprMethodCall, floats: Floats) {
+    /// Rewrites the arguments of an active call. `floats` tells how to map the parameter types of closures.
+    fn method_arguments(&mut self, call: &mut ExprMethodCall, floats: FloatMapping) {
         let name = call.method.clone();
         let callee = Callee { keeps_references: bind::may_bind(&name), ..self.plain_callee(&name) };
         call.turbofish
@@ -225,7 +232,7 @@ impl Rewriter<'_> {
                     let is_closure = matches!(argument, Expr::Closure(_));
                     self.argument(argument, &callee, floats);
                     if is_closure {
-                        watch_search(&name, argument);
+                        instrument_search(&name, argument);
                         *argument = Expr::Verbatim(
                             quote!(#[cfg_attr(not(debug_assertions), inline(always))] #argument),
                         );
@@ -251,13 +258,13 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The same for the terms of a sum or a product, which may be a matrix's entries.
+    /// Like [`Self::lifted_items`], for the operand of `sum` or `product`, which may also be a matrix.
     fn lifted_terms(&mut self, terms: &Expr) -> TokenStream {
         let item = self.fresh("item");
         quote_spanned!(terms.span()=> (#terms).__sj_terms(#[inline(always)] |#item| __sj::item::<__SjM, _, _>(#item).raise()))
     }
 
-    /// Methods that write each item of a slice become loops, in which each write can be lifted and merged.
+    /// Expands `fill` and `copy_from_slice` into loops, so that each write can be lifted and merged.
     fn elementwise(&mut self, call: &mut ExprMethodCall) -> Option<TokenStream> {
         let (name, span) = (call.method.to_string(), call.method.span());
         if call.args.len() != 1
@@ -294,7 +301,8 @@ pub fn lifted_copy(number: &Expr) -> TokenStream {
     quote_spanned!(number.span()=> __sj::receiver::<__SjM, _, _>(&(#number)).raise())
 }
 
-/// Whether the running arm may call `name`. A receiver that can be asked comes as its place and as what the call is on.
+/// The run-time test of whether the current arm may call `name`. If the receiver can be evaluated again, `asked` has it
+/// as a place and as rewritten, and its type takes part in the test.
 fn is_allowed(name: &syn::Ident, asked: Option<[&Expr; 2]>, scope: &TokenStream) -> TokenStream {
     let Some([place, receiver]) = asked else { return quote!(#scope.may_change()) };
     let is_read_if = [
@@ -305,7 +313,7 @@ fn is_allowed(name: &syn::Ident, asked: Option<[&Expr; 2]>, scope: &TokenStream)
     quote!((#(__sj::Peel(&#place).once().once().#is_read_if() ||)* __sj::Target(&#receiver).allows(#scope)))
 }
 
-/// The receiver's `stand_in`, which has a rule of its own for `name`.
-fn with_rule(receiver: &Expr, name: &syn::Ident, stand_in: &TokenStream) -> TokenStream {
-    quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #stand_in.0)
+/// Wraps `receiver` in a type that has a custom derivative rule for the method `name`.
+fn with_rule(receiver: &Expr, name: &syn::Ident, rule: &TokenStream) -> TokenStream {
+    quote_spanned!(name.span()=> __sj::Peel(&(#receiver)).once().once() #rule.0)
 }

@@ -1,4 +1,10 @@
-//! Sends a method call to the twin for a receiver that may be constant, or known only by a trait.
+//! The call sites of views, for a receiver that may be constant or is known only by a trait bound.
+//!
+//! ```text
+//! model.rate(x)   =>   (/* &model, dereferenced */).__sj_view_rate::<__SjM>().rate(x)
+//! ```
+//!
+//! If the type has no such view, a fallback returns the receiver itself. `emit/common/views.rs` generates the views.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -21,7 +27,8 @@ impl Rewriter<'_> {
             && !known::STANDARD.has(name)
             && !known::MATRIX_READERS.has(name)
             && !name.to_string().starts_with("into_");
-        // One `impl` of an operator often calls another. A view would lend the receiver, and so pick that for a reference.
+        // One operator `impl` often calls another. A view borrows the receiver, and so would select the `impl` for a
+        // reference.
         let is_delegated =
             self.is_operator && known::OPERATORS.has(name) && self.analysis.is_active(&call.receiver);
         !is_delegated
@@ -38,8 +45,8 @@ impl Rewriter<'_> {
         self.context.trait_methods.iter().find(|(name, _)| *name == call.method).map(|&(_, count)| count)
     }
 
-    /// Whether this may be a plain value of the user's whose methods have twins. A view only lends it,
-    /// so what may be changed or consumed, as an iterator is, must do without.
+    /// Whether `receiver` may be a plain value whose methods have twins. A view only borrows it, so a receiver that may
+    /// be changed or consumed does not count.
     fn may_be_constant_model(&self, receiver: &Expr) -> bool {
         let variables = &self.analysis.variables;
         match receiver {
@@ -50,19 +57,20 @@ impl Rewriter<'_> {
                 known::NUMERIC.has(&call.method)
                     || known::UNWRAPS.has(&call.method) && variables.borrowed_by(receiver).is_empty()
             }
-            _ => !self.is_changeable_twin(receiver),
+            _ => !self.is_lifted_place(receiver),
         }
     }
 
-    /// Something whose method `name` is the twin of the receiver's if there is one, and else that method.
+    /// An expression whose method `name` is the twin of the receiver's method if there is one, and else that method
+    /// itself.
     pub fn view(
         &mut self,
         receiver: &Expr,
         name: &syn::Ident,
-        own_method: Option<TokenStream>,
+        custom_rule: Option<TokenStream>,
     ) -> TokenStream {
         self.declare_views(name);
-        view_of(receiver, name, own_method)
+        view_of(receiver, name, custom_rule)
     }
 
     pub fn declare_views(&mut self, name: &syn::Ident) {
@@ -89,11 +97,11 @@ impl Rewriter<'_> {
     }
 }
 
-/// What [`Rewriter::view`] gives, where the views have been declared.
+/// Like [`Rewriter::view`], where the fallbacks are already declared.
 pub fn view_of(
     receiver: &impl quote::ToTokens,
     name: &syn::Ident,
-    own_method: Option<TokenStream>,
+    custom_rule: Option<TokenStream>,
 ) -> TokenStream {
     let [view, object] = ["__sj_view_", "__sj_object_"].map(|prefix| prefixed(prefix, name));
     let lent = quote::format_ident!("__sj_lent", span = proc_macro2::Span::mixed_site());
@@ -103,5 +111,5 @@ pub fn view_of(
     if !known::MATRIX_PARTS.has(name) {
         peeled = quote_spanned!(name.span()=> __sj::holder::<__SjM, _>(#peeled).keep().raise().once());
     }
-    quote_spanned!(name.span()=> (match #peeled #own_method.object() { #lent => #lent.#object().of(#lent) }).#view::<__SjM>())
+    quote_spanned!(name.span()=> (match #peeled #custom_rule.object() { #lent => #lent.#object().of(#lent) }).#view::<__SjM>())
 }

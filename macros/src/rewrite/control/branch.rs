@@ -1,4 +1,16 @@
-//! `if` and `match`. Where values decide one, it goes in a loop that can run each arm in turn.
+//! Rewrites `if` and `match`. A branch on active values becomes a fork: a loop that can run each arm in turn.
+//!
+//! ```text
+//! if a < b { p } else { q }   =>   let c = /* a < b as a Condition */;
+//!                                  let mut fork = Fork::new(..);
+//!                                  loop {
+//!                                      let mut r = if fork.decide(c) { p } else { q };
+//!                                      if fork.settle(/* the numbers in r */) { break r; }
+//!                                      fork.advance();
+//!                                  }
+//! ```
+//!
+//! The arm that the values take runs last. With dual numbers it is the only round, and the loop compiles away.
 
 use std::collections::HashSet;
 
@@ -8,12 +20,12 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, ExprIf, ExprMatch, Ident, Pat};
 
 use super::effects::declare_scope;
-use super::purity::is_harmless;
+use super::purity::is_speculatable;
 use crate::rewrite::{Frame, Rewriter, prepend, replace};
 use crate::syntax::{as_block, diverges, has_let, is_inferred, outcomes, tail_expr};
 
 impl Rewriter<'_> {
-    /// `lift` tells whether the arms' values are lifted.
+    /// Rewrites an `if` or a `match`. `lift` tells whether the arms' values are lifted.
     pub fn branch(&mut self, expr: &mut Expr, lift: bool) {
         if !self.is_fork(expr) {
             return match expr {
@@ -22,12 +34,12 @@ impl Rewriter<'_> {
                 _ => {}
             };
         }
-        let (span, harmless) = (expr.span(), is_harmless(expr));
+        let (span, speculatable) = (expr.span(), is_speculatable(expr));
         let (fork, result) = (self.fresh("fork"), self.fresh("result"));
         let (rounds, next) = (self.fresh_label("rounds"), self.fresh_label("next"));
         let (gates, probes) = self.gates(expr);
-        // Whether the result can be merged must not be asked before its type is known.
-        let is_open = self.last_branches.contains(&std::ptr::from_ref(expr))
+        // Method lookup on the result needs its type. An unreachable `return` supplies that from the signature.
+        let is_open = self.tail_branches.contains(&std::ptr::from_ref(expr))
             && outcomes(expr).into_iter().any(is_inferred);
         let settle_type = is_open.then(|| quote!(if false { return #result; }));
         let hoisted = match expr {
@@ -42,7 +54,7 @@ impl Rewriter<'_> {
         let rewritten = quote_spanned! {span=> {
             #hoisted
             #(let #gates = #probes;)*
-            let mut #fork = __sj::Fork::<__SjM>::new(true #(&& #gates.is_open())*, #harmless);
+            let mut #fork = __sj::Fork::<__SjM>::new(true #(&& #gates.is_open())*, #speculatable);
             #rounds: loop {
                 #next: {
                     let mut #result = #expr;
@@ -56,7 +68,7 @@ impl Rewriter<'_> {
         replace(expr, rewritten);
     }
 
-    /// Whether values decide the branch, and its arms and tests can be run more than once.
+    /// Whether the branch depends on active values, and its arms and conditions can run more than once.
     fn is_fork(&self, expr: &Expr) -> bool {
         let has_effect = |test: &Expr| self.has_effect(test) || self.may_be_unsafe(test);
         let is_borrowed = |block: &Block| matches!(tail_expr(block), Some(Expr::Reference(_)));
@@ -64,14 +76,15 @@ impl Rewriter<'_> {
             && !self.ends_a_loan(expr)
             && match expr {
                 Expr::If(branch) => {
-                    self.is_decided(&branch.cond)
+                    self.is_active_test(&branch.cond)
                         && !(has_let(&branch.cond) && has_effect(&branch.cond))
                         && !is_borrowed(&branch.then_branch)
                 }
                 Expr::Match(branch) => {
                     let guards = || branch.arms.iter().filter_map(|arm| guard(&arm.pat));
-                    let steerable = self.steerable(&branch.expr, branch.arms.iter().map(|arm| &arm.pat));
-                    (steerable.is_something() || guards().any(|guard| self.is_decided(guard)))
+                    let active_parts =
+                        self.active_parts(&branch.expr, branch.arms.iter().map(|arm| &arm.pat));
+                    (active_parts.is_any() || guards().any(|guard| self.is_active_test(guard)))
                         && !has_effect(&branch.expr)
                         && !guards().any(has_effect)
                 }
@@ -79,7 +92,7 @@ impl Rewriter<'_> {
             }
     }
 
-    /// Computes a test once, before the rounds.
+    /// Moves the condition `test` out of the fork's loop, and returns the `let` that computes it.
     fn hoist(&mut self, test: &mut Expr, fork: &Ident) -> TokenStream {
         let (span, condition, name) = (test.span(), self.condition(test), self.fresh("condition"));
         replace(test, quote_spanned!(span=> #fork.decide(#name)));
@@ -91,7 +104,7 @@ impl Rewriter<'_> {
         let entry = self.unsafe_entry(&branch.then_branch);
         self.arm(fork, entry, &mut initialized, |this| {
             match fork {
-                Some(fork) => this.steer_test(&mut branch.cond, fork),
+                Some(fork) => this.fork_test(&mut branch.cond, fork),
                 None => this.expr(&mut branch.cond),
             }
             this.block(&mut branch.then_branch, lift);
@@ -111,8 +124,8 @@ impl Rewriter<'_> {
         let active = self.analysis.is_active(&branch.expr);
         match fork {
             Some(fork) => {
-                let steerable = self.steerable(&branch.expr, branch.arms.iter().map(|arm| &arm.pat));
-                self.steer_scrutinee(&mut branch.expr, &steerable, fork);
+                let active_parts = self.active_parts(&branch.expr, branch.arms.iter().map(|arm| &arm.pat));
+                self.fork_scrutinee(&mut branch.expr, &active_parts, fork);
             }
             None => self.expr(&mut branch.expr),
         }
@@ -122,7 +135,7 @@ impl Rewriter<'_> {
             self.arm(fork, entry, &mut initialized, |this| {
                 let lifts = this.declare(&arm.pat);
                 match (&mut arm.pat, fork) {
-                    (Pat::Guard(guarded), Some(fork)) => this.steer_test(&mut guarded.guard, fork),
+                    (Pat::Guard(guarded), Some(fork)) => this.fork_test(&mut guarded.guard, fork),
                     (Pat::Guard(guarded), None) => this.expr(&mut guarded.guard),
                     _ => {}
                 }
@@ -136,9 +149,8 @@ impl Rewriter<'_> {
         self.initialized.extend(initialized);
     }
 
-    /// Rewrites one arm, which in a fork starts with `entry`.
-    ///
-    /// What it initializes goes to `initialized`, as its siblings must not see that.
+    /// Rewrites one arm. In a fork, the arm starts with the statements `entry`. The variables that it initializes go to
+    /// `initialized`, as they are still uninitialized in the other arms.
     fn arm<'b>(
         &mut self,
         fork: Option<&Ident>,

@@ -1,4 +1,11 @@
-//! Booleans that values may decide, rewritten as `Condition`s.
+//! Rewrites active booleans into the runtime's `Condition`, which records the comparison that a `bool` came from.
+//!
+//! ```text
+//! a < b   =>   __sj::Watch::<__SjM>::start().claim(/* the rewritten a < b */)
+//! ```
+//!
+//! `claim` asserts that the `bool` is exactly the latest comparison, so that a tape can turn the branch into a select.
+//! `finish` is for any other `bool`. `!`, `&&`, `||` and the bitwise operators combine conditions.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -6,15 +13,15 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Block, Expr, ExprBinary, Ident, ReturnType, Stmt, UnOp};
 
 use super::effects::declare_scope;
-use super::purity::is_harmless;
+use super::purity::is_speculatable;
 use crate::known;
 use crate::rewrite::{Frame, Rewriter, replace};
 use crate::syntax::{
-    CORE, Function, as_block, as_ident, block_diverges, contains, diverges, first_value, is_bitwise,
-    is_comparison, is_logical, is_place, is_test, macro_name,
+    CORE, Function, as_block, as_ident, block_diverges, contains, diverges, first_tail_index, is_bitwise,
+    is_boolean_expr, is_comparison, is_logical, is_place, macro_name,
 };
 
-/// An `unsafe` block counts, as it leaves an arm that is not taken.
+/// Whether `expr` may jump. An `unsafe` block counts, as it exits a speculative arm.
 fn jumps(expr: &Expr) -> bool {
     contains(expr, |part| {
         matches!(part, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) | Expr::Unsafe(_))
@@ -30,7 +37,7 @@ fn may_return(expr: &Expr) -> bool {
 fn results(expr: &Expr) -> Option<Vec<*const Expr>> {
     let of_block = |block: &Block| match block.stmts.last()? {
         _ if block_diverges(block) => Some(Vec::new()),
-        _ if first_value(block) + 1 < block.stmts.len() => None,
+        _ if first_tail_index(block) + 1 < block.stmts.len() => None,
         Stmt::Expr(last, None) if macro_name(last).is_none() => Some(vec![std::ptr::from_ref(last)]),
         _ => None,
     };
@@ -48,16 +55,16 @@ fn results(expr: &Expr) -> Option<Vec<*const Expr>> {
 }
 
 impl Rewriter<'_> {
-    /// Whether values may decide this boolean.
-    pub fn is_decided(&self, test: &Expr) -> bool {
+    /// Whether the boolean `test` may depend on active values.
+    pub fn is_active_test(&self, test: &Expr) -> bool {
         let is_discrete = |operand| self.analysis.variables.is_discrete(operand);
         match test {
             Expr::Let(_) | Expr::Verbatim(_) => false,
             Expr::Binary(both) if is_logical(&both.op) => {
-                self.is_decided(&both.left) || self.is_decided(&both.right)
+                self.is_active_test(&both.left) || self.is_active_test(&both.right)
             }
-            Expr::Binary(pair) if self.joins_tests(pair) => {
-                self.is_decided(&pair.left) || self.is_decided(&pair.right)
+            Expr::Binary(pair) if self.combines_booleans(pair) => {
+                self.is_active_test(&pair.left) || self.is_active_test(&pair.right)
             }
             Expr::Binary(pair)
                 if is_comparison(&pair.op) && (is_discrete(&pair.left) || is_discrete(&pair.right)) =>
@@ -68,9 +75,9 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Whether this boolean is made of two others, which are both computed.
-    fn joins_tests(&self, pair: &ExprBinary) -> bool {
-        let is_boolean = |operand| is_test(operand) || self.is_condition(operand);
+    /// Whether `pair` combines two booleans without short-circuiting, as `&` and `==` do.
+    fn combines_booleans(&self, pair: &ExprBinary) -> bool {
+        let is_boolean = |operand| is_boolean_expr(operand) || self.is_condition(operand);
         is_bitwise(&pair.op)
             || matches!(pair.op, BinOp::Eq(_) | BinOp::Ne(_))
                 && (is_boolean(&pair.left) || is_boolean(&pair.right))
@@ -80,15 +87,16 @@ impl Rewriter<'_> {
         as_ident(expr).is_some_and(|name| self.analysis.is_condition(name))
     }
 
-    /// Whether the last thing that `test` does is to tell the runtime what it is.
-    fn is_direct(&self, test: &Expr) -> bool {
+    /// Whether `test` is one active comparison, or a variable that holds a `Condition`.
+    fn is_single_test(&self, test: &Expr) -> bool {
         match test {
-            Expr::Binary(pair) => is_comparison(&pair.op) && self.is_decided(test),
+            Expr::Binary(pair) => is_comparison(&pair.op) && self.is_active_test(test),
             _ => self.is_condition(test),
         }
     }
 
-    /// The name of the function or method whose result `test` is. A closure has none that a twin could share.
+    /// The name of the function or method that `test` calls. `None` for a closure, as the runtime matches this name
+    /// with the twin's.
     fn callee(&self, test: &Expr) -> Option<Ident> {
         match test {
             Expr::MethodCall(call) => Some(call.method.clone()),
@@ -100,21 +108,23 @@ impl Rewriter<'_> {
         }
     }
 
-    /// For a function that returns a boolean, the statement that tells a tape what that is.
-    pub fn answer(&mut self, function: &mut Function) -> Option<TokenStream> {
+    /// For a function that returns a `bool`: the guard that reports to a tape whether the result is exactly the latest
+    /// comparison.
+    pub fn predicate_result(&mut self, function: &mut Function) -> Option<TokenStream> {
         matches!(&function.output, ReturnType::Type(_, ty) if ty.to_token_stream().to_string() == "bool")
             .then_some(())?;
-        // The standard library may call a method of such a name for each item.
+        // The standard library calls comparison methods once for each item of a collection, so their result is not the
+        // caller's.
         let is_plain = !["eq", "ne", "lt", "le", "gt", "ge"].iter().any(|name| function.name == name)
             && !contains(&function.body, may_return)
-            && first_value(as_block(&mut function.body)) + 1 >= as_block(&mut function.body).stmts.len();
+            && first_tail_index(as_block(&mut function.body)) + 1 >= as_block(&mut function.body).stmts.len();
         if let Some(Stmt::Expr(last, None)) = as_block(&mut function.body).stmts.last() {
-            self.answer = (is_plain && self.is_decided(last)).then_some(last);
+            self.predicate_result = (is_plain && self.is_active_test(last)).then_some(last);
         }
         let name = function.name.to_string();
-        let name = if self.answer.is_some() { quote!(Some(#name)) } else { quote!(None) };
-        let holder = self.fresh("answer");
-        Some(quote!(let #holder = __sj::Answer::<__SjM>::of(::core::option::Option::#name);))
+        let name = if self.predicate_result.is_some() { quote!(Some(#name)) } else { quote!(None) };
+        let temporary = self.fresh("answer");
+        Some(quote!(let #temporary = __sj::Answer::<__SjM>::of(::core::option::Option::#name);))
     }
 
     /// The boolean `test` as a `Condition`.
@@ -125,11 +135,12 @@ impl Rewriter<'_> {
                 let inner = self.condition(inner);
                 quote!((!#inner))
             }
-            // The rest may run where the values do not lead, so it must neither jump nor be unsafe.
+            // The right operand may run speculatively, so it must neither jump nor be unsafe.
             Expr::Binary(both)
                 if is_logical(&both.op) && !jumps(&both.right) && !self.may_be_unsafe(&both.right) =>
             {
-                let (goes_on, harmless) = (matches!(both.op, BinOp::And(_)), is_harmless(&both.right));
+                let (goes_on, speculatable) =
+                    (matches!(both.op, BinOp::And(_)), is_speculatable(&both.right));
                 let has_effect = self.has_effect(&both.right);
                 let (first, mut rest, chain) =
                     (self.condition(&mut both.left), TokenStream::new(), self.fresh("chain"));
@@ -139,12 +150,12 @@ impl Rewriter<'_> {
                     unreachable!("it was pushed as an arm")
                 };
                 let scope = declare_scope(scope);
-                quote_spanned! {both.op.span()=> (match #first.chain(#goes_on, #harmless, #has_effect) {
+                quote_spanned! {both.op.span()=> (match #first.chain(#goes_on, #speculatable, #has_effect) {
                     #CORE::result::Result::Ok(#chain) => { #scope #chain.finish(#rest) }
                     #CORE::result::Result::Err(#chain) => #chain,
                 })}
             }
-            Expr::Binary(pair) if self.joins_tests(pair) => {
+            Expr::Binary(pair) if self.combines_booleans(pair) => {
                 let [left, right] = [&mut pair.left, &mut pair.right].map(|operand| self.operand(operand));
                 match pair.op {
                     BinOp::Eq(_) => quote!((!(#left ^ #right))),
@@ -153,7 +164,7 @@ impl Rewriter<'_> {
                 }
             }
             Expr::If(_) | Expr::Match(_) | Expr::Block(_) if let Some(results) = results(test) => {
-                self.tests.extend(results);
+                self.condition_tails.extend(results);
                 match test {
                     Expr::Block(inner) => self.block(&mut inner.block, false),
                     _ => self.branch(test, false),
@@ -161,7 +172,7 @@ impl Rewriter<'_> {
                 quote_spanned!(span=> __sj::Watch::<__SjM>::start().yielded(#test))
             }
             _ => {
-                let (is_direct, callee) = (self.is_direct(test), self.callee(test));
+                let (is_single_test, callee) = (self.is_single_test(test), self.callee(test));
                 self.expr(test);
                 match callee {
                     Some(name) => {
@@ -172,14 +183,17 @@ impl Rewriter<'_> {
                         let text = name.to_string();
                         quote_spanned!(name.span()=> __sj::Watch::<__SjM>::start().claim_call(#test, #text))
                     }
-                    None if is_direct => quote_spanned!(span=> __sj::Watch::<__SjM>::start().claim(#test)),
+                    None if is_single_test => {
+                        quote_spanned!(span=> __sj::Watch::<__SjM>::start().claim(#test))
+                    }
                     None => quote_spanned!(span=> __sj::Watch::<__SjM>::start().finish(#test)),
                 }
             }
         }
     }
 
-    /// The same for one of two booleans that an operator joins. A place may hold a reference to it.
+    /// Like [`Self::condition`], for an operand of `&`, `==` and the like. A place may hold a `&bool`, which `true &
+    /// ..` dereferences.
     fn operand(&mut self, operand: &mut Expr) -> TokenStream {
         if is_place(operand) && !self.is_condition(operand) {
             self.expr(operand);

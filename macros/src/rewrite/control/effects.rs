@@ -1,4 +1,11 @@
-//! Assignments, jumps and other effects, none of which may outlive an arm that is not taken.
+//! Rewrites assignments, jumps and other side effects, so that those of a speculative arm do not change the result.
+//!
+//! ```text
+//! if c { s = a; }   =>   .. { __sj::Place(&mut s).set(scope, a) } ..
+//! ```
+//!
+//! `scope` is the body or arm that declared `s`. `set` merges the new value with the old if a fork has opened since. An
+//! effect that cannot be merged is skipped in a speculative arm, or exits it.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -8,7 +15,7 @@ use syn::{Expr, Ident, Pat};
 
 use crate::resolve::{Origin, VariableId};
 use crate::rewrite::expr::method_of;
-use crate::rewrite::lift::Passed;
+use crate::rewrite::lift::ArgumentActivity;
 use crate::rewrite::{Body, Frame, Rewriter, replace};
 use crate::syntax::{bindings, contains};
 
@@ -20,16 +27,17 @@ fn outside() -> TokenStream {
     quote!(__sj::Scope::<__SjM>::OUTSIDE)
 }
 
-/// What the arms have assigned to a variable that was declared without a value.
+/// The name of the variable that collects what the arms assign to `id`, which was declared without a value.
 fn deferred(id: VariableId) -> Ident {
     format_ident!("__sj_deferred{id}", span = proc_macro2::Span::mixed_site())
 }
 
 impl Rewriter<'_> {
-    /// How many frames were open where the memory that `id` reaches was declared. 0 if it is not ours.
+    /// How many frames were open at the declaration of the memory that `id` can write. 0 if that is outside the
+    /// function.
     fn owner_depth(&self, id: VariableId) -> usize {
         let depth = |owner: VariableId| match &self.analysis.variables[owner] {
-            variable if variable.alias => variable.borrows.is_empty().then_some(0),
+            variable if variable.holds_mut_ref => variable.borrows.is_empty().then_some(0),
             variable if variable.mutable || variable.origin == Origin::Deferred => {
                 self.declared_in.get(&owner).copied()
             }
@@ -38,9 +46,10 @@ impl Rewriter<'_> {
         self.analysis.variables.reached_by(id).into_iter().filter_map(depth).min().unwrap_or(0)
     }
 
-    /// The scope that owns these variables, or `None` if the code at hand lies directly in it.
+    /// The runtime `Scope` in which the `changed` variables were declared. `None` if that is the current one, so that
+    /// no check is needed.
     pub fn scope_of(&mut self, changed: &[VariableId]) -> Option<TokenStream> {
-        // Of such a variable, the arms merge only the first value.
+        // A fork merges only the first value of a variable that it initializes.
         if changed.iter().any(|&id| self.is_freshly_initialized(id)) {
             self.prelude.extend(quote!(__sj::Scope::<__SjM>::OUTSIDE.note_unmerged();));
         }
@@ -60,7 +69,8 @@ impl Rewriter<'_> {
         })
     }
 
-    /// Leaves the innermost round that is not taken, among the forks after the frame `from`.
+    /// Statements that end the round of the innermost fork, among the frames from `from` on, for which the method
+    /// `test` holds.
     fn leave_forks(&self, from: usize, test: &TokenStream) -> TokenStream {
         let leave = |frame: &Frame| match frame {
             Frame::Fork { fork, next } => Some(quote!(if #fork.#test() { break #next; })),
@@ -76,29 +86,32 @@ impl Rewriter<'_> {
             .expect("all code lies in a body")
     }
 
-    /// Statements after which only the arm that is taken goes on. With `loses`, the others' results are missed.
-    pub fn leave_untaken(&self, loses: bool) -> TokenStream {
+    /// Statements that only the taken arm gets past. With `loses`, the fork records that a speculative arm's result is
+    /// missing.
+    pub fn exit_if_speculative(&self, loses: bool) -> TokenStream {
         let leave = self
             .leave_forks(self.body_index(), &if loses { quote!(gives_up) } else { quote!(is_speculative) });
         quote!(#leave __sj::Scope::<__SjM>::require_taken();)
     }
 
     pub fn require_taken(&mut self) {
-        let leave = self.leave_untaken(true);
+        let leave = self.exit_if_speculative(true);
         self.prelude.extend(leave);
     }
 
-    /// Runs `expr` only where it is `allowed`. Elsewhere it is skipped if it `can_skip`, or the arm is left.
-    pub fn only_if(&mut self, allowed: TokenStream, expr: &mut Expr, can_skip: bool) {
+    /// Guards `expr` with the condition `allowed`. Where that fails, `expr` is skipped if it `can_skip`, and otherwise
+    /// the arm is exited.
+    pub fn run_only_if(&mut self, allowed: TokenStream, expr: &mut Expr, can_skip: bool) {
         if can_skip {
             replace(expr, quote!(if (#allowed) { (#expr); }));
         } else {
-            let leave = self.leave_untaken(true);
+            let leave = self.exit_if_speculative(true);
             replace(expr, quote!({ if !(#allowed) { #leave } (#expr) }));
         }
     }
 
-    /// For what a loop or a call is handed. If it borrows an iterator from outside the arm, using it is an effect.
+    /// Guards an argument or a loop's operand that may mutably borrow an iterator from outside the arm, as advancing
+    /// that is an effect.
     pub fn guard_iterator(&mut self, handed: &Expr) {
         let place = match handed {
             Expr::Reference(borrow)
@@ -106,7 +119,7 @@ impl Rewriter<'_> {
             {
                 &borrow.expr
             }
-            _ if self.analysis.variables.of(handed).is_some_and(|variable| variable.alias) => handed,
+            _ if self.analysis.variables.of(handed).is_some_and(|variable| variable.holds_mut_ref) => handed,
             _ => return,
         };
         let changed = self.analysis.variables.changed_through(place);
@@ -119,7 +132,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The outermost fork that is open around the code at hand, but not around the variable.
+    /// The outermost fork around the current code that is not around the variable's declaration.
     fn fork_around(&self, id: VariableId) -> Option<&Ident> {
         let frames = self.frames.get(*self.declared_in.get(&id)?..)?;
         frames.iter().find_map(|frame| if let Frame::Fork { fork, .. } = frame { Some(fork) } else { None })
@@ -169,14 +182,14 @@ impl Rewriter<'_> {
         let name = self.fresh("value");
         let value = callee.as_ref().map_or_else(
             || name.to_token_stream(),
-            |callee| self.fit(name.to_token_stream(), Passed::Unknown, span, callee),
+            |callee| self.coercion(name.to_token_stream(), ArgumentActivity::Unknown, span, callee),
         );
         let store = match (scope, first) {
             (Some(_), Some(id)) => {
                 let earlier = deferred(id);
                 quote_spanned!(span=> { let mut #name = #name; #earlier.assign(__sj::Yield(&mut #name).leaves()); #left = #name; })
             }
-            // Whether the value can be merged must not be asked before its type is known.
+            // Method lookup on the place needs its type, which `fits` takes from the value.
             (Some(scope), None) if is_inferred => quote_spanned! {span=> {
                 __sj::Slot::of(&#left).fits(&#name);
                 __sj::Place(&mut (#left)).set(#scope, #name)
@@ -198,7 +211,9 @@ impl Rewriter<'_> {
         self.expr(right);
         self.expr(left);
         let Some(method) = method else {
-            return scope.into_iter().for_each(|scope| self.only_if(quote!(#scope.may_change()), expr, true));
+            return scope
+                .into_iter()
+                .for_each(|scope| self.run_only_if(quote!(#scope.may_change()), expr, true));
         };
         let (value, place) = (self.fresh("value"), self.fresh("place"));
         let mut update = quote_spanned!(op.span()=> __sj::op::<__SjM, _, _>(#place, #value).#method());
@@ -210,7 +225,7 @@ impl Rewriter<'_> {
         replace(expr, rewritten);
     }
 
-    /// `return`, `break`, `continue` and `?`. Only the arm that is taken jumps out of a fork.
+    /// Rewrites `return`, `break`, `continue` and `?`. Only the taken arm jumps out of a fork.
     pub fn jump(&mut self, expr: &mut Expr) {
         let (body, gives_up) = (self.body_index(), quote!(gives_up));
         let label = match expr {
@@ -223,7 +238,8 @@ impl Rewriter<'_> {
             |frame: &Frame| matches!(frame, Frame::Label { label: own, .. } if Some(own) == label.as_ref());
         let target = self.frames.iter().rposition(is_target).unwrap_or(body);
         let leave = self.leave_forks(target, &gives_up);
-        let (Frame::Body(Body { yields, .. }) | Frame::Label { yields, .. }) = self.frames[target] else {
+        let (Frame::Body(Body { lifts_value, .. }) | Frame::Label { lifts_value, .. }) = self.frames[target]
+        else {
             unreachable!("only bodies and labels are targets")
         };
         match expr {
@@ -238,14 +254,14 @@ impl Rewriter<'_> {
                 }
                 return;
             }
-            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) if yields && !leave.is_empty() => {
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) if lifts_value && !leave.is_empty() => {
                 self.lifted(value);
                 let merged = self.merged_return(body, value, &leave);
                 return replace(expr, merged);
             }
             Expr::Return(syn::ExprReturn { expr: Some(value), .. })
             | Expr::Break(syn::ExprBreak { expr: Some(value), .. }) => {
-                self.lifted_if(yields, value);
+                self.lifted_if(lifts_value, value);
             }
             _ => {}
         }
@@ -254,7 +270,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// A `return` from a fork. What an arm that is not taken returns is merged into the body's result.
+    /// A `return` inside a fork. What a speculative arm returns is merged into the body's result.
     fn merged_return(&mut self, body: usize, value: &Expr, leave: &TokenStream) -> TokenStream {
         let (name, result) = (self.fresh("returns"), self.fresh("result"));
         let Frame::Body(Body { returns, label, .. }) = &mut self.frames[body] else {
@@ -263,7 +279,7 @@ impl Rewriter<'_> {
         let returns = returns.get_or_insert(name);
         quote!({
             let mut #result = #value;
-            // Whether it can be merged must not be asked before its type is known.
+            // Method lookup on the value needs its type. An unreachable `return` supplies that.
             if false { return #result; }
             #returns.keep(__sj::Yield(&mut #result).leaves());
             #leave

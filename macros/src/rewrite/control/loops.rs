@@ -1,4 +1,9 @@
-//! Tells the mode where a test of values ends a loop, so that a strict plan can check its convergence.
+//! Instruments loops and recursion that end on a test of active values, so that a strict plan can check their
+//! convergence.
+//!
+//! ```text
+//! while r > tol { .. }   =>   match Mode::enter_loop() { e => { while r > tol { .. }; Mode::leave_loop(Some(e)); } }
+//! ```
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -8,12 +13,12 @@ use crate::rewrite::{Rewriter, replace};
 use crate::syntax::{Function, as_ident, children, contains, is_comparison, last_name};
 
 impl Rewriter<'_> {
-    /// Rewrites a loop. `yields` tells whether its value is lifted.
-    pub fn watched_loop(&mut self, expr: &mut Expr, yields: bool) {
+    /// Rewrites a loop. `lifts_value` tells whether its value is lifted.
+    pub fn instrumented_loop(&mut self, expr: &mut Expr, lifts_value: bool) {
         let entry = self.fresh("entry");
         let has_exits = self.find_exits(expr, false, &mut Vec::new(), &entry);
         let is_tested = matches!(expr, Expr::While(repeat) if self.may_test_values(&repeat.cond));
-        self.labeled(expr, yields);
+        self.labeled(expr, lifts_value);
         let leave = is_tested.then(|| leave(&entry)).map(|leave| quote!(; #leave));
         if has_exits || is_tested {
             replace(expr, quote!(match <__SjM as __sj::Mode>::enter_loop() { #entry => { #expr #leave } }));
@@ -21,7 +26,7 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites a `break`, `continue`, `return` or `?`.
-    pub fn watched_jump(&mut self, expr: &mut Expr) {
+    pub fn instrumented_jump(&mut self, expr: &mut Expr) {
         let entry = self.loop_exits.remove(&std::ptr::from_ref(expr));
         self.jump(expr);
         if let Some(leave) = entry.as_ref().map(leave) {
@@ -29,15 +34,15 @@ impl Rewriter<'_> {
         }
     }
 
-    /// A flag or a call may stand for a test of values. Only a comparison of constants surely does not.
+    /// Whether `condition` may depend on active values. A flag or a call may, and only a comparison of constants surely
+    /// does not.
     fn may_test_values(&self, condition: &Expr) -> bool {
         self.analysis.is_active(condition)
             || !matches!(condition, Expr::Binary(binary) if is_comparison(&binary.op))
     }
 
-    /// Notes the jumps in `expr` that end the loop behind a test, and tells whether there are any.
-    ///
-    /// `labels` are that of the loop and those within it. An inner loop notes its own exits anew.
+    /// Records the conditional jumps in `expr` that leave the loop, and returns whether there are any. `labels` holds
+    /// the loop's label and those inside it. An inner loop later overwrites the entries for its own exits.
     fn find_exits<'e>(
         &mut self,
         expr: &'e Expr,
@@ -77,8 +82,8 @@ impl Rewriter<'_> {
     }
 }
 
-/// Watches the closure of an iterator's `method`, if its answer can end the iteration.
-pub fn watch_search(method: &Ident, closure: &mut Expr) {
+/// Instruments the closure of the iterator method `method`, if its result can end the iteration.
+pub fn instrument_search(method: &Ident, closure: &mut Expr) {
     let ends_on = match method.to_string().as_str() {
         "find" | "position" => true,
         "take_while" | "skip_while" => false,
@@ -89,8 +94,8 @@ pub fn watch_search(method: &Ident, closure: &mut Expr) {
     }
 }
 
-/// The statement that watches a function which calls itself. Each of its returns counts as the end of a loop.
-pub fn watch_recursion(function: &Function) -> Option<TokenStream> {
+/// The statement that instruments a recursive function. Each return from it counts as the end of a loop.
+pub fn instrument_recursion(function: &Function) -> Option<TokenStream> {
     let calls_itself = contains(&function.body, |part| match part {
         Expr::Call(call) => matches!(&*call.func, Expr::Path(path) if function.name == last_name(&path.path)),
         Expr::MethodCall(call) => {

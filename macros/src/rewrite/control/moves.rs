@@ -1,6 +1,13 @@
-//! Finds the variables that a fork's arms may move. Only rustc can tell whether they do.
+//! Lets the arms of a fork move variables, which the borrow checker would reject in the fork's loop.
 //!
-//! Where an arm is sure to move a value that is not `Copy`, it gets a clone. Any other move leaves the fork one round.
+//! Only rustc knows whether a use is a move. So each such variable gets a runtime `Gate`, whose type is chosen by
+//! method lookup on the variable. The expression that makes the gate is its *probe*.
+//!
+//! | The variable | The gate |
+//! |---|---|
+//! | Is `Copy`, or is reborrowed | Changes nothing |
+//! | Is surely moved, and is `Clone` | Gives the arm a clone |
+//! | Anything else | Never returns from `pass`, so the fork has only one round |
 
 use std::collections::BTreeMap;
 
@@ -16,18 +23,20 @@ use crate::resolve::Origin;
 use crate::rewrite::calls::matrices;
 use crate::rewrite::{Frame, Rewriter, replace};
 use crate::syntax::{
-    bindings, called_macro, contains, is_assignment, is_comparison, last_name, prefixed, root, visit_rounds,
+    bindings, called_macro, contains, is_assignment, is_comparison, last_name, prefixed, root,
+    visit_repeated_part,
 };
 
 impl Rewriter<'_> {
     /// A name and a probe for each gate that the fork `branch` needs.
     pub fn gates(&mut self, branch: &Expr) -> (Vec<Ident>, Vec<TokenStream>) {
-        // What outlives a loop cannot be moved in it, unless the arm then leaves or replaces it.
+        // A variable from outside a loop cannot be moved inside it, unless the arm then exits the loop or assigns to it
+        // again.
         let is_loop = |frame: &Frame| matches!(frame, Frame::Label { is_loop: true, .. });
         let leaves = contains(branch, |part| matches!(part, Expr::Return(_) | Expr::Break(_)));
         let in_loop = self.frames.iter().rposition(is_loop).map_or(0, |index| index + 1);
         let kept_below = if leaves { 0 } else { in_loop };
-        let mut moves = Moves {
+        let mut moves = MoveFinder {
             rewriter: self,
             in_loop,
             kept_below,
@@ -35,8 +44,8 @@ impl Rewriter<'_> {
             probes: BTreeMap::new(),
             asked: Vec::new(),
         };
-        visit_rounds(&mut moves, branch);
-        let Moves { probes, asked, .. } = moves;
+        visit_repeated_part(&mut moves, branch);
+        let MoveFinder { probes, asked, .. } = moves;
         self.has_gates |= !probes.is_empty();
         for name in asked {
             self.lookups.fallback(&name, |fallback| {
@@ -87,7 +96,7 @@ fn consumes(call: &ExprMethodCall) -> bool {
 /// How a place is used.
 #[derive(Clone, Copy)]
 enum Use<'a> {
-    /// As a value.
+    /// By value.
     Moved,
     /// By a pattern or a closure, or by a method of another crate.
     MaybeMoved,
@@ -95,7 +104,7 @@ enum Use<'a> {
     Receiver(&'a ExprMethodCall),
 }
 
-struct Moves<'a, 'b> {
+struct MoveFinder<'a, 'b> {
     rewriter: &'a Rewriter<'b>,
     /// Variables declared under fewer frames than this outlive a loop around the fork.
     in_loop: usize,
@@ -116,7 +125,7 @@ fn is_field_path(expr: &Expr) -> bool {
     }
 }
 
-/// Whether the twin may hold this argument twice.
+/// Whether `argument` is simple enough to appear twice in the twin.
 fn is_simple(argument: &Expr) -> bool {
     !contains(argument, |part| {
         !matches!(
@@ -126,8 +135,8 @@ fn is_simple(argument: &Expr) -> bool {
     })
 }
 
-impl Moves<'_, '_> {
-    /// `expr` may be used by value. With `reborrows`, a `&mut` survives that.
+impl MoveFinder<'_, '_> {
+    /// Visits `expr`, which may be used by value. With `reborrows`, a `&mut` is reborrowed and not moved.
     fn by_value(&mut self, expr: &Expr, usage: Use<'_>, reborrows: bool) {
         if !is_field_path(expr) {
             return self.parts(expr);
@@ -143,12 +152,12 @@ impl Moves<'_, '_> {
         let is_field = matches!(expr, Expr::Field(_));
         let reborrowed = (reborrows || is_field).then(|| quote!(.reborrowed()));
         let field = is_field.then(|| quote!(.or(__sj::Gate::of(&#expr).copied().reborrowed())));
-        let is_value = !self.captures && !variable.alias && variable.origin != Origin::Closure;
+        let is_value = !self.captures && !variable.holds_mut_ref && variable.origin != Origin::Closure;
         let (rest, clones) = match usage {
             Use::Moved if is_value => {
                 (Some(quote!(.or(__sj::Gate::of(&#expr).copied().uncounted().cloned()))), true)
             }
-            // No method can be looked up on a variable whose type the arm is yet to settle.
+            // Method lookup fails on a variable whose type is inferred only later, in the arm.
             Use::Receiver(call) if is_value && !variable.is_inferred => {
                 let (ask, clones) = (prefixed("__sj_gate_", &call.method), call.args.iter().all(is_simple));
                 let cloned = clones.then(|| quote!(.or((&#expr).#ask().cloned())));
@@ -162,7 +171,7 @@ impl Moves<'_, '_> {
         uses.extend(clones.then_some(std::ptr::from_ref(expr)));
     }
 
-    /// Whether no code can tell if `place` is moved here, as nothing uses its variable later.
+    /// Whether `place` is the last use of its variable, so that moving a clone of it instead changes nothing.
     fn is_last_use(&self, place: &Expr) -> bool {
         let (variables, whole) = (&self.rewriter.analysis.variables, root(place));
         variables.id_of(whole).is_some_and(|id| {
@@ -172,7 +181,7 @@ impl Moves<'_, '_> {
         })
     }
 
-    /// `value` is matched against `patterns`.
+    /// Visits `value`, which is matched against `patterns`.
     fn matched<'p>(&mut self, value: &Expr, patterns: impl IntoIterator<Item = &'p Pat>) {
         let by_ref = patterns.into_iter().flat_map(bindings).any(|binding| binding.by_ref.is_some());
         self.by_value(
@@ -182,7 +191,7 @@ impl Moves<'_, '_> {
         );
     }
 
-    /// `expr` is only borrowed.
+    /// Visits `expr`, which is only borrowed.
     fn borrowed(&mut self, expr: &Expr) {
         match expr {
             _ if self.captures => self.by_value(expr, Use::MaybeMoved, false),
@@ -202,7 +211,7 @@ impl Moves<'_, '_> {
             () if is_standard(call, false) && !known::ADVANCES.has(name) && self.is_last_use(receiver) => {
                 Use::Moved
             }
-            () if known::STANDARD.has(name) || matrices::has_own_rule(call) => Use::MaybeMoved,
+            () if known::STANDARD.has(name) || matrices::has_custom_rule(call) => Use::MaybeMoved,
             () => Use::Receiver(call),
         };
         self.by_value(receiver, usage, true);
@@ -260,9 +269,9 @@ impl Moves<'_, '_> {
     }
 }
 
-impl Visit<'_> for Moves<'_, '_> {
+impl Visit<'_> for MoveFinder<'_, '_> {
     fn visit_expr(&mut self, expr: &Expr) {
-        if !self.rewriter.shared_results.contains(&std::ptr::from_ref(expr)) {
+        if !self.rewriter.returned_vectors.contains(&std::ptr::from_ref(expr)) {
             self.by_value(expr, Use::Moved, false);
         }
     }

@@ -1,17 +1,20 @@
-//! What has an effect, and so what the twin may run more often than the function does.
+//! Effect analysis: which expressions have side effects, and so which ones a twin may evaluate again or speculatively.
 
 use syn::{Expr, ExprMethodCall};
 
 use crate::known;
 use crate::resolve::{Variable, VariableId};
 use crate::rewrite::Rewriter;
-use crate::syntax::{contains, is_assignment, is_own_total, is_place, macro_name, takes_its_arguments};
+use crate::syntax::{
+    contains, has_standard_arity, is_assignment, is_place, is_user_sum_or_product, macro_name,
+};
 
-/// A place is written twice, so an index within an index would double the twin at each level.
+/// The most indices in a place that the twin duplicates. Nested indices would otherwise double the output at each
+/// level.
 const MAX_REPEATED_INDICES: usize = 6;
 
-/// Whether `expr` is sure not to panic or run for long, as far as its syntax shows.
-pub fn is_harmless(expr: &Expr) -> bool {
+/// Whether the syntax shows that `expr` neither panics nor loops.
+pub fn is_speculatable(expr: &Expr) -> bool {
     !contains(expr, |part| match part {
         Expr::MethodCall(call) => !known::NUMERIC.has(&call.method) || call.method == "clamp",
         Expr::Cast(_)
@@ -30,7 +33,7 @@ pub fn is_harmless(expr: &Expr) -> bool {
 pub fn is_standard(call: &ExprMethodCall, unused: bool) -> bool {
     let name = &call.method;
     let lacks_closure = (known::ITEM_CLOSURES.has(name) || known::PAIR_CLOSURES.has(name))
-        && (is_place(&call.receiver) || !takes_its_arguments(call))
+        && (is_place(&call.receiver) || !has_standard_arity(call))
         && !matches!(call.args.last(), Some(Expr::Closure(_)));
     let has_extra_argument = match call.args.first() {
         None => known::WITH_ARGUMENTS.has(name),
@@ -44,7 +47,8 @@ pub fn is_standard(call: &ExprMethodCall, unused: bool) -> bool {
     };
     // No method of a number is called for its effect.
     let is_for_effect = unused && known::NUMERIC.has(name);
-    known::STANDARD.has(name) && !(lacks_closure || has_extra_argument || is_for_effect || is_own_total(call))
+    known::STANDARD.has(name)
+        && !(lacks_closure || has_extra_argument || is_for_effect || is_user_sum_or_product(call))
 }
 
 /// Whether the call changes its receiver, even one that is not declared mutable.
@@ -53,7 +57,7 @@ fn is_mutator(call: &ExprMethodCall) -> bool {
 }
 
 impl Rewriter<'_> {
-    /// Whether evaluating `expr` a second time may show.
+    /// Whether `expr` may have a side effect.
     pub fn has_effect(&self, expr: &Expr) -> bool {
         let variables = &self.analysis.variables;
         let lends = |argument: &Expr| !variables.borrowed_by(argument).is_empty();
@@ -79,7 +83,7 @@ impl Rewriter<'_> {
         self.analysis.variables.ends_a_loan(branch, is_outer)
     }
 
-    /// Whether `expr` is a place that the twin may write twice.
+    /// Whether `expr` is a place that the twin may evaluate twice.
     pub fn is_repeatable_place(&self, expr: &Expr) -> bool {
         let mut indices = 0;
         let has_many_indices = contains(expr, |part| {
@@ -89,7 +93,8 @@ impl Rewriter<'_> {
         is_place(expr) && !has_many_indices && !self.has_effect(expr)
     }
 
-    /// The variables that the call may change, or `None` if it has no effect. None at all stands for anything.
+    /// The variables that the call may change, or `None` if it has no effect. An empty list means that it may change
+    /// anything.
     pub fn changed_by(&self, call: &ExprMethodCall, unused: bool) -> Option<Vec<VariableId>> {
         let (variables, is_standard) = (&self.analysis.variables, is_standard(call, unused));
         let own = variables.changed_through(&call.receiver);

@@ -1,7 +1,7 @@
-//! Lets the arms that a function ends in each return the same vector.
+//! Lets several arms at the end of a function return the same vector, as in `if c { y[0] = a; y } else { y }`.
 //!
-//! A fork cannot repeat an arm that moves a variable. So the modes that explore return a copy, and the others
-//! leave the function at once.
+//! A fork cannot run a second round after an arm has moved `y`. So the modes that run every arm take a clone, and the
+//! other modes return at once, with no copy.
 
 use quote::{ToTokens, quote};
 use syn::{Expr, ReturnType};
@@ -28,13 +28,13 @@ fn is_vector_of_numbers(output: &ReturnType) -> bool {
 }
 
 impl Rewriter<'_> {
-    pub fn find_shared_results(&mut self, function: &Function) {
-        // The expansion of a macro has no result of its own.
+    pub fn find_tail_exprs(&mut self, function: &Function) {
+        // The expansion of a marked macro has the result type `_`, and its tail is not the function's result.
         if matches!(&function.output, ReturnType::Type(_, ty) if !matches!(**ty, syn::Type::Infer(_))) {
             self.find_in(&function.body, false);
         }
         if !is_vector_of_numbers(&function.output) {
-            self.shared_results.clear();
+            self.returned_vectors.clear();
         }
     }
 
@@ -44,7 +44,7 @@ impl Rewriter<'_> {
                 this.find_in(last, in_arm);
             }
         };
-        self.last_branches
+        self.tail_branches
             .extend(matches!(result, Expr::If(_) | Expr::Match(_)).then_some(std::ptr::from_ref(result)));
         match result {
             Expr::Block(inner) if inner.label.is_none() => in_block(self, &inner.block, in_arm),
@@ -56,13 +56,13 @@ impl Rewriter<'_> {
             _ if in_arm
                 && variable(result).is_some_and(|name| self.analysis.variables.of(name).is_some()) =>
             {
-                _ = self.shared_results.insert(result)
+                _ = self.returned_vectors.insert(result)
             }
             _ => {}
         }
     }
 
-    pub fn shared_result(&mut self, result: &mut Expr) {
+    pub fn returned_vector(&mut self, result: &mut Expr) {
         let name = variable(result).to_token_stream();
         self.lifted(result);
         let copied = quote!({

@@ -1,4 +1,8 @@
-//! Hands the tests and the scrutinee of a branch to its fork, which then picks the arm.
+//! Routes the conditions, guards and scrutinee of a branch through its fork, which then chooses the arm for each round.
+//!
+//! ```text
+//! match (a < b, n) { .. }   =>   match (fork.decide(/* a < b */), n) { .. }
+//! ```
 
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -7,14 +11,14 @@ use syn::{Expr, Ident, Pat};
 use crate::rewrite::{Rewriter, replace};
 use crate::syntax::has_let;
 
-/// Whether some arm tells `true` from `false` at this position of the scrutinee.
+/// Whether one of `patterns` is `true` or `false`.
 fn tests_boolean(patterns: &[&Pat]) -> bool {
     patterns
         .iter()
         .any(|pattern| matches!(pattern, Pat::Lit(literal) if matches!(literal.lit, syn::Lit::Bool(_))))
 }
 
-/// The patterns that `patterns` offer as alternatives.
+/// The alternatives of `patterns`, without guards.
 fn cases<'a>(patterns: impl IntoIterator<Item = &'a Pat>) -> Vec<&'a Pat> {
     let open = |pattern: &'a Pat| match pattern {
         Pat::Guard(guarded) => cases([&*guarded.pat]),
@@ -24,33 +28,33 @@ fn cases<'a>(patterns: impl IntoIterator<Item = &'a Pat>) -> Vec<&'a Pat> {
     patterns.into_iter().flat_map(open).collect()
 }
 
-/// The part of a scrutinee that values decide, and a fork can.
-pub enum Steerable {
+/// The parts of a scrutinee that are active, and that a fork can choose the value of.
+pub enum ActiveParts {
     Nothing,
     Boolean,
     /// `partial_cmp` or `total_cmp`, perhaps unwrapped.
     Ordering,
-    Tuple(Vec<Steerable>),
+    Tuple(Vec<ActiveParts>),
 }
 
-impl Steerable {
-    pub fn is_something(&self) -> bool {
+impl ActiveParts {
+    pub fn is_any(&self) -> bool {
         match self {
-            Self::Tuple(items) => items.iter().any(Self::is_something),
+            Self::Tuple(items) => items.iter().any(Self::is_any),
             other => !matches!(other, Self::Nothing),
         }
     }
 }
 
 impl Rewriter<'_> {
-    /// Lets `fork` decide each boolean of a test, which may be a chain with `let`s.
-    pub fn steer_test(&mut self, test: &mut Expr, fork: &Ident) {
+    /// Wraps each active boolean of `test` in `fork.decide`. The test may be a chain with `let`s.
+    pub fn fork_test(&mut self, test: &mut Expr, fork: &Ident) {
         let has_let = has_let(test);
         match test {
             Expr::Binary(both) if has_let => {
-                [&mut both.left, &mut both.right].into_iter().for_each(|part| self.steer_test(part, fork))
+                [&mut both.left, &mut both.right].into_iter().for_each(|part| self.fork_test(part, fork))
             }
-            _ if self.is_decided(test) => {
+            _ if self.is_active_test(test) => {
                 let (span, condition, name) = (test.span(), self.condition(test), self.fresh("condition"));
                 replace(test, quote_spanned!(span=> match #condition { #name => #fork.decide(#name) }));
             }
@@ -58,11 +62,15 @@ impl Rewriter<'_> {
         }
     }
 
-    pub fn steerable<'p>(&self, scrutinee: &Expr, patterns: impl IntoIterator<Item = &'p Pat>) -> Steerable {
+    pub fn active_parts<'p>(
+        &self,
+        scrutinee: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+    ) -> ActiveParts {
         let patterns = cases(patterns);
         match scrutinee {
-            _ if !self.analysis.is_active(scrutinee) => Steerable::Nothing,
-            _ if tests_boolean(&patterns) => Steerable::Boolean,
+            _ if !self.analysis.is_active(scrutinee) => ActiveParts::Nothing,
+            _ if tests_boolean(&patterns) => ActiveParts::Boolean,
             Expr::Tuple(tuple) => {
                 let at = |k| {
                     patterns.iter().filter_map(move |pattern| match pattern {
@@ -70,49 +78,49 @@ impl Rewriter<'_> {
                         _ => None,
                     })
                 };
-                Steerable::Tuple(
+                ActiveParts::Tuple(
                     tuple
                         .elems
                         .iter()
                         .enumerate()
-                        .map(|(k, item)| self.steerable(item, at(k).collect::<Vec<_>>()))
+                        .map(|(k, item)| self.active_parts(item, at(k).collect::<Vec<_>>()))
                         .collect(),
                 )
             }
             Expr::MethodCall(call) if call.method == "partial_cmp" || call.method == "total_cmp" => {
-                Steerable::Ordering
+                ActiveParts::Ordering
             }
             Expr::MethodCall(call)
                 if call.method == "unwrap" || call.method == "expect" || call.method == "unwrap_or" =>
             {
-                self.steerable(&call.receiver, [])
+                self.active_parts(&call.receiver, [])
             }
-            _ => Steerable::Nothing,
+            _ => ActiveParts::Nothing,
         }
     }
 
-    pub fn steer_scrutinee(&mut self, scrutinee: &mut Expr, steerable: &Steerable, fork: &Ident) {
-        match (steerable, &mut *scrutinee) {
-            (Steerable::Boolean, _) => self.steer_test(scrutinee, fork),
-            (Steerable::Tuple(parts), Expr::Tuple(tuple)) => {
+    pub fn fork_scrutinee(&mut self, scrutinee: &mut Expr, active_parts: &ActiveParts, fork: &Ident) {
+        match (active_parts, &mut *scrutinee) {
+            (ActiveParts::Boolean, _) => self.fork_test(scrutinee, fork),
+            (ActiveParts::Tuple(parts), Expr::Tuple(tuple)) => {
                 tuple
                     .elems
                     .iter_mut()
                     .zip(parts)
-                    .for_each(|(item, part)| self.steer_scrutinee(item, part, fork));
+                    .for_each(|(item, part)| self.fork_scrutinee(item, part, fork));
             }
-            (Steerable::Ordering, Expr::MethodCall(call)) if !call.method.to_string().ends_with("_cmp") => {
-                self.steer_scrutinee(&mut call.receiver, steerable, fork);
+            (ActiveParts::Ordering, Expr::MethodCall(call)) if !call.method.to_string().ends_with("_cmp") => {
+                self.fork_scrutinee(&mut call.receiver, active_parts, fork);
             }
-            (Steerable::Ordering, Expr::MethodCall(call)) => {
+            (ActiveParts::Ordering, Expr::MethodCall(call)) => {
                 let (is_total, span) = (call.method == "total_cmp", call.method.span());
                 let (watch, order) = (self.fresh("watch"), self.fresh("order"));
                 self.expr(scrutinee);
-                let steered = quote_spanned!(span=> #fork.order(#watch, #order));
-                let steered = if is_total { steered } else { quote!(#order.map(|#order| #steered)) };
+                let chosen = quote_spanned!(span=> #fork.order(#watch, #order));
+                let chosen = if is_total { chosen } else { quote!(#order.map(|#order| #chosen)) };
                 replace(
                     scrutinee,
-                    quote!(match (__sj::Watch::<__SjM>::start(), #scrutinee) { (#watch, #order) => #steered }),
+                    quote!(match (__sj::Watch::<__SjM>::start(), #scrutinee) { (#watch, #order) => #chosen }),
                 );
             }
             _ => self.expr(scrutinee),

@@ -1,7 +1,11 @@
-//! Keeps what is written as `unsafe` out of the arms that are not taken.
+//! Keeps speculative arms from running `unsafe` code, whose soundness may rest on the branch's condition.
 //!
-//! A test on values may be all that makes such code sound. So a check comes first in each `unsafe` block, and in
-//! each arm and closure within one, or within an `unsafe fn`, that may hold an unsafe operation.
+//! ```text
+//! unsafe { f(p) }   =>   unsafe { /* exit if speculative */ f(p) }
+//! ```
+//!
+//! Inside an `unsafe` block or function, each arm and closure that may hold an unsafe operation starts with the same
+//! check.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -12,13 +16,13 @@ use crate::known;
 use crate::rewrite::{Frame, Rewriter, prepend};
 use crate::syntax::{contains, has_unsafe, idents, is_capitalized, last_name, macro_name};
 
-/// What a function's body has to do with `unsafe`.
+/// Where a function's body uses `unsafe`.
 pub struct Unsafety {
-    /// Whether the code at hand lies in an `unsafe` block or function.
+    /// Whether the current code is in an `unsafe` block or function.
     is_open: bool,
-    /// Whether a macro is called in one. The rules of local macros may then hold unsafe operations.
+    /// Whether an `unsafe` block calls a macro. The rules of local macros may then hold unsafe operations.
     reaches_macros: bool,
-    /// The nested functions and the unopened local macros that lead to an `unsafe` block.
+    /// The nested functions and unparsed local macros that contain an `unsafe` block, or use one that does.
     items: Vec<Ident>,
 }
 
@@ -61,7 +65,7 @@ impl Rewriter<'_> {
                     !known::NUMERIC.has(&call.method) && !known::SIZES.has(&call.method)
                 }
                 Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
-                // A `static mut`, and a field of a union.
+                // A path may be a `static mut`, and a named field may be a union's.
                 Expr::Path(_) => self.analysis.variables.of(part).is_none(),
                 Expr::Field(field) => matches!(field.member, syn::Member::Named(_)),
                 Expr::Call(_) | Expr::Macro(_) => true,
@@ -69,7 +73,7 @@ impl Rewriter<'_> {
             })
     }
 
-    /// The statements that must come first in `block`, which an arm that is not taken could start.
+    /// The check that must start the arm `block`, if that may do something unsafe.
     pub fn unsafe_entry(&self, block: &Block) -> TokenStream {
         let is_unsafe = |stmt: &syn::Stmt| match stmt {
             syn::Stmt::Expr(expr, _) => self.may_be_unsafe(expr),
@@ -79,14 +83,14 @@ impl Rewriter<'_> {
             }),
             _ => false,
         };
-        if block.stmts.iter().any(is_unsafe) { self.leave_untaken(true) } else { TokenStream::new() }
+        if block.stmts.iter().any(is_unsafe) { self.exit_if_speculative(true) } else { TokenStream::new() }
     }
 
     pub fn unsafe_block(&mut self, block: &mut Block) {
         let outer = std::mem::replace(&mut self.unsafety.is_open, true);
         self.block(block, false);
         self.unsafety.is_open = outer;
-        prepend(block, self.leave_untaken(true));
+        prepend(block, self.exit_if_speculative(true));
     }
 
     /// Runs `rewrite` on a rule of a local macro.
@@ -97,16 +101,16 @@ impl Rewriter<'_> {
         self.unsafety.is_open = outer;
     }
 
-    /// Whether this macro is left as it is, and holds an `unsafe` block.
-    pub fn hides_unsafe(&self, unopened: &syn::Macro) -> bool {
-        has_unsafe(&unopened.tokens)
-            || self.unsafety.items.iter().any(|item| *item == last_name(&unopened.path))
+    /// Whether this macro call may expand to an `unsafe` block that the rewriter does not see.
+    pub fn hides_unsafe(&self, unparsed: &syn::Macro) -> bool {
+        has_unsafe(&unparsed.tokens)
+            || self.unsafety.items.iter().any(|item| *item == last_name(&unparsed.path))
     }
 
-    /// The statements that must come before a call on constants, which runs the plain `function`.
+    /// The check before a call with constant arguments, which runs the plain `function` and any `unsafe` block in it.
     pub fn before_plain_call(&mut self, function: &Path) -> Option<TokenStream> {
         if function.get_ident().is_some_and(|name| self.unsafety.items.contains(name)) {
-            return Some(self.leave_untaken(true));
+            return Some(self.exit_if_speculative(true));
         }
         // A longer path may lead through a type, where no `use` can go.
         let may_be_marked = function

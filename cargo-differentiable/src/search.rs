@@ -1,4 +1,7 @@
-//! Takes marks off until the crate builds.
+//! Searches for a set of marks with which the crate builds.
+//!
+//! It starts with all selected marks and runs `cargo check`. It removes the marks that the errors point at, and bisects
+//! where an error has several suspects.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -12,9 +15,14 @@ use crate::marks::{Marks, State};
 use crate::report::{counted, progress};
 use crate::sources::Rendered;
 
-/// An item may be refused only because of another's mark. So after each pass, the refused items whose
-/// surroundings have changed are tried again, until none is left. A second run then has nothing to add.
-pub fn settle(marks: &mut Marks<'_>, compiler: &mut Compiler<'_>, builds_unmarked: bool) -> Result<()> {
+/// Removes marks until the crate builds. An item may fail only because of another item's mark. So after each pass, a
+/// refused item is tried again if the marks of the items that it uses have changed. A second run of the command then
+/// adds nothing.
+pub fn remove_failing_marks(
+    marks: &mut Marks<'_>,
+    compiler: &mut Compiler<'_>,
+    builds_unmarked: bool,
+) -> Result<()> {
     let passed = builds_unmarked.then(BTreeSet::new).into_iter().collect();
     let mut search =
         Search { marks, compiler, builds_unmarked, rounds: 0, passed, refused_among: HashMap::new() };
@@ -22,13 +30,14 @@ pub fn settle(marks: &mut Marks<'_>, compiler: &mut Compiler<'_>, builds_unmarke
         search.pass()?;
         let Search { marks, refused_among, .. } = &mut search;
         let on: BTreeSet<_> = marks.on().collect();
-        if on.iter().all(|&id| marks.states[id] == State::Kept) {
+        if on.iter().all(|&id| marks.states[id] == State::Committed) {
             return Ok(());
         }
-        on.iter().for_each(|&id| marks.states[id] = State::Kept);
+        on.iter().for_each(|&id| marks.states[id] = State::Committed);
         let items = marks.items();
         let is_changed = |id: &Id, then: &mut BTreeSet<Id>| {
-            // A second run leaves a `skip` alone, so such a method is only worth a trial if it has gained a twin to call.
+            // A second run keeps a `skip`, so a skipped method is retried only if something that it uses has gained a
+            // twin.
             let is_skipped = items[*id].block.is_some_and(|block| on.contains(&block));
             let mut changed =
                 then.symmetric_difference(&on).filter(|other| !is_skipped || on.contains(other));
@@ -85,17 +94,17 @@ impl Search<'_, '_, '_> {
                 }
             }
             self.passed.insert(on);
-            if !states.contains(&State::Held) {
+            if !states.contains(&State::Suspended) {
                 return Ok(());
             }
             states
                 .iter_mut()
-                .filter(|state| **state == State::Held)
+                .filter(|state| **state == State::Suspended)
                 .for_each(|state| *state = State::Untried);
         }
     }
 
-    /// The items to refuse, each with its first error. Where an error has several suspects, some are held back.
+    /// The items to refuse, each with its first error. Where an error has several suspects, some are suspended instead.
     fn culprits<'f>(
         &mut self,
         failure: &'f Failure,
@@ -138,16 +147,16 @@ impl Search<'_, '_, '_> {
             match suspects[..] {
                 [id] => _ = culprits.insert(id, error),
                 _ => self
-                    .to_hold(suspects, error)
+                    .to_suspend(suspects, error)
                     .into_iter()
-                    .for_each(|id| self.marks.states[id] = State::Held),
+                    .for_each(|id| self.marks.states[id] = State::Suspended),
             }
         }
         Ok(culprits)
     }
 
-    /// Some of several suspects, but not all: those that the error names, or else a half.
-    fn to_hold(&self, suspects: Vec<Id>, error: Option<&Diagnostic>) -> Vec<Id> {
+    /// The suspects to suspend, which are never all of them: those that the error names, or else half.
+    fn to_suspend(&self, suspects: Vec<Id>, error: Option<&Diagnostic>) -> Vec<Id> {
         let items = self.marks.items();
         let (methods, others): (Vec<_>, Vec<_>) =
             suspects.into_iter().partition(|&id| items[id].block.is_some());
