@@ -133,7 +133,7 @@ impl Visit<'_> for DepthMeter {
     }
 
     fn visit_pat(&mut self, pattern: &Pat) {
-        // Alternatives may become a chain of `||`.
+        // Normalization may turn the alternatives into a chain of `||`.
         let cases = if let Pat::Or(or) = pattern { or.cases.len() } else { 0 };
         self.descend(BRACKETS + cases, |this| visit::visit_pat(this, pattern));
     }

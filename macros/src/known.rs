@@ -288,7 +288,7 @@ pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr
 pub const MATRIX_MACROS: Names = Names(&["vector dvector point array", ROW_MACROS.0[0]]);
 pub const ROW_MACROS: Names = Names(&["matrix dmatrix"]);
 
-/// Methods of a bound function that a twin can call with differentiated values.
+/// Methods of a bound function that a twin can call with active values.
 pub const DERIVATIVES: Names = Names(&["jacobian gradient jvp vjp hvp hessian"]);
 
 /// The functions of `libm` for `f64`.

@@ -1,7 +1,6 @@
 //! The driver for one function body: normalize, resolve names, analyze activity, check, rewrite.
 
 use proc_macro2::TokenStream;
-
 use syn::{Block, Signature};
 
 use crate::analyze::{Role, analyze};

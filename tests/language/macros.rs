@@ -80,11 +80,15 @@ mod fragments_in_macro_calls {
     }
 
     macro_rules! literal {
-        ($value:literal) => { $value };
+        ($value:literal) => {
+            $value
+        };
     }
 
     macro_rules! repeated {
-        ($value:expr; $count:expr) => { $value * $count as f64 };
+        ($value:expr; $count:expr) => {
+            $value * $count as f64
+        };
     }
 
     struct Gain {
@@ -92,6 +96,7 @@ mod fragments_in_macro_calls {
     }
 
     impl Gain {
+        #[allow(dead_code, reason = "only a call that has lost its precedence reaches it")]
         fn of(&self, _: f64) -> f64 {
             0.0
         }
@@ -138,7 +143,9 @@ mod fragments_in_macro_calls {
 
             #[differentiable]
             macro_rules! shifted {
-                () => { f64::from(($size) as u8) / $size };
+                () => {
+                    f64::from(($size) as u8) / $size
+                };
             }
         };
     }

@@ -2,8 +2,8 @@
 //! and `bind`.
 //!
 //! ```text
-//! fn f(..) { .. }   =>   macro f;                                         // holds the key of the twin
-//!                        struct f;                                        // only for an entry point
+//! fn f(..) { .. }   =>   macro f;                                           // holds the key of the twin
+//!                        struct f;                                          // only for an entry point
 //!                        impl<M> __SjTwins<M> { fn __sj_twin(..) { .. } }   // hidden, found by the key
 //! ```
 

@@ -1,7 +1,8 @@
 //! The twin of a marked `macro_rules!`: a second macro with the same matchers, whose expansions are rewritten.
 //!
 //! ```text
-//! macro_rules! m { ($a:expr) => { $a * 2.0 } }   =>   macro_rules! __sj_macro_m { ($a:expr) => { in_twin! { $a * 2.0 } } }
+//! macro_rules! m { ($a:expr) => { $a * 2.0 } }
+//!     =>   macro_rules! __sj_macro_m { ($a:expr) => { in_twin! { $a * 2.0 } } }
 //! ```
 //!
 //! So rustc handles repetitions and hygiene, and [`in_twin`] sees ordinary code. Rules that write items also get

@@ -154,7 +154,7 @@ impl Rewriter<'_> {
         let is_collected = |call: &syn::ExprMethodCall| {
             call.method == "collect" || call.method == "sum" || call.method == "product"
         };
-        // The callee may store differentiated values in what it borrows.
+        // The callee may store active values in what it borrows.
         if let Some(lookup) = &callee.lookup
             && let Some(temporary) = lent_temporary(argument)
             && !self.analysis.is_active(temporary)

@@ -319,7 +319,7 @@ pub fn is_user_sum_or_product(call: &syn::ExprMethodCall) -> bool {
         && call.turbofish.is_none()
 }
 
-/// Whether `path` names none of the macros whose behavior is known: the standard ones, nalgebra's and the generated ones.
+/// Whether `path` names a macro other than the standard ones, nalgebra's and the generated ones.
 pub fn is_unknown_macro(path: &Path) -> bool {
     let name = last_name(path);
     let sets = [known::STANDARD_MACROS, known::MATRIX_MACROS, known::BUILT_IN_MACROS];

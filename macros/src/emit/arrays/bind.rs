@@ -2,7 +2,8 @@
 //! them.
 //!
 //! ```text
-//! fn f(x: &Array<f64, D>, k: f64) -> ..   =>   fn bind(k: f64) -> .. { array::bound((k,), (), |c, x, (), _| f(&x, c.0)) }
+//! fn f(x: &Array<f64, D>, k: f64) -> ..
+//!     =>   fn bind(k: f64) -> .. { array::bound((k,), (), |c, x, (), _| f(&x, c.0)) }
 //! ```
 
 use proc_macro2::TokenStream;

@@ -25,7 +25,7 @@ use crate::{keys, known};
 /// A body of at most this many tokens is always inlined, as passing duals would cost more than it does.
 const SMALL_BODY: usize = 160;
 
-/// Whether a differentiated value could be among the arguments.
+/// Whether an active value could be among the arguments.
 pub fn can_take_active(signature: &Signature) -> bool {
     signature.asyncness.is_none()
         && signature

@@ -1,7 +1,8 @@
 //! The twin of a helper whose derivative the user states with `slope(x) = ..`. It calls the plain function.
 //!
 //! ```text
-//! #[differentiable(slope(x) = g(x))] fn f(x: f64) -> f64   =>   Active::with_slopes(f(value of x), [(x, g(value of x))])
+//! #[differentiable(slope(x) = g(x))] fn f(x: f64) -> f64
+//!     =>   Active::with_slopes(f(value of x), [(x, g(value of x))])
 //! ```
 
 use proc_macro2::TokenStream;

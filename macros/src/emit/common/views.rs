@@ -16,7 +16,7 @@ use super::signature::{
 };
 use crate::syntax::{has_word, idents, lint_exempt, prefixed, receiver_type};
 
-/// Whether a method can be handed differentiated values while its receiver stays constant.
+/// Whether a method can be handed active values while its receiver stays constant.
 ///
 /// Constructors and methods that change `self` need a twin type to put such values in.
 pub fn has_constant_twin(signature: &Signature) -> bool {

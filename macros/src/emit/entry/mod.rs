@@ -3,7 +3,8 @@
 //! For `fn f(x: &[f64], k: f64) -> Vec<f64>`, it implements two traits on the marker type `f`:
 //!
 //! - `Signature`, with the types of the inputs, outputs and scratch space;
-//! - `Model`, whose `run` takes the seeded `x` from the plan, calls the twin with it and the bound `k`, and writes the result.
+//! - `Model`, whose `run` takes the seeded `x` from the plan, calls the twin with it and the bound `k`, and writes the
+//!   result.
 
 pub mod arguments;
 pub mod bind;
@@ -19,9 +20,6 @@ use syn::{Block, FnArg, Generics, Ident, Pat, Signature, Type};
 
 use super::common::generics::{NameGenerics, closure_arity};
 use super::common::signature::{generic_names, merge_generics, twin_function};
-use super::entry::arguments::{ArgumentKind, ArgumentLayout, Failure};
-use super::entry::bind::{Bind, BoundArgument};
-use super::entry::sequence::{Form, Sequence};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::normalize::SubstituteSelf;
@@ -29,6 +27,9 @@ use crate::options::Options;
 use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{CORE, idents, shared_reference, typed_inputs};
 use crate::twin::Source;
+use arguments::{ArgumentKind, ArgumentLayout, Failure};
+use bind::{Bind, BoundArgument};
+use sequence::{Form, Sequence};
 
 /// A function marked `#[sparse_jacobian]`.
 pub struct EntryPoint<'a> {

@@ -2,8 +2,9 @@
 //! view.
 //!
 //! ```text
-//! impl Model { fn rate(&self, x: f64) -> f64 }   =>   impl Model { fn __sj_twin_rate<M>(&self, x: Active<f64, M>) -> ..
-//!                                                                  fn __sj_view_rate<M>(&self) -> __SjView<M, Self> }
+//! impl Model { fn rate(&self, x: f64) -> f64 }
+//!     =>   impl Model { fn __sj_twin_rate<M>(&self, x: Active<f64, M>) -> Active<f64, M>
+//!                       fn __sj_view_rate<M>(&self) -> __SjView<M, Self> }
 //! ```
 
 use proc_macro2::{Span, TokenStream};
@@ -130,7 +131,7 @@ impl ImplBlock<'_> {
         }
     }
 
-    /// The marker for a method marked `#[sparse_jacobian]`, and all that makes it bindable.
+    /// For a `#[sparse_jacobian]` method: its marker type, and its twin, `Model` impl and `bind_<name>`.
     pub fn bound_method(
         &self,
         method: &ImplItemFn,

@@ -33,8 +33,6 @@ use super::common::signature::{
 use super::common::views::{
     builder_view, has_constant_twin, no_dispatcher, no_function, no_view, receiver_gate,
 };
-use super::impls::definition::substitute;
-use super::impls::twin_type::{TwinMethod, if_defined};
 use super::traits::interface::TraitInterface;
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -44,6 +42,8 @@ use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{has_arguments, has_word, idents, is_float_type, last_name};
 use crate::twin::Source;
 use crate::{keys, known};
+use definition::substitute;
+use twin_type::{TwinMethod, if_defined};
 
 /// A method, with the options of its attributes.
 pub struct Method<'a> {
@@ -238,7 +238,7 @@ impl ImplBlock<'_> {
         generics
     }
 
-    /// The twin of `method` for a differentiated receiver.
+    /// The twin of `method` for an active receiver.
     fn for_twin(&self, method: &Method<'_>, lookups: &mut Lookups) -> Option<TwinMethod> {
         let (Method { item, entry, helper }, mut if_called) = (method, Errors::default());
         if !can_take_active(&item.sig) && item.sig.asyncness.is_none() {

@@ -204,7 +204,7 @@ impl ImplBlock<'_> {
             }
             None => refusal(&signature),
         };
-        // The call may be meant for a method of the type's own that has no twin.
+        // If an inherent method with no twin shadows this one, the plain call went there, so this call must fail.
         let is_shadowed = self.has_inherent(&signature.ident).into_iter();
         let refusal = refusal(&signature);
         own_mode(quote!(#[inline(always)] #signature { #(if (#is_shadowed) { return #refusal; })* #body }))
@@ -283,7 +283,7 @@ impl ImplBlock<'_> {
         let (plain, hidden) = (&method.sig, interface.hidden(&method.sig.ident)?);
         let writer = HiddenMethodWriter::new(&hidden, plain, self.context);
         let declared = &interface.method(&plain.ident)?.sig;
-        // An open type in a bound would be that of the wrong mode.
+        // An open type in a bound would have the impl's mode and not the hidden method's, so such a method fails.
         let open_bound =
             argument_types(declared).zip(&hidden.open).any(|(ty, is_open)| !is_open && interface.is_open(ty))
                 || interface.is_open(&declared.generics.params)

@@ -22,7 +22,7 @@ use crate::lints::allow_lints;
 use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{idents, is_capitalized, last_name};
 
-/// A method's twin for a differentiated receiver.
+/// A method's twin for an active receiver.
 pub struct TwinMethod {
     pub cfg: TokenStream,
     pub plain: Signature,

@@ -245,7 +245,7 @@ impl ImplBlock<'_> {
                 let Some(unless_shadowed) = self.unless_shadowed(&twin, name) else {
                     return quote!(#cfg impl #generics #twin #bounds { #inline #members });
                 };
-                // If two traits have this method, only the caller's scope tells which is meant, so neither becomes inherent.
+                // If two traits have this method, the caller's imports decide between them, so neither becomes inherent.
             let key = |slot| keys::of_name(&format!("{name} {slot}"));
             let others = (0..SLOTS).filter(|&other| other != slot).map(key);
             let is_shared = quote!({ use __sj::fallbacks::NotDeclared as _; #(<__sj::Declared<#plain, #others>>::YES)||* });

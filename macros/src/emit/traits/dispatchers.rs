@@ -7,7 +7,6 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-
 use syn::{Ident, Signature, Visibility};
 
 use super::hidden_methods::{refusal, typed_signature};
@@ -37,7 +36,7 @@ impl<'a> Dispatchers<'a> {
         Self { interface, views, context, name: interface.member("ways") }
     }
 
-    /// The type, and its impls.
+    /// The declaration of the dispatcher type, and its impls.
     pub fn declarations(&self, visibility: &Visibility) -> (TokenStream, TokenStream) {
         let (name, allow) = (&self.name, allow_lints());
         let declaration = quote! {

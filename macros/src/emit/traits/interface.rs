@@ -30,7 +30,7 @@ pub struct HiddenMethod {
     /// For each argument but `self`, whether its type is open.
     pub open: Vec<bool>,
     pub open_result: bool,
-    /// Whether a constant receiver can be handed differentiated values.
+    /// Whether a constant receiver can be handed active values.
     pub for_constants: bool,
 }
 

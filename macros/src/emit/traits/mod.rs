@@ -1,7 +1,8 @@
 //! The twin of a marked trait: a hidden twin for each method, added to the trait itself.
 //!
 //! ```text
-//! trait Law { fn at(&self, t: f64) -> f64; }   =>   trait Law { ..; fn __sj_twin_at<M>(&self, t: Active<f64, M>) -> .. { .. } }
+//! trait Law { fn at(&self, t: f64) -> f64; }
+//!     =>   trait Law { ..; fn __sj_twin_at<M>(&self, t: Active<f64, M>) -> .. { .. } }
 //! ```
 //!
 //! The default body calls the plain method, and fails the evaluation if an argument is not constant. A marked `impl`
@@ -24,10 +25,6 @@ use super::common::scope::{cfg_attributes, in_anonymous_const, local_type, with_
 use super::common::signature::{
     generic_names, helper_roles, method_impl, rename_parameters, twin_function, with_mode,
 };
-use super::traits::dispatchers::Dispatchers;
-use super::traits::hidden_methods::{HiddenMethodWriter, open_call, typed_signature};
-use super::traits::interface::{HiddenMethod, TraitInterface};
-use super::traits::views::{TraitViews, rename_self};
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::keys;
@@ -36,6 +33,10 @@ use crate::options::Options;
 use crate::rewrite::{Context, Lookups};
 use crate::syntax::{as_ident, block_expr, contains, has_word, prefixed};
 use crate::twin::Source;
+use dispatchers::Dispatchers;
+use hidden_methods::{HiddenMethodWriter, open_call, typed_signature};
+use interface::{HiddenMethod, TraitInterface};
+use views::{TraitViews, rename_self};
 
 pub fn twin(item: &mut ItemTrait, context: &Context, errors: &mut Errors) -> TokenStream {
     let (mut skipped, mut items) = (Vec::new(), local_type());

@@ -6,7 +6,6 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-
 use syn::parse_quote;
 
 use super::hidden_methods::typed_signature;
@@ -19,7 +18,7 @@ use crate::lints::allow_lints;
 use crate::rewrite::Context;
 use crate::syntax::prefixed;
 
-/// The members that the trait gets, and the items beside it.
+/// The methods to add to the trait for calls on objects, and the items that go beside it.
 pub fn in_trait(
     interface: &TraitInterface,
     views: &TraitViews<'_>,

@@ -129,7 +129,7 @@ impl Rewriter<'_> {
         (!is_variable && path.qself.is_none()).then(|| path.path.clone())
     }
 
-    /// Rewrites an argument of a call that differentiated values take part in.
+    /// Rewrites an argument of a call that active values take part in.
     pub fn argument(&mut self, argument: &mut Expr, callee: &Callee, floats: FloatMapping) {
         let inner = match &mut *argument {
             Expr::Reference(reference) if reference.mutability.is_none() => &mut *reference.expr,

@@ -54,7 +54,7 @@ pub fn is_homogeneous(call: &ExprMethodCall) -> bool {
         && matches!(call.args.first(), Some(Expr::Lit(last)) if matches!(last.lit, Lit::Float(_)))
 }
 
-/// Whether `name` only lends a part of a matrix for writing.
+/// Whether `name` only borrows a part of a matrix for writing.
 fn lends_part(name: &Ident) -> bool {
     name.to_string().strip_suffix("_mut").is_some_and(|part| known::MATRIX_PARTS.has(part))
 }

@@ -21,7 +21,7 @@ impl Rewriter<'_> {
     pub fn needs_view(&self, call: &ExprMethodCall, unused: bool) -> bool {
         let name = &call.method;
         let may_bind = self.analysis.is_active(&call.receiver) && bind::may_bind(name);
-        // A method of a bound may be the twin's although no argument is differentiated.
+        // A method of a trait bound needs its twin for an active receiver, even if no argument is active.
         let may_be_bound = !self.context.bounds.is_empty()
             && self.analysis.is_active(&call.receiver)
             && !known::STANDARD.has(name)

@@ -174,7 +174,7 @@ impl Rewriter<'_> {
         let scope = self.scope_of(&variables.changed_through(left));
         self.initialized.extend(first);
         self.initialized_in.extend(first.and_then(|id| Some((id, self.fork_around(id)?.clone()))));
-        // A field may belong to a type with no twin.
+        // A field may belong to a type with no twin, so a value for it is coerced.
         let callee = (active && contains(left, |part| matches!(part, Expr::Field(_))))
             .then(|| self.plain_callee(left));
         self.lifted_if(active, right);

@@ -2,7 +2,8 @@
 //! convergence.
 //!
 //! ```text
-//! while r > tol { .. }   =>   match Mode::enter_loop() { e => { while r > tol { .. }; Mode::leave_loop(Some(e)); } }
+//! while r > tol { .. }
+//!     =>   match Mode::enter_loop() { e => { while r > tol { .. }; Mode::leave_loop(Some(e)); } }
 //! ```
 
 use proc_macro2::TokenStream;

@@ -77,7 +77,7 @@ pub fn moved_or_cloned(gate: &Ident, place: &Expr) -> TokenStream {
     quote_spanned!(place.span()=> if #gate.clones() { #gate.clone_of(&#place) } else { #gate.to_original(); #place })
 }
 
-/// Makes the method call `expr` one on its receiver, or on a clone of that.
+/// Makes the method call `expr` take its receiver or a clone of it, as `gate` decides.
 pub fn call_on_either(gate: &Ident, expr: &mut Expr) {
     let Expr::MethodCall(mut on_clone) = expr.clone() else { return };
     let place = on_clone.receiver.to_token_stream();

@@ -37,7 +37,7 @@ pub fn is_standard(call: &ExprMethodCall, unused: bool) -> bool {
         && !matches!(call.args.last(), Some(Expr::Closure(_)));
     let has_extra_argument = match call.args.first() {
         None => known::WITH_ARGUMENTS.has(name),
-        // Nothing iterates over a number.
+        // The standard `extend` and `chain` take no float.
         Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Float(_), .. }))
             if name == "extend" || name == "chain" =>
         {

@@ -112,7 +112,7 @@ impl Rewriter<'_> {
         if function.get_ident().is_some_and(|name| self.unsafety.items.contains(name)) {
             return Some(self.exit_if_speculative(true));
         }
-        // A longer path may lead through a type, where no `use` can go.
+        // Only a bare name is looked up. A longer path may go through a type, which a `use` cannot.
         let may_be_marked = function
             .get_ident()
             .is_some_and(|name| !is_capitalized(name) && !known::BUILT_IN_MACROS.has(name));
