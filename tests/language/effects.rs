@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use sparse_jacobian::prelude::*;
 
-use crate::oracle::agrees_growing;
+use crate::oracle::{agrees, agrees_growing};
 
 const POINTS: [[f64; 2]; 4] = [[0.7, 0.4], [-0.7, 0.4], [0.7, -0.4], [-0.7, -0.4]];
 
@@ -155,4 +155,34 @@ fn shadowed_macro(x: &[f64]) -> f64 {
 #[test]
 fn a_macro_of_an_arm_with_an_exit_stays_in_it() {
     agrees_growing(&shadowed_macro::bind(), |x| vec![shadowed_macro(x)], &POINTS);
+}
+
+#[differentiable]
+struct Latch {
+    held: f64,
+    pending: Option<f64>,
+}
+
+#[sparse_jacobian]
+fn replaced(x: &[f64]) -> Vec<f64> {
+    let mut y = vec![x[0], 1.0, 0.0];
+    let mut latch = Latch { held: x[1] * x[1], pending: Some(x[0]) };
+    if x[0] < 0.0 {
+        return y;
+    }
+    let old = std::mem::replace(&mut y[0], x[1].sin());
+    y[1] *= old;
+    if x[1] > 0.0 {
+        let held = &mut latch.held;
+        y[2] += std::mem::replace(held, 2.0);
+        *held *= x[0];
+        _ = std::mem::replace(&mut latch.pending, Some(x[1]));
+    }
+    y[2] += latch.held * latch.pending.unwrap();
+    y
+}
+
+#[test]
+fn a_replacement_in_an_arm_is_merged_like_an_assignment() {
+    agrees(&replaced::bind(), replaced, &POINTS);
 }

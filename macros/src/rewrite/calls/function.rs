@@ -13,7 +13,7 @@ use syn::{Expr, ExprCall, Ident, Path, PathArguments};
 use super::libm::or_twin;
 use super::matrices;
 use crate::known;
-use crate::resolve::Origin;
+use crate::resolve::{Origin, VariableId};
 use crate::rewrite::lift::{ArgumentActivity, Callee, lift};
 use crate::rewrite::pattern::split_owner;
 use crate::rewrite::{FloatMapping, Rewriter, may_be_marked_trait, replace};
@@ -40,8 +40,8 @@ impl Rewriter<'_> {
         let is_twin_closure =
             variable.is_some_and(|v| v.origin == Origin::Closure || self.analysis.is_active(&call.func));
         let path = self.item_path(&call.func);
-        if let Some(swap) = path.as_ref().and_then(|path| self.swap(path, call)) {
-            return replace(expr, swap);
+        if let Some(merged) = path.as_ref().and_then(|path| self.swap_or_replace(path, call, &changed)) {
+            return replace(expr, merged);
         }
         let is_constructor = path
             .as_ref()
@@ -288,17 +288,33 @@ impl Rewriter<'_> {
         Some(self.types().owner(owner, item, plain, TokenStream::new()))
     }
 
-    /// Rewrites `mem::swap` in an arm to a swap that is merged like an assignment.
-    fn swap(&mut self, path: &Path, call: &mut ExprCall) -> Option<TokenStream> {
+    /// Rewrites `mem::swap` and `mem::replace` in an arm, so that the `changed` variables are merged as in an assignment.
+    fn swap_or_replace(
+        &mut self,
+        path: &Path,
+        call: &mut ExprCall,
+        changed: &[VariableId],
+    ) -> Option<TokenStream> {
         let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-        if !names.ends_with(&["mem".into(), "swap".into()]) || call.args.len() != 2 {
-            return None;
+        let is = |name: &str| names.ends_with(&["mem".into(), name.into()]) && call.args.len() == 2;
+        let is_replace = is("replace") && self.analysis.is_active(&call.args[0]);
+        (is("swap") || is_replace).then_some(())?;
+        let scope = self.scope_of(changed)?;
+        self.expr(&mut call.args[0]);
+        if !is_replace {
+            self.expr(&mut call.args[1]);
+            let (a, b) = (&call.args[0], &call.args[1]);
+            return Some(quote_spanned!(path.span()=> __sj::Place(#a).swap(#scope, #b)));
         }
-        let changed: Vec<_> =
-            call.args.iter().flat_map(|argument| self.analysis.variables.borrowed_by(argument)).collect();
-        let scope = self.scope_of(&changed)?;
-        call.args.iter_mut().for_each(|argument| self.expr(argument));
-        let (a, b) = (&call.args[0], &call.args[1]);
-        Some(quote_spanned!(path.span()=> __sj::Place(#a).swap(#scope, #b)))
+        self.argument(&mut call.args[1], &self.plain_callee(path), FloatMapping::Active);
+        let (target, new) = (&call.args[0], &call.args[1]);
+        let (place, value) = (self.fresh("place"), self.fresh("value"));
+        Some(quote! {
+            match &mut *(#target) { #place => {
+                let mut #value = __sj::Slot::of(&*#place).take(#new);
+                __sj::Place(#place).swap(#scope, &mut #value);
+                #value
+            } }
+        })
     }
 }
