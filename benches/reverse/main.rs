@@ -7,22 +7,10 @@
 //!
 //! Each line has a name, the least time in seconds, and a weighted sum of the results.
 
-#[path = "../workloads/bratu.rs"]
-mod bratu;
-#[path = "../../examples/models/brusselator.rs"]
-mod brusselator;
-#[path = "../workloads/bundle.rs"]
-mod bundle;
-#[path = "../workloads/euler.rs"]
-mod euler;
 #[path = "../../examples/formats/mod.rs"]
 mod formats;
-#[path = "../workloads/network.rs"]
-mod network;
-#[path = "../../examples/models/power_flow.rs"]
-mod power_flow;
-#[path = "../../tests/support/random.rs"]
-mod random;
+#[path = "../harness/models/mod.rs"]
+mod models;
 
 use std::error::Error;
 use std::hint::black_box;
@@ -30,6 +18,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use formats::grid::Case;
+use models::{bratu, brusselator, bundle, euler, network, power_flow};
 use sparse_jacobian::Options;
 use sparse_jacobian::prelude::*;
 
@@ -89,10 +78,8 @@ fn run(case: &str, files: &Files) -> Outcome {
         "bundle" => {
             let (x, scene) = bundle::input(7776);
             let row = |seen: &bundle::Observation| {
-                [9 * seen.camera, 9 * scene.cameras + 3 * seen.point]
-                    .map(|start| start as f64)
-                    .into_iter()
-                    .chain(seen.pixel)
+                let (camera, point) = scene.offsets(seen);
+                [camera as f64, point as f64, seen.pixel[0], seen.pixel[1]]
             };
             files.export("observations", scene.observations.iter().map(row))?;
             gradient!(bundle_squares(x, &scene) -> 2 * scene.observations.len());

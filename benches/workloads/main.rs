@@ -1,87 +1,55 @@
-//! Five workloads, each timed as a plain function, in preparation and in evaluation.
+//! Times five workloads as plain functions, by hand, with `compile` and with `prepare`, and prints Markdown.
 //!
 //! ```sh
-//! cargo bench --bench workloads            # all five
-//! cargo bench --bench workloads -- euler   # one
+//! cargo bench --bench workloads                            # all five, with a generated power grid
+//! cargo bench --bench workloads -- euler brusselator:512   # some, at the default size or another
+//! cargo bench --bench workloads -- --grid FOLDER           # with the grid of `examples/formats/grid.rs`
+//! cargo bench --bench workloads -- --rounds 30             # in place of 10
 //! ```
+//!
+//! It fails if a value or an entry of a Jacobian differs from the hand-derived one.
 
-mod arms;
-mod bratu;
-#[path = "../../examples/models/brusselator.rs"]
-mod brusselator;
-mod bundle;
-mod euler;
 #[path = "../../examples/formats/mod.rs"]
 mod formats;
-mod network;
-#[path = "../../examples/models/power_flow.rs"]
-mod power_flow;
-#[path = "../../tests/support/random.rs"]
-mod random;
+#[path = "../harness/mod.rs"]
+mod harness;
+mod measure;
+mod report;
 
-fn main() {
-    divan::main();
+use std::process::ExitCode;
+
+use harness::options::Options;
+use harness::problem::Problem;
+use harness::{Outcome, timing};
+use measure::Measurement;
+
+const ROUNDS: usize = 10;
+
+fn main() -> ExitCode {
+    formats::exit(run())
 }
 
-/// The three benchmarks of one function. It takes the point and a constant, then the function with that
-/// constant as its argument, and the number of outputs.
-///
-/// A macro, because `bind` belongs to the function's name and not to its value.
-macro_rules! workload {
-    ($name:ident: let ($x:ident, $constant:ident) = $input:expr; $model:ident($pass:expr) -> $outputs:expr) => {
-        #[divan::bench_group(sample_count = 20)]
-        mod $name {
-            use divan::{Bencher, black_box};
-            use sparse_jacobian::prelude::*;
+fn run() -> Outcome {
+    let options = Options::parse(std::env::args().skip(1))?;
+    if !options.is_benchmark {
+        return Ok(());
+    }
+    let (grid, rounds) = (options.read_grid()?, options.rounds.unwrap_or(ROUNDS));
+    let is_pinned = timing::stay_on_one_core();
 
-            use crate::*;
+    let mut measurements = Vec::new();
+    for (workload, size) in options.sizes(grid.as_ref()) {
+        measurements.push(Measurement::new(workload, size, Problem::new(workload, size, grid.as_ref())?));
+    }
+    // The rounds are outermost, so that a slow spell of the machine does not fall on one workload or method.
+    for round in 1..=rounds {
+        eprintln!("round {round} of {rounds}");
+        measurements.iter_mut().try_for_each(Measurement::take_round)?;
+    }
 
-            #[divan::bench]
-            fn plain(bencher: Bencher) {
-                let ($x, $constant) = $input;
-                let mut y = vec![0.0; $outputs];
-                bencher.bench_local(|| $model::$model(black_box(&$x), black_box(&mut y), black_box($pass)));
-            }
-
-            #[divan::bench]
-            fn prepare(bencher: Bencher) {
-                let ($x, $constant) = $input;
-                let f = $model::$model::bind($pass).outputs($outputs);
-                bencher.bench_local(|| f.prepare(black_box(&$x)).unwrap());
-            }
-
-            #[divan::bench]
-            fn evaluate(bencher: Bencher) {
-                let ($x, $constant) = $input;
-                let f = $model::$model::bind($pass).outputs($outputs);
-                let mut plan = f.prepare(&$x).unwrap();
-                bencher.bench_local(|| black_box(&mut plan).evaluate(&f, black_box(&$x)).unwrap());
-            }
-        }
-    };
-}
-
-workload! { bratu_128:
-    let (x, n) = (bratu::input(128), 128);
-    bratu(n) -> x.len()
-}
-
-workload! { brusselator_128:
-    let (x, n) = (brusselator::input(128), 128);
-    brusselator(n) -> x.len()
-}
-
-workload! { bundle_7776:
-    let (x, scene) = bundle::input(7776);
-    bundle(&scene) -> 2 * scene.observations.len()
-}
-
-workload! { euler_10000:
-    let (x, dx) = (euler::input(10_000), 1e-4);
-    euler(dx) -> x.len()
-}
-
-workload! { power_flow_9241:
-    let (x, grid) = power_flow::input(&network::generate(9241));
-    power_flow(&grid) -> x.len()
+    report::conditions(rounds, is_pinned, options.grid_folder.as_deref());
+    report::sizes(&measurements);
+    report::evaluations(&measurements);
+    report::set_ups(&measurements);
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use sparse_jacobian::prelude::*;
 
 pub const A: f64 = 3.4;
-const B: f64 = 1.0;
+pub const B: f64 = 1.0;
 
 /// Time derivatives of the concentrations `x[species * n * n + i * n + j]`.
 #[sparse_jacobian]
@@ -30,7 +30,7 @@ pub fn laplacian(field: &[f64], i: usize, j: usize, n: usize) -> f64 {
 }
 
 /// The indices before and after `i` on a ring of `n`.
-fn neighbors(i: usize, n: usize) -> (usize, usize) {
+pub fn neighbors(i: usize, n: usize) -> (usize, usize) {
     (if i == 0 { n - 1 } else { i - 1 }, if i == n - 1 { 0 } else { i + 1 })
 }
 

@@ -5,22 +5,22 @@ use sparse_jacobian::prelude::*;
 use crate::formats::grid::{self, Case};
 
 /// Conductance and susceptance.
-type Admittance = (f64, f64);
+pub type Admittance = (f64, f64);
 
 /// A line or transformer: `y_ft` relates the current at `from` to the voltage at `to`, and so on.
-struct Branch {
-    from: usize,
-    to: usize,
-    y_ff: Admittance,
-    y_ft: Admittance,
-    y_tf: Admittance,
-    y_tt: Admittance,
+pub struct Branch {
+    pub from: usize,
+    pub to: usize,
+    pub y_ff: Admittance,
+    pub y_ft: Admittance,
+    pub y_tf: Admittance,
+    pub y_tt: Admittance,
 }
 
 pub struct Grid {
     /// One for each bus.
-    shunts: Vec<Admittance>,
-    branches: Vec<Branch>,
+    pub shunts: Vec<Admittance>,
+    pub branches: Vec<Branch>,
 }
 
 /// Active then reactive injections, from voltage angles then magnitudes.

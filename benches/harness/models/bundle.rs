@@ -5,12 +5,12 @@ use sparse_jacobian::prelude::*;
 use super::random::Random;
 
 /// Rotation vector (3), translation (3), focal length and two radial distortion terms.
-const CAMERA_LEN: usize = 9;
+pub const CAMERA_LEN: usize = 9;
 
 const CAMERAS: usize = 49;
 const VIEWS_PER_POINT: usize = 4;
 
-type Vector = [f64; 3];
+pub type Vector = [f64; 3];
 
 pub struct Observation {
     pub camera: usize,
@@ -21,6 +21,13 @@ pub struct Observation {
 pub struct Scene {
     pub cameras: usize,
     pub observations: Vec<Observation>,
+}
+
+impl Scene {
+    /// Where an observation's camera and point start in `x`.
+    pub fn offsets(&self, observation: &Observation) -> (usize, usize) {
+        (CAMERA_LEN * observation.camera, CAMERA_LEN * self.cameras + 3 * observation.point)
+    }
 }
 
 /// Two residuals for each observation, from all cameras followed by all points.
@@ -63,12 +70,12 @@ fn rotate(rotation: Vector, point: Vector) -> Vector {
 }
 
 #[differentiable]
-fn dot(a: Vector, b: Vector) -> f64 {
+pub fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 #[differentiable]
-fn cross(a: Vector, b: Vector) -> Vector {
+pub fn cross(a: Vector, b: Vector) -> Vector {
     [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 

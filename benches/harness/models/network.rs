@@ -1,4 +1,4 @@
-//! A made-up power grid with the size and the uneven degrees of a continental one.
+//! Power grids of any size: a made-up one with the uneven degrees of a continental grid, or copies of a given one.
 
 use super::random::Random;
 use crate::formats::grid::{Branch, Bus, Case};
@@ -34,4 +34,27 @@ pub fn generate(buses: usize) -> Case {
         shunt: (0.0, random.within(0.1)),
     };
     Case { buses: (0..buses).map(bus).collect(), branches }
+}
+
+/// Copies of a grid, each tied to the one before. Their admittances differ, so that they share no constants.
+pub fn repeat(case: &Case, copies: usize) -> Case {
+    let mut whole = Case { buses: Vec::new(), branches: Vec::new() };
+    for copy in 0..copies {
+        let (first, factor) = (whole.buses.len(), 1.0 + 0.01 * copy as f64);
+        let bus = |bus: &Bus| Bus { shunt: (factor * bus.shunt.0, factor * bus.shunt.1), ..*bus };
+        let branch = |branch: &Branch| Branch {
+            from: first + branch.from,
+            to: first + branch.to,
+            resistance: branch.resistance / factor,
+            reactance: branch.reactance / factor,
+            charging: branch.charging * factor,
+            ..*branch
+        };
+        whole.buses.extend(case.buses.iter().map(bus));
+        whole.branches.extend(case.branches.iter().map(branch));
+        if copy > 0 {
+            whole.branches.extend(case.branches.first().map(|tie| Branch { from: first - 1, ..branch(tie) }));
+        }
+    }
+    whole
 }

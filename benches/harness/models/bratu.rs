@@ -2,7 +2,7 @@
 
 use sparse_jacobian::prelude::*;
 
-const LAMBDA: f64 = 6.0;
+pub const LAMBDA: f64 = 6.0;
 
 /// The residual of `-laplace(u) - LAMBDA * exp(u)`, scaled by the squared spacing.
 #[sparse_jacobian]
@@ -20,7 +20,7 @@ pub fn bratu(x: &[f64], y: &mut [f64], n: usize) {
     }
 }
 
-fn spacing(n: usize) -> f64 {
+pub fn spacing(n: usize) -> f64 {
     1.0 / (n + 1) as f64
 }
 

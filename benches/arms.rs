@@ -1,9 +1,17 @@
 //! A branch with a constant arm, beside the same branch with a differentiated value in that arm.
+//!
+//! `cargo bench --bench arms`
+
+#[path = "../tests/support/random.rs"]
+mod random;
 
 use divan::{Bencher, black_box};
+use random::Random;
 use sparse_jacobian::prelude::*;
 
-use crate::random::Random;
+fn main() {
+    divan::main();
+}
 
 macro_rules! ramp {
     ($name:ident, |$x:ident| $otherwise:expr) => {

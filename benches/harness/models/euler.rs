@@ -2,10 +2,10 @@
 
 use sparse_jacobian::prelude::*;
 
-const GAMMA: f64 = 1.4;
+pub const GAMMA: f64 = 1.4;
 
 /// Density, momentum and total energy.
-type State = [f64; 3];
+pub type State = [f64; 3];
 
 /// Time derivatives of the states, which are interleaved cell by cell.
 #[sparse_jacobian]
