@@ -1,8 +1,9 @@
 //! The user's statement that is running. Errors name it in place of a line in nalgebra or simba.
 
+#[cfg(feature = "nalgebra")]
 use std::panic::Location;
 
-type Site = &'static Location<'static>;
+use crate::base::Site;
 
 #[cfg(feature = "nalgebra")]
 thread_local! {

@@ -78,9 +78,9 @@ impl Callee {
 
     #[cold]
     pub(super) fn drops_a_derivative(self) {
-        let heard = FIRST_FAULT.get();
-        check_thread(heard.is_some());
-        FIRST_FAULT.set(Some(heard.flatten().or(Some(self))));
+        let earlier = FIRST_FAULT.get();
+        check_thread(earlier.is_some());
+        FIRST_FAULT.set(Some(earlier.flatten().or(Some(self))));
     }
 
     /// The same for a call that has no result to go on with. It unwinds to the start of the twin.

@@ -16,11 +16,9 @@ pub use element::{Element, Parts};
 pub(crate) use element::{Numbers, as_elements, as_elements_mut};
 pub use fault::Callee;
 pub(crate) use fault::catching_faults;
-#[cfg(feature = "diffsol")]
-pub(crate) use forward::bare::Bare;
-pub(crate) use forward::dual::{Dual, Duals, Fast, MAX_BLOCKS, Products};
-pub(crate) use forward::sparse::{List, Pool, Sparse};
-pub(crate) use forward::strong_zero::Careful;
-pub(crate) use forward::values::Values;
+pub(crate) use forward::dual::{DualTangent, Duals, Fast, LaneArithmetic, MAX_BLOCKS};
+pub(crate) use forward::sparse::{List, Pool, SparseDuals};
+pub(crate) use forward::strong_zero::StrongZero;
+pub(crate) use forward::values::ValueOnly;
 pub use mode::{Mode, Tangent, Tie};
 pub use number::real::Active;

@@ -70,7 +70,7 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     fn is_constant<T: Real>(tangent: &Self::Tangent<T>) -> bool;
 
     /// The chain rule for one argument.
-    fn scale<T: Real>(tangent: Self::Tangent<T>, slope: T) -> Self::Tangent<T>;
+    fn scale<T: Real>(tangent: Self::Tangent<T>, partial: T) -> Self::Tangent<T>;
 
     /// Joins the terms of the chain rule.
     fn add<T: Real>(a: Self::Tangent<T>, b: Self::Tangent<T>) -> Self::Tangent<T>;

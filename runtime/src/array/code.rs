@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::ir::{Body, Value};
-use crate::trace::{Kind, Node, Tape};
+use crate::trace::{EntryKind, OpTape, TraceNode};
 
 pub struct Code {
     pub body: Body,
@@ -14,7 +14,7 @@ pub struct Code {
 
 impl Code {
     /// It looks only at what `results` need, as many maps may share the tape.
-    pub fn new(tape: &Tape, results: &[Node]) -> Self {
+    pub fn new(tape: &OpTape, results: &[TraceNode]) -> Self {
         let (mut values, mut pending) = (BTreeMap::new(), results.to_vec());
         while let Some(node) = pending.pop() {
             if values.insert(node.index(), Value::at(0)).is_none() {
@@ -27,12 +27,12 @@ impl Code {
             let arguments: Vec<_> =
                 entry.arguments().iter().map(|argument| values[&argument.index()]).collect();
             let value = match entry.kind {
-                Kind::Input | Kind::Parameter => {
+                EntryKind::Input | EntryKind::Parameter => {
                     loads.push(index);
                     body.load(loads.len() - 1)
                 }
-                Kind::Constant => body.constant(entry.constant().unwrap_or_default()),
-                Kind::Apply(op) => body.apply(op, &arguments),
+                EntryKind::Constant => body.constant(entry.constant().unwrap_or_default()),
+                EntryKind::Apply(op) => body.apply(op, &arguments),
             };
             values.insert(index, value);
         }

@@ -43,7 +43,7 @@ impl<T: Number, D: Device> SparseArray<T, D> {
         // The entries and their sort, both copies of the values, and the pattern with its transpose.
         let per_entry = 2 * (size_of::<(I, T)>() + size_of::<T>() + size_of::<usize>());
         let per_line = 2 * size_of::<usize>();
-        memory::foresee(
+        memory::check_memory(
             matrix
                 .nnz()
                 .saturating_mul(per_entry)

@@ -19,7 +19,7 @@ use crate::base::run::{OnExit, Stamped};
 use crate::ir::Precision;
 use crate::ops::Real;
 use crate::plan::Inputs;
-use crate::trace::{self, Arms, Recorded, Tape, Trace};
+use crate::trace::{self, Arms, OpTape, Recorded, Trace};
 
 /// Stands for a `T` in a [`map`](super::Array::map), and notes what is done to it.
 ///
@@ -97,7 +97,7 @@ fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Re
             tape.lowered.first().map_or(Ok(Vec::new()), |&(_, callee)| Err(callee.into()))
         })
     };
-    let start = || Tape::new(&[], 0, precision == Precision::Single);
+    let start = || OpTape::new(&[], 0, precision == Precision::Single);
     match (
         panic::catch_unwind(AssertUnwindSafe(|| trace::trace(Arms::Every, &start, &mut run))),
         decision.get(),

@@ -37,6 +37,6 @@ pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
 }
 
 /// Fails unless this much memory could be had now. It stands before work that allocates in many places.
-pub(crate) fn foresee(bytes: usize) -> Result<(), Error> {
+pub(crate) fn check_memory(bytes: usize) -> Result<(), Error> {
     with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
 }

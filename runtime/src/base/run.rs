@@ -145,13 +145,13 @@ impl Stamped {
     pub(crate) fn checked(self, is_common: bool) -> u32 {
         #[cold]
         #[inline(never)]
-        fn smuggled() -> u32 {
+        fn foreign() -> u32 {
             check_thread(STAMP.get() != NO_RUN);
             halt(Error::ForeignValue);
             0
         }
         let (stamp, own) = ((self.0 >> 32) as u32, STAMP.get());
-        if (stamp == own) | is_common { self.unchecked() } else { smuggled() }
+        if (stamp == own) | is_common { self.unchecked() } else { foreign() }
     }
 }
 

@@ -12,9 +12,9 @@ use faer::sparse::SymbolicSparseColMat;
 
 use super::{AsFaer, RealSignature};
 use crate::base::Error;
-use crate::plan::{Function, Options, Plan, Values};
+use crate::plan::{Function, Options, Plan, ValuePlan};
 
-type Sparse = FaerSparseMat<f64>;
+type SparseMatrix = FaerSparseMat<f64>;
 type State = FaerVec<f64>;
 
 /// The equations `y' = f(t, y)` with their exact sparse Jacobian, for diffsol's `OdeBuilder::build_from_eqn`.
@@ -41,17 +41,17 @@ type State = FaerVec<f64>;
 pub struct Ode<S: RealSignature<f64>, B> {
     bind: B,
     start: State,
-    work: RefCell<Work<S>>,
+    work: RefCell<OdeState<S>>,
 }
 
-struct Work<S: RealSignature<f64>> {
+struct OdeState<S: RealSignature<f64>> {
     plan: Plan<S>,
-    values: Values<S>,
+    values: ValuePlan<S>,
     error: Option<Error>,
     statistics: OpStatistics,
 }
 
-impl<S: RealSignature<f64>> Work<S> {
+impl<S: RealSignature<f64>> OdeState<S> {
     /// Whether `step` could be tried, and succeeded.
     fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<(), Error>) -> bool {
         let may_go_on = matches!(self.error, None | Some(Error::Function { .. }));
@@ -81,7 +81,8 @@ impl<S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> Ode<S, B> {
         if plan.value().len() != y0.len() {
             return Err(Error::OutputLength { expected: y0.len(), found: plan.value().len() });
         }
-        let work = Work { plan, values: Values::new(), error: None, statistics: OpStatistics::default() };
+        let work =
+            OdeState { plan, values: ValuePlan::new(), error: None, statistics: OpStatistics::default() };
         Ok(Self { bind, start: State::from_slice(y0, FaerContext::default()), work: work.into() })
     }
 
@@ -100,7 +101,7 @@ impl<S: RealSignature<f64>, B> fmt::Debug for Ode<S, B> {
 impl<S: RealSignature<f64>, B> Op for Ode<S, B> {
     type T = f64;
     type V = State;
-    type M = Sparse;
+    type M = SparseMatrix;
     type C = FaerContext;
 
     fn context(&self) -> &FaerContext {
@@ -131,12 +132,12 @@ impl<S: RealSignature<f64>, B> ConstantOp for Ode<S, B> {
 }
 
 impl<S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> NonLinearOp for Ode<S, B> {
-    fn call_inplace(&self, y: &State, t: f64, slope: &mut State) {
-        slope.for_each_batch_host([y], |slope, [y], _| {
+    fn call_inplace(&self, y: &State, t: f64, rate: &mut State) {
+        rate.for_each_batch_host([y], |rate, [y], _| {
             let mut work = self.work.borrow_mut();
             work.statistics.increment_call();
-            if !work.attempt(|work| work.values.evaluate(&(self.bind)(t), y, slope)) {
-                slope.fill(f64::NAN);
+            if !work.attempt(|work| work.values.evaluate(&(self.bind)(t), y, rate)) {
+                rate.fill(f64::NAN);
             }
         });
     }
@@ -157,7 +158,7 @@ impl<S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> NonLinearOpJacobian
     }
 
     /// A failure leaves `matrix` as it was, as diffsol panics on one that it cannot factor.
-    fn jacobian_inplace(&self, y: &State, t: f64, matrix: &mut Sparse) {
+    fn jacobian_inplace(&self, y: &State, t: f64, matrix: &mut SparseMatrix) {
         let mut work = self.work.borrow_mut();
         work.statistics.increment_matrix();
         for (batch, matrix) in matrix.inner_mut().iter_mut().enumerate() {
@@ -178,10 +179,10 @@ impl<S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> NonLinearOpJacobian
 impl<'a, S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> OdeEquationsRef<'a> for Ode<S, B> {
     type Rhs = &'a Self;
     type Init = &'a Self;
-    type Mass = UnitCallable<Sparse>;
-    type Root = UnitCallable<Sparse>;
-    type Out = UnitCallable<Sparse>;
-    type Reset = UnitCallable<Sparse>;
+    type Mass = UnitCallable<SparseMatrix>;
+    type Root = UnitCallable<SparseMatrix>;
+    type Out = UnitCallable<SparseMatrix>;
+    type Reset = UnitCallable<SparseMatrix>;
 }
 
 impl<S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> OdeEquations for Ode<S, B> {
@@ -193,7 +194,7 @@ impl<S: RealSignature<f64>, B: Fn(f64) -> F, F: Function<S>> OdeEquations for Od
         self
     }
 
-    fn mass(&self) -> Option<UnitCallable<Sparse>> {
+    fn mass(&self) -> Option<UnitCallable<SparseMatrix>> {
         None
     }
 

@@ -48,9 +48,9 @@ mod sealed {
     use std::ops::Deref;
 
     /// Keeps the conversion traits to sprs's matrices.
-    pub trait Sealed {}
+    pub trait SprsMatrix {}
 
-    impl<T, P, I, D> Sealed for sprs::CsMatBase<T, usize, P, I, D>
+    impl<T, P, I, D> SprsMatrix for sprs::CsMatBase<T, usize, P, I, D>
     where
         P: Deref<Target = [usize]>,
         I: Deref<Target = [usize]>,

@@ -15,13 +15,13 @@ use crate::support::defaults::MatrixTerms;
 use crate::support::{Entries, Entry, Leaves, Merges, Rewritable, Terms, Walk, foreign_twins};
 
 /// A storage that a copy can stand in for.
-pub trait Copied: Data {}
+pub trait CopiedData: Data {}
 
-impl<X> Copied for OwnedRepr<X> {}
-impl<X> Copied for ViewRepr<&X> {}
+impl<X> CopiedData for OwnedRepr<X> {}
+impl<X> CopiedData for ViewRepr<&X> {}
 
 foreign_twins! {
-    [S: Copied<Elem = X>, D: Dimension] ArrayBase<S, D, X> => Array<Active<T, M>, D>, Array<T, D>:
+    [S: CopiedData<Elem = X>, D: Dimension] ArrayBase<S, D, X> => Array<Active<T, M>, D>, Array<T, D>:
         |array, f| array.mapv(f);
 }
 

@@ -80,11 +80,11 @@ impl Body {
             (Op::Select, [Some(test), ..]) => [c, b][usize::from(test != 0.0)],
             (Op::Select, _) if b == c => b,
             (Op::Select, _) if let Some(test) = self.opposite(a) => self.apply(op, &[test, c, b]),
-            (Op::MUL | Op::TIMES, [Some(_), None, _]) => self.apply(op, &[b, a]),
-            (Op::MUL | Op::TIMES, [_, Some(1.0), _]) => a,
-            (Op::MUL | Op::TIMES, [_, Some(-1.0), _]) => self.apply(Op::NEG, &[a]),
-            (Op::TIMES, [_, Some(0.0), _]) => self.constant(0.0),
-            (Op::TIMES, [_, Some(factor), _]) if is_plain_factor(factor) => self.apply(Op::MUL, &[a, b]),
+            (Op::MUL | Op::STRONG_MUL, [Some(_), None, _]) => self.apply(op, &[b, a]),
+            (Op::MUL | Op::STRONG_MUL, [_, Some(1.0), _]) => a,
+            (Op::MUL | Op::STRONG_MUL, [_, Some(-1.0), _]) => self.apply(Op::NEG, &[a]),
+            (Op::STRONG_MUL, [_, Some(0.0), _]) => self.constant(0.0),
+            (Op::STRONG_MUL, [_, Some(factor), _]) if is_plain_factor(factor) => self.apply(Op::MUL, &[a, b]),
             _ => self
                 .without_negations(op, a, b)
                 .unwrap_or_else(|| self.push(Instruction::Apply(op, arguments))),
@@ -112,8 +112,8 @@ impl Body {
             (Op::ADD, _, Some(b)) => self.apply(Op::SUB, &[a, b]),
             (Op::ADD, Some(a), _) => self.apply(Op::SUB, &[b, a]),
             (Op::SUB, _, Some(b)) => self.apply(Op::ADD, &[a, b]),
-            (Op::MUL | Op::TIMES, Some(a), Some(b)) => self.apply(op, &[a, b]),
-            (Op::MUL | Op::TIMES, Some(inner), None) | (Op::MUL | Op::TIMES, None, Some(inner)) => {
+            (Op::MUL | Op::STRONG_MUL, Some(a), Some(b)) => self.apply(op, &[a, b]),
+            (Op::MUL | Op::STRONG_MUL, Some(inner), None) | (Op::MUL | Op::STRONG_MUL, None, Some(inner)) => {
                 let other = if negated(a).is_some() { b } else { a };
                 let product = self.apply(op, &[inner, other]);
                 self.apply(Op::NEG, &[product])

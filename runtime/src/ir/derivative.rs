@@ -70,7 +70,7 @@ fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) -> V
                 [(argument, [inverse, factor])] if body.as_constant(inverse).is_none() => {
                     let divided = match quotients.get(&argument) {
                         Some((earlier, its_factor)) => {
-                            let both = body.apply(Op::TIMES, &[*its_factor, inverse]);
+                            let both = body.apply(Op::STRONG_MUL, &[*its_factor, inverse]);
                             scaled(body, earlier, &[both])
                         }
                         None => scaled(body, &gradients[argument.index()], &[inverse]),
@@ -137,7 +137,7 @@ pub fn terms(body: &mut Body, op: Op, arguments: [Value; 3], result: Value) -> V
 }
 
 fn scaled(body: &mut Body, gradient: &Gradient, multipliers: &[Value]) -> Gradient {
-    let mut times = |value, multiplier: &Value| body.apply(Op::TIMES, &[value, *multiplier]);
+    let mut times = |value, multiplier: &Value| body.apply(Op::STRONG_MUL, &[value, *multiplier]);
     gradient.iter().map(|(&key, &value)| (key, multipliers.iter().fold(value, &mut times))).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Body, Value};
-use crate::ops::{Kink, Op, Scalar, leaning};
+use crate::ops::{Kink, Op, Scalar, one_sided_sign};
 
 #[derive(Clone, Copy)]
 enum Symbol<'a> {
@@ -51,10 +51,10 @@ impl Scalar for Symbol<'_> {
 }
 
 impl Body {
-    /// The instructions of [`leaning`].
+    /// The instructions of [`one_sided_sign`].
     pub(crate) fn leaning(&mut self, x: Value, probe: Value) -> Value {
         let shared = RefCell::new(self);
-        let signed = leaning(Symbol::In(&shared, x), Symbol::In(&shared, probe));
+        let signed = one_sided_sign(Symbol::In(&shared, x), Symbol::In(&shared, probe));
         signed.placed(&mut shared.borrow_mut())
     }
 
@@ -74,11 +74,11 @@ impl Body {
 
     /// The slopes of the instruction that applies `op` to `arguments` and gives `result`.
     ///
-    /// Each is its two [multipliers](crate::ops::Slope::multipliers), with 1 for a missing divisor.
+    /// Each is its two [multipliers](crate::ops::Partial::multipliers), with 1 for a missing divisor.
     pub fn slopes(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<[Value; 2]>; 3] {
         let shared = RefCell::new(self);
         let symbol = |value| Symbol::In(&shared, value);
-        op.slopes(arguments.map(symbol), symbol(result)).map(|slope| {
+        op.partials(arguments.map(symbol), symbol(result)).map(|slope| {
             let (inverse, factor) = slope?.multipliers();
             Some(
                 [inverse.unwrap_or(Symbol::Literal(1.0)), factor]

@@ -6,7 +6,7 @@
 use super::{BinaryOp, Op, Scalar, Term, UnaryOp};
 
 /// The part that an input has in the generic direction. No small whole multiples of these add up to zero.
-pub(crate) fn generic(input: usize) -> f64 {
+pub(crate) fn probe_direction(input: usize) -> f64 {
     let mixed = (input as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     1.0 + (mixed >> 12) as f64 / (1_u64 << 52) as f64
@@ -23,7 +23,7 @@ pub(crate) fn sign_argument(op: Op) -> Option<usize> {
 }
 
 /// A number with the sign that `x` has on that side, where its derivative along the generic direction is `probe`.
-pub(crate) fn leaning<S: Scalar>(x: S, probe: S) -> S {
+pub(crate) fn one_sided_sign<S: Scalar>(x: S, probe: S) -> S {
     let leaves_zero = Term(x).equals(0.0) * (Term(probe).less(0.0) + Term::from(0.0).less(Term(probe)));
     leaves_zero.select(|| Term(probe), || Term(x)).0
 }
@@ -33,10 +33,10 @@ pub(crate) fn leaning<S: Scalar>(x: S, probe: S) -> S {
 pub(crate) struct Kink(Op);
 
 /// A kink's operation on the side that the generic direction leads to.
-pub(crate) struct Side<S> {
+pub(crate) struct KinkSide<S> {
     /// Whether the point lies on the kink, and the direction leaves it. If not, the rest means nothing.
     pub(crate) applies: Term<S>,
-    pub(crate) slopes: [Term<S>; 2],
+    pub(crate) partials: [Term<S>; 2],
     value: Term<S>,
 }
 
@@ -58,20 +58,20 @@ impl Kink {
     }
 
     /// `probes` are the derivatives of the arguments along the generic direction.
-    pub(crate) fn side<S: Scalar>(self, [a, b]: [S; 2], probes: [S; 2]) -> Side<S> {
+    pub(crate) fn side<S: Scalar>(self, [a, b]: [S; 2], probes: [S; 2]) -> KinkSide<S> {
         let (zero, probe) = (Term::from(0.0), self.argument(probes));
         let (rises, falls) = (zero.less(probe), probe.less(0.0));
-        let slopes = match self.0 {
+        let partials = match self.0 {
             Op::Unary(_) => [rises - falls, zero],
             Op::Binary(BinaryOp::copysign) => [(rises - falls) * Term::from(1.0).copysign(Term(b)), zero],
             _ => [rises, falls],
         };
-        let value = slopes[0].times(Term(a)) + slopes[1].times(Term(b)) + 0.0;
-        Side { applies: self.argument([a, b]).equals(0.0) * (rises + falls), slopes, value }
+        let value = partials[0].strong_mul(Term(a)) + partials[1].strong_mul(Term(b)) + 0.0;
+        KinkSide { applies: self.argument([a, b]).equals(0.0) * (rises + falls), partials, value }
     }
 }
 
-impl<S: Scalar> Side<S> {
+impl<S: Scalar> KinkSide<S> {
     /// The operation's value, which is `ordinary`, as the linear function of this side where that applies.
     pub(crate) fn value(&self, ordinary: S) -> S {
         self.applies.select(|| self.value, || Term(ordinary)).0

@@ -9,10 +9,10 @@ mod special;
 pub(crate) mod table;
 mod term;
 
-pub(crate) use kink::{Kink, generic, leaning, sign_argument};
+pub(crate) use kink::{Kink, one_sided_sign, probe_direction, sign_argument};
 pub use op::{BinaryOp, Op, UnaryOp};
 pub(crate) use partial::BOOST;
-pub use partial::Slope;
+pub use partial::Partial;
 pub use real::Real;
 pub(crate) use real::{BLOCK, Packed, Primitive};
 pub use term::{Scalar, Term};

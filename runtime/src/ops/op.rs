@@ -3,7 +3,7 @@
 use std::fmt;
 
 pub use super::table::{BinaryOp, UnaryOp};
-use super::{Real, Scalar, Slope, Term};
+use super::{Partial, Real, Scalar, Term};
 
 /// A row of the operation table, or one of the two operations on three numbers.
 ///
@@ -23,7 +23,7 @@ impl Op {
     pub const SUB: Self = Self::Binary(BinaryOp::sub);
     pub const MUL: Self = Self::Binary(BinaryOp::mul);
     /// The product of the chain rule: `a * b`, but +0 where that is NaN and a factor is zero.
-    pub const TIMES: Self = Self::Binary(BinaryOp::times);
+    pub const STRONG_MUL: Self = Self::Binary(BinaryOp::strong_mul);
     pub const DIV: Self = Self::Binary(BinaryOp::div);
     pub const EQUALS: Self = Self::Binary(BinaryOp::equals);
     pub const NEG: Self = Self::Unary(UnaryOp::neg);
@@ -70,14 +70,14 @@ impl Op {
 
     /// The slope for each argument where the value is `y`, or `None` if it is flat.
     #[inline]
-    pub fn slopes<S: Scalar>(self, [a, b, _]: [S; 3], y: S) -> [Option<Slope<S>>; 3] {
+    pub fn partials<S: Scalar>(self, [a, b, _]: [S; 3], y: S) -> [Option<Partial<S>>; 3] {
         match self {
-            Self::Unary(op) => [op.slope(a, y), None, None],
+            Self::Unary(op) => [op.partial(a, y), None, None],
             Self::Binary(op) => {
-                let [left, right] = op.slopes(a, b, y);
+                let [left, right] = op.partials(a, b, y);
                 [left, right, None]
             }
-            Self::MulAdd => [b, a, S::literal(1.0)].map(|slope| Some(slope.into())),
+            Self::MulAdd => [b, a, S::literal(1.0)].map(|partial| Some(partial.into())),
             Self::Select => {
                 let share = |yes: f64, no: f64| Some(Term(a).select(|| yes, || no).0.into());
                 [None, share(1.0, 0.0), share(0.0, 1.0)]
@@ -99,16 +99,16 @@ impl Op {
 
     /// Which arguments pass their derivative on.
     #[inline]
-    pub fn carries(self) -> [bool; 3] {
-        self.slopes([Nothing; 3], Nothing).map(|slope| slope.is_some())
+    pub fn has_partials(self) -> [bool; 3] {
+        self.partials([NoValue; 3], NoValue).map(|partial| partial.is_some())
     }
 }
 
 /// A scalar for asking only which slopes exist.
 #[derive(Clone, Copy)]
-struct Nothing;
+struct NoValue;
 
-impl Scalar for Nothing {
+impl Scalar for NoValue {
     #[inline]
     fn literal(_: f64) -> Self {
         Self

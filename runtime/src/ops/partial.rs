@@ -6,7 +6,7 @@ use super::{Scalar, Term};
 ///
 /// The slope of `1 / u` underflows at `u = e^400`, but `du / u` and its product with `1 / u` do not.
 #[derive(Clone, Copy)]
-pub struct Slope<S> {
+pub struct Partial<S> {
     pub factor: S,
     pub divisor: Option<S>,
 }
@@ -14,7 +14,7 @@ pub struct Slope<S> {
 /// Lifts any subnormal number into the normal range.
 pub(crate) const BOOST: f64 = (1_u128 << 64) as f64;
 
-impl<S: Scalar> Slope<S> {
+impl<S: Scalar> Partial<S> {
     /// The reciprocal of the divisor, and the factor. A derivative is multiplied by them in this order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn multipliers(self) -> (Option<S>, S) {
@@ -28,13 +28,13 @@ impl<S: Scalar> Slope<S> {
 
     /// The chain rule, with products in which zero wins.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn times(self, derivative: S) -> S {
+    pub fn chain(self, derivative: S) -> S {
         let ((inverse, factor), derivative) = (self.multipliers(), Term(derivative));
-        inverse.map_or(derivative, |inverse| derivative.times(Term(inverse))).times(Term(factor)).0
+        inverse.map_or(derivative, |inverse| derivative.strong_mul(Term(inverse))).strong_mul(Term(factor)).0
     }
 }
 
-impl<S> From<S> for Slope<S> {
+impl<S> From<S> for Partial<S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn from(factor: S) -> Self {
         Self { factor, divisor: None }
@@ -44,7 +44,7 @@ impl<S> From<S> for Slope<S> {
 impl<S: Scalar> Term<S> {
     /// The slope `self / divisor`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn over(self, divisor: Self) -> Slope<S> {
-        Slope { factor: self.0, divisor: Some(divisor.0) }
+    pub(crate) fn over(self, divisor: Self) -> Partial<S> {
+        Partial { factor: self.0, divisor: Some(divisor.0) }
     }
 }

@@ -1,13 +1,13 @@
 //! Turns the rows of the operation table into code.
 
-use super::{Op, Real, Scalar, Slope, Term};
+use super::{Op, Partial, Real, Scalar, Term};
 
 /// An operation on one number.
 pub trait Unary {
     const OP: Op;
     fn value<T: Real>(x: T) -> T;
     /// The slope at `x`, where the value is `y`.
-    fn slope<S: Scalar>(x: S, y: S) -> Option<Slope<S>>;
+    fn partial<S: Scalar>(x: S, y: S) -> Option<Partial<S>>;
 }
 
 /// An operation on two numbers.
@@ -15,50 +15,50 @@ pub trait Binary {
     const OP: Op;
     fn value<T: Real>(a: T, b: T) -> T;
     /// The slope with respect to `a`, where the value is `y`.
-    fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>>;
+    fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Partial<S>>;
     /// The slope with respect to `b`, where the value is `y`.
-    fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>>;
+    fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Partial<S>>;
 }
 
 /// Stands in the table for a slope that is zero wherever it exists.
 #[allow(non_camel_case_types)]
 pub(super) struct flat;
 
-pub(super) trait IntoSlope<S> {
-    fn into_slope(self) -> Option<Slope<S>>;
+pub(super) trait IntoPartial<S> {
+    fn into_partial(self) -> Option<Partial<S>>;
 }
 
-impl<S> IntoSlope<S> for Slope<S> {
+impl<S> IntoPartial<S> for Partial<S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<Slope<S>> {
+    fn into_partial(self) -> Option<Partial<S>> {
         Some(self)
     }
 }
 
-impl<S> IntoSlope<S> for Term<S> {
+impl<S> IntoPartial<S> for Term<S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<Slope<S>> {
+    fn into_partial(self) -> Option<Partial<S>> {
         Some(self.0.into())
     }
 }
 
-impl<S: Scalar> IntoSlope<S> for f64 {
+impl<S: Scalar> IntoPartial<S> for f64 {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<Slope<S>> {
+    fn into_partial(self) -> Option<Partial<S>> {
         Some(S::literal(self).into())
     }
 }
 
-impl<S> IntoSlope<S> for flat {
+impl<S> IntoPartial<S> for flat {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn into_slope(self) -> Option<Slope<S>> {
+    fn into_partial(self) -> Option<Partial<S>> {
         None
     }
 }
 
 /// Defines a type for each row, for code that knows its operation, and `UnaryOp` for code that does not.
 macro_rules! unary_rules {
-    (|$x:ident, $y:ident| $($name:ident => $slope:expr; $(---)?)*) => {
+    (|$x:ident, $y:ident| $($name:ident => $partial:expr; $(---)?)*) => {
         $(#[allow(non_camel_case_types)]
         pub enum $name {}
 
@@ -72,9 +72,9 @@ macro_rules! unary_rules {
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn slope<S: Scalar>(x: S, y: S) -> Option<Slope<S>> {
+            fn partial<S: Scalar>(x: S, y: S) -> Option<Partial<S>> {
                 let ($x, $y) = (Term(x), Term(y));
-                IntoSlope::into_slope($slope)
+                IntoPartial::into_partial($partial)
             }
         })*
 
@@ -91,8 +91,8 @@ macro_rules! unary_rules {
             }
 
             #[inline]
-            pub(super) fn slope<S: Scalar>(self, x: S, y: S) -> Option<Slope<S>> {
-                match self { $(Self::$name => $name::slope(x, y)),* }
+            pub(super) fn partial<S: Scalar>(self, x: S, y: S) -> Option<Partial<S>> {
+                match self { $(Self::$name => $name::partial(x, y)),* }
             }
         }
     };
@@ -113,15 +113,15 @@ macro_rules! binary_rules {
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>> {
+            fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Partial<S>> {
                 let ($a, $b, $y) = (Term(a), Term(b), Term(y));
-                IntoSlope::into_slope($left)
+                IntoPartial::into_partial($left)
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Slope<S>> {
+            fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Partial<S>> {
                 let ($a, $b, $y) = (Term(a), Term(b), Term(y));
-                IntoSlope::into_slope($right)
+                IntoPartial::into_partial($right)
             }
         })*
 
@@ -138,7 +138,7 @@ macro_rules! binary_rules {
             }
 
             #[inline]
-            pub(super) fn slopes<S: Scalar>(self, a: S, b: S, y: S) -> [Option<Slope<S>>; 2] {
+            pub(super) fn partials<S: Scalar>(self, a: S, b: S, y: S) -> [Option<Partial<S>>; 2] {
                 match self { $(Self::$name => [$name::left(a, b, y), $name::right(a, b, y)]),* }
             }
         }

@@ -81,7 +81,7 @@ mod tests {
         {
             let at = |x: f64| op.value([x, n, 0.0]);
             let expected = (8.0 * (at(x + 1e-4) - at(x - 1e-4)) - (at(x + 2e-4) - at(x - 2e-4))) / 12e-4;
-            let found = op.slopes([x, n, 0.0], at(x))[0].unwrap().times(1.0);
+            let found = op.partials([x, n, 0.0], at(x))[0].unwrap().chain(1.0);
             assert!(
                 (found - expected).abs() <= 1e-9 * (expected.abs() + at(x).abs()),
                 "{op} {n} at {x}: {found}"

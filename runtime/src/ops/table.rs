@@ -3,14 +3,14 @@
 //! A slope of `flat` marks an argument on which the result depends only in steps. It adds nothing
 //! to a pattern. A slope that merely happens to be zero does. Slopes are themselves differentiated
 //! for Hessians, so one that selects must be right to first order on both sides. One that could leave
-//! the range while the value does not is written as a [quotient](Slope), with `over`.
+//! the range while the value does not is written as a [quotient](Partial), with `over`.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};
 
 pub use super::rules::{Binary, Unary};
-use super::rules::{IntoSlope, binary_rules, flat, unary_rules};
+use super::rules::{IntoPartial, binary_rules, flat, unary_rules};
 use super::special::Special as _;
-use super::{Op, Real, Scalar, Slope, Term};
+use super::{Op, Partial, Real, Scalar, Term};
 
 /// Hands the rows for one number to the macro `$with`: the floats' methods, and after `---` the rest.
 macro_rules! unary_table {
@@ -21,7 +21,7 @@ macro_rules! unary_table {
             tan => y * y + 1.0;
             asin => one_minus_square(x).sqrt().recip();
             acos => -one_minus_square(x).sqrt().recip();
-            atan => atan_slope(x);
+            atan => atan_partial(x);
             sinh => x.cosh();
             cosh => x.sinh();
             // Near 1, `y` has lost the digits that the slope is made of.
@@ -68,7 +68,7 @@ macro_rules! unary_table {
 macro_rules! binary_table {
     ($with:ident) => {
         $with! { |a, b, y|
-            powf => power_slope(a, b, y), y.times(a.ln());
+            powf => power_partial(a, b, y), y.strong_mul(a.ln());
             log => b.ln().recip().over(a), (-y / b.ln()).over(b);
             hypot => ratio_or_zero(a, y), ratio_or_zero(b, y);
             atan2 => (b / a.hypot(b)).over(a.hypot(b)), (-a / a.hypot(b)).over(a.hypot(b));
@@ -84,7 +84,7 @@ macro_rules! binary_table {
             mul => b, a;
             div => c(1.0).over(b), (-y).over(b);
             rem => 1.0, ((y - a) / b).round();
-            times => b, a;
+            strong_mul => b, a;
             less => flat, flat;
             at_most => flat, flat;
             equals => flat, flat;
@@ -97,7 +97,7 @@ pub(crate) use {binary_table, unary_table};
 
 /// The slope of `x.powi(n)`, whose value is `y`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn powi_slope<T: Real>(x: T, n: i32, y: T) -> Slope<T> {
+pub(crate) fn powi_partial<T: Real>(x: T, n: i32, y: T) -> Partial<T> {
     match n {
         ..0 => Term(y * T::of(n.into())).over(Term(x)),
         0 => T::zero().into(),
@@ -107,13 +107,13 @@ pub(crate) fn powi_slope<T: Real>(x: T, n: i32, y: T) -> Slope<T> {
 
 /// The slope of `a.powf(b)` by `a`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn power_slope<S: Scalar>(a: Term<S>, b: Term<S>, y: Term<S>) -> Slope<S> {
+fn power_partial<S: Scalar>(a: Term<S>, b: Term<S>, y: Term<S>) -> Partial<S> {
     let falls = b.less(0.0);
-    b.times(falls.select(|| y, || a.powf(b - 1.0))).over(falls.select(|| a, || 1.0))
+    b.strong_mul(falls.select(|| y, || a.powf(b - 1.0))).over(falls.select(|| a, || 1.0))
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn atan_slope<S: Scalar>(x: Term<S>) -> Slope<S> {
+fn atan_partial<S: Scalar>(x: Term<S>) -> Partial<S> {
     let one_counts = x.abs().less(1e9);
     one_counts.select(|| 1.0, || x.recip()).over(one_counts.select(|| x * x + 1.0, || x))
 }
@@ -165,7 +165,7 @@ trait Extra: Real {
 
     /// The product of the chain rule, in which zero wins against infinity and NaN.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn times(self, other: Self) -> Self {
+    fn strong_mul(self, other: Self) -> Self {
         let product = self * other;
         if product.is_nan() & (self.is_zero() | other.is_zero()) { Self::zero() } else { product }
     }

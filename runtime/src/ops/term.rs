@@ -74,7 +74,7 @@ impl<S: Scalar> From<f64> for Term<S> {
 }
 
 macro_rules! unary_methods {
-    (|$x:ident, $y:ident| $($name:ident => $slope:expr;)* --- $($rest:tt)*) => {$(
+    (|$x:ident, $y:ident| $($name:ident => $partial:expr;)* --- $($rest:tt)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn $name(self) -> Self {
             Self(self.0.apply_unary::<table::$name>())
@@ -98,7 +98,7 @@ macro_rules! binary_methods {
 impl<S: Scalar> Term<S> {
     unary_table!(unary_methods);
     binary_table!(binary_methods);
-    binary_methods!(less at_most equals times polygamma);
+    binary_methods!(less at_most equals strong_mul polygamma);
 
     /// `yes` where this test holds, and else `no`.
     #[cfg_attr(not(debug_assertions), inline(always))]

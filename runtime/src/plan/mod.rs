@@ -19,7 +19,7 @@ pub use model::flatten::Carried;
 pub use model::parameters::{Given, Parameter, Parameters};
 pub use model::signature::{Model, Signature};
 #[cfg(feature = "diffsol")]
-pub(crate) use model::values::Values;
+pub(crate) use model::values::ValuePlan;
 pub use nested::{Nested, Nests, nested};
 pub use options::Options;
 pub use prepared::plan::Plan;

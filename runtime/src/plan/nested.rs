@@ -12,9 +12,9 @@ use sprs::CsMat;
 use super::function::Runs;
 use super::model::call;
 use super::model::detect::detect;
-use super::model::flatten::{Carried, Flat, Plain};
+use super::model::flatten::{Carried, FlatInput, Plain};
 use super::model::signature::Liftable;
-use super::model::trace::{check_exact, trace_slopes};
+use super::model::trace::{check_exact, trace_for_second_order};
 use super::prepared::jacobian::is_holomorphic;
 use super::prepared::taped::bicolored::{cheapest, color};
 use super::{Bound, Function, NeedsOutputs, Signature};
@@ -22,9 +22,9 @@ use crate::active::{Active, Mode, Parts};
 use crate::base::Error;
 use crate::ops::Real;
 use crate::sparse::coloring::Scheme;
-use crate::trace::{Arms, Node, Replay, Tape, nested_in, replay_hvp, second_order_pattern};
+use crate::trace::{Arms, OpTape, Replay, TraceNode, nested_in, replay_hvp, second_order_pattern};
 
-type Number<S, M> = Active<<S as Signature>::Real, M>;
+type OuterNumber<S, M> = Active<<S as Signature>::Real, M>;
 type Input<'a, S, M> = <<S as Signature>::Input<'a> as Liftable<<S as Signature>::Real>>::Lifted<M>;
 
 /// The function `S`, bound as `F`, with parameters that may carry the derivatives of the mode `M`.
@@ -101,25 +101,25 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         ))
     }
 
-    pub fn gradient(&self, x: Input<'_, S, M>) -> Result<Vec<Number<S, M>>, Error> {
+    pub fn gradient(&self, x: Input<'_, S, M>) -> Result<Vec<OuterNumber<S, M>>, Error> {
         let traced = self.trace(x)?;
         Error::check_scalar(traced.outputs.len())?;
         Ok(traced.replay()?.reverse(seed(&[Some(0)], 0)))
     }
 
-    pub fn jvp(&self, x: Input<'_, S, M>, v: &[Number<S, M>]) -> Result<Vec<Number<S, M>>, Error> {
+    pub fn jvp(&self, x: Input<'_, S, M>, v: &[OuterNumber<S, M>]) -> Result<Vec<OuterNumber<S, M>>, Error> {
         let traced = self.trace(x)?;
         Error::check_vector("the direction", traced.trace.inputs, v.len())?;
         Ok(traced.replay()?.forward(v.iter().copied().map(Some)))
     }
 
-    pub fn vjp(&self, x: Input<'_, S, M>, w: &[Number<S, M>]) -> Result<Vec<Number<S, M>>, Error> {
+    pub fn vjp(&self, x: Input<'_, S, M>, w: &[OuterNumber<S, M>]) -> Result<Vec<OuterNumber<S, M>>, Error> {
         let traced = self.trace(x)?;
         Error::check_vector("the weights", traced.outputs.len(), w.len())?;
         Ok(traced.replay()?.reverse(w.iter().copied().map(Some)))
     }
 
-    pub fn hvp(&self, x: Input<'_, S, M>, v: &[Number<S, M>]) -> Result<Vec<Number<S, M>>, Error> {
+    pub fn hvp(&self, x: Input<'_, S, M>, v: &[OuterNumber<S, M>]) -> Result<Vec<OuterNumber<S, M>>, Error> {
         let traced = self.trace(x)?;
         Error::check_scalar(traced.outputs.len())?;
         Error::check_vector("the direction", traced.trace.inputs, v.len())?;
@@ -127,7 +127,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         Ok(traced.hvp(v.iter().copied().map(Some)))
     }
 
-    pub fn hessian(&self, x: Input<'_, S, M>) -> Result<CsMat<Number<S, M>>, Error> {
+    pub fn hessian(&self, x: Input<'_, S, M>) -> Result<CsMat<OuterNumber<S, M>>, Error> {
         // The pattern is read off the trace, and must be the same in every mode.
         let (traced, ()) = self.traced(x, Arms::Every, |_, _| Ok(()))?;
         Error::check_scalar(traced.outputs.len())?;
@@ -138,7 +138,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         coloring.decompress(&products.collect::<Vec<_>>())
     }
 
-    fn trace(&self, x: Input<'_, S, M>) -> Result<Traced<S::Real, M>, Error> {
+    fn trace(&self, x: Input<'_, S, M>) -> Result<InnerTrace<S::Real, M>, Error> {
         Ok(self.traced(x, Self::ARMS, |_, _| Ok(()))?.0)
     }
 
@@ -147,31 +147,31 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         &self,
         x: Input<'_, S, M>,
         arms: Arms,
-        also: impl FnOnce(&Plain<'_, F, S::Real>, Flat<'_, S::Real>) -> Result<R, Error>,
-    ) -> Result<(Traced<S::Real, M>, R), Error> {
+        also: impl FnOnce(&Plain<'_, F, S::Real>, FlatInput<'_, S::Real>) -> Result<R, Error>,
+    ) -> Result<(InnerTrace<S::Real, M>, R), Error> {
         let mut leaves = Carried::default();
         let spans = <S::Input<'_>>::carry(x, &mut leaves);
         let unknowns = leaves.0.len();
         leaves.0.extend(&self.parameters.0);
         let values: Vec<S::Real> = leaves.0.iter().map(|leaf| leaf.peek()).collect();
         let (reals, parameters) = values.split_at(unknowns);
-        let (f, x) = (Plain { bound: &self.bound, parameters }, Flat { reals, spans: &spans });
+        let (f, x) = (Plain { bound: &self.bound, parameters }, FlatInput { reals, spans: &spans });
         nested_in(M::is_taken(), || {
-            let (trace, outputs) = trace_slopes(&f, x, arms)?;
+            let (trace, outputs) = trace_for_second_order(&f, x, arms)?;
             check_exact(&f, x, &trace, &outputs)?;
-            Ok((Traced { trace, outputs, leaves: leaves.0 }, also(&f, x)?))
+            Ok((InnerTrace { trace, outputs, leaves: leaves.0 }, also(&f, x)?))
         })
     }
 }
 
 /// The inner function's trace, and the outer numbers for its inputs and parameters.
-struct Traced<T: Real, M: Mode> {
-    trace: Tape,
-    outputs: Vec<Node>,
+struct InnerTrace<T: Real, M: Mode> {
+    trace: OpTape,
+    outputs: Vec<TraceNode>,
     leaves: Vec<Active<T, M>>,
 }
 
-impl<T: Real, M: Mode> Traced<T, M> {
+impl<T: Real, M: Mode> InnerTrace<T, M> {
     /// Also lets the outer mode hear of the decisions that the trace has fixed, and of what it has lowered.
     fn replay(&self) -> Result<Replay<'_, Active<T, M>>, Error> {
         let replay = Replay::new(&self.trace, &self.outputs, &self.leaves, M::EXPLORES);

@@ -50,10 +50,10 @@ impl Pattern {
     }
 
     /// Fails unless there is memory for work that takes so many bytes for each entry, and a few for each line.
-    pub(crate) fn foresee(&self, bytes_per_entry: usize) -> Result<(), Error> {
+    pub(crate) fn check_memory(&self, bytes_per_entry: usize) -> Result<(), Error> {
         const BYTES_PER_LINE: usize = 48;
         let lines = (self.rows() + self.cols).saturating_mul(BYTES_PER_LINE);
-        memory::foresee(self.nnz().saturating_mul(bytes_per_entry).saturating_add(lines))
+        memory::check_memory(self.nnz().saturating_mul(bytes_per_entry).saturating_add(lines))
     }
 
     pub(crate) fn rows(&self) -> usize {

@@ -16,10 +16,10 @@ pub(crate) use branches::assignments::{Decision, Recorded};
 pub(crate) use branches::decisions::{Origin, trace, with_tape};
 pub(crate) use branches::speculation::{Arms, Attempt, abandon, nested_in, spend};
 pub use modes::{Record, Trace};
-pub(crate) use node::Node;
-pub(crate) use pattern::graph::Graph;
+pub(crate) use node::TraceNode;
+pub(crate) use pattern::graph::DependencyGraph;
 pub(crate) use pattern::hessian::second_order_pattern;
-pub(crate) use tape::operations::{Kind, Tape};
+pub(crate) use tape::operations::{EntryKind, OpTape};
 pub(crate) use tape::replay::{Replay, replay_hvp};
 
 use crate::base::run::{check_thread, run};
@@ -30,10 +30,10 @@ use branches::speculation::Attempts;
 /// Everything that is known about the run in progress.
 #[derive(Default)]
 pub(crate) struct Recording {
-    pub(crate) graph: Graph,
+    pub(crate) graph: DependencyGraph,
     /// In place of the graph, while a run is traced.
-    tape: Option<Tape>,
-    latest: Option<branches::decisions::Latest>,
+    tape: Option<OpTape>,
+    pending: Option<branches::decisions::PendingTest>,
     /// The decisions that lead to the arm that is running, outermost first.
     pub(crate) path: Vec<Decision>,
     pub(crate) attempts: Attempts,
@@ -65,12 +65,12 @@ impl Recording {
     }
 
     pub(crate) fn enter(&mut self, decision: Decision) {
-        self.fix_latest();
+        self.check_pending();
         self.path.push(decision);
     }
 
     pub(crate) fn leave(&mut self) {
-        self.fix_latest();
+        self.check_pending();
         self.path.pop();
     }
 
@@ -111,9 +111,9 @@ fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
 /// With the pattern come the decisions on values whose other outcomes that does not cover.
 pub(crate) fn record(
     inputs: usize,
-    twin: &mut dyn FnMut() -> Result<Vec<Node>, Error>,
+    twin: &mut dyn FnMut() -> Result<Vec<TraceNode>, Error>,
 ) -> Result<(Pattern, Vec<Site>), Error> {
-    let start = || Ok(Recording { graph: Graph::new(inputs)?, ..Recording::default() });
+    let start = || Ok(Recording { graph: DependencyGraph::new(inputs)?, ..Recording::default() });
     let (mut recording, results) = record_from(Arms::Every, &start, twin)?;
     recording.unmerged.extend(recording.unclaimed);
     Ok((recording.graph.pattern(&results)?, recording.unmerged.into_iter().collect()))
@@ -123,8 +123,8 @@ pub(crate) fn record(
 fn record_from(
     arms: Arms,
     start: &dyn Fn() -> Result<Recording, Error>,
-    twin: &mut dyn FnMut() -> Result<Vec<Node>, Error>,
-) -> Result<(Recording, Vec<Node>), Error> {
+    twin: &mut dyn FnMut() -> Result<Vec<TraceNode>, Error>,
+) -> Result<(Recording, Vec<TraceNode>), Error> {
     let mut attempts = Attempts::of(arms);
     loop {
         let outer = CURRENT.replace(Recording { attempts, is_open: true, ..start()? });
@@ -134,7 +134,7 @@ fn record_from(
         match outcome {
             Ok(results) => return Ok((recording, results?)),
             Err(payload) => match recording.attempts.after_failure(nodes) {
-                Some(wiser) => attempts = wiser,
+                Some(next) => attempts = next,
                 None => panic::resume_unwind(payload),
             },
         }

@@ -1,7 +1,7 @@
 //! What numbers do in the two modes: each carries a node, and the stamp of its run.
 
 use super::branches::speculation::{COMPARISON_COST, MAX_COUNT};
-use super::{CURRENT, Node, Recorded, Recording, Site, abandon, current, if_open, spend};
+use super::{CURRENT, Recorded, Recording, Site, TraceNode, abandon, current, if_open, spend};
 use crate::active::{Active, Callee, Mode, Tangent};
 use crate::base::Error;
 use crate::base::run::{Stamped, halt};
@@ -17,12 +17,12 @@ pub struct Trace;
 
 /// The node for its flags, which mean the same in any run.
 #[inline(always)]
-fn flags(id: Stamped) -> Node {
-    Node(id.unchecked())
+fn flags(id: Stamped) -> TraceNode {
+    TraceNode(id.unchecked())
 }
 
 impl Tangent for Stamped {
-    const ZERO: Self = Self::common(Node::CONSTANT.0);
+    const ZERO: Self = Self::common(TraceNode::CONSTANT.0);
 }
 
 /// What the two have in common.
@@ -49,7 +49,7 @@ macro_rules! runs_every_arm {
 
         fn count<T: Real>(number: Active<T, Self>) {
             let is_large =
-                flags(number.tangent) != Node::CONSTANT && number.value.widened().abs() > MAX_COUNT;
+                flags(number.tangent) != TraceNode::CONSTANT && number.value.widened().abs() > MAX_COUNT;
             if is_large && !Self::is_taken() {
                 abandon();
             }
@@ -75,7 +75,7 @@ impl Mode for Record {
 
     /// The pattern covers both arms of a branch on a parameter.
     fn parameter<T: Real>() -> Stamped {
-        Stamped::common(Node::STEPPED.0)
+        Stamped::common(TraceNode::STEPPED.0)
     }
 
     fn scale<T: Real>(id: Stamped, _: T) -> Stamped {
@@ -95,7 +95,7 @@ impl Mode for Record {
     }
 
     fn observe<T: Real>(id: &Stamped, site: Site) {
-        if flags(*id) != Node::CONSTANT {
+        if flags(*id) != TraceNode::CONSTANT {
             current(|recording| recording.observe(site));
             // Code with no attribute has loops too, and only its comparisons can be seen.
             spend(COMPARISON_COST);
@@ -105,7 +105,7 @@ impl Mode for Record {
 
 #[inline(never)]
 fn union(a: Stamped, b: Stamped) -> Stamped {
-    let (a, b) = (Node::of(a), Node::of(b));
+    let (a, b) = (TraceNode::of(a), TraceNode::of(b));
     Stamped::own(current(|recording| recording.graph.union(a, b)).0)
 }
 
@@ -125,7 +125,7 @@ impl Mode for Trace {
     #[track_caller]
     fn convert<T: Real, U: Real>(id: Stamped) -> Stamped {
         let site = std::panic::Location::caller();
-        if size_of::<U>() > size_of::<T>() && flags(id) != Node::CONSTANT {
+        if size_of::<U>() > size_of::<T>() && flags(id) != TraceNode::CONSTANT {
             let refusal = ("a function of `f32` computes in `f64` there", site);
             current(|run| run.on_tape(|tape| tape.refusal = tape.refusal.or(tape.single.then_some(refusal))));
         }
@@ -159,8 +159,8 @@ impl Mode for Trace {
     }
 
     fn lower<T: Real>(id: &Stamped, callee: Callee) {
-        let node = Node::of(*id);
-        if node != Node::CONSTANT {
+        let node = TraceNode::of(*id);
+        if node != TraceNode::CONSTANT {
             current(|recording| {
                 recording.on_tape(|tape| crate::base::run::push(&mut tape.lowered, (node, callee)))
             });
@@ -192,7 +192,7 @@ fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped)
 /// With no tape, only constants can be computed.
 #[cold]
 fn untaped(op: Op, arguments: [Recorded; 3], single: bool) -> f64 {
-    if arguments[..op.arity()].iter().any(|argument| argument.node != Node::CONSTANT) {
+    if arguments[..op.arity()].iter().any(|argument| argument.node != TraceNode::CONSTANT) {
         halt(Error::ForeignValue);
     }
     let values = arguments.map(|argument| argument.value);

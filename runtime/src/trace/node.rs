@@ -5,7 +5,7 @@ use crate::base::run::Stamped;
 
 /// An index into the graph, with two flags that spare most operations a look at it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Node(pub(crate) u32);
+pub struct TraceNode(pub(crate) u32);
 
 /// The value depends on the input, but no derivative reaches it.
 pub(super) const INERT: u32 = 1 << 31;
@@ -14,7 +14,7 @@ pub(super) const CHOICE: u32 = 1 << 30;
 pub(super) const INDEX: u32 = CHOICE - 1;
 const _: () = assert!(limits::OPERATIONS.most <= INDEX as usize);
 
-impl Node {
+impl TraceNode {
     pub(crate) const CONSTANT: Self = Self(0);
     /// The result of a step function.
     pub(crate) const STEPPED: Self = Self(INERT);

@@ -11,18 +11,22 @@ use crate::ops::{Real, Term};
 #[derive(Clone, Copy)]
 pub(super) struct Formula<T: Real, M: Mode>(pub(super) ActiveComplex<T, M>);
 
-type Part<T, M> = Term<Active<T, M>>;
+type RealTerm<T, M> = Term<Active<T, M>>;
 
 impl<T: Real, M: Mode> Formula<T, M> {
-    fn parts(self) -> (Part<T, M>, Part<T, M>) {
+    fn parts(self) -> (RealTerm<T, M>, RealTerm<T, M>) {
         (Term(self.0.re), Term(self.0.im))
     }
 
-    fn of(re: Part<T, M>, im: Part<T, M>) -> ActiveComplex<T, M> {
+    fn of(re: RealTerm<T, M>, im: RealTerm<T, M>) -> ActiveComplex<T, M> {
         ActiveComplex::new(re.0, im.0)
     }
 
-    fn select(test: Part<T, M>, yes: ActiveComplex<T, M>, no: ActiveComplex<T, M>) -> ActiveComplex<T, M> {
+    fn select(
+        test: RealTerm<T, M>,
+        yes: ActiveComplex<T, M>,
+        no: ActiveComplex<T, M>,
+    ) -> ActiveComplex<T, M> {
         let part = |yes, no| test.select(|| Term(yes), || Term(no));
         Self::of(part(yes.re, no.re), part(yes.im, no.im))
     }
@@ -69,15 +73,19 @@ impl<T: Real, M: Mode> Formula<T, M> {
     pub(super) fn power(self, exponent: ActiveComplex<T, M>) -> ActiveComplex<T, M> {
         let ((x, y), (p, q)) = (self.parts(), Self(exponent).parts());
         // At 0 the logarithm fails. There, `z * 0^(p - 1)` has the value and the slope of the power.
-        let slope = Term(Active::constant(T::zero())).powf(Term(p.0.frozen()) - 1.0);
-        let at_zero = Self::select(p.equals(2.0), self.0 * self.0, Self::of(x.times(slope), y.times(slope)));
+        let derivative = Term(Active::constant(T::zero())).powf(Term(p.0.frozen()) - 1.0);
+        let at_zero = Self::select(
+            p.equals(2.0),
+            self.0 * self.0,
+            Self::of(x.strong_mul(derivative), y.strong_mul(derivative)),
+        );
         let at_zero = Self::select(p.equals(0.0) * q.equals(0.0), Self::one(), at_zero);
         Self::select(x.equals(0.0) * y.equals(0.0), at_zero, (exponent * self.ln()).exp())
     }
 
     pub(super) fn exp(self) -> ActiveComplex<T, M> {
         let (x, y) = self.parts();
-        Self::of(x.exp() * y.cos(), x.exp().times(y.sin()))
+        Self::of(x.exp() * y.cos(), x.exp().strong_mul(y.sin()))
     }
 
     pub(super) fn exp2(self) -> ActiveComplex<T, M> {
@@ -101,9 +109,9 @@ impl<T: Real, M: Mode> Formula<T, M> {
         let (x, y) = self.parts();
         let (is_left, sign) = (x.less(0.0), Term::from(1.0).copysign(y));
         let large = (x.hypot(y) * 0.5 + is_left.select(|| -x, || x) * 0.5).sqrt();
-        let small = y.times(large.recip()) * 0.5;
+        let small = y.strong_mul(large.recip()) * 0.5;
         // The cone at 0 has slope 0, which would hide the root's infinite one.
-        let steep = Self::of(x.times(f64::INFINITY), y.times(f64::INFINITY));
+        let steep = Self::of(x.strong_mul(f64::INFINITY), y.strong_mul(f64::INFINITY));
         let root = Self::select(is_left, Self::of(small * sign, large * sign), Self::of(large, small));
         Self::select(large.equals(0.0), steep, root)
     }

@@ -10,7 +10,7 @@ use crate::ops::Real;
 
 /// Each row is a holomorphic function's slope at `z`, where its value is `w`.
 macro_rules! holomorphic {
-    (|$z:ident, $w:ident, $one:ident| $($name:ident => $slope:expr;)*) => {$(
+    (|$z:ident, $w:ident, $one:ident| $($name:ident => $derivative:expr;)*) => {$(
         #[allow(unused_variables)]
         #[track_caller]
         pub fn $name(self) -> Self {
@@ -19,7 +19,7 @@ macro_rules! holomorphic {
             }
             let ($z, $one) = (self.peek(), Complex::from(T::one()));
             let $w = $z.$name();
-            self.with_slope($w, $slope)
+            self.with_derivative($w, $derivative)
         }
     )*};
 }
@@ -54,7 +54,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
             return Formula(*self).inv();
         }
         let value = self.peek().inv();
-        self.with_slope(value, -value * value)
+        self.with_derivative(value, -value * value)
     }
 
     #[track_caller]
@@ -64,7 +64,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         }
         // The slope's two factors come one at a time, as their product may be out of range.
         let value = self.peek().finv();
-        self.with_slope(value, value).with_slope(value, -value)
+        self.with_derivative(value, value).with_derivative(value, -value)
     }
 
     #[track_caller]
@@ -83,8 +83,9 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
             return Formula(*self).powi(n.into());
         }
         let z = self.peek();
-        let slope = if n == 0 { Complex::default() } else { z.powi(n.saturating_sub(1)) * T::of(n.into()) };
-        self.with_slope(z.powi(n), slope)
+        let derivative =
+            if n == 0 { Complex::default() } else { z.powi(n.saturating_sub(1)) * T::of(n.into()) };
+        self.with_derivative(z.powi(n), derivative)
     }
 
     #[track_caller]
@@ -93,7 +94,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
             return Formula(*self).powi(n.into());
         }
         let z = self.peek();
-        self.with_slope(z.powu(n), z.powu(n.saturating_sub(1)) * T::of(n.into()))
+        self.with_derivative(z.powu(n), z.powu(n.saturating_sub(1)) * T::of(n.into()))
     }
 
     #[track_caller]
@@ -123,7 +124,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
             _ => p * value.fdiv(z),
         };
         let by_exponent = if value == zero { zero } else { value * z.ln() };
-        Self::with_slopes(value, (self, by_base), (exponent, by_exponent))
+        Self::with_derivatives(value, (self, by_base), (exponent, by_exponent))
     }
 
     #[track_caller]

@@ -44,18 +44,18 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
     /// The chain rule for a holomorphic function. It meets the Cauchy-Riemann equations to the bit.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(super) fn with_slope(self, value: Complex<T>, slope: Complex<T>) -> Self {
+    pub(super) fn with_derivative(self, value: Complex<T>, derivative: Complex<T>) -> Self {
         Self::new(
-            Active::with_slopes(value.re, [(self.re, slope.re), (self.im, -slope.im)]),
-            Active::with_slopes(value.im, [(self.re, slope.im), (self.im, slope.re)]),
+            Active::with_slopes(value.re, [(self.re, derivative.re), (self.im, -derivative.im)]),
+            Active::with_slopes(value.im, [(self.re, derivative.im), (self.im, derivative.re)]),
         )
     }
 
     /// The same for two arguments.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(super) fn with_slopes(value: Complex<T>, a: (Self, Complex<T>), b: (Self, Complex<T>)) -> Self {
-        let sum = a.0.with_slope(value, a.1) + b.0.with_slope(value, b.1);
+    pub(super) fn with_derivatives(value: Complex<T>, a: (Self, Complex<T>), b: (Self, Complex<T>)) -> Self {
+        let sum = a.0.with_derivative(value, a.1) + b.0.with_derivative(value, b.1);
         Self::new(Active { value: value.re, ..sum.re }, Active { value: value.im, ..sum.im })
     }
 
@@ -85,14 +85,14 @@ between_complex_numbers! {
     Sub::sub, |a, b| Z::new(a.re - b.re, a.im - b.im);
     Mul::mul, |a, b| match M::TAPES {
         true => Formula(a).mul(b),
-        false => Z::with_slopes(a.peek() * b.peek(), (a, b.peek()), (b, a.peek())),
+        false => Z::with_derivatives(a.peek() * b.peek(), (a, b.peek()), (b, a.peek())),
     };
     Div::div, |a, b| {
         if M::TAPES {
             return Formula(a).div(b);
         }
         let (value, inverse) = (a.peek() / b.peek(), b.peek().finv());
-        Z::with_slopes(value, (a, inverse), (b, -value * inverse))
+        Z::with_derivatives(value, (a, inverse), (b, -value * inverse))
     };
 }
 

@@ -15,7 +15,7 @@ pub(crate) struct Duals<const N: usize, P>(PhantomData<P>);
 
 /// The tangent of a dual number.
 #[derive(Clone, Copy)]
-pub(crate) struct Dual<T: Real, const N: usize, P: Products> {
+pub(crate) struct DualTangent<T: Real, const N: usize, P: LaneArithmetic> {
     pub(crate) partials: [T::Block; N],
     /// For each lane, the union of the tags of the columns that have reached it.
     pub(crate) tags: [<u32 as Packed>::Block; N],
@@ -26,7 +26,7 @@ pub(crate) struct Dual<T: Real, const N: usize, P: Products> {
     pub(crate) runs: u64,
 }
 
-impl<T: Real, const N: usize, P: Products> Tangent for Dual<T, N, P> {
+impl<T: Real, const N: usize, P: LaneArithmetic> Tangent for DualTangent<T, N, P> {
     const ZERO: Self = Self {
         partials: bytemuck::zeroed(),
         tags: bytemuck::zeroed(),
@@ -36,7 +36,7 @@ impl<T: Real, const N: usize, P: Products> Tangent for Dual<T, N, P> {
     };
 }
 
-impl<T: Real, const N: usize, P: Products> Dual<T, N, P> {
+impl<T: Real, const N: usize, P: LaneArithmetic> DualTangent<T, N, P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_lane(&mut self, lane: usize, partial: T, tag: u32) {
         bytemuck::must_cast_slice_mut(&mut self.partials)[lane] = partial;
@@ -45,28 +45,31 @@ impl<T: Real, const N: usize, P: Products> Dual<T, N, P> {
 }
 
 /// The arithmetic of the lanes.
-pub(crate) trait Products: Copy + Default + PartialOrd + Debug + 'static {
+pub(crate) trait LaneArithmetic: Copy + Default + PartialOrd + Debug + 'static {
     /// What extends the lanes' range.
     type Exponents: Copy + Default + Send + Sync + bytemuck::Zeroable;
 
     const COMPACT: bool;
     const KEEPS_RANGE: bool;
 
-    fn scale<T: Real, const N: usize>(dual: Dual<T, N, Self>, slope: T) -> Dual<T, N, Self>;
-    fn add<T: Real, const N: usize>(a: Dual<T, N, Self>, b: Dual<T, N, Self>) -> Dual<T, N, Self>;
+    fn scale<T: Real, const N: usize>(dual: DualTangent<T, N, Self>, factor: T) -> DualTangent<T, N, Self>;
+    fn add<T: Real, const N: usize>(
+        a: DualTangent<T, N, Self>,
+        b: DualTangent<T, N, Self>,
+    ) -> DualTangent<T, N, Self>;
 
     /// Moves the partials' sizes into the exponents, so that they fit either precision.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn normalize<T: Real, const N: usize>(_: &mut Dual<T, N, Self>) {}
+    fn normalize<T: Real, const N: usize>(_: &mut DualTangent<T, N, Self>) {}
 
     /// Moves the exponents into the partials.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn round<T: Real, const N: usize>(_: &mut Dual<T, N, Self>) {}
+    fn round<T: Real, const N: usize>(_: &mut DualTangent<T, N, Self>) {}
 
     fn vectorize<R>(body: impl FnOnce() -> R) -> R;
 }
 
-/// Plain products. They equal the [`Careful`](crate::active::Careful) ones unless a partial leaves the range.
+/// Plain products. They equal the [`StrongZero`](crate::active::StrongZero) ones unless a partial leaves the range.
 ///
 /// On x86-64 this mode runs AVX2 instructions, so it is used only where [`Fast::is_available`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -81,24 +84,30 @@ impl Fast {
     }
 }
 
-impl Products for Fast {
+impl LaneArithmetic for Fast {
     type Exponents = ();
 
     const COMPACT: bool = false;
     const KEEPS_RANGE: bool = false;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn add<T: Real, const N: usize>(a: Dual<T, N, Self>, b: Dual<T, N, Self>) -> Dual<T, N, Self> {
+    fn add<T: Real, const N: usize>(
+        a: DualTangent<T, N, Self>,
+        b: DualTangent<T, N, Self>,
+    ) -> DualTangent<T, N, Self> {
         lanewise_sum(a, b)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn scale<T: Real, const N: usize>(mut dual: Dual<T, N, Self>, slope: T) -> Dual<T, N, Self> {
+    fn scale<T: Real, const N: usize>(
+        mut dual: DualTangent<T, N, Self>,
+        factor: T,
+    ) -> DualTangent<T, N, Self> {
         each_block::<N>(
             #[cfg_attr(not(debug_assertions), inline(always))]
             |k| {
                 let [a, b, c, d] = T::unpack(dual.partials[k]);
-                dual.partials[k] = T::pack([a * slope, b * slope, c * slope, d * slope]);
+                dual.partials[k] = T::pack([a * factor, b * factor, c * factor, d * factor]);
             },
         );
         dual
@@ -125,10 +134,10 @@ impl Products for Fast {
 
 /// Adds the partials, whatever their exponents are, and joins the tags.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn lanewise_sum<T: Real, const N: usize, P: Products>(
-    mut sum: Dual<T, N, P>,
-    other: Dual<T, N, P>,
-) -> Dual<T, N, P> {
+pub(super) fn lanewise_sum<T: Real, const N: usize, P: LaneArithmetic>(
+    mut sum: DualTangent<T, N, P>,
+    other: DualTangent<T, N, P>,
+) -> DualTangent<T, N, P> {
     each_block::<N>(
         #[cfg_attr(not(debug_assertions), inline(always))]
         |k| {
@@ -161,32 +170,32 @@ fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
     }
 }
 
-impl<const N: usize, P: Products> Mode for Duals<N, P> {
-    type Tangent<T: Real> = Dual<T, N, P>;
+impl<const N: usize, P: LaneArithmetic> Mode for Duals<N, P> {
+    type Tangent<T: Real> = DualTangent<T, N, P>;
 
     const COMPACT: bool = P::COMPACT;
     const KEEPS_RANGE: bool = P::KEEPS_RANGE;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn is_constant<T: Real>(dual: &Dual<T, N, P>) -> bool {
+    fn is_constant<T: Real>(dual: &DualTangent<T, N, P>) -> bool {
         bytemuck::must_cast_slice::<_, u32>(&dual.tags).iter().fold(0, |any, tag| any | tag) == 0
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn scale<T: Real>(dual: Dual<T, N, P>, slope: T) -> Dual<T, N, P> {
-        P::scale(dual, slope)
+    fn scale<T: Real>(dual: DualTangent<T, N, P>, factor: T) -> DualTangent<T, N, P> {
+        P::scale(dual, factor)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn add<T: Real>(a: Dual<T, N, P>, b: Dual<T, N, P>) -> Dual<T, N, P> {
+    fn add<T: Real>(a: DualTangent<T, N, P>, b: DualTangent<T, N, P>) -> DualTangent<T, N, P> {
         P::add(a, b)
     }
 
     #[inline]
-    fn convert<T: Real, U: Real>(mut dual: Dual<T, N, P>) -> Dual<U, N, P> {
+    fn convert<T: Real, U: Real>(mut dual: DualTangent<T, N, P>) -> DualTangent<U, N, P> {
         P::normalize(&mut dual);
         let convert = |block| U::pack(T::unpack(block).map(|partial| U::of(partial.widened())));
-        Dual {
+        DualTangent {
             partials: dual.partials.map(convert),
             tags: dual.tags,
             exponents: dual.exponents,

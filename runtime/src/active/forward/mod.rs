@@ -3,8 +3,6 @@
 //! `dual` has fixed-width vector duals with plain products. `strong_zero` has the slower arithmetic that they fall
 //! back on, `sparse` has duals with a list of partials, and `values` has no derivatives at all.
 
-#[cfg(feature = "diffsol")]
-pub(super) mod bare;
 pub(super) mod dual;
 pub(super) mod sparse;
 pub(super) mod strong_zero;

@@ -14,14 +14,14 @@ use crate::ops::Real;
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-pub(crate) struct Partial {
+pub(crate) struct SparsePartial {
     pub(crate) column: u32,
     /// Single precision is stored widened, which loses nothing.
     pub(crate) value: f64,
 }
 
 // SAFETY: zeros are valid for both fields.
-unsafe impl bytemuck::Zeroable for Partial {}
+unsafe impl bytemuck::Zeroable for SparsePartial {}
 
 /// A run of the pool, sorted by column.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +37,7 @@ impl Tangent for List {
 /// Room for a fixed number of partials.
 #[derive(Default)]
 pub(crate) struct Pool {
-    partials: Vec<Partial>,
+    partials: Vec<SparsePartial>,
     /// How many of them are written.
     len: usize,
     /// How many of the first partials are the lists of inputs.
@@ -60,13 +60,16 @@ impl Pool {
         let size = columns.len().saturating_add(room).min(u32::MAX as usize);
         // Pages of zeros cost nothing until they are touched.
         let mut partials =
-            bytemuck::try_zeroed_vec(size).map_err(|()| memory::out_of_memory::<Partial>(size))?;
-        partials.iter_mut().zip(columns).for_each(|(seed, &column)| *seed = Partial { column, value: 1.0 });
+            bytemuck::try_zeroed_vec(size).map_err(|()| memory::out_of_memory::<SparsePartial>(size))?;
+        partials
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(seed, &column)| *seed = SparsePartial { column, value: 1.0 });
         Ok(Self { partials, seeds: columns.len(), ..Self::default() })
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.partials.capacity() * size_of::<Partial>()
+        self.partials.capacity() * size_of::<SparsePartial>()
     }
 
     /// Empties the pool for a new run, and gives each of its columns with the list for that input.
@@ -90,7 +93,7 @@ impl Pool {
 
     /// `None` if the list, or one that it was computed from, belongs to another run.
     #[inline]
-    pub(crate) fn get(&self, list: List) -> Option<&[Partial]> {
+    pub(crate) fn get(&self, list: List) -> Option<&[SparsePartial]> {
         if list.len == 0 { Some(&[]) } else { Some(&self.partials[self.range(list)?]) }
     }
 
@@ -113,7 +116,7 @@ impl Pool {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn push_list(
         sources: (List, Option<List>),
-        fill: impl FnOnce(&[Partial], &[Partial], &mut [Partial]) -> usize,
+        fill: impl FnOnce(&[SparsePartial], &[SparsePartial], &mut [SparsePartial]) -> usize,
     ) -> List {
         POOL.with_borrow_mut(|pool| {
             let (start, second) = (pool.len, sources.1.map_or(Some(0..0), |list| pool.range(list)));
@@ -141,8 +144,8 @@ impl List {
     #[inline(never)]
     fn map<T: Real, U: Real>(self, change: impl Fn(T) -> U) -> Self {
         Pool::push_list((self, None), |partials, _, room| {
-            for (place, &Partial { column, value }) in room.iter_mut().zip(partials) {
-                *place = Partial { column, value: change(T::of(value)).widened() };
+            for (place, &SparsePartial { column, value }) in room.iter_mut().zip(partials) {
+                *place = SparsePartial { column, value: change(T::of(value)).widened() };
             }
             partials.len()
         })
@@ -157,7 +160,7 @@ impl List {
         Pool::push_list((self, Some(other)), |left, right, room| {
             let (mut i, mut j, mut len) = (0, 0, 0);
             while let (Some(&a), Some(&b)) = (left.get(i), right.get(j)) {
-                let both = Partial { value: (T::of(a.value) + T::of(b.value)).widened(), ..a };
+                let both = SparsePartial { value: (T::of(a.value) + T::of(b.value)).widened(), ..a };
                 room[len] = if a.column == b.column {
                     both
                 } else if a.column < b.column {
@@ -180,9 +183,9 @@ impl List {
 
 /// The mode of sparse duals. Its products are plain, so it agrees with the fast duals to the bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Sparse;
+pub(crate) struct SparseDuals;
 
-impl Mode for Sparse {
+impl Mode for SparseDuals {
     type Tangent<T: Real> = List;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -191,8 +194,8 @@ impl Mode for Sparse {
     }
 
     #[inline]
-    fn scale<T: Real>(list: List, slope: T) -> List {
-        if list.len == 0 || slope.is_one() { list } else { list.map(move |partial: T| partial * slope) }
+    fn scale<T: Real>(list: List, factor: T) -> List {
+        if list.len == 0 || factor.is_one() { list } else { list.map(move |partial: T| partial * factor) }
     }
 
     #[inline]

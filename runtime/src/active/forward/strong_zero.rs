@@ -1,6 +1,6 @@
 //! The duals for where plain products may fail: a zero factor wins, and a partial never overflows or underflows.
 
-use super::dual::{Dual, Duals, Products, lanewise_sum};
+use super::dual::{DualTangent, Duals, LaneArithmetic, lanewise_sum};
 use crate::active::Mode;
 use crate::ops::{BLOCK, Real};
 
@@ -8,9 +8,9 @@ use crate::ops::{BLOCK, Real};
 ///
 /// A zero slope passes no tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Careful;
+pub(crate) struct StrongZero;
 
-type Wide<T, const N: usize> = Dual<T, N, Careful>;
+type Wide<T, const N: usize> = DualTangent<T, N, StrongZero>;
 
 impl<T: Real, const N: usize> Wide<T, N> {
     #[inline]
@@ -31,9 +31,9 @@ fn shifted<T: Real>(mantissa: T, exponent: i32) -> T {
 }
 
 #[cold]
-fn wide_product<T: Real>((mantissa, exponent): (T, i32), slope: T) -> (T, i32) {
+fn wide_product<T: Real>((mantissa, exponent): (T, i32), factor: T) -> (T, i32) {
     let (a, exponent) = normalized(mantissa, exponent);
-    let (b, exponent) = normalized(slope, exponent);
+    let (b, exponent) = normalized(factor, exponent);
     (a * b, exponent)
 }
 
@@ -47,21 +47,21 @@ fn wide_sum<T: Real>(a: (T, i32), b: (T, i32)) -> (T, i32) {
     (shifted(a, i.saturating_sub(top)) + shifted(b, j.saturating_sub(top)), top)
 }
 
-impl Products for Careful {
+impl LaneArithmetic for StrongZero {
     type Exponents = [i32; BLOCK];
 
     const COMPACT: bool = true;
     const KEEPS_RANGE: bool = true;
 
     #[inline]
-    fn scale<T: Real, const N: usize>(mut dual: Wide<T, N>, slope: T) -> Wide<T, N> {
-        if slope.is_zero() {
+    fn scale<T: Real, const N: usize>(mut dual: Wide<T, N>, factor: T) -> Wide<T, N> {
+        if factor.is_zero() {
             return Duals::<N, Self>::zero();
         }
         for (partial, exponent) in dual.lanes().filter(|(partial, _)| !partial.is_zero()) {
-            (*partial, *exponent) = match *partial * slope {
+            (*partial, *exponent) = match *partial * factor {
                 product if product.is_normal() => (product, *exponent),
-                _ => wide_product((*partial, *exponent), slope),
+                _ => wide_product((*partial, *exponent), factor),
             };
         }
         dual

@@ -3,13 +3,15 @@
 use crate::active::{Active, Mode};
 use crate::ops::{Op, Real};
 
+/// With `AS_TAPED`, values are computed by the same operations as on a tape, so they have the same bits. Without it, a
+/// twin is as fast as its plain function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Values;
+pub(crate) struct ValueOnly<const AS_TAPED: bool>;
 
-impl Mode for Values {
+impl<const AS_TAPED: bool> Mode for ValueOnly<AS_TAPED> {
     type Tangent<T: Real> = ();
 
-    const TAPES: bool = true;
+    const TAPES: bool = AS_TAPED;
 
     fn is_constant<T: Real>((): &()) -> bool {
         true

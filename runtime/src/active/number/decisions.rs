@@ -18,10 +18,11 @@ impl<T: Real, M: Mode> Scalar for Active<T, M> {
         let arguments = arguments.map(M::read);
         let values = arguments.map(|argument| argument.value);
         let value = op.value(values);
-        let terms = arguments.into_iter().zip(op.slopes(values, value)).take(op.arity());
+        let terms = arguments.into_iter().zip(op.partials(values, value)).take(op.arity());
         Self {
             value,
-            tangent: terms.fold(M::zero(), |sum, (argument, slope)| M::add::<T>(sum, argument.term(slope))),
+            tangent: terms
+                .fold(M::zero(), |sum, (argument, partial)| M::add::<T>(sum, argument.term(partial))),
         }
     }
 
@@ -34,7 +35,7 @@ impl<T: Real, M: Mode> Term<Active<T, M>> {
     /// The outcome of this test, which the mode hears of.
     #[track_caller]
     pub(crate) fn decided(self) -> bool {
-        M::decide(self.0, Active::<T, M>::blamed(Location::caller()));
+        M::decide(self.0, Active::<T, M>::reported_site(Location::caller()));
         !self.0.value.is_zero()
     }
 
@@ -68,7 +69,7 @@ impl<T: Real, M: Mode> Term<Active<T, M>> {
             false => a.less(b),
         };
         let (less, greater) = (before(self, other), before(other, self));
-        M::decide_order([less.0, greater.0], Active::<T, M>::blamed(Location::caller()));
+        M::decide_order([less.0, greater.0], Active::<T, M>::reported_site(Location::caller()));
         greater.0.value.partial_cmp(&less.0.value)
     }
 }

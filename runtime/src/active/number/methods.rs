@@ -10,7 +10,7 @@ use crate::ops::table::{binary_table, unary_table};
 use crate::ops::{Op, Real, Term, table};
 
 macro_rules! unary_methods {
-    (|$x:ident, $y:ident| $($name:ident => $slope:expr;)* --- $($rest:tt)*) => {$(
+    (|$x:ident, $y:ident| $($name:ident => $partial:expr;)* --- $($rest:tt)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
         #[track_caller]
         pub fn $name(self) -> Self {
@@ -97,7 +97,7 @@ impl<T: Real, M: Mode> Active<T, M> {
         }
         let x = M::read(self);
         let value = x.value.powi(n);
-        Self { value, tangent: x.term(Some(table::powi_slope(x.value, n, value))) }
+        Self { value, tangent: x.term(Some(table::powi_partial(x.value, n, value))) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -137,8 +137,11 @@ impl<T: Real, M: Mode> Active<T, M> {
         if Self::is_strict_here() {
             return [self, min, max][usize::from(below) + 2 * usize::from(above)];
         }
-        let slope = |counts| if counts { T::one() } else { T::zero() };
-        Self::with_slopes(value, [(self, slope(!below && !above)), (min, slope(below)), (max, slope(above))])
+        let partial = |counts| if counts { T::one() } else { T::zero() };
+        Self::with_slopes(
+            value,
+            [(self, partial(!below && !above)), (min, partial(below)), (max, partial(above))],
+        )
     }
 
     pub fn abs_sub(self, other: Self) -> Self {

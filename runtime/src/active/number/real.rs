@@ -5,7 +5,7 @@ use std::panic::Location;
 
 use crate::active::{Callee, Mode, Tangent};
 use crate::ops::table::{Binary, Unary};
-use crate::ops::{BOOST, Op, Real, Slope, Term, table};
+use crate::ops::{BOOST, Op, Partial, Real, Term, table};
 
 /// A float with whatever the mode `M` carries along.
 #[derive(Clone, Copy)]
@@ -32,8 +32,8 @@ impl<T: Real, M: Mode> Active<T, M> {
         }
         Self::is_strict_here();
         let mut tangent = M::zero();
-        for (k, (argument, slope)) in terms.into_iter().enumerate() {
-            let term = M::scale(M::read(argument).tangent, slope);
+        for (k, (argument, partial)) in terms.into_iter().enumerate() {
+            let term = M::scale(M::read(argument).tangent, partial);
             tangent = if k == 0 { term } else { M::add(tangent, term) };
         }
         Self { value, tangent }
@@ -54,7 +54,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn observed_at(&self, site: &'static Location<'static>) -> T {
-        let (number, site) = (M::read(*self), Self::blamed(site));
+        let (number, site) = (M::read(*self), Self::reported_site(site));
         if M::TAPES {
             Term(number).pin(site);
         } else {
@@ -65,7 +65,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     /// The line that a recording names for a decision at `site`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn blamed(site: &'static Location<'static>) -> &'static Location<'static> {
+    pub(super) fn reported_site(site: &'static Location<'static>) -> &'static Location<'static> {
         if M::EXPLORES { crate::active::caller::users_line(site) } else { site }
     }
 
@@ -115,10 +115,10 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn term(self, slope: Option<Slope<T>>) -> M::Tangent<T> {
-        let (inverse, factor) = match slope {
-            Some(slope) if M::KEEPS_RANGE => slope.multipliers(),
-            Some(Slope { factor, divisor }) => (divisor.map(T::recip), factor),
+    pub(super) fn term(self, partial: Option<Partial<T>>) -> M::Tangent<T> {
+        let (inverse, factor) = match partial {
+            Some(partial) if M::KEEPS_RANGE => partial.multipliers(),
+            Some(Partial { factor, divisor }) => (divisor.map(T::recip), factor),
             None => return M::step::<T>(self.tangent),
         };
         match inverse {
@@ -141,7 +141,7 @@ impl<T: Real, M: Mode> Active<T, M> {
             move || {
                 let x = M::read(self);
                 let value = R::value(x.value);
-                Self { value, tangent: x.term(R::slope(x.value, value)) }
+                Self { value, tangent: x.term(R::partial(x.value, value)) }
             },
         )
     }

@@ -3,39 +3,39 @@
 //! Only a bend adds curvature. It needs the tangents of its factors and the adjoint of its result, so sweeps
 //! of second order run on two parts of the tape: the steps that feed a bend, and those that follow one.
 
-use super::sweep::{Sum, fit, times, vectorized};
-use super::tape::{Bend, Step};
-use super::{Carried, Lanes, Product, Tape, Work};
+use super::sweep::{TrackedSum, fit, strong_mul, vectorized};
+use super::tape::{LinearStep, SecondPartial};
+use super::{LinearTape, Product, SweepBuffers, SweepLanes, SweepValue};
 use crate::base::Error;
 
 /// The slot reaches an output.
 const LIVE: u8 = 1;
 /// It reaches a factor of a live bend.
-const FEEDS: u8 = 2;
+const UPSTREAM: u8 = 2;
 /// The result of a live bend reaches it, or it is an output.
-const FOLLOWS: u8 = 4;
+const DOWNSTREAM: u8 = 4;
 
 /// Some of a tape's steps, as a tape of their own. What they leave out counts as constant.
 #[derive(Default)]
-struct Part {
-    tape: Tape,
+struct Subtape {
+    tape: LinearTape,
     /// The index of each step in the whole tape.
     origins: Vec<u32>,
     /// The place here of each of the whole tape's slots.
     places: Vec<u32>,
 }
 
-impl Part {
-    fn select(&mut self, whole: &Tape, marks: &[u8], mark: u8) -> Result<(), Error> {
+impl Subtape {
+    fn select(&mut self, whole: &LinearTape, marks: &[u8], mark: u8) -> Result<(), Error> {
         let Self { tape, origins, places } = self;
         emptied(&mut tape.steps, whole.steps.capacity())?;
         emptied(origins, whole.steps.capacity())?;
-        emptied(places, whole.room())?.extend(0..=tape.inputs as u32);
+        emptied(places, whole.slot_capacity())?.extend(0..=tape.inputs as u32);
         places.resize(1 + whole.inputs, 0);
         for (origin, (step, marks)) in whole.steps.iter().zip(&marks[1 + whole.inputs..]).enumerate() {
             let place = (marks & mark != 0).then(|| {
                 origins.push(origin as u32);
-                tape.steps.push(Step { from: step.from.map(|slot| places[slot as usize]), ..*step });
+                tape.steps.push(LinearStep { from: step.from.map(|slot| places[slot as usize]), ..*step });
                 tape.slots() as u32 - 1
             });
             places.push(place.unwrap_or(0));
@@ -43,9 +43,9 @@ impl Part {
         Ok(())
     }
 
-    fn refresh(&mut self, whole: &Tape) {
+    fn refresh(&mut self, whole: &LinearTape) {
         for (step, &origin) in self.tape.steps.iter_mut().zip(&self.origins) {
-            step.slopes = whole.steps[origin as usize].slopes;
+            step.partials = whole.steps[origin as usize].partials;
         }
     }
 }
@@ -56,7 +56,7 @@ fn emptied<T>(items: &mut Vec<T>, room: usize) -> Result<&mut Vec<T>, Error> {
 }
 
 /// A live bend or tie.
-struct Term {
+struct WeightedTerm {
     /// Its index on the whole tape.
     origin: u32,
     /// Among the slots that feed.
@@ -69,46 +69,46 @@ struct Term {
 #[derive(Default)]
 pub(crate) struct Curvature {
     marks: Vec<u8>,
-    feeding: Part,
-    following: Part,
-    terms: Vec<Term>,
+    upstream: Subtape,
+    downstream: Subtape,
+    terms: Vec<WeightedTerm>,
     /// The squares of the couplings of the ties that reach an output.
-    ties: Vec<Term>,
+    ties: Vec<WeightedTerm>,
     /// For the product that weighs them.
-    tie_work: Work<Sum>,
+    tie_work: SweepBuffers<TrackedSum>,
 }
 
 impl Curvature {
-    /// Catches up with a new recording. `moved` tells whether its shape is new too.
-    pub(crate) fn update(&mut self, tape: &Tape, moved: bool) -> Result<(), Error> {
-        if !moved {
-            self.feeding.refresh(tape);
+    /// Catches up with a new recording. `changed` tells whether its shape is new too.
+    pub(crate) fn update(&mut self, tape: &LinearTape, changed: bool) -> Result<(), Error> {
+        if !changed {
+            self.upstream.refresh(tape);
             return Ok(());
         }
-        let marks = emptied(&mut self.marks, tape.room())?;
+        let marks = emptied(&mut self.marks, tape.slot_capacity())?;
         marks.resize(tape.slots() - tape.outputs, 0);
-        marks.resize(tape.slots(), LIVE | FOLLOWS);
+        marks.resize(tape.slots(), LIVE | DOWNSTREAM);
         spread_back(tape, marks, LIVE);
-        emptied(&mut self.terms, tape.bends.capacity())?;
-        for (&Bend { result, factors, .. }, origin) in tape.bends.iter().zip(0..) {
+        emptied(&mut self.terms, tape.second_partials.capacity())?;
+        for (&SecondPartial { result, factors, .. }, origin) in tape.second_partials.iter().zip(0..) {
             if marks[result as usize] & LIVE != 0 {
-                marks[result as usize] |= FOLLOWS;
-                factors.iter().for_each(|&factor| marks[factor as usize] |= FEEDS);
-                self.terms.push(Term { origin, factors, weight: 0.0 });
+                marks[result as usize] |= DOWNSTREAM;
+                factors.iter().for_each(|&factor| marks[factor as usize] |= UPSTREAM);
+                self.terms.push(WeightedTerm { origin, factors, weight: 0.0 });
             }
         }
         emptied(&mut self.ties, tape.ties.len())?;
         for (tie, origin) in tape.ties.iter().zip(0..) {
             if tie.slots.iter().any(|&slot| marks[slot as usize] & LIVE != 0) {
-                tie.slots.iter().chain([&tie.coupling]).for_each(|&slot| marks[slot as usize] |= FEEDS);
-                self.ties.push(Term { origin, factors: [tie.coupling; 2], weight: 0.0 });
+                tie.slots.iter().chain([&tie.coupling]).for_each(|&slot| marks[slot as usize] |= UPSTREAM);
+                self.ties.push(WeightedTerm { origin, factors: [tie.coupling; 2], weight: 0.0 });
             }
         }
-        spread_back(tape, marks, FEEDS);
-        self.feeding.tape.inputs = tape.inputs;
-        self.feeding.select(tape, marks, FEEDS)?;
+        spread_back(tape, marks, UPSTREAM);
+        self.upstream.tape.inputs = tape.inputs;
+        self.upstream.select(tape, marks, UPSTREAM)?;
         for term in self.terms.iter_mut().chain(&mut self.ties) {
-            term.factors = term.factors.map(|slot| self.feeding.places[slot as usize]);
+            term.factors = term.factors.map(|slot| self.upstream.places[slot as usize]);
         }
         Ok(())
     }
@@ -117,15 +117,15 @@ impl Curvature {
     /// sum's gradient.
     pub(crate) fn weigh<'a>(
         &mut self,
-        tape: &Tape,
-        work: &'a mut Work<f64>,
+        tape: &LinearTape,
+        work: &'a mut SweepBuffers<f64>,
         seed: impl FnOnce(&mut [f64]),
     ) -> Result<&'a [f64], Error> {
         seed(tape.seed_outputs(&mut work.adjoints));
         tape.reverse(&mut work.adjoints);
         for term in &mut self.terms {
-            let Bend { result, coefficient, .. } = tape.bends[term.origin as usize];
-            term.weight = times(coefficient, work.adjoints[result as usize]);
+            let SecondPartial { result, coefficient, .. } = tape.second_partials[term.origin as usize];
+            term.weight = strong_mul(coefficient, work.adjoints[result as usize]);
         }
         if !self.ties.is_empty() {
             self.weigh_ties(tape, &work.adjoints)?;
@@ -138,20 +138,20 @@ impl Curvature {
 
     /// Changes all tied values at once, and weighs each [tie](super::ties) by how their adjoints respond.
     #[cold]
-    fn weigh_ties(&mut self, tape: &Tape, adjoints: &[f64]) -> Result<(), Error> {
-        let Self { feeding, terms, ties, tie_work: work, .. } = self;
-        let tie_of = |term: &Term| {
+    fn weigh_ties(&mut self, tape: &LinearTape, adjoints: &[f64]) -> Result<(), Error> {
+        let Self { upstream, terms, ties, tie_work: work, .. } = self;
+        let tie_of = |term: &WeightedTerm| {
             let tie = &tape.ties[term.origin as usize];
-            (tie, tie.slots.map(|slot| feeding.places[slot as usize] as usize))
+            (tie, tie.slots.map(|slot| upstream.places[slot as usize] as usize))
         };
-        feeding.tape.seed_outputs(&mut work.fit_both(tape)?.tangents);
+        upstream.tape.seed_outputs(&mut work.fit_both(tape)?.tangents);
         for (number, (tie, places)) in ties.iter().map(tie_of).enumerate() {
             for (place, seed) in places.into_iter().zip(tie.seeds(number)) {
-                work.tangents[place] = Sum::of(work.tangents[place].value + seed);
+                work.tangents[place] = TrackedSum::of(work.tangents[place].value + seed);
             }
         }
-        feeding.tape.forward_adding(&mut work.tangents);
-        respond(&feeding.tape, [terms, &[]], work);
+        upstream.tape.forward_adding(&mut work.tangents);
+        respond(&upstream.tape, [terms, &[]], work);
         for term in ties {
             let (tie, places) = tie_of(term);
             let (change, response) =
@@ -164,47 +164,48 @@ impl Curvature {
     /// Starts a sum of the gradients of `wᵀ J v`, after [`Self::update`].
     pub(crate) fn start_pullback(
         &mut self,
-        tape: &Tape,
-        moved: bool,
-        sum: &mut Work<f64>,
+        tape: &LinearTape,
+        changed: bool,
+        sum: &mut SweepBuffers<f64>,
     ) -> Result<(), Error> {
         if let Some(term) = self.ties.first() {
             return Err(Error::TiedValues { location: tape.ties[term.origin as usize].site });
         }
-        if moved {
+        if changed {
             for (step, slot) in tape.steps.iter().zip(1 + tape.inputs..) {
                 let [a, b] = step.from.map(|from| self.marks[from as usize]);
-                self.marks[slot] |= (a | b) & FOLLOWS;
+                self.marks[slot] |= (a | b) & DOWNSTREAM;
             }
-            self.following.tape.outputs = tape.outputs;
-            self.following.select(tape, &self.marks, FOLLOWS)?;
+            self.downstream.tape.outputs = tape.outputs;
+            self.downstream.select(tape, &self.marks, DOWNSTREAM)?;
         } else {
-            self.following.refresh(tape);
+            self.downstream.refresh(tape);
         }
-        self.feeding.tape.seed_outputs(&mut sum.adjoints);
+        self.upstream.tape.seed_outputs(&mut sum.adjoints);
         Ok(())
     }
 
     /// Adds a term for each lane of the `v` and `w` that these write.
     pub(crate) fn pull_back(
         &self,
-        tape: &Tape,
-        work: &mut Work<Lanes>,
-        v: impl FnOnce(&mut [Lanes]),
-        w: impl FnOnce(&mut [Lanes]),
-        sum: &mut Work<f64>,
+        tape: &LinearTape,
+        work: &mut SweepBuffers<SweepLanes>,
+        v: impl FnOnce(&mut [SweepLanes]),
+        w: impl FnOnce(&mut [SweepLanes]),
+        sum: &mut SweepBuffers<f64>,
     ) {
-        v(self.feeding.tape.seed_inputs(&mut work.tangents));
-        self.feeding.tape.forward(&mut work.tangents);
-        w(self.following.tape.seed_outputs(&mut work.adjoints));
-        self.following.tape.reverse(&mut work.adjoints);
+        v(self.upstream.tape.seed_inputs(&mut work.tangents));
+        self.upstream.tape.forward(&mut work.tangents);
+        w(self.downstream.tape.seed_outputs(&mut work.adjoints));
+        self.downstream.tape.reverse(&mut work.adjoints);
         let (tangents, adjoints, sum) = (&work.tangents[..], &work.adjoints[..], &mut sum.adjoints[..]);
         vectorized(
             #[inline(always)]
             || {
                 for term in &self.terms {
-                    let Bend { result, coefficient, .. } = tape.bends[term.origin as usize];
-                    let adjoint = adjoints[self.following.places[result as usize] as usize];
+                    let SecondPartial { result, coefficient, .. } =
+                        tape.second_partials[term.origin as usize];
+                    let adjoint = adjoints[self.downstream.places[result as usize] as usize];
                     let [a, b] = term.factors.map(|slot| slot as usize);
                     sum[a] = sum[a].plus(coefficient, adjoint.dot(tangents[b]));
                     sum[b] = sum[b].plus(coefficient, adjoint.dot(tangents[a]));
@@ -214,13 +215,13 @@ impl Curvature {
     }
 
     /// The sum, for each input.
-    pub(crate) fn finish_pullback<'a>(&self, sum: &'a mut Work<f64>) -> &'a [f64] {
-        self.feeding.tape.reverse(&mut sum.adjoints)
+    pub(crate) fn finish_pullback<'a>(&self, sum: &'a mut SweepBuffers<f64>) -> &'a [f64] {
+        self.upstream.tape.reverse(&mut sum.adjoints)
     }
 }
 
 /// Gives `mark` to every slot that reaches one that has it.
-fn spread_back(tape: &Tape, marks: &mut [u8], mark: u8) {
+fn spread_back(tape: &LinearTape, marks: &mut [u8], mark: u8) {
     for (step, slot) in tape.steps.iter().zip(1 + tape.inputs..tape.slots()).rev() {
         let own = marks[slot] & mark;
         step.from.iter().for_each(|&from| marks[from as usize] |= own);
@@ -231,8 +232,12 @@ fn spread_back(tape: &Tape, marks: &mut [u8], mark: u8) {
 pub(crate) struct Hessian<'a>(pub(crate) &'a Curvature);
 
 impl Product for Hessian<'_> {
-    fn with<'a, C: Carried>(&self, work: &'a mut Work<C>, seed: impl FnOnce(&mut [C])) -> &'a mut [C] {
-        let tape = &self.0.feeding.tape;
+    fn with<'a, C: SweepValue>(
+        &self,
+        work: &'a mut SweepBuffers<C>,
+        seed: impl FnOnce(&mut [C]),
+    ) -> &'a mut [C] {
+        let tape = &self.0.upstream.tape;
         seed(tape.seed_inputs(&mut work.tangents));
         tape.forward(&mut work.tangents);
         respond(tape, [&self.0.terms, &self.0.ties], work)
@@ -241,7 +246,11 @@ impl Product for Hessian<'_> {
 
 /// Carries what `terms` make of the tangents back to every slot, and returns those of the inputs.
 #[inline(always)]
-fn respond<'a, C: Carried>(tape: &Tape, terms: [&[Term]; 2], work: &'a mut Work<C>) -> &'a mut [C] {
+fn respond<'a, C: SweepValue>(
+    tape: &LinearTape,
+    terms: [&[WeightedTerm]; 2],
+    work: &'a mut SweepBuffers<C>,
+) -> &'a mut [C] {
     tape.seed_outputs(&mut work.adjoints);
     let (tangents, adjoints) = (&work.tangents[..], &mut work.adjoints[..]);
     vectorized(

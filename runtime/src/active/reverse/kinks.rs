@@ -1,11 +1,11 @@
 //! A tape of second order holds the slopes of [one side](Kink) of each kink. Its gradient still follows the conventions.
 
 use super::strict;
-use super::sweep::{fit, times};
-use super::tangent::{Link, step};
-use super::tape::{Step, Tape, current};
+use super::sweep::{fit, strong_mul};
+use super::tangent::{SlotTangent, step};
+use super::tape::{LinearStep, LinearTape, current};
 use crate::base::{Error, run};
-use crate::ops::{Kink, Op, generic};
+use crate::ops::{Kink, Op, probe_direction};
 
 /// The kinks that a run has met.
 #[derive(Default)]
@@ -38,16 +38,16 @@ impl Kinks {
         fit(&mut self.conventional, slots).and(fit(&mut self.probes, slots))
     }
 
-    pub(super) fn probe(&mut self, inputs: usize, steps: &[Step], slot: u32) -> f64 {
+    pub(super) fn probe(&mut self, inputs: usize, steps: &[LinearStep], slot: u32) -> f64 {
         let probes = &mut self.probes;
         for next in probes.len()..=slot as usize {
             // A slot from another run fails this one at its end.
             let known = |slot: u32| probes.get(slot as usize).copied().unwrap_or(0.0);
             let probe = match next.checked_sub(1 + inputs).and_then(|step| steps.get(step)) {
-                Some(Step { from, slopes }) => {
-                    times(slopes[0], known(from[0])) + times(slopes[1], known(from[1]))
+                Some(LinearStep { from, partials }) => {
+                    strong_mul(partials[0], known(from[0])) + strong_mul(partials[1], known(from[1]))
                 }
-                None => next.checked_sub(1).map_or(0.0, generic),
+                None => next.checked_sub(1).map_or(0.0, probe_direction),
             };
             if !run::push(probes, probe) {
                 return 0.0;
@@ -64,16 +64,16 @@ impl Kinks {
 pub(super) fn one_sided(
     op: Op,
     [a, b, _]: [f64; 3],
-    links: [Link; 2],
+    links: [SlotTangent; 2],
     conventional: [Option<f64>; 2],
-) -> Option<Link> {
+) -> Option<SlotTangent> {
     let kink = Kink::of(op).filter(|kink| kink.argument([a, b]).0 == 0.0)?;
-    let slots = (!strict::is_on()).then(|| links.map(Link::slot))?;
-    let probes = current(|tape| [0, 1].map(|k| times(links[k].slope, tape.probe(slots[k]))));
-    let slopes = Some(kink.side([a, b], probes)).filter(|side| side.applies.0 != 0.0)?.slopes;
-    let sided = |k: usize| Link::to(slots[k]).with_slope(times(links[k].slope, slopes[k].0));
+    let slots = (!strict::is_on()).then(|| links.map(SlotTangent::slot))?;
+    let probes = current(|tape| [0, 1].map(|k| strong_mul(links[k].scale, tape.probe(slots[k]))));
+    let partials = Some(kink.side([a, b], probes)).filter(|side| side.applies.0 != 0.0)?.partials;
+    let sided = |k: usize| SlotTangent::to(slots[k]).with_scale(strong_mul(links[k].scale, partials[k].0));
     let result = step(sided(0), sided(1));
-    let conventional = [0, 1].map(|k| times(links[k].slope, conventional[k].unwrap_or(0.0)));
+    let conventional = [0, 1].map(|k| strong_mul(links[k].scale, conventional[k].unwrap_or(0.0)));
     let slot = result.slot();
     current(|tape| run::push(&mut tape.kinks.conventional, (slot, conventional)));
     Some(result)
@@ -81,17 +81,17 @@ pub(super) fn one_sided(
 
 /// Whether the sign of a zero with this derivative is to be turned before an operation reads it.
 #[cold]
-pub(super) fn turns_sign(link: Link, is_negative: bool) -> bool {
+pub(super) fn turns_sign(link: SlotTangent, is_negative: bool) -> bool {
     let slot = link.slot();
     current(|tape| {
-        let probe = times(link.slope, tape.probe(slot));
+        let probe = strong_mul(link.scale, tape.probe(slot));
         let is_wrong = if is_negative { probe > 0.0 } else { probe < 0.0 };
         tape.kinks.has_wrong_sign |= is_wrong;
         is_wrong && tape.kinks.turns_signs
     })
 }
 
-impl Tape {
+impl LinearTape {
     /// Whether second derivatives need another run, in which [signs are turned](Self::turn_signs).
     pub(crate) fn has_wrong_sign(&self) -> bool {
         self.kinks.has_wrong_sign
@@ -107,9 +107,9 @@ impl Tape {
         slots[..self.slots() - self.outputs].fill(0.0);
         let mut kinks = self.kinks.conventional.iter().rev().peekable();
         for (step, slot) in self.steps.iter().zip(1 + self.inputs..self.slots()).rev() {
-            let slopes = kinks.next_if(|kink| kink.0 as usize == slot).map_or(step.slopes, |kink| kink.1);
-            for (from, slope) in step.from.into_iter().zip(slopes) {
-                slots[from as usize] += times(slope, slots[slot]);
+            let partials = kinks.next_if(|kink| kink.0 as usize == slot).map_or(step.partials, |kink| kink.1);
+            for (from, partial) in step.from.into_iter().zip(partials) {
+                slots[from as usize] += strong_mul(partial, slots[slot]);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Tapes of slopes, and the sweeps that carry derivatives along them in either direction.
 //!
-//! A run of the twin leaves a [`Tape`]: the linearization of the path that the values took. It holds no
+//! A run of the twin leaves a [`LinearTape`]: the linearization of the path that the values took. It holds no
 //! values and no operations, so one tape serves any number of products, forward and reverse.
 
 mod curvature;
@@ -15,8 +15,8 @@ mod tape;
 mod ties;
 
 pub(crate) use curvature::{Curvature, Hessian};
-pub(crate) use modes::Taping;
+pub(crate) use modes::Linearize;
 pub(crate) use partials::second_partials_of;
-pub(crate) use sweep::{Carried, Forward, LANES, Lanes, Product, Reverse, Tags, Work};
-pub(crate) use tangent::Link;
-pub(crate) use tape::Tape;
+pub(crate) use sweep::{Forward, LANES, Product, Reverse, SweepBuffers, SweepLanes, SweepValue, Tags};
+pub(crate) use tangent::SlotTangent;
+pub(crate) use tape::LinearTape;

@@ -1,43 +1,43 @@
 //! The two modes that write a tape of slopes: one of first order, and one that also notes the bends.
 
 use super::second_order::{chain_rule, product};
-use super::{Link, kinks, strict, ties};
+use super::{SlotTangent, kinks, strict, ties};
 use crate::active::{Active, Callee, Mode, Tangent, Tie};
 use crate::base::Site;
 use crate::ops::{Op, Real, Scalar, sign_argument};
 
-impl Tangent for Link {
+impl Tangent for SlotTangent {
     const ZERO: Self = Self::CONSTANT;
 }
 
 /// The mode that writes a tape. That of second order has to know each operation by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Taping<const SECOND_ORDER: bool>;
+pub(crate) struct Linearize<const SECOND_ORDER: bool>;
 
-impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
-    type Tangent<T: Real> = Link;
+impl<const SECOND_ORDER: bool> Mode for Linearize<SECOND_ORDER> {
+    type Tangent<T: Real> = SlotTangent;
 
     const TAPES: bool = SECOND_ORDER;
     const KEEPS_RANGE: bool = true;
     const CAN_BE_STRICT: bool = true;
 
     #[inline(always)]
-    fn is_constant<T: Real>(link: &Link) -> bool {
+    fn is_constant<T: Real>(link: &SlotTangent) -> bool {
         !link.varies()
     }
 
     #[inline]
-    fn scale<T: Real>(link: Link, slope: T) -> Link {
-        if slope.is_one() { link } else { link.times(slope.widened()) }
+    fn scale<T: Real>(link: SlotTangent, scale: T) -> SlotTangent {
+        if scale.is_one() { link } else { link.scaled(scale.widened()) }
     }
 
     #[inline]
-    fn add<T: Real>(a: Link, b: Link) -> Link {
+    fn add<T: Real>(a: SlotTangent, b: SlotTangent) -> SlotTangent {
         a.plus(b)
     }
 
     #[inline(always)]
-    fn convert<T: Real, U: Real>(link: Link) -> Link {
+    fn convert<T: Real, U: Real>(link: SlotTangent) -> SlotTangent {
         link
     }
 
@@ -73,9 +73,9 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
         let (at_a, at_b) = (a.value.widened(), b.value.widened());
         let (value, tangent) = match op {
             Op::ADD => (a.value + b.value, a.tangent.plus(b.tangent)),
-            Op::SUB => (a.value - b.value, a.tangent.plus(b.tangent.with_slope(-b.tangent.slope))),
-            Op::MUL if !b.tangent.varies() => (a.value * b.value, a.tangent.times(at_b)),
-            Op::MUL if !a.tangent.varies() => (a.value * b.value, b.tangent.times(at_a)),
+            Op::SUB => (a.value - b.value, a.tangent.plus(b.tangent.with_scale(-b.tangent.scale))),
+            Op::MUL if !b.tangent.varies() => (a.value * b.value, a.tangent.scaled(at_b)),
+            Op::MUL if !a.tangent.varies() => (a.value * b.value, b.tangent.scaled(at_a)),
             Op::MUL => (a.value * b.value, product(a.tangent, at_a, b.tangent, at_b)),
             _ => return any(op, arguments),
         };
@@ -85,7 +85,7 @@ impl<const SECOND_ORDER: bool> Mode for Taping<SECOND_ORDER> {
 
 /// Any operation, by the table. Its partials are computed in double precision, for the range.
 #[inline(never)]
-fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]) -> Active<T, M> {
+fn any<T: Real, M: Mode<Tangent<T> = SlotTangent>>(op: Op, arguments: [Active<T, M>; 3]) -> Active<T, M> {
     let ([a, b, c], mut values) = (arguments, arguments.map(|argument| argument.value));
     if let Some(k) = sign_argument(op).filter(|&k| values[k].is_zero() && arguments[k].tangent.varies())
         && kinks::turns_sign(arguments[k].tangent, values[k].is_sign_negative())
@@ -98,8 +98,8 @@ fn any<T: Real, M: Mode<Tangent<T> = Link>>(op: Op, arguments: [Active<T, M>; 3]
         Op::MulAdd => return Active { value, ..Scalar::apply(Op::ADD, [a * b, c, c]) },
         Op::Unary(_) | Op::Binary(_) => {}
     }
-    let carries = op.carries();
-    let links = [0, 1].map(|k| if carries[k] { arguments[k].tangent } else { Link::CONSTANT });
+    let has_partials = op.has_partials();
+    let links = [0, 1].map(|k| if has_partials[k] { arguments[k].tangent } else { SlotTangent::CONSTANT });
     if !links.iter().any(|link| link.varies()) {
         return Active::constant(value);
     }

@@ -1,32 +1,32 @@
 //! Second partial derivatives of the operations, from differentiating the table's slopes once more.
 
 use crate::ops::table::{Binary, Unary};
-use crate::ops::{Op, Scalar, Slope, Term};
+use crate::ops::{Op, Partial, Scalar, Term};
 
 /// The pairs of arguments that a second partial can be taken by. No operation is curved in a third.
 pub(super) const PAIRS: [[usize; 2]; 3] = [[0, 0], [0, 1], [1, 1]];
 
 /// An operation's partials at a point. One that is `None` is zero nearby too.
 #[derive(Clone, Copy)]
-pub(super) struct Partials {
+pub(super) struct LocalPartials {
     pub(super) first: [Option<f64>; 2],
     /// For each of the [`PAIRS`].
     pub(super) second: [Option<f64>; 3],
 }
 
-impl Partials {
+impl LocalPartials {
     /// Those of `op` where its value is `y`, with each argument measured in its unit. One with no unit is constant.
     #[inline(always)]
     pub(super) fn of(op: Op, values: [f64; 3], units: [Option<f64>; 2], y: f64) -> Self {
         let [a, b, c] = values.map(Jet::literal);
         let arguments = [Jet { partials: [units[0], None], ..a }, Jet { partials: [None, units[1]], ..b }, c];
-        let slopes = op.slopes(arguments, Jet::chained(y, arguments, op.slopes(values, y)));
+        let locals = op.partials(arguments, Jet::chained(y, arguments, op.partials(values, y)));
         let jets = [0, 1].map(|k| {
-            let (Slope { factor, divisor }, unit) = (slopes[k]?, Term(Jet::literal(units[k]?)));
+            let (Partial { factor, divisor }, unit) = (locals[k]?, Term(Jet::literal(units[k]?)));
             Some(match divisor {
                 None if unit.0.value == 1.0 => factor,
-                None => Term(factor).times(unit).0,
-                Some(divisor) => Term(factor).times(unit / Term(divisor)).0,
+                None => Term(factor).strong_mul(unit).0,
+                Some(divisor) => Term(factor).strong_mul(unit / Term(divisor)).0,
             })
         });
         let second = PAIRS.map(|[first, second]| jets[first]?.partials[second]);
@@ -56,17 +56,17 @@ struct Jet {
 
 impl Jet {
     #[inline(always)]
-    fn chained(value: f64, [a, b, c]: [Self; 3], slopes: [Option<Slope<f64>>; 3]) -> Self {
+    fn chained(value: f64, [a, b, c]: [Self; 3], locals: [Option<Partial<f64>>; 3]) -> Self {
         #[inline(always)]
-        fn plus(sum: Option<f64>, slope: Option<Slope<f64>>, partial: Option<f64>) -> Option<f64> {
-            let (Some(slope), Some(partial)) = (slope, partial) else { return sum };
-            let term = slope.times(partial);
+        fn plus(sum: Option<f64>, local: Option<Partial<f64>>, partial: Option<f64>) -> Option<f64> {
+            let (Some(local), Some(partial)) = (local, partial) else { return sum };
+            let term = local.chain(partial);
             Some(sum.map_or(term, |sum| sum + term))
         }
         let mut partials = [None; 2];
         for (by, sum) in partials.iter_mut().enumerate() {
-            *sum = plus(plus(None, slopes[0], a.partials[by]), slopes[1], b.partials[by]);
-            *sum = plus(*sum, slopes[2], c.partials[by]);
+            *sum = plus(plus(None, locals[0], a.partials[by]), locals[1], b.partials[by]);
+            *sum = plus(*sum, locals[2], c.partials[by]);
         }
         Self { value, partials }
     }
@@ -81,13 +81,13 @@ impl Scalar for Jet {
     fn apply(op: Op, arguments: [Self; 3]) -> Self {
         let values = arguments.map(|argument| argument.value);
         let value = op.value(values);
-        Self::chained(value, arguments, op.slopes(values, value))
+        Self::chained(value, arguments, op.partials(values, value))
     }
 
     #[inline]
     fn apply_unary<R: Unary>(self) -> Self {
         let value = R::value(self.value);
-        Self::chained(value, [self; 3], [R::slope(self.value, value), None, None])
+        Self::chained(value, [self; 3], [R::partial(self.value, value), None, None])
     }
 
     #[inline]
@@ -116,8 +116,8 @@ impl Scalar for Reached {
         Self(
             arguments
                 .iter()
-                .zip(op.carries())
-                .fold(0, |all, (own, carries)| all | if carries { own.0 } else { 0 }),
+                .zip(op.has_partials())
+                .fold(0, |all, (own, has_partials)| all | if has_partials { own.0 } else { 0 }),
         )
     }
 }
@@ -125,7 +125,7 @@ impl Scalar for Reached {
 /// The pairs of arguments by which `op` has a second partial, at some point or other.
 pub(crate) fn second_partials_of(op: Op) -> impl Iterator<Item = [usize; 2]> {
     let arguments = [Reached(1), Reached(2), Reached(0)];
-    let slopes = op.slopes(arguments, Reached::apply(op, arguments));
-    let reached = slopes.map(|slope| slope.map_or(0, |by| by.factor.0 | by.divisor.map_or(0, |by| by.0)));
+    let locals = op.partials(arguments, Reached::apply(op, arguments));
+    let reached = locals.map(|local| local.map_or(0, |by| by.factor.0 | by.divisor.map_or(0, |by| by.0)));
     PAIRS.into_iter().filter(move |&[first, second]| reached[first] >> second & 1 == 1)
 }

@@ -4,9 +4,9 @@
 //! operation on extreme numbers measures them in units near their own size, each in a slot of its own.
 
 use super::kinks::one_sided;
-use super::partials::{PAIRS, Partials};
+use super::partials::{LocalPartials, PAIRS};
 use super::strict;
-use super::tangent::{Link, bend, is_ordinary, step};
+use super::tangent::{SlotTangent, is_ordinary, second_partial, step};
 use crate::ops::{BOOST, BinaryOp, Op, Term};
 
 /// Sizes between this and its reciprocal keep the unit 1. Products of a few of them are in range.
@@ -15,25 +15,28 @@ const MODERATE: f64 = 1e40;
 const BALANCED: f64 = 1e20;
 
 #[inline(never)]
-pub(super) fn product(a: Link, at_a: f64, b: Link, at_b: f64) -> Link {
+pub(super) fn product(a: SlotTangent, at_a: f64, b: SlotTangent, at_b: f64) -> SlotTangent {
     if is_extreme(at_a * at_b) {
         return rescaled_product(a, at_a, b, at_b);
     }
-    let result = step(a.times(at_b), b.times(at_a));
-    bend(result, [a, b], 1.0);
+    let result = step(a.scaled(at_b), b.scaled(at_a));
+    second_partial(result, [a, b], 1.0);
     result
 }
 
 #[cold]
-fn rescaled_product(a: Link, at_a: f64, b: Link, at_b: f64) -> Link {
-    let unit = unit_for((a.slope * at_b).abs().max((b.slope * at_a).abs()));
-    write([a, b], Partials { first: [Some(at_b), Some(at_a)], second: [None, Some(1.0), None] }.over(unit))
-        .times(unit)
+fn rescaled_product(a: SlotTangent, at_a: f64, b: SlotTangent, at_b: f64) -> SlotTangent {
+    let unit = unit_for((a.scale * at_b).abs().max((b.scale * at_a).abs()));
+    write(
+        [a, b],
+        LocalPartials { first: [Some(at_b), Some(at_a)], second: [None, Some(1.0), None] }.over(unit),
+    )
+    .scaled(unit)
 }
 
 /// The derivative of `op` on arguments with these `values` and `links`, where its value is `y`.
-pub(super) fn chain_rule(op: Op, values: [f64; 3], links: [Link; 2], y: f64) -> Link {
-    let mut partials = Partials::of(op, values, links.map(|link| link.varies().then_some(1.0)), y);
+pub(super) fn chain_rule(op: Op, values: [f64; 3], links: [SlotTangent; 2], y: f64) -> SlotTangent {
+    let mut partials = LocalPartials::of(op, values, links.map(|link| link.varies().then_some(1.0)), y);
     if let Some(link) = one_sided(op, values, links, partials.first) {
         return link;
     }
@@ -48,13 +51,14 @@ pub(super) fn chain_rule(op: Op, values: [f64; 3], links: [Link; 2], y: f64) -> 
 }
 
 #[inline(always)]
-fn write(links: [Link; 2], partials: Partials) -> Link {
-    let [left, right] = [0, 1].map(|k| partials.first[k].map_or(Link::to(0), |slope| links[k].times(slope)));
+fn write(links: [SlotTangent; 2], partials: LocalPartials) -> SlotTangent {
+    let [left, right] =
+        [0, 1].map(|k| partials.first[k].map_or(SlotTangent::to(0), |partial| links[k].scaled(partial)));
     let mut result = None;
     for ([first, second], partial) in PAIRS.into_iter().zip(partials.second) {
         if let Some(partial) = partial {
             let coefficient = if first == second { partial * 0.5 } else { partial };
-            bend(
+            second_partial(
                 *result.get_or_insert_with(|| step(left, right)),
                 [links[first], links[second]],
                 coefficient,
@@ -65,13 +69,19 @@ fn write(links: [Link; 2], partials: Partials) -> Link {
 }
 
 #[cold]
-fn rescaled(op: Op, values: [f64; 3], mut links: [Link; 2], y: f64, mut partials: Partials) -> Link {
+fn rescaled(
+    op: Op,
+    values: [f64; 3],
+    mut links: [SlotTangent; 2],
+    y: f64,
+    mut partials: LocalPartials,
+) -> SlotTangent {
     if op == Op::DIV && values[1].is_subnormal() {
-        let [a, b] = links.map(|link| link.times(BOOST));
+        let [a, b] = links.map(|link| link.scaled(BOOST));
         return chain_rule(op, values.map(|value| value * BOOST), [a, b], y);
     }
     let units = [0, 1].map(|k| links[k].varies().then(|| unit_for(values[k])));
-    let scaled = Partials::of(op, values, units, y);
+    let scaled = LocalPartials::of(op, values, units, y);
     // Powers and logarithms have their argument's size as its natural unit. `exp` and `sin` have 1.
     let [first, second] = scaled.sizes();
     let is_natural = second.is_normal() && (BALANCED.recip()..BALANCED).contains(&(second / first));
@@ -80,13 +90,13 @@ fn rescaled(op: Op, values: [f64; 3], mut links: [Link; 2], y: f64, mut partials
         for (link, unit) in links.iter_mut().zip(units) {
             if let Some(unit) = unit.filter(|&unit| unit != 1.0) {
                 let (inverse, factor) = Term::from(1.0).over(Term(unit)).multipliers();
-                *link = link.times(inverse.unwrap_or(1.0)).times(factor).in_own_slot();
+                *link = link.scaled(inverse.unwrap_or(1.0)).scaled(factor).in_own_slot();
             }
         }
     }
     let [first, second] = partials.sizes();
     let unit = unit_for(first.max(second));
-    write(links, partials.over(unit)).times(unit)
+    write(links, partials.over(unit)).scaled(unit)
 }
 
 #[inline(always)]

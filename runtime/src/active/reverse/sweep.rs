@@ -1,7 +1,7 @@
 //! Carries numbers, lanes of numbers or the guard's tags from one end of a tape to the other.
 
-use super::Tape;
-use crate::active::{Fast, Products};
+use super::LinearTape;
+use crate::active::{Fast, LaneArithmetic};
 use crate::base::{Error, memory};
 use crate::ops::table::{self, Binary};
 
@@ -9,55 +9,55 @@ use crate::ops::table::{self, Binary};
 pub(crate) const LANES: usize = 4;
 
 /// What each slot holds during a sweep.
-pub(crate) trait Carried: Copy + Default {
-    /// `self + slope * other`, where a zero factor wins against infinity and NaN.
-    fn plus(self, slope: f64, other: Self) -> Self;
+pub(crate) trait SweepValue: Copy + Default {
+    /// `self + partial * other`, where a zero factor wins against infinity and NaN.
+    fn plus(self, partial: f64, other: Self) -> Self;
 }
 
-impl Carried for f64 {
+impl SweepValue for f64 {
     #[inline(always)]
-    fn plus(self, slope: f64, other: Self) -> Self {
-        self + times(slope, other)
+    fn plus(self, partial: f64, other: Self) -> Self {
+        self + strong_mul(partial, other)
     }
 }
 
 /// The product of the chain rule, with a branch where the table has a select.
 #[inline(always)]
-pub(super) fn times(a: f64, b: f64) -> f64 {
+pub(super) fn strong_mul(a: f64, b: f64) -> f64 {
     #[cold]
     #[inline(never)]
-    fn careful(a: f64, b: f64) -> f64 {
-        table::times::value(a, b)
+    fn strong_zero(a: f64, b: f64) -> f64 {
+        table::strong_mul::value(a, b)
     }
     let product = a * b;
-    if product.is_nan() { careful(a, b) } else { product }
+    if product.is_nan() { strong_zero(a, b) } else { product }
 }
 
 /// A derivative, and the largest of the terms that it is the sum of. Their ratio tells how far the terms cancel.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sum {
+pub(super) struct TrackedSum {
     pub(super) value: f64,
     pub(super) largest: f64,
 }
 
-impl Sum {
+impl TrackedSum {
     pub(super) fn of(value: f64) -> Self {
         Self { value, largest: value.abs() }
     }
 }
 
-impl Carried for Sum {
-    fn plus(self, slope: f64, other: Self) -> Self {
-        let largest = self.largest.max(times(slope.abs(), other.largest));
-        Self { value: self.value.plus(slope, other.value), largest }
+impl SweepValue for TrackedSum {
+    fn plus(self, partial: f64, other: Self) -> Self {
+        let largest = self.largest.max(strong_mul(partial.abs(), other.largest));
+        Self { value: self.value.plus(partial, other.value), largest }
     }
 }
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
-pub(crate) struct Lanes(pub(crate) [f64; LANES]);
+pub(crate) struct SweepLanes(pub(crate) [f64; LANES]);
 
-impl Lanes {
+impl SweepLanes {
     /// The sum of the products of the lanes.
     #[inline(always)]
     pub(super) fn dot(self, other: Self) -> f64 {
@@ -69,18 +69,18 @@ impl Lanes {
     }
 }
 
-impl Carried for Lanes {
+impl SweepValue for SweepLanes {
     #[inline(always)]
-    fn plus(self, slope: f64, other: Self) -> Self {
+    fn plus(self, partial: f64, other: Self) -> Self {
         let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
         // One comparison tells a slope that is neither zero, infinite nor NaN.
-        if (slope.to_bits() << 1).wrapping_sub(1) < (f64::INFINITY.to_bits() << 1) - 1 {
-            Self([a + slope * e, b + slope * f, c + slope * g, d + slope * h])
-        } else if slope == 0.0 {
+        if (partial.to_bits() << 1).wrapping_sub(1) < (f64::INFINITY.to_bits() << 1) - 1 {
+            Self([a + partial * e, b + partial * f, c + partial * g, d + partial * h])
+        } else if partial == 0.0 {
             self
         } else {
             std::hint::cold_path();
-            Self([a.plus(slope, e), b.plus(slope, f), c.plus(slope, g), d.plus(slope, h)])
+            Self([a.plus(partial, e), b.plus(partial, f), c.plus(partial, g), d.plus(partial, h)])
         }
     }
 }
@@ -89,11 +89,11 @@ impl Carried for Lanes {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tags<const THROUGH_ZEROS: bool>(pub(crate) [u32; LANES]);
 
-impl<const THROUGH_ZEROS: bool> Carried for Tags<THROUGH_ZEROS> {
+impl<const THROUGH_ZEROS: bool> SweepValue for Tags<THROUGH_ZEROS> {
     #[inline(always)]
-    fn plus(self, slope: f64, other: Self) -> Self {
+    fn plus(self, partial: f64, other: Self) -> Self {
         let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        if THROUGH_ZEROS || slope != 0.0 { Self([a | e, b | f, c | g, d | h]) } else { self }
+        if THROUGH_ZEROS || partial != 0.0 { Self([a | e, b | f, c | g, d | h]) } else { self }
     }
 }
 
@@ -103,23 +103,23 @@ pub(super) fn vectorized(body: impl FnOnce()) {
     if Fast::is_available() { Fast::vectorize(body) } else { body() }
 }
 
-impl Tape {
+impl LinearTape {
     /// Zeros for the inputs, to be seeded before [`Self::forward`].
-    pub(super) fn seed_inputs<'a, C: Carried>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
+    pub(super) fn seed_inputs<'a, C: SweepValue>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
         slots.resize(self.slots(), C::default());
         slots[..=self.inputs].fill(C::default());
         &mut slots[1..=self.inputs]
     }
 
     /// Fills every slot from those of the inputs, and returns those of the outputs.
-    pub(super) fn forward<'a, C: Carried>(&self, slots: &'a mut [C]) -> &'a mut [C] {
+    pub(super) fn forward<'a, C: SweepValue>(&self, slots: &'a mut [C]) -> &'a mut [C] {
         vectorized(
             #[inline(always)]
             || {
                 let slots = &mut *slots;
                 for (step, slot) in self.steps.iter().zip(1 + self.inputs..) {
                     let (a, b) = (slots[step.from[0] as usize], slots[step.from[1] as usize]);
-                    slots[slot] = C::default().plus(step.slopes[0], a).plus(step.slopes[1], b);
+                    slots[slot] = C::default().plus(step.partials[0], a).plus(step.partials[1], b);
                 }
             },
         );
@@ -127,32 +127,32 @@ impl Tape {
     }
 
     /// The same for seeds in any slots: each keeps what it holds, and gains what its step gives.
-    pub(super) fn forward_adding<C: Carried>(&self, slots: &mut [C]) {
+    pub(super) fn forward_adding<C: SweepValue>(&self, slots: &mut [C]) {
         for (step, slot) in self.steps.iter().zip(1 + self.inputs..) {
             let [a, b] = step.from.map(|from| slots[from as usize]);
-            slots[slot] = slots[slot].plus(step.slopes[0], a).plus(step.slopes[1], b);
+            slots[slot] = slots[slot].plus(step.partials[0], a).plus(step.partials[1], b);
         }
     }
 
     /// Zeros throughout. Those of the outputs are to be seeded before [`Self::reverse`].
-    pub(super) fn seed_outputs<'a, C: Carried>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
+    pub(super) fn seed_outputs<'a, C: SweepValue>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
         slots.clear();
         slots.resize(self.slots(), C::default());
         &mut slots[self.slots() - self.outputs..]
     }
 
     /// Adds each slot to those that it came from, last first, and returns those of the inputs.
-    pub(super) fn reverse<'a, C: Carried>(&self, slots: &'a mut [C]) -> &'a mut [C] {
+    pub(super) fn reverse<'a, C: SweepValue>(&self, slots: &'a mut [C]) -> &'a mut [C] {
         vectorized(
             #[inline(always)]
             || {
                 let slots = &mut *slots;
                 for (step, slot) in self.steps.iter().zip(1 + self.inputs..self.slots()).rev() {
                     let (own, [a, b]) = (slots[slot], step.from.map(|from| from as usize));
-                    slots[a] = slots[a].plus(step.slopes[0], own);
+                    slots[a] = slots[a].plus(step.partials[0], own);
                     // Adding to the constant would make each step wait for the one before.
                     if b != 0 {
-                        slots[b] = slots[b].plus(step.slopes[1], own);
+                        slots[b] = slots[b].plus(step.partials[1], own);
                     }
                 }
             },
@@ -163,20 +163,20 @@ impl Tape {
 
 /// The slots of a forward sweep and of a reverse one. A product that needs one sweep takes the latter.
 #[derive(Default)]
-pub(crate) struct Work<C> {
+pub(crate) struct SweepBuffers<C> {
     pub(super) tangents: Vec<C>,
     pub(super) adjoints: Vec<C>,
 }
 
-impl<C> Work<C> {
+impl<C> SweepBuffers<C> {
     /// Reserves the memory for products of first order. A sweep that never runs never touches it.
-    pub(crate) fn fit(&mut self, tape: &Tape) -> Result<&mut Self, Error> {
-        fit(&mut self.adjoints, tape.room()).map(|()| self)
+    pub(crate) fn fit(&mut self, tape: &LinearTape) -> Result<&mut Self, Error> {
+        fit(&mut self.adjoints, tape.slot_capacity()).map(|()| self)
     }
 
     /// The same for second order.
-    pub(crate) fn fit_both(&mut self, tape: &Tape) -> Result<&mut Self, Error> {
-        fit(&mut self.tangents, tape.room())?;
+    pub(crate) fn fit_both(&mut self, tape: &LinearTape) -> Result<&mut Self, Error> {
+        fit(&mut self.tangents, tape.slot_capacity())?;
         self.fit(tape)
     }
 
@@ -193,24 +193,36 @@ pub(super) fn fit<T>(items: &mut Vec<T>, room: usize) -> Result<(), Error> {
 /// A matrix that is known by its products.
 pub(crate) trait Product {
     /// The product with the vector that `seed` writes over zeros.
-    fn with<'a, C: Carried>(&self, work: &'a mut Work<C>, seed: impl FnOnce(&mut [C])) -> &'a mut [C];
+    fn with<'a, C: SweepValue>(
+        &self,
+        work: &'a mut SweepBuffers<C>,
+        seed: impl FnOnce(&mut [C]),
+    ) -> &'a mut [C];
 }
 
 /// The Jacobian.
-pub(crate) struct Forward<'a>(pub(crate) &'a Tape);
+pub(crate) struct Forward<'a>(pub(crate) &'a LinearTape);
 
 impl Product for Forward<'_> {
-    fn with<'a, C: Carried>(&self, work: &'a mut Work<C>, seed: impl FnOnce(&mut [C])) -> &'a mut [C] {
+    fn with<'a, C: SweepValue>(
+        &self,
+        work: &'a mut SweepBuffers<C>,
+        seed: impl FnOnce(&mut [C]),
+    ) -> &'a mut [C] {
         seed(self.0.seed_inputs(&mut work.adjoints));
         self.0.forward(&mut work.adjoints)
     }
 }
 
 /// Its transpose.
-pub(crate) struct Reverse<'a>(pub(crate) &'a Tape);
+pub(crate) struct Reverse<'a>(pub(crate) &'a LinearTape);
 
 impl Product for Reverse<'_> {
-    fn with<'a, C: Carried>(&self, work: &'a mut Work<C>, seed: impl FnOnce(&mut [C])) -> &'a mut [C] {
+    fn with<'a, C: SweepValue>(
+        &self,
+        work: &'a mut SweepBuffers<C>,
+        seed: impl FnOnce(&mut [C]),
+    ) -> &'a mut [C] {
         seed(self.0.seed_outputs(&mut work.adjoints));
         self.0.reverse(&mut work.adjoints)
     }

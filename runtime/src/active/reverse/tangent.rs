@@ -1,23 +1,23 @@
 //! What a number carries while a tape of slopes is written.
 
 use super::strict;
-use super::sweep::times;
-use super::tape::{Bend, Step, current};
+use super::sweep::strong_mul;
+use super::tape::{LinearStep, SecondPartial, current};
 use crate::base::run::{Stamped, check_thread};
 
 /// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
 #[derive(Clone, Copy)]
-pub(crate) struct Link {
+pub(crate) struct SlotTangent {
     slot: Stamped,
-    pub(super) slope: f64,
+    pub(super) scale: f64,
 }
 
-impl Link {
-    pub(super) const CONSTANT: Self = Self { slot: Stamped::common(0), slope: 1.0 };
+impl SlotTangent {
+    pub(super) const CONSTANT: Self = Self { slot: Stamped::common(0), scale: 1.0 };
 
     #[inline(always)]
     pub(super) fn to(slot: u32) -> Self {
-        Self { slot: Stamped::own(slot), slope: 1.0 }
+        Self { slot: Stamped::own(slot), scale: 1.0 }
     }
 
     /// One for the run in progress.
@@ -38,25 +38,25 @@ impl Link {
     }
 
     #[inline(always)]
-    pub(super) fn with_slope(self, slope: f64) -> Self {
-        Self { slope, ..self }
+    pub(super) fn with_scale(self, scale: f64) -> Self {
+        Self { scale, ..self }
     }
 
     #[inline(always)]
-    pub(super) fn times(self, factor: f64) -> Self {
-        let slope = self.slope * factor;
-        if is_normal(slope) { self.with_slope(slope) } else { self.times_unusual(factor) }
+    pub(super) fn scaled(self, factor: f64) -> Self {
+        let scale = self.scale * factor;
+        if is_normal(scale) { self.with_scale(scale) } else { self.scaled_out_of_range(factor) }
     }
 
     /// A product that would leave the range is split between a step and the link.
     #[cold]
     #[inline(never)]
-    fn times_unusual(self, factor: f64) -> Self {
+    fn scaled_out_of_range(self, factor: f64) -> Self {
         match () {
-            () if !self.varies() => self.with_slope(1.0),
-            () if is_ordinary(self.slope) && is_ordinary(factor) => self.in_own_slot().with_slope(factor),
-            () if strict::is_on() => strict::in_the_open(self, factor),
-            () => self.with_slope(times(self.slope, factor)),
+            () if !self.varies() => self.with_scale(1.0),
+            () if is_ordinary(self.scale) && is_ordinary(factor) => self.in_own_slot().with_scale(factor),
+            () if strict::is_on() => strict::logged_product(self, factor),
+            () => self.with_scale(strong_mul(self.scale, factor)),
         }
     }
 
@@ -66,8 +66,8 @@ impl Link {
             (_, false) => self,
             (false, _) => other,
             // A strict run has to see which terms cancel.
-            _ if self.slot == other.slot && !(self.slope * other.slope < 0.0 && strict::is_on()) => {
-                self.with_slope(self.slope + other.slope)
+            _ if self.slot == other.slot && !(self.scale * other.scale < 0.0 && strict::is_on()) => {
+                self.with_scale(self.scale + other.scale)
             }
             _ => step(self, other),
         }
@@ -93,36 +93,36 @@ pub(super) fn is_ordinary(number: f64) -> bool {
 
 /// A new slot for the sum of two derivatives. Even a constant one must have the stamp of this run.
 #[inline]
-pub(super) fn step(a: Link, b: Link) -> Link {
+pub(super) fn step(a: SlotTangent, b: SlotTangent) -> SlotTangent {
     current(|tape| {
         // Without nalgebra these numbers are not `Send`, and the check would be wasted.
         if cfg!(feature = "nalgebra") {
             check_thread(tape.inputs > 0);
         }
         let from = [a.slot.unchecked(), b.slot.unchecked()];
-        let slot = tape.write_step(Step { from, slopes: [a.slope, b.slope] });
-        Link { slot: tape.audit.derive([a.slot, b.slot], slot), slope: 1.0 }
+        let slot = tape.write_step(LinearStep { from, partials: [a.scale, b.scale] });
+        SlotTangent { slot: tape.audit.derive([a.slot, b.slot], slot), scale: 1.0 }
     })
 }
 
 /// Notes the term `coefficient * a * b` of `result`, whose step has read both.
 #[inline]
-pub(super) fn bend(result: Link, [a, b]: [Link; 2], coefficient: f64) {
+pub(super) fn second_partial(result: SlotTangent, [a, b]: [SlotTangent; 2], coefficient: f64) {
     #[cold]
     #[inline(never)]
-    fn unusual(result: Link, [a, b]: [Link; 2], coefficient: f64) -> ([Link; 2], f64) {
+    fn unusual(result: SlotTangent, [a, b]: [SlotTangent; 2], coefficient: f64) -> ([SlotTangent; 2], f64) {
         if !coefficient.is_finite() {
             strict::note_singular(result.slot());
         }
-        match [a.slope, coefficient, b.slope].into_iter().all(is_ordinary) {
-            true => ([a, b].map(Link::in_own_slot), coefficient),
-            false => ([a, b], times(times(a.slope, coefficient), b.slope)),
+        match [a.scale, coefficient, b.scale].into_iter().all(is_ordinary) {
+            true => ([a, b].map(SlotTangent::in_own_slot), coefficient),
+            false => ([a, b], strong_mul(strong_mul(a.scale, coefficient), b.scale)),
         }
     }
-    let (factors, coefficient) = match a.slope * coefficient * b.slope {
+    let (factors, coefficient) = match a.scale * coefficient * b.scale {
         whole if is_normal(whole) => ([a, b], whole),
         _ => unusual(result, [a, b], coefficient),
     };
     let (result, factors) = (result.slot.unchecked(), factors.map(|factor| factor.slot.unchecked()));
-    current(|tape| tape.write_bend(Bend { result, factors, coefficient }));
+    current(|tape| tape.write_second_partial(SecondPartial { result, factors, coefficient }));
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
-use super::Taping;
+use super::Linearize;
 use super::kinks::Kinks;
 use super::strict::Log;
 use super::ties::TapedTie;
@@ -14,15 +14,15 @@ use crate::ops::Real;
 
 /// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct LinearStep {
     pub(super) from: [u32; 2],
     /// Those of single precision are stored widened, which loses nothing.
-    pub(super) slopes: [f64; 2],
+    pub(super) partials: [f64; 2],
 }
 
 /// A term `coefficient * a * b` in the Taylor series of the slot `result`.
 #[derive(Clone, Copy)]
-pub(super) struct Bend {
+pub(super) struct SecondPartial {
     pub(super) result: u32,
     pub(super) factors: [u32; 2],
     pub(super) coefficient: f64,
@@ -33,12 +33,12 @@ pub(super) struct Bend {
 /// Its *shape* is all of it but the numbers. Each run writes over the last and notes whether that changes,
 /// so that what follows from the shape alone is seldom worked out again.
 #[derive(Default)]
-pub(crate) struct Tape {
+pub(crate) struct LinearTape {
     pub(super) inputs: usize,
     pub(super) outputs: usize,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<LinearStep>,
     /// Only a run of second order leaves any.
-    pub(super) bends: Vec<Bend>,
+    pub(super) second_partials: Vec<SecondPartial>,
     pub(super) kinks: Kinks,
     pub(super) ties: Vec<TapedTie>,
     /// Only strict runs have one.
@@ -48,18 +48,18 @@ pub(crate) struct Tape {
     /// The capacity of both when room was last made.
     settled: [usize; 2],
     /// Whether the shape is the same as when that was last asked.
-    kept_shape: bool,
+    same_structure: bool,
     pub(super) audit: Audit,
 }
 
 thread_local! {
     /// Between runs it is empty. With nothing to drop, an access is a plain load.
-    static CURRENT: RefCell<ManuallyDrop<Tape>> = const { RefCell::new(ManuallyDrop::new(Tape::EMPTY)) };
+    static CURRENT: RefCell<ManuallyDrop<LinearTape>> = const { RefCell::new(ManuallyDrop::new(LinearTape::EMPTY)) };
 }
 
 /// Gives access to the tape that is being written.
 #[inline(always)]
-pub(super) fn current<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
+pub(super) fn current<R>(access: impl FnOnce(&mut LinearTape) -> R) -> R {
     // Unlike `with`, this is sure to be inlined.
     CURRENT
         .try_with(
@@ -69,18 +69,18 @@ pub(super) fn current<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
         .expect("it is never dropped")
 }
 
-impl Tape {
+impl LinearTape {
     const EMPTY: Self = Self {
         inputs: 0,
         outputs: 0,
         steps: Vec::new(),
-        bends: Vec::new(),
+        second_partials: Vec::new(),
         kinks: Kinks::NONE,
         ties: Vec::new(),
         log: None,
         written: [0; 2],
         settled: [0; 2],
-        kept_shape: false,
+        same_structure: false,
         audit: Audit::IDLE,
     };
 
@@ -90,7 +90,7 @@ impl Tape {
         self.kinks.clear();
         self.log.iter_mut().for_each(|log| log.clear());
         // Ties are not compared with the last run's, so a tape that has or had any counts as new.
-        self.kept_shape &= self.ties.is_empty();
+        self.same_structure &= self.ties.is_empty();
         self.ties.clear();
         let mut swap = || current(|tape| std::mem::swap(tape, self));
         swap();
@@ -99,10 +99,10 @@ impl Tape {
 
     /// Returns the new slot.
     #[inline(always)]
-    pub(super) fn write_step(&mut self, step: Step) -> u32 {
+    pub(super) fn write_step(&mut self, step: LinearStep) -> u32 {
         let old = write(&mut self.steps, &mut self.written[0], step);
         if old.is_none_or(|old| old.from != step.from) {
-            self.kept_shape = false;
+            self.same_structure = false;
         }
         (self.inputs + self.written[0]) as u32
     }
@@ -113,52 +113,54 @@ impl Tape {
     }
 
     #[inline(always)]
-    pub(super) fn write_bend(&mut self, bend: Bend) {
-        let old = write(&mut self.bends, &mut self.written[1], bend);
-        if old.is_none_or(|old| (old.result, old.factors) != (bend.result, bend.factors)) {
-            self.kept_shape = false;
+    pub(super) fn write_second_partial(&mut self, second_partial: SecondPartial) {
+        let old = write(&mut self.second_partials, &mut self.written[1], second_partial);
+        if old.is_none_or(|old| (old.result, old.factors) != (second_partial.result, second_partial.factors))
+        {
+            self.same_structure = false;
         }
     }
 
     /// Ends a recording with a step for each output.
     pub(crate) fn finish<T: Real, const SECOND_ORDER: bool>(
         &mut self,
-        outputs: &[Active<T, Taping<SECOND_ORDER>>],
+        outputs: &[Active<T, Linearize<SECOND_ORDER>>],
     ) -> Result<(), Error> {
         self.audit.verdict()?;
         self.outputs = outputs.len();
         for link in outputs.iter().map(|output| output.tangent) {
-            self.write_step(Step { from: [link.slot(), 0], slopes: [link.slope, 1.0] });
+            self.write_step(LinearStep { from: [link.slot(), 0], partials: [link.scale, 1.0] });
         }
-        self.kept_shape &= self.written == [self.steps.len(), self.bends.len()] && self.ties.is_empty();
+        self.same_structure &=
+            self.written == [self.steps.len(), self.second_partials.len()] && self.ties.is_empty();
         self.steps.truncate(self.written[0]);
-        self.bends.truncate(self.written[1]);
+        self.second_partials.truncate(self.written[1]);
         limits::OPERATIONS.check(self.slots())?;
         self.make_room(SECOND_ORDER)
     }
 
     /// After a run that had to allocate, makes room for runs that take a path twice as long.
-    fn make_room(&mut self, has_bends: bool) -> Result<(), Error> {
-        let capacity = |tape: &Self| [tape.steps.capacity(), tape.bends.capacity()];
+    fn make_room(&mut self, has_second_partials: bool) -> Result<(), Error> {
+        let capacity = |tape: &Self| [tape.steps.capacity(), tape.second_partials.capacity()];
         if capacity(self) != self.settled {
             let room = self.slots();
             memory::reserve_exact(&mut self.steps, room)?;
-            let bends = if has_bends { room + self.bends.len() } else { 0 };
-            memory::reserve_exact(&mut self.bends, bends)?;
-            self.kinks.fit(if has_bends { self.room() } else { 0 })?;
+            let second_partials = if has_second_partials { room + self.second_partials.len() } else { 0 };
+            memory::reserve_exact(&mut self.second_partials, second_partials)?;
+            self.kinks.fit(if has_second_partials { self.slot_capacity() } else { 0 })?;
             self.settled = capacity(self);
         }
         Ok(())
     }
 
     /// Whether the shape has changed since this was last asked.
-    pub(crate) fn has_moved(&mut self) -> bool {
-        !std::mem::replace(&mut self.kept_shape, true)
+    pub(crate) fn take_structure_changed(&mut self) -> bool {
+        !std::mem::replace(&mut self.same_structure, true)
     }
 
     /// Hears that what follows from the shape may be only half worked out.
-    pub(crate) fn forget_shape(&mut self) {
-        self.kept_shape = false;
+    pub(crate) fn invalidate_structure(&mut self) {
+        self.same_structure = false;
     }
 
     pub(super) fn slots(&self) -> usize {
@@ -166,12 +168,13 @@ impl Tape {
     }
 
     /// The most slots that it holds without allocating.
-    pub(crate) fn room(&self) -> usize {
+    pub(crate) fn slot_capacity(&self) -> usize {
         1 + self.inputs + self.steps.capacity()
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.steps.capacity() * size_of::<Step>() + self.bends.capacity() * size_of::<Bend>()
+        self.steps.capacity() * size_of::<LinearStep>()
+            + self.second_partials.capacity() * size_of::<SecondPartial>()
     }
 }
 

@@ -5,12 +5,12 @@
 //! an eigenvalue of the Hessian of `f` by the values. Its eigenvectors are the changes that keep their sum. So one
 //! product with that Hessian gives the limit for all ties at once, and shows whether `f` is symmetric.
 
-use super::Link;
-use super::sweep::Sum;
+use super::SlotTangent;
+use super::sweep::TrackedSum;
 use super::tape::current;
 use crate::active::{Active, Mode, Tie};
 use crate::base::{Error, Site, run};
-use crate::ops::{Real, generic};
+use crate::ops::{Real, probe_direction};
 
 /// A tie on the tape.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub(super) struct TapedTie {
     pub(super) site: Site,
 }
 
-pub(super) fn write<T: Real, M: Mode<Tangent<T> = Link>>(
+pub(super) fn write<T: Real, M: Mode<Tangent<T> = SlotTangent>>(
     values: &mut [Active<T, M>],
     ties: &[Tie<Active<T, M>>],
     site: Site,
@@ -35,7 +35,7 @@ pub(super) fn write<T: Real, M: Mode<Tangent<T> = Link>>(
     if ties().next().is_none() {
         return;
     }
-    let own_slot = |link: Link| if link.varies() { link } else { Link::to(0) }.in_own_slot();
+    let own_slot = |link: SlotTangent| if link.varies() { link } else { SlotTangent::to(0) }.in_own_slot();
     values.iter_mut().for_each(|value| value.tangent = own_slot(value.tangent));
     let norm = values.iter().fold(0.0, |norm: f64, value| norm.hypot(value.value.widened()));
     for &Tie { pair, is_opposite, coupling } in ties() {
@@ -55,7 +55,7 @@ pub(super) fn write<T: Real, M: Mode<Tangent<T> = Link>>(
 impl TapedTie {
     /// What the tie with this number adds to the change of its values. Opposite ones are an ordinary tie as well.
     pub(super) fn seeds(&self, number: usize) -> [f64; 2] {
-        if self.is_opposite { [0.0; 2] } else { [generic(number), -generic(number)] }
+        if self.is_opposite { [0.0; 2] } else { [probe_direction(number), -probe_direction(number)] }
     }
 
     /// The divided difference, from the `gradient` by the values, and the `response` of that to their `change`.
@@ -63,7 +63,7 @@ impl TapedTie {
         &self,
         gradient: [f64; 2],
         change: [f64; 2],
-        response: [Sum; 2],
+        response: [TrackedSum; 2],
     ) -> Result<f64, Error> {
         let Self { values: [a, b], norm, epsilon, .. } = *self;
         let sign = if self.is_opposite { 1.0 } else { -1.0 };
@@ -74,8 +74,8 @@ impl TapedTie {
         let curvature = response[0].largest.max(response[1].largest) / length;
         let is_eigenvector = (0..2)
             .all(|k| (response[k].value - limit * change[k]).abs() <= epsilon.cbrt() * curvature * length);
-        let slopes = gradient[0].abs() + gradient[1].abs() + curvature * a.abs().max(b.abs());
-        let noise = epsilon.sqrt() * slopes + 1e3 * epsilon * curvature * norm;
+        let magnitude = gradient[0].abs() + gradient[1].abs() + curvature * a.abs().max(b.abs());
+        let noise = epsilon.sqrt() * magnitude + 1e3 * epsilon * curvature * norm;
         match () {
             () if is_eigenvector && (rise - limit * gap).abs() <= noise => Ok(limit),
             () if gap.abs() > epsilon.cbrt().powi(2) * norm => Ok(rise / gap),

@@ -13,7 +13,7 @@ use crate::array::raw::{Raw, count};
 use crate::backend::Device;
 use crate::base::Error;
 use crate::ir::Value;
-use crate::ops::{BLOCK, generic};
+use crate::ops::{BLOCK, probe_direction};
 use crate::sparse::Pattern;
 use crate::sparse::coloring::color_columns;
 
@@ -97,7 +97,7 @@ impl<D: Device> Traced<D> {
         for Spread { value, len, first, stride } in
             spreads(self.sources.iter().map(Vec::as_slice).zip(self.arguments.iter().map(Raw::len)))
         {
-            let parts = upload((0..len).map(|k| generic(first + k * stride)).collect())?;
+            let parts = upload((0..len).map(|k| probe_direction(first + k * stride)).collect())?;
             direction.push((value, self.flat.add_leaf(&parts)?));
         }
         self.results = self.flat.graph.on_one_side(&direction, &self.results)?;
@@ -131,7 +131,7 @@ impl<D: Device> Traced<D> {
         let columns = spreads(arguments.map(|k| (&self.sources[k][..], self.arguments[k].len())));
         let rows = spreads([(&self.results[..], self.output.len())]);
         let pattern = tracing::info_span!("detect").in_scope(|| self.flat.graph.pattern(&rows, &columns))?;
-        pattern.foresee(BYTES_PER_ENTRY)?;
+        pattern.check_memory(BYTES_PER_ENTRY)?;
         let colors = tracing::info_span!("color").in_scope(|| color_columns(&pattern, BLOCK));
         let seeds = Seeds::new(&self.output, &columns, &colors)?;
         let Seeds { lanes, passes, .. } = seeds;

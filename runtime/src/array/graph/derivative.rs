@@ -170,7 +170,7 @@ impl Graph {
     fn times(&mut self, derivative: Value, multipliers: [Value; 2]) -> Value {
         multipliers
             .into_iter()
-            .fold(derivative, |product, multiplier| self.apply(Op::TIMES, &[product, multiplier]))
+            .fold(derivative, |product, multiplier| self.apply(Op::STRONG_MUL, &[product, multiplier]))
     }
 
     fn plus(&mut self, a: Value, b: Value) -> Value {
@@ -187,7 +187,7 @@ impl Link {
     fn in_passes(&self, passes: usize) -> Result<(Kind, Positions), Error> {
         let (len, in_order) = (self.operands[0].1, Positions::identity(self.len() * passes));
         if let (Kind::Gather(positions) | Kind::Sum(positions), 2..) = (&self.kind, passes) {
-            memory::foresee(positions.bytes().saturating_mul(passes))?;
+            memory::check_memory(positions.bytes().saturating_mul(passes))?;
         }
         Ok(match &self.kind {
             Kind::Gather(positions) => (Kind::Gather(positions.repeated(passes, len)), in_order),

@@ -8,7 +8,7 @@ use super::{Graph, Kind};
 use crate::base::{Error, limits, memory, run};
 use crate::ir::{Instruction, Value};
 use crate::sparse::Pattern;
-use crate::trace::{self, Node};
+use crate::trace::{self, TraceNode};
 
 /// A vector whose `len` elements are the rows or columns `first`, `first + stride` and so on of a matrix.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Spread {
 }
 
 /// For each element of a vector, the set of columns that reach it.
-type Sets = Rc<Vec<Node>>;
+type Sets = Rc<Vec<TraceNode>>;
 
 /// A sum of at least so many terms is looked up among earlier ones. The rows of a dense product are all alike.
 const LONG_SUM: usize = 32;
@@ -38,9 +38,9 @@ impl Graph {
             [rows, columns].map(|side| side.iter().map(|spread| spread.len).sum());
         limits::UNKNOWNS.check(cols)?;
         limits::OUTPUTS.check(row_count)?;
-        let (mut unions, mut known) = (trace::Graph::new(cols)?, FxHashMap::default());
+        let (mut unions, mut known) = (trace::DependencyGraph::new(cols)?, FxHashMap::default());
         for spread in columns.iter().filter(|spread| spread.len > 0) {
-            known.insert(spread.value, Rc::new(memory::collect(spread.places().map(Node::input))?));
+            known.insert(spread.value, Rc::new(memory::collect(spread.places().map(TraceNode::input))?));
         }
 
         let (cone, lens) = (self.cone(rows.iter().map(|spread| spread.value)), self.lens());
@@ -58,7 +58,7 @@ impl Graph {
             Ok(())
         })?;
 
-        let mut of_rows = memory::filled(Node::CONSTANT, row_count)?;
+        let mut of_rows = memory::filled(TraceNode::CONSTANT, row_count)?;
         for (spread, own) in rows.iter().filter_map(|spread| Some((spread, known.get(&spread.value)?))) {
             spread.places().zip(own.iter()).for_each(|(row, &set)| of_rows[row] = set);
         }
@@ -71,30 +71,33 @@ impl Graph {
         value: Value,
         len: usize,
         known: &FxHashMap<Value, Sets>,
-        unions: &mut trace::Graph,
+        unions: &mut trace::DependencyGraph,
     ) -> Result<Option<Sets>, Error> {
         let mut operands = self.operands(value);
         if let Instruction::Apply(op, _) = self.instruction(value) {
             operands = operands
                 .into_iter()
-                .zip(op.carries())
+                .zip(op.has_partials())
                 .filter_map(|(of, carries)| carries.then_some(of))
                 .collect();
         }
-        let mut carriers: Vec<&Sets> = operands.iter().filter_map(|operand| known.get(operand)).collect();
-        carriers.dedup_by(|a, b| Rc::ptr_eq(a, b));
-        let (Some(&first), link) = (carriers.first(), self.link_of(value)) else { return Ok(None) };
-        if link.is_none() && carriers.len() == 1 {
+        let mut active_arguments: Vec<&Sets> =
+            operands.iter().filter_map(|operand| known.get(operand)).collect();
+        active_arguments.dedup_by(|a, b| Rc::ptr_eq(a, b));
+        let (Some(&first), link) = (active_arguments.first(), self.link_of(value)) else { return Ok(None) };
+        if link.is_none() && active_arguments.len() == 1 {
             return Ok(Some(first.clone()));
         }
 
         let mut own = memory::with_capacity(len)?;
-        let mut join =
-            |sets: &mut dyn Iterator<Item = Node>| sets.fold(Node::CONSTANT, |a, b| unions.union(a, b));
+        let mut join = |sets: &mut dyn Iterator<Item = TraceNode>| {
+            sets.fold(TraceNode::CONSTANT, |a, b| unions.union(a, b))
+        };
         match link.map(|link| (&link.kind, &link.operands)) {
-            None => own.extend((0..len).map(|element| join(&mut carriers.iter().map(|sets| sets[element])))),
+            None => own
+                .extend((0..len).map(|element| join(&mut active_arguments.iter().map(|sets| sets[element])))),
             Some((Kind::Gather(positions), _)) => {
-                own.extend(positions.iter().map(|at| at.map_or(Node::CONSTANT, |at| first[at])));
+                own.extend(positions.iter().map(|at| at.map_or(TraceNode::CONSTANT, |at| first[at])));
             }
             Some((Kind::Sum(starts), _)) => {
                 let mut earlier = FxHashMap::default();
@@ -109,7 +112,7 @@ impl Graph {
                 for (piece, len) in pieces {
                     match known.get(piece) {
                         Some(sets) => own.extend_from_slice(sets),
-                        None => own.resize(own.len() + len, Node::CONSTANT),
+                        None => own.resize(own.len() + len, TraceNode::CONSTANT),
                     }
                 }
             }

@@ -5,29 +5,29 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::Cpu;
-use super::block::Buffers;
-use super::lanes::Number;
-use super::launch::{Launch, Workspace};
-use super::native::{Code, Text};
+use super::interpreter::Buffers;
+use super::lanes::CpuFloat;
+use super::launch::{CpuLaunch, Workspace};
+use super::native::{CodeBuffer, MappedCode};
 use crate::base::Error;
 use crate::ir::Program;
 
-pub struct Executable<T> {
+pub struct TypedProgram<T> {
     program: Program,
-    launches: Vec<Launch<T>>,
+    launches: Vec<CpuLaunch<T>>,
     buffers: Buffers<T>,
-    code: Code,
+    code: MappedCode,
     /// One for each thread.
     workspaces: Vec<Workspace<T>>,
 }
 
-impl<T: Number> Executable<T> {
+impl<T: CpuFloat> TypedProgram<T> {
     pub(super) fn new(program: Program, cpu: Cpu) -> Result<Self, Error> {
         program.verify()?;
-        let mut text = Text::default();
-        let launch = |kernel| Launch::new(kernel, (!cpu.interprets).then_some(&mut text));
-        let launches: Vec<Launch<T>> = program.kernels.iter().map(launch).collect::<Result<_, _>>()?;
-        let threads = match launches.iter().map(Launch::threads).max() {
+        let mut text = CodeBuffer::default();
+        let launch = |kernel| CpuLaunch::new(kernel, (!cpu.interprets).then_some(&mut text));
+        let launches: Vec<CpuLaunch<T>> = program.kernels.iter().map(launch).collect::<Result<_, _>>()?;
+        let threads = match launches.iter().map(CpuLaunch::threads).max() {
             None | Some(0 | 1) => 1,
             Some(useful) => useful.min(cpu.threads.unwrap_or_else(rayon::current_num_threads)),
         };

@@ -8,15 +8,15 @@ use crate::ops::table::{self, Binary, Unary, binary_table, unary_table};
 use crate::ops::{BinaryOp, Op, Real, UnaryOp};
 
 /// A float that the interpreter runs on.
-pub trait Number: Real + Math {}
+pub trait CpuFloat: Real + Math {}
 
-impl<T: Real + Math> Number for T {}
+impl<T: Real + Math> CpuFloat for T {}
 
 /// Computes `rows` results from as many of each argument that it uses.
 ///
 /// # Safety
 /// `rows` is at least [`LANES`], each pointer is good for that many numbers, and no result overlaps an argument.
-pub(super) type Function<T> = unsafe fn(results: &[*mut T; 2], arguments: &[*const T; 3], rows: usize);
+pub(super) type LaneFn<T> = unsafe fn(results: &[*mut T; 2], arguments: &[*const T; 3], rows: usize);
 
 /// Whether the processor has the instructions that [`Math`] and the vectorized functions need.
 pub(super) fn is_vectorized() -> bool {
@@ -26,16 +26,16 @@ pub(super) fn is_vectorized() -> bool {
     return cfg!(target_arch = "aarch64");
 }
 
-trait Lanes<T: Number> {
+trait LaneOp<T: CpuFloat> {
     const ARGUMENTS: usize;
     const RESULTS: usize = 1;
 
     fn lanes(arguments: [[T; LANES]; 3]) -> [[T; LANES]; 2];
 }
 
-fn function<T: Number, F: Lanes<T>>() -> Function<T> {
+fn function<T: CpuFloat, F: LaneOp<T>>() -> LaneFn<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn at<T: Number, F: Lanes<T>>(results: [*mut T; 2], arguments: [*const T; 3], row: usize) {
+    unsafe fn at<T: CpuFloat, F: LaneOp<T>>(results: [*mut T; 2], arguments: [*const T; 3], row: usize) {
         let mut lanes = [[T::zero(); LANES]; 3];
         for k in 0..F::ARGUMENTS {
             // SAFETY: the caller keeps `row + LANES` within the rows.
@@ -49,13 +49,13 @@ fn function<T: Number, F: Lanes<T>>() -> Function<T> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn portable<T: Number, F: Lanes<T>>(
+    unsafe fn portable<T: CpuFloat, F: LaneOp<T>>(
         &results: &[*mut T; 2],
         &arguments: &[*const T; 3],
         rows: usize,
     ) {
         let (mut row, last) = (0, rows - LANES);
-        // SAFETY: that of `Function`. The last lanes may go over rows again, and give the same results.
+        // SAFETY: that of `LaneFn`. The last lanes may go over rows again, and give the same results.
         unsafe {
             while row < last {
                 at::<T, F>(results, arguments, row);
@@ -68,7 +68,7 @@ fn function<T: Number, F: Lanes<T>>() -> Function<T> {
     #[cfg(target_arch = "x86_64")]
     if is_vectorized() {
         #[target_feature(enable = "avx2,fma")]
-        unsafe fn with_avx2<T: Number, F: Lanes<T>>(
+        unsafe fn with_avx2<T: CpuFloat, F: LaneOp<T>>(
             results: &[*mut T; 2],
             arguments: &[*const T; 3],
             rows: usize,
@@ -86,7 +86,7 @@ macro_rules! lanewise {
     ($($name:ident<$($rule:ident: $kind:ident),*>[$count:literal] = |$($argument:ident),*| $body:expr;)*) => {$(
         struct $name<$($rule),*>(PhantomData<($($rule,)*)>);
 
-        impl<T: Number, $($rule: $kind),*> Lanes<T> for $name<$($rule),*> {
+        impl<T: CpuFloat, $($rule: $kind),*> LaneOp<T> for $name<$($rule),*> {
             const ARGUMENTS: usize = $count;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
@@ -114,7 +114,7 @@ macro_rules! elementary {
     ($($name:ident[$count:literal -> $results:literal] = |$($argument:ident),*| $body:expr;)*) => {$(
         struct $name;
 
-        impl<T: Number> Lanes<T> for $name {
+        impl<T: CpuFloat> LaneOp<T> for $name {
             const ARGUMENTS: usize = $count;
             const RESULTS: usize = $results;
 
@@ -136,8 +136,8 @@ elementary! {
 }
 
 macro_rules! unary_functions {
-    (|$x:ident, $y:ident| $($name:ident => $slope:expr; $(---)?)*) => {
-        fn unary<T: Number>(op: UnaryOp) -> Function<T> {
+    (|$x:ident, $y:ident| $($name:ident => $partial:expr; $(---)?)*) => {
+        fn unary<T: CpuFloat>(op: UnaryOp) -> LaneFn<T> {
             match op { $(UnaryOp::$name => function::<T, One<table::$name>>()),* }
         }
     };
@@ -145,7 +145,7 @@ macro_rules! unary_functions {
 
 macro_rules! binary_functions {
     (|$a:ident, $b:ident, $y:ident| $($name:ident => $left:expr, $right:expr; $(---)?)*) => {
-        fn binary<T: Number>(op: BinaryOp) -> Function<T> {
+        fn binary<T: CpuFloat>(op: BinaryOp) -> LaneFn<T> {
             match op { $(BinaryOp::$name => function::<T, Two<table::$name>>()),* }
         }
     };
@@ -155,7 +155,7 @@ unary_table!(unary_functions);
 binary_table!(binary_functions);
 
 /// The function for a step that is neither a load nor a store.
-pub(super) fn function_of<T: Number>(action: Action) -> Function<T> {
+pub(super) fn function_of<T: CpuFloat>(action: Action) -> LaneFn<T> {
     let Action::Apply(op) = action else { return function::<T, SinCos>() };
     match op {
         Op::Unary(UnaryOp::exp) if is_vectorized() => function::<T, Exp>(),

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::Memory;
-use super::block::{Block, Buffers, Scratch};
-use super::lanes::Number;
+use super::CpuMemory;
+use super::bytecode::Bytecode;
+use super::interpreter::{Block, Buffers, Interpreter};
+use super::lanes::CpuFloat;
 use super::math::LANES;
-use super::native::{self, Code, Native, Text};
-use super::schedule::Schedule;
+use super::native::{self, CodeBuffer, MappedCode, Native};
 use super::sums::PlainSums;
 use crate::base::Error;
 use crate::ir::{Index, Kernel, Rows, TILE};
@@ -19,10 +19,10 @@ const SHORTEST_BLOCK: usize = 64;
 /// Rows times steps in a thread's share. A kernel of less than a few is not worth waking a thread for.
 const SHARE: usize = 1 << 17;
 
-pub(super) struct Launch<T> {
+pub(super) struct CpuLaunch<T> {
     /// With plain products, and with careful ones if those can make a difference. A kernel of very few rows
     /// gains nothing by plain ones, and has only the latter.
-    engines: Vec<Engine<T>>,
+    variants: Vec<KernelVariant<T>>,
     /// Rows to a block, and the most of them that are interpreted.
     block: usize,
     interpreted: usize,
@@ -30,16 +30,16 @@ pub(super) struct Launch<T> {
     shares: Vec<Range<usize>>,
 }
 
-struct Engine<T> {
-    schedule: Schedule<T>,
+struct KernelVariant<T> {
+    bytecode: Bytecode<T>,
     /// For all blocks but those of less than one vector.
     native: Option<Native<T>>,
 }
 
 /// What one thread needs for any kernel of a program.
 pub(super) struct Workspace<T> {
-    scratch: Scratch<T>,
-    frame: Memory,
+    interpreter: Interpreter<T>,
+    frame: CpuMemory,
     pointers: Vec<[*const u8; 2]>,
 }
 
@@ -48,15 +48,15 @@ unsafe impl<T> Send for Workspace<T> {}
 // SAFETY: a shared reference gives no access to them.
 unsafe impl<T> Sync for Workspace<T> {}
 
-impl<T: Number> Workspace<T> {
-    pub(super) fn new(kernels: &[Kernel], launches: &[Launch<T>]) -> Result<Self, Error> {
+impl<T: CpuFloat> Workspace<T> {
+    pub(super) fn new(kernels: &[Kernel], launches: &[CpuLaunch<T>]) -> Result<Self, Error> {
         let mut most = [0; 5];
         for (kernel, launch) in kernels.iter().zip(launches) {
-            for Engine { schedule, native } in &launch.engines {
+            for KernelVariant { bytecode, native } in &launch.variants {
                 let [frame, streams] = native.as_ref().map_or([0; 2], Native::needs);
                 let own = [
-                    schedule.registers * launch.interpreted,
-                    schedule.registers,
+                    bytecode.registers * launch.interpreted,
+                    bytecode.registers,
                     kernel.stores.len(),
                     frame,
                     streams,
@@ -65,28 +65,30 @@ impl<T: Number> Workspace<T> {
             }
         }
         let [numbers, registers, stores, frame, streams] = most;
-        let (frame, pointers) = (Memory::new(frame * size_of::<T>())?, vec![[std::ptr::null(); 2]; streams]);
-        Ok(Self { scratch: Scratch::new(numbers, registers, stores)?, frame, pointers })
+        let (frame, pointers) =
+            (CpuMemory::new(frame * size_of::<T>())?, vec![[std::ptr::null(); 2]; streams]);
+        Ok(Self { interpreter: Interpreter::new(numbers, registers, stores)?, frame, pointers })
     }
 }
 
-impl<T: Number> Launch<T> {
+impl<T: CpuFloat> CpuLaunch<T> {
     /// Without `text` for its code, the kernel is interpreted.
-    pub(super) fn new(kernel: &Kernel, mut text: Option<&mut Text>) -> Result<Self, Error> {
-        let mut engine = |careful| {
-            let native = text.as_mut().map(|text| Native::new(kernel, careful, text)).transpose()?.flatten();
-            Ok::<_, Error>(Engine { schedule: Schedule::new(kernel, careful), native })
+    pub(super) fn new(kernel: &Kernel, mut text: Option<&mut CodeBuffer>) -> Result<Self, Error> {
+        let mut variant = |strong_zero| {
+            let native =
+                text.as_mut().map(|text| Native::new(kernel, strong_zero, text)).transpose()?.flatten();
+            Ok::<_, Error>(KernelVariant { bytecode: Bytecode::new(kernel, strong_zero), native })
         };
-        let mut engines = vec![engine(kernel.rows.count() <= LANES)?];
-        if engines[0].schedule.may_need_care {
-            engines.push(engine(true)?);
+        let mut variants = vec![variant(kernel.rows.count() <= LANES)?];
+        if variants[0].bytecode.may_need_strong_zero {
+            variants.push(variant(true)?);
         }
-        let Engine { schedule, native } = &engines[0];
+        let KernelVariant { bytecode, native } = &variants[0];
         let fitting =
-            (REGISTER_BYTES / (schedule.registers.max(1) * size_of::<T>())).clamp(SHORTEST_BLOCK, TILE);
+            (REGISTER_BYTES / (bytecode.registers.max(1) * size_of::<T>())).clamp(SHORTEST_BLOCK, TILE);
         let fitting = fitting.min(kernel.rows.count().max(1)).next_multiple_of(LANES);
         let (block, interpreted) = if native.is_some() { (TILE, LANES) } else { (fitting, fitting) };
-        let rows = (SHARE / schedule.steps.len().max(1)).max(1).next_multiple_of(block);
+        let rows = (SHARE / bytecode.steps.len().max(1)).max(1).next_multiple_of(block);
         let (count, starts) = (kernel.rows.count(), kernel.rows.table());
         let cuts: Vec<usize> = match kernel.rows {
             Rows::Count(_) => (0..count).step_by(rows).chain([count]).collect(),
@@ -99,7 +101,7 @@ impl<T: Number> Launch<T> {
             }
         };
         Ok(Self {
-            engines,
+            variants,
             block,
             interpreted,
             shares: cuts.windows(2).map(|pair| pair[0]..pair[1]).collect(),
@@ -116,11 +118,12 @@ impl<T: Number> Launch<T> {
         &self,
         kernel: &Kernel,
         buffers: &Buffers<T>,
-        code: &Code,
+        code: &MappedCode,
         workspace: &mut Workspace<T>,
         next: impl Fn() -> usize,
     ) {
-        let mut worker = Worker { kernel, launch: self, buffers, code, workspace, engine: 0, prepared: None };
+        let mut worker =
+            Worker { kernel, launch: self, buffers, code, workspace, variant: 0, prepared: None };
         while let Some(share) = self.shares.get(next()) {
             worker.share(share.clone());
         }
@@ -130,16 +133,16 @@ impl<T: Number> Launch<T> {
 /// One thread's part in one kernel.
 struct Worker<'a, T> {
     kernel: &'a Kernel,
-    launch: &'a Launch<T>,
+    launch: &'a CpuLaunch<T>,
     buffers: &'a Buffers<T>,
-    code: &'a Code,
+    code: &'a MappedCode,
     workspace: &'a mut Workspace<T>,
-    engine: usize,
+    variant: usize,
     /// The engine that the interpreter's registers are ready for.
     prepared: Option<usize>,
 }
 
-impl<T: Number> Worker<'_, T> {
+impl<T: CpuFloat> Worker<'_, T> {
     fn share(&mut self, share: Range<usize>) {
         let block = self.launch.block;
         let blocks = |rows: Range<usize>| {
@@ -172,29 +175,29 @@ impl<T: Number> Worker<'_, T> {
     /// Plain and careful products differ only in NaNs, so once a block has needed care, all later ones get it.
     fn block(&mut self, rows: Range<usize>, run: (usize, usize)) {
         let block = Block { kernel: self.kernel, buffers: self.buffers, rows, run };
-        while self.attempt(&block) && self.engine + 1 < self.launch.engines.len() {
-            self.engine += 1;
+        while self.attempt(&block) && self.variant + 1 < self.launch.variants.len() {
+            self.variant += 1;
         }
         if matches!(self.kernel.rows, Rows::Segments(_)) {
-            self.workspace.scratch.carry(self.kernel.stores.len());
+            self.workspace.interpreter.carry(self.kernel.stores.len());
         }
     }
 
     /// Tells whether the block may need care.
     fn attempt(&mut self, block: &Block<'_, T>) -> bool {
-        let (Engine { schedule, native }, Workspace { scratch, frame, pointers }) =
-            (&self.launch.engines[self.engine], &mut *self.workspace);
+        let (KernelVariant { bytecode, native }, Workspace { interpreter, frame, pointers }) =
+            (&self.launch.variants[self.variant], &mut *self.workspace);
         if let Some(native) = native.as_ref().filter(|_| block.rows.len() >= native::ROWS) {
             // SAFETY: the program is verified, its buffers are checked, and no block is longer than a tile.
             return unsafe {
                 native.run(self.code, block, bytemuck::cast_slice_mut(frame.bytes_mut()), pointers)
             };
         }
-        if self.prepared.replace(self.engine) != Some(self.engine) {
-            scratch.prepare(schedule, self.launch.interpreted);
+        if self.prepared.replace(self.variant) != Some(self.variant) {
+            interpreter.prepare(bytecode, self.launch.interpreted);
         }
         // SAFETY: likewise, and the scratch is ready for as many rows as are ever interpreted at once.
-        unsafe { scratch.run(schedule, block) }
+        unsafe { interpreter.run(bytecode, block) }
     }
 
     fn store_empty_sums(&self, starts: &[u32], share: Range<usize>) {

@@ -1,14 +1,14 @@
 //! The host as a device: kernels run over blocks of rows, as machine code or in an interpreter.
 
-mod block;
+mod bytecode;
 mod executable;
+mod interpreter;
 mod lanes;
 mod launch;
 mod math;
 mod moves;
 #[cfg_attr(not(target_arch = "x86_64"), path = "no_native.rs")]
 mod native;
-mod schedule;
 mod steps;
 mod sums;
 #[cfg(test)]
@@ -19,7 +19,7 @@ use std::fmt::Write;
 use crate::backend::{Backend, DeviceSlice, Source};
 use crate::base::Error;
 use crate::ir::{Precision, Program};
-use executable::Executable;
+use executable::TypedProgram;
 
 /// The processor that the program runs on, as a [`Device`](crate::Device).
 ///
@@ -48,12 +48,12 @@ impl Cpu {
 }
 
 /// Bytes that start at a cache line.
-pub struct Memory {
+pub struct CpuMemory {
     words: Vec<u64>,
     bytes: std::ops::Range<usize>,
 }
 
-impl Memory {
+impl CpuMemory {
     fn new(bytes: usize) -> Result<Self, Error> {
         const LINE: usize = 64;
         let words = bytemuck::try_zeroed_vec::<u64>(bytes.saturating_add(LINE).div_ceil(8))
@@ -72,47 +72,47 @@ impl Memory {
 }
 
 /// A program in either precision.
-pub enum Loaded {
-    Single(Executable<f32>),
-    Double(Executable<f64>),
+pub enum CpuProgram {
+    Single(TypedProgram<f32>),
+    Double(TypedProgram<f64>),
 }
 
 impl Backend for Cpu {
     const COALESCES: bool = false;
 
-    type Memory = Memory;
-    type Loaded = Loaded;
+    type Memory = CpuMemory;
+    type Loaded = CpuProgram;
 
     fn is_same(&self, _: &Self) -> bool {
         true
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Memory, Error> {
-        Memory::new(bytes)
+    fn allocate(&self, bytes: usize) -> Result<CpuMemory, Error> {
+        CpuMemory::new(bytes)
     }
 
-    fn write(&self, memory: &mut Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+    fn write(&self, memory: &mut CpuMemory, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         memory.bytes_mut()[offset..][..bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
 
-    fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
+    fn read(&self, memory: &CpuMemory, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
         bytes.copy_from_slice(&memory.bytes()[offset..][..bytes.len()]);
         Ok(())
     }
 
-    fn load(&self, program: Program) -> Result<Loaded, Error> {
+    fn load(&self, program: Program) -> Result<CpuProgram, Error> {
         Ok(match program.precision {
-            Precision::Single => Loaded::Single(Executable::new(program, *self)?),
-            Precision::Double => Loaded::Double(Executable::new(program, *self)?),
+            Precision::Single => CpuProgram::Single(TypedProgram::new(program, *self)?),
+            Precision::Double => CpuProgram::Double(TypedProgram::new(program, *self)?),
         })
     }
 
     fn run(
         &self,
-        program: &mut Loaded,
+        program: &mut CpuProgram,
         inputs: &[Source<'_, Self>],
-        outputs: &mut [&mut Memory],
+        outputs: &mut [&mut CpuMemory],
     ) -> Result<(), Error> {
         let mut inputs = inputs.iter().map(|input| match *input {
             Source::Host(bytes) => bytes,
@@ -120,15 +120,15 @@ impl Backend for Cpu {
         });
         let mut outputs = outputs.iter_mut().map(|memory| memory.bytes_mut());
         match program {
-            Loaded::Single(program) => program.run(&mut inputs, &mut outputs),
-            Loaded::Double(program) => program.run(&mut inputs, &mut outputs),
+            CpuProgram::Single(program) => program.run(&mut inputs, &mut outputs),
+            CpuProgram::Double(program) => program.run(&mut inputs, &mut outputs),
         }
     }
 
-    fn source(program: &Loaded) -> String {
+    fn source(program: &CpuProgram) -> String {
         let program = match program {
-            Loaded::Single(loaded) => loaded.program(),
-            Loaded::Double(loaded) => loaded.program(),
+            CpuProgram::Single(loaded) => loaded.program(),
+            CpuProgram::Double(loaded) => loaded.program(),
         };
         program.kernels.iter().enumerate().fold(String::new(), |mut text, (number, kernel)| {
             _ = writeln!(text, "kernel {number}: {kernel}");

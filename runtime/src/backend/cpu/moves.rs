@@ -19,7 +19,7 @@ pub(super) struct Strided<T> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Listed<'a, T> {
+pub(super) struct Indexed<'a, T> {
     pub(super) base: *mut T,
     pub(super) positions: &'a [u32],
 }
@@ -31,7 +31,7 @@ impl<T: Copy> Places<T> for Strided<T> {
     }
 }
 
-impl<T: Copy> Places<T> for Listed<'_, T> {
+impl<T: Copy> Places<T> for Indexed<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn at(self, row: usize) -> *mut T {
         // SAFETY: there is a position for each row of the block.

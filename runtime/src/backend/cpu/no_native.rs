@@ -3,27 +3,27 @@
 use std::convert::Infallible;
 use std::marker::PhantomData;
 
-use super::block::Block;
+use super::interpreter::Block;
 use crate::base::Error;
 use crate::ir::Kernel;
 
 pub(super) const ROWS: usize = 1;
 
 #[derive(Default)]
-pub(super) struct Text;
+pub(super) struct CodeBuffer;
 
-pub(super) struct Code;
+pub(super) struct MappedCode;
 
-impl Text {
-    pub(super) fn finish(self) -> Result<Code, Error> {
-        Ok(Code)
+impl CodeBuffer {
+    pub(super) fn finish(self) -> Result<MappedCode, Error> {
+        Ok(MappedCode)
     }
 }
 
 pub(super) struct Native<T>(Infallible, PhantomData<T>);
 
 impl<T> Native<T> {
-    pub(super) fn new(_: &Kernel, _: bool, _: &mut Text) -> Result<Option<Self>, Error> {
+    pub(super) fn new(_: &Kernel, _: bool, _: &mut CodeBuffer) -> Result<Option<Self>, Error> {
         Ok(None)
     }
 
@@ -33,7 +33,7 @@ impl<T> Native<T> {
 
     pub(super) unsafe fn run(
         &self,
-        _: &Code,
+        _: &MappedCode,
         _: &Block<'_, T>,
         _: &mut [T],
         _: &mut [[*const u8; 2]],

@@ -6,7 +6,7 @@ use super::lanes::is_vectorized;
 use crate::ir::{Access, Instruction, Kernel, Rows, Value};
 use crate::ops::{Op, UnaryOp};
 
-pub(super) type Values = SmallVec<[Value; 4]>;
+pub(super) type ValueList = SmallVec<[Value; 4]>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
@@ -22,8 +22,8 @@ pub(super) enum Action {
 #[derive(Clone)]
 pub(super) struct Step {
     pub(super) action: Action,
-    pub(super) arguments: Values,
-    pub(super) results: Values,
+    pub(super) arguments: ValueList,
+    pub(super) results: ValueList,
 }
 
 pub(super) struct Steps {
@@ -33,9 +33,9 @@ pub(super) struct Steps {
 }
 
 impl Steps {
-    /// Accesses to at most `widest` neighboring numbers are joined. Unless it is `careful`, a product of the
+    /// Accesses to at most `widest` neighboring numbers are joined. Unless it is `strong_zero`, a product of the
     /// chain rule is a plain one wherever its NaN would be stored, and so be seen.
-    pub(super) fn new(kernel: &Kernel, careful: bool, widest: usize) -> Self {
+    pub(super) fn new(kernel: &Kernel, strong_zero: bool, widest: usize) -> Self {
         let instructions = kernel.body.instructions();
         let needed = kernel.body.needed_for(kernel.stores.iter().map(|&(value, _)| value));
         let used = || {
@@ -62,12 +62,12 @@ impl Steps {
                 sines[angle.index()][usize::from(op == UnaryOp::cos)] = Some(value);
             }
         }
-        let (hidden, mut suspect) = (hidden(instructions, &needed), vec![false; instructions.len()]);
+        let (hidden, mut may_be_nan) = (hidden(instructions, &needed), vec![false; instructions.len()]);
         for (value, instruction) in used() {
             let &Instruction::Apply(op, arguments) = instruction else { continue };
-            let is_made_plain = op == Op::TIMES && !careful && !hidden[value.index()];
-            suspect[value.index()] =
-                is_made_plain || arguments.iter().any(|argument| suspect[argument.index()]);
+            let is_made_plain = op == Op::STRONG_MUL && !strong_zero && !hidden[value.index()];
+            may_be_nan[value.index()] =
+                is_made_plain || arguments.iter().any(|argument| may_be_nan[argument.index()]);
             let (action, results) = match sines[arguments[0].index()] {
                 [Some(sin), Some(cos)] if value == sin.max(cos) => continue,
                 [Some(sin), Some(cos)] if value == sin.min(cos) => (Action::SinCos, smallvec![sin, cos]),
@@ -79,8 +79,8 @@ impl Steps {
         let widest = if matches!(kernel.rows, Rows::Segments(_)) { 1 } else { widest };
         steps.extend(neighbors(kernel, kernel.stores.clone(), widest).into_iter().map(
             |(access, arguments)| {
-                let is_suspect = arguments.iter().any(|argument| suspect[argument.index()]);
-                Step { action: Action::Store(access, is_suspect), arguments, results: smallvec![] }
+                let checks_nan = arguments.iter().any(|argument| may_be_nan[argument.index()]);
+                Step { action: Action::Store(access, checks_nan), arguments, results: smallvec![] }
             },
         ));
         let mut makers = vec![None; instructions.len()];
@@ -103,7 +103,7 @@ impl Steps {
         (0..self.steps.len()).filter(|&number| matches!(self.steps[number].action, Action::Store(..)))
     }
 
-    pub(super) fn may_need_care(&self) -> bool {
+    pub(super) fn may_need_strong_zero(&self) -> bool {
         self.steps.iter().any(|step| matches!(step.action, Action::Store(_, true)))
     }
 
@@ -137,7 +137,7 @@ fn hidden(instructions: &[Instruction], needed: &[bool]) -> Vec<bool> {
     for (index, instruction) in instructions.iter().enumerate().rev().filter(|&(index, _)| needed[index]) {
         let Instruction::Apply(op, _) = *instruction else { continue };
         for (place, argument) in instruction.arguments().iter().enumerate() {
-            let passes = matches!(op, Op::ADD | Op::SUB | Op::MUL | Op::TIMES | Op::NEG)
+            let passes = matches!(op, Op::ADD | Op::SUB | Op::MUL | Op::STRONG_MUL | Op::NEG)
                 || (op == Op::Select && place > 0);
             hidden[argument.index()] |= hidden[index] || !passes;
         }
@@ -146,9 +146,9 @@ fn hidden(instructions: &[Instruction], needed: &[bool]) -> Vec<bool> {
 }
 
 /// Joins accesses to neighboring numbers, which one step transposes.
-fn neighbors(kernel: &Kernel, mut accesses: Vec<(Value, Access)>, widest: usize) -> Vec<(Access, Values)> {
+fn neighbors(kernel: &Kernel, mut accesses: Vec<(Value, Access)>, widest: usize) -> Vec<(Access, ValueList)> {
     accesses.sort_by_key(|(_, access)| (access.buffer, access.index, access.offset));
-    let mut groups: Vec<(Access, Values)> = Vec::new();
+    let mut groups: Vec<(Access, ValueList)> = Vec::new();
     for (value, access) in accesses {
         match groups.last_mut() {
             Some((first, values))

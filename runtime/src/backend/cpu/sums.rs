@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::block::Buffers;
+use super::interpreter::Buffers;
 use crate::ir::{Access, Index, Instruction, Kernel, Rows};
 use crate::ops::Real;
 

@@ -3,8 +3,8 @@
 //! Each kernel reaches both ends of buffers that have no room to spare, so valgrind sees any overrun.
 
 use super::Cpu;
-use super::executable::Executable;
-use super::lanes::Number;
+use super::executable::TypedProgram;
+use super::lanes::CpuFloat;
 use crate::ir::tests::Random;
 use crate::ir::{Body, Buffer, Instruction, Kernel, Precision, Program, Stream, Value};
 use crate::ops::{BinaryOp, Op, UnaryOp};
@@ -14,7 +14,7 @@ const OPERATIONS: [Op; 12] = [
     Op::ADD,
     Op::SUB,
     Op::MUL,
-    Op::TIMES,
+    Op::STRONG_MUL,
     Op::NEG,
     Op::Select,
     Op::MulAdd,
@@ -40,7 +40,7 @@ fn body(random: &mut Random, loads: usize, results: usize) -> (Body, Vec<Value>)
     (body, std::iter::once(sum).chain(others).collect())
 }
 
-fn values_in_row<T: Number>(body: &Body, loads: &[Stream], input: &[T], row: usize) -> Vec<T> {
+fn values_in_row<T: CpuFloat>(body: &Body, loads: &[Stream], input: &[T], row: usize) -> Vec<T> {
     let mut values: Vec<T> = Vec::new();
     for instruction in body.instructions() {
         values.push(match *instruction {
@@ -52,7 +52,7 @@ fn values_in_row<T: Number>(body: &Body, loads: &[Stream], input: &[T], row: usi
     values
 }
 
-fn follows_the_definition<T: Number>(seed: u64) {
+fn follows_the_definition<T: CpuFloat>(seed: u64) {
     let mut random = Random(seed);
     let (rows, sums) = (random.rows(), random.below(3) == 0);
     let mut starts = vec![0];
@@ -93,7 +93,7 @@ fn follows_the_definition<T: Number>(seed: u64) {
         Program { precision: Precision::of::<T>(), inputs: vec![inputs], outputs: vec![outputs], kernels };
     for cpu in [Cpu::default(), Cpu::default().interpreted()] {
         let (mut executable, mut found) =
-            (Executable::<T>::new(program.clone(), cpu).unwrap(), untouched.clone());
+            (TypedProgram::<T>::new(program.clone(), cpu).unwrap(), untouched.clone());
         let (input, output) = (bytemuck::cast_slice(&input), bytemuck::cast_slice_mut(&mut found));
         executable.run(&mut [input].into_iter(), &mut [output].into_iter()).unwrap();
         let is_same =

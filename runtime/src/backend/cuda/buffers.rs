@@ -7,7 +7,7 @@ use cudarc::driver::{CudaSlice, CudaView, DevicePtr};
 
 use super::driver::failed;
 use super::memory::Owner;
-use super::{Cuda, Memory};
+use super::{Cuda, CudaMemory};
 use crate::active::Element;
 use crate::backend::DeviceSlice;
 use crate::base::Error;
@@ -15,7 +15,7 @@ use crate::base::Error;
 /// A cudarc buffer that is lent to a [`Cuda`] device, by [`Cuda::borrow`].
 pub struct CudaBorrow<'a, T> {
     device: &'a Cuda,
-    alias: Memory,
+    alias: CudaMemory,
     buffer: PhantomData<&'a [T]>,
 }
 
@@ -35,7 +35,7 @@ impl Cuda {
     }
 
     /// The same for a buffer that the memory then owns.
-    pub(crate) fn adopt<T: Element>(&self, buffer: CudaSlice<T>) -> Result<Memory, Error> {
+    pub(crate) fn adopt<T: Element>(&self, buffer: CudaSlice<T>) -> Result<CudaMemory, Error> {
         let (address, bytes) = (self.idle_address(&buffer)?, buffer.num_bytes());
         // SAFETY: these are the buffer's bytes, and the alias holds the only other handle on them.
         Ok(unsafe { self.aliases.of(address, bytes, Owner::Buffer(Box::new(buffer))) })

@@ -70,11 +70,11 @@ fn whole(precision: Precision, code: &str) -> String {
     format!("{}\n{code}", prelude(precision))
 }
 
-type Known = FxHashMap<(Precision, Arc<str>), CudaKernel>;
+type KernelMap = FxHashMap<(Precision, Arc<str>), CudaKernel>;
 
 pub struct Cache {
     nvrtc: Nvrtc,
-    known: Mutex<Known>,
+    known: Mutex<KernelMap>,
 }
 
 impl Cache {
@@ -106,7 +106,7 @@ impl Cache {
         self.known().values().cloned().collect()
     }
 
-    fn known(&self) -> MutexGuard<'_, Known> {
+    fn known(&self) -> MutexGuard<'_, KernelMap> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, CudaView, DriverError};
 
-pub struct Memory {
+pub struct CudaMemory {
     pub bytes: ManuallyDrop<CudaSlice<u8>>,
     owner: Owner,
     /// Whether the user has had a view. A raw pointer outlasts its view, so this is never cleared.
@@ -28,13 +28,13 @@ pub enum Owner {
     Buffer(#[expect(dead_code, reason = "it is only dropped")] Box<dyn Any + Send + Sync>),
 }
 
-impl From<CudaSlice<u8>> for Memory {
+impl From<CudaSlice<u8>> for CudaMemory {
     fn from(bytes: CudaSlice<u8>) -> Self {
         Self::new(bytes, Owner::Bytes)
     }
 }
 
-impl Memory {
+impl CudaMemory {
     fn new(bytes: CudaSlice<u8>, owner: Owner) -> Self {
         Self { bytes: ManuallyDrop::new(bytes), owner, is_shared: AtomicBool::new(false) }
     }
@@ -51,7 +51,7 @@ impl Memory {
     }
 }
 
-impl Drop for Memory {
+impl Drop for CudaMemory {
     fn drop(&mut self) {
         // cudarc frees in whichever context is current, and another thread may have none.
         let outcome = self.wait_for_readers().and(self.bytes.context().bind_to_thread());
@@ -73,7 +73,7 @@ pub struct Aliases(Arc<CudaStream>);
 impl Aliases {
     pub fn new(context: &CudaContext) -> Result<Self, DriverError> {
         // SAFETY: the handles are those of a live context. The new value would destroy that context when
-        // dropped, so it never is. `Memory` does the waiting that its events would.
+        // dropped, so it never is. `CudaMemory` does the waiting that its events would.
         unsafe {
             let untracked =
                 CudaContext::from_raw_context(context.ordinal(), context.cu_device(), context.cu_ctx())?;
@@ -85,8 +85,8 @@ impl Aliases {
 
     /// # Safety
     /// `owner` must keep these bytes allocated for as long as the result lives, and nothing else may write to them.
-    pub unsafe fn of(&self, address: CUdeviceptr, bytes: usize, owner: Owner) -> Memory {
-        // SAFETY: the caller's promise. `Memory` leaks this handle, so the bytes are freed only by their owner.
-        Memory::new(unsafe { self.0.upgrade_device_ptr(address, bytes) }, owner)
+    pub unsafe fn of(&self, address: CUdeviceptr, bytes: usize, owner: Owner) -> CudaMemory {
+        // SAFETY: the caller's promise. `CudaMemory` leaks this handle, so the bytes are freed only by their owner.
+        CudaMemory::new(unsafe { self.0.upgrade_device_ptr(address, bytes) }, owner)
     }
 }

@@ -24,7 +24,7 @@ pub use cudarc;
 use cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY;
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use driver::failed;
-use memory::{Aliases, Memory};
+use memory::{Aliases, CudaMemory};
 use nvrtc::Nvrtc;
 
 use crate::backend::{Backend, Source};
@@ -93,8 +93,8 @@ impl fmt::Debug for Cuda {
 }
 
 impl Backend for Cuda {
-    type Memory = Memory;
-    type Loaded = program::Loaded;
+    type Memory = CudaMemory;
+    type Loaded = program::CudaProgram;
 
     fn is_same(&self, other: &Self) -> bool {
         self.stream.context() == other.stream.context()
@@ -103,7 +103,7 @@ impl Backend for Cuda {
     fn allocate(&self, bytes: usize) -> Result<Self::Memory, Error> {
         // The driver refuses an empty allocation.
         let bytes = bytes.max(1);
-        self.finish(self.stream.alloc_zeros(bytes)).map(Memory::from).map_err(|error| match error {
+        self.finish(self.stream.alloc_zeros(bytes)).map(CudaMemory::from).map_err(|error| match error {
             DriverError(CUDA_ERROR_OUT_OF_MEMORY) => Error::OutOfMemory { bytes },
             error => failed("allocating memory")(error),
         })
@@ -127,7 +127,7 @@ impl Backend for Cuda {
     }
 
     fn load(&self, program: Program) -> Result<Self::Loaded, Error> {
-        program::Loaded::new(self, program)
+        program::CudaProgram::new(self, program)
     }
 
     fn run(

@@ -15,7 +15,7 @@ type Handle = *mut c_void;
 type Strings = *const *const c_char;
 
 /// A pair of calls that give the size of an output, and then the output.
-type Output =
+type OutputCalls =
     (unsafe extern "C" fn(Handle, *mut usize) -> c_int, unsafe extern "C" fn(Handle, *mut u8) -> c_int);
 
 /// The compiler, set up for one kind of GPU.
@@ -23,8 +23,8 @@ pub struct Nvrtc {
     create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Strings, Strings) -> c_int,
     compile: unsafe extern "C" fn(Handle, c_int, Strings) -> c_int,
     destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
-    log: Output,
-    cubin: Output,
+    log: OutputCalls,
+    cubin: OutputCalls,
     target: CString,
 }
 

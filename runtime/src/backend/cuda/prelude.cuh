@@ -17,8 +17,8 @@ __device__ inline real div_euclid(real a, real b) {
     return fmod(a, b) < 0 ? (b > 0 ? quotient - 1 : quotient + 1) : quotient;
 }
 
-// The product of the chain rule, in which zero wins against infinity and NaN.
-__device__ inline real times(real a, real b) {
+// The strong-zero product of the chain rule: zero times infinity or NaN is zero.
+__device__ inline real strong_mul(real a, real b) {
     const real product = a * b;
     return product != product && (a == 0 || b == 0) ? 0 : product;
 }

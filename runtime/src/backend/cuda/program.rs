@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::driver::failed;
 use super::printer::{MOST_ARGUMENTS, MOST_BUFFERS, Printed, print};
 use super::spelling::prelude;
-use super::{Cuda, CudaKernel, Memory};
+use super::{Cuda, CudaKernel, CudaMemory};
 use crate::backend::{Backend, Source};
 use crate::base::Error;
 use crate::base::limits::{CUDA_BLOCKS, CUDA_BUFFERS};
@@ -22,20 +22,20 @@ const WARP: usize = 32;
 
 const _: () = assert!(CUDA_BUFFERS.most == MOST_BUFFERS);
 
-pub struct Loaded {
+pub struct CudaProgram {
     kernels: Vec<CudaKernel>,
-    launches: Vec<Launch>,
-    tables: Memory,
+    launches: Vec<CudaLaunch>,
+    tables: CudaMemory,
     /// The bytes that the inputs and the outputs must have.
     inputs: Vec<usize>,
     outputs: Vec<usize>,
     /// The device's copy of each input that has come from the host.
-    staged: Vec<Option<Memory>>,
+    staged: Vec<Option<CudaMemory>>,
     /// Where the inputs and then the outputs lie in this run.
     addresses: Vec<CUdeviceptr>,
 }
 
-struct Launch {
+struct CudaLaunch {
     kernel: usize,
     blocks: u32,
     threads: u32,
@@ -44,7 +44,7 @@ struct Launch {
     layout: Vec<i64>,
 }
 
-impl Loaded {
+impl CudaProgram {
     pub fn new(cuda: &Cuda, program: Program) -> Result<Self, Error> {
         program.verify()?;
         let Program { precision, inputs, outputs, kernels } = program;
@@ -67,7 +67,7 @@ impl Loaded {
                     Buffer::Output(k) => inputs.len() + k,
                 });
                 let (blocks, threads) = (blocks as u32, threads as u32);
-                launches.push(Launch { kernel, blocks, threads, buffers: buffers.collect(), layout });
+                launches.push(CudaLaunch { kernel, blocks, threads, buffers: buffers.collect(), layout });
             }
         }
         let mut memory = cuda.allocate(size_of_val(&tables[..]))?;
@@ -88,7 +88,7 @@ impl Loaded {
         &mut self,
         cuda: &Cuda,
         inputs: &[Source<'_, Cuda>],
-        outputs: &mut [&mut Memory],
+        outputs: &mut [&mut CudaMemory],
     ) -> Result<(), Error> {
         self.locate(cuda, inputs, outputs)?;
         // Even after a failure, nothing may still be running once the buffers are given back.
@@ -102,10 +102,10 @@ impl Loaded {
         &mut self,
         cuda: &Cuda,
         inputs: &[Source<'_, Cuda>],
-        outputs: &mut [&mut Memory],
+        outputs: &mut [&mut CudaMemory],
     ) -> Result<(), Error> {
         let misfit = || Error::Internal { message: "a program was run on buffers that do not fit it".into() };
-        let check = |memory: &Memory, end: usize| match memory.bytes.context() == cuda.stream.context() {
+        let check = |memory: &CudaMemory, end: usize| match memory.bytes.context() == cuda.stream.context() {
             true if end <= memory.bytes.len() => Ok(()),
             true => Err(misfit()),
             false => Err(Error::DeviceMismatch),
@@ -144,7 +144,7 @@ impl Loaded {
         cuda.stream.context().bind_to_thread()?;
         let tables = self.tables.bytes.device_ptr(&cuda.stream).0;
         let mut arguments = [null_mut(); MOST_ARGUMENTS];
-        for Launch { kernel, blocks, threads, buffers, layout } in &self.launches {
+        for CudaLaunch { kernel, blocks, threads, buffers, layout } in &self.launches {
             let layout = pointer(&layout[..]);
             let given =
                 buffers.iter().map(|&k| pointer(&self.addresses[k])).chain([pointer(&tables), layout]);
@@ -172,7 +172,7 @@ fn grid(rows: &Rows) -> (usize, usize) {
 }
 
 /// The prelude, and each different kernel once.
-impl fmt::Display for Loaded {
+impl fmt::Display for CudaProgram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(first) = self.kernels.first() else { return Ok(()) };
         f.write_str(&prelude(first.precision))?;

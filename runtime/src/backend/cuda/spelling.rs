@@ -67,7 +67,7 @@ fn binary(op: BinaryOp, a: &str, b: &str) -> String {
     let call = |function: &str| format!("{function}({a}, {b})");
     let infix = |operator: &str| format!("{a} {operator} {b}");
     match op {
-        hypot | atan2 | copysign | midpoint | rem_euclid | div_euclid | times | polygamma => {
+        hypot | atan2 | copysign | midpoint | rem_euclid | div_euclid | strong_mul | polygamma => {
             call(&format!("{op:?}"))
         }
         powf => call("pow"),

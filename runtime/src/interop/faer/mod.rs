@@ -7,7 +7,7 @@ use sprs::CsMatView;
 
 pub use operator::Operator;
 
-use super::sealed::Sealed;
+use super::sealed::SprsMatrix;
 use crate::base::Error;
 
 /// Lends a Jacobian or Hessian to faer, with no copy.
@@ -36,7 +36,7 @@ use crate::base::Error;
 /// assert!((x[0] - 3.0).abs() < 1e-12);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub trait AsFaer<'a, T>: Sealed {
+pub trait AsFaer<'a, T>: SprsMatrix {
     /// The matrix by rows, as plans store it by default.
     ///
     /// # Errors

@@ -39,20 +39,20 @@ use crate::plan::{HvpPlan, Linearization, Signature};
 pub struct Operator<'a, T> {
     shape: (usize, usize),
     /// The plan, and room for one column. faer takes operators by shared reference.
-    work: Mutex<(&'a mut (dyn Products<T> + Send), Vec<T>)>,
+    work: Mutex<(&'a mut (dyn MatrixFree<T> + Send), Vec<T>)>,
 }
 
-trait Products<T> {
+trait MatrixFree<T> {
     fn multiply(&mut self, transposed: bool, vector: &[T]) -> Result<&[T], Error>;
 }
 
-impl<S: Signature> Products<S::Real> for Linearization<S> {
+impl<S: Signature> MatrixFree<S::Real> for Linearization<S> {
     fn multiply(&mut self, transposed: bool, vector: &[S::Real]) -> Result<&[S::Real], Error> {
         if transposed { self.vjp(vector) } else { self.jvp(vector) }
     }
 }
 
-impl<S: Signature> Products<S::Real> for HvpPlan<S> {
+impl<S: Signature> MatrixFree<S::Real> for HvpPlan<S> {
     fn multiply(&mut self, _: bool, vector: &[S::Real]) -> Result<&[S::Real], Error> {
         self.hvp(vector)
     }

@@ -43,8 +43,8 @@ impl Halo {
         let mut sorted: Vec<(usize, usize)> = ghosts.iter().copied().zip(owned.len()..).collect();
         sorted.sort_unstable();
         let repeated = sorted.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0);
-        let stray = ghosts.iter().copied().find(|ghost| *ghost >= unknowns || owned.contains(ghost));
-        let checked = repeated.or(stray).map_or(Ok(()), |index| Err(Error::Ghost { index, unknowns }));
+        let invalid = ghosts.iter().copied().find(|ghost| *ghost >= unknowns || owned.contains(ghost));
+        let checked = repeated.or(invalid).map_or(Ok(()), |index| Err(Error::Ghost { index, unknowns }));
         agree(&ranks, checked.and(GHOSTS.check(ghosts.len())))?;
 
         let (wanted, places): (Vec<usize>, Vec<usize>) = sorted.into_iter().unzip();

@@ -51,11 +51,11 @@ pub struct DistributedPlan<S: Signature> {
     value: Vec<S::Real>,
     block: CsMat<S::Real>,
     /// For each entry of the block.
-    sources: Vec<Source>,
+    sources: Vec<LocalEntry>,
 }
 
 /// An entry's place in the local matrix.
-struct Source {
+struct LocalEntry {
     entry: usize,
     column: usize,
 }
@@ -168,9 +168,9 @@ fn together<T>(halo: &Halo, run: impl FnOnce() -> Result<T, Error>) -> Result<T,
 }
 
 /// The same rows with global column numbers, and where each of their entries comes from.
-fn renumbered<T: Copy>(local: CsMatView<'_, T>, halo: &Halo) -> (CsMat<T>, Vec<Source>) {
-    let source = |(entry, &column)| Source { entry, column };
-    let mut sources: Vec<Source> = local.indices().iter().enumerate().map(source).collect();
+fn renumbered<T: Copy>(local: CsMatView<'_, T>, halo: &Halo) -> (CsMat<T>, Vec<LocalEntry>) {
+    let source = |(entry, &column)| LocalEntry { entry, column };
+    let mut sources: Vec<LocalEntry> = local.indices().iter().enumerate().map(source).collect();
     for row in local.indptr().iter_outer_sz() {
         sources[row].sort_unstable_by_key(|source| halo.global(source.column));
     }

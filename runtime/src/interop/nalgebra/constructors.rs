@@ -6,7 +6,7 @@ use nalgebra::{
     Vector4, Vector5, Vector6,
 };
 
-use super::scalar::Primitive;
+use super::scalar::NalgebraReal;
 use crate::active::{Active, Mode};
 use crate::support::{Associated, Entries, Lift};
 
@@ -15,7 +15,7 @@ macro_rules! constructors {
         constructors!(@each $($owner)*; fn($($argument),*));
     )*};
     (@each $($owner:ident)*; fn $arguments:tt) => {$(
-        impl<T: Primitive, F, Arguments> Associated<$owner<T>, F, Arguments> {
+        impl<T: NalgebraReal, F, Arguments> Associated<$owner<T>, F, Arguments> {
             /// The twin of `new`.
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn constructor<M: Mode>(self) -> impl Fn $arguments -> $owner<Active<T, M>> {

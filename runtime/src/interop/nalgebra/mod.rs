@@ -13,7 +13,7 @@ use nalgebra::{DMatrix, Scalar};
 use nalgebra_sparse::{CscMatrix, CsrMatrix};
 use sprs::CsMatBase;
 
-use super::sealed::Sealed;
+use super::sealed::SprsMatrix;
 use crate::active::Element;
 
 /// Copies a Jacobian or Hessian into nalgebra's matrices. Stored zeros stay stored in the sparse ones.
@@ -32,7 +32,7 @@ use crate::active::Element;
 /// assert_eq!(j.to_nalgebra_csr().nnz(), 2);
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```
-pub trait ToNalgebra<T>: Sealed {
+pub trait ToNalgebra<T>: SprsMatrix {
     /// The matrix by rows, for `nalgebra_sparse`.
     fn to_nalgebra_csr(&self) -> CsrMatrix<T>;
 

@@ -9,7 +9,7 @@ use nalgebra::{
     Unit, UnitQuaternion, Vector, Vector3,
 };
 
-use super::scalar::Primitive;
+use super::scalar::NalgebraReal;
 use crate::active::{Active, Mode};
 use crate::support::{Associated, Peel, Raised};
 
@@ -20,7 +20,7 @@ const TERMS: u32 = 7;
 /// A smooth function of `x >= 0` whose closed form fails at 0.
 ///
 /// Its series starts with 1, and `ratio(k)` is coefficient `k` over the one before.
-fn smooth<T: Primitive, M: Mode>(
+fn smooth<T: NalgebraReal, M: Mode>(
     x: Active<T, M>,
     ratio: impl Fn(f64) -> f64,
     closed: impl Fn(Active<T, M>) -> Active<T, M>,
@@ -36,7 +36,7 @@ fn smooth<T: Primitive, M: Mode>(
 }
 
 /// The rotation about `vector`, by its length.
-fn exponential<T: Primitive, M: Mode>(vector: Vector3<Active<T, M>>) -> UnitQuaternion<Active<T, M>> {
+fn exponential<T: NalgebraReal, M: Mode>(vector: Vector3<Active<T, M>>) -> UnitQuaternion<Active<T, M>> {
     let half = vector.map(|entry| entry * T::of(0.5));
     let square = half.norm_squared();
     let cos = smooth(square, |k| -1.0 / (2.0 * k * (2.0 * k - 1.0)), |s| s.sqrt().cos());
@@ -45,7 +45,7 @@ fn exponential<T: Primitive, M: Mode>(vector: Vector3<Active<T, M>>) -> UnitQuat
 }
 
 /// The shortest rotation from the direction of `a` to that of `b`, unless they are opposite.
-fn between<T: Primitive, M: Mode>(
+fn between<T: NalgebraReal, M: Mode>(
     a: &Vector3<Active<T, M>>,
     b: &Vector3<Active<T, M>>,
 ) -> Option<UnitQuaternion<Active<T, M>>> {
@@ -56,19 +56,19 @@ fn between<T: Primitive, M: Mode>(
     Some(Unit::new_normalize(Quaternion::from_parts(lengths + a.dot(b), a.cross(b))))
 }
 
-type Column<T, M, D, S> = Vector<Active<T, M>, D, S>;
+type ActiveVector<T, M, D, S> = Vector<Active<T, M>, D, S>;
 
 /// The receiver of a method with a rule of its own.
 pub struct Smooth<'a, R>(&'a R);
 
-impl<'a, T: Primitive, M: Mode, D: Dim, S> Peel<'a, Column<T, M, D, S>> {
+impl<'a, T: NalgebraReal, M: Mode, D: Dim, S> Peel<'a, ActiveVector<T, M, D, S>> {
     /// The receiver of `lerp`.
-    pub fn smooth(self) -> Raised<Smooth<'a, Column<T, M, D, S>>> {
+    pub fn smooth(self) -> Raised<Smooth<'a, ActiveVector<T, M, D, S>>> {
         Raised(Smooth(self.0))
     }
 }
 
-impl<T: Primitive, M: Mode, D: Dim, S: Storage<Active<T, M>, D>> Smooth<'_, Column<T, M, D, S>> {
+impl<T: NalgebraReal, M: Mode, D: Dim, S: Storage<Active<T, M>, D>> Smooth<'_, ActiveVector<T, M, D, S>> {
     /// nalgebra's drops the receiver's term where its weight is zero.
     pub fn lerp<Other: Storage<Active<T, M>, D>>(
         &self,
@@ -82,7 +82,7 @@ impl<T: Primitive, M: Mode, D: Dim, S: Storage<Active<T, M>, D>> Smooth<'_, Colu
     }
 }
 
-impl<T: Primitive, M: Mode> Smooth<'_, UnitQuaternion<Active<T, M>>> {
+impl<T: NalgebraReal, M: Mode> Smooth<'_, UnitQuaternion<Active<T, M>>> {
     pub fn scaled_axis(&self) -> Vector3<Active<T, M>> {
         // `tangent` has the length tan(angle / 4), which is at most 1.
         let w = self.0.scalar();
@@ -100,7 +100,7 @@ impl<T: Primitive, M: Mode> Smooth<'_, UnitQuaternion<Active<T, M>>> {
     }
 }
 
-impl<T: Primitive, M: Mode> Smooth<'_, Rotation3<Active<T, M>>> {
+impl<T: NalgebraReal, M: Mode> Smooth<'_, Rotation3<Active<T, M>>> {
     pub fn scaled_axis(&self) -> Vector3<Active<T, M>> {
         let m = self.0.matrix();
         let twice_sine = Vector3::new(m[(2, 1)] - m[(1, 2)], m[(0, 2)] - m[(2, 0)], m[(1, 0)] - m[(0, 1)]);
@@ -117,7 +117,7 @@ impl<T: Primitive, M: Mode> Smooth<'_, Rotation3<Active<T, M>>> {
 
 macro_rules! rotations {
     ($($rotation:ident in $isometry:ident;)*) => {$(
-        impl<'a, T: Primitive, M: Mode> Peel<'a, $rotation<Active<T, M>>> {
+        impl<'a, T: NalgebraReal, M: Mode> Peel<'a, $rotation<Active<T, M>>> {
             /// The receiver of `scaled_axis` and `slerp`.
             pub fn smooth(self) -> Raised<Smooth<'a, $rotation<Active<T, M>>>> {
                 Raised(Smooth(self.0))
@@ -125,7 +125,7 @@ macro_rules! rotations {
         }
 
         // The bounds on `F` settle the storage that the plain constructor is generic over.
-        impl<T: Primitive, F, Arguments> Associated<$rotation<T>, F, Arguments> {
+        impl<T: NalgebraReal, F, Arguments> Associated<$rotation<T>, F, Arguments> {
             /// The twin of `new`.
             pub fn constructor<M: Mode>(self) -> impl Fn(Vector3<Active<T, M>>) -> $rotation<Active<T, M>>
             where
@@ -163,7 +163,7 @@ macro_rules! rotations {
             }
         }
 
-        impl<T: Primitive, F, Arguments> Associated<$isometry<T>, F, Arguments> {
+        impl<T: NalgebraReal, F, Arguments> Associated<$isometry<T>, F, Arguments> {
             /// The twin of `new`.
             pub fn constructor<M: Mode>(
                 self,

@@ -10,9 +10,9 @@ use crate::active::{Active, Callee, Mode};
 use crate::ops::Real;
 
 /// `f32` or `f64`, as nalgebra knows them.
-pub trait Primitive: Real + RealField {}
+pub trait NalgebraReal: Real + RealField {}
 
-impl<T: Real + RealField> Primitive for T {}
+impl<T: Real + RealField> NalgebraReal for T {}
 
 /// Defines methods from their signatures and values.
 macro_rules! methods {
@@ -80,7 +80,7 @@ macro_rules! subsets {
 
 subsets!(f32, f64);
 
-impl<T: Primitive, M: Mode> AbsDiffEq for Active<T, M> {
+impl<T: NalgebraReal, M: Mode> AbsDiffEq for Active<T, M> {
     type Epsilon = Self;
 
     methods! {
@@ -89,7 +89,7 @@ impl<T: Primitive, M: Mode> AbsDiffEq for Active<T, M> {
     }
 }
 
-impl<T: Primitive, M: Mode> RelativeEq for Active<T, M> {
+impl<T: NalgebraReal, M: Mode> RelativeEq for Active<T, M> {
     methods! {
         default_max_relative() -> Self = Self::constant(T::default_max_relative());
         relative_eq(&self, other: &Self, epsilon: Self, relative: Self) -> bool = self == other || {
@@ -99,7 +99,7 @@ impl<T: Primitive, M: Mode> RelativeEq for Active<T, M> {
     }
 }
 
-impl<T: Primitive, M: Mode> UlpsEq for Active<T, M> {
+impl<T: NalgebraReal, M: Mode> UlpsEq for Active<T, M> {
     methods! {
         default_max_ulps() -> u32 = T::default_max_ulps();
         ulps_eq(&self, other: &Self, epsilon: Self, ulps: u32) -> bool =
@@ -107,7 +107,7 @@ impl<T: Primitive, M: Mode> UlpsEq for Active<T, M> {
     }
 }
 
-impl<T: Primitive, M: Mode> ComplexField for Active<T, M> {
+impl<T: NalgebraReal, M: Mode> ComplexField for Active<T, M> {
     type RealField = Self;
 
     own!(floor() ceil() round() trunc() fract() abs() signum() recip() sqrt() cbrt() mul_add(a, b) hypot(other));
@@ -144,7 +144,7 @@ macro_rules! constants {
     ($($name:ident)*) => { methods! { $($name() -> Self = Self::constant(T::$name());)* } };
 }
 
-impl<T: Primitive, M: Mode> RealField for Active<T, M> {
+impl<T: NalgebraReal, M: Mode> RealField for Active<T, M> {
     own!(copysign(sign) max(other) min(other) clamp(min, max) atan2(other));
     constants!(pi two_pi frac_pi_2 frac_pi_3 frac_pi_4 frac_pi_6 frac_pi_8 frac_1_pi frac_2_pi frac_2_sqrt_pi);
     constants!(e log2_e log10_e ln_2 ln_10);

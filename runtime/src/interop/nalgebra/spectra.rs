@@ -11,14 +11,14 @@ use nalgebra::{
 };
 use num_traits::Float;
 
-use super::scalar::Primitive;
+use super::scalar::NalgebraReal;
 use crate::active::{Active, Callee, Mode, Tie};
 use crate::support::{Peel, Raised};
 
 type Stored<T, M, R, C, S> = Matrix<Active<T, M>, R, C, S>;
-type Owned<T, M, R, C> = OMatrix<Active<T, M>, R, C>;
-type Polar<T, M, R, C> = (Owned<T, M, R, R>, Owned<T, M, R, C>);
-type Receiver<'a, A> = Raised<Spectrum<'a, A>>;
+type OwnedMatrix<T, M, R, C> = OMatrix<Active<T, M>, R, C>;
+type Polar<T, M, R, C> = (OwnedMatrix<T, M, R, R>, OwnedMatrix<T, M, R, C>);
+type SpectralReceiver<'a, A> = Raised<Spectrum<'a, A>>;
 
 /// A matrix whose decomposition is asked for.
 pub struct Spectrum<'a, A> {
@@ -27,14 +27,14 @@ pub struct Spectrum<'a, A> {
     with_vectors: bool,
 }
 
-impl<'a, T: Primitive, M: Mode, R: Dim, C: Dim, S> Peel<'a, Stored<T, M, R, C, S>> {
+impl<'a, T: NalgebraReal, M: Mode, R: Dim, C: Dim, S> Peel<'a, Stored<T, M, R, C, S>> {
     /// The receiver of a decomposition.
-    pub fn spectral(self, with_vectors: bool) -> Receiver<'a, Stored<T, M, R, C, S>> {
+    pub fn spectral(self, with_vectors: bool) -> SpectralReceiver<'a, Stored<T, M, R, C, S>> {
         Raised(Spectrum { matrix: self.0, with_vectors })
     }
 }
 
-impl<T: Primitive, M: Mode, D: DimSub<U1>, S> Spectrum<'_, Stored<T, M, D, D, S>>
+impl<T: NalgebraReal, M: Mode, D: DimSub<U1>, S> Spectrum<'_, Stored<T, M, D, D, S>>
 where
     S: Storage<Active<T, M>, D, D>,
     DefaultAllocator: Allocator<D, D> + Allocator<D> + Allocator<DimDiff<D, U1>>,
@@ -56,11 +56,11 @@ where
     }
 }
 
-impl<T: Primitive, M: Mode, R, C: Dim, K: DimSub<U1>, S> Spectrum<'_, Stored<T, M, R, C, S>>
+impl<T: NalgebraReal, M: Mode, R, C: Dim, K: DimSub<U1>, S> Spectrum<'_, Stored<T, M, R, C, S>>
 where
     R: DimMin<C, Output = K>,
     S: Storage<Active<T, M>, R, C>,
-    DefaultAllocator: Room<R, C, K> + Allocator<R> + Allocator<C> + Allocator<DimDiff<K, U1>>,
+    DefaultAllocator: FactorAllocator<R, C, K> + Allocator<R> + Allocator<C> + Allocator<DimDiff<K, U1>>,
 {
     #[track_caller]
     pub fn svd(&self, compute_u: bool, compute_v: bool) -> SVD<Active<T, M>, R, C> {
@@ -105,23 +105,23 @@ where
 }
 
 /// Has the storage for the factors of an `R` by `C` matrix with `K` values.
-pub trait Room<R: Dim, C: Dim, K: Dim>:
+pub trait FactorAllocator<R: Dim, C: Dim, K: Dim>:
     Allocator<R, C> + Allocator<R, K> + Allocator<C, K> + Allocator<K, C> + Allocator<K, K> + Allocator<K>
 {
 }
 
-impl<R: Dim, C: Dim, K: Dim, A> Room<R, C, K> for A where
+impl<R: Dim, C: Dim, K: Dim, A> FactorAllocator<R, C, K> for A where
     A: Allocator<R, C> + Allocator<R, K> + Allocator<C, K> + Allocator<K, C> + Allocator<K, K> + Allocator<K>
 {
 }
 
 /// Zero, with the derivatives of `number`.
-fn variation<T: Primitive, M: Mode>(number: Active<T, M>) -> Active<T, M> {
+fn variation<T: NalgebraReal, M: Mode>(number: Active<T, M>) -> Active<T, M> {
     number - number.frozen()
 }
 
 /// Values that are no further apart than this tie.
-fn tolerance<T: Primitive, M: Mode, K: Dim>(values: &OVector<Active<T, M>, K>) -> Active<T, M>
+fn tolerance<T: NalgebraReal, M: Mode, K: Dim>(values: &OVector<Active<T, M>, K>) -> Active<T, M>
 where
     DefaultAllocator: Allocator<K>,
 {
@@ -130,9 +130,9 @@ where
 
 /// Lets the tall `basis` follow the span of `image`, whose value is that basis times `values`.
 #[track_caller]
-fn follow_span<T: Primitive, M: Mode, D: Dim, K: Dim>(
-    basis: &mut Owned<T, M, D, K>,
-    image: Owned<T, M, D, K>,
+fn follow_span<T: NalgebraReal, M: Mode, D: Dim, K: Dim>(
+    basis: &mut OwnedMatrix<T, M, D, K>,
+    image: OwnedMatrix<T, M, D, K>,
     values: &OVector<Active<T, M>, K>,
 ) where
     DefaultAllocator: Allocator<D, K> + Allocator<K, K> + Allocator<K>,
@@ -149,13 +149,13 @@ fn follow_span<T: Primitive, M: Mode, D: Dim, K: Dim>(
 }
 
 /// `left * diag(values) * rightᵀ`, where both have orthonormal columns.
-struct Factors<T: Primitive, M: Mode, R: Dim, C: Dim, K: Dim>
+struct Factors<T: NalgebraReal, M: Mode, R: Dim, C: Dim, K: Dim>
 where
-    DefaultAllocator: Room<R, C, K>,
+    DefaultAllocator: FactorAllocator<R, C, K>,
 {
-    left: Owned<T, M, R, K>,
+    left: OwnedMatrix<T, M, R, K>,
     values: OVector<Active<T, M>, K>,
-    right: Owned<T, M, C, K>,
+    right: OwnedMatrix<T, M, C, K>,
 }
 
 /// How the two orthogonal factors turn as the matrix changes.
@@ -168,12 +168,12 @@ enum Turns {
     Both,
 }
 
-impl<T: Primitive, M: Mode, R: Dim, C: Dim, K: Dim> Factors<T, M, R, C, K>
+impl<T: NalgebraReal, M: Mode, R: Dim, C: Dim, K: Dim> Factors<T, M, R, C, K>
 where
-    DefaultAllocator: Room<R, C, K>,
+    DefaultAllocator: FactorAllocator<R, C, K>,
 {
     #[track_caller]
-    fn refined(mut self, matrix: &Owned<T, M, R, C>, turns: Turns, with_vectors: bool) -> Self {
+    fn refined(mut self, matrix: &OwnedMatrix<T, M, R, C>, turns: Turns, with_vectors: bool) -> Self {
         let refusal = with_vectors.then_some(Callee::at_a_tie());
         let first = self.round(matrix, turns, refusal);
         let mut values = first.values(&self.values);
@@ -186,7 +186,12 @@ where
     }
 
     /// Vectors whose values tie have no derivative, which is a fault of `refusal`.
-    fn round(&self, matrix: &Owned<T, M, R, C>, turns: Turns, refusal: Option<Callee>) -> Round<T, M, K> {
+    fn round(
+        &self,
+        matrix: &OwnedMatrix<T, M, R, C>,
+        turns: Turns,
+        refusal: Option<Callee>,
+    ) -> NewtonStep<T, M, K> {
         let turned = self.left.tr_mul(matrix) * &self.right;
         let (residual, change) = (turned.map(Active::frozen), turned.map(variation));
         let (values, tolerance, half) = (&self.values, tolerance(&self.values), T::of(0.5));
@@ -208,31 +213,32 @@ where
             apart[(i, j)] = angle(true, (change[(i, j)] - change[(j, i)]) * half, values[j] + values[i]);
             (together[(j, i)], apart[(j, i)]) = (-together[(i, j)], -apart[(i, j)]);
         }
-        Round { residual, change, together, apart, ties }
+        NewtonStep { residual, change, together, apart, ties }
     }
 
-    fn turn(&mut self, Round { together, apart, .. }: &Round<T, M, K>) {
-        let turn = |angles: Owned<T, M, K, K>| &angles * &angles * Active::constant(T::of(0.5)) + angles;
+    fn turn(&mut self, NewtonStep { together, apart, .. }: &NewtonStep<T, M, K>) {
+        let turn =
+            |angles: OwnedMatrix<T, M, K, K>| &angles * &angles * Active::constant(T::of(0.5)) + angles;
         self.left += &self.left * turn(together + apart);
         self.right += &self.right * turn(together - apart);
     }
 }
 
 /// One round of Newton's method, in the basis of the vectors. Its changes and angles have the value zero.
-struct Round<T: Primitive, M: Mode, K: Dim>
+struct NewtonStep<T: NalgebraReal, M: Mode, K: Dim>
 where
     DefaultAllocator: Allocator<K, K>,
 {
     /// The matrix, which is diagonal only as far as the iteration has converged.
-    residual: Owned<T, M, K, K>,
-    change: Owned<T, M, K, K>,
+    residual: OwnedMatrix<T, M, K, K>,
+    change: OwnedMatrix<T, M, K, K>,
     /// The angles by which the two factors turn in the same way, and in opposite ways.
-    together: Owned<T, M, K, K>,
-    apart: Owned<T, M, K, K>,
+    together: OwnedMatrix<T, M, K, K>,
+    apart: OwnedMatrix<T, M, K, K>,
     ties: Vec<Tie<Active<T, M>>>,
 }
 
-impl<T: Primitive, M: Mode, K: Dim> Round<T, M, K>
+impl<T: NalgebraReal, M: Mode, K: Dim> NewtonStep<T, M, K>
 where
     DefaultAllocator: Allocator<K, K> + Allocator<K>,
 {

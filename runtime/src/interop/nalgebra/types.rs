@@ -10,7 +10,7 @@ use nalgebra::{
     Unit, UnitComplex, UnitQuaternion, VecStorage, ViewStorage,
 };
 
-use super::scalar::Primitive;
+use super::scalar::NalgebraReal;
 use crate::active::{Active, Callee, Mode};
 use crate::ops::Real;
 use crate::support::defaults::MatrixTerms;
@@ -19,11 +19,11 @@ use crate::support::{
 };
 
 /// A storage that a copy can stand in for.
-pub trait Copied {}
+pub trait CopiedStorage {}
 
-impl<X, const R: usize, const C: usize> Copied for ArrayStorage<X, R, C> {}
-impl<X, R: Dim, C: Dim> Copied for VecStorage<X, R, C> {}
-impl<X, R: Dim, C: Dim, RowStride: Dim, ColumnStride: Dim> Copied
+impl<X, const R: usize, const C: usize> CopiedStorage for ArrayStorage<X, R, C> {}
+impl<X, R: Dim, C: Dim> CopiedStorage for VecStorage<X, R, C> {}
+impl<X, R: Dim, C: Dim, RowStride: Dim, ColumnStride: Dim> CopiedStorage
     for ViewStorage<'_, X, R, C, RowStride, ColumnStride>
 {
 }
@@ -53,9 +53,9 @@ fn moved<X: Entry, U: Entry, R, S, const D: usize>(
 
 foreign_twins! {
     [R: Dim, C: Dim, S] Matrix<X, R, C, S> => OMatrix<Active<T, M>, R, C>, OMatrix<T, R, C>
-        where [S: RawStorage<X, R, C> + Copied, DefaultAllocator: Allocator<R, C>]: |matrix, f| matrix.map(f);
+        where [S: RawStorage<X, R, C> + CopiedStorage, DefaultAllocator: Allocator<R, C>]: |matrix, f| matrix.map(f);
     [R: Dim, C: Dim, S] Unit<Matrix<X, R, C, S>> => Unit<OMatrix<Active<T, M>, R, C>>, Unit<OMatrix<T, R, C>>
-        where [S: RawStorage<X, R, C> + Copied, DefaultAllocator: Allocator<R, C>]:
+        where [S: RawStorage<X, R, C> + CopiedStorage, DefaultAllocator: Allocator<R, C>]:
         |axis, f| Unit::new_unchecked(axis.as_ref().map(f));
     [const D: usize] Point<X, D> => Point<Active<T, M>, D>, Point<T, D>: |point, f| point.map(f);
     [const D: usize] Translation<X, D> => Translation<Active<T, M>, D>, Translation<T, D>:
@@ -71,7 +71,9 @@ foreign_twins! {
         |pose, f| moved(pose, Rotation::from_matrix_unchecked(pose.rotation.matrix().map(f)), f);
 }
 
-impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + Copied> Leaves for Matrix<X, R, C, S> {
+impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + CopiedStorage> Leaves
+    for Matrix<X, R, C, S>
+{
     fn walk(&mut self, walk: &mut Walk) {
         walk.shape(self.nrows());
         walk.shape(self.ncols());
@@ -169,7 +171,7 @@ macro_rules! scalings {
         scalings!(@one [$($generics)*] &$type, $type => $output where $($($bounds)*)?);
     )*};
     (@one [$($generics:tt)*] $operand:ty, $type:ty => $output:ty where $($bounds:tt)*) => {
-        impl<T: Primitive, M: Mode, $($generics)*> Mul<$operand> for Active<T, M> where $($bounds)* {
+        impl<T: NalgebraReal, M: Mode, $($generics)*> Mul<$operand> for Active<T, M> where $($bounds)* {
             type Output = $output;
 
             #[cfg_attr(not(debug_assertions), inline(always))]

@@ -3,7 +3,7 @@
 use super::lists::Lists;
 use super::sums::Sums;
 use super::survey::Facts;
-use crate::trace::{Kind, Tape};
+use crate::trace::{EntryKind, OpTape};
 
 /// The most operations in a cone, and in a task.
 pub(super) const MOST_OPERATIONS: u32 = 1500;
@@ -27,13 +27,13 @@ pub(super) struct Cones {
 }
 
 impl Cones {
-    pub(super) fn new(tape: &Tape, facts: &[Facts], sums: &Sums) -> Self {
+    pub(super) fn new(tape: &OpTape, facts: &[Facts], sums: &Sums) -> Self {
         let (mut cones, mut owners) = (Vec::<Cone>::new(), vec![UNOWNED; facts.len()]);
         // A root, and a cone that reads it.
         let mut reads: Vec<(u32, u32)> = Vec::new();
         let mut sums_ahead = sums.sums.iter().zip(0..).peekable();
         for (index, (entry, &own)) in tape.entries.iter().zip(facts).enumerate().rev() {
-            if own.uses == 0 || entry.kind == Kind::Constant || (own.is_free() && !own.is_wanted()) {
+            if own.uses == 0 || entry.kind == EntryKind::Constant || (own.is_free() && !own.is_wanted()) {
                 continue;
             }
             let (owner, sum) = (owners[index], sums_ahead.next_if(|((end, _), _)| *end == index));
@@ -48,7 +48,7 @@ impl Cones {
             let cone = owners[index];
             if let Some(((_, span), _)) = sum {
                 let summands = sums.summands[span.clone()].iter().map(|summand| summand.node.index());
-                let computed = summands.filter(|&summand| tape.entries[summand].kind != Kind::Constant);
+                let computed = summands.filter(|&summand| tape.entries[summand].kind != EntryKind::Constant);
                 reads.extend(computed.map(|summand| (summand as u32, cone)));
                 continue;
             }

@@ -168,7 +168,7 @@ impl<T: Real> Emitter<'_, T> {
             .map(|factor| self.stream(order.iter().flat_map(|&sum| &factor[span(sum)]).copied()))
             .collect();
         let factors: Vec<_> = (0..loads.len()).map(|load| body.load(load)).collect();
-        let term = if weights.is_empty() { factors[0] } else { body.apply(Op::TIMES, &factors) };
+        let term = if weights.is_empty() { factors[0] } else { body.apply(Op::STRONG_MUL, &factors) };
         let store = self.stream(order.iter().map(|&sum| sums[sum]));
         Kernel::summing(body, starts.collect(), &loads, &[(term, store)])
     }

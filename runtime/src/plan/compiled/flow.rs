@@ -165,7 +165,7 @@ impl Flow {
                 let value = |slot| self.value(slot).unwrap_or_default();
                 let products = terms
                     .iter()
-                    .map(|&(weight, term)| self.fold(Op::TIMES, [value(weight), value(term), 0.0]));
+                    .map(|&(weight, term)| self.fold(Op::STRONG_MUL, [value(weight), value(term), 0.0]));
                 let sum = products.fold(-0.0, |sum, product| self.fold(Op::ADD, [sum, product, 0.0]));
                 self.constant(sum)
             }

@@ -13,7 +13,7 @@ use super::survey::{Facts, survey};
 use super::tasks::Tasks;
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::base::{Error, Site};
-use crate::trace::{Node, Tape};
+use crate::trace::{OpTape, TraceNode};
 
 pub(super) struct Lowered {
     pub(super) flow: Flow,
@@ -25,8 +25,8 @@ pub(super) struct Lowered {
 
 /// `inputs` has the first column of each input.
 pub(super) fn lower(
-    tape: Tape,
-    outputs: &[Node],
+    tape: OpTape,
+    outputs: &[TraceNode],
     inputs: &[usize],
     coalesces: bool,
 ) -> Result<Lowered, Error> {
@@ -90,7 +90,7 @@ pub(super) fn lower(
 
 /// Finds the nodes that are in memory by now.
 struct Memory<'a> {
-    tape: &'a Tape,
+    tape: &'a OpTape,
     facts: &'a [Facts],
     places: &'a [u32],
     flow: &'a mut Flow,

@@ -11,7 +11,7 @@ use crate::backend::{Device, DeviceMatrix, DeviceSlice, Source};
 use crate::base::{Error, Site};
 use crate::ir::{Precision, Program};
 use crate::ops::Real;
-use crate::trace::{Node, Tape};
+use crate::trace::{OpTape, TraceNode};
 
 /// Where things lie in the one buffer, in reals. They follow each other in this order.
 struct Layout {
@@ -39,8 +39,8 @@ struct Blueprint<T> {
 
 /// `lengths` has the reals of each input.
 fn blueprint<T: Real>(
-    mut tape: Tape,
-    outputs: &[Node],
+    mut tape: OpTape,
+    outputs: &[TraceNode],
     lengths: Vec<usize>,
     holomorphic: bool,
     coalesces: bool,
@@ -100,8 +100,8 @@ pub(super) struct Machine<T, D: Device> {
 impl<T: Real, D: Device> Machine<T, D> {
     pub(super) fn new(
         device: &D,
-        tape: Tape,
-        outputs: &[Node],
+        tape: OpTape,
+        outputs: &[TraceNode],
         lengths: Vec<usize>,
         holomorphic: bool,
     ) -> Result<Self, Error> {

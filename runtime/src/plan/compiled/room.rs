@@ -23,7 +23,7 @@ impl Room {
         if numbers > self.0 {
             COMPILED_NUMBERS.check(numbers)?;
             self.0 = (numbers + numbers / 8).min(COMPILED_NUMBERS.most);
-            memory::foresee(self.0.saturating_mul(BYTES_TO_FINISH))?;
+            memory::check_memory(self.0.saturating_mul(BYTES_TO_FINISH))?;
         }
         Ok(())
     }

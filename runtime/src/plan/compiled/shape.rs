@@ -8,7 +8,7 @@ use super::flow::Slot;
 use super::known::{Known, Knowns};
 use super::piece::Piece;
 use super::survey::Facts;
-use crate::trace::{Kind, Node, Tape};
+use crate::trace::{EntryKind, OpTape, TraceNode};
 
 /// Tasks of one shape. Each list has as many items for each task.
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Numbering {
 }
 
 pub(super) struct Shapes<'a> {
-    tape: &'a Tape,
+    tape: &'a OpTape,
     facts: &'a [Facts],
     /// The first column of each input.
     inputs: &'a [usize],
@@ -78,7 +78,7 @@ pub(super) struct Shapes<'a> {
 pub(super) const NOWHERE: u32 = u32::MAX;
 
 impl<'a> Shapes<'a> {
-    pub(super) fn new(tape: &'a Tape, facts: &'a [Facts], inputs: &'a [usize], places: Vec<u32>) -> Self {
+    pub(super) fn new(tape: &'a OpTape, facts: &'a [Facts], inputs: &'a [usize], places: Vec<u32>) -> Self {
         let (values, keys, pieces, task, path, groups, latest, warmed, numbers) = Default::default();
         Self {
             tape,
@@ -159,7 +159,7 @@ impl<'a> Shapes<'a> {
         let (mut index, mut done, mut arguments) = (root, 0, 0);
         loop {
             let entry = &self.tape.entries[index];
-            let number = match (entry.arguments().get(done).copied().map(Node::index), entry.kind) {
+            let number = match (entry.arguments().get(done).copied().map(TraceNode::index), entry.kind) {
                 (Some(argument), _) => match self.leaf(argument, knowns) {
                     Some(number) => number,
                     None => {
@@ -168,7 +168,7 @@ impl<'a> Shapes<'a> {
                         continue;
                     }
                 },
-                (None, Kind::Apply(op)) => {
+                (None, EntryKind::Apply(op)) => {
                     self.pieces.push(
                         Piece::Apply(op, [0, 16, 32].map(|shift| (arguments >> shift) as u16)).packed(),
                     );
@@ -189,18 +189,18 @@ impl<'a> Shapes<'a> {
     fn leaf(&mut self, index: usize, knowns: &Knowns) -> Option<u16> {
         match (self.tape.entries[index].kind, self.values.get(index)) {
             // Constants that happen to be equal must not make a shape of their own.
-            (Kind::Constant, _) => self.load(Piece::Slot, self.places[index]),
+            (EntryKind::Constant, _) => self.load(Piece::Slot, self.places[index]),
             (_, Some(number)) => return Some(number as u16),
-            (Kind::Parameter, _) => self.load(Piece::Slot, (index - 1 - self.tape.inputs) as u32),
-            (Kind::Input, _) => {
+            (EntryKind::Parameter, _) => self.load(Piece::Slot, (index - 1 - self.tape.inputs) as u32),
+            (EntryKind::Input, _) => {
                 let input = self.inputs.partition_point(|&first| first < index) - 1;
                 self.load(Piece::Input(input as u8), (index - 1 - self.inputs[input]) as u32);
                 self.seed(index as u32 - 1, Slot::ONE);
             }
-            (Kind::Apply(_), _) if self.places[index] == NOWHERE || self.facts[index].is_free() => {
+            (EntryKind::Apply(_), _) if self.places[index] == NOWHERE || self.facts[index].is_free() => {
                 return None;
             }
-            (Kind::Apply(_), _) => self.known(self.places[index], knowns),
+            (EntryKind::Apply(_), _) => self.known(self.places[index], knowns),
         }
         Some(self.values.add(index) as u16)
     }

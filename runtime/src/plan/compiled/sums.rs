@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::partition::Partition;
 use super::survey::{Facts, mix};
 use crate::ops::Op;
-use crate::trace::{Kind, Node, Tape};
+use crate::trace::{EntryKind, OpTape, TraceNode};
 
 /// The most terms in a sum that stays ordinary operations.
 const LONGEST_INLINE: usize = 32;
@@ -20,7 +20,7 @@ const MOST_VARIANTS: usize = 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Summand {
-    pub(super) node: Node,
+    pub(super) node: TraceNode,
     pub(super) negated: bool,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Sums {
 
 impl Sums {
     /// Marks the summands as wanted, and the additions between them as dead.
-    pub(super) fn find(tape: &Tape, facts: &mut [Facts]) -> Self {
+    pub(super) fn find(tape: &OpTape, facts: &mut [Facts]) -> Self {
         let chains = Self::chains(tape, facts);
         let families = Families::of(&chains, facts);
         let mut found = Self::default();
@@ -57,16 +57,16 @@ impl Sums {
     }
 
     /// The running sums and the long ones, with their summands in order.
-    fn chains(tape: &Tape, facts: &[Facts]) -> Self {
+    fn chains(tape: &OpTape, facts: &[Facts]) -> Self {
         let (mut chains, mut is_link) = (Self::default(), vec![false; facts.len()]);
-        let adds = |index: usize| matches!(tape.entries[index].kind, Kind::Apply(Op::ADD | Op::SUB));
+        let adds = |index: usize| matches!(tape.entries[index].kind, EntryKind::Apply(Op::ADD | Op::SUB));
         for end in (0..facts.len()).rev() {
             if !adds(end) || facts[end].uses == 0 || is_link[end] {
                 continue;
             }
             let (start, mut entry, mut accumulates) = (chains.summands.len(), &tape.entries[end], false);
             while let &[rest, node] = entry.arguments() {
-                chains.summands.push(Summand { node, negated: entry.kind == Kind::Apply(Op::SUB) });
+                chains.summands.push(Summand { node, negated: entry.kind == EntryKind::Apply(Op::SUB) });
                 accumulates |= entry.accumulates;
                 entry = &tape.entries[rest.index()];
                 if !adds(rest.index()) || facts[rest.index()].uses > 1 {

@@ -1,7 +1,7 @@
 //! What the later passes need to know of each node of a tape.
 
 use crate::ops::{BinaryOp, Op, UnaryOp};
-use crate::trace::{Kind, Node, Tape};
+use crate::trace::{EntryKind, OpTape, TraceNode};
 
 /// The most operations that are done again by each task that needs their result, rather than shared.
 const MOST_REPEATED: u8 = 2;
@@ -38,7 +38,7 @@ pub(super) fn mix(hash: u32, word: u32) -> u32 {
     (hash.rotate_left(13) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b1)
 }
 
-pub(super) fn survey(tape: &Tape, results: impl Iterator<Item = Node>) -> Vec<Facts> {
+pub(super) fn survey(tape: &OpTape, results: impl Iterator<Item = TraceNode>) -> Vec<Facts> {
     let mut facts = vec![Facts::default(); tape.entries.len()];
     let count = |facts: &mut Facts| facts.uses = facts.uses.saturating_add(1);
     for result in results {
@@ -52,10 +52,10 @@ pub(super) fn survey(tape: &Tape, results: impl Iterator<Item = Node>) -> Vec<Fa
     }
     for (index, entry) in tape.entries.iter().enumerate() {
         let (mut likeness, mut cost) = match entry.kind {
-            Kind::Input => (1, 0),
-            Kind::Parameter => (2, 0),
-            Kind::Constant => (3, 0),
-            Kind::Apply(op) => (4 + op.number(), if is_cheap(op) { 1 } else { u8::MAX }),
+            EntryKind::Input => (1, 0),
+            EntryKind::Parameter => (2, 0),
+            EntryKind::Constant => (3, 0),
+            EntryKind::Apply(op) => (4 + op.number(), if is_cheap(op) { 1 } else { u8::MAX }),
         };
         for argument in entry.arguments() {
             let argument = facts[argument.index()];

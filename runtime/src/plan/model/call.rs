@@ -100,15 +100,15 @@ pub(crate) trait Invalidate: Sized {
 
     /// Runs `evaluate`. If that fails, or the user's function panics, the results are NaN.
     fn whole_or_nan(&mut self, evaluate: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        struct Attempt<'a, P: Invalidate>(&'a mut P);
+        struct NanOnDrop<'a, P: Invalidate>(&'a mut P);
 
-        impl<P: Invalidate> Drop for Attempt<'_, P> {
+        impl<P: Invalidate> Drop for NanOnDrop<'_, P> {
             fn drop(&mut self) {
                 self.0.invalidate();
             }
         }
 
-        let attempt = Attempt(self);
+        let attempt = NanOnDrop(self);
         evaluate(attempt.0)?;
         std::mem::forget(attempt);
         Ok(())

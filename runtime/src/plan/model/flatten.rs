@@ -30,13 +30,13 @@ impl<T: Real, M: Mode> Carried<T, M> {
 
 /// The values of an input.
 #[derive(Clone, Copy)]
-pub(crate) struct Flat<'a, T> {
+pub(crate) struct FlatInput<'a, T> {
     pub(crate) reals: &'a [T],
     /// For each slice, the number of its reals, and of those that make an element.
     pub(crate) spans: &'a [(usize, usize)],
 }
 
-impl<T: Copy> Slices<T> for Flat<'_, T> {
+impl<T: Copy> Slices<T> for FlatInput<'_, T> {
     fn reals(&self) -> impl Iterator<Item = (&[T], usize)>
     where
         T: 'static,

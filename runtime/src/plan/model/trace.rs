@@ -2,19 +2,19 @@
 
 use super::call;
 use super::signature::Slices;
-use crate::active::{Active, Values};
+use crate::active::{Active, ValueOnly};
 use crate::base::{Error, limits, memory};
 use crate::ops::Primitive;
 use crate::plan::function::Runs;
 use crate::plan::{Inputs, Signature};
 use crate::trace;
-use crate::trace::{Arms, Node, Recorded, Tape, Trace};
+use crate::trace::{Arms, OpTape, Recorded, Trace, TraceNode};
 
 /// A tape, and the node of each real of the outputs.
-type Traced = (Tape, Vec<Node>);
+type TapeAndOutputs = (OpTape, Vec<TraceNode>);
 
 /// The exact tape at `x`, to be compiled.
-pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<Traced, Error> {
+pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<TapeAndOutputs, Error> {
     let (tape, results) = trace_in(f, x, Arms::Every, size_of::<S::Real>() == 4)?;
     tape.check_density(&results)?;
     check_exact(f, x, &tape, &results)?;
@@ -22,11 +22,11 @@ pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<T
 }
 
 /// One for second derivatives. No kernel has to run that tape, so it may mix precisions.
-pub(crate) fn trace_slopes<S: Signature>(
+pub(crate) fn trace_for_second_order<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
     arms: Arms,
-) -> Result<Traced, Error> {
+) -> Result<TapeAndOutputs, Error> {
     trace_in(f, x, arms, false).map_err(Error::in_second_order)
 }
 
@@ -35,7 +35,7 @@ fn trace_in<S: Signature>(
     x: impl Slices<S::Real>,
     arms: Arms,
     single: bool,
-) -> Result<Traced, Error> {
+) -> Result<TapeAndOutputs, Error> {
     let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
     f.list_parameters(&mut |reals| parameters += reals.len());
     limits::PARAMETERS.check(parameters)?;
@@ -44,9 +44,9 @@ fn trace_in<S: Signature>(
     x.reals().for_each(|(reals, _)| load(reals));
     f.list_parameters(&mut load);
 
-    trace::trace(arms, &|| Tape::new(&values, unknowns, single), &mut || {
+    trace::trace(arms, &|| OpTape::new(&values, unknowns, single), &mut || {
         let leaf =
-            |(number, &value)| Recorded { value, node: Tape::leaf(number, number < unknowns) }.active();
+            |(number, &value)| Recorded { value, node: OpTape::leaf(number, number < unknowns) }.active();
         let leaves: Vec<Active<S::Real, Trace>> = memory::collect(values.iter().enumerate().map(leaf))?;
         let (inputs, parameters) = leaves.split_at(unknowns);
         let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
@@ -59,11 +59,11 @@ fn trace_in<S: Signature>(
 pub(crate) fn check_exact<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
-    tape: &Tape,
-    results: &[Node],
+    tape: &OpTape,
+    results: &[TraceNode],
 ) -> Result<(), Error> {
     let Some(location) = tape.first_risk else { return Ok(()) };
-    let plain = call::value::<S, Values>(f, &call::flattened(x)?, &call::lengths(f, x)?)?;
+    let plain = call::value::<S, ValueOnly<true>>(f, &call::flattened(x)?, &call::lengths(f, x)?)?;
     let is_same = |(a, b): (f64, f64)| a == b || (a.is_nan() && b.is_nan());
     let traced = results.iter().map(|result| tape.values[result.index()]);
     if plain.len() == results.len() && plain.iter().map(|value| value.widened()).zip(traced).all(is_same) {

@@ -1,18 +1,18 @@
 //! A bound function's value alone, for a solver that asks for many values and few Jacobians.
 
-use crate::active::{Active, Bare, catching_faults};
+use crate::active::{Active, ValueOnly, catching_faults};
 use crate::base::Error;
 use crate::plan::function::Runs;
 use crate::plan::{Inputs, Outputs, Signature};
 
 /// The memory for evaluating a function of one real slice.
-pub(crate) struct Values<S: Signature> {
-    inputs: Vec<Active<S::Real, Bare>>,
-    outputs: Vec<Active<S::Real, Bare>>,
-    scratch: S::Scratch<Bare>,
+pub(crate) struct ValuePlan<S: Signature> {
+    inputs: Vec<Active<S::Real, ValueOnly<false>>>,
+    outputs: Vec<Active<S::Real, ValueOnly<false>>>,
+    scratch: S::Scratch<ValueOnly<false>>,
 }
 
-impl<S: Signature> Values<S> {
+impl<S: Signature> ValuePlan<S> {
     pub(crate) fn new() -> Self {
         Self { inputs: Vec::new(), outputs: Vec::new(), scratch: Default::default() }
     }

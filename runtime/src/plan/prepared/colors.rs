@@ -10,14 +10,14 @@ use crate::sparse::Pattern;
 use crate::sparse::coloring::{color_columns, first_clash, lower_bound};
 
 /// A colored pattern over the real parts of the inputs and outputs.
-pub(super) struct Layout<'a> {
+pub(super) struct ColoredPattern<'a> {
     pub(super) pattern: Cow<'a, Pattern>,
     pub(super) colors: Vec<u32>,
     pub(super) color_count: usize,
     pub(super) tags: Vec<u32>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> ColoredPattern<'a> {
     /// `parts` is 2 if the entries of `pattern` are complex, and else 1.
     pub(super) fn new(
         pattern: &'a Pattern,

@@ -12,7 +12,7 @@ pub(crate) struct Results<'a, T> {
 }
 
 /// One evaluation.
-pub(crate) struct Call<'a, 'x, S: Signature, F> {
+pub(crate) struct Evaluation<'a, 'x, S: Signature, F> {
     pub(super) f: &'a F,
     pub(super) x: S::Input<'x>,
     /// Of each input, in elements.
@@ -21,7 +21,7 @@ pub(crate) struct Call<'a, 'x, S: Signature, F> {
     pub(super) results: Results<'a, S::Real>,
 }
 
-impl<S: Signature, F: Runs<S>> Call<'_, '_, S, F> {
+impl<S: Signature, F: Runs<S>> Evaluation<'_, '_, S, F> {
     pub(super) fn run<M: Mode>(
         &self,
         inputs: &[Active<S::Real, M>],

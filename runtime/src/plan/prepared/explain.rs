@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::jacobian::Method;
+use super::jacobian::JacobianMethod;
 use crate::active::Parts;
 use crate::plan::{Plan, Signature};
 use crate::sparse::coloring;
@@ -12,10 +12,10 @@ impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.
     pub fn svg(&self) -> String {
         match &self.current.method {
-            Method::Duals(engine) => {
+            JacobianMethod::Duals(engine) => {
                 coloring::svg(&self.current.pattern.refined(S::Entry::PARTS), &engine.colors)
             }
-            Method::Sweeps(sweeps) => sweeps.coloring.svg(),
+            JacobianMethod::Sweeps(sweeps) => sweeps.coloring.svg(),
         }
     }
 }
@@ -25,8 +25,8 @@ impl<S: Signature> fmt::Display for Plan<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pattern = &self.current.pattern;
         let (bound, mode): (_, &dyn fmt::Display) = match &self.current.method {
-            Method::Duals(engine) => (lower_bound(pattern) * S::Entry::PARTS, engine),
-            Method::Sweeps(sweeps) => (sweeps.coloring.lower_bound(), sweeps),
+            JacobianMethod::Duals(engine) => (lower_bound(pattern) * S::Entry::PARTS, engine),
+            JacobianMethod::Sweeps(sweeps) => (sweeps.coloring.lower_bound(), sweeps),
         };
         writeln!(f, "shape    {} x {}", pattern.rows(), pattern.cols())?;
         writeln!(f, "entries  {}", pattern.nnz())?;

@@ -3,10 +3,10 @@
 use num_traits::{Float, Zero};
 use sprs::CsMat;
 
-use super::colors::{Layout, block_places, color_count, storage};
-use super::evaluation::{Call, Results};
-use super::forward::engine::Engine;
-use super::taped::bicolored::{Sweeps, cheaper_than_columns, color};
+use super::colors::{ColoredPattern, block_places, color_count, storage};
+use super::evaluation::{Evaluation, Results};
+use super::forward::engine::ForwardEngine;
+use super::taped::bicolored::{BicoloredEngine, cheaper_than_columns, color};
 use crate::active::Parts;
 use crate::base::{Error, limits};
 use crate::plan::function::Runs;
@@ -18,28 +18,28 @@ use crate::sparse::coloring::Scheme;
 /// About the most memory that the matrix, its colors and the maps for duals take, for each real entry.
 const BYTES_PER_ENTRY: usize = 40;
 
-pub(super) struct Jacobian<S: Signature> {
+pub(super) struct ColoredJacobian<S: Signature> {
     pub(super) pattern: Pattern,
     pub(super) value: Vec<S::Real>,
     pub(super) matrix: CsMat<S::Entry>,
     /// For a holomorphic function, the real 2 x 2 block of each stored entry, row by row.
     blocks: Vec<[S::Real; 4]>,
-    pub(super) method: Method<S>,
+    pub(super) method: JacobianMethod<S>,
 }
 
-pub(super) enum Method<S: Signature> {
+pub(super) enum JacobianMethod<S: Signature> {
     /// For a coloring of the columns.
-    Duals(Box<Engine<S>>),
+    Duals(Box<ForwardEngine<S>>),
     /// For one with row colors.
-    Sweeps(Box<Sweeps<S>>),
+    Sweeps(Box<BicoloredEngine<S>>),
 }
 
-impl<S: Signature> Jacobian<S> {
+impl<S: Signature> ColoredJacobian<S> {
     pub(super) fn new(pattern: Pattern, colors: Option<&[usize]>, options: &Options) -> Result<Self, Error> {
         let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
         let parts = S::Entry::PARTS;
         limits::ENTRIES.check(pattern.nnz() * parts * parts)?;
-        pattern.foresee(BYTES_PER_ENTRY * parts * parts)?;
+        pattern.check_memory(BYTES_PER_ENTRY * parts * parts)?;
         let with_rows = match options.scheme {
             None if colors.is_none() => cheaper_than_columns(&pattern.refined(parts))?,
             None | Some(Scheme::Columns) => None,
@@ -51,9 +51,10 @@ impl<S: Signature> Jacobian<S> {
         let blocks = vec![[S::Real::zero(); 4]; if Self::HOLOMORPHIC { pattern.nnz() } else { 0 }];
         drop(structure);
         let method = match with_rows {
-            Some(coloring) => Method::Sweeps(Box::new(Sweeps::new(coloring, &places))),
-            None => Method::Duals(
-                Engine::new(Layout::new(&pattern, parts, colors)?, &places, options.once)?.into(),
+            Some(coloring) => JacobianMethod::Sweeps(Box::new(BicoloredEngine::new(coloring, &places))),
+            None => JacobianMethod::Duals(
+                ForwardEngine::new(ColoredPattern::new(&pattern, parts, colors)?, &places, options.once)?
+                    .into(),
             ),
         };
         Ok(Self { pattern, value, matrix, blocks, method })
@@ -67,8 +68,8 @@ impl<S: Signature> Jacobian<S> {
 
     pub(super) fn colors(&self) -> usize {
         match &self.method {
-            Method::Duals(engine) => color_count(&engine.colors),
-            Method::Sweeps(sweeps) => sweeps.coloring.colors(),
+            JacobianMethod::Duals(engine) => color_count(&engine.colors),
+            JacobianMethod::Sweeps(sweeps) => sweeps.coloring.colors(),
         }
     }
 
@@ -86,12 +87,12 @@ impl<S: Signature> Jacobian<S> {
         let stored = bytemuck::cast_slice_mut(self.matrix.data_mut());
         let entries = if Self::HOLOMORPHIC { self.blocks.as_flattened_mut() } else { stored };
         let results = Results { value: &mut self.value, entries };
-        let mut call = Call { f, x, lengths, guarded, results };
-        let stray = match &mut self.method {
-            Method::Duals(engine) => engine.evaluate(&mut call, structure)?,
-            Method::Sweeps(sweeps) => sweeps.evaluate(&mut call)?,
+        let mut call = Evaluation { f, x, lengths, guarded, results };
+        let violation = match &mut self.method {
+            JacobianMethod::Duals(engine) => engine.evaluate(&mut call, structure)?,
+            JacobianMethod::Sweeps(sweeps) => sweeps.evaluate(&mut call)?,
         };
-        if let Some(row) = stray {
+        if let Some(row) = violation {
             return Err(Error::PatternChanged { row: row / S::Entry::PARTS });
         }
         if Self::HOLOMORPHIC { self.fold_blocks() } else { Ok(()) }
@@ -117,8 +118,8 @@ impl<S: Signature> Jacobian<S> {
         let numbers =
             size_of_val(self.matrix.data()) + size_of_val(&self.value[..]) + size_of_val(&self.blocks[..]);
         let method = match &self.method {
-            Method::Duals(engine) => size_of_val(&engine.colors[..]) + engine.memory(),
-            Method::Sweeps(sweeps) => indices + sweeps.memory(),
+            JacobianMethod::Duals(engine) => size_of_val(&engine.colors[..]) + engine.memory(),
+            JacobianMethod::Sweeps(sweeps) => indices + sweeps.memory(),
         };
         2 * indices + numbers + method
     }
@@ -131,7 +132,7 @@ pub(crate) fn is_holomorphic<T: Float>([a, b, c, d]: [T; 4]) -> bool {
     !breaks
 }
 
-impl<S: Signature> Invalidate for Jacobian<S> {
+impl<S: Signature> Invalidate for ColoredJacobian<S> {
     fn invalidate(&mut self) {
         self.value.fill(S::Real::nan());
         bytemuck::cast_slice_mut(self.matrix.data_mut()).fill(S::Real::nan());

@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use sprs::{CsMat, CsMatView};
 
-use super::jacobian::Jacobian;
+use super::jacobian::ColoredJacobian;
 use super::taped::strict::Strict;
 use crate::active::Parts;
 use crate::base::{Error, Site, limits};
@@ -39,7 +39,7 @@ pub struct Plan<S: Signature> {
     pub(super) lengths: Vec<usize>,
     options: Options,
     unmerged: Vec<Site>,
-    pub(super) current: Jacobian<S>,
+    pub(super) current: ColoredJacobian<S>,
     strict: Option<Strict<S, false>>,
 }
 
@@ -55,7 +55,7 @@ impl<S: Signature> Plan<S> {
         if options.diagonal {
             pattern = pattern.with_diagonal()?;
         }
-        let current = Jacobian::new(pattern, options.colors.take().as_deref(), &options)?;
+        let current = ColoredJacobian::new(pattern, options.colors.take().as_deref(), &options)?;
         let strict = options.strict.then(|| Strict::new(f, x)).transpose()?;
         let mut plan = Self { lengths, options, unmerged, current, strict };
         tracing::info_span!("evaluate").in_scope(|| plan.evaluate(f, x))?;
@@ -92,7 +92,8 @@ impl<S: Signature> Plan<S> {
         match self.current.evaluate(f, x, &self.lengths, self.options.is_guarded()) {
             Err(Error::PatternChanged { .. }) if self.options.grow => {
                 let (found, sites) = detect(f, x, &self.lengths)?;
-                self.current = Jacobian::new(self.current.pattern.union(&found)?, None, &self.options)?;
+                self.current =
+                    ColoredJacobian::new(self.current.pattern.union(&found)?, None, &self.options)?;
                 self.unmerged.extend(sites);
                 self.unmerged.sort_unstable();
                 self.unmerged.dedup();

@@ -29,13 +29,13 @@ const BYTES_PER_LINE: usize = 32;
 pub struct Coloring {
     pattern: Pattern,
     scheme: Scheme,
-    columns: Side,
-    rows: Side,
+    columns: LineColors,
+    rows: LineColors,
     recovery: Recovery,
 }
 
 #[derive(Clone, Debug)]
-struct Side {
+struct LineColors {
     colors: Vec<Option<u32>>,
     count: usize,
 }
@@ -124,7 +124,7 @@ impl Coloring {
 
     fn assemble(pattern: Pattern, scheme: Scheme, columns: &[u32], rows: &[u32]) -> Result<Self, Error> {
         let recovery = Recovery::new(&pattern, scheme, columns, rows)?;
-        let side = |colors: &[u32]| Side {
+        let side = |colors: &[u32]| LineColors {
             colors: colors.iter().map(|&color| (color != NONE).then_some(color)).collect(),
             count: count(colors),
         };
@@ -275,7 +275,7 @@ impl fmt::Display for Coloring {
     }
 }
 
-impl Side {
+impl LineColors {
     fn color(&self, line: usize) -> Option<usize> {
         self.colors.get(line)?.map(|color| color as usize)
     }
@@ -287,7 +287,7 @@ pub(super) fn checked_pattern<N, I: SpIndex, P: SpIndex>(
 ) -> Result<Pattern, Error> {
     let shape @ (rows, cols) = matrix.shape();
     limits::LINES.check(rows.max(cols))?;
-    memory::foresee(
+    memory::check_memory(
         matrix
             .nnz()
             .saturating_mul(BYTES_PER_ENTRY)

@@ -6,12 +6,12 @@ use super::heuristics::order::Neighbors;
 use crate::sparse::Pattern;
 
 /// A graph without loops. Each edge is two arcs, which are numbered as the entries of a pattern.
-pub(super) struct Graph {
+pub(super) struct AdjacencyGraph {
     adjacency: Pattern,
     reverse: Vec<usize>,
 }
 
-impl Graph {
+impl AdjacencyGraph {
     /// The entries of a symmetric pattern that lie off the diagonal and join two vertices to `keep`.
     pub(super) fn induced(pattern: &Pattern, keep: impl Fn(usize) -> bool) -> Self {
         Self::new(select(pattern, |row, column| row != column && keep(row) && keep(column)))
@@ -61,7 +61,7 @@ impl Graph {
     }
 }
 
-impl Neighbors for &Graph {
+impl Neighbors for &AdjacencyGraph {
     fn vertices(&self) -> usize {
         self.adjacency.rows()
     }

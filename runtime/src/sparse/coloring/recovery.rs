@@ -55,13 +55,14 @@ impl Recovery {
 
     fn read_both_sides(&mut self, pattern: &Pattern, columns: &[u32], rows: &[u32]) {
         if !rows.is_empty() {
-            let (sums, start) = (Sums::new(&pattern.transposed(), rows), count(columns) * pattern.rows());
+            let (sums, start) =
+                (CompressedEntries::new(&pattern.transposed(), rows), count(columns) * pattern.rows());
             for (source, entry) in self.sources.iter_mut().zip(transposition(pattern)) {
                 *source = sums.place_alone(entry).map_or(*source, |place| start + place);
             }
         }
         if !columns.is_empty() {
-            let sums = Sums::new(pattern, columns);
+            let sums = CompressedEntries::new(pattern, columns);
             for (entry, source) in self.sources.iter_mut().enumerate() {
                 *source = sums.place_alone(entry).unwrap_or(*source);
             }
@@ -71,12 +72,12 @@ impl Recovery {
     /// Reads the sums of one term. With `substitute`, an entry once read leaves the sum that holds its
     /// mirror image, which peels each two-colored tree from the leaves inward.
     fn read_symmetric(&mut self, pattern: &Pattern, colors: &[u32], substitute: bool) {
-        let Sums { mut sums, sum_of } = Sums::new(pattern, colors);
+        let CompressedEntries { mut sums, sum_of } = CompressedEntries::new(pattern, colors);
         let mirror = transposition(pattern);
         // First in, first out: whatever can be read directly is, and chains of substitutions stay short.
         let mut ready: VecDeque<usize> = (0..sums.len()).filter(|&sum| sums[sum].terms == 1).collect();
         while let Some(next) = ready.pop_front() {
-            let Sum { place, terms, entries: entry } = sums[next];
+            let CompressedEntry { place, terms, entries: entry } = sums[next];
             if terms != 1 || self.sources[entry] != UNKNOWN {
                 continue;
             }
@@ -97,7 +98,7 @@ impl Recovery {
 
 /// The entries of one row whose columns have one color.
 #[derive(Clone, Copy)]
-struct Sum {
+struct CompressedEntry {
     place: usize,
     terms: usize,
     /// Their numbers, XORed, which names the entry when there is just one.
@@ -105,12 +106,12 @@ struct Sum {
 }
 
 /// The places in the column products that hold any entries.
-struct Sums {
-    sums: Vec<Sum>,
+struct CompressedEntries {
+    sums: Vec<CompressedEntry>,
     sum_of: Vec<Option<usize>>,
 }
 
-impl Sums {
+impl CompressedEntries {
     fn new(pattern: &Pattern, colors: &[u32]) -> Self {
         let (mut sums, mut sum_of) = (Vec::new(), vec![None; pattern.nnz()]);
         // The last row with each color, and the sum there.
@@ -123,7 +124,7 @@ impl Sums {
                 };
                 if last[color].0 != row {
                     last[color] = (row, sums.len());
-                    sums.push(Sum { place: color * pattern.rows() + row, terms: 0, entries: 0 });
+                    sums.push(CompressedEntry { place: color * pattern.rows() + row, terms: 0, entries: 0 });
                 }
                 let sum = last[color].1;
                 sums[sum].terms += 1;

@@ -14,7 +14,7 @@ impl<M: Mode> Answer<M> {
     /// With the twin's name if it is, and else without.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(name: Option<&'static str>) -> Self {
-        Self(name.map_or(Origin::Obscure, Origin::Twin), PhantomData)
+        Self(name.map_or(Origin::Unknown, Origin::Twin), PhantomData)
     }
 }
 
@@ -22,7 +22,7 @@ impl<M: Mode> Drop for Answer<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
         if M::EXPLORES && M::TAPES {
-            current(|recording| recording.attribute_latest(self.0));
+            current(|recording| recording.set_pending_origin(self.0));
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::active::{Active, Mode};
 use crate::base::Site;
 use crate::ops::Op;
 use crate::support::{Fork, Leaves, Walk};
-use crate::trace::{Node, Origin, Recorded, Recording, current};
+use crate::trace::{Origin, Recorded, Recording, TraceNode, current};
 
 /// The methods that are a single test, at their caller's site.
 const PREDICATES: [&str; 9] = [
@@ -54,7 +54,7 @@ impl<M: Mode> Watch<M> {
     pub fn yielded(self, merged: Condition<M>) -> Condition<M> {
         let watched = self.finish(merged.value);
         match merged.node() {
-            Node::CONSTANT => watched,
+            TraceNode::CONSTANT => watched,
             _ => Condition { site: merged.site.or(Some(Location::caller())), ..merged },
         }
     }
@@ -82,7 +82,7 @@ impl<M: Mode> Watch<M> {
     fn claim_if(self, value: bool, is_it: impl FnOnce(Origin, Site) -> bool) -> Condition<M> {
         if M::EXPLORES
             && M::TAPES
-            && let Some((test, site)) = current(|recording| recording.claim_latest(is_it))
+            && let Some((test, site)) = current(|recording| recording.claim_pending(is_it))
         {
             return Condition { value, site: Some(site), test, mode: PhantomData };
         }
@@ -106,7 +106,7 @@ pub(crate) fn compared<M: Mode, L: ?Sized, R: ?Sized>(outcome: bool) -> bool {
     }
 
     if M::EXPLORES && M::TAPES && !are::<f64, M, L, R>() && !are::<f32, M, L, R>() {
-        current(|recording| recording.attribute_latest(Origin::Obscure));
+        current(|recording| recording.set_pending_origin(Origin::Unknown));
     }
     outcome
 }
@@ -117,7 +117,7 @@ pub struct Condition<M> {
     /// Where the input decided it, if it did.
     pub(super) site: Option<Site>,
     /// Its node, if it is on a tape.
-    pub(super) test: Node,
+    pub(super) test: TraceNode,
     mode: PhantomData<M>,
 }
 
@@ -128,7 +128,7 @@ impl<M: Mode> Condition<M> {
         match self.site.filter(|_| M::EXPLORES) {
             Some(site) if M::TAPES => current(|recording| recording.tested(self.recorded(), site)),
             Some(site) => current(|recording| recording.observe(site)),
-            None if M::EXPLORES && M::TAPES => current(|recording| recording.fix_latest()),
+            None if M::EXPLORES && M::TAPES => current(|recording| recording.check_pending()),
             None => {}
         }
         self.value
@@ -143,10 +143,10 @@ impl<M: Mode> Condition<M> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn node(self) -> Node {
+    fn node(self) -> TraceNode {
         match self.site {
-            _ if !M::EXPLORES => Node::CONSTANT,
-            Some(_) if !M::TAPES => Node::STEPPED,
+            _ if !M::EXPLORES => TraceNode::CONSTANT,
+            Some(_) if !M::TAPES => TraceNode::STEPPED,
             _ => self.test,
         }
     }
@@ -159,22 +159,22 @@ impl<M: Mode> Condition<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn select(self, yes: Self, no: Self) -> Self {
         let test = Self::combined(Op::Select, || [self, yes, no].map(Self::recorded));
-        let site = self.site.or(yes.site).or(no.site).filter(|_| !M::TAPES || test != Node::CONSTANT);
+        let site = self.site.or(yes.site).or(no.site).filter(|_| !M::TAPES || test != TraceNode::CONSTANT);
         Self { value: if self.value { yes.value } else { no.value }, site, test, mode: PhantomData }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn constant(value: bool) -> Self {
-        Self { value, site: None, test: Node::CONSTANT, mode: PhantomData }
+        Self { value, site: None, test: TraceNode::CONSTANT, mode: PhantomData }
     }
 
     /// The node of `op` on these, if there is a tape.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn combined(op: Op, conditions: impl FnOnce() -> [Recorded; 3]) -> Node {
+    fn combined(op: Op, conditions: impl FnOnce() -> [Recorded; 3]) -> TraceNode {
         if M::EXPLORES && M::TAPES {
             current(|run| run.combine_tests(op, conditions()))
         } else {
-            Node::CONSTANT
+            TraceNode::CONSTANT
         }
     }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::active::Mode;
 use crate::base::Site;
 use crate::support::{Condition, Leaves, Walk, Watch};
-use crate::trace::{Attempt, Decision, Node, Recording, current};
+use crate::trace::{Attempt, Decision, Recording, TraceNode, current};
 
 pub struct Fork<M: Mode> {
     /// Whether the arms can be run more than once.
@@ -95,7 +95,7 @@ impl<M: Mode> Fork<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn order(&mut self, watch: Watch<M>, actual: Ordering) -> Ordering {
-        let (here, mut greater) = (Location::caller(), Node::CONSTANT);
+        let (here, mut greater) = (Location::caller(), TraceNode::CONSTANT);
         let tests =
             if M::EXPLORES && M::TAPES { current(|recording| recording.claim_order(here)) } else { None };
         let mut is = watch.finish(actual.is_lt());
@@ -153,7 +153,7 @@ impl<M: Mode> Fork<M> {
 impl Rounds {
     /// Without `harmless`, the other outcome is left to the caller.
     #[track_caller]
-    fn decide(&mut self, actual: bool, test: Node, site: Site, harmless: Option<bool>) -> bool {
+    fn decide(&mut self, actual: bool, test: TraceNode, site: Site, harmless: Option<bool>) -> bool {
         let branch = Location::caller();
         current(|recording| {
             if self.reached == self.trail.len() {

@@ -85,12 +85,12 @@ pub fn pass<M, Route, A, V, Rule>(_: Slot<A>, callee: Callee, value: V) -> Pass<
 }
 
 /// A lowered argument.
-pub struct Lowered<Route, T>(T, PhantomData<Route>);
+pub struct LoweredArgument<Route, T>(T, PhantomData<Route>);
 
 /// A lowered argument to be passed by reference.
 pub struct LoweredRef<Route, T>(T, PhantomData<Route>);
 
-impl<Route, T> Lowered<Route, T> {
+impl<Route, T> LoweredArgument<Route, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lend(self) -> T
     where
@@ -188,7 +188,7 @@ link! { coerced, Coerce, NoCoerce;
 
 link! { converted, Convert, NoConvert;
     LoweredValue [R, V: Lift<M>] R, V => V::Plain:
-        |value, callee| -> Lowered<R, V::Plain> { Lowered(value.lower(callee), PhantomData) }
+        |value, callee| -> LoweredArgument<R, V::Plain> { LoweredArgument(value.lower(callee), PhantomData) }
     LiftedTarget ['a, 'b, R, V: Lift<M, Lifted: 'a>] R, &'a V => &'b V::Lifted:
         |value, _| -> Held<'a, V::Lifted, V::Lifted> { Held::Copied(value.lift()) }
     LiftedBehind ['a, 'b, 'c, R, V: Lift<M, Lifted: 'a>] R, &'a &'c V => &'b V::Lifted:
@@ -224,7 +224,7 @@ macro_rules! needs_no_refusal {
 }
 
 needs_no_refusal! {
-    [Route, T] Lowered<Route, T>; [Route, T] LoweredRef<Route, T>; [T] HeldOption<'_, T>; [T] HeldCopy<T>;
+    [Route, T] LoweredArgument<Route, T>; [Route, T] LoweredRef<Route, T>; [T] HeldOption<'_, T>; [T] HeldCopy<T>;
     [M, Route, A] Pass<M, Route, A, A, ()>;
 }
 
@@ -240,7 +240,7 @@ macro_rules! needs_no_holder {
 }
 
 needs_no_holder! {
-    [T] Done<T>; [Route, T] Lowered<Route, T>; [M, Route, A, V] Pass<M, Route, A, V, ()>;
+    [T] Done<T>; [Route, T] LoweredArgument<Route, T>; [M, Route, A, V] Pass<M, Route, A, V, ()>;
 }
 
 pub mod fallbacks {

@@ -13,20 +13,20 @@ use crate::support::{Done, Lift};
 /// Wherever values meet, as the arms of an `if` or the items of an array do, each goes through
 /// this. That is what gives every binding one type.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn value<M, T>(value: T) -> Value<M, T> {
-    Value(value, PhantomData)
+pub fn value<M, T>(value: T) -> ValueToLift<M, T> {
+    ValueToLift(value, PhantomData)
 }
 
-pub struct Value<M, T>(T, PhantomData<M>);
+pub struct ValueToLift<M, T>(T, PhantomData<M>);
 
-impl<M: Mode, T: Lift<M, Lifted = T>> Value<M, T> {
+impl<M: Mode, T: Lift<M, Lifted = T>> ValueToLift<M, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keep(self) -> Done<T> {
         Done(self.0)
     }
 }
 
-impl<M: Mode, T: Lift<M>> Value<M, T> {
+impl<M: Mode, T: Lift<M>> ValueToLift<M, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lift()
@@ -34,12 +34,12 @@ impl<M: Mode, T: Lift<M>> Value<M, T> {
 }
 
 /// A liftable value behind any number of references. `Depth` is inferred, and keeps the rules apart.
-pub trait Side<M, Depth> {
+pub trait LiftThrough<M, Depth> {
     type Lifted;
     fn lifted(&self) -> Self::Lifted;
 }
 
-impl<M: Mode, T: Lift<M>> Side<M, ()> for T {
+impl<M: Mode, T: Lift<M>> LiftThrough<M, ()> for T {
     type Lifted = T::Lifted;
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn lifted(&self) -> T::Lifted {
@@ -47,7 +47,7 @@ impl<M: Mode, T: Lift<M>> Side<M, ()> for T {
     }
 }
 
-impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &T {
+impl<M, T: LiftThrough<M, Depth>, Depth> LiftThrough<M, (Depth,)> for &T {
     type Lifted = T::Lifted;
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn lifted(&self) -> T::Lifted {
@@ -55,7 +55,7 @@ impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &T {
     }
 }
 
-impl<M, T: Side<M, Depth>, Depth> Side<M, (Depth,)> for &mut T {
+impl<M, T: LiftThrough<M, Depth>, Depth> LiftThrough<M, (Depth,)> for &mut T {
     type Lifted = T::Lifted;
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn lifted(&self) -> T::Lifted {
@@ -84,7 +84,7 @@ impl<T> Builtin for Range<T> {}
 impl<T> Builtin for RangeInclusive<T> {}
 impl<A, B> Builtin for (A, B) {}
 
-impl<M, T: Side<M, Depth, Lifted: Builtin>, Depth> Receiver<'_, M, T, Depth> {
+impl<M, T: LiftThrough<M, Depth, Lifted: Builtin>, Depth> Receiver<'_, M, T, Depth> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lifted()
@@ -99,7 +99,7 @@ pub fn item<M, T, Depth>(value: T) -> Item<M, T, Depth> {
 
 pub struct Item<M, T, Depth>(T, PhantomData<(M, Depth)>);
 
-impl<M, T: Side<M, Depth>, Depth> Item<M, T, Depth> {
+impl<M, T: LiftThrough<M, Depth>, Depth> Item<M, T, Depth> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raise(self) -> T::Lifted {
         self.0.lifted()
@@ -214,7 +214,7 @@ impl<U: Real, M: Mode> CastTarget<M> for U {
 }
 
 pub mod fallbacks {
-    use super::{Cast, Item, Receiver, Same, Value};
+    use super::{Cast, Item, Receiver, Same, ValueToLift};
 
     pub trait NotKept: Sized {
         #[cfg_attr(not(debug_assertions), inline(always))]
@@ -228,7 +228,7 @@ pub mod fallbacks {
         }
     }
 
-    impl<M, T> NotKept for Value<M, T> {}
+    impl<M, T> NotKept for ValueToLift<M, T> {}
     impl<M, T> NotKept for Cast<M, T> {}
 
     pub trait NotRaised {
@@ -236,7 +236,7 @@ pub mod fallbacks {
         fn raise(self) -> Self::Out;
     }
 
-    impl<M, T> NotRaised for Value<M, T> {
+    impl<M, T> NotRaised for ValueToLift<M, T> {
         type Out = T;
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn raise(self) -> T {

@@ -78,8 +78,8 @@ impl Call<'_> {
     /// Hands the call on in its own mode.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn dispatch(self, to: impl Dispatch) {
-        use crate::active::reverse::Taping;
-        use crate::active::{Careful, Duals, Fast, Sparse, Values};
+        use crate::active::reverse::Linearize;
+        use crate::active::{Duals, Fast, SparseDuals, StrongZero, ValueOnly};
         use crate::trace::{Record, Trace};
 
         macro_rules! among {
@@ -93,10 +93,10 @@ impl Call<'_> {
         // A debug build has one width.
         #[cfg(not(debug_assertions))]
         among!(Duals<1, Fast>, Duals<3, Fast>, Duals<4, Fast>);
-        among!(Duals<2, Fast>, Duals<1, Careful>, Sparse);
-        among!(Taping<false>, Taping<true>, Record, Trace, Values);
+        among!(Duals<2, Fast>, Duals<1, StrongZero>, SparseDuals);
+        among!(Linearize<false>, Linearize<true>, Record, Trace, ValueOnly<true>);
         #[cfg(feature = "diffsol")]
-        among!(crate::active::Bare);
+        among!(ValueOnly<false>);
     }
 
     /// Runs `method` on the arguments, if they are of its types.
@@ -115,23 +115,23 @@ impl Call<'_> {
 }
 
 /// A receiver that is no `dyn` object. It has none of the user's methods.
-pub struct Known<'a, T: ?Sized>(&'a T);
+pub struct Concrete<'a, T: ?Sized>(&'a T);
 
-impl<T: ?Sized> Clone for Known<'_, T> {
+impl<T: ?Sized> Clone for Concrete<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T: ?Sized> Copy for Known<'_, T> {}
+impl<T: ?Sized> Copy for Concrete<'_, T> {}
 
 macro_rules! known {
     ($([$($generics:tt)*] $type:ty;)*) => {$(
         impl<'a, $($generics)*> Peel<'a, $type> {
             /// `match r.object() { r => r.__sj_object_m().of(r) }` is a stand-in for a `dyn` object, and else `r`.
             #[cfg_attr(not(debug_assertions), inline(always))]
-            pub fn object(self) -> Known<'a, $type> {
-                Known(self.0)
+            pub fn object(self) -> Concrete<'a, $type> {
+                Concrete(self.0)
             }
         }
     )*};
@@ -156,7 +156,7 @@ impl<'a, T: ?Sized> Lent<'a> for &'a T {
     }
 }
 
-impl<'a, T: ?Sized> Lent<'a> for Known<'a, T> {
+impl<'a, T: ?Sized> Lent<'a> for Concrete<'a, T> {
     type Target = T;
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -103,20 +103,20 @@ pub mod fallbacks {
     impl<T: ?Sized> HasNoTwin for super::Has<T> {}
 }
 
-pub trait Pick<const TWIN: bool, M> {
+pub trait TwinIf<const TWIN: bool, M> {
     type Out: ?Sized;
 }
 
-impl<T: Twin<M> + ?Sized, M: Mode> Pick<true, M> for T {
+impl<T: Twin<M> + ?Sized, M: Mode> TwinIf<true, M> for T {
     type Out = T::Out;
 }
 
-impl<T: ?Sized, M> Pick<false, M> for T {
+impl<T: ?Sized, M> TwinIf<false, M> for T {
     type Out = T;
 }
 
 /// The twin of `T` if it has one, and else `T`.
-pub type TwinOf<T, const TWIN: bool, M> = <T as Pick<TWIN, M>>::Out;
+pub type TwinOf<T, const TWIN: bool, M> = <T as TwinIf<TWIN, M>>::Out;
 
 /// The twin of `T`, which has one.
 pub type Twinned<M, T> = TwinOf<T, true, M>;

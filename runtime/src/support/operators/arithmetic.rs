@@ -6,32 +6,35 @@ use std::ops::*;
 use crate::active::{Active, Mode};
 use crate::ops::{Real, table};
 use crate::support::Lift;
-use crate::support::convert::value::Side;
+use crate::support::convert::value::LiftThrough;
 
 /// `op(l, r).times()` is `l * r`, and so on. The left operand of an assignment is a `&mut`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn op<M, L, R>(left: L, right: R) -> Op<M, L, R> {
-    Op(left, right, PhantomData)
+pub fn op<M, L, R>(left: L, right: R) -> Operation<M, L, R> {
+    Operation(left, right, PhantomData)
 }
 
-pub struct Op<M, L, R>(pub(super) L, pub(super) R, PhantomData<M>);
+pub struct Operation<M, L, R>(pub(super) L, pub(super) R, PhantomData<M>);
 
 /// `compare(&l, &r).less()` is `l < r`, and so on.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn compare<'a, M, L: ?Sized, R: ?Sized>(left: &'a L, right: &'a R) -> Op<M, &'a L, &'a R> {
+pub fn compare<'a, M, L: ?Sized, R: ?Sized>(left: &'a L, right: &'a R) -> Operation<M, &'a L, &'a R> {
     op(left, right)
 }
 
 /// `negate(v).negated()` is `-v`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn negate<M, T>(value: T) -> Op<M, T, ()> {
+pub fn negate<M, T>(value: T) -> Operation<M, T, ()> {
     op(value, ())
 }
 
 /// A number that is read in place from a slice, or through references.
-pub trait Number<T: Real, M: Mode, Depth>: Side<M, Depth, Lifted = Active<T, M>> {}
+pub trait NumberOperand<T: Real, M: Mode, Depth>: LiftThrough<M, Depth, Lifted = Active<T, M>> {}
 
-impl<T: Real, M: Mode, Depth, V: Side<M, Depth, Lifted = Active<T, M>>> Number<T, M, Depth> for V {}
+impl<T: Real, M: Mode, Depth, V: LiftThrough<M, Depth, Lifted = Active<T, M>>> NumberOperand<T, M, Depth>
+    for V
+{
+}
 
 /// The two operands, for the rules that traits provide.
 pub trait Operands<M> {
@@ -40,7 +43,7 @@ pub trait Operands<M> {
     fn operands(&self) -> (&Self::Left, &Self::Right);
 }
 
-impl<M, L, R> Operands<M> for Op<M, L, R> {
+impl<M, L, R> Operands<M> for Operation<M, L, R> {
     type Left = L;
     type Right = R;
 
@@ -110,7 +113,7 @@ by_reference! {
 
 macro_rules! arithmetic {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
-        $(impl<M, L: $op<R>, R> Op<M, L, R> {
+        $(impl<M, L: $op<R>, R> Operation<M, L, R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn $name(self) -> L::Output {
@@ -118,7 +121,7 @@ macro_rules! arithmetic {
             }
         }
 
-        impl<M, L: $assign<R>, R> Op<M, &mut L, R> {
+        impl<M, L: $assign<R>, R> Operation<M, &mut L, R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn $assign_name(self) {
@@ -142,7 +145,7 @@ macro_rules! arithmetic {
             fn $name(self) -> Out;
         }
 
-        impl<M, L, R, Rule, Out> $name<Rule, Out> for Op<M, L, R>
+        impl<M, L, R, Rule, Out> $name<Rule, Out> for Operation<M, L, R>
         where
             (L, R): ByReference<M, table::$method, Rule, Out>,
         {
@@ -162,7 +165,7 @@ macro_rules! arithmetic {
             $(fn $name(self) -> Active<T, M>;)*
         }
 
-        impl<T: Real, M: Mode, R: Number<T, M, Depth>, Depth> WithFloat<T, M, (Depth,)> for Op<M, T, R> {$(
+        impl<T: Real, M: Mode, R: NumberOperand<T, M, Depth>, Depth> WithFloat<T, M, (Depth,)> for Operation<M, T, R> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn $name(self) -> Active<T, M> {
@@ -170,7 +173,7 @@ macro_rules! arithmetic {
             }
         )*}
 
-        impl<T: Real, M: Mode, L: Number<T, M, Depth>, Depth> WithFloat<T, M, ((), Depth)> for Op<M, L, T> {$(
+        impl<T: Real, M: Mode, L: NumberOperand<T, M, Depth>, Depth> WithFloat<T, M, ((), Depth)> for Operation<M, L, T> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn $name(self) -> Active<T, M> {
@@ -190,10 +193,10 @@ macro_rules! arithmetic {
                 fn $name(&self) -> Self::Out;
             }
 
-            impl<M, L, R, A, B> $name<A, B> for Op<M, L, R>
+            impl<M, L, R, A, B> $name<A, B> for Operation<M, L, R>
             where
-                L: Side<M, A, Lifted: $op<R::Lifted>>,
-                R: Side<M, B>,
+                L: LiftThrough<M, A, Lifted: $op<R::Lifted>>,
+                R: LiftThrough<M, B>,
             {
                 type Out = <L::Lifted as $op<R::Lifted>>::Output;
 
@@ -209,7 +212,7 @@ macro_rules! arithmetic {
                 fn $assign_name(self);
             }
 
-            impl<M, L: $assign<R::Lifted>, R: Side<M, Depth>, Depth> $assign_name<Depth> for Op<M, &mut L, R> {
+            impl<M, L: $assign<R::Lifted>, R: LiftThrough<M, Depth>, Depth> $assign_name<Depth> for Operation<M, &mut L, R> {
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn $assign_name(self) {
                     self.0.$assign_method(self.1.lifted());
@@ -240,7 +243,7 @@ arithmetic! {
     Rem::rem as modulo, RemAssign::rem_assign as modulo_assign;
 }
 
-impl<M, L, R> NoOperator for Op<M, L, R> {}
+impl<M, L, R> NoOperator for Operation<M, L, R> {}
 
 /// It takes `&self` for the same reason.
 pub trait LiftedNegation<M, L>: Operands<M, Left = L> {
@@ -248,15 +251,15 @@ pub trait LiftedNegation<M, L>: Operands<M, Left = L> {
     #[track_caller]
     fn negated<A>(&self) -> <L::Lifted as Neg>::Output
     where
-        L: Side<M, A, Lifted: Neg>,
+        L: LiftThrough<M, A, Lifted: Neg>,
     {
         -self.operands().0.lifted()
     }
 }
 
-impl<M, L> LiftedNegation<M, L> for Op<M, L, ()> {}
+impl<M, L> LiftedNegation<M, L> for Operation<M, L, ()> {}
 
-impl<M, T: Neg> Op<M, T, ()> {
+impl<M, T: Neg> Operation<M, T, ()> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn negated(self) -> T::Output {
         -self.0
@@ -269,9 +272,9 @@ pub trait RemoteNegation<Depth> {
     fn negated(self) -> Self::Out;
 }
 
-impl<M: Mode, Depth, T, Plain> RemoteNegation<Depth> for Op<M, T, ()>
+impl<M: Mode, Depth, T, Plain> RemoteNegation<Depth> for Operation<M, T, ()>
 where
-    T: Side<M, Depth, Lifted: Lift<M, Plain = Plain>>,
+    T: LiftThrough<M, Depth, Lifted: Lift<M, Plain = Plain>>,
     Plain: crate::support::Operator<crate::support::names::neg, (M, (T,))>,
 {
     type Out = Plain::Out;

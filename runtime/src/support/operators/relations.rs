@@ -2,14 +2,14 @@
 
 use std::ops::*;
 
-use super::arithmetic::{Applies, Op, Operands};
+use super::arithmetic::{Applies, Operands, Operation};
 use crate::active::Mode;
 use crate::support::branches::condition::compared;
-use crate::support::convert::value::Side;
+use crate::support::convert::value::LiftThrough;
 
 macro_rules! comparisons {
     ($($op:ident::$method:ident as $name:ident;)*) => {
-        $(impl<M: Mode, L: $op<R> + ?Sized, R: ?Sized> Op<M, &L, &R> {
+        $(impl<M: Mode, L: $op<R> + ?Sized, R: ?Sized> Operation<M, &L, &R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             pub fn $name(self) -> bool {
@@ -22,8 +22,8 @@ macro_rules! comparisons {
             #[track_caller]
             fn $name<A, B>(&self) -> bool
             where
-                L: Side<M, A, Lifted: $op<R::Lifted>>,
-                R: Side<M, B>,
+                L: LiftThrough<M, A, Lifted: $op<R::Lifted>>,
+                R: LiftThrough<M, B>,
             {
                 let (left, right) = self.operands();
                 compared::<M, L::Lifted, R::Lifted>($op::$method(&left.lifted(), &right.lifted()))
@@ -41,18 +41,18 @@ comparisons! {
     PartialOrd::ge as at_least;
 }
 
-impl<M: Mode, L, R> LiftedComparison<M, L, R> for Op<M, L, R> {}
+impl<M: Mode, L, R> LiftedComparison<M, L, R> for Operation<M, L, R> {}
 
 macro_rules! bit_operators {
     ($($op:ident::$method:ident as $name:ident, $assign:ident::$assign_method:ident as $assign_name:ident;)*) => {
-        $(impl<M, L: $op<R>, R> Op<M, L, R> {
+        $(impl<M, L: $op<R>, R> Operation<M, L, R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $name(self) -> L::Output {
                 self.0.$method(self.1)
             }
         }
 
-        impl<M, L: $assign<R>, R> Op<M, &mut L, R> {
+        impl<M, L: $assign<R>, R> Operation<M, &mut L, R> {
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn $assign_name(self) {
                 self.0.$assign_method(self.1);
@@ -74,8 +74,8 @@ macro_rules! bit_operators {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn $name<A, B>(&self) -> <L::Lifted as Applies<crate::support::names::$method, R::Lifted>>::Output
             where
-                L: Side<M, A, Lifted: Applies<crate::support::names::$method, R::Lifted>>,
-                R: Side<M, B>,
+                L: LiftThrough<M, A, Lifted: Applies<crate::support::names::$method, R::Lifted>>,
+                R: LiftThrough<M, B>,
             {
                 let (left, right) = self.operands();
                 left.lifted().apply(right.lifted())
@@ -83,12 +83,12 @@ macro_rules! bit_operators {
         )*}
 
         pub trait LiftedBitAssignment<M, L, R> {$(
-            fn $assign_name<Depth>(self) where R: Side<M, Depth>, L: $assign<R::Lifted>;
+            fn $assign_name<Depth>(self) where R: LiftThrough<M, Depth>, L: $assign<R::Lifted>;
         )*}
 
-        impl<M, L, R> LiftedBitAssignment<M, L, R> for Op<M, &mut L, R> {$(
+        impl<M, L, R> LiftedBitAssignment<M, L, R> for Operation<M, &mut L, R> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn $assign_name<Depth>(self) where R: Side<M, Depth>, L: $assign<R::Lifted> {
+            fn $assign_name<Depth>(self) where R: LiftThrough<M, Depth>, L: $assign<R::Lifted> {
                 self.0.$assign_method(self.1.lifted());
             }
         )*}
@@ -103,7 +103,7 @@ bit_operators! {
     Shr::shr as right_shift, ShrAssign::shr_assign as right_shift_assign;
 }
 
-impl<M, L, R> LiftedBits<M, L, R> for Op<M, L, R> {}
+impl<M, L, R> LiftedBits<M, L, R> for Operation<M, L, R> {}
 
 pub mod fallbacks {
     pub use super::{LiftedBitAssignment, LiftedBits, LiftedComparison};

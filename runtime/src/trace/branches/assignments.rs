@@ -9,25 +9,25 @@ use crate::active::{Active, Mode};
 use crate::base::run::Stamped;
 use crate::ops::Real;
 use crate::trace::pattern::graph::Choice;
-use crate::trace::{Node, Recording, Site};
+use crate::trace::{Recording, Site, TraceNode};
 
 /// A recorded number of either precision.
 #[derive(Clone, Copy, Debug)]
 pub struct Recorded {
     pub(crate) value: f64,
-    pub(crate) node: Node,
+    pub(crate) node: TraceNode,
 }
 
 impl Recorded {
     #[inline]
     pub(crate) fn constant(value: f64) -> Self {
-        Self { value, node: Node::CONSTANT }
+        Self { value, node: TraceNode::CONSTANT }
     }
 
     /// A number from another run halts this one.
     #[inline(always)]
     pub(crate) fn stamped(value: f64, id: Stamped) -> Self {
-        Self { value, node: Node::of(id) }
+        Self { value, node: TraceNode::of(id) }
     }
 
     #[inline]
@@ -57,7 +57,7 @@ pub(crate) struct Decision {
     /// Tells this evaluation of a condition from all others.
     pub(crate) condition: u64,
     /// Its node, if there is a tape.
-    pub(crate) test: Node,
+    pub(crate) test: TraceNode,
     /// What the values say.
     pub(crate) actual: bool,
     /// The way that the run goes.
@@ -124,7 +124,7 @@ impl Recording {
             return self.on_tape(|tape| tape.select(test, actual, other)).unwrap_or(actual);
         }
         let node = match self.graph.union(actual.node, other.node) {
-            Node::CONSTANT if actual.value.to_bits() != other.value.to_bits() => Node::STEPPED,
+            TraceNode::CONSTANT if actual.value.to_bits() != other.value.to_bits() => TraceNode::STEPPED,
             node => node,
         };
         Recorded { node, ..actual }

@@ -6,12 +6,12 @@
 
 use crate::base::{Error, memory, run};
 use crate::ops::Op;
-use crate::trace::tape::operations::{Check, Tape};
-use crate::trace::{Arms, Node, Recorded, Recording, Site, current};
+use crate::trace::tape::operations::{Check, OpTape};
+use crate::trace::{Arms, Recorded, Recording, Site, TraceNode, current};
 
 /// The latest test, while a branch may still claim it.
 #[derive(Clone, Copy)]
-pub(crate) struct Latest {
+pub(crate) struct PendingTest {
     test: Recorded,
     /// If that is a test for less and has become an ordering, the test for greater.
     greater: Option<Recorded>,
@@ -26,11 +26,11 @@ pub(crate) enum Origin {
     Test,
     /// The twin of this name, which has returned it.
     Twin(&'static str),
-    Obscure,
+    Unknown,
 }
 
 impl Recording {
-    pub(super) fn read_on_tape(&self, tape: &Tape, mut number: Recorded) -> Recorded {
+    pub(super) fn read_on_tape(&self, tape: &OpTape, mut number: Recorded) -> Recorded {
         while let Some([test, yes, no]) = tape.select_of(number.node)
             && let Some(decision) = self.path.iter().rfind(|decision| decision.test == test)
         {
@@ -39,7 +39,7 @@ impl Recording {
         number
     }
 
-    pub(crate) fn on_tape<R>(&mut self, access: impl FnOnce(&mut Tape) -> R) -> Option<R> {
+    pub(crate) fn on_tape<R>(&mut self, access: impl FnOnce(&mut OpTape) -> R) -> Option<R> {
         self.tape.as_mut().map(access)
     }
 
@@ -61,8 +61,9 @@ impl Recording {
     }
 
     /// Checks that `test` comes out as `outcome` wherever the first `depth` decisions lead.
-    pub(crate) fn require(&mut self, depth: usize, test: Node, outcome: bool, site: Site) {
-        let failure = |tape: &mut Tape| if outcome { tape.not(tape.number(test)) } else { tape.number(test) };
+    pub(crate) fn require(&mut self, depth: usize, test: TraceNode, outcome: bool, site: Site) {
+        let failure =
+            |tape: &mut OpTape| if outcome { tape.not(tape.number(test)) } else { tape.number(test) };
         if let Some(failure) = self.on_tape(failure) {
             self.check(depth, failure, site);
         }
@@ -77,8 +78,8 @@ impl Recording {
 
     /// Turns the latest test into a check, as nobody has claimed it.
     #[inline]
-    pub(crate) fn fix_latest(&mut self) {
-        if let Some(Latest { test, greater, site, .. }) = self.latest.take() {
+    pub(crate) fn check_pending(&mut self) {
+        if let Some(PendingTest { test, greater, site, .. }) = self.pending.take() {
             for test in greater.into_iter().chain([test]) {
                 self.require(self.path.len(), test.node, test.value != 0.0, site);
             }
@@ -87,8 +88,8 @@ impl Recording {
 
     /// Hears that the boolean at hand is `test`.
     pub(crate) fn tested(&mut self, test: Recorded, site: Site) {
-        self.fix_latest();
-        self.latest = (test.node != Node::CONSTANT).then_some(Latest {
+        self.check_pending();
+        self.pending = (test.node != TraceNode::CONSTANT).then_some(PendingTest {
             test,
             greater: None,
             site,
@@ -98,51 +99,55 @@ impl Recording {
 
     /// Hears that the latest test, one for less, has become an ordering together with this one.
     pub(crate) fn ordered(&mut self, greater: Recorded) {
-        self.latest.iter_mut().for_each(|latest| latest.greater = Some(greater));
+        self.pending.iter_mut().for_each(|pending| pending.greater = Some(greater));
     }
 
-    pub(crate) fn attribute_latest(&mut self, origin: Origin) {
-        self.latest.iter_mut().for_each(|latest| latest.origin = origin);
+    pub(crate) fn set_pending_origin(&mut self, origin: Origin) {
+        self.pending.iter_mut().for_each(|pending| pending.origin = origin);
     }
 
     /// The latest test and its site, if its origin and site show that the boolean at hand is just that.
-    pub(crate) fn claim_latest(&mut self, is_it: impl FnOnce(Origin, Site) -> bool) -> Option<(Node, Site)> {
-        let latest =
-            self.latest.take_if(|latest| latest.greater.is_none() && is_it(latest.origin, latest.site))?;
-        Some((latest.test.node, latest.site))
+    pub(crate) fn claim_pending(
+        &mut self,
+        is_it: impl FnOnce(Origin, Site) -> bool,
+    ) -> Option<(TraceNode, Site)> {
+        let pending = self
+            .pending
+            .take_if(|pending| pending.greater.is_none() && is_it(pending.origin, pending.site))?;
+        Some((pending.test.node, pending.site))
     }
 
     /// How often values have had a say so far, and the number of checks, once no earlier test can be claimed.
     pub(crate) fn settled(&mut self) -> (u64, usize) {
-        self.fix_latest();
+        self.check_pending();
         (self.observations, self.tape.as_ref().map_or(0, |tape| tape.checks.len()))
     }
 
     /// Hears of a boolean at `site` that no test stands for. It was begun when [`Self::settled`] gave `start`.
     ///
     /// Its checks are put at that site, if they lie in the standard library. A tape for a pattern makes up a test.
-    pub(crate) fn unclaimable(&mut self, start: (u64, usize), value: bool, site: Site) -> Option<Node> {
-        self.fix_latest();
+    pub(crate) fn unclaimable(&mut self, start: (u64, usize), value: bool, site: Site) -> Option<TraceNode> {
+        self.check_pending();
         let checks = self.tape.iter_mut().flat_map(|tape| tape.checks.iter_mut().skip(start.1));
         checks.filter(|check| is_in_core(check.site)).for_each(|check| check.site = site);
         (self.observations != start.0).then(|| self.unknown_test(value))?
     }
 
     /// A test that may come out either way, if the tape is for a pattern.
-    pub(crate) fn unknown_test(&mut self, value: bool) -> Option<Node> {
+    pub(crate) fn unknown_test(&mut self, value: bool) -> Option<TraceNode> {
         let tape = self.tape.as_mut().filter(|_| self.attempts.arms == Arms::Possible)?;
         Some(tape.unknown(value.into()))
     }
 
     /// The tests for less and for greater, if the call at `site` has just made an ordering of them.
-    pub(crate) fn claim_order(&mut self, site: Site) -> Option<[Node; 2]> {
-        let latest = self.latest.take_if(|latest| latest.site == site && latest.greater.is_some())?;
-        Some([latest.test.node, latest.greater?.node])
+    pub(crate) fn claim_order(&mut self, site: Site) -> Option<[TraceNode; 2]> {
+        let pending = self.pending.take_if(|pending| pending.site == site && pending.greater.is_some())?;
+        Some([pending.test.node, pending.greater?.node])
     }
 
     /// `op` on tests that the tape holds.
-    pub(crate) fn combine_tests(&mut self, op: Op, tests: [Recorded; 3]) -> Node {
-        self.on_tape(|tape| tape.apply(op, tests, false).node).unwrap_or(Node::CONSTANT)
+    pub(crate) fn combine_tests(&mut self, op: Op, tests: [Recorded; 3]) -> TraceNode {
+        self.on_tape(|tape| tape.apply(op, tests, false).node).unwrap_or(TraceNode::CONSTANT)
     }
 }
 
@@ -154,9 +159,9 @@ fn is_in_core(site: Site) -> bool {
 /// Traces `twin`, which returns its results, on the tape that `start` makes. The results' nodes come with it.
 pub(crate) fn trace(
     arms: Arms,
-    start: &dyn Fn() -> Result<Tape, Error>,
+    start: &dyn Fn() -> Result<OpTape, Error>,
     twin: &mut dyn FnMut() -> Result<Vec<Recorded>, Error>,
-) -> Result<(Tape, Vec<Node>), Error> {
+) -> Result<(OpTape, Vec<TraceNode>), Error> {
     let start = || Ok(Recording { tape: Some(start()?), ..Recording::default() });
     let (recording, results) = crate::trace::record_from(arms, &start, &mut || {
         let results = twin()?;
@@ -173,9 +178,9 @@ pub(crate) fn trace(
 }
 
 /// Gives access to the tape of the run in progress, with all its checks on it.
-pub(crate) fn with_tape<R>(access: impl FnOnce(&mut Tape) -> R) -> R {
+pub(crate) fn with_tape<R>(access: impl FnOnce(&mut OpTape) -> R) -> R {
     current(|recording| {
-        recording.fix_latest();
+        recording.check_pending();
         recording.on_tape(access).expect("a run is being traced")
     })
 }

@@ -4,10 +4,10 @@
 //! A row of `n` entries then ends with about `log2(n)` low bits set (Flajolet and Martin's sketch). Rounds with
 //! fresh draws narrow that down. The draws are fixed, so a pattern gets the same verdict each time.
 
-use super::graph::Kind;
+use super::graph::Dependency;
 use crate::base::limits::ENTRIES;
 use crate::base::{Error, memory};
-use crate::trace::{Graph, Node, Tape};
+use crate::trace::{DependencyGraph, OpTape, TraceNode};
 
 /// The low bits that are set, less `log2(n)`, have this mean and this standard deviation.
 const BIAS: f64 = -0.37;
@@ -72,24 +72,24 @@ impl Bits {
     }
 
     #[inline]
-    fn of(&self, node: Node) -> u32 {
+    fn of(&self, node: TraceNode) -> u32 {
         if node.varies() { self.0[node.index()] } else { 0 }
     }
 
-    fn rows(&self, outputs: &[Node]) -> Result<Vec<u32>, Error> {
+    fn rows(&self, outputs: &[TraceNode]) -> Result<Vec<u32>, Error> {
         memory::collect(outputs.iter().map(|&output| self.of(output)))
     }
 }
 
-impl Graph {
-    pub(super) fn check_density(&self, outputs: &[Node]) -> Result<(), Error> {
+impl DependencyGraph {
+    pub(super) fn check_density(&self, outputs: &[TraceNode]) -> Result<(), Error> {
         check_density((outputs.len(), self.inputs), |draw| {
             let mut bits = Bits::new(draw, self.inputs, self.len())?;
             for index in 1 + self.inputs..self.len() {
                 let [a, b] = match self.kind(index) {
-                    Kind::Union(a, b) => [a, b],
-                    Kind::Choice(choice) => self.choices[choice as usize].outcomes.map(|arm| arm.node),
-                    Kind::Leaf | Kind::Known(_) => [Node::CONSTANT; 2],
+                    Dependency::Union(a, b) => [a, b],
+                    Dependency::Choice(choice) => self.choices[choice as usize].outcomes.map(|arm| arm.node),
+                    Dependency::Leaf | Dependency::Cached(_) => [TraceNode::CONSTANT; 2],
                 };
                 bits.0.push(bits.of(a) | bits.of(b));
             }
@@ -98,13 +98,13 @@ impl Graph {
     }
 }
 
-impl Tape {
+impl OpTape {
     /// For the Jacobian of `outputs`.
-    pub(crate) fn check_density(&self, outputs: &[Node]) -> Result<(), Error> {
+    pub(crate) fn check_density(&self, outputs: &[TraceNode]) -> Result<(), Error> {
         check_density((outputs.len(), self.inputs), |draw| {
             let mut bits = Bits::new(draw, self.inputs, self.entries.len())?;
             for entry in &self.entries[1 + self.inputs..] {
-                let [a, b, c] = entry.carriers();
+                let [a, b, c] = entry.active_arguments();
                 bits.0.push(bits.of(a) | bits.of(b) | bits.of(c));
             }
             bits.rows(outputs)

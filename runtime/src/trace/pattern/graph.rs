@@ -2,31 +2,31 @@
 
 use crate::base::{Error, memory, run};
 use crate::trace::node::{CHOICE, INDEX, INERT};
-use crate::trace::{Node, Recorded};
+use crate::trace::{Recorded, TraceNode};
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum Dependency {
     /// An input, or the constant at index 0.
     Leaf,
-    Union(Node, Node),
-    /// An index into [`Graph::choices`].
+    Union(TraceNode, TraceNode),
+    /// An index into [`DependencyGraph::choices`].
     Choice(u32),
-    /// An index into the sets of columns that [`Graph::pattern`] remembers.
-    Known(u32),
+    /// An index into the sets of columns that [`DependencyGraph::pattern`] remembers.
+    Cached(u32),
 }
 
-/// A [`Kind`] in two words. The parts of a union have no flags, so a flag in the first marks the other kinds.
+/// A [`Dependency`] in two words. The parts of a union have no flags, so a flag in the first marks the other kinds.
 #[derive(Clone, Copy)]
-struct Packed(u32, u32);
+struct PackedDependency(u32, u32);
 
-impl Kind {
+impl Dependency {
     #[inline(always)]
-    fn packed(self) -> Packed {
+    fn packed(self) -> PackedDependency {
         match self {
-            Self::Leaf => Packed(INERT, 0),
-            Self::Union(a, b) => Packed(a.0, b.0),
-            Self::Choice(index) => Packed(CHOICE, index),
-            Self::Known(index) => Packed(CHOICE | INERT, index),
+            Self::Leaf => PackedDependency(INERT, 0),
+            Self::Union(a, b) => PackedDependency(a.0, b.0),
+            Self::Choice(index) => PackedDependency(CHOICE, index),
+            Self::Cached(index) => PackedDependency(CHOICE | INERT, index),
         }
     }
 }
@@ -39,15 +39,19 @@ pub(crate) struct Choice {
 }
 
 #[derive(Default)]
-pub(crate) struct Graph {
-    kinds: Vec<Packed>,
+pub(crate) struct DependencyGraph {
+    kinds: Vec<PackedDependency>,
     pub(super) choices: Vec<Choice>,
     pub(super) inputs: usize,
 }
 
-impl Graph {
+impl DependencyGraph {
     pub(crate) fn new(inputs: usize) -> Result<Self, Error> {
-        Ok(Self { kinds: memory::filled(Kind::Leaf.packed(), inputs + 1)?, choices: Vec::new(), inputs })
+        Ok(Self {
+            kinds: memory::filled(Dependency::Leaf.packed(), inputs + 1)?,
+            choices: Vec::new(),
+            inputs,
+        })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -55,34 +59,34 @@ impl Graph {
     }
 
     #[inline(always)]
-    pub(super) fn kind(&self, index: usize) -> Kind {
+    pub(super) fn kind(&self, index: usize) -> Dependency {
         match self.kinds[index] {
-            Packed(a @ ..=INDEX, b) => Kind::Union(Node(a), Node(b)),
-            Packed(INERT, _) => Kind::Leaf,
-            Packed(CHOICE, choice) => Kind::Choice(choice),
-            Packed(_, set) => Kind::Known(set),
+            PackedDependency(a @ ..=INDEX, b) => Dependency::Union(TraceNode(a), TraceNode(b)),
+            PackedDependency(INERT, _) => Dependency::Leaf,
+            PackedDependency(CHOICE, choice) => Dependency::Choice(choice),
+            PackedDependency(_, set) => Dependency::Cached(set),
         }
     }
 
-    pub(super) fn replace(&mut self, index: usize, kind: Kind) {
+    pub(super) fn replace(&mut self, index: usize, kind: Dependency) {
         self.kinds[index] = kind.packed();
     }
 
     /// Without room the run is halted, and its graph means nothing.
-    fn push(&mut self, kind: Kind, flags: u32) -> Node {
+    fn push(&mut self, kind: Dependency, flags: u32) -> TraceNode {
         if run::push(&mut self.kinds, kind.packed()) {
-            Node((self.len() - 1) as u32 | flags)
+            TraceNode((self.len() - 1) as u32 | flags)
         } else {
-            Node::STEPPED
+            TraceNode::STEPPED
         }
     }
 
     /// The node that the inputs of both `a` and `b` reach.
     #[inline]
-    pub(crate) fn union(&mut self, a: Node, b: Node) -> Node {
+    pub(crate) fn union(&mut self, a: TraceNode, b: TraceNode) -> TraceNode {
         let (a, b) = (a.passed_on(), b.passed_on());
         match (a.varies(), b.varies()) {
-            (false, false) => Node(a.0 | b.0).stepped(),
+            (false, false) => TraceNode(a.0 | b.0).stepped(),
             (true, false) => a,
             (false, true) => b,
             (true, true) => {
@@ -92,26 +96,35 @@ impl Graph {
                         parts.contains(&older)
                             || self.parts(parts[1]).is_some_and(|parts| parts.contains(&older))
                     });
-                if is_known { newer } else { self.push(Kind::Union(older, newer), 0) }
+                if is_known { newer } else { self.push(Dependency::Union(older, newer), 0) }
             }
         }
     }
 
     #[inline]
-    fn parts(&self, node: Node) -> Option<[Node; 2]> {
-        if let Kind::Union(older, newer) = self.kind(node.index()) { Some([older, newer]) } else { None }
+    fn parts(&self, node: TraceNode) -> Option<[TraceNode; 2]> {
+        if let Dependency::Union(older, newer) = self.kind(node.index()) {
+            Some([older, newer])
+        } else {
+            None
+        }
     }
 
-    pub(crate) fn choose(&mut self, choice: Choice) -> Node {
+    pub(crate) fn choose(&mut self, choice: Choice) -> TraceNode {
         let varies = choice.outcomes.iter().any(|outcome| outcome.node.varies());
         if !run::push(&mut self.choices, choice) {
-            return Node::STEPPED;
+            return TraceNode::STEPPED;
         }
-        self.push(Kind::Choice(self.choices.len() as u32 - 1), if varies { CHOICE } else { CHOICE | INERT })
+        self.push(
+            Dependency::Choice(self.choices.len() as u32 - 1),
+            if varies { CHOICE } else { CHOICE | INERT },
+        )
     }
 
-    pub(crate) fn choice(&self, node: Node) -> Option<Choice> {
-        let Kind::Choice(index) = node.is_choice().then(|| self.kind(node.index()))? else { return None };
+    pub(crate) fn choice(&self, node: TraceNode) -> Option<Choice> {
+        let Dependency::Choice(index) = node.is_choice().then(|| self.kind(node.index()))? else {
+            return None;
+        };
         Some(self.choices[index as usize])
     }
 }

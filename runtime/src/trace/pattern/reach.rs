@@ -5,22 +5,22 @@
 //! the steps spent on nodes that an earlier row has seen goes to remembering such nodes' columns,
 //! which bounds the time and memory for remembering by that share.
 
-use super::graph::Kind;
+use super::graph::Dependency;
 use crate::base::{Error, memory};
 use crate::sparse::Pattern;
-use crate::trace::{Graph, Node};
+use crate::trace::{DependencyGraph, TraceNode};
 
 /// Repeated steps that pay for one step of remembering.
 const STEPS_PER_REMEMBERED: isize = 16;
 
-impl Graph {
+impl DependencyGraph {
     /// The pattern with a row for each of `outputs`.
-    pub(crate) fn pattern(self, outputs: &[Node]) -> Result<Pattern, Error> {
+    pub(crate) fn pattern(self, outputs: &[TraceNode]) -> Result<Pattern, Error> {
         self.check_density(outputs)?;
-        memory::foresee(2 * size_of::<u32>() * self.len() + 2 * size_of::<usize>() * outputs.len())?;
+        memory::check_memory(2 * size_of::<u32>() * self.len() + 2 * size_of::<usize>() * outputs.len())?;
         let mut pattern = Pattern::new(self.inputs);
-        let mut reach = Reach { graph: self, known: Vec::new() };
-        let (mut rows, mut aside) = (Search::new(&reach.graph), Search::new(&reach.graph));
+        let mut reach = Reach { graph: self, cached: Vec::new() };
+        let (mut rows, mut aside) = (DepthFirst::new(&reach.graph), DepthFirst::new(&reach.graph));
         let mut credit = 0;
         for &output in outputs {
             rows.start(output);
@@ -28,7 +28,7 @@ impl Graph {
                 credit += isize::from(seen_before);
                 if credit > 0
                     && seen_before
-                    && matches!(reach.graph.kind(index), Kind::Union(..) | Kind::Choice(_))
+                    && matches!(reach.graph.kind(index), Dependency::Union(..) | Dependency::Choice(_))
                 {
                     credit -= STEPS_PER_REMEMBERED * reach.remember(index, &mut aside);
                 }
@@ -42,42 +42,44 @@ impl Graph {
 }
 
 struct Reach {
-    graph: Graph,
-    known: Vec<Box<[u32]>>,
+    graph: DependencyGraph,
+    cached: Vec<Box<[u32]>>,
 }
 
 impl Reach {
     #[inline(always)]
-    fn expand(&self, index: usize, search: &mut Search) {
+    fn expand(&self, index: usize, search: &mut DepthFirst) {
         match self.graph.kind(index) {
-            Kind::Leaf => search.found.push(index as u32),
-            Kind::Union(a, b) => {
+            Dependency::Leaf => search.found.push(index as u32),
+            Dependency::Union(a, b) => {
                 search.push(a);
                 search.push(b);
             }
-            Kind::Choice(choice) => {
+            Dependency::Choice(choice) => {
                 self.graph.choices[choice as usize].outcomes.iter().for_each(|arm| search.push(arm.node));
             }
-            Kind::Known(set) => self.known[set as usize].iter().for_each(|&leaf| search.push(Node(leaf))),
+            Dependency::Cached(set) => {
+                self.cached[set as usize].iter().for_each(|&leaf| search.push(TraceNode(leaf)))
+            }
         }
     }
 
     /// Replaces a node by its leaves, and returns the steps that this took.
-    fn remember(&mut self, index: usize, search: &mut Search) -> isize {
-        search.start(Node(index as u32));
+    fn remember(&mut self, index: usize, search: &mut DepthFirst) -> isize {
+        search.start(TraceNode(index as u32));
         let mut steps = 0;
         while let Some((next, _)) = search.next() {
             self.expand(next, search);
             steps += 1;
         }
-        self.graph.replace(index, Kind::Known(self.known.len() as u32));
-        self.known.push(search.found[..].into());
+        self.graph.replace(index, Dependency::Cached(self.cached.len() as u32));
+        self.cached.push(search.found[..].into());
         steps
     }
 }
 
 /// A depth-first search that keeps its own stack, as graphs can be millions of nodes deep.
-struct Search {
+struct DepthFirst {
     /// The number of the search that last saw each node, so that nothing is cleared between two.
     seen_by: Vec<u32>,
     number: u32,
@@ -85,19 +87,19 @@ struct Search {
     found: Vec<u32>,
 }
 
-impl Search {
-    fn new(graph: &Graph) -> Self {
+impl DepthFirst {
+    fn new(graph: &DependencyGraph) -> Self {
         Self { seen_by: vec![0; graph.len()], number: 0, stack: Vec::new(), found: Vec::new() }
     }
 
-    fn start(&mut self, node: Node) {
+    fn start(&mut self, node: TraceNode) {
         self.number += 1;
         self.found.clear();
         self.push(node);
     }
 
     #[inline(always)]
-    fn push(&mut self, node: Node) {
+    fn push(&mut self, node: TraceNode) {
         let last = std::mem::replace(&mut self.seen_by[node.index()], self.number);
         // Whether a node is new is hard to predict, so there is no branch on it.
         let len = self.stack.len() + usize::from((last != self.number) & node.varies());

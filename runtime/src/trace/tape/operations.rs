@@ -6,15 +6,15 @@ use super::tables::{Recent, remember};
 use crate::active::Callee;
 use crate::base::{Error, limits, memory, run};
 use crate::ops::{Op, UnaryOp};
-use crate::trace::{Node, Recorded, Site};
+use crate::trace::{Recorded, Site, TraceNode};
 
 /// How many users of a node are searched for a duplicate before a hash table takes over.
 const CHAINED_USERS: usize = 12;
 /// Stands for the latest user once it has.
-const CROWDED: u32 = u32::MAX;
+const HASHED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Kind {
+pub(crate) enum EntryKind {
     Input,
     Parameter,
     Constant,
@@ -22,58 +22,59 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry {
-    pub(crate) kind: Kind,
+pub(crate) struct TapeEntry {
+    pub(crate) kind: EntryKind,
     /// Whether this adds a term to a running sum, its first argument, or selects such a sum.
     pub(crate) accumulates: bool,
     /// For a constant, its bits.
-    words: [Node; 3],
+    words: [TraceNode; 3],
 }
 
-impl Entry {
+impl TapeEntry {
     #[inline]
-    pub(crate) fn arguments(&self) -> &[Node] {
+    pub(crate) fn arguments(&self) -> &[TraceNode] {
         match self.kind {
-            Kind::Apply(op) => &self.words[..op.arity()],
+            EntryKind::Apply(op) => &self.words[..op.arity()],
             _ => &[],
         }
     }
 
     /// The arguments whose derivatives reach the result, and constants in place of the others.
     #[inline]
-    pub(crate) fn carriers(&self) -> [Node; 3] {
-        let Kind::Apply(op) = self.kind else { return [Node::CONSTANT; 3] };
-        let carries = op.carries();
-        let carrier =
-            |k: usize| if carries[k] && self.words[k].varies() { self.words[k] } else { Node::CONSTANT };
+    pub(crate) fn active_arguments(&self) -> [TraceNode; 3] {
+        let EntryKind::Apply(op) = self.kind else { return [TraceNode::CONSTANT; 3] };
+        let has_partials = op.has_partials();
+        let carrier = |k: usize| {
+            if has_partials[k] && self.words[k].varies() { self.words[k] } else { TraceNode::CONSTANT }
+        };
         [carrier(0), carrier(1), carrier(2)]
     }
 
     #[inline]
     pub(crate) fn constant(&self) -> Option<f64> {
         let [low, high, _] = self.words.map(|word| u64::from(word.0));
-        (self.kind == Kind::Constant).then(|| f64::from_bits(high << 32 | low))
+        (self.kind == EntryKind::Constant).then(|| f64::from_bits(high << 32 | low))
     }
 }
 
 /// A decision that the tape has fixed. It holds for other inputs only while `failure` is zero.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Check {
-    pub(crate) failure: Node,
+    pub(crate) failure: TraceNode,
     pub(crate) site: Site,
 }
 
 /// Entry 0 is unused. Then come the inputs, the parameters, and the rest after their arguments.
 #[derive(Default)]
-pub(crate) struct Tape {
-    pub(crate) entries: Vec<Entry>,
+pub(crate) struct OpTape {
+    pub(crate) entries: Vec<TapeEntry>,
     /// At the point that was traced.
     pub(crate) values: Vec<f64>,
     pub(crate) inputs: usize,
     pub(crate) parameters: usize,
     pub(crate) checks: Vec<Check>,
     /// Values that were handed to a callee with no twin. Each has a check too.
-    pub(crate) lowered: Vec<(Node, Callee)>,
+    pub(crate) lowered: Vec<(TraceNode, Callee)>,
     /// The first thing that no tape can express.
     pub(crate) refusal: Option<(&'static str, Site)>,
     /// The first branch with an arm that ran untaken, and might have had an effect that nobody saw.
@@ -85,33 +86,36 @@ pub(crate) struct Tape {
     /// For each node, its latest user, and the next user of its own newest argument.
     /// A duplicate is nearly always close by, so this is much quicker than hashing.
     users: Vec<[u32; 2]>,
-    crowded: Recent<(Op, [Node; 3]), u32>,
-    constants: FxHashMap<u64, Node>,
+    hashed: Recent<(Op, [TraceNode; 3]), u32>,
+    constants: FxHashMap<u64, TraceNode>,
     /// What `as_sum` has made of selects.
-    pub(super) summed: FxHashMap<Node, Node>,
+    pub(super) summed: FxHashMap<TraceNode, TraceNode>,
 }
 
-impl Tape {
+impl OpTape {
     /// `leaves` are the values of the inputs, and then those of the parameters.
     pub(crate) fn new(leaves: &[f64], inputs: usize, single: bool) -> Result<Self, Error> {
         let mut tape = Self { single, inputs, parameters: leaves.len() - inputs, ..Self::default() };
         tape.grow(1 + leaves.len())?;
-        tape.push(Kind::Constant, [Node::CONSTANT; 3], 0.0);
+        tape.push(EntryKind::Constant, [TraceNode::CONSTANT; 3], 0.0);
         for (number, &value) in leaves.iter().enumerate() {
-            let kind = if number < inputs { Kind::Input } else { Kind::Parameter };
-            tape.push(kind, [Node::CONSTANT; 3], value);
+            let kind = if number < inputs { EntryKind::Input } else { EntryKind::Parameter };
+            tape.push(kind, [TraceNode::CONSTANT; 3], value);
         }
         Ok(tape)
     }
 
     /// The node of an input or a parameter, numbered as in `leaves`. No derivative reaches one that does not vary.
-    pub(crate) fn leaf(number: usize, varies: bool) -> Node {
-        Node::new(1 + number, varies, false)
+    pub(crate) fn leaf(number: usize, varies: bool) -> TraceNode {
+        TraceNode::new(1 + number, varies, false)
     }
 
     /// An input that the run makes up as it goes, for a tape that has no others.
     pub(crate) fn new_leaf(&mut self, value: f64) -> Recorded {
-        Recorded { value, node: Node::new(self.push(Kind::Input, [Node::CONSTANT; 3], value), true, false) }
+        Recorded {
+            value,
+            node: TraceNode::new(self.push(EntryKind::Input, [TraceNode::CONSTANT; 3], value), true, false),
+        }
     }
 
     /// The tape without what only tracing needs, unless it lacks something that the run did.
@@ -120,26 +124,26 @@ impl Tape {
             return Err(Error::NotCompilable { reason, location });
         }
         self.shrink();
-        (self.users, self.crowded, self.constants, self.summed) = Default::default();
+        (self.users, self.hashed, self.constants, self.summed) = Default::default();
         Ok(self)
     }
 
     /// Without room the run is halted, and this is the unused entry.
     #[inline(always)]
-    fn push(&mut self, kind: Kind, words: [Node; 3], value: f64) -> usize {
+    fn push(&mut self, kind: EntryKind, words: [TraceNode; 3], value: f64) -> usize {
         let index = self.entries.len();
         if index == self.entries.capacity() && !run::makes_room(|| self.grow(index)) {
             return 0;
         }
-        self.entries.push(Entry { kind, accumulates: false, words });
+        self.entries.push(TapeEntry { kind, accumulates: false, words });
         self.values.push(value);
         self.users.push([0; 2]);
         index
     }
 
     /// A number that carries no derivative, and is not known to be a constant.
-    pub(crate) fn unknown(&mut self, value: f64) -> Node {
-        Node::new(self.push(Kind::Parameter, [Node::CONSTANT; 3], value), false, false)
+    pub(crate) fn unknown(&mut self, value: f64) -> TraceNode {
+        TraceNode::new(self.push(EntryKind::Parameter, [TraceNode::CONSTANT; 3], value), false, false)
     }
 
     /// Makes room for more than `len` entries.
@@ -163,26 +167,29 @@ impl Tape {
 
     /// The node of `number`, which a constant gets only now.
     #[inline(always)]
-    pub(crate) fn node(&mut self, number: Recorded) -> Node {
-        if number.node == Node::CONSTANT { self.constant(number.value) } else { number.node }
+    pub(crate) fn node(&mut self, number: Recorded) -> TraceNode {
+        if number.node == TraceNode::CONSTANT { self.constant(number.value) } else { number.node }
     }
 
-    fn constant(&mut self, value: f64) -> Node {
+    fn constant(&mut self, value: f64) -> TraceNode {
         let bits = value.to_bits();
         // The hash is weak in the low bits of round numbers.
         let key = bits ^ bits >> 32;
         self.constants.get(&key).copied().unwrap_or_else(|| {
-            let words = [Node(bits as u32), Node((bits >> 32) as u32), Node::CONSTANT];
-            let node = Node::new(self.push(Kind::Constant, words, value), false, false);
+            let words = [TraceNode(bits as u32), TraceNode((bits >> 32) as u32), TraceNode::CONSTANT];
+            let node = TraceNode::new(self.push(EntryKind::Constant, words, value), false, false);
             remember(&mut self.constants, key, node);
             node
         })
     }
 
     #[inline]
-    pub(crate) fn number(&self, node: Node) -> Recorded {
-        let is_constant = !node.varies() && self.entries[node.index()].kind == Kind::Constant;
-        Recorded { value: self.values[node.index()], node: if is_constant { Node::CONSTANT } else { node } }
+    pub(crate) fn number(&self, node: TraceNode) -> Recorded {
+        let is_constant = !node.varies() && self.entries[node.index()].kind == EntryKind::Constant;
+        Recorded {
+            value: self.values[node.index()],
+            node: if is_constant { TraceNode::CONSTANT } else { node },
+        }
     }
 
     /// The result of `op`, computed in single precision if that is asked for.
@@ -198,11 +205,11 @@ impl Tape {
         };
         let arguments = &arguments[..op.arity()];
         match (op, arguments) {
-            (Op::Select, &[test, yes, no]) if test.node == Node::CONSTANT => {
+            (Op::Select, &[test, yes, no]) if test.node == TraceNode::CONSTANT => {
                 [no, yes][usize::from(test.value != 0.0)]
             }
             (Op::Select, &[_, yes, no]) if yes.is_same(no) => yes,
-            _ if arguments.iter().all(|argument| argument.node == Node::CONSTANT) => {
+            _ if arguments.iter().all(|argument| argument.node == TraceNode::CONSTANT) => {
                 Recorded::constant(value)
             }
             _ => {
@@ -223,29 +230,30 @@ impl Tape {
             run::halt(limits::OPERATIONS.exceeded());
         }
         // Written out, since the processor stalls on an array that a loop has just filled.
-        let mut node = |k: usize| arguments.get(k).map_or(Node::CONSTANT, |&argument| self.node(argument));
-        let (words, [a, b, c]) = ([node(0), node(1), node(2)], op.carries());
+        let mut node =
+            |k: usize| arguments.get(k).map_or(TraceNode::CONSTANT, |&argument| self.node(argument));
+        let (words, [a, b, c]) = ([node(0), node(1), node(2)], op.has_partials());
         let varies = a & words[0].varies() | b & words[1].varies() | c & words[2].varies();
         let newest = arguments.iter().map(|argument| argument.node.index()).max().unwrap_or(0);
-        let index = self.find(op, words, newest).unwrap_or_else(|is_crowded| {
+        let index = self.find(op, words, newest).unwrap_or_else(|is_hashed| {
             let is_wide = single && !self.single;
             let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
-            let index = self.push(Kind::Apply(op), words, own);
-            if is_crowded {
-                self.crowded.insert((op, words), index as u32);
+            let index = self.push(EntryKind::Apply(op), words, own);
+            if is_hashed {
+                self.hashed.insert((op, words), index as u32);
             } else if index != 0 {
                 self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
             }
             index
         });
-        Recorded { value, node: Node::new(index, varies, op == Op::Select && index != 0) }
+        Recorded { value, node: TraceNode::new(index, varies, op == Op::Select && index != 0) }
     }
 
     /// An earlier entry that is the same, or else whether `newest` has too many users to chain another.
     #[inline(always)]
-    fn find(&mut self, op: Op, words: [Node; 3], newest: usize) -> Result<usize, bool> {
+    fn find(&mut self, op: Op, words: [TraceNode; 3], newest: usize) -> Result<usize, bool> {
         let mut user = self.users[newest][0] as usize;
-        if user != CROWDED as usize {
+        if user != HASHED as usize {
             for _ in 0..CHAINED_USERS {
                 if user == 0 {
                     return Err(false);
@@ -254,34 +262,34 @@ impl Tape {
                 if entry.words[0] == words[0]
                     && entry.words[1] == words[1]
                     && entry.words[2] == words[2]
-                    && entry.kind == Kind::Apply(op)
+                    && entry.kind == EntryKind::Apply(op)
                 {
                     return Ok(user);
                 }
                 user = self.users[user][1] as usize;
             }
-            self.crowd(newest);
+            self.move_to_table(newest);
         }
-        self.crowded.get(&(op, words)).map(|&index| index as usize).ok_or(true)
+        self.hashed.get(&(op, words)).map(|&index| index as usize).ok_or(true)
     }
 
     /// Moves a node's users from their chain to the hash table.
     #[cold]
-    fn crowd(&mut self, node: usize) {
-        let mut user = std::mem::replace(&mut self.users[node][0], CROWDED);
-        while let Entry { kind: Kind::Apply(op), words, .. } = self.entries[user as usize] {
-            self.crowded.insert((op, words), user);
+    fn move_to_table(&mut self, node: usize) {
+        let mut user = std::mem::replace(&mut self.users[node][0], HASHED);
+        while let TapeEntry { kind: EntryKind::Apply(op), words, .. } = self.entries[user as usize] {
+            self.hashed.insert((op, words), user);
             user = self.users[user as usize][1];
         }
     }
 
     /// The test, and the numbers where it holds and where not, if `node` is a select.
     #[inline]
-    pub(crate) fn select_of(&self, node: Node) -> Option<[Node; 3]> {
+    pub(crate) fn select_of(&self, node: TraceNode) -> Option<[TraceNode; 3]> {
         node.is_choice().then(|| self.entries[node.index()].words)
     }
 
-    pub(crate) fn select(&mut self, test: Node, yes: Recorded, no: Recorded) -> Recorded {
+    pub(crate) fn select(&mut self, test: TraceNode, yes: Recorded, no: Recorded) -> Recorded {
         let accumulates =
             self.entries[yes.node.index()].accumulates | self.entries[no.node.index()].accumulates;
         let select = self.apply(Op::Select, [self.number(test), yes, no], false);

@@ -3,45 +3,45 @@
 //! The trace's own derivatives never become tangents: they are ordinary values of the scalar. So the levels
 //! of a nested derivative cannot mix.
 
-use crate::ops::{Kink, Op, Scalar, Slope, Term, generic, leaning, sign_argument};
-use crate::trace::{Kind, Node, Tape};
+use crate::ops::{Kink, Op, Partial, Scalar, Term, one_sided_sign, probe_direction, sign_argument};
+use crate::trace::{EntryKind, OpTape, TraceNode};
 
 /// A trace with a value for each entry, and a slope for each argument that the inputs reach.
 pub(crate) struct Replay<'a, S> {
     inputs: usize,
-    outputs: &'a [Node],
+    outputs: &'a [TraceNode],
     pub(crate) values: Vec<S>,
-    slopes: Slopes<S>,
+    partials: Edges<S>,
     /// The same on [one side](Kink) of each kink, if the point may lie on any. Products take their
     /// derivatives from these, and their values from the conventional ones.
-    one_sided: Option<Slopes<S>>,
+    one_sided: Option<Edges<S>>,
 }
 
-/// `(result, argument, slope)`, in the trace's order.
-type Slopes<S> = Vec<(usize, usize, Slope<S>)>;
+/// `(result, argument, partial)`, in the trace's order.
+type Edges<S> = Vec<(usize, usize, Partial<S>)>;
 
 impl<'a, S: Scalar> Replay<'a, S> {
     /// `leaves` are the inputs and the parameters. Without `every_arm`, they must have the traced values.
-    pub(crate) fn new(trace: &Tape, outputs: &'a [Node], leaves: &[S], every_arm: bool) -> Self {
+    pub(crate) fn new(trace: &OpTape, outputs: &'a [TraceNode], leaves: &[S], every_arm: bool) -> Self {
         let may_meet_a_kink = trace.entries.iter().any(|entry| {
-            let (Kind::Apply(op), nodes) = (entry.kind, entry.arguments()) else { return false };
+            let (EntryKind::Apply(op), nodes) = (entry.kind, entry.arguments()) else { return false };
             let value = |k: usize| trace.values[nodes[k].index()];
             let kink = Kink::of(op).map(|kink| kink.argument([value(0), value(nodes.len() - 1)]).0);
             let mut arguments = kink.into_iter().chain(sign_argument(op).map(value));
             arguments.any(|argument| every_arm || argument == 0.0) && nodes.iter().any(|node| node.varies())
         });
-        let (values, slopes) = linearize(trace, leaves, every_arm, false);
+        let (values, partials) = linearize(trace, leaves, every_arm, false);
         let one_sided = may_meet_a_kink.then(|| linearize(trace, leaves, every_arm, true).1);
-        Self { inputs: trace.inputs, outputs, values, slopes, one_sided }
+        Self { inputs: trace.inputs, outputs, values, partials, one_sided }
     }
 
     /// The product `J v`, where `None` is a zero that adds nothing to a pattern.
     pub(crate) fn forward(&self, v: impl IntoIterator<Item = Option<S>>) -> Vec<S> {
         let mut seeds: Vec<_> = [None].into_iter().chain(v).collect();
         seeds.resize(self.values.len(), None);
-        self.product(seeds, |slopes, mut tangents| {
-            for &(result, argument, slope) in slopes {
-                tangents[result] = plus(tangents[result], times(slope, tangents[argument]));
+        self.product(seeds, |partials, mut tangents| {
+            for &(result, argument, partial) in partials {
+                tangents[result] = plus(tangents[result], chain(partial, tangents[argument]));
             }
             self.outputs.iter().map(|output| tangents[output.index()]).collect()
         })
@@ -53,9 +53,9 @@ impl<'a, S: Scalar> Replay<'a, S> {
         for (output, weight) in self.outputs.iter().zip(w) {
             seeds[output.index()] = plus(seeds[output.index()], weight);
         }
-        self.product(seeds, |slopes, mut adjoints| {
-            for &(result, argument, slope) in slopes.iter().rev() {
-                adjoints[argument] = plus(adjoints[argument], times(slope, adjoints[result]));
+        self.product(seeds, |partials, mut adjoints| {
+            for &(result, argument, partial) in partials.iter().rev() {
+                adjoints[argument] = plus(adjoints[argument], chain(partial, adjoints[result]));
             }
             adjoints[1..=self.inputs].to_vec()
         })
@@ -64,86 +64,91 @@ impl<'a, S: Scalar> Replay<'a, S> {
     fn product(
         &self,
         seeds: Vec<Option<S>>,
-        sweep: impl Fn(&Slopes<S>, Vec<Option<S>>) -> Vec<Option<S>>,
+        sweep: impl Fn(&Edges<S>, Vec<Option<S>>) -> Vec<Option<S>>,
     ) -> Vec<S> {
         let Some(one_sided) = &self.one_sided else {
-            return or_zeros(sweep(&self.slopes, seeds).into_iter());
+            return or_zeros(sweep(&self.partials, seeds).into_iter());
         };
-        let both = sweep(&self.slopes, seeds.clone()).into_iter().zip(sweep(one_sided, seeds));
+        let both = sweep(&self.partials, seeds.clone()).into_iter().zip(sweep(one_sided, seeds));
         or_zeros(both.map(|(value, sided)| Some(Term(value?).with_derivatives_of(Term(sided?)).0)))
     }
 }
 
-fn linearize<S: Scalar>(trace: &Tape, leaves: &[S], every_arm: bool, one_sided: bool) -> (Vec<S>, Slopes<S>) {
+fn linearize<S: Scalar>(
+    trace: &OpTape,
+    leaves: &[S],
+    every_arm: bool,
+    one_sided: bool,
+) -> (Vec<S>, Edges<S>) {
     let (zero, one) = (S::literal(0.0), S::literal(1.0));
-    let (mut values, mut slopes) = ([&[zero], leaves].concat(), Vec::new());
+    let (mut values, mut partials) = ([&[zero], leaves].concat(), Vec::new());
     // The derivatives along the direction that chooses the sides.
     let mut probes = vec![None; if one_sided { trace.entries.len() } else { 0 }];
     let seeds = probes.iter_mut().skip(1).zip(0..trace.inputs);
-    seeds.for_each(|(probe, input)| *probe = Some(S::literal(generic(input))));
+    seeds.for_each(|(probe, input)| *probe = Some(S::literal(probe_direction(input))));
     for (result, entry) in trace.entries.iter().enumerate().skip(values.len()) {
         let nodes = entry.arguments();
         let (value, own) = match entry.kind {
-            Kind::Apply(Op::Select) if !every_arm => {
+            EntryKind::Apply(Op::Select) if !every_arm => {
                 let taken = if trace.values[nodes[0].index()] == 0.0 { 2 } else { 1 };
                 (values[nodes[taken].index()], [0, 1, 2].map(|k| (k == taken).then_some(one.into())))
             }
-            Kind::Apply(op) => {
+            EntryKind::Apply(op) => {
                 let mut arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
                 let probe = |k: usize| nodes.get(k).and_then(|node| probes[node.index()]).unwrap_or(zero);
                 if let Some(k) = sign_argument(op).filter(|_| one_sided) {
-                    arguments[k] = leaning(arguments[k], probe(k));
+                    arguments[k] = one_sided_sign(arguments[k], probe(k));
                 }
                 let value = S::apply(op, arguments);
                 match nodes.iter().any(|node| node.varies()) {
                     true if one_sided && let Some(kink) = Kink::of(op) => {
                         let side = kink.side([arguments[0], arguments[1]], [probe(0), probe(1)]);
-                        let mut own = op.slopes(arguments, value);
-                        for (own, sided) in own.iter_mut().zip(side.slopes) {
+                        let mut own = op.partials(arguments, value);
+                        for (own, sided) in own.iter_mut().zip(side.partials) {
                             *own = own.map(|own| side.applies.select(|| sided, || Term(own.factor)).0.into());
                         }
                         (side.value(value), own)
                     }
-                    true => (value, op.slopes(arguments, value)),
+                    true => (value, op.partials(arguments, value)),
                     false => (value, [None; 3]),
                 }
             }
             _ => (S::literal(trace.values[result]), [None; 3]),
         };
         values.push(value);
-        for (node, slope) in nodes.iter().zip(own).filter(|(node, _)| node.varies()) {
-            let Some(slope) = slope else { continue };
-            slopes.push((result, node.index(), slope));
+        for (node, partial) in nodes.iter().zip(own).filter(|(node, _)| node.varies()) {
+            let Some(partial) = partial else { continue };
+            partials.push((result, node.index(), partial));
             if one_sided {
-                probes[result] = plus(probes[result], times(slope, probes[node.index()]));
+                probes[result] = plus(probes[result], chain(partial, probes[node.index()]));
             }
         }
     }
-    (values, slopes)
+    (values, partials)
 }
 
 /// The product `H v` for a trace with one output: the gradient, on duals.
 pub(crate) fn replay_hvp<S: Scalar>(
-    trace: &Tape,
-    output: &[Node],
+    trace: &OpTape,
+    output: &[TraceNode],
     leaves: &[S],
     every_arm: bool,
     v: impl IntoIterator<Item = Option<S>>,
 ) -> Vec<S> {
     let tangents = v.into_iter().chain(std::iter::repeat(None));
     let leaves: Vec<_> =
-        leaves.iter().zip(tangents).map(|(&value, tangent)| Dual { value, tangent }).collect();
-    let gradient = Replay::new(trace, output, &leaves, every_arm).reverse([Some(Dual::literal(1.0))]);
+        leaves.iter().zip(tangents).map(|(&value, tangent)| ReplayDual { value, tangent }).collect();
+    let gradient = Replay::new(trace, output, &leaves, every_arm).reverse([Some(ReplayDual::literal(1.0))]);
     or_zeros(gradient.iter().map(|partial| partial.tangent))
 }
 
 #[derive(Clone, Copy)]
-struct Dual<S> {
+struct ReplayDual<S> {
     value: S,
     tangent: Option<S>,
 }
 
-impl<S: Scalar> Scalar for Dual<S> {
+impl<S: Scalar> Scalar for ReplayDual<S> {
     fn literal(value: f64) -> Self {
         Self { value: S::literal(value), tangent: None }
     }
@@ -156,8 +161,8 @@ impl<S: Scalar> Scalar for Dual<S> {
         }
         let terms = arguments
             .iter()
-            .zip(op.slopes(values, value))
-            .map(|(argument, slope)| times(slope?, argument.tangent));
+            .zip(op.partials(values, value))
+            .map(|(argument, partial)| chain(partial?, argument.tangent));
         Self { value, tangent: terms.fold(None, plus) }
     }
 
@@ -166,8 +171,8 @@ impl<S: Scalar> Scalar for Dual<S> {
     }
 }
 
-fn times<S: Scalar>(slope: Slope<S>, derivative: Option<S>) -> Option<S> {
-    derivative.map(|derivative| slope.times(derivative))
+fn chain<S: Scalar>(partial: Partial<S>, derivative: Option<S>) -> Option<S> {
+    derivative.map(|derivative| partial.chain(derivative))
 }
 
 fn plus<S: Scalar>(a: Option<S>, b: Option<S>) -> Option<S> {

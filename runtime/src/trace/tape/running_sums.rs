@@ -4,22 +4,22 @@
 
 use smallvec::SmallVec;
 
-use super::operations::{Kind, Tape};
+use super::operations::{EntryKind, OpTape};
 use super::tables::remember;
 use crate::ops::Op;
-use crate::trace::{Node, Recorded};
+use crate::trace::{Recorded, TraceNode};
 
 /// The most terms that an arm is searched for, and the most branches within each other.
 const DEEPEST: usize = 16;
 
 /// An operation that adds or subtracts, with the sum before it and its term.
-type Link = (Op, Node, Node);
+type SumStep = (Op, TraceNode, TraceNode);
 
-impl Tape {
+impl OpTape {
     /// Notes that a variable has gone from `old` to `new`.
     pub(crate) fn assigned(&mut self, old: Recorded, new: Recorded) {
         let (old, entry) = (self.as_sum(old), self.entries[new.node.index()]);
-        if let (Kind::Apply(Op::ADD | Op::SUB), &[sum, _]) = (entry.kind, entry.arguments())
+        if let (EntryKind::Apply(Op::ADD | Op::SUB), &[sum, _]) = (entry.kind, entry.arguments())
             && self.number(sum).is_same(old)
         {
             self.entries[new.node.index()].accumulates = true;
@@ -36,7 +36,7 @@ impl Tape {
         }
     }
 
-    fn summed(&mut self, node: Node, depth: usize) -> Node {
+    fn summed(&mut self, node: TraceNode, depth: usize) -> TraceNode {
         let Some([test, yes, no]) =
             self.select_of(node).filter(|_| self.entries[node.index()].accumulates && depth > 0)
         else {
@@ -51,9 +51,9 @@ impl Tape {
         sum
     }
 
-    fn with_selected_terms(&mut self, test: Node, arms: [Node; 2]) -> Option<Node> {
+    fn with_selected_terms(&mut self, test: TraceNode, arms: [TraceNode; 2]) -> Option<TraceNode> {
         let [yes, no] = arms.map(|arm| self.links(arm));
-        let sums = |arm: Node, links: &[Link]| {
+        let sums = |arm: TraceNode, links: &[SumStep]| {
             std::iter::once(arm).chain(links.iter().map(|&(_, before, _)| before)).collect::<Vec<_>>()
         };
         let (yes_sums, no_sums) = (sums(arms[0], &yes), sums(arms[1], &no));
@@ -72,15 +72,16 @@ impl Tape {
             let [yes, no] = [first, second].map(|link| link.map_or(neutral, |&(.., term)| self.number(term)));
             let term = self.select(test, yes, no);
             sum = self.apply(op, [sum, term, term], self.single);
-            self.entries[sum.node.index()].accumulates = sum.node != Node::CONSTANT;
+            self.entries[sum.node.index()].accumulates = sum.node != TraceNode::CONSTANT;
         }
     }
 
     /// The latest first.
-    fn links(&self, mut node: Node) -> SmallVec<[Link; DEEPEST]> {
+    fn links(&self, mut node: TraceNode) -> SmallVec<[SumStep; DEEPEST]> {
         let link = || {
             let entry = &self.entries[node.index()];
-            let (Kind::Apply(op), &[before, term], true) = (entry.kind, entry.arguments(), entry.accumulates)
+            let (EntryKind::Apply(op), &[before, term], true) =
+                (entry.kind, entry.arguments(), entry.accumulates)
             else {
                 return None;
             };

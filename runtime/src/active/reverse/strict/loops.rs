@@ -6,11 +6,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Comparison, Log};
-use crate::active::reverse::sweep::Sum;
-use crate::active::reverse::{Carried, Tape};
+use super::{Log, LoggedComparison};
+use crate::active::reverse::sweep::TrackedSum;
+use crate::active::reverse::{LinearTape, SweepValue};
 use crate::base::{Error, Site, memory};
-use crate::ops::generic;
+use crate::ops::probe_direction;
 
 /// The loosest relative tolerance that counts as one.
 const SMALL: f64 = 2e-3;
@@ -28,7 +28,7 @@ const HIDDEN: f64 = 1e-60;
 
 /// The test that has ended such a loop.
 pub(super) fn unconverged(
-    tape: &Tape,
+    tape: &LinearTape,
     log: &Log,
     inputs: &[f64],
     epsilon: f64,
@@ -59,17 +59,22 @@ pub(super) fn unconverged(
 }
 
 /// Which slot holds the number that may be small: the lesser side, or for an equality the difference.
-fn tested(comparison: &Comparison) -> usize {
+fn tested(comparison: &LoggedComparison) -> usize {
     if comparison.is_equality { 2 } else { usize::from(comparison.sides[1] < comparison.sides[0]) }
 }
 
-fn scale([first, second]: [Sum; 2]) -> f64 {
+fn scale([first, second]: [TrackedSum; 2]) -> f64 {
     if first.largest > HIDDEN * second.largest { first.largest } else { second.largest }
 }
 
 /// `None` unless this is a test of a small number.
-fn has_converged(comparison: &Comparison, derivatives: [Sum; 2], history: f64, epsilon: f64) -> Option<bool> {
-    let Comparison { sides: [a, b], is_equality, .. } = *comparison;
+fn has_converged(
+    comparison: &LoggedComparison,
+    derivatives: [TrackedSum; 2],
+    history: f64,
+    epsilon: f64,
+) -> Option<bool> {
+    let LoggedComparison { sides: [a, b], is_equality, .. } = *comparison;
     let own = scale(derivatives);
     let is_hidden = own < HIDDEN * history.max(1.0);
     let scale = if is_hidden { own } else { history };
@@ -88,7 +93,7 @@ fn has_converged(comparison: &Comparison, derivatives: [Sum; 2], history: f64, e
 }
 
 /// The first and second derivative of each slot along one direction.
-fn derivatives(tape: &Tape, inputs: &[f64], second_order: bool) -> Result<Vec<[Sum; 2]>, Error> {
+fn derivatives(tape: &LinearTape, inputs: &[f64], second_order: bool) -> Result<Vec<[TrackedSum; 2]>, Error> {
     let steps = tape.steps.iter().zip(1 + tape.inputs..tape.slots());
     let mut is_live = memory::filled(false, tape.slots())?;
     is_live[tape.slots() - tape.outputs..].fill(true);
@@ -96,24 +101,29 @@ fn derivatives(tape: &Tape, inputs: &[f64], second_order: bool) -> Result<Vec<[S
         step.from.iter().for_each(|&from| is_live[from as usize] |= is_live[slot]);
     }
 
-    let mut sums = memory::filled([Sum::default(); 2], tape.slots())?;
+    let mut sums = memory::filled([TrackedSum::default(); 2], tape.slots())?;
     for (input, (sum, &value)) in sums[1..].iter_mut().zip(inputs).enumerate() {
-        sum[0] = Sum::of(generic(input) * if value == 0.0 { 1.0 } else { value.abs() });
+        sum[0] = TrackedSum::of(probe_direction(input) * if value == 0.0 { 1.0 } else { value.abs() });
     }
     for order in 0..=usize::from(second_order) {
-        for bend in tape.bends.iter().filter(|bend| order == 1 && bend.coefficient.is_finite()) {
-            let ([a, b], result) = (bend.factors.map(|slot| sums[slot as usize][0]), bend.result as usize);
-            let product = Sum { value: a.value * b.value, largest: a.largest * b.largest };
-            sums[result][1] = sums[result][1].plus(2.0 * bend.coefficient, product);
+        for second_partial in tape
+            .second_partials
+            .iter()
+            .filter(|second_partial| order == 1 && second_partial.coefficient.is_finite())
+        {
+            let ([a, b], result) =
+                (second_partial.factors.map(|slot| sums[slot as usize][0]), second_partial.result as usize);
+            let product = TrackedSum { value: a.value * b.value, largest: a.largest * b.largest };
+            sums[result][1] = sums[result][1].plus(2.0 * second_partial.coefficient, product);
         }
         for (step, slot) in steps.clone() {
-            for (from, slope) in step.from.into_iter().zip(step.slopes) {
-                let slope = match slope {
+            for (from, partial) in step.from.into_iter().zip(step.partials) {
+                let partial = match partial {
                     0.0 if !is_live[slot] => NEAR_ZERO,
-                    _ if !is_live[slot] && slope.is_infinite() => NEAR_INFINITY,
-                    _ => slope,
+                    _ if !is_live[slot] && partial.is_infinite() => NEAR_INFINITY,
+                    _ => partial,
                 };
-                sums[slot][order] = sums[slot][order].plus(slope, sums[from as usize][order]);
+                sums[slot][order] = sums[slot][order].plus(partial, sums[from as usize][order]);
             }
         }
     }

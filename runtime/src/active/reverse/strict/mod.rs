@@ -5,8 +5,8 @@ mod zeros;
 
 use std::ops::Range;
 
-use super::Tape;
-use super::tangent::{Link, step};
+use super::LinearTape;
+use super::tangent::{SlotTangent, step};
 use super::tape::current;
 use crate::active::users_line;
 use crate::base::{Error, Site, run};
@@ -18,12 +18,12 @@ pub(crate) struct Log {
     site: Option<Site>,
     /// The slots whose step or bend is infinite or NaN, in order.
     singular: Vec<(u32, Site)>,
-    comparisons: Vec<Comparison>,
+    comparisons: Vec<LoggedComparison>,
     /// The comparisons within each loop that a test has ended.
     loops: Vec<Range<usize>>,
 }
 
-struct Comparison {
+struct LoggedComparison {
     /// Those of the sides, and of their difference.
     slots: [u32; 3],
     sides: [f64; 2],
@@ -52,12 +52,12 @@ pub(super) fn note_singular(slot: u32) {
 }
 
 #[inline]
-pub(super) fn note_comparison(sides: [(f64, Link); 2], is_equality: bool, site: Site) {
+pub(super) fn note_comparison(sides: [(f64, SlotTangent); 2], is_equality: bool, site: Site) {
     let (links, sides) = (sides.map(|side| side.1), sides.map(|side| side.0));
     if links.iter().any(|link| link.varies()) && is_on() {
-        let slots = [links[0], links[1], links[0].plus(links[1].times(-1.0))]
+        let slots = [links[0], links[1], links[0].plus(links[1].scaled(-1.0))]
             .map(|link| if link.varies() { link.in_own_slot().slot() } else { 0 });
-        with_log(|log| run::push(&mut log.comparisons, Comparison { slots, sides, is_equality, site }));
+        with_log(|log| run::push(&mut log.comparisons, LoggedComparison { slots, sides, is_equality, site }));
     }
 }
 
@@ -76,15 +76,15 @@ pub(super) fn note_exit(first: Option<usize>) {
 }
 
 /// `link` times a `factor` that is zero or not finite, as a step of its own, where the search can find it.
-pub(super) fn in_the_open(link: Link, factor: f64) -> Link {
-    let result = step(link.in_own_slot().with_slope(factor), Link::to(0));
+pub(super) fn logged_product(link: SlotTangent, factor: f64) -> SlotTangent {
+    let result = step(link.in_own_slot().with_scale(factor), SlotTangent::to(0));
     if !factor.is_finite() {
         note_singular(result.slot());
     }
     result
 }
 
-impl Tape {
+impl LinearTape {
     /// Makes the following runs strict.
     pub(crate) fn keep_log(&mut self) {
         self.log = Some(Box::default());

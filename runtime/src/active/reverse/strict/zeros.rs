@@ -3,16 +3,16 @@
 //! A zero that holds nearby too, as that of the loser of `max`, has cut its path while the tape was written.
 
 use super::Log;
-use crate::active::reverse::sweep::Sum;
-use crate::active::reverse::{Carried, Tape};
+use crate::active::reverse::sweep::TrackedSum;
+use crate::active::reverse::{LinearTape, SweepValue};
 use crate::base::{Error, Site, memory};
-use crate::ops::generic;
+use crate::ops::probe_direction;
 
 /// What lies on the paths between a slot and one end of the tape.
 #[derive(Clone, Copy, Default)]
 struct Paths {
     exist: bool,
-    sum: Sum,
+    sum: TrackedSum,
     has_zero: bool,
     /// The slot of an infinite partial.
     infinity: Option<u32>,
@@ -22,13 +22,13 @@ struct Paths {
 
 impl Paths {
     fn start(number: usize) -> Self {
-        Self { exist: true, sum: Sum::of(generic(number)), ..Self::default() }
+        Self { exist: true, sum: TrackedSum::of(probe_direction(number)), ..Self::default() }
     }
 
     /// The one path of a partial of `slot`.
     fn of(partial: f64, slot: usize) -> Self {
         let infinity = (!partial.is_finite()).then_some(slot as u32);
-        Self { exist: true, sum: Sum::of(partial), has_zero: partial == 0.0, infinity, clash: None }
+        Self { exist: true, sum: TrackedSum::of(partial), has_zero: partial == 0.0, infinity, clash: None }
     }
 
     /// Each of these paths, followed by each of `other`.
@@ -39,7 +39,7 @@ impl Paths {
         let across = self.infinity.filter(|_| other.has_zero).or(other.infinity.filter(|_| self.has_zero));
         Self {
             exist: true,
-            sum: Sum::default().plus(other.sum.value, self.sum),
+            sum: TrackedSum::default().plus(other.sum.value, self.sum),
             has_zero: self.has_zero || other.has_zero,
             infinity: self.infinity.or(other.infinity),
             clash: self.clash.or(other.clash).or(across),
@@ -64,7 +64,7 @@ impl Paths {
 }
 
 /// The operation whose infinite partial meets a zero.
-pub(super) fn meeting_infinity(tape: &Tape, log: &Log, epsilon: f64) -> Result<Option<Site>, Error> {
+pub(super) fn meeting_infinity(tape: &LinearTape, log: &Log, epsilon: f64) -> Result<Option<Site>, Error> {
     let Some(&(_, first_site)) = log.singular.first() else { return Ok(None) };
     let (steps, outputs) =
         (tape.steps.iter().zip(1 + tape.inputs..tape.slots()), tape.slots() - tape.outputs);
@@ -72,23 +72,24 @@ pub(super) fn meeting_infinity(tape: &Tape, log: &Log, epsilon: f64) -> Result<O
     let mut before = memory::filled(Paths::default(), tape.slots())?;
     (1..=tape.inputs).for_each(|slot| before[slot] = Paths::start(slot));
     for (step, slot) in steps.clone() {
-        let [a, b] = [0, 1].map(|k| before[step.from[k] as usize].then(Paths::of(step.slopes[k], slot)));
+        let [a, b] = [0, 1].map(|k| before[step.from[k] as usize].then(Paths::of(step.partials[k], slot)));
         before[slot] = a.or(b).complete(epsilon);
     }
     let mut clash = before[outputs..].iter().find_map(|paths| paths.clash);
 
-    if clash.is_none() && !tape.bends.is_empty() {
+    if clash.is_none() && !tape.second_partials.is_empty() {
         let mut after = memory::filled(Paths::default(), tape.slots())?;
         (outputs..tape.slots()).for_each(|slot| after[slot] = Paths::start(slot));
         for (step, slot) in steps.rev() {
             after[slot] = after[slot].complete(epsilon);
-            for (from, slope) in step.from.into_iter().zip(step.slopes) {
-                after[from as usize] = after[from as usize].or(after[slot].then(Paths::of(slope, slot)));
+            for (from, partial) in step.from.into_iter().zip(step.partials) {
+                after[from as usize] = after[from as usize].or(after[slot].then(Paths::of(partial, slot)));
             }
         }
-        clash = tape.bends.iter().find_map(|bend| {
-            let ([a, b], result) = (bend.factors.map(|slot| before[slot as usize]), bend.result as usize);
-            a.then(b).then(Paths::of(bend.coefficient, result)).then(after[result]).clash
+        clash = tape.second_partials.iter().find_map(|second_partial| {
+            let ([a, b], result) =
+                (second_partial.factors.map(|slot| before[slot as usize]), second_partial.result as usize);
+            a.then(b).then(Paths::of(second_partial.coefficient, result)).then(after[result]).clash
         });
     }
     let site_of =

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::precision::LN_EXTENDED;
-use super::{Attempt, Precision, ROUNDER, polynomial, select};
+use super::{LaneResult, Polynomials, ROUNDER, polynomial, select};
 
 /// What rounding to `f64` takes from ln 2.
 const LN_2_LOW: f64 = 2.3190468138462996e-17;
@@ -15,28 +15,28 @@ const EXPONENT_BIAS: f64 = 1023.0;
 
 /// Defers results that are not normal numbers, or nearly so.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn exp<T: Precision>(x: T) -> Attempt {
+pub(super) fn exp<T: Polynomials>(x: T) -> LaneResult {
     let x: f64 = x.into();
-    Attempt { value: exp_unchecked::<T>(x), deferred: x.abs() > T::EXP_LIMIT }
+    LaneResult { value: exp_unchecked::<T>(x), deferred: x.abs() > T::EXP_LIMIT }
 }
 
 /// Defers positive subnormal and infinite arguments.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn ln<T: Precision>(x: T) -> Attempt {
+pub(super) fn ln<T: Polynomials>(x: T) -> LaneResult {
     let x: f64 = x.into();
     let not_positive = select(x == 0.0, f64::NEG_INFINITY, f64::NAN);
     let value = select(x > 0.0, ln_unchecked::<T>(x), not_positive);
-    Attempt { value, deferred: (x > 0.0) & !is_ordinary(x) }
+    LaneResult { value, deferred: (x > 0.0) & !is_ordinary(x) }
 }
 
 /// Defers zero, subnormal and infinite bases, exponents that are not finite, and the results that [`exp`] does.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn powf<T: Precision>(a: T, b: T) -> Attempt {
+pub(super) fn powf<T: Polynomials>(a: T, b: T) -> LaneResult {
     let (a, b): (f64, f64) = (a.into(), b.into());
     let (exponent, magnitude) = if T::FULL {
         // The exponential multiplies the relative error of its argument by up to 708.
         let ln = ln_extended(a.abs());
-        let exponent = Extended::product(b, ln.high).plus_small(b * ln.low);
+        let exponent = DoubleDouble::product(b, ln.high).plus_small(b * ln.low);
         (exponent.high, exp_extended(exponent))
     } else {
         let exponent = b * ln_unchecked::<T>(a.abs());
@@ -47,7 +47,7 @@ pub(super) fn powf<T: Precision>(a: T, b: T) -> Attempt {
     let not_positive = select((a < 0.0) & is_integer(b), signed, f64::NAN);
     let in_range = is_ordinary(a.abs()) & (exponent.abs() <= T::EXP_LIMIT);
     let stays_nan = a.is_nan() & (b != 0.0);
-    Attempt { value: select(a > 0.0, magnitude, not_positive), deferred: !(in_range | stays_nan) }
+    LaneResult { value: select(a > 0.0, magnitude, not_positive), deferred: !(in_range | stays_nan) }
 }
 
 /// Whether `x` is positive and normal. Both ends are left out, or the optimizer would recognize a test of
@@ -71,7 +71,7 @@ fn nearest_octave(x: f64) -> (f64, f64) {
 
 /// `exp(x) = 2ᵏ exp(r)`, where `r = x - k ln 2`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn exp_unchecked<T: Precision>(x: f64) -> f64 {
+fn exp_unchecked<T: Polynomials>(x: f64) -> f64 {
     let (k, scale) = nearest_octave(x);
     let r = k.mul_add(-LN_2, x);
     let r = if T::FULL { k.mul_add(-LN_2_LOW, r) } else { r };
@@ -80,10 +80,10 @@ fn exp_unchecked<T: Precision>(x: f64) -> f64 {
 
 /// [`exp_unchecked`] with only one large rounding, so that a power such as 10² comes out exact.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn exp_extended(x: Extended) -> f64 {
+fn exp_extended(x: DoubleDouble) -> f64 {
     let (k, scale) = nearest_octave(x.high);
-    let r = Extended::sum(k.mul_add(-LN_2, x.high), k.mul_add(-LN_2_LOW, x.low));
-    let linear = Extended::sum(1.0, r.high);
+    let r = DoubleDouble::sum(k.mul_add(-LN_2, x.high), k.mul_add(-LN_2_LOW, x.low));
+    let linear = DoubleDouble::sum(1.0, r.high);
     let low = r.low.mul_add(linear.high, linear.low);
     (linear.high + polynomial(f64::EXP, r.high).mul_add(r.high * r.high, low)) * scale
 }
@@ -101,7 +101,7 @@ fn split_octave(x: f64) -> (f64, f64) {
 
 /// `ln(x) = k ln 2 + 2 atanh(s)`, where `s = (m - 1) / (m + 1)`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn ln_unchecked<T: Precision>(x: f64) -> f64 {
+fn ln_unchecked<T: Polynomials>(x: f64) -> f64 {
     let (k, m) = split_octave(x);
     let f = m - 1.0;
     let s = f / (m + 1.0);
@@ -116,36 +116,36 @@ fn ln_unchecked<T: Precision>(x: f64) -> f64 {
 
 /// [`ln_unchecked`] to about 64 bits, as `k ln 2 + 2s + s³ (2/3 + s² P(s²))`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn ln_extended(x: f64) -> Extended {
+fn ln_extended(x: f64) -> DoubleDouble {
     let (k, m) = split_octave(x);
     let f = m - 1.0;
-    let divisor = Extended::sum(2.0, f);
+    let divisor = DoubleDouble::sum(2.0, f);
     let reciprocal = 1.0 / divisor.high;
     let s = f * reciprocal;
     let s_low = s.mul_add(-divisor.low, s.mul_add(-divisor.high, f)) * reciprocal;
 
-    let square = Extended::product(s, s);
+    let square = DoubleDouble::product(s, s);
     let z = square.high;
-    let cube = Extended::product(z, s).plus_small(square.low * s);
-    let factor = Extended::sum(2.0 / 3.0, z.mul_add(polynomial(LN_EXTENDED, z), TWO_THIRDS_LOW));
-    let cubic = Extended::product(cube.high, factor.high)
+    let cube = DoubleDouble::product(z, s).plus_small(square.low * s);
+    let factor = DoubleDouble::sum(2.0 / 3.0, z.mul_add(polynomial(LN_EXTENDED, z), TWO_THIRDS_LOW));
+    let cubic = DoubleDouble::product(cube.high, factor.high)
         .plus_small(cube.high.mul_add(factor.low, cube.low * factor.high));
     // What s lacks enters through the slope of 2 atanh(s), which is 2 (1 + s² + s⁴ + …).
     let low = z.mul_add(z, z).mul_add(2.0, 2.0).mul_add(s_low, cubic.low);
 
-    let octaves = Extended::product(k, LN_2);
-    let linear = Extended::sum(octaves.high, 2.0 * s);
-    Extended::sum(linear.high, cubic.high).plus_small(k.mul_add(LN_2_LOW, octaves.low) + linear.low + low)
+    let octaves = DoubleDouble::product(k, LN_2);
+    let linear = DoubleDouble::sum(octaves.high, 2.0 * s);
+    DoubleDouble::sum(linear.high, cubic.high).plus_small(k.mul_add(LN_2_LOW, octaves.low) + linear.low + low)
 }
 
 /// The unevaluated sum of a number and a far smaller one (Dekker, 1971).
 #[derive(Clone, Copy)]
-struct Extended {
+struct DoubleDouble {
     high: f64,
     low: f64,
 }
 
-impl Extended {
+impl DoubleDouble {
     /// Exact if `large` is zero or `|large| ≥ |small|`. Otherwise off by at most an ULP of `small`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn sum(large: f64, small: f64) -> Self {

@@ -14,7 +14,7 @@ mod trigonometric;
 // The optimizer may keep an `if` as a branch, and then the lanes stay scalar.
 use std::hint::select_unpredictable as select;
 
-use precision::Precision;
+use precision::Polynomials;
 
 /// How many values one call takes.
 pub(super) const LANES: usize = 8;
@@ -39,7 +39,7 @@ pub trait Math: Copy {
 }
 
 /// What a formula makes of one lane.
-struct Attempt {
+struct LaneResult {
     value: f64,
     /// The argument is out of the formula's range, and `value` means nothing.
     deferred: bool,

@@ -5,7 +5,7 @@
 //! lowest first.
 
 /// What the formulas need to know about the type of their result.
-pub(super) trait Precision: Copy + Into<f64> {
+pub(super) trait Polynomials: Copy + Into<f64> {
     /// Whether the type has all the digits of `f64`, which leaves none to spare for intermediate results.
     const FULL: bool;
     /// Up to this `|x|`, `exp(x)` is a normal number.
@@ -20,7 +20,7 @@ pub(super) trait Precision: Copy + Into<f64> {
     const COS: &[f64];
 }
 
-impl Precision for f64 {
+impl Polynomials for f64 {
     const FULL: bool = true;
     const EXP_LIMIT: f64 = 708.0;
     const EXP: &[f64] = &[
@@ -63,7 +63,7 @@ impl Precision for f64 {
     ];
 }
 
-impl Precision for f32 {
+impl Polynomials for f32 {
     const FULL: bool = false;
     const EXP_LIMIT: f64 = 87.0;
     const EXP: &[f64] =

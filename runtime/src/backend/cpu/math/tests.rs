@@ -28,7 +28,7 @@ macro_rules! suite {
             use super::*;
 
             type F = $float;
-            type Lanes = [F; LANES];
+            type LaneOp = [F; LANES];
 
             /// A little beyond the logarithm of every finite number, subnormal ones included.
             const REACH: f64 = 0.85 * F::MAX_EXP as f64;
@@ -52,7 +52,7 @@ macro_rules! suite {
 
             /// Compares each point with std, and with the same point in all lanes.
             fn check_pairs(
-                ours: impl Fn(Lanes, Lanes) -> Lanes,
+                ours: impl Fn(LaneOp, LaneOp) -> LaneOp,
                 oracle: impl Fn(F, F) -> F,
                 points: impl Iterator<Item = (f64, f64)>,
             ) {
@@ -70,7 +70,7 @@ macro_rules! suite {
                 }
             }
 
-            fn check(ours: fn(Lanes) -> Lanes, oracle: fn(F) -> F, points: impl Iterator<Item = f64>) {
+            fn check(ours: fn(LaneOp) -> LaneOp, oracle: fn(F) -> F, points: impl Iterator<Item = f64>) {
                 check_pairs(|x, _| ours(x), |x, _| oracle(x), points.chain(special()).map(|x| (x, 0.0)));
             }
 
@@ -132,7 +132,7 @@ macro_rules! suite {
                 assert_eq!(F::exp_lanes([0.0; LANES]), [1.0; LANES]);
                 assert_eq!(F::cos_lanes([0.0; LANES]), [1.0; LANES]);
                 for base in -10i32..=10 {
-                    let powers: Lanes = from_fn(|i| base.pow(i as u32) as F);
+                    let powers: LaneOp = from_fn(|i| base.pow(i as u32) as F);
                     assert_eq!(F::powf_lanes([base as F; LANES], from_fn(|i| i as F)), powers);
                 }
                 for x in between(-80.0, 80.0).map(|e| [e.exp() as F; LANES]) {

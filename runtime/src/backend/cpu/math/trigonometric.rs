@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use super::{Attempt, Precision, ROUNDER, polynomial, select};
+use super::{LaneResult, Polynomials, ROUNDER, polynomial, select};
 
 /// π/2 as a sum, each term the nearest `f64` to what the earlier ones leave.
 const QUARTER_TURN: [f64; 3] = [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
@@ -15,7 +15,7 @@ const SIGN: u64 = 1 << 63;
 
 /// Defers both results for huge and infinite arguments.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn sin_cos<T: Precision>(x: T) -> (Attempt, Attempt) {
+pub(super) fn sin_cos<T: Polynomials>(x: T) -> (LaneResult, LaneResult) {
     let x: f64 = x.into();
 
     // |x| = k π/2 + r with |r| ≤ π/4. The first subtraction is exact.
@@ -35,7 +35,7 @@ pub(super) fn sin_cos<T: Precision>(x: T) -> (Attempt, Attempt) {
     let sin = negate_if(sin, half ^ x.to_bits());
     let cos = negate_if(cos, half ^ quarter);
     let deferred = x.abs() > LIMIT;
-    (Attempt { value: sin, deferred }, Attempt { value: cos, deferred })
+    (LaneResult { value: sin, deferred }, LaneResult { value: cos, deferred })
 }
 
 /// Negates `x` if the top bit of `condition` is set.

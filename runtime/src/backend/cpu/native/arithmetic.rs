@@ -3,7 +3,7 @@
 use iced_x86::Code::*;
 
 use super::assembler::{Codes, LOAD, SPARE, Vector};
-use super::pass::Pass;
+use super::pass::LoopAssembler;
 use crate::backend::cpu::steps::Action;
 use crate::ir::Value;
 use crate::ops::{BinaryOp, Op, UnaryOp};
@@ -29,14 +29,14 @@ const AT_MOST: u32 = 2;
 pub(super) const UNORDERED: u32 = 3;
 const UNEQUAL: u32 = 4;
 
-enum Recipe {
+enum Encoding {
     /// With whether the arguments may be exchanged.
     Binary(Codes, bool),
     Compare(u32),
     /// Of `max` and `min`, whose instructions do not drop a NaN.
     Extreme(Codes),
     Round(u32),
-    Times,
+    StrongMul,
     Select,
     Copy,
     Neg,
@@ -46,73 +46,75 @@ enum Recipe {
     Signum,
 }
 
-fn recipe(op: Op) -> Option<Recipe> {
+fn encoding(op: Op) -> Option<Encoding> {
     Some(match op {
-        Op::ADD => Recipe::Binary(ADD, true),
-        Op::SUB => Recipe::Binary(SUB, false),
-        Op::MUL => Recipe::Binary(MUL, true),
-        Op::Binary(BinaryOp::div) => Recipe::Binary(DIV, false),
-        Op::Binary(BinaryOp::less) => Recipe::Compare(LESS),
-        Op::Binary(BinaryOp::at_most) => Recipe::Compare(AT_MOST),
-        Op::EQUALS => Recipe::Compare(EQUAL),
-        Op::Binary(BinaryOp::max) => Recipe::Extreme(MAX),
-        Op::Binary(BinaryOp::min) => Recipe::Extreme(MIN),
-        Op::Unary(UnaryOp::round_ties_even) => Recipe::Round(8),
-        Op::Unary(UnaryOp::floor) => Recipe::Round(9),
-        Op::Unary(UnaryOp::ceil) => Recipe::Round(10),
-        Op::Unary(UnaryOp::trunc) => Recipe::Round(11),
-        Op::TIMES => Recipe::Times,
-        Op::Select => Recipe::Select,
-        Op::Unary(UnaryOp::freeze) => Recipe::Copy,
-        Op::NEG => Recipe::Neg,
-        Op::Unary(UnaryOp::abs) => Recipe::Abs,
-        Op::Unary(UnaryOp::sqrt) => Recipe::Sqrt,
-        Op::Unary(UnaryOp::recip) => Recipe::Recip,
-        Op::Unary(UnaryOp::signum) => Recipe::Signum,
+        Op::ADD => Encoding::Binary(ADD, true),
+        Op::SUB => Encoding::Binary(SUB, false),
+        Op::MUL => Encoding::Binary(MUL, true),
+        Op::Binary(BinaryOp::div) => Encoding::Binary(DIV, false),
+        Op::Binary(BinaryOp::less) => Encoding::Compare(LESS),
+        Op::Binary(BinaryOp::at_most) => Encoding::Compare(AT_MOST),
+        Op::EQUALS => Encoding::Compare(EQUAL),
+        Op::Binary(BinaryOp::max) => Encoding::Extreme(MAX),
+        Op::Binary(BinaryOp::min) => Encoding::Extreme(MIN),
+        Op::Unary(UnaryOp::round_ties_even) => Encoding::Round(8),
+        Op::Unary(UnaryOp::floor) => Encoding::Round(9),
+        Op::Unary(UnaryOp::ceil) => Encoding::Round(10),
+        Op::Unary(UnaryOp::trunc) => Encoding::Round(11),
+        Op::STRONG_MUL => Encoding::StrongMul,
+        Op::Select => Encoding::Select,
+        Op::Unary(UnaryOp::freeze) => Encoding::Copy,
+        Op::NEG => Encoding::Neg,
+        Op::Unary(UnaryOp::abs) => Encoding::Abs,
+        Op::Unary(UnaryOp::sqrt) => Encoding::Sqrt,
+        Op::Unary(UnaryOp::recip) => Encoding::Recip,
+        Op::Unary(UnaryOp::signum) => Encoding::Signum,
         _ => return None,
     })
 }
 
 pub(super) fn has_instructions(op: Op) -> bool {
-    recipe(op).is_some()
+    encoding(op).is_some()
 }
 
 pub(super) fn gives_mask(action: Action) -> bool {
-    matches!(action, Action::Apply(op) if matches!(recipe(op), Some(Recipe::Compare(_))))
+    matches!(action, Action::Apply(op) if matches!(encoding(op), Some(Encoding::Compare(_))))
 }
 
 pub(super) fn takes_mask(action: Action, argument: usize) -> bool {
     matches!((action, argument), (Action::Apply(Op::Select), 0))
 }
 
-impl Pass<'_> {
+impl LoopAssembler<'_> {
     pub(super) fn apply(&mut self, op: Op, arguments: &[Value], result: Value) {
-        let recipe = recipe(op).expect("any other operation is a call");
+        let encoding = encoding(op).expect("any other operation is a call");
         let (mut first, mut last) = (arguments[0], arguments[arguments.len() - 1]);
-        match recipe {
-            Recipe::Select => return self.select([first, arguments[1], last], result),
-            Recipe::Binary(_, true) if !self.registers.holds(first) => std::mem::swap(&mut first, &mut last),
+        match encoding {
+            Encoding::Select => return self.select([first, arguments[1], last], result),
+            Encoding::Binary(_, true) if !self.registers.holds(first) => {
+                std::mem::swap(&mut first, &mut last)
+            }
             _ => {}
         }
         let (a, b, y) = (self.vector(first), self.operand(last), self.fresh(result));
         let ([s, t], code) = (SPARE, &mut self.code);
-        match recipe {
-            Recipe::Binary(codes, _) => code.binary(codes, y, a, b),
-            Recipe::Compare(predicate) => {
+        match encoding {
+            Encoding::Binary(codes, _) => code.binary(codes, y, a, b),
+            Encoding::Compare(predicate) => {
                 code.compare(predicate, y, a, b);
                 if !self.frame.is_mask[result.index()] {
                     let one = code.constant(1.0);
                     code.binary(AND, y, y, one);
                 }
             }
-            Recipe::Extreme(codes) => {
+            Encoding::Extreme(codes) => {
                 code.unary(LOAD, t, b);
                 code.binary(codes, y, t, a);
                 code.compare(UNORDERED, s, a, a);
                 code.blend(y, s, t, y);
             }
-            Recipe::Round(mode) => code.unary_with(ROUND, y, b, mode),
-            Recipe::Times => {
+            Encoding::Round(mode) => code.unary_with(ROUND, y, b, mode),
+            Encoding::StrongMul => {
                 code.binary(XOR, t, t, t);
                 code.compare(EQUAL, s, t, a);
                 code.compare(EQUAL, t, t, b);
@@ -122,27 +124,27 @@ impl Pass<'_> {
                 code.binary(AND, s, s, t);
                 code.binary(AND_NOT, y, s, y);
             }
-            Recipe::Copy => code.unary(LOAD, y, b),
-            Recipe::Neg => {
+            Encoding::Copy => code.unary(LOAD, y, b),
+            Encoding::Neg => {
                 let sign = code.constant(-0.0);
                 code.binary(XOR, y, a, sign);
             }
-            Recipe::Abs | Recipe::Recip => {
+            Encoding::Abs | Encoding::Recip => {
                 let (codes, constant) =
-                    if matches!(recipe, Recipe::Abs) { (AND_NOT, -0.0) } else { (DIV, 1.0) };
+                    if matches!(encoding, Encoding::Abs) { (AND_NOT, -0.0) } else { (DIV, 1.0) };
                 let constant = code.constant(constant);
                 code.unary(LOAD, s, constant.into());
                 code.binary(codes, y, s, a);
             }
-            Recipe::Sqrt => code.unary(SQRT, y, b),
-            Recipe::Signum => {
+            Encoding::Sqrt => code.unary(SQRT, y, b),
+            Encoding::Signum => {
                 let [sign, one] = [-0.0, 1.0].map(|constant| code.constant(constant));
                 code.binary(AND, y, a, sign);
                 code.binary(OR, y, y, one);
                 code.compare(UNORDERED, s, a, a);
                 code.blend(y, s, a, y);
             }
-            Recipe::Select => unreachable!("it has returned"),
+            Encoding::Select => unreachable!("it has returned"),
         }
     }
 

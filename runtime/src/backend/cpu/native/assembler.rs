@@ -30,7 +30,7 @@ pub(super) const ROW: Register = Register::RCX;
 
 /// The last source of an instruction.
 #[derive(Clone, Copy)]
-pub(super) enum Operand {
+pub(super) enum AsmOperand {
     Vector(Vector),
     Memory(MemoryOperand),
 }
@@ -39,11 +39,11 @@ pub(super) enum Operand {
 macro_rules! with_source {
     ($assembler:expr, $source:ident => $instruction:expr) => {
         match $source {
-            Operand::Vector(vector) => {
+            AsmOperand::Vector(vector) => {
                 let $source = $assembler.register(vector);
                 $instruction
             }
-            Operand::Memory($source) => $instruction,
+            AsmOperand::Memory($source) => $instruction,
         }
     };
 }
@@ -91,30 +91,30 @@ impl Assembler {
         self.instructions.push(instruction);
     }
 
-    pub(super) fn unary(&mut self, codes: Codes, result: Vector, a: Operand) {
+    pub(super) fn unary(&mut self, codes: Codes, result: Vector, a: AsmOperand) {
         let (code, result) = (self.code(codes), self.register(result));
         self.push(with_source!(self, a => Instruction::with2(code, result, a)));
     }
 
-    pub(super) fn unary_with(&mut self, codes: Codes, result: Vector, a: Operand, immediate: u32) {
+    pub(super) fn unary_with(&mut self, codes: Codes, result: Vector, a: AsmOperand, immediate: u32) {
         let (code, result) = (self.code(codes), self.register(result));
         self.push(with_source!(self, a => Instruction::with3(code, result, a, immediate)));
     }
 
-    pub(super) fn binary(&mut self, codes: Codes, result: Vector, a: Vector, b: impl Into<Operand>) {
+    pub(super) fn binary(&mut self, codes: Codes, result: Vector, a: Vector, b: impl Into<AsmOperand>) {
         let (code, result, a, b) = (self.code(codes), self.register(result), self.register(a), b.into());
         self.push(with_source!(self, b => Instruction::with3(code, result, a, b)));
     }
 
     /// Sets the lanes in which `predicate` holds.
-    pub(super) fn compare(&mut self, predicate: u32, result: Vector, a: Vector, b: impl Into<Operand>) {
+    pub(super) fn compare(&mut self, predicate: u32, result: Vector, a: Vector, b: impl Into<AsmOperand>) {
         let code =
             self.code(Codes(Code::VEX_Vcmppd_ymm_ymm_ymmm256_imm8, Code::VEX_Vcmpps_xmm_xmm_xmmm128_imm8));
         let (result, a, b) = (self.register(result), self.register(a), b.into());
         self.push(with_source!(self, b => Instruction::with4(code, result, a, b, predicate)));
     }
 
-    pub(super) fn blend(&mut self, result: Vector, mask: Vector, yes: impl Into<Operand>, no: Vector) {
+    pub(super) fn blend(&mut self, result: Vector, mask: Vector, yes: impl Into<AsmOperand>, no: Vector) {
         let code = self
             .code(Codes(Code::VEX_Vblendvpd_ymm_ymm_ymmm256_ymm, Code::VEX_Vblendvps_xmm_xmm_xmmm128_xmm));
         let ([result, mask, no], yes) = ([result, mask, no].map(|vector| self.register(vector)), yes.into());
@@ -177,13 +177,13 @@ impl Assembler {
     }
 }
 
-impl From<Vector> for Operand {
+impl From<Vector> for AsmOperand {
     fn from(vector: Vector) -> Self {
         Self::Vector(vector)
     }
 }
 
-impl From<MemoryOperand> for Operand {
+impl From<MemoryOperand> for AsmOperand {
     fn from(memory: MemoryOperand) -> Self {
         Self::Memory(memory)
     }

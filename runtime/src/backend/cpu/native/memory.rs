@@ -6,7 +6,7 @@ use iced_x86::{Instruction, MemoryOperand, Register};
 use super::ROWS;
 use super::arithmetic::{OR, UNORDERED};
 use super::assembler::{Codes, LOAD, NAN_SEEN, ROW, SPARE, STREAMS, Vector};
-use super::pass::Pass;
+use super::pass::LoopAssembler;
 use crate::ir::{Access, Precision, Value};
 
 const BROADCAST: Codes = Codes(VEX_Vbroadcastsd_ymm_m64, VEX_Vbroadcastss_xmm_m32);
@@ -19,7 +19,7 @@ const POSITIONS: [Register; ROWS] = [Register::R8, Register::R9, Register::R10, 
 /// Accesses that are farther apart have streams of their own, so that displacements fit 32 bits.
 const FARTHEST: i64 = 1 << 26;
 
-impl Pass<'_> {
+impl LoopAssembler<'_> {
     /// Where the four rows are.
     fn places(&mut self, access: Access) -> [MemoryOperand; ROWS] {
         let reaches = |other: &Access| {
@@ -116,11 +116,11 @@ impl Pass<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, access: Access, values: &[Value], is_suspect: bool) {
+    pub(super) fn store(&mut self, access: Access, values: &[Value], checks_nan: bool) {
         let rows = self.places(access);
         let (a, b) = (self.vector(values[0]), self.vector(values[values.len() - 1]));
         let (code, [s, t]) = (&mut self.code, SPARE);
-        if is_suspect {
+        if checks_nan {
             code.compare(UNORDERED, s, a, b);
             code.binary(OR, NAN_SEEN, NAN_SEEN, s);
         }

@@ -12,14 +12,14 @@ mod registers;
 use memmap2::{Mmap, MmapMut};
 use rustc_hash::FxHashMap;
 
-use super::block::Block;
-use super::lanes::{Function, Number, function_of, is_vectorized};
+use super::bytecode::padded;
+use super::interpreter::Block;
+use super::lanes::{CpuFloat, LaneFn, function_of, is_vectorized};
 use super::math::LANES;
-use super::schedule::padded;
 use super::steps::{Action, Steps};
 use crate::base::Error;
 use crate::ir::{Access, Index, Kernel, Precision, Rows, TILE, Value};
-use pass::{Frame, Pass};
+use pass::{LoopAssembler, ScratchFrame};
 
 /// The rows in a vector.
 pub(super) const ROWS: usize = 4;
@@ -33,15 +33,15 @@ type Loop<T> = unsafe extern "sysv64" fn(*const [*const u8; 2], *mut T, usize) -
 
 /// The code of a program while it is being written.
 #[derive(Default)]
-pub(super) struct Text {
+pub(super) struct CodeBuffer {
     bytes: Vec<u8>,
     starts: FxHashMap<Vec<u8>, usize>,
 }
 
 /// The same once it can run.
-pub(super) struct Code(Option<Mmap>);
+pub(super) struct MappedCode(Option<Mmap>);
 
-impl Text {
+impl CodeBuffer {
     /// Where these bytes start.
     fn add(&mut self, bytes: Vec<u8>) -> usize {
         *self.starts.entry(bytes).or_insert_with_key(|bytes| {
@@ -51,7 +51,7 @@ impl Text {
         })
     }
 
-    pub(super) fn finish(self) -> Result<Code, Error> {
+    pub(super) fn finish(self) -> Result<MappedCode, Error> {
         let map = |bytes: &[u8]| {
             let mut pages = MmapMut::map_anon(bytes.len())?;
             pages.copy_from_slice(bytes);
@@ -59,28 +59,32 @@ impl Text {
         };
         let pages = (!self.bytes.is_empty()).then(|| map(&self.bytes)).transpose();
         pages
-            .map(Code)
+            .map(MappedCode)
             .map_err(|reason: std::io::Error| Error::NoExecutableMemory { reason: reason.to_string() })
     }
 }
 
-enum Part<T> {
+enum NativeStage<T> {
     /// By where it starts in the code.
     Loop(usize),
     /// On columns of the frame.
-    Call { function: Function<T>, results: [u32; 2], arguments: [u32; 3] },
+    Call { function: LaneFn<T>, results: [u32; 2], arguments: [u32; 3] },
 }
 
 pub(super) struct Native<T> {
-    parts: Vec<Part<T>>,
+    parts: Vec<NativeStage<T>>,
     /// For each pair of pointers that the loops take, the access that it is for.
     streams: Vec<Access>,
     frame: usize,
 }
 
-impl<T: Number> Native<T> {
+impl<T: CpuFloat> Native<T> {
     /// `None` for a kernel that the interpreter does as well.
-    pub(super) fn new(kernel: &Kernel, careful: bool, text: &mut Text) -> Result<Option<Self>, Error> {
+    pub(super) fn new(
+        kernel: &Kernel,
+        strong_zero: bool,
+        text: &mut CodeBuffer,
+    ) -> Result<Option<Self>, Error> {
         let is_in_reach = |index: &Index| index.stride().is_none_or(|stride| stride.abs() < WIDEST_STRIDE);
         if !is_vectorized()
             || matches!(kernel.rows, Rows::Segments(_))
@@ -90,19 +94,21 @@ impl<T: Number> Native<T> {
             return Ok(None);
         }
         let precision = Precision::of::<T>();
-        let steps = Steps::new(kernel, careful, if precision == Precision::Double { 2 } else { 1 });
+        let steps = Steps::new(kernel, strong_zero, if precision == Precision::Double { 2 } else { 1 });
         let rounds = rounds(&steps);
-        let (mut frame, mut parts, mut streams) = (Frame::new(&steps, &rounds), Vec::new(), Vec::new());
+        let (mut frame, mut parts, mut streams) =
+            (ScratchFrame::new(&steps, &rounds), Vec::new(), Vec::new());
         for round in &rounds {
             let (bytes, entry) =
-                Pass::new(kernel, &steps, round, precision, &mut frame, &mut streams).assemble(round)?;
-            parts.push(Part::Loop(text.add(bytes) + entry));
+                LoopAssembler::new(kernel, &steps, round, precision, &mut frame, &mut streams)
+                    .assemble(round)?;
+            parts.push(NativeStage::Loop(text.add(bytes) + entry));
             parts.extend(round.calls.iter().map(|&call| {
                 let step = &steps.steps[call];
                 let columns = |values: &[Value]| {
                     values.iter().filter_map(|&value| frame.column(value)).collect::<Vec<_>>()
                 };
-                Part::Call {
+                NativeStage::Call {
                     function: function_of(step.action),
                     results: padded(&columns(&step.results)),
                     arguments: padded(&columns(&step.arguments)),
@@ -124,7 +130,7 @@ impl<T: Number> Native<T> {
     /// The block has from [`ROWS`] to [`TILE`] rows.
     pub(super) unsafe fn run(
         &self,
-        code: &Code,
+        code: &MappedCode,
         block: &Block<'_, T>,
         frame: &mut [T],
         pointers: &mut [[*const u8; 2]],
@@ -145,7 +151,7 @@ impl<T: Number> Native<T> {
             // columns are distinct parts of the frame.
             unsafe {
                 match *part {
-                    Part::Loop(start) => {
+                    NativeStage::Loop(start) => {
                         let entry = code.0.as_deref().unwrap_or_default()[start..].as_ptr();
                         nan |= std::mem::transmute::<*const u8, Loop<T>>(entry)(
                             pointers.as_ptr(),
@@ -153,7 +159,7 @@ impl<T: Number> Native<T> {
                             rows - ROWS,
                         ) != 0;
                     }
-                    Part::Call { function, results, arguments } => {
+                    NativeStage::Call { function, results, arguments } => {
                         function(
                             &results.map(column),
                             &arguments.map(|argument| column(argument).cast_const()),

@@ -3,14 +3,14 @@
 use iced_x86::MemoryOperand;
 
 use super::assembler::{Assembler, FRAME, LOAD, ROW, SPARE};
-use super::registers::Registers;
+use super::registers::RegisterAllocator;
 use super::{ROWS, Round, arithmetic};
 use crate::backend::cpu::steps::{Action, Steps};
 use crate::base::Error;
 use crate::ir::{Access, Kernel, Precision, TILE, Value};
 
 /// A kernel's scratch: a column of a block's rows for each value that outlives its loop, and then spills.
-pub(super) struct Frame {
+pub(super) struct ScratchFrame {
     columns: Vec<Option<u32>>,
     count: usize,
     spills: usize,
@@ -18,7 +18,7 @@ pub(super) struct Frame {
     pub(super) is_mask: Vec<bool>,
 }
 
-impl Frame {
+impl ScratchFrame {
     pub(super) fn new(steps: &Steps, rounds: &[Round]) -> Self {
         let (mut outlives, mut is_mask) = (vec![false; steps.values()], vec![false; steps.values()]);
         let mut made_in = vec![None; steps.values()];
@@ -77,29 +77,29 @@ impl Frame {
     }
 }
 
-pub(super) struct Pass<'a> {
+pub(super) struct LoopAssembler<'a> {
     pub(super) kernel: &'a Kernel,
     steps: &'a Steps,
-    pub(super) frame: &'a mut Frame,
+    pub(super) frame: &'a mut ScratchFrame,
     pub(super) code: Assembler,
-    pub(super) registers: Registers,
+    pub(super) registers: RegisterAllocator,
     pub(super) streams: &'a mut Vec<Access>,
     /// The stream that the general registers point into.
     pub(super) addressed: Option<usize>,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> LoopAssembler<'a> {
     pub(super) fn new(
         kernel: &'a Kernel,
         steps: &'a Steps,
         round: &Round,
         precision: Precision,
-        frame: &'a mut Frame,
+        frame: &'a mut ScratchFrame,
         streams: &'a mut Vec<Access>,
     ) -> Self {
         let arguments = || round.steps.iter().map(|&step| &steps.steps[step].arguments[..]);
         let (mut code, mut registers) =
-            (Assembler::new(precision), Registers::new(steps.values(), arguments().enumerate()));
+            (Assembler::new(precision), RegisterAllocator::new(steps.values(), arguments().enumerate()));
         for &value in arguments().flatten() {
             let constant = kernel.body.as_constant(value).map(|constant| code.constant(constant));
             registers.copies[value.index()] = constant.or(frame.rows(value, precision));
@@ -121,7 +121,7 @@ impl<'a> Pass<'a> {
             match step.action {
                 Action::Apply(op) => self.apply(op, &step.arguments, step.results[0]),
                 Action::Load(access) => self.load(access, &step.results),
-                Action::Store(access, is_suspect) => self.store(access, &step.arguments, is_suspect),
+                Action::Store(access, checks_nan) => self.store(access, &step.arguments, checks_nan),
                 Action::SinCos => unreachable!("it is a call"),
             }
             for &result in &step.results {

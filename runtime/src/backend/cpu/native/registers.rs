@@ -2,11 +2,11 @@
 
 use iced_x86::MemoryOperand;
 
-use super::assembler::{LOAD, Operand, SPARE, Vector};
-use super::pass::Pass;
+use super::assembler::{AsmOperand, LOAD, SPARE, Vector};
+use super::pass::LoopAssembler;
 use crate::ir::Value;
 
-pub(super) struct Registers {
+pub(super) struct RegisterAllocator {
     holders: [Option<Value>; SPARE[0].0 as usize],
     /// For each value, when it is still to be used, the next time last.
     uses: Vec<Vec<usize>>,
@@ -20,7 +20,7 @@ pub(super) struct Registers {
     pinned: u32,
 }
 
-impl Registers {
+impl RegisterAllocator {
     /// `arguments` are those of each step.
     pub(super) fn new<'a>(
         values: usize,
@@ -63,7 +63,7 @@ impl Registers {
     }
 }
 
-impl Pass<'_> {
+impl LoopAssembler<'_> {
     /// A register for `value`, other than those that this step has already been given.
     pub(super) fn fresh(&mut self, value: Value) -> Vector {
         let registers = &mut self.registers;
@@ -90,7 +90,7 @@ impl Pass<'_> {
     }
 
     /// Wherever `value` is.
-    pub(super) fn operand(&mut self, value: Value) -> Operand {
+    pub(super) fn operand(&mut self, value: Value) -> AsmOperand {
         if let Some(vector) = self.registers.find(value) {
             self.registers.pinned |= 1 << vector.0;
             return vector.into();
@@ -101,7 +101,7 @@ impl Pass<'_> {
     /// `value` in a register.
     pub(super) fn vector(&mut self, value: Value) -> Vector {
         match self.operand(value) {
-            Operand::Vector(vector) => vector,
+            AsmOperand::Vector(vector) => vector,
             memory => {
                 let vector = self.fresh(value);
                 self.code.unary(LOAD, vector, memory);

@@ -6,12 +6,12 @@ use std::slice::Iter;
 
 use bytemuck::Zeroable;
 
-use super::maps::{Offsets, Pass, TILE};
-use crate::active::{Active, Dual, Duals, Products};
+use super::maps::{Offsets, PassMaps, TILE};
+use crate::active::{Active, DualTangent, Duals, LaneArithmetic};
 use crate::ops::{BLOCK, Packed, Real};
 use crate::plan::prepared::evaluation::Results;
 
-type Tags = <u32 as Packed>::Block;
+type TagBlock = <u32 as Packed>::Block;
 
 /// What an evaluation has seen besides its results.
 #[derive(Default)]
@@ -19,19 +19,19 @@ pub(super) struct Findings {
     /// Whether a partial is infinite or NaN.
     pub(super) non_finite: bool,
     /// A row that a column outside its pattern has reached.
-    pub(super) stray_row: Option<usize>,
+    pub(super) violated_row: Option<usize>,
 }
 
 impl Findings {
     pub(super) fn are_clean(&self) -> bool {
-        !self.non_finite && self.stray_row.is_none()
+        !self.non_finite && self.violated_row.is_none()
     }
 }
 
 /// Leaves zeros in `outputs`, ready for the next pass.
-pub(super) fn decompress<T: Real, const N: usize, P: Products>(
+pub(super) fn decompress<T: Real, const N: usize, P: LaneArithmetic>(
     outputs: &mut [Active<T, Duals<N, P>>],
-    pass: &Pass,
+    pass: &PassMaps,
     results: &mut Results<'_, T>,
     guarded: bool,
     findings: &mut Findings,
@@ -51,29 +51,29 @@ pub(super) fn decompress<T: Real, const N: usize, P: Products>(
                 rows.iter_mut().for_each(|row| P::round(&mut row.tangent));
                 gather(rows, pass, entries, results.entries);
 
-                let mut stray = [Tags::zeroed(); TILE];
-                findings.non_finite |= clear(rows, value, tile.rows, &mut allowed, &mut stray);
-                let stray: &[u32] = bytemuck::must_cast_slice(&stray);
-                if guarded && stray.iter().fold(0, |any, bits| any | bits) != 0 {
+                let mut violation = [TagBlock::zeroed(); TILE];
+                findings.non_finite |= clear(rows, value, tile.rows, &mut allowed, &mut violation);
+                let violation: &[u32] = bytemuck::must_cast_slice(&violation);
+                if guarded && violation.iter().fold(0, |any, bits| any | bits) != 0 {
                     let row =
-                        stray.iter().position(|&bits| bits != 0).map(|lane| index * TILE + lane / BLOCK);
-                    findings.stray_row = findings.stray_row.or(row);
+                        violation.iter().position(|&bits| bits != 0).map(|lane| index * TILE + lane / BLOCK);
+                    findings.violated_row = findings.violated_row.or(row);
                 }
             }
         },
     );
 }
 
-pub(super) fn offsets<T: Real, const N: usize, P: Products>() -> Offsets {
-    let first = offset_of!(Active<T, Duals<N, P>>, tangent) + offset_of!(Dual<T, N, P>, partials);
+pub(super) fn offsets<T: Real, const N: usize, P: LaneArithmetic>() -> Offsets {
+    let first = offset_of!(Active<T, Duals<N, P>>, tangent) + offset_of!(DualTangent<T, N, P>, partials);
     Offsets { first, row: size_of::<Active<T, Duals<N, P>>>(), lane: size_of::<T>() }
 }
 
 /// Copies a tile's share of the pass's entries, with no branch.
 #[inline(always)]
-fn gather<T: Real, const N: usize, P: Products>(
+fn gather<T: Real, const N: usize, P: LaneArithmetic>(
     rows: &[Active<T, Duals<N, P>>],
-    pass: &Pass,
+    pass: &PassMaps,
     own: Range<usize>,
     entries: &mut [T],
 ) {
@@ -94,19 +94,19 @@ fn gather<T: Real, const N: usize, P: Products>(
 
 /// Takes a tile's values and zeroes its duals. Tells whether a partial was not finite.
 ///
-/// `stray` gets, for each row, the bits of its tags that the tags of its entries lack.
+/// `violation` gets, for each row, the bits of its tags that the tags of its entries lack.
 #[inline(always)]
-fn clear<T: Real, const N: usize, P: Products>(
+fn clear<T: Real, const N: usize, P: LaneArithmetic>(
     rows: &mut [Active<T, Duals<N, P>>],
     value: &mut [T],
     mut with_entries: u32,
     allowed: &mut Iter<'_, [[u32; BLOCK]; N]>,
-    stray: &mut [Tags; TILE],
+    violation: &mut [TagBlock; TILE],
 ) -> bool {
     // A sum is not finite if any term is not. It may also overflow, which costs only time.
     let mut sum = [T::zero(); BLOCK];
     let add = |a: [T; BLOCK], b: [T; BLOCK]| [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]];
-    for ((row, value), stray) in rows.iter_mut().zip(value).zip(stray) {
+    for ((row, value), violation) in rows.iter_mut().zip(value).zip(violation) {
         let Active { value: own, tangent } = std::mem::take(row);
         *value = own;
         let blocks = tangent.partials.map(T::unpack);
@@ -115,7 +115,7 @@ fn clear<T: Real, const N: usize, P: Products>(
         let allowed = if with_entries & 1 == 1 { allowed.next().copied() } else { None };
         with_entries >>= 1;
         let pairs = tangent.tags.into_iter().zip(allowed.unwrap_or([[0; BLOCK]; N]));
-        *stray = u32::pack(pairs.fold([0; BLOCK], |any, (tags, allowed)| {
+        *violation = u32::pack(pairs.fold([0; BLOCK], |any, (tags, allowed)| {
             let tags = u32::unpack(tags);
             std::array::from_fn(|lane| any[lane] | tags[lane] & !allowed[lane])
         }));

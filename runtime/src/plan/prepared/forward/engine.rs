@@ -5,15 +5,15 @@ use std::fmt;
 use std::ops::Range;
 
 use super::passes::Passes;
-use super::sparse_pass::RareColors;
-use crate::active::{Careful, Fast, MAX_BLOCKS};
+use super::sparse_pass::SparsePass;
+use crate::active::{Fast, MAX_BLOCKS, StrongZero};
 use crate::base::Error;
 use crate::ops::BLOCK;
 use crate::plan::Signature;
 use crate::plan::function::Runs;
 use crate::plan::model::call;
-use crate::plan::prepared::colors::Layout;
-use crate::plan::prepared::evaluation::Call;
+use crate::plan::prepared::colors::ColoredPattern;
+use crate::plan::prepared::evaluation::Evaluation;
 use crate::sparse::Pattern;
 
 /// What a pass costs besides its lanes, in lanes.
@@ -51,57 +51,59 @@ macro_rules! with_lanes {
 
 const ALL: Range<usize> = 0..usize::MAX;
 
-pub(crate) struct Engine<S: Signature> {
+pub(crate) struct ForwardEngine<S: Signature> {
     /// Of each real column.
     pub(crate) colors: Vec<u32>,
     /// Missing on a processor that lacks the instructions.
     fast: Option<Widths<S>>,
     /// Stands in for all but the first pass, until that turns out to be slower.
-    rare: Option<RareColors<S>>,
+    sparse_pass: Option<SparsePass<S>>,
     /// A plan for one evaluation makes these only if it needs them.
-    careful: Option<Passes<S, 1, Careful>>,
+    strong_zero: Option<Passes<S, 1, StrongZero>>,
 }
 
-impl<S: Signature> fmt::Display for Engine<S> {
+impl<S: Signature> fmt::Display for ForwardEngine<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fast = self.fast.as_ref().map(|fast| with_lanes!(fast, |lanes| lanes.size()));
-        let (lanes, passes) = fast.or(self.careful.as_ref().map(Passes::size)).unwrap_or_default();
+        let (lanes, passes) = fast.or(self.strong_zero.as_ref().map(Passes::size)).unwrap_or_default();
         match passes {
-            _ if self.rare.is_some() => write!(f, "forward, 1 pass of {lanes} lanes and 1 of sparse duals"),
+            _ if self.sparse_pass.is_some() => {
+                write!(f, "forward, 1 pass of {lanes} lanes and 1 of sparse duals")
+            }
             1 => write!(f, "forward, 1 pass of {lanes} lanes"),
             _ => write!(f, "forward, {passes} passes of {lanes} lanes"),
         }
     }
 }
 
-impl<S: Signature> Engine<S> {
-    pub(crate) fn new(whole: Layout<'_>, places: &[u32], once: bool) -> Result<Self, Error> {
-        let layout = &whole;
-        let passes = |blocks: usize| layout.color_count.div_ceil(blocks * BLOCK);
-        let has_rare_colors = passes(MAX_BLOCKS) > 2;
+impl<S: Signature> ForwardEngine<S> {
+    pub(crate) fn new(whole: ColoredPattern<'_>, places: &[u32], once: bool) -> Result<Self, Error> {
+        let colored = &whole;
+        let passes = |blocks: usize| colored.color_count.div_ceil(blocks * BLOCK);
+        let has_many_colors = passes(MAX_BLOCKS) > 2;
         let cost = |&blocks: &usize| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD);
         let blocks =
-            built((1..=MAX_BLOCKS).min_by_key(cost).filter(|_| !has_rare_colors).unwrap_or(MAX_BLOCKS));
+            built((1..=MAX_BLOCKS).min_by_key(cost).filter(|_| !has_many_colors).unwrap_or(MAX_BLOCKS));
         let fast = match blocks {
             _ if !Fast::is_available() => None,
-            1 => Some(Widths::Four(Passes::new(layout, places)?)),
-            2 => Some(Widths::Eight(Passes::new(layout, places)?)),
-            3 => Some(Widths::Twelve(Passes::new(layout, places)?)),
-            _ => Some(Widths::Sixteen(Passes::new(layout, places)?)),
+            1 => Some(Widths::Four(Passes::new(colored, places)?)),
+            2 => Some(Widths::Eight(Passes::new(colored, places)?)),
+            3 => Some(Widths::Twelve(Passes::new(colored, places)?)),
+            _ => Some(Widths::Sixteen(Passes::new(colored, places)?)),
         };
-        let careful = (!once).then(|| Passes::new(layout, places)).transpose()?;
+        let strong_zero = (!once).then(|| Passes::new(colored, places)).transpose()?;
         // Without memory for their pool, rare colors take lanes, as they do when it overflows.
-        let rare = (fast.is_some() && has_rare_colors)
-            .then(|| RareColors::new(layout, places, blocks * BLOCK, passes(blocks) - 1))
+        let sparse_pass = (fast.is_some() && has_many_colors)
+            .then(|| SparsePass::new(colored, places, blocks * BLOCK, passes(blocks) - 1))
             .and_then(Result::ok);
-        Ok(Self { colors: whole.colors, fast, rare, careful })
+        Ok(Self { colors: whole.colors, fast, sparse_pass, strong_zero })
     }
 
     /// The bytes that it has reserved.
     pub(crate) fn memory(&self) -> usize {
         let fast = self.fast.as_ref().map_or(0, |fast| with_lanes!(fast, |lanes| lanes.memory()));
-        fast + self.rare.as_ref().map_or(0, RareColors::memory)
-            + self.careful.as_ref().map_or(0, Passes::memory)
+        fast + self.sparse_pass.as_ref().map_or(0, SparsePass::memory)
+            + self.strong_zero.as_ref().map_or(0, Passes::memory)
     }
 
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
@@ -111,33 +113,36 @@ impl<S: Signature> Engine<S> {
     /// `structure` gives the real pattern and its places again.
     pub(crate) fn evaluate<'a>(
         &mut self,
-        call: &mut Call<'_, '_, S, impl Runs<S>>,
+        call: &mut Evaluation<'_, '_, S, impl Runs<S>>,
         structure: impl FnOnce() -> (Cow<'a, Pattern>, Vec<u32>),
     ) -> Result<Option<usize>, Error> {
         if self.with_plain_products(call)? {
             return Ok(None);
         }
-        let careful = match &mut self.careful {
-            Some(careful) => careful,
+        let strong_zero = match &mut self.strong_zero {
+            Some(strong_zero) => strong_zero,
             none => {
                 let (pattern, places) = structure();
-                none.insert(Passes::new(&Layout::with_colors(pattern, self.colors.clone()), &places)?)
+                none.insert(Passes::new(&ColoredPattern::with_colors(pattern, self.colors.clone()), &places)?)
             }
         };
-        Ok(careful.evaluate(call, ALL)?.stray_row)
+        Ok(strong_zero.evaluate(call, ALL)?.violated_row)
     }
 
     /// Whether the results can stand.
-    fn with_plain_products(&mut self, call: &mut Call<'_, '_, S, impl Runs<S>>) -> Result<bool, Error> {
+    fn with_plain_products(&mut self, call: &mut Evaluation<'_, '_, S, impl Runs<S>>) -> Result<bool, Error> {
         let Some(fast) = self.fast.as_mut().filter(|_| !call::has_huge(call.x)) else { return Ok(false) };
         let mut run = |call: &mut _, passes| with_lanes!(fast, |lanes| lanes.evaluate(call, passes));
         if !run(call, 0..1)?.are_clean() {
             return Ok(false);
         }
-        let rest = self.rare.as_mut().and_then(|rare| rare.evaluate(call)).unwrap_or_else(|| {
-            self.rare = None;
-            run(call, 1..ALL.end)
-        });
+        let rest =
+            self.sparse_pass.as_mut().and_then(|sparse_pass| sparse_pass.evaluate(call)).unwrap_or_else(
+                || {
+                    self.sparse_pass = None;
+                    run(call, 1..ALL.end)
+                },
+            );
         Ok(rest?.are_clean())
     }
 }

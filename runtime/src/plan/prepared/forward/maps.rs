@@ -1,7 +1,7 @@
 //! The index maps that seed the inputs and decompress the outputs, pass by pass.
 
 use crate::ops::BLOCK;
-use crate::plan::prepared::colors::Layout;
+use crate::plan::prepared::colors::ColoredPattern;
 
 /// Outputs are decompressed in tiles of this many rows, which stay in the cache meanwhile.
 pub(super) const TILE: usize = u32::BITS as usize;
@@ -32,7 +32,7 @@ pub(super) struct Tile {
 
 /// The maps for one pass of colors.
 #[derive(Default)]
-pub(super) struct Pass {
+pub(super) struct PassMaps {
     pub(super) seeds: Vec<Seed>,
     /// The tiles with entries in this pass, in order.
     pub(super) tiles: Vec<Tile>,
@@ -44,11 +44,16 @@ pub(super) struct Pass {
     pub(super) tags: Vec<[u32; BLOCK]>,
 }
 
-impl Pass {
+impl PassMaps {
     /// The maps for passes of `lanes` colors. `places` says where each entry is stored.
-    pub(super) fn all(layout: &Layout<'_>, places: &[u32], lanes: usize, offset: Offsets) -> Vec<Self> {
+    pub(super) fn all(
+        colored: &ColoredPattern<'_>,
+        places: &[u32],
+        lanes: usize,
+        offset: Offsets,
+    ) -> Vec<Self> {
         // Even with no color, one pass computes the value.
-        let count = layout.color_count.div_ceil(lanes).max(1);
+        let count = colored.color_count.div_ceil(lanes).max(1);
         let mut passes: Vec<Self> = std::iter::repeat_with(Self::default).take(count).collect();
         let seed = |(column, (&color, &tag)): (usize, (&u32, &u32))| {
             let (pass, seed) =
@@ -56,7 +61,7 @@ impl Pass {
             passes[pass].seeds.push(seed);
             (pass, seed)
         };
-        let by_column: Vec<_> = layout.colors.iter().zip(&layout.tags).enumerate().map(seed).collect();
+        let by_column: Vec<_> = colored.colors.iter().zip(&colored.tags).enumerate().map(seed).collect();
         let in_order = count == 1 && places.is_sorted();
         let share = places.len() / count;
         for pass in &mut passes {
@@ -64,7 +69,7 @@ impl Pass {
             pass.targets.reserve(if in_order { 0 } else { share });
         }
         let mut places = places.iter();
-        for (row, columns) in layout.pattern.iter_rows().enumerate() {
+        for (row, columns) in colored.pattern.iter_rows().enumerate() {
             for (&column, &target) in columns.iter().zip(&mut places) {
                 let (pass, seed) = by_column[column];
                 passes[pass].add(

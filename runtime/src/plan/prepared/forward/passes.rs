@@ -5,27 +5,27 @@ use std::ops::Range;
 use num_traits::{One, Zero};
 
 use super::decompress::{Findings, decompress, offsets};
-use super::maps::Pass;
-use crate::active::{Active, Duals, Products};
+use super::maps::PassMaps;
+use crate::active::{Active, Duals, LaneArithmetic};
 use crate::base::{Error, memory};
 use crate::ops::BLOCK;
 use crate::plan::Signature;
 use crate::plan::function::Runs;
 use crate::plan::model::call::load;
-use crate::plan::prepared::colors::Layout;
-use crate::plan::prepared::evaluation::Call;
+use crate::plan::prepared::colors::ColoredPattern;
+use crate::plan::prepared::evaluation::Evaluation;
 
 /// About the most that the maps take.
 const BYTES_PER_ENTRY: usize = 16;
 
-type Number<T, const N: usize, P> = Active<T, Duals<N, P>>;
+type DualNumber<T, const N: usize, P> = Active<T, Duals<N, P>>;
 
-pub(super) struct Passes<S: Signature, const N: usize, P: Products> {
-    maps: Vec<Pass>,
+pub(super) struct Passes<S: Signature, const N: usize, P: LaneArithmetic> {
+    maps: Vec<PassMaps>,
     /// Rows and columns.
     shape: (usize, usize),
-    inputs: Vec<Number<S::Real, N, P>>,
-    outputs: Vec<Number<S::Real, N, P>>,
+    inputs: Vec<DualNumber<S::Real, N, P>>,
+    outputs: Vec<DualNumber<S::Real, N, P>>,
     scratch: S::Scratch<Duals<N, P>>,
     /// The pass that `inputs` are seeded for.
     seeded: Option<usize>,
@@ -33,13 +33,13 @@ pub(super) struct Passes<S: Signature, const N: usize, P: Products> {
     clean: bool,
 }
 
-impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
+impl<S: Signature, const N: usize, P: LaneArithmetic> Passes<S, N, P> {
     /// Only reserves the memory for the duals, so that passes that never run never touch it.
-    pub(super) fn new(layout: &Layout<'_>, places: &[u32]) -> Result<Self, Error> {
-        layout.pattern.foresee(BYTES_PER_ENTRY)?;
-        let shape = (layout.pattern.rows(), layout.pattern.cols());
+    pub(super) fn new(colored: &ColoredPattern<'_>, places: &[u32]) -> Result<Self, Error> {
+        colored.pattern.check_memory(BYTES_PER_ENTRY)?;
+        let shape = (colored.pattern.rows(), colored.pattern.cols());
         Ok(Self {
-            maps: Pass::all(layout, places, N * BLOCK, offsets::<S::Real, N, P>()),
+            maps: PassMaps::all(colored, places, N * BLOCK, offsets::<S::Real, N, P>()),
             shape,
             inputs: memory::with_capacity(shape.1)?,
             outputs: memory::with_capacity(shape.0)?,
@@ -55,14 +55,14 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
     }
 
     pub(super) fn memory(&self) -> usize {
-        (self.shape.0 + self.shape.1) * size_of::<Number<S::Real, N, P>>()
-            + self.maps.iter().map(Pass::memory).sum::<usize>()
+        (self.shape.0 + self.shape.1) * size_of::<DualNumber<S::Real, N, P>>()
+            + self.maps.iter().map(PassMaps::memory).sum::<usize>()
     }
 
     /// Runs those of `passes` that there are. The first loads the input for the others.
     pub(super) fn evaluate(
         &mut self,
-        call: &mut Call<'_, '_, S, impl Runs<S>>,
+        call: &mut Evaluation<'_, '_, S, impl Runs<S>>,
         passes: Range<usize>,
     ) -> Result<Findings, Error> {
         if !self.clean {
@@ -85,7 +85,7 @@ impl<S: Signature, const N: usize, P: Products> Passes<S, N, P> {
     }
 
     /// A debug build also checks that no number from another run reaches the outputs.
-    fn run(&mut self, call: &Call<'_, '_, S, impl Runs<S>>) -> Result<(), Error> {
+    fn run(&mut self, call: &Evaluation<'_, '_, S, impl Runs<S>>) -> Result<(), Error> {
         #[cfg(debug_assertions)]
         let mark = crate::base::run::fresh_mark();
         #[cfg(debug_assertions)]

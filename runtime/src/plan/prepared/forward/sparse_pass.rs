@@ -4,45 +4,45 @@
 //! have. Lanes for those would hold zeros nearly everywhere.
 
 use super::decompress::Findings;
-use crate::active::{Active, List, Pool, Sparse};
+use crate::active::{Active, List, Pool, SparseDuals};
 use crate::base::{Error, memory};
 use crate::ops::Real;
 use crate::plan::Signature;
 use crate::plan::function::Runs;
 use crate::plan::model::call::load;
-use crate::plan::prepared::colors::Layout;
-use crate::plan::prepared::evaluation::Call;
+use crate::plan::prepared::colors::ColoredPattern;
+use crate::plan::prepared::evaluation::Evaluation;
 
 /// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
 const PARTIALS_PER_PASS: usize = 4;
 /// Bounds the pool's memory.
 const MAX_PARTIALS: usize = 24;
 
-struct Entry {
+struct SparseEntry {
     row: u32,
     column: u32,
     target: u32,
 }
 
-pub(super) struct RareColors<S: Signature> {
+pub(super) struct SparsePass<S: Signature> {
     /// Those of the rare columns, row by row.
-    entries: Vec<Entry>,
+    entries: Vec<SparseEntry>,
     pool: Pool,
-    inputs: Vec<Active<S::Real, Sparse>>,
-    outputs: Vec<Active<S::Real, Sparse>>,
-    scratch: S::Scratch<Sparse>,
+    inputs: Vec<Active<S::Real, SparseDuals>>,
+    outputs: Vec<Active<S::Real, SparseDuals>>,
+    scratch: S::Scratch<SparseDuals>,
 }
 
-impl<S: Signature> RareColors<S> {
+impl<S: Signature> SparsePass<S> {
     /// For the colors from `first` on, which would take this many `passes` of lanes.
     pub(super) fn new(
-        layout: &Layout<'_>,
+        colored: &ColoredPattern<'_>,
         places: &[u32],
         first: usize,
         passes: usize,
     ) -> Result<Self, Error> {
-        layout.pattern.foresee(2 * size_of::<Entry>())?;
-        let (pattern, (columns, entries)) = (&layout.pattern, rare(layout, places, first));
+        colored.pattern.check_memory(2 * size_of::<SparseEntry>())?;
+        let (pattern, (columns, entries)) = (&colored.pattern, later_columns(colored, places, first));
         Ok(Self {
             entries,
             inputs: memory::filled(Active::default(), pattern.cols())?,
@@ -62,7 +62,7 @@ impl<S: Signature> RareColors<S> {
     /// `None` if the lists outgrow the pool, which means that lanes are the quicker way.
     pub(super) fn evaluate(
         &mut self,
-        call: &mut Call<'_, '_, S, impl Runs<S>>,
+        call: &mut Evaluation<'_, '_, S, impl Runs<S>>,
     ) -> Option<Result<Findings, Error>> {
         load(&mut self.inputs, call.x);
         self.pool.restart().for_each(|(column, seed)| self.inputs[column].tangent = seed);
@@ -72,26 +72,26 @@ impl<S: Signature> RareColors<S> {
             let (lists, stored) =
                 (self.outputs.iter().map(|output| output.tangent), &mut *call.results.entries);
             let findings = decompress(&self.pool, lists, &self.entries, stored)?;
-            Ok(Findings { stray_row: findings.stray_row.filter(|_| call.guarded), ..findings })
+            Ok(Findings { violated_row: findings.violated_row.filter(|_| call.guarded), ..findings })
         }))
     }
 }
 
 /// The columns with a color from `first` on, and their entries.
-fn rare(layout: &Layout<'_>, places: &[u32], first: usize) -> (Vec<u32>, Vec<Entry>) {
-    let is_rare = |column: u32| layout.colors[column as usize] as usize >= first;
-    let rows = layout.pattern.iter_rows().zip(0..);
+fn later_columns(colored: &ColoredPattern<'_>, places: &[u32], first: usize) -> (Vec<u32>, Vec<SparseEntry>) {
+    let is_in_pass = |column: u32| colored.colors[column as usize] as usize >= first;
+    let rows = colored.pattern.iter_rows().zip(0..);
     let all = rows.flat_map(|(columns, row)| columns.iter().map(move |&column| (row, column as u32)));
-    let all = all.zip(places).map(|((row, column), &target)| Entry { row, column, target });
-    let columns = (0..layout.pattern.cols() as u32).filter(|&column| is_rare(column));
-    (columns.collect(), all.filter(|entry| is_rare(entry.column)).collect())
+    let all = all.zip(places).map(|((row, column), &target)| SparseEntry { row, column, target });
+    let columns = (0..colored.pattern.cols() as u32).filter(|&column| is_in_pass(column));
+    (columns.collect(), all.filter(|entry| is_in_pass(entry.column)).collect())
 }
 
 /// Matches each row's list with its entries.
 fn decompress<T: Real>(
     pool: &Pool,
     lists: impl Iterator<Item = List>,
-    entries: &[Entry],
+    entries: &[SparseEntry],
     stored: &mut [T],
 ) -> Result<Findings, Error> {
     let (mut findings, mut entries) = (Findings::default(), entries.iter().peekable());
@@ -100,7 +100,7 @@ fn decompress<T: Real>(
         let mut partials = partials.iter().peekable();
         while let Some(entry) = entries.next_if(|entry| entry.row as usize == row) {
             while partials.next_if(|partial| partial.column < entry.column).is_some() {
-                findings.stray_row.get_or_insert(row);
+                findings.violated_row.get_or_insert(row);
             }
             let value = partials
                 .next_if(|partial| partial.column == entry.column)
@@ -108,7 +108,7 @@ fn decompress<T: Real>(
             stored[entry.target as usize] = T::of(value);
             findings.non_finite |= !value.is_finite();
         }
-        findings.stray_row = findings.stray_row.or(partials.next().map(|_| row));
+        findings.violated_row = findings.violated_row.or(partials.next().map(|_| row));
     }
     Ok(findings)
 }

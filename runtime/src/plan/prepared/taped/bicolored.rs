@@ -4,11 +4,11 @@ use std::fmt;
 
 use super::compression::{BYTES_PER_ENTRY, Compression, Guard};
 use super::recorder::Recorder;
-use crate::active::reverse::{Forward, LANES, Lanes, Product, Reverse, Tags, Tape, Work};
+use crate::active::reverse::{Forward, LANES, LinearTape, Product, Reverse, SweepBuffers, SweepLanes, Tags};
 use crate::base::{Error, limits};
 use crate::plan::Signature;
 use crate::plan::function::Runs;
-use crate::plan::prepared::evaluation::Call;
+use crate::plan::prepared::evaluation::Evaluation;
 use crate::plan::prepared::forward::engine::columns_cost;
 use crate::sparse::coloring::{Coloring, Scheme, lower_bound};
 use crate::sparse::{Pattern, coloring};
@@ -39,7 +39,7 @@ pub(crate) fn cheapest(pattern: &Pattern) -> Result<Coloring, Error> {
 }
 
 pub(crate) fn color(pattern: &Pattern, scheme: Scheme) -> Result<Coloring, Error> {
-    pattern.foresee(BYTES_PER_ENTRY)?;
+    pattern.check_memory(BYTES_PER_ENTRY)?;
     // Coloring takes time with the square of the longest line.
     limits::COLORS.check(match scheme {
         Scheme::Columns => lower_bound(pattern),
@@ -54,12 +54,12 @@ pub(crate) fn color(pattern: &Pattern, scheme: Scheme) -> Result<Coloring, Error
 /// The guard is exact. The bicoloring colors blocks of long and short lines apart, so for any row and
 /// column, one of the two has at most one entry of the other's color. A line that no product needs gets a
 /// spare color for that, of which the same holds.
-pub(super) struct Sides {
+pub(super) struct BicolorMaps {
     pub(super) columns: Compression,
     pub(super) rows: Compression,
 }
 
-impl Sides {
+impl BicolorMaps {
     /// `targets` tells where to store each entry of the coloring's pattern, if anywhere.
     pub(super) fn new(coloring: &Coloring, mut targets: Vec<Option<u32>>) -> Self {
         let (pattern, [column_count, row_count]) = (coloring.pattern(), coloring.counts());
@@ -86,14 +86,14 @@ impl Sides {
     }
 
     /// A row that a column outside its pattern reaches.
-    pub(super) fn stray<const THROUGH_ZEROS: bool>(
+    pub(super) fn find_violation<const THROUGH_ZEROS: bool>(
         &self,
         pattern: &Pattern,
-        tape: &Tape,
-        work: &mut Work<Tags<THROUGH_ZEROS>>,
+        tape: &LinearTape,
+        work: &mut SweepBuffers<Tags<THROUGH_ZEROS>>,
     ) -> Option<usize> {
-        self.columns.stray(&Forward(tape), work).or_else(|| {
-            let column = self.rows.stray(&Reverse(tape), work)?;
+        self.columns.find_violation(&Forward(tape), work).or_else(|| {
+            let column = self.rows.find_violation(&Reverse(tape), work)?;
             let reached = Forward(tape).with(work, |tags| tags[column].0[0] = 1);
             (0..pattern.rows()).find(|&row| reached[row].0[0] != 0 && pattern.position(row, column).is_none())
         })
@@ -101,29 +101,29 @@ impl Sides {
 }
 
 /// The engine of a plan with row colors.
-pub(crate) struct Sweeps<S: Signature> {
+pub(crate) struct BicoloredEngine<S: Signature> {
     pub(crate) coloring: Coloring,
-    sides: Sides,
+    maps: BicolorMaps,
     /// Made at the first evaluation.
     recorder: Option<Recorder<S, false>>,
     guard: Guard,
-    work: Work<Lanes>,
+    work: SweepBuffers<SweepLanes>,
 }
 
-impl<S: Signature> Sweeps<S> {
+impl<S: Signature> BicoloredEngine<S> {
     /// `places` says where each entry is stored.
     pub(crate) fn new(coloring: Coloring, places: &[u32]) -> Self {
-        let sides = Sides::new(&coloring, places.iter().copied().map(Some).collect());
+        let maps = BicolorMaps::new(&coloring, places.iter().copied().map(Some).collect());
         let (guard, work) = Default::default();
-        Self { coloring, sides, recorder: None, guard, work }
+        Self { coloring, maps, recorder: None, guard, work }
     }
 
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
     pub(crate) fn evaluate(
         &mut self,
-        call: &mut Call<'_, '_, S, impl Runs<S>>,
+        call: &mut Evaluation<'_, '_, S, impl Runs<S>>,
     ) -> Result<Option<usize>, Error> {
-        let Self { sides, guard, .. } = self;
+        let Self { maps, guard, .. } = self;
         let pattern = self.coloring.pattern();
         let recorder = match &mut self.recorder {
             Some(recorder) => recorder,
@@ -132,28 +132,29 @@ impl<S: Signature> Sweeps<S> {
         recorder.record(call.f, call.x)?;
         call.results.value.copy_from_slice(&recorder.value);
         self.work.fit(&recorder.tape)?;
-        let (moved, tape) = (recorder.tape.has_moved(), &recorder.tape);
-        sides.columns.read(&Forward(tape), &mut self.work, call.results.entries);
-        sides.rows.read(&Reverse(tape), &mut self.work, call.results.entries);
+        let (changed, tape) = (recorder.tape.take_structure_changed(), &recorder.tape);
+        maps.columns.read(&Forward(tape), &mut self.work, call.results.entries);
+        maps.rows.read(&Reverse(tape), &mut self.work, call.results.entries);
         if !call.guarded {
             return Ok(None);
         }
-        let stray = guard.by_shape(moved, |work| Ok(sides.stray(pattern, tape, work.fit(tape)?)))?;
+        let violation =
+            guard.by_structure(changed, |work| Ok(maps.find_violation(pattern, tape, work.fit(tape)?)))?;
         guard.past_zeros.fit(tape)?;
-        Ok(stray.and_then(|_| sides.stray(pattern, tape, &mut guard.past_zeros)))
+        Ok(violation.and_then(|_| maps.find_violation(pattern, tape, &mut guard.past_zeros)))
     }
 
     /// The bytes that it has reserved.
     pub(crate) fn memory(&self) -> usize {
-        let maps = self.sides.columns.memory() + self.sides.rows.memory();
+        let maps = self.maps.columns.memory() + self.maps.rows.memory();
         let slots = self.work.memory() + self.guard.through_zeros.memory() + self.guard.past_zeros.memory();
         maps + slots + self.recorder.as_ref().map_or(0, Recorder::memory)
     }
 }
 
-impl<S: Signature> fmt::Display for Sweeps<S> {
+impl<S: Signature> fmt::Display for BicoloredEngine<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [forward, reverse] = [&self.sides.columns, &self.sides.rows].map(|side| side.sweeps().count());
+        let [forward, reverse] = [&self.maps.columns, &self.maps.rows].map(|maps| maps.sweeps().count());
         write!(f, "a tape, with {forward} forward and {reverse} reverse sweeps of {LANES} lanes")
     }
 }

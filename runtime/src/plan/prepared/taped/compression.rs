@@ -1,6 +1,6 @@
 //! Gets a sparse matrix from its products on a tape, a few colors at a time, and checks its pattern.
 
-use crate::active::reverse::{LANES, Lanes, Product, Tags, Work};
+use crate::active::reverse::{LANES, Product, SweepBuffers, SweepLanes, Tags};
 use crate::base::Error;
 use crate::ops::Real;
 use crate::plan::prepared::colors::{color_count, tags};
@@ -8,29 +8,29 @@ use crate::sparse::Pattern;
 
 /// One lane of one element of a seed or a product.
 #[derive(Clone, Copy)]
-struct Place {
+struct LanePosition {
     line: u32,
     lane: u32,
 }
 
 /// The maps for one sweep.
 #[derive(Default)]
-pub(super) struct Sweep {
+pub(super) struct SweepMaps {
     /// With the tag of each column.
-    seeds: Vec<(Place, u32)>,
+    seeds: Vec<(LanePosition, u32)>,
     /// Where an entry stands alone in the product, and where it is to go.
-    reads: Vec<(Place, u32)>,
+    reads: Vec<(LanePosition, u32)>,
     /// The tags that may reach a place. None may reach any other, and any may reach a sum of several entries.
-    allowed: Vec<(Place, u32)>,
+    allowed: Vec<(LanePosition, u32)>,
 }
 
-impl Sweep {
-    pub(super) fn seed(&self, lanes: &mut [Lanes]) {
+impl SweepMaps {
+    pub(super) fn seed(&self, lanes: &mut [SweepLanes]) {
         self.seeds.iter().for_each(|&(place, _)| lanes[place.line as usize].0[place.lane as usize] = 1.0);
     }
 
     /// The reverse of reading: puts each entry's weight where that entry stands in the product.
-    pub(super) fn weigh<T: Real>(&self, weights: &[T], lanes: &mut [Lanes]) {
+    pub(super) fn weigh<T: Real>(&self, weights: &[T], lanes: &mut [SweepLanes]) {
         for &(place, target) in &self.reads {
             lanes[place.line as usize].0[place.lane as usize] = weights[target as usize].widened();
         }
@@ -44,7 +44,7 @@ pub(super) const BYTES_PER_ENTRY: usize = 80;
 #[derive(Default)]
 pub(super) struct Compression {
     rows: usize,
-    sweeps: Vec<Sweep>,
+    sweeps: Vec<SweepMaps>,
 }
 
 impl Compression {
@@ -55,9 +55,10 @@ impl Compression {
         mut target: impl FnMut(usize, usize) -> Option<u32>,
     ) -> Self {
         let (tags, count) = (tags(colors), color_count(colors));
-        let mut sweeps: Vec<Sweep> =
-            std::iter::repeat_with(Sweep::default).take(count.div_ceil(LANES)).collect();
-        let place = |line: usize, color: usize| Place { line: line as u32, lane: (color % LANES) as u32 };
+        let mut sweeps: Vec<SweepMaps> =
+            std::iter::repeat_with(SweepMaps::default).take(count.div_ceil(LANES)).collect();
+        let place =
+            |line: usize, color: usize| LanePosition { line: line as u32, lane: (color % LANES) as u32 };
         for (column, (&color, &tag)) in colors.iter().zip(&tags).enumerate() {
             sweeps[color as usize / LANES].seeds.push((place(column, color as usize), tag));
         }
@@ -81,11 +82,16 @@ impl Compression {
     }
 
     /// The sweeps that give any entry.
-    pub(super) fn sweeps(&self) -> impl Iterator<Item = &Sweep> {
+    pub(super) fn sweeps(&self) -> impl Iterator<Item = &SweepMaps> {
         self.sweeps.iter().filter(|sweep| !sweep.reads.is_empty())
     }
 
-    pub(super) fn read<T: Real>(&self, matrix: &impl Product, work: &mut Work<Lanes>, entries: &mut [T]) {
+    pub(super) fn read<T: Real>(
+        &self,
+        matrix: &impl Product,
+        work: &mut SweepBuffers<SweepLanes>,
+        entries: &mut [T],
+    ) {
         for sweep in self.sweeps() {
             let product = matrix.with(work, |lanes| sweep.seed(lanes));
             for &(place, target) in &sweep.reads {
@@ -96,10 +102,10 @@ impl Compression {
 
     /// A row that a column outside its pattern reaches. That goes unseen only where the row has several
     /// entries of the column's color.
-    pub(super) fn stray<const THROUGH_ZEROS: bool>(
+    pub(super) fn find_violation<const THROUGH_ZEROS: bool>(
         &self,
         matrix: &impl Product,
-        work: &mut Work<Tags<THROUGH_ZEROS>>,
+        work: &mut SweepBuffers<Tags<THROUGH_ZEROS>>,
     ) -> Option<usize> {
         self.sweeps.iter().find_map(|sweep| {
             let product = matrix.with(work, |tags| {
@@ -118,7 +124,7 @@ impl Compression {
     pub(super) fn memory(&self) -> usize {
         let items =
             self.sweeps.iter().map(|sweep| sweep.seeds.len() + sweep.reads.len() + sweep.allowed.len());
-        items.sum::<usize>() * size_of::<(Place, u32)>()
+        items.sum::<usize>() * size_of::<(LanePosition, u32)>()
     }
 }
 
@@ -126,24 +132,24 @@ impl Compression {
 #[derive(Default)]
 pub(super) struct Guard {
     /// What the shape alone says, if it has been asked.
-    by_shape: Option<Option<usize>>,
-    pub(super) through_zeros: Work<Tags<true>>,
-    pub(super) past_zeros: Work<Tags<false>>,
+    by_structure: Option<Option<usize>>,
+    pub(super) through_zeros: SweepBuffers<Tags<true>>,
+    pub(super) past_zeros: SweepBuffers<Tags<false>>,
 }
 
 impl Guard {
     /// A row that the tape's shape lets a stray column reach, whatever the slopes on the way are.
-    pub(super) fn by_shape(
+    pub(super) fn by_structure(
         &mut self,
-        moved: bool,
-        find: impl FnOnce(&mut Work<Tags<true>>) -> Result<Option<usize>, Error>,
+        changed: bool,
+        find: impl FnOnce(&mut SweepBuffers<Tags<true>>) -> Result<Option<usize>, Error>,
     ) -> Result<Option<usize>, Error> {
-        if moved {
-            self.by_shape = None;
+        if changed {
+            self.by_structure = None;
         }
-        match self.by_shape {
-            Some(stray) => Ok(stray),
-            None => Ok(*self.by_shape.insert(find(&mut self.through_zeros)?)),
+        match self.by_structure {
+            Some(violation) => Ok(violation),
+            None => Ok(*self.by_structure.insert(find(&mut self.through_zeros)?)),
         }
     }
 }

@@ -8,11 +8,11 @@ use sprs::{CsMat, CsMatView};
 use super::compression::{BYTES_PER_ENTRY, Compression, Guard};
 use super::hvp::{HvpPlan, Multipliers};
 use super::strict::Strict;
-use crate::active::reverse::{Hessian, LANES, Lanes, Work};
+use crate::active::reverse::{Hessian, LANES, SweepBuffers, SweepLanes};
 use crate::base::Error;
 use crate::ops::Real;
 use crate::plan::model::call::Invalidate;
-use crate::plan::model::trace::trace_slopes;
+use crate::plan::model::trace::trace_for_second_order;
 use crate::plan::prepared::colors::storage;
 use crate::plan::{Function, Options, Signature};
 use crate::sparse::Pattern;
@@ -103,19 +103,19 @@ impl<S: Signature> HessianPlan<S> {
     ) -> Result<(), Error> {
         self.products.check(f, x, multipliers)?;
         self.whole_or_nan(|plan| {
-            let moved = plan.products.run(f, x, multipliers)?;
-            plan.read_or_grow(f, x, moved)
+            let changed = plan.products.run(f, x, multipliers)?;
+            plan.read_or_grow(f, x, changed)
         })
     }
 
-    fn read_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>, moved: bool) -> Result<(), Error> {
+    fn read_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>, changed: bool) -> Result<(), Error> {
         self.strict.iter_mut().try_for_each(|strict| strict.check(f, x))?;
-        let mut stray = self.current.read(&self.products, moved, self.options.is_guarded())?;
-        if stray.is_some() && self.options.grow {
+        let mut violation = self.current.read(&self.products, changed, self.options.is_guarded())?;
+        if violation.is_some() && self.options.grow {
             self.current = Symmetric::new(self.current.pattern.union(&detect(f, x)?)?, &self.options)?;
-            stray = self.current.read(&self.products, true, true)?;
+            violation = self.current.read(&self.products, true, true)?;
         }
-        stray.map_or(Ok(()), |row| Err(Error::PatternChanged { row }))
+        violation.map_or(Ok(()), |row| Err(Error::PatternChanged { row }))
     }
 
     /// The function's value at the last point.
@@ -149,7 +149,7 @@ impl<S: Signature> HessianPlan<S> {
 fn detect<S: Signature>(f: &impl Function<S>, x: S::Input<'_>) -> Result<Pattern, Error> {
     let _span = tracing::info_span!("detect").entered();
     // The guard checks the pattern, so the trace need not be exact.
-    let (trace, outputs) = trace_slopes(f, x, Arms::Possible)?;
+    let (trace, outputs) = trace_for_second_order(f, x, Arms::Possible)?;
     second_order_pattern(&trace, &outputs)
 }
 
@@ -171,13 +171,13 @@ struct Symmetric<T> {
     mirrors: Vec<(u32, u32)>,
     matrix: CsMat<T>,
     guard: Guard,
-    work: Work<Lanes>,
+    work: SweepBuffers<SweepLanes>,
 }
 
 impl<T: Real> Symmetric<T> {
     fn new(pattern: Pattern, options: &Options) -> Result<Self, Error> {
         let _span = tracing::info_span!("color", entries = pattern.nnz()).entered();
-        pattern.foresee(BYTES_PER_ENTRY)?;
+        pattern.check_memory(BYTES_PER_ENTRY)?;
         let colors = color_star_in_order(&pattern, LANES);
         let lower = options.lower_triangle.then(|| pattern.lower_triangle());
         let stored = lower.as_ref().unwrap_or(&pattern);
@@ -200,7 +200,7 @@ impl<T: Real> Symmetric<T> {
     fn read(
         &mut self,
         products: &HvpPlan<impl Signature>,
-        moved: bool,
+        changed: bool,
         guarded: bool,
     ) -> Result<Option<usize>, Error> {
         let Self { compression, guard, .. } = self;
@@ -211,9 +211,10 @@ impl<T: Real> Symmetric<T> {
         if !guarded {
             return Ok(None);
         }
-        let stray = guard.by_shape(moved, |work| Ok(compression.stray(&hessian, work.fit_both(tape)?)))?;
+        let violation = guard
+            .by_structure(changed, |work| Ok(compression.find_violation(&hessian, work.fit_both(tape)?)))?;
         guard.past_zeros.fit_both(tape)?;
-        Ok(stray.and_then(|_| compression.stray(&hessian, &mut guard.past_zeros)))
+        Ok(violation.and_then(|_| compression.find_violation(&hessian, &mut guard.past_zeros)))
     }
 }
 

@@ -6,7 +6,7 @@ use num_traits::{One, Zero};
 
 use super::linearization::multiply;
 use super::recorder::{Recorder, narrow, widen};
-use crate::active::reverse::{Curvature, Hessian, Work};
+use crate::active::reverse::{Curvature, Hessian, SweepBuffers};
 use crate::base::Error;
 use crate::plan::model::call::Invalidate;
 use crate::plan::{Function, Signature};
@@ -34,7 +34,7 @@ use crate::plan::{Function, Signature};
 pub struct HvpPlan<S: Signature> {
     pub(super) recorder: Recorder<S, true>,
     pub(super) curvature: Curvature,
-    work: Work<f64>,
+    work: SweepBuffers<f64>,
     gradient: Vec<S::Real>,
     product: Vec<S::Real>,
 }
@@ -90,20 +90,20 @@ impl<S: Signature> HvpPlan<S> {
         x: S::Input<'_>,
         multipliers: Multipliers<'_, S>,
     ) -> Result<bool, Error> {
-        let moved = self.weigh(multipliers, true)?;
-        Ok(moved | (self.recorder.record_one_side(f, x)? && self.weigh(multipliers, false)?))
+        let changed = self.weigh(multipliers, true)?;
+        Ok(changed | (self.recorder.record_one_side(f, x)? && self.weigh(multipliers, false)?))
     }
 
     fn weigh(&mut self, multipliers: Multipliers<'_, S>, takes_gradient: bool) -> Result<bool, Error> {
-        let moved = self.recorder.tape.has_moved();
+        let changed = self.recorder.tape.take_structure_changed();
         let (tape, one) = (&self.recorder.tape, [S::Real::one()]);
-        self.curvature.update(tape, moved)?;
+        self.curvature.update(tape, changed)?;
         let seed = |slots: &mut [f64]| widen(multipliers.unwrap_or(&one), slots);
         let gradient = self.curvature.weigh(tape, self.work.fit_both(tape)?, seed)?;
         if takes_gradient {
             narrow(gradient, &mut self.gradient);
         }
-        Ok(moved)
+        Ok(changed)
     }
 
     /// Moves to the point `x`. `f` may be bound to other constants than before, and may take any other path.

@@ -5,7 +5,7 @@ use std::fmt;
 use num_traits::{One, Zero};
 
 use super::recorder::{Recorder, narrow, widen};
-use crate::active::reverse::{Forward, Product, Reverse, Work};
+use crate::active::reverse::{Forward, Product, Reverse, SweepBuffers};
 use crate::base::Error;
 use crate::plan::model::call::Invalidate;
 use crate::plan::{Function, Signature};
@@ -32,7 +32,7 @@ use crate::plan::{Function, Signature};
 /// ```
 pub struct Linearization<S: Signature> {
     recorder: Recorder<S, false>,
-    work: Work<f64>,
+    work: SweepBuffers<f64>,
     /// Has room for either product.
     product: Vec<S::Real>,
 }
@@ -42,7 +42,7 @@ impl<S: Signature> Linearization<S> {
         let mut recorder = Recorder::new(f, x, false)?;
         recorder.record(f, x)?;
         let product = vec![S::Real::zero(); recorder.unknowns.max(recorder.value.len())];
-        let mut work = Work::default();
+        let mut work = SweepBuffers::default();
         work.fit(&recorder.tape)?;
         Ok(Self { recorder, work, product })
     }
@@ -104,7 +104,7 @@ impl<S: Signature> Linearization<S> {
 pub(super) fn multiply<'a, T: crate::ops::Real>(
     matrix: Option<impl Product>,
     vector: &[T],
-    work: &mut Work<f64>,
+    work: &mut SweepBuffers<f64>,
     result: &'a mut Vec<T>,
     length: usize,
 ) -> &'a [T] {

@@ -8,11 +8,11 @@ use std::fmt;
 use num_traits::Zero;
 use sprs::CsMatView;
 
-use super::bicolored::{Sides, cheapest};
+use super::bicolored::{BicolorMaps, cheapest};
 use super::compression::Guard;
 use super::recorder::{Recorder, narrow};
 use crate::active::Parts;
-use crate::active::reverse::{Curvature, Lanes, Work};
+use crate::active::reverse::{Curvature, SweepBuffers, SweepLanes};
 use crate::base::{Error, limits};
 use crate::plan::model::call::Invalidate;
 use crate::plan::model::detect::detect;
@@ -43,13 +43,13 @@ pub struct Pullback<S: Signature> {
     recorder: Recorder<S, true>,
     /// Over the reals.
     pattern: Pattern,
-    sides: Sides,
+    maps: BicolorMaps,
     /// How many there are.
     weights: usize,
     guard: Guard,
     curvature: Curvature,
-    lanes: Work<Lanes>,
-    sum: Work<f64>,
+    lanes: SweepBuffers<SweepLanes>,
+    sum: SweepBuffers<f64>,
     /// By the input, then by the parameters.
     gradient: Vec<S::Real>,
 }
@@ -81,7 +81,7 @@ impl<S: Signature> Pullback<S> {
         let mut plan = Self {
             gradient: vec![S::Real::zero(); recorder.unknowns + recorder.followed()],
             recorder: recorder.with_outputs(pattern.rows())?,
-            sides: Sides::new(&coloring, targets),
+            maps: BicolorMaps::new(&coloring, targets),
             weights: weights.nnz(),
             pattern,
             guard,
@@ -112,22 +112,23 @@ impl<S: Signature> Pullback<S> {
     fn run(&mut self, f: &impl Function<S>, x: S::Input<'_>, weights: &[S::Entry]) -> Result<(), Error> {
         self.recorder.record(f, x).map_err(Error::in_second_order)?;
         self.recorder.record_one_side(f, x)?;
-        let moved = self.recorder.tape.has_moved();
-        let Self { sides, curvature, lanes, sum, .. } = self;
+        let changed = self.recorder.tape.take_structure_changed();
+        let Self { maps, curvature, lanes, sum, .. } = self;
         let (tape, weights): (_, &[S::Real]) = (&self.recorder.tape, bytemuck::cast_slice(weights));
-        curvature.update(tape, moved)?;
-        curvature.start_pullback(tape, moved, sum.fit(tape)?)?;
+        curvature.update(tape, changed)?;
+        curvature.start_pullback(tape, changed, sum.fit(tape)?)?;
         // An entry that is zero here may still have a gradient, so zeros excuse nothing.
-        let stray =
-            self.guard.by_shape(moved, |work| Ok(sides.stray(&self.pattern, tape, work.fit(tape)?)))?;
-        if let Some(row) = stray {
+        let violation = self
+            .guard
+            .by_structure(changed, |work| Ok(maps.find_violation(&self.pattern, tape, work.fit(tape)?)))?;
+        if let Some(row) = violation {
             return Err(Error::PatternChanged { row: row / S::Entry::PARTS });
         }
         lanes.fit_both(tape)?;
-        for sweep in sides.columns.sweeps() {
+        for sweep in maps.columns.sweeps() {
             curvature.pull_back(tape, lanes, |v| sweep.seed(v), |w| sweep.weigh(weights, w), sum);
         }
-        for sweep in sides.rows.sweeps() {
+        for sweep in maps.rows.sweeps() {
             curvature.pull_back(tape, lanes, |v| sweep.weigh(weights, v), |w| sweep.seed(w), sum);
         }
         narrow(curvature.finish_pullback(sum), &mut self.gradient);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::active::reverse::{Link, Tape, Taping};
+use crate::active::reverse::{LinearTape, Linearize, SlotTangent};
 use crate::active::{Active, Parts};
 use crate::base::run::run;
 use crate::base::{Error, limits, memory};
@@ -18,14 +18,14 @@ pub(crate) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
     /// The number of reals in the input.
     pub(super) unknowns: usize,
     /// The input, and then the parameters if they are followed too.
-    leaves: Vec<Active<S::Real, Taping<SECOND_ORDER>>>,
+    leaves: Vec<Active<S::Real, Linearize<SECOND_ORDER>>>,
     /// The number of reals in each parameter that is followed.
     parameters: Vec<usize>,
     /// Missing until the first run tells how many there are.
-    outputs: Option<Vec<Active<S::Real, Taping<SECOND_ORDER>>>>,
-    scratch: S::Scratch<Taping<SECOND_ORDER>>,
+    outputs: Option<Vec<Active<S::Real, Linearize<SECOND_ORDER>>>>,
+    scratch: S::Scratch<Linearize<SECOND_ORDER>>,
     pub(super) value: Vec<S::Real>,
-    pub(crate) tape: Tape,
+    pub(crate) tape: LinearTape,
     /// Whether the tape is that of a run that succeeded.
     pub(super) is_whole: bool,
 }
@@ -47,7 +47,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
             outputs: None,
             scratch: Default::default(),
             value: Vec::new(),
-            tape: Tape::default(),
+            tape: LinearTape::default(),
             is_whole: false,
         })
     }
@@ -92,7 +92,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
             let mut numbered = leaves.iter_mut().zip(0..);
             let mut load = |reals: &[S::Real]| {
                 for (&value, (leaf, number)) in reals.iter().zip(&mut numbered) {
-                    *leaf = Active { value, tangent: Link::input(number) };
+                    *leaf = Active { value, tangent: SlotTangent::input(number) };
                 }
             };
             x.reals().for_each(|(reals, _)| load(reals));
@@ -129,7 +129,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
     }
 
     pub(super) fn memory(&self) -> usize {
-        (self.leaves.len() + self.value.len()) * size_of::<Active<S::Real, Taping<SECOND_ORDER>>>()
+        (self.leaves.len() + self.value.len()) * size_of::<Active<S::Real, Linearize<SECOND_ORDER>>>()
             + self.tape.memory()
     }
 }
@@ -138,7 +138,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Invalidate for Recorder<S, SECOND_O
     fn invalidate(&mut self) {
         self.value.invalidate();
         self.is_whole = false;
-        self.tape.forget_shape();
+        self.tape.invalidate_structure();
     }
 }
 

@@ -38,25 +38,25 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
     let classes = palette::classes(&color_columns(&checked_pattern(&jacobian, Scheme::Columns)?, 1));
     // Its own type of index may be too narrow for the other storage order.
     let widened: CsMat<f64> = jacobian.map(|&value| to_f64(value)).to_other_types();
-    let mut judge = Judge::new(Probe::new(f, x, jacobian.rows()), x, widened.into_csc());
-    let worst = judge.worst(&classes);
+    let mut checker = Checker::new(Probe::new(f, x, jacobian.rows()), x, widened.into_csc());
+    let worst = checker.worst(&classes);
 
     // A step is too long for an input in small units. Rounding swamps a short one where an input is small by
     // chance, so short steps count only if they confirm the worst entry outright.
     let Some(Mismatch { entry: (row, column), stored: Some(stored), .. }) = worst else {
         return Ok(Comparison::of(worst));
     };
-    judge.probe.shrink_steps();
+    checker.probe.shrink_steps();
     let is_confirmed =
-        x[column].abs() < T::one() && (judge.estimate(row, column) - stored).abs() < 1e-3 * stored.abs();
+        x[column].abs() < T::one() && (checker.estimate(row, column) - stored).abs() < 1e-3 * stored.abs();
     Ok(Comparison::of(if is_confirmed {
-        Judge::new(judge.probe, x, judge.jacobian).worst(&classes)
+        Checker::new(checker.probe, x, checker.jacobian).worst(&classes)
     } else {
         worst
     }))
 }
 
-struct Judge<'a, T, F> {
+struct Checker<'a, T, F> {
     probe: Probe<'a, T, F>,
     /// By columns.
     jacobian: CsMat<f64>,
@@ -66,14 +66,14 @@ struct Judge<'a, T, F> {
     noise: Vec<f64>,
 }
 
-impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Judge<'a, T, F> {
+impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Checker<'a, T, F> {
     fn new(probe: Probe<'a, T, F>, x: &[T], jacobian: CsMat<f64>) -> Self {
         let rounding = 8.0 * to_f64(T::epsilon());
         let mut scales = vec![0.0; jacobian.rows()];
         let mut noise: Vec<f64> = probe.value.iter().map(|&value| rounding * to_f64(value).abs()).collect();
-        for (slope, (row, column)) in jacobian.iter().filter(|(slope, _)| slope.is_finite()) {
-            scales[row] = f64::max(scales[row], (slope * to_f64(probe.steps[column])).abs());
-            noise[row] += rounding * (slope * to_f64(x[column])).abs();
+        for (partial, (row, column)) in jacobian.iter().filter(|(partial, _)| partial.is_finite()) {
+            scales[row] = f64::max(scales[row], (partial * to_f64(probe.steps[column])).abs());
+            noise[row] += rounding * (partial * to_f64(x[column])).abs();
         }
         Self { probe, jacobian, scales, noise }
     }
@@ -108,8 +108,9 @@ impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Judge<'a, T, F> {
     fn errors(&mut self, columns: &[usize]) -> Vec<f64> {
         let mut predicted = vec![0.0; self.jacobian.rows()];
         for &column in columns {
-            for (row, slope) in self.jacobian.outer_view(column).iter().flat_map(|slopes| slopes.iter()) {
-                predicted[row] += slope * to_f64(self.probe.steps[column]);
+            for (row, partial) in self.jacobian.outer_view(column).iter().flat_map(|partials| partials.iter())
+            {
+                predicted[row] += partial * to_f64(self.probe.steps[column]);
             }
         }
         let coarse = self.probe.changes(columns, T::one());

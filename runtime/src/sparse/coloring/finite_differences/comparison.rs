@@ -15,7 +15,7 @@ pub struct Comparison {
     /// Its worst entry, or why it was not checked. Missing if only a Jacobian was given.
     hessian: Option<Result<Option<Mismatch>, &'static str>>,
     /// What a strict plan objects to.
-    objection: Option<(&'static str, &'static Location<'static>)>,
+    strict_error: Option<(&'static str, &'static Location<'static>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ pub(super) struct Mismatch {
 
 impl Comparison {
     pub(super) fn of(jacobian: Option<Mismatch>) -> Self {
-        Self { jacobian, hessian: None, objection: None }
+        Self { jacobian, hessian: None, strict_error: None }
     }
 
     pub(crate) fn with_hessian(self, hessian: Result<Self, Error>) -> Self {
@@ -41,8 +41,8 @@ impl Comparison {
         Self { hessian: Some(hessian), ..self }
     }
 
-    pub(crate) fn with_objection(self, error: Option<Error>) -> Self {
-        let objection = match error {
+    pub(crate) fn with_strict_error(self, error: Option<Error>) -> Self {
+        let strict_error = match error {
             Some(Error::ZeroTimesInfinity { location }) => Some(("a zero meets an infinite slope", location)),
             Some(Error::Unconverged { location }) => {
                 Some(("a loop ends before its derivative has converged", location))
@@ -50,7 +50,7 @@ impl Comparison {
             _ => None,
         };
         let disagrees = self.jacobian.is_some() || matches!(self.hessian, Some(Ok(Some(_))));
-        Self { objection: objection.filter(|_| disagrees), ..self }
+        Self { strict_error: strict_error.filter(|_| disagrees), ..self }
     }
 
     /// The Jacobian's largest disagreement that the differences' own error does not explain, relative to the
@@ -73,7 +73,7 @@ impl Comparison {
 
     /// The line that a disagreement likely comes from, if a [strict](crate::Options::strict) plan would name one.
     pub fn location(&self) -> Option<&'static Location<'static>> {
-        self.objection.map(|(_, location)| location)
+        self.strict_error.map(|(_, location)| location)
     }
 }
 
@@ -104,6 +104,6 @@ impl fmt::Display for Comparison {
             Some(Err(reason)) => write!(f, "; the Hessian was not checked, as {reason}")?,
             None | Some(Ok(None)) => {}
         }
-        self.objection.map_or(Ok(()), |(cause, location)| write!(f, "; {cause} at {location}"))
+        self.strict_error.map_or(Ok(()), |(cause, location)| write!(f, "; {cause} at {location}"))
     }
 }

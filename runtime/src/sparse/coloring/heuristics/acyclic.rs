@@ -3,10 +3,10 @@
 //! The edges between any two colors then form trees. This is the algorithm of Gebremedhin, Tarafdar, Manne
 //! and Pothen (2007), which keeps those trees as disjoint sets of edges.
 
-use crate::sparse::coloring::graph::Graph;
+use crate::sparse::coloring::graph::AdjacencyGraph;
 use crate::sparse::coloring::palette::{Forbidden, NONE};
 
-pub(crate) fn first_fit(graph: &Graph, order: Vec<usize>) -> Vec<u32> {
+pub(crate) fn first_fit(graph: &AdjacencyGraph, order: Vec<usize>) -> Vec<u32> {
     const NEVER: (usize, usize) = (usize::MAX, 0);
 
     let mut colors = vec![NONE; graph.vertices()];

@@ -10,7 +10,7 @@
 use std::ops::Range;
 
 use crate::sparse::coloring::budget::{Budget, LARGEST_TABLE, Random, thorough_steps};
-use crate::sparse::coloring::graph::Graph;
+use crate::sparse::coloring::graph::AdjacencyGraph;
 use crate::sparse::coloring::palette;
 use crate::sparse::coloring::palette::{NONE, count};
 
@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 2;
 ///
 /// The first `columns` vertices have the low colors. If there are others, they have the high colors, and
 /// any vertex may go without.
-pub(crate) fn shrink(graph: &Graph, columns: usize, colors: &mut Vec<u32>, goal: usize) {
+pub(crate) fn shrink(graph: &AdjacencyGraph, columns: usize, colors: &mut Vec<u32>, goal: usize) {
     if graph.vertices() * count(colors) > LARGEST_TABLE || u32::try_from(graph.adjacency().nnz()).is_err() {
         return;
     }
@@ -37,7 +37,7 @@ pub(crate) fn shrink(graph: &Graph, columns: usize, colors: &mut Vec<u32>, goal:
             let side = sides.into_iter().cycle().skip(attempt % 2).find(|side| !side.is_empty());
             let Some(dropped) = side.and_then(|side| side.min_by_key(|&color| sizes[color])) else { return };
 
-            let mut search = Search::without(dropped as u32, graph, columns, colors, &mut random);
+            let mut search = BreakoutSearch::without(dropped as u32, graph, columns, colors, &mut random);
             if search.repair(&mut budget) {
                 *colors = search.colors;
                 palette::close_gaps(colors);
@@ -54,8 +54,8 @@ struct Tally {
     arcs: u32,
 }
 
-struct Search<'a> {
-    graph: &'a Graph,
+struct BreakoutSearch<'a> {
+    graph: &'a AdjacencyGraph,
     columns: usize,
     first_row_color: usize,
     colors: Vec<u32>,
@@ -69,11 +69,11 @@ struct Search<'a> {
     random: &'a mut Random,
 }
 
-impl<'a> Search<'a> {
+impl<'a> BreakoutSearch<'a> {
     /// Starts from `colors`, with the vertices of one color moved to where they do least harm.
     fn without(
         dropped: u32,
-        graph: &'a Graph,
+        graph: &'a AdjacencyGraph,
         columns: usize,
         colors: &[u32],
         random: &'a mut Random,

@@ -3,10 +3,10 @@
 //! The edges between any two colors then form stars. This is the algorithm of Gebremedhin, Tarafdar, Manne
 //! and Pothen (2007), which remembers the center of each edge's star.
 
-use crate::sparse::coloring::graph::Graph;
+use crate::sparse::coloring::graph::AdjacencyGraph;
 use crate::sparse::coloring::palette::{Forbidden, NONE};
 
-pub(crate) fn first_fit(graph: &Graph, order: Vec<usize>) -> Vec<u32> {
+pub(crate) fn first_fit(graph: &AdjacencyGraph, order: Vec<usize>) -> Vec<u32> {
     let mut colors = vec![NONE; graph.vertices()];
     let mut forbidden = Forbidden::new(graph.vertices());
     // Whether each arc leads to the center of a star with several edges.

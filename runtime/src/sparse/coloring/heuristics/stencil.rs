@@ -19,7 +19,7 @@ const LONGEST_STENCIL: usize = 128;
 const STRIDES_TRIED: usize = 8;
 const SHAPES_TRIED: usize = 4;
 
-type Vector = [isize; AXES];
+type GridVector = [isize; AXES];
 
 /// Colors a band that wraps around, unless it is too wide for any of `counts` colors.
 ///
@@ -107,7 +107,7 @@ struct Grid {
     axes: usize,
     extents: [usize; AXES],
     /// Steps that must change the color, sorted, under the last axis along which they move.
-    steps: [Vec<Vector>; AXES],
+    steps: [Vec<GridVector>; AXES],
 }
 
 impl Grid {
@@ -117,7 +117,7 @@ impl Grid {
         Self { axes: strides.len(), extents, steps: Default::default() }
     }
 
-    fn point(&self, mut column: usize) -> Vector {
+    fn point(&self, mut column: usize) -> GridVector {
         self.extents.map(|extent| {
             let coordinate = column % extent;
             column /= extent;
@@ -128,7 +128,7 @@ impl Grid {
     /// Notes that two columns share a row.
     fn learn(&mut self, first: usize, second: usize) {
         let (from, to) = (self.point(first), self.point(second));
-        let step: Vector = std::array::from_fn(|axis| to[axis] - from[axis]);
+        let step: GridVector = std::array::from_fn(|axis| to[axis] - from[axis]);
         let steps = &mut self.steps[step.iter().rposition(|&length| length != 0).unwrap_or(0)];
         if let Err(place) = steps.binary_search(&step) {
             steps.insert(place, step);
@@ -136,7 +136,13 @@ impl Grid {
     }
 
     /// Completes `weights` from `axis` on, so that no known step keeps its color.
-    fn solve(&self, mut weights: Vector, axis: usize, modulus: isize, budget: &mut Budget) -> Option<Vector> {
+    fn solve(
+        &self,
+        mut weights: GridVector,
+        axis: usize,
+        modulus: isize,
+        budget: &mut Budget,
+    ) -> Option<GridVector> {
         if axis == self.axes {
             return Some(weights);
         }
@@ -157,7 +163,7 @@ impl Grid {
         None
     }
 
-    fn paint(&self, weights: Vector, modulus: isize) -> Vec<u32> {
+    fn paint(&self, weights: GridVector, modulus: isize) -> Vec<u32> {
         let mut colors = vec![0];
         for (extent, weight) in self.extents.into_iter().zip(weights) {
             let stride = colors.len();
@@ -169,6 +175,6 @@ impl Grid {
     }
 }
 
-fn dot(left: &Vector, right: &Vector) -> isize {
+fn dot(left: &GridVector, right: &GridVector) -> isize {
     left.iter().zip(right).map(|(left, right)| left * right).sum()
 }

@@ -17,7 +17,7 @@ pub(crate) fn shrink(conflicts: &mut Conflicts<'_>, colors: &mut Vec<u32>, goal:
     let Some(graph) = conflicts.build() else { return };
     let mut random = Random::default();
     while count(colors) > goal && budget.spend(graph.nnz() + colors.len() * count(colors)) {
-        let mut search = Search::without_last_color(&graph, colors);
+        let mut search = TabuSearch::without_last_color(&graph, colors);
         if search.repair(&mut budget, &mut random) {
             *colors = search.colors;
             palette::close_gaps(colors);
@@ -25,7 +25,7 @@ pub(crate) fn shrink(conflicts: &mut Conflicts<'_>, colors: &mut Vec<u32>, goal:
     }
 }
 
-struct Search<'a> {
+struct TabuSearch<'a> {
     graph: &'a Pattern,
     colors: Vec<u32>,
     palette: usize,
@@ -37,7 +37,7 @@ struct Search<'a> {
     clashing: Vec<usize>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> TabuSearch<'a> {
     fn without_last_color(graph: &'a Pattern, colors: &[u32]) -> Self {
         let palette = count(colors) - 1;
         let (neighbors, allowed_from) = (vec![0; colors.len() * palette], vec![0; colors.len() * palette]);

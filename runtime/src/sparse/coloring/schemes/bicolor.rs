@@ -6,7 +6,7 @@
 
 use super::columns;
 use crate::sparse::Pattern;
-use crate::sparse::coloring::graph::{Graph, select};
+use crate::sparse::coloring::graph::{AdjacencyGraph, select};
 use crate::sparse::coloring::heuristics::breakout;
 use crate::sparse::coloring::heuristics::order::Order;
 use crate::sparse::coloring::options::{ColoringOptions, Effort};
@@ -17,14 +17,14 @@ use crate::sparse::coloring::palette::{NONE, count, keep_better};
 const SPLITS_SEARCHED: usize = 3;
 
 pub(crate) fn color(pattern: &Pattern, options: ColoringOptions) -> Vec<u32> {
-    let sides = Sides { by_row: pattern, by_column: &pattern.transposed() };
+    let sides = Orientations { by_row: pattern, by_column: &pattern.transposed() };
     let goal = options.goal(lower_bound(pattern));
     let splits = sides.ranked_splits();
     let thorough = options.effort == Effort::Thorough;
     let start = if thorough { options.effort(Effort::Default) } else { options };
     let mut best = sides.color(splits[0], start);
     if thorough {
-        let graph = Graph::bipartite(pattern);
+        let graph = AdjacencyGraph::bipartite(pattern);
         for &split in splits.iter().filter(|split| !split.is_one_sided()).take(SPLITS_SEARCHED) {
             if count(&best) > goal {
                 let mut colors = sides.color(split, start);
@@ -69,12 +69,12 @@ impl Split {
 }
 
 #[derive(Clone, Copy)]
-struct Sides<'a> {
+struct Orientations<'a> {
     by_row: &'a Pattern,
     by_column: &'a Pattern,
 }
 
-impl Sides<'_> {
+impl Orientations<'_> {
     fn transposed_if(self, transposed: bool) -> Self {
         if transposed { Self { by_row: self.by_column, by_column: self.by_row } } else { self }
     }

@@ -6,7 +6,7 @@ use super::columns;
 use crate::sparse::Pattern;
 use crate::sparse::coloring::budget::{affordable_orderings, thorough_steps};
 use crate::sparse::coloring::conflicts::{Conflicts, DENSE};
-use crate::sparse::coloring::graph::{Graph, entries, select};
+use crate::sparse::coloring::graph::{AdjacencyGraph, entries, select};
 use crate::sparse::coloring::heuristics::order::Order;
 use crate::sparse::coloring::heuristics::{acyclic, breakout, star};
 use crate::sparse::coloring::options::{ColoringOptions, Effort, Scheme};
@@ -24,7 +24,8 @@ pub(crate) fn color(pattern: &Pattern, scheme: Scheme, options: ColoringOptions)
     // own, none twice in any row, which lets all their entries be read directly.
     let is_hub = |vertex| closed.row(vertex).len() > DENSE;
     let hub_colors = columns::color(&select(&closed, |_, column| is_hub(column)), ColoringOptions::default());
-    let mut best = color_sparse(&Graph::induced(pattern, |vertex| !is_hub(vertex)), scheme, options, goal);
+    let mut best =
+        color_sparse(&AdjacencyGraph::induced(pattern, |vertex| !is_hub(vertex)), scheme, options, goal);
     let first_hub_color = count(&best) as u32;
     for hub in (0..best.len()).filter(|&vertex| is_hub(vertex)) {
         best[hub] = first_hub_color + hub_colors[hub];
@@ -37,12 +38,17 @@ pub(crate) fn color(pattern: &Pattern, scheme: Scheme, options: ColoringOptions)
         keep_better(&mut best, columns::color(&closed, options));
     }
     if options.effort == Effort::Thorough && scheme == Scheme::Star {
-        breakout::shrink(&Graph::induced(pattern, |_| true), pattern.cols(), &mut best, goal);
+        breakout::shrink(&AdjacencyGraph::induced(pattern, |_| true), pattern.cols(), &mut best, goal);
     }
     best
 }
 
-fn color_sparse(mut graph: &Graph, scheme: Scheme, options: ColoringOptions, goal: usize) -> Vec<u32> {
+fn color_sparse(
+    mut graph: &AdjacencyGraph,
+    scheme: Scheme,
+    options: ColoringOptions,
+    goal: usize,
+) -> Vec<u32> {
     let first_fit = if scheme == Scheme::Star { star::first_fit } else { acyclic::first_fit };
     let greedy = move |order| first_fit(graph, order);
     if let Effort::Greedy(order) = options.effort {

@@ -2,33 +2,33 @@
 
 use smallvec::SmallVec;
 
-use super::lanes::{Function, Number, function_of};
-use super::steps::{Action, Step, Steps, Values};
+use super::lanes::{CpuFloat, LaneFn, function_of};
+use super::steps::{Action, Step, Steps, ValueList};
 use crate::ir::{Access, Kernel};
 
 /// The most neighboring numbers that one step loads or stores for each row.
 const WIDEST: usize = 4;
 
-pub(super) type Registers = SmallVec<[u32; WIDEST]>;
+pub(super) type RegisterList = SmallVec<[u32; WIDEST]>;
 
 pub(super) enum Interpreted<T> {
-    Compute { function: Function<T>, results: [u32; 2], arguments: [u32; 3] },
+    Compute { function: LaneFn<T>, results: [u32; 2], arguments: [u32; 3] },
     // Boxed, since they would double the size of every step.
-    Load(Box<(Access, Registers)>),
-    Store(Box<(Access, Registers)>, bool),
+    Load(Box<(Access, RegisterList)>),
+    Store(Box<(Access, RegisterList)>, bool),
 }
 
-pub(super) struct Schedule<T> {
+pub(super) struct Bytecode<T> {
     /// What the first registers always hold.
     pub(super) constants: Vec<T>,
     pub(super) registers: usize,
     pub(super) steps: Vec<Interpreted<T>>,
-    pub(super) may_need_care: bool,
+    pub(super) may_need_strong_zero: bool,
 }
 
-impl<T: Number> Schedule<T> {
-    pub(super) fn new(kernel: &Kernel, careful: bool) -> Self {
-        let steps = Steps::new(kernel, careful, WIDEST);
+impl<T: CpuFloat> Bytecode<T> {
+    pub(super) fn new(kernel: &Kernel, strong_zero: bool) -> Self {
+        let steps = Steps::new(kernel, strong_zero, WIDEST);
         let order = steps.order(steps.stores(), &mut vec![false; steps.steps.len()]);
         let ordered = || order.iter().map(|&step| &steps.steps[step]).enumerate();
         let (mut last_use, mut register, mut constants) =
@@ -52,8 +52,8 @@ impl<T: Number> Schedule<T> {
                 registers += u32::from(free.is_empty());
                 register[result.index()] = Some(free.pop().unwrap_or(registers - 1));
             }
-            let of = |values: &Values| {
-                values.iter().filter_map(|value| register[value.index()]).collect::<Registers>()
+            let of = |values: &ValueList| {
+                values.iter().filter_map(|value| register[value.index()]).collect::<RegisterList>()
             };
             let (from, to) = (of(arguments), of(results));
             for &value in arguments.iter().chain(results) {
@@ -63,7 +63,7 @@ impl<T: Number> Schedule<T> {
             }
             match *action {
                 Action::Load(access) => Interpreted::Load(Box::new((access, to))),
-                Action::Store(access, is_suspect) => Interpreted::Store(Box::new((access, from)), is_suspect),
+                Action::Store(access, checks_nan) => Interpreted::Store(Box::new((access, from)), checks_nan),
                 _ => Interpreted::Compute {
                     function: function_of(*action),
                     results: padded(&to),
@@ -71,8 +71,9 @@ impl<T: Number> Schedule<T> {
                 },
             }
         };
-        let (interpreted, may_need_care) = (ordered().map(interpreted).collect(), steps.may_need_care());
-        Self { constants, registers: registers as usize, steps: interpreted, may_need_care }
+        let (interpreted, may_need_strong_zero) =
+            (ordered().map(interpreted).collect(), steps.may_need_strong_zero());
+        Self { constants, registers: registers as usize, steps: interpreted, may_need_strong_zero }
     }
 }
 

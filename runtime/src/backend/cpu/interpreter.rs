@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::lanes::Number;
+use super::bytecode::{Bytecode, Interpreted, RegisterList};
+use super::lanes::CpuFloat;
 use super::math::LANES;
-use super::moves::{Listed, Places, Strided, gather, has_nan, scatter};
-use super::schedule::{Interpreted, Registers, Schedule};
+use super::moves::{Indexed, Places, Strided, gather, has_nan, scatter};
 use crate::ir::{Access, Buffer, Index, Kernel, Rows};
 
 /// The buffers of a run that is under way, each as long as the verified program says.
@@ -33,8 +33,8 @@ impl<T> Buffers<T> {
 }
 
 /// The interpreter's registers on one thread.
-pub(super) struct Scratch<T> {
-    numbers: super::Memory,
+pub(super) struct Interpreter<T> {
+    numbers: super::CpuMemory,
     /// Where each register's value is: in `numbers`, or in a buffer where it needed no copy.
     places: Vec<*mut T>,
     /// For each store of a kernel that sums, what the earlier blocks had of the segment at hand.
@@ -52,18 +52,18 @@ pub(super) struct Block<'a, T> {
     pub(super) run: (usize, usize),
 }
 
-impl<T: Number> Scratch<T> {
+impl<T: CpuFloat> Interpreter<T> {
     pub(super) fn new(numbers: usize, registers: usize, stores: usize) -> Result<Self, crate::base::Error> {
         let (places, carried) = (vec![std::ptr::null_mut(); registers], vec![T::zero(); 2 * stores]);
-        Ok(Self { numbers: super::Memory::new(numbers * size_of::<T>())?, places, carried, stride: 0 })
+        Ok(Self { numbers: super::CpuMemory::new(numbers * size_of::<T>())?, places, carried, stride: 0 })
     }
 
     /// Makes ready for blocks of at most `stride` rows.
-    pub(super) fn prepare(&mut self, schedule: &Schedule<T>, stride: usize) {
+    pub(super) fn prepare(&mut self, bytecode: &Bytecode<T>, stride: usize) {
         self.stride = stride;
         let numbers: &mut [T] = bytemuck::cast_slice_mut(self.numbers.bytes_mut());
         for (register, &constant) in
-            numbers[..schedule.registers * stride].chunks_mut(stride).zip(&schedule.constants)
+            numbers[..bytecode.registers * stride].chunks_mut(stride).zip(&bytecode.constants)
         {
             register.fill(constant);
         }
@@ -78,35 +78,35 @@ impl<T: Number> Scratch<T> {
     ///
     /// # Safety
     /// The kernel is verified for the buffers, and this scratch is prepared for the schedule and the block.
-    pub(super) unsafe fn run(&mut self, schedule: &Schedule<T>, block: &Block<'_, T>) -> bool {
+    pub(super) unsafe fn run(&mut self, bytecode: &Bytecode<T>, block: &Block<'_, T>) -> bool {
         #[cfg(target_arch = "x86_64")]
         if super::lanes::is_vectorized() {
             #[target_feature(enable = "avx2,fma")]
-            unsafe fn with_avx2<T: Number>(
-                own: &mut Scratch<T>,
-                schedule: &Schedule<T>,
+            unsafe fn with_avx2<T: CpuFloat>(
+                own: &mut Interpreter<T>,
+                bytecode: &Bytecode<T>,
                 block: &Block<'_, T>,
             ) -> bool {
                 // SAFETY: the contract is the same.
-                unsafe { own.steps(schedule, block) }
+                unsafe { own.steps(bytecode, block) }
             }
             // SAFETY: the processor has these instructions.
-            return unsafe { with_avx2(self, schedule, block) };
+            return unsafe { with_avx2(self, bytecode, block) };
         }
         // SAFETY: the contract is the same.
-        unsafe { self.steps(schedule, block) }
+        unsafe { self.steps(bytecode, block) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn steps(&mut self, schedule: &Schedule<T>, block: &Block<'_, T>) -> bool {
+    unsafe fn steps(&mut self, bytecode: &Bytecode<T>, block: &Block<'_, T>) -> bool {
         let (registers, stride) = (self.numbers.bytes_mut().as_mut_ptr().cast::<T>(), self.stride);
         let own = |register: u32| registers.wrapping_add(register as usize * stride);
         let (rows, places) = (block.rows.len(), &mut self.places[..]);
-        (0..schedule.constants.len()).for_each(|register| places[register] = own(register as u32));
+        (0..bytecode.constants.len()).for_each(|register| places[register] = own(register as u32));
         // Fewer rows than lanes are computed in registers, which have room to spare.
         let in_place = |access: Access| block.contiguous(access).filter(|_| rows >= LANES);
         let (mut nan, mut store) = (false, 0);
-        for step in &schedule.steps {
+        for step in &bytecode.steps {
             // SAFETY: each place is a register, or as many contiguous numbers of a buffer as there are rows. No
             // result shares a register with an argument, and the kernel does not load what it stores.
             unsafe {
@@ -131,9 +131,9 @@ impl<T: Number> Scratch<T> {
                             block.transfer::<true>(*access, to, places);
                         }
                     }
-                    Interpreted::Store(stored, is_suspect) => {
+                    Interpreted::Store(stored, checks_nan) => {
                         let (access, from) = &**stored;
-                        for &register in from.iter().filter(|_| *is_suspect) {
+                        for &register in from.iter().filter(|_| *checks_nan) {
                             nan |= has_nan(std::slice::from_raw_parts(places[register as usize], rows));
                         }
                         let first = places[from[0] as usize];
@@ -155,7 +155,7 @@ impl<T: Number> Scratch<T> {
     }
 }
 
-impl<T: Number> Block<'_, T> {
+impl<T: CpuFloat> Block<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn first(&self, access: Access) -> *mut T {
         let position = self.kernel.indices[access.index].at(self.run.0, self.run.1, self.rows.start);
@@ -172,9 +172,14 @@ impl<T: Number> Block<'_, T> {
     /// # Safety
     /// The access is in bounds for each of `registers`, and their `places` have room for the rows.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn transfer<const LOADS: bool>(&self, access: Access, registers: &Registers, places: &[*mut T]) {
+    unsafe fn transfer<const LOADS: bool>(
+        &self,
+        access: Access,
+        registers: &RegisterList,
+        places: &[*mut T],
+    ) {
         #[cfg_attr(not(debug_assertions), inline(always))]
-        unsafe fn by_width<T: Number, const LOADS: bool>(
+        unsafe fn by_width<T: CpuFloat, const LOADS: bool>(
             rows: impl Places<T>,
             registers: &[u32],
             places: &[*mut T],
@@ -202,7 +207,7 @@ impl<T: Number> Block<'_, T> {
                 }
                 Index::Table(table) => {
                     let rows =
-                        Listed { base: self.buffers.base(access), positions: &table[self.rows.clone()] };
+                        Indexed { base: self.buffers.base(access), positions: &table[self.rows.clone()] };
                     by_width::<T, LOADS>(rows, registers, places, self.rows.len());
                 }
             }
