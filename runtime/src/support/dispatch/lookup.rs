@@ -94,7 +94,7 @@ macro_rules! __type_twin {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __generic_twin {
-    ($question:tt $function:tt $type:tt [$($generic:tt)*] $plain:tt $($rest:tt)*) => { $($probe_direction)* $($rest)* };
+    ($question:tt $function:tt $type:tt [$($generic:tt)*] $plain:tt $($rest:tt)*) => { $($generic)* $($rest)* };
 }
 
 #[doc(hidden)]
