@@ -30,10 +30,12 @@
 pub mod __twin;
 mod active;
 pub mod array;
+mod autodiff;
 mod backend;
 mod base;
 pub mod interop;
 mod ir;
+mod lower;
 mod ops;
 mod plan;
 mod sparse;

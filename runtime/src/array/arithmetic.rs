@@ -4,19 +4,19 @@ use std::ops::*;
 
 use num_complex::Complex;
 
-use super::graph::Graph;
 use super::raw::{Parts, Raw};
 use super::symbol::{self, Yielded};
 use super::{Array, Mix, Number};
 use crate::active::{Active, ActiveComplex, Element};
 use crate::backend::Device;
 use crate::base::Error;
+use crate::ir::Loops;
 use crate::ir::Value;
 use crate::ops::Op;
 use crate::trace::Trace;
 
 /// `op` on real or complex operands, by the formulas of `num_complex`.
-pub(super) fn combine(graph: &mut Graph, op: Op, left: &[Value], right: &[Value]) -> Parts {
+pub(super) fn combine(graph: &mut Loops, op: Op, left: &[Value], right: &[Value]) -> Parts {
     let mut of = |op, a, b| graph.apply(op, &[a, b]);
     match (op, left, right) {
         (Op::MUL, &[a, b], &[c, d]) => {

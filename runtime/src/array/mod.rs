@@ -21,9 +21,7 @@
 mod arithmetic;
 mod code;
 mod element;
-mod executable;
 mod function;
-mod graph;
 mod map;
 mod node;
 mod raw;

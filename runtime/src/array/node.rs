@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::executable::Executable;
-use super::graph::{Constants, Graph, Layout};
 use crate::backend::Device;
+use crate::backend::{Executable, Source};
 use crate::base::Error;
+use crate::ir::{Layout, Loops};
 use crate::ir::{Precision, Value};
+use crate::lower::{Target, lower};
 
 /// A longer chain of operations is computed, so that a loop over time steps does not pile them up.
 const LONGEST_CHAIN: usize = 48;
@@ -29,7 +30,7 @@ pub struct Node<D: Device> {
 
 #[derive(Clone)]
 pub struct Recipe<D: Device> {
-    pub graph: Arc<Graph>,
+    pub graph: Arc<Loops>,
     pub inputs: Vec<Arc<Node<D>>>,
     pub planes: Vec<Value>,
 }
@@ -86,31 +87,36 @@ impl<D: Device> Node<D> {
         let mut flat = Flat::default();
         let planes = flat.add(self, |_| true);
         // Each leaf lacks a recipe and is no stand-in, so it has memory.
-        let layouts: Vec<Layout> = flat.leaves.iter().map(|leaf| leaf.layout).collect();
-        let outputs = [(self.layout, &planes[..])];
-        let mut executable = Executable::new(
-            &self.device,
-            self.precision,
-            &flat.graph,
-            Constants::InMemory,
-            &layouts,
-            &outputs,
-        )?;
-        executable.run(flat.leaves.iter().map(|leaf| leaf.place()))?;
-        let memory = self.memory.get_or_init(|| executable.into_output(0));
+        let inputs: Vec<_> = flat.leaves.iter().map(|leaf| (leaf.layout, leaf.source())).collect();
+        let computed = compute(&self.device, self.precision, &flat.graph, &inputs, (self.layout, &planes))?;
+        let memory = self.memory.get_or_init(|| computed);
         self.recipe().take();
         Ok(memory)
     }
 
     /// Where the numbers of a node that has been computed lie, as a run takes that.
-    pub(super) fn place(&self) -> (&D::Memory, usize) {
-        (self.memory.get().expect("the node has been computed"), 0)
+    pub(super) fn source(&self) -> Source<'_, D> {
+        Source::Device(self.memory.get().expect("the node has been computed"), 0)
     }
 
     /// The memory, to be written to, if no other array can see it.
     pub(super) fn own_memory(self: &mut Arc<Self>) -> Option<&mut D::Memory> {
         Arc::get_mut(self)?.memory.get_mut()
     }
+}
+
+/// Runs `loops` once, and returns the memory of its `output`.
+pub(super) fn compute<D: Device>(
+    device: &D,
+    precision: Precision,
+    loops: &Loops,
+    inputs: &[(Layout, Source<'_, D>)],
+    output: (Layout, &[Value]),
+) -> Result<D::Memory, Error> {
+    let (layouts, sources): (Vec<_>, Vec<_>) = inputs.iter().copied().unzip();
+    let target = Target { runs_once: true, ..D::target(precision) };
+    let mut executable = Executable::new(device, lower(loops, target, &layouts, &[output])?)?;
+    executable.run(sources).map(|()| executable.into_output())
 }
 
 /// A traced function may be a chain of any length, so this does not recurse.
@@ -126,7 +132,7 @@ impl<D: Device> Drop for Node<D> {
 
 /// The recipes of some nodes, as one graph.
 pub struct Flat<D: Device> {
-    pub graph: Graph,
+    pub graph: Loops,
     /// The inputs of the graph.
     pub leaves: Vec<Arc<Node<D>>>,
     /// The planes of each node that has been added, by its address.
@@ -137,7 +143,7 @@ pub struct Flat<D: Device> {
 
 impl<D: Device> Default for Flat<D> {
     fn default() -> Self {
-        Self { graph: Graph::default(), leaves: Vec::new(), known: FxHashMap::default(), added: Vec::new() }
+        Self { graph: Loops::default(), leaves: Vec::new(), known: FxHashMap::default(), added: Vec::new() }
     }
 }
 
@@ -162,7 +168,7 @@ impl<D: Device> Flat<D> {
                 }
                 None => {
                     self.leaves.push(node.clone());
-                    self.graph.sources(self.leaves.len() - 1, node.layout)
+                    self.graph.input(self.leaves.len() - 1, node.layout)
                 }
             };
             self.known.insert(Arc::as_ptr(&node), planes);

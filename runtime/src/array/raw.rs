@@ -3,10 +3,11 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::graph::{Graph, Layout, Positions};
 use super::node::{Node, Recipe};
+use crate::autodiff::jvp;
 use crate::backend::Device;
 use crate::base::{Error, limits};
+use crate::ir::{Layout, Loops, Positions};
 use crate::ir::{Precision, Value};
 
 #[derive(Clone)]
@@ -21,7 +22,7 @@ pub struct Raw<D: Device> {
 pub type Parts = Vec<Value>;
 
 /// Makes the value of an operation from those of its inputs.
-type Build<'a> = dyn FnMut(&mut Graph, Vec<Parts>) -> Result<Parts, Error> + 'a;
+type Build<'a> = dyn FnMut(&mut Loops, Vec<Parts>) -> Result<Parts, Error> + 'a;
 
 /// The number of elements, if an array can have that many.
 pub fn count(shape: &[usize]) -> Result<usize, Error> {
@@ -81,7 +82,7 @@ impl<D: Device> Raw<D> {
 
     /// An array whose `planes` are constants.
     pub fn filled(device: &D, precision: Precision, shape: &[usize], parts: usize, planes: &[f64]) -> Self {
-        let mut graph = Graph::default();
+        let mut graph = Loops::default();
         let (lanes, planes) =
             (planes.len() / parts - 1, planes.iter().map(|&part| graph.constant(part)).collect());
         let recipe = Recipe { graph: graph.into(), inputs: Vec::new(), planes };
@@ -102,9 +103,9 @@ impl<D: Device> Raw<D> {
         if nodes.iter().any(|node| !node.device.is_same(&first.device)) {
             return Err(Error::DeviceMismatch);
         }
-        let (mut graph, mut values, mut seeds) = (Graph::default(), Vec::new(), Vec::new());
+        let (mut graph, mut values, mut seeds) = (Loops::default(), Vec::new(), Vec::new());
         for (input, node) in nodes.iter().enumerate() {
-            let (planes, Layout { parts, lanes, .. }) = (graph.sources(input, node.layout), node.layout);
+            let (planes, Layout { parts, lanes, .. }) = (graph.input(input, node.layout), node.layout);
             let seed =
                 |part: usize| (planes[part], planes[parts + part..].iter().step_by(parts).copied().collect());
             seeds.extend((0..parts).filter(|_| lanes > 0).map(seed));
@@ -112,7 +113,7 @@ impl<D: Device> Raw<D> {
         }
         let mut planes = build(&mut graph, values)?;
         let (parts, lanes) = (planes.len(), nodes.iter().map(|node| node.layout.lanes).fold(0, usize::max));
-        let tangents = graph.forward(&seeds, &planes, lanes, 1)?;
+        let tangents = jvp(&mut graph, &seeds, &planes, lanes, 1)?;
         planes.extend((0..lanes).flat_map(|lane| tangents.iter().map(move |part| part[lane])));
         let recipe = Recipe { graph: graph.into(), inputs: nodes, planes };
         Ok(Self::new(

@@ -2,11 +2,11 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::graph::{Positions, Run};
 use super::raw::{Raw, along, common_shape, count, misfit, stretched};
 use super::{Array, Number};
 use crate::backend::Device;
 use crate::base::Error;
+use crate::ir::{Positions, Run};
 
 impl<T: Number, D: Device> Array<T, D> {
     /// The same elements, in row-major order, in another shape.

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use sprs::{CsMat, CsMatViewI, SpIndex};
 
 use super::arithmetic::combine;
-use super::graph::Positions;
 use super::raw::{Raw, misfit};
 use super::{Array, Mix, Number};
 use crate::backend::Device;
 use crate::base::{Error, limits, memory};
+use crate::ir::Positions;
 use crate::ops::Op;
 use crate::sparse::Pattern;
 

@@ -4,9 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::element::Lanes;
-use super::executable::Executable;
-use super::graph::{Constants, Graph, Layout};
-use super::node::Node;
+use super::node::{Node, compute};
 use super::raw::{Raw, count, misfit};
 use super::{Array, Number};
 use crate::active::{Element, Parts};
@@ -15,6 +13,7 @@ use crate::backend::cuda::Cuda;
 use crate::backend::{Device, DeviceSlice, Source};
 use crate::base::Error;
 use crate::ir::Precision;
+use crate::ir::{Layout, Loops};
 use crate::ops::Real;
 use crate::plan::compiled::Sources;
 
@@ -156,18 +155,14 @@ impl<T: Element, D: Device> DeviceSlice<'_, T, D> {
     /// If the device fails.
     pub fn to_array(&self) -> Result<Array<T, D>, Error> {
         let layout = Layout { len: count(&[self.len()])?, parts: T::PARTS, lanes: 0 };
-        let (mut graph, precision) = (Graph::default(), Precision::of::<T::Real>());
-        let planes = graph.sources(0, layout);
-        let mut copy = Executable::new(
+        let (mut graph, precision) = (Loops::default(), Precision::of::<T::Real>());
+        let planes = graph.input(0, layout);
+        let input = (layout, Source::Device(self.memory, self.offset));
+        Array::from_memory(
             self.device,
-            precision,
-            &graph,
-            Constants::InCode,
-            &[layout],
-            &[(layout, &planes)],
-        )?;
-        copy.run([(self.memory, self.offset)])?;
-        Array::from_memory(self.device, copy.into_output(0), self.len())
+            compute(self.device, precision, &graph, &[input], (layout, &planes))?,
+            self.len(),
+        )
     }
 }
 

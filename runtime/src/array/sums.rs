@@ -1,11 +1,11 @@
 //! Operations that add elements up. Each sum has one order, so all devices round it alike.
 
 use super::arithmetic::combine;
-use super::graph::{Positions, Run};
 use super::raw::{Raw, along, count, misfit};
 use super::{Array, Mix, Number};
 use crate::backend::Device;
 use crate::base::Error;
+use crate::ir::{Positions, Run};
 use crate::ops::Op;
 
 impl<T: Number, D: Device> Array<T, D> {

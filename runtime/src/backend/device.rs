@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use crate::active::Element;
 use crate::base::{Error, memory};
-use crate::ir::Program;
+use crate::ir::{Precision, Program};
+use crate::lower::Target;
 
 /// Where a compiled plan runs and arrays live: [`Cpu`](crate::Cpu), or `Cuda` with the feature `cuda`.
 ///
@@ -17,13 +18,18 @@ impl<D: Backend> Device for D {}
 
 /// The sealed side of [`Device`]. Offsets and sizes are in bytes.
 pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
-    /// Whether neighboring rows should touch neighboring numbers, rather than each row have its own together.
+    /// As in [`Target::coalesces`].
     const COALESCES: bool = true;
 
     /// An allocation, aligned for any number.
     type Memory: Send + Sync;
     /// A program that is ready to run, with its tables on the device.
     type Loaded: Send + Sync;
+
+    /// What to lower a program for that runs again and again.
+    fn target(precision: Precision) -> Target {
+        Target { precision, coalesces: Self::COALESCES, runs_once: false }
+    }
 
     /// Whether `other` can use this one's memory.
     fn is_same(&self, other: &Self) -> bool;
@@ -60,6 +66,14 @@ pub enum Source<'a, D: Device> {
     /// From this offset on.
     Device(&'a D::Memory, usize),
 }
+
+impl<D: Device> Clone for Source<'_, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Device> Copy for Source<'_, D> {}
 
 /// Elements that lie on a device. They come to the host only when asked for.
 pub struct DeviceSlice<'a, T, D: Device> {
@@ -100,8 +114,12 @@ impl<T: bytemuck::Pod, D: Device> DeviceSlice<'_, T, D> {
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
         let mut elements =
             bytemuck::try_zeroed_vec(self.len).map_err(|()| memory::out_of_memory::<T>(self.len))?;
-        self.device.read(self.memory, self.offset, bytemuck::cast_slice_mut(&mut elements))?;
-        Ok(elements)
+        self.read(&mut elements).map(|()| elements)
+    }
+
+    /// Copies them into as many `elements`.
+    pub(crate) fn read(&self, elements: &mut [T]) -> Result<(), Error> {
+        self.device.read(self.memory, self.offset, bytemuck::cast_slice_mut(elements))
     }
 }
 
@@ -122,13 +140,41 @@ impl<T, D: Device> Debug for DeviceSlice<'_, T, D> {
     }
 }
 
+/// The pattern of a [`DeviceMatrix`].
+pub(crate) struct DevicePattern<D: Device> {
+    pub(crate) shape: (usize, usize),
+    pub(crate) nnz: usize,
+    /// The row offsets, and then the columns.
+    indices: D::Memory,
+}
+
+impl<D: Device> DevicePattern<D> {
+    pub(crate) fn new(device: &D, cols: usize, row_offsets: &[i32], columns: &[i32]) -> Result<Self, Error> {
+        let mut indices = device.allocate(size_of_val(row_offsets) + size_of_val(columns))?;
+        device.write(&mut indices, 0, bytemuck::cast_slice(row_offsets))?;
+        device.write(&mut indices, size_of_val(row_offsets), bytemuck::cast_slice(columns))?;
+        Ok(Self { shape: (row_offsets.len() - 1, cols), nnz: columns.len(), indices })
+    }
+
+    pub(crate) fn with_values<'a, T>(&'a self, values: DeviceSlice<'a, T, D>) -> DeviceMatrix<'a, T, D> {
+        let (device, (rows, cols)) = (values.device, self.shape);
+        let row_offsets = DeviceSlice::new(device, &self.indices, 0, rows + 1);
+        let columns = DeviceSlice::new(device, &self.indices, (rows + 1) * size_of::<i32>(), self.nnz);
+        DeviceMatrix { cols, row_offsets, columns, values }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        (self.shape.0 + 1 + self.nnz) * size_of::<i32>()
+    }
+}
+
 /// A sparse matrix on a device, as cuSPARSE takes it: CSR with sorted 32-bit indices that count from 0.
 #[derive(Debug)]
 pub struct DeviceMatrix<'a, T, D: Device> {
-    pub(crate) cols: usize,
-    pub(crate) row_offsets: DeviceSlice<'a, i32, D>,
-    pub(crate) columns: DeviceSlice<'a, i32, D>,
-    pub(crate) values: DeviceSlice<'a, T, D>,
+    cols: usize,
+    row_offsets: DeviceSlice<'a, i32, D>,
+    columns: DeviceSlice<'a, i32, D>,
+    values: DeviceSlice<'a, T, D>,
 }
 
 impl<T, D: Device> Clone for DeviceMatrix<'_, T, D> {

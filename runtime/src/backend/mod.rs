@@ -4,7 +4,9 @@ mod cpu;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
 mod device;
+mod executable;
 
 pub use cpu::Cpu;
-pub(crate) use device::{Backend, Source};
+pub(crate) use device::{Backend, DevicePattern, Source};
 pub use device::{Device, DeviceMatrix, DeviceSlice};
+pub(crate) use executable::Executable;

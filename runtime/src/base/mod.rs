@@ -3,11 +3,13 @@
 mod error;
 pub(crate) mod limits;
 pub(crate) mod memory;
+mod numbering;
 pub(crate) mod run;
 mod scheme;
 
 pub(crate) use error::ONLY_SLOPES;
 pub use error::{ColoringError, Error};
+pub(crate) use numbering::Numbering;
 pub use scheme::Scheme;
 
 /// A place in the user's source.

@@ -1,8 +1,10 @@
 //! Straight-line code. Its builder merges duplicates and folds what is exact to fold.
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 
-use crate::ops::{Op, UnaryOp};
+use crate::ops::Op;
 
 /// The result of an instruction, by its place in the body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +22,7 @@ impl Value {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
-    /// One of the kernel's loads.
+    /// What the body's owner has under this number: a kernel's load, a map's operand, or a node of the loop IR.
     Load(usize),
     /// The bits of an `f64`, to be rounded to the program's precision.
     Constant(u64),
@@ -41,7 +43,7 @@ impl Instruction {
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     instructions: Vec<Instruction>,
-    known: FxHashMap<Instruction, Value>,
+    interned: FxHashMap<Instruction, Value>,
 }
 
 impl Body {
@@ -67,7 +69,7 @@ impl Body {
     /// Frees what only merging duplicates needs.
     pub fn seal(&mut self) {
         self.instructions.shrink_to_fit();
-        self.known = FxHashMap::default();
+        self.interned = FxHashMap::default();
     }
 
     /// `op` on as many `arguments` as it takes. Constants are folded in double precision.
@@ -101,20 +103,26 @@ impl Body {
         }
     }
 
+    /// What `value` negates, if that is all it does.
+    pub fn negation_of(&self, value: Value) -> Option<Value> {
+        if let Instruction::Apply(Op::NEG, [inner, ..]) = self.instructions[value.index()] {
+            Some(inner)
+        } else {
+            None
+        }
+    }
+
     /// Moves a negation outward or into a sum, where it costs nothing.
     fn without_negations(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
-        let negated = |value: Value| match self.instructions[value.index()] {
-            Instruction::Apply(Op::Unary(UnaryOp::neg), [inner, ..]) => Some(inner),
-            _ => None,
-        };
-        Some(match (op, negated(a), negated(b)) {
+        let negated = [a, b].map(|value| self.negation_of(value));
+        Some(match (op, negated[0], negated[1]) {
             (Op::NEG, Some(inner), _) => inner,
             (Op::ADD, _, Some(b)) => self.apply(Op::SUB, &[a, b]),
             (Op::ADD, Some(a), _) => self.apply(Op::SUB, &[b, a]),
             (Op::SUB, _, Some(b)) => self.apply(Op::ADD, &[a, b]),
             (Op::MUL | Op::STRONG_MUL, Some(a), Some(b)) => self.apply(op, &[a, b]),
             (Op::MUL | Op::STRONG_MUL, Some(inner), None) | (Op::MUL | Op::STRONG_MUL, None, Some(inner)) => {
-                let other = if negated(a).is_some() { b } else { a };
+                let other = if negated[0].is_some() { b } else { a };
                 let product = self.apply(op, &[inner, other]);
                 self.apply(Op::NEG, &[product])
             }
@@ -123,7 +131,7 @@ impl Body {
     }
 
     fn push(&mut self, instruction: Instruction) -> Value {
-        *self.known.entry(instruction).or_insert_with(|| {
+        *self.interned.entry(instruction).or_insert_with(|| {
             self.instructions.push(instruction);
             Value::at(self.instructions.len() - 1)
         })
@@ -161,5 +169,28 @@ impl Body {
             };
         }
         results.iter().map(|result| copies[result.index()]).collect()
+    }
+
+    /// Writes a line for each instruction. `prefix` starts the line and ends with the letter that names values.
+    pub fn print(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        prefix: &str,
+        load: impl Fn(usize) -> String,
+    ) -> fmt::Result {
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            write!(f, "{prefix}{index} = ")?;
+            match *instruction {
+                Instruction::Load(number) => f.write_str(&load(number))?,
+                Instruction::Constant(bits) => write!(f, "{:?}", f64::from_bits(bits))?,
+                Instruction::Apply(op, _) => write!(f, "{op}")?,
+            }
+            instruction
+                .arguments()
+                .iter()
+                .try_for_each(|of| write!(f, " {}{}", prefix.trim_start(), of.index()))?;
+            writeln!(f)?;
+        }
+        Ok(())
     }
 }

@@ -52,7 +52,7 @@ impl Scalar for Symbol<'_> {
 
 impl Body {
     /// The instructions of [`one_sided_sign`].
-    pub(crate) fn leaning(&mut self, x: Value, probe: Value) -> Value {
+    pub(crate) fn one_sided_sign(&mut self, x: Value, probe: Value) -> Value {
         let shared = RefCell::new(self);
         let signed = one_sided_sign(Symbol::In(&shared, x), Symbol::In(&shared, probe));
         signed.placed(&mut shared.borrow_mut())
@@ -72,14 +72,14 @@ impl Body {
         sided.placed(&mut shared.borrow_mut())
     }
 
-    /// The slopes of the instruction that applies `op` to `arguments` and gives `result`.
+    /// The partials of the instruction that applies `op` to `arguments` and gives `result`.
     ///
     /// Each is its two [multipliers](crate::ops::Partial::multipliers), with 1 for a missing divisor.
-    pub fn slopes(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<[Value; 2]>; 3] {
+    pub fn partials(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<[Value; 2]>; 3] {
         let shared = RefCell::new(self);
         let symbol = |value| Symbol::In(&shared, value);
-        op.partials(arguments.map(symbol), symbol(result)).map(|slope| {
-            let (inverse, factor) = slope?.multipliers();
+        op.partials(arguments.map(symbol), symbol(result)).map(|partial| {
+            let (inverse, factor) = partial?.multipliers();
             Some(
                 [inverse.unwrap_or(Symbol::Literal(1.0)), factor]
                     .map(|each| each.placed(&mut shared.borrow_mut())),

@@ -6,6 +6,7 @@ mod branches;
 mod modes;
 mod node;
 mod pattern;
+mod reroll;
 mod tape;
 
 use std::cell::RefCell;
@@ -19,6 +20,7 @@ pub use modes::{Record, Trace};
 pub(crate) use node::TraceNode;
 pub(crate) use pattern::graph::DependencyGraph;
 pub(crate) use pattern::hessian::second_order_pattern;
+pub(crate) use reroll::{Rerolled, reroll};
 pub(crate) use tape::operations::{EntryKind, OpTape};
 pub(crate) use tape::replay::{Replay, replay_hvp};
 

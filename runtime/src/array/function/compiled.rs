@@ -13,12 +13,13 @@ use super::traced::{Jacobian, stand_ins};
 use super::{Bound, DeviceOf, Point, RealOf};
 use crate::active::Element;
 use crate::array::Array;
-use crate::array::executable::Executable;
-use crate::array::graph::{Constants, Layout};
 use crate::array::node::{Flat, Node};
 use crate::array::raw::{Raw, misfit};
 use crate::backend::{Backend, Device, DeviceMatrix, DeviceSlice};
+use crate::backend::{DevicePattern, Executable, Source};
 use crate::base::Error;
+use crate::ir::Layout;
+use crate::lower::lower;
 
 /// A function from the arrays `X` to the array `Y`, with parameters `P`, compiled for a device.
 ///
@@ -30,19 +31,14 @@ pub struct Compiled<X, Y: Output, P = (), With = WithJacobian<DeviceOf<Y>>> {
     shapes: Vec<Vec<usize>>,
     /// The parameters, and then the constants. All have been computed.
     held: Vec<Arc<Node<DeviceOf<Y>>>>,
-    /// The number of elements in each result.
-    lens: Vec<usize>,
     with: With,
     types: PhantomData<fn(X, P) -> Y>,
 }
 
 /// Marks a [`Compiled`] plan that computes the Jacobian.
 pub struct WithJacobian<D: Device> {
-    cols: usize,
+    pattern: DevicePattern<D>,
     seeds: Seeds<D>,
-    rows: usize,
-    /// The offsets of the rows, and then the columns.
-    indices: D::Memory,
 }
 
 /// Marks a [`Compiled`] plan that computes the gradient.
@@ -73,12 +69,10 @@ where
             let mut traced = self.trace(&point.arguments)?;
             let value = traced.value()?;
             let Jacobian { pattern, seeds, values } = traced.jacobian(point.inputs())?;
-            let list: Vec<i32> =
-                pattern.row_starts().iter().chain(pattern.columns()).map(|&k| k as i32).collect();
-            let mut indices = device.allocate(size_of_val(&list[..]))?;
-            device.write(&mut indices, 0, bytemuck::cast_slice(&list))?;
-            let with = WithJacobian { cols: pattern.cols(), seeds, rows: pattern.rows(), indices };
-            Ok((vec![value, values], with))
+            let [row_offsets, columns] = [pattern.row_starts(), pattern.columns()]
+                .map(|list| Vec::from_iter(list.iter().map(|&k| k as i32)));
+            let pattern = DevicePattern::new(device, pattern.cols(), &row_offsets, &columns)?;
+            Ok((vec![value, values], WithJacobian { pattern, seeds }))
         })
     }
 
@@ -139,14 +133,15 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
             leaf.memory()?;
         }
         let precision = flat.leaves[0].precision;
-        let mut executable =
-            Executable::new(device, precision, &flat.graph, Constants::InCode, &inputs, &outputs)?;
-        executable.run(flat.leaves.iter().map(|leaf| leaf.place()))?;
+        let mut executable = Executable::new(
+            device,
+            lower(&flat.graph, DeviceOf::<Y>::target(precision), &inputs, &outputs)?,
+        )?;
+        executable.run(flat.leaves.iter().map(|leaf| leaf.source()))?;
         Ok(Self {
             executable,
             shapes: point.arguments.iter().map(|argument| argument.shape.clone()).collect(),
             held: flat.leaves.split_off(point.inputs),
-            lens: results.iter().map(Raw::len).collect(),
             with,
             types: PhantomData,
         })
@@ -164,7 +159,9 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
         for (input, (supplied, shape)) in x.each().zip(&self.shapes).enumerate() {
             let expected: usize = shape.iter().product();
             let (device, found, place) = match supplied {
-                Supplied::Slice(slice, _) => (slice.device, slice.len(), (slice.memory, slice.offset)),
+                Supplied::Slice(slice, _) => {
+                    (slice.device, slice.len(), Source::Device(slice.memory, slice.offset))
+                }
                 Supplied::Array(array) => {
                     let (node, own) = (array.node()?, &array.shape);
                     if own != shape && array.len() == expected {
@@ -172,7 +169,7 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
                             format!("a plan for the shape {shape:?} was given {own:?}; reshape the input");
                         return Err(misfit(message));
                     }
-                    (&array.device, array.len(), (node.memory()?, 0))
+                    (&array.device, array.len(), Source::Device(node.memory()?, 0))
                 }
                 Supplied::Number(_) => unreachable!("the attribute takes only arrays for inputs"),
             };
@@ -184,7 +181,8 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
             }
             inputs.push(place);
         }
-        self.executable.run_whole(inputs.into_iter().chain(self.held.iter().map(|node| node.place())))
+        self.executable
+            .run_whole(inputs.into_iter().chain(self.held.iter().map(|node| node.source())), |_| Ok(()))
     }
 
     /// Replaces the arguments in `parameters(..)`, for the next evaluation. Arrays are shared, not copied.
@@ -209,7 +207,7 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
 
     /// The function's value at the last point, in row-major order.
     pub fn value(&self) -> DeviceSlice<'_, Y::Element, DeviceOf<Y>> {
-        self.result(0)
+        self.executable.output(0)
     }
 
     /// The number of kernels that an evaluation runs.
@@ -226,10 +224,6 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
     pub fn device(&self) -> &DeviceOf<Y> {
         &self.executable.device
     }
-
-    fn result<T>(&self, result: usize) -> DeviceSlice<'_, T, DeviceOf<Y>> {
-        DeviceSlice::new(self.device(), self.executable.output(result), 0, self.lens[result])
-    }
 }
 
 impl<X, Y: Output, P> Compiled<X, Y, P>
@@ -238,10 +232,7 @@ where
 {
     /// The Jacobian at the last point. It is real, as for [`Bound::jacobian`].
     pub fn jacobian(&self) -> DeviceMatrix<'_, RealOf<Y>, DeviceOf<Y>> {
-        let (WithJacobian { cols, rows, indices, .. }, values) = (&self.with, self.result(1));
-        let row_offsets = DeviceSlice::new(self.device(), indices, 0, rows + 1);
-        let columns = DeviceSlice::new(self.device(), indices, (rows + 1) * size_of::<i32>(), values.len());
-        DeviceMatrix { cols: *cols, row_offsets, columns, values }
+        self.with.pattern.with_values(self.executable.output(1))
     }
 
     /// The number of directions that each evaluation propagates.
@@ -260,15 +251,18 @@ where
 impl<X, Y: Output, P> Compiled<X, Y, P, WithGradient> {
     /// The gradient at the last point: the reals of one input after another.
     pub fn gradient(&self) -> DeviceSlice<'_, RealOf<Y>, DeviceOf<Y>> {
-        self.result(1)
+        self.executable.output(1)
     }
 }
 
 /// The shape, entries, colors and memory, and a line for each kernel.
 impl<X, Y: Output, P> fmt::Display for Compiled<X, Y, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (WithJacobian { rows, cols, seeds, .. }, entries) = (&self.with, self.lens[1]);
-        let bytes = self.executable.bytes + (rows + 1 + entries) * size_of::<i32>();
+        let WithJacobian {
+            pattern: pattern @ DevicePattern { shape: (rows, cols), nnz: entries, .. },
+            seeds,
+        } = &self.with;
+        let bytes = self.executable.bytes + pattern.bytes();
         writeln!(f, "shape    {rows} x {cols}")?;
         writeln!(f, "entries  {entries}")?;
         writeln!(f, "colors   {} in {} lanes", seeds.colors, seeds.lanes)?;

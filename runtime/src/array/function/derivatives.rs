@@ -6,11 +6,11 @@ use super::arguments::{Arguments, Held, Output, Supplies};
 use super::traced::{Jacobian, Traced};
 use super::{Bound, DeviceOf, Point, RealOf, in_turn};
 use crate::active::Element;
-use crate::array::graph::Positions;
 use crate::array::raw::Raw;
 use crate::array::{Array, SparseArray};
 use crate::backend::Device;
 use crate::base::Error;
+use crate::ir::Positions;
 use crate::ops::Primitive;
 
 /// The gradients that [`Bound::pullback`] gives. Each has the types and shapes of its arguments,

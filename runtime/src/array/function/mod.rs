@@ -3,6 +3,7 @@
 mod arguments;
 mod compiled;
 mod derivatives;
+mod pattern;
 mod seeds;
 mod traced;
 

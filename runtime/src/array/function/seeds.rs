@@ -1,11 +1,12 @@
 //! The directions of a colored Jacobian. Only colors go to the device, where kernels make seeds of them.
 
+use super::pattern::Spread;
 use crate::active::Element;
 use crate::array::Array;
-use crate::array::graph::{Graph, Positions, Spread};
 use crate::array::raw::{Raw, count};
 use crate::backend::Device;
 use crate::base::{Error, limits, memory};
+use crate::ir::{Loops, Positions};
 use crate::ir::{Precision, Value};
 use crate::ops::Op;
 
@@ -42,7 +43,7 @@ impl<D: Device> Seeds<D> {
     }
 
     /// The seed in each lane, given one of the `columns`.
-    pub fn tangents(&self, graph: &mut Graph, lane_of: Value) -> Vec<Value> {
+    pub fn tangents(&self, graph: &mut Loops, lane_of: Value) -> Vec<Value> {
         let seed = |lane: usize| {
             let lane = graph.constant(lane as f64);
             graph.apply(Op::EQUALS, &[lane_of, lane])

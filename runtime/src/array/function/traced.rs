@@ -6,13 +6,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::pattern::{self, Spread};
 use super::seeds::Seeds;
-use crate::array::graph::{Layout, Positions, Spread};
 use crate::array::node::{Flat, Node, Recipe};
 use crate::array::raw::{Raw, count};
+use crate::autodiff::{has_kinks, jvp, on_one_side, vjp};
 use crate::backend::Device;
 use crate::base::Error;
 use crate::ir::Value;
+use crate::ir::{Layout, Positions};
 use crate::ops::{BLOCK, probe_direction};
 use crate::sparse::Pattern;
 use crate::sparse::coloring::color_columns;
@@ -90,7 +92,7 @@ impl<D: Device> Traced<D> {
     ///
     /// `upload` makes a real vector on the device.
     pub fn on_one_side(mut self, upload: impl Fn(Vec<f64>) -> Result<Raw<D>, Error>) -> Result<Self, Error> {
-        if !self.flat.graph.has_kinks(&self.results) {
+        if !has_kinks(&self.flat.graph, &self.results) {
             return Ok(self);
         }
         let mut direction = Vec::new();
@@ -100,7 +102,7 @@ impl<D: Device> Traced<D> {
             let parts = upload((0..len).map(|k| probe_direction(first + k * stride)).collect())?;
             direction.push((value, self.flat.add_leaf(&parts)?));
         }
-        self.results = self.flat.graph.on_one_side(&direction, &self.results)?;
+        self.results = on_one_side(&mut self.flat.graph, &direction, &self.results)?;
         Ok(self)
     }
 
@@ -111,7 +113,7 @@ impl<D: Device> Traced<D> {
             let planes = self.flat.add_leaf(direction)?;
             seeds.extend(sources.iter().zip(planes).map(|(&source, plane)| (source, vec![plane])));
         }
-        let tangents = self.flat.graph.forward(&seeds, &self.results, 1, 1)?;
+        let tangents = jvp(&mut self.flat.graph, &seeds, &self.results, 1, 1)?;
         self.array(&self.output.shape, tangents.concat())
     }
 
@@ -119,7 +121,7 @@ impl<D: Device> Traced<D> {
     pub fn pull_back(&mut self, weights: &Raw<D>, arguments: Range<usize>) -> Result<Vec<Raw<D>>, Error> {
         let seeds: Vec<_> = self.results.iter().copied().zip(self.flat.add_leaf(weights)?).collect();
         let mut adjoints =
-            self.flat.graph.reverse(&seeds, &self.sources[arguments.clone()].concat()).into_iter();
+            vjp(&mut self.flat.graph, &seeds, &self.sources[arguments.clone()].concat()).into_iter();
         let gradient = |k: usize| {
             self.array(&self.arguments[k].shape, adjoints.by_ref().take(self.sources[k].len()).collect())
         };
@@ -130,7 +132,8 @@ impl<D: Device> Traced<D> {
     pub fn jacobian(&mut self, arguments: Range<usize>) -> Result<Jacobian<D>, Error> {
         let columns = spreads(arguments.map(|k| (&self.sources[k][..], self.arguments[k].len())));
         let rows = spreads([(&self.results[..], self.output.len())]);
-        let pattern = tracing::info_span!("detect").in_scope(|| self.flat.graph.pattern(&rows, &columns))?;
+        let pattern =
+            tracing::info_span!("detect").in_scope(|| pattern::detect(&self.flat.graph, &rows, &columns))?;
         pattern.check_memory(BYTES_PER_ENTRY)?;
         let colors = tracing::info_span!("color").in_scope(|| color_columns(&pattern, BLOCK));
         let seeds = Seeds::new(&self.output, &columns, &colors)?;
@@ -140,7 +143,7 @@ impl<D: Device> Traced<D> {
             let lane_of = self.flat.add_leaf(lanes_of)?[0];
             tangents.push((spread.value, seeds.tangents(&mut self.flat.graph, lane_of)));
         }
-        let tangents = self.flat.graph.forward(&tangents, &self.results, lanes, passes)?;
+        let tangents = jvp(&mut self.flat.graph, &tangents, &self.results, lanes, passes)?;
 
         // The compressed Jacobian goes by part, lane, pass and element. One gather takes the entries from it.
         let (parts, len) = (self.results.len(), self.output.len());

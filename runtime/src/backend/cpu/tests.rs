@@ -5,8 +5,9 @@
 use super::Cpu;
 use super::executable::TypedProgram;
 use super::lanes::CpuFloat;
-use crate::ir::tests::Random;
-use crate::ir::{Body, Buffer, Instruction, Kernel, Precision, Program, Stream, Value};
+use crate::ir::{Body, Buffer, Instruction, Positions, Precision, Program, Value};
+use crate::lower::tests::{Random, stream};
+use crate::lower::tile::{self, Stream};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 
 /// Some have instructions and some are calls. All give the bits of `std`.
@@ -44,7 +45,7 @@ fn values_in_row<T: CpuFloat>(body: &Body, loads: &[Stream], input: &[T], row: u
     let mut values: Vec<T> = Vec::new();
     for instruction in body.instructions() {
         values.push(match *instruction {
-            Instruction::Load(load) => input[loads[load].positions[row] as usize],
+            Instruction::Load(load) => input[loads[load].addresses()(row)],
             Instruction::Constant(bits) => T::of(f64::from_bits(bits)),
             Instruction::Apply(op, arguments) => op.value(arguments.map(|argument| values[argument.index()])),
         });
@@ -61,7 +62,7 @@ fn follows_the_definition<T: CpuFloat>(seed: u64) {
         starts.push(rows.min(start + if sums { random.below(longest) } else { 1 }));
     }
     let (mut loads, inputs) = random.streams(Buffer::Input(0), rows);
-    loads.push(Stream { buffer: Buffer::Input(0), positions: vec![inputs as u32 - 1; rows] });
+    loads.push(stream(Buffer::Input(0), vec![inputs as u32 - 1; rows]));
     let (stores, outputs) = random.streams(Buffer::Output(0), starts.len() - 1);
     let (body, results) = body(&mut random, loads.len(), stores.len());
     let stores: Vec<_> = results.into_iter().zip(stores).collect();
@@ -79,15 +80,15 @@ fn follows_the_definition<T: CpuFloat>(seed: u64) {
         let rows: Vec<_> = (rows[0]..rows[1]).map(|row| values_in_row(&body, &loads, &input, row)).collect();
         for (value, store) in &stores {
             let sum = rows.iter().fold(T::neg_zero(), |sum, values| sum + values[value.index()]);
-            expected[store.positions[run] as usize] = sum;
+            expected[store.addresses()(run)] = sum;
         }
     }
 
     let kernels = match sums {
         true => {
-            vec![Kernel::summing(body, starts.iter().map(|&start| start as u32).collect(), &loads, &stores)]
+            vec![tile::summing(body, &Positions::listed(starts), &loads, &stores)]
         }
-        false => Kernel::over(&body, &loads, &stores),
+        false => tile::kernels(&body, &loads, &stores),
     };
     let program =
         Program { precision: Precision::of::<T>(), inputs: vec![inputs], outputs: vec![outputs], kernels };

@@ -1,0 +1,163 @@
+//! Accumulates the Jacobian from the linearized graph, with sums of products, and lists its entries.
+//!
+//! Each row is swept in reverse, so a long chain that ends in one row costs its length. A vertex that several rows
+//! reach gets a gradient of its own, so that they do not each sweep what lies behind it. That is given up where it
+//! costs more than all those sweeps could, as along a chain of several states.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Csr;
+use super::graph::{Edge, LinearizedGraph, Scalar, Vertex};
+use crate::base::limits::COMPILED_NUMBERS;
+use crate::base::{Error, memory};
+use crate::ir::{Builder, Slot};
+
+/// With so few rows to sweep, none shares its work: the shared gradients could be far longer.
+const FEW_ROWS: usize = 16;
+
+/// The pattern, and a slot for each entry.
+pub(super) fn entries(
+    outputs: &[Scalar],
+    graph: &LinearizedGraph,
+    builder: &mut Builder,
+) -> Result<(Csr, Vec<Slot>), Error> {
+    let mut sweep = RowSweep { graph, shared: FxHashMap::default(), terms: Vec::new(), products: Vec::new() };
+    let unfinished: Vec<Vertex> =
+        outputs.iter().filter_map(|output| output.vertex()).filter(|&row| !is_finished(row, graph)).collect();
+    let (mut budget, mut held, mut spent) = (MemoryBudget::default(), 0, 0);
+    for vertex in shared(&unfinished, graph) {
+        let mut gradient = Vec::new();
+        spent += sweep.row(vertex, builder, |edge| gradient.push(edge));
+        if spent / unfinished.len() > graph.size() {
+            (sweep.shared, held) = Default::default();
+            break;
+        }
+        held += gradient.len();
+        sweep.shared.insert(vertex, gradient);
+        budget.check(builder.size() + held)?;
+    }
+    let mut pattern = Csr { row_offsets: vec![0], columns: Vec::new(), cols: graph.columns };
+    let mut entries = Vec::new();
+    for output in outputs {
+        if let Some(vertex) = output.vertex() {
+            sweep.row(vertex, builder, |Edge { from, partial }| {
+                pattern.columns.push(from as i32);
+                entries.push(partial);
+            });
+        }
+        budget.check(builder.size() + held + entries.len())?;
+        pattern.row_offsets.push(entries.len() as i32);
+    }
+    Ok((pattern, entries))
+}
+
+/// Whether no path to `vertex` is longer than one edge.
+fn is_finished(vertex: Vertex, graph: &LinearizedGraph) -> bool {
+    graph.is_column(vertex) || graph.edges(vertex).iter().all(|edge| graph.is_column(edge.from))
+}
+
+/// The unfinished vertices that more than one of `rows` would sweep, the earliest first.
+fn shared(rows: &[Vertex], graph: &LinearizedGraph) -> Vec<Vertex> {
+    const SEVERAL: Vertex = Vertex::MAX;
+    if rows.len() <= FEW_ROWS {
+        return Vec::new();
+    }
+    // For each vertex, the row or the shared vertex whose sweep reaches it.
+    let mut sweepers = vec![None; graph.vertices()];
+    let reach = |sweeper: &mut Option<Vertex>, row| {
+        *sweeper = Some(if sweeper.is_none_or(|own| own == row) { row } else { SEVERAL })
+    };
+    rows.iter().for_each(|&row| reach(&mut sweepers[row as usize], row));
+    let mut shared = Vec::new();
+    for vertex in (graph.columns as Vertex..graph.vertices() as Vertex).rev() {
+        let Some(mut row) = sweepers[vertex as usize] else { continue };
+        if row == SEVERAL && !is_finished(vertex, graph) {
+            shared.push(vertex);
+            row = vertex;
+        }
+        for edge in graph.edges(vertex).iter().filter(|edge| !graph.is_column(edge.from)) {
+            reach(&mut sweepers[edge.from as usize], row);
+        }
+    }
+    shared.reverse();
+    shared
+}
+
+struct RowSweep<'a> {
+    graph: &'a LinearizedGraph,
+    /// The gradients of the shared vertices, as edges from columns.
+    shared: FxHashMap<Vertex, Vec<Edge>>,
+    /// A column, an adjoint and a partial.
+    terms: Vec<(Vertex, Slot, Slot)>,
+    products: Vec<(Slot, Slot)>,
+}
+
+impl RowSweep<'_> {
+    /// Hands the derivatives of `root` to `each`, by increasing column. Returns how many terms they took.
+    fn row(&mut self, root: Vertex, builder: &mut Builder, mut each: impl FnMut(Edge)) -> usize {
+        if self.graph.is_column(root) {
+            each(Edge { from: root, partial: Slot::ONE });
+            return 1;
+        }
+        // The terms of each vertex's adjoint. All are there once every later vertex has been passed.
+        let mut waiting: BTreeMap<Vertex, Vec<(Slot, Slot)>> = BTreeMap::new();
+        let mut next = Some((root, Slot::ONE));
+        while let Some((vertex, adjoint)) = next {
+            for &Edge { from, partial } in
+                self.shared.get(&vertex).map_or(self.graph.edges(vertex), Vec::as_slice)
+            {
+                match self.graph.is_column(from) {
+                    true => self.terms.push((from, adjoint, partial)),
+                    false => waiting.entry(from).or_default().push(product(adjoint, partial)),
+                }
+            }
+            next = waiting.pop_last().map(|(vertex, terms)| (vertex, builder.sum(&terms)));
+        }
+        self.terms.sort_by_key(|&(column, ..)| column);
+        for terms in self.terms.chunk_by(|a, b| a.0 == b.0) {
+            let partial = match *terms {
+                [(_, Slot::ONE, partial)] => partial,
+                _ => {
+                    self.products.clear();
+                    let nonzero = terms.iter().filter(|&&(_, a, b)| a != Slot::ZERO && b != Slot::ZERO);
+                    self.products.extend(nonzero.map(|&(_, adjoint, partial)| product(adjoint, partial)));
+                    builder.sum(&self.products)
+                }
+            };
+            each(Edge { from: terms[0].0, partial });
+        }
+        self.terms.drain(..).len()
+    }
+}
+
+/// A weight and a term. The weight is 1 if either factor is, so that the sum may need no weights.
+fn product(a: Slot, b: Slot) -> (Slot, Slot) {
+    if b == Slot::ONE { (b, a) } else { (a, b) }
+}
+
+/// How many numbers there is known to be memory for. Only this pass can outgrow the tape by any factor.
+struct MemoryBudget(usize);
+
+impl Default for MemoryBudget {
+    /// So few numbers are not worth asking the allocator about.
+    fn default() -> Self {
+        Self(1 << 20)
+    }
+}
+
+impl MemoryBudget {
+    /// What the later passes and the device need for each number, beyond what is held already.
+    const BYTES_TO_FINISH: usize = 20;
+
+    /// Fails if these are past the limit, or if the allocator would refuse what it takes to finish with them.
+    fn check(&mut self, numbers: usize) -> Result<(), Error> {
+        if numbers > self.0 {
+            COMPILED_NUMBERS.check(numbers)?;
+            self.0 = (numbers + numbers / 8).min(COMPILED_NUMBERS.most);
+            memory::check_memory(self.0.saturating_mul(Self::BYTES_TO_FINISH))?;
+        }
+        Ok(())
+    }
+}

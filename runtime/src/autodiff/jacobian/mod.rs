@@ -1,0 +1,158 @@
+//! The sparse Jacobian, entry by entry and with no coloring.
+//!
+//! One forward pass over the loops builds the [linearized graph](graph) of the function, whose edges are slots that will
+//! hold partial derivatives. [`preaccumulate`] replaces each map by maps that also compute the partials of their
+//! results. [`accumulate`] multiplies out the paths that remain, as sums of products, which also gives the pattern.
+
+mod accumulate;
+mod graph;
+mod preaccumulate;
+
+use crate::base::Error;
+use crate::base::limits::COMPILED_NUMBERS;
+use crate::ir::{Body, Builder, Instruction, Loops, Map, Node, NodeKind, Precision, Slot, Value, Vector};
+use graph::{Edge, LinearizedGraph, Scalar};
+use preaccumulate::Preaccumulator;
+
+/// The pattern of a matrix as a device holds it: by rows, with sorted columns.
+pub struct Csr {
+    pub row_offsets: Vec<i32>,
+    pub columns: Vec<i32>,
+    pub cols: usize,
+}
+
+pub struct SparseMatrix {
+    pub pattern: Csr,
+    pub entries: Vector,
+}
+
+/// The Jacobian of the first of `results` with respect to `inputs`, whose columns follow each other.
+///
+/// It also returns `results` as the new loops compute them, so that the old loops need not run.
+pub fn jacobian(
+    loops: &mut Loops,
+    precision: Precision,
+    inputs: &[Vector],
+    results: &[Vector],
+) -> Result<(SparseMatrix, Vec<Vector>), Error> {
+    let mut linearizer = Linearizer::new(loops, precision, inputs);
+    tracing::info_span!("differentiate").in_scope(|| linearizer.sweep(results))?;
+    let results: Vec<Vec<Scalar>> =
+        results.iter().map(|&result| linearizer.scalars(result).collect()).collect();
+    let Linearizer { mut builder, graph, .. } = linearizer;
+
+    let _span = tracing::info_span!("assemble").entered();
+    let (pattern, entries) = accumulate::entries(&results[0], &graph, &mut builder)?;
+    drop(graph);
+    let values = results.into_iter().map(|scalars| scalars.iter().map(|scalar| scalar.value).collect());
+    let mut vectors = builder.finish(loops, [entries].into_iter().chain(values).collect());
+    Ok((SparseMatrix { pattern, entries: vectors.remove(0) }, vectors))
+}
+
+struct Linearizer<'a> {
+    loops: &'a Loops,
+    builder: Builder,
+    graph: LinearizedGraph,
+    /// The elements of each value that is still to be read. A constant has one, for all of its elements.
+    elements: Vec<Vec<Scalar>>,
+}
+
+impl<'a> Linearizer<'a> {
+    fn new(loops: &'a Loops, precision: Precision, inputs: &[Vector]) -> Self {
+        let (mut builder, mut elements) = (Builder::new(precision), vec![Vec::new(); loops.size()]);
+        let mut columns = 0;
+        for &(input, len) in inputs.iter().filter(|&&(_, len)| len > 0) {
+            let slots = builder.import((input, len));
+            elements[input.index()] =
+                (0..len).map(|k| Scalar::independent(slots.at(k), columns + k)).collect();
+            columns += len;
+        }
+        Self { loops, builder, graph: LinearizedGraph::new(columns), elements }
+    }
+
+    fn scalars(&self, (value, len): Vector) -> impl Iterator<Item = Scalar> {
+        let elements = &self.elements[value.index()];
+        (0..len).map(move |index| Scalar::at(elements, index))
+    }
+
+    /// Finds the elements of each live value in turn, and keeps those of `results`.
+    fn sweep(&mut self, results: &[Vector]) -> Result<(), Error> {
+        let loops = self.loops;
+        let (live, lens) = (loops.live(results.iter().map(|&(value, _)| value)), loops.lens());
+        let (results_by_map, mut preaccumulator) = (loops.results_by_map(&live), Preaccumulator::default());
+        let mut last_readers = vec![None; loops.size()];
+        live.iter().for_each(|&value| {
+            loops.operands(value).iter().for_each(|of| last_readers[of.index()] = Some(value))
+        });
+        results.iter().for_each(|(value, _)| last_readers[value.index()] = None);
+
+        for value in live {
+            let (operands, len) = (loops.operands(value), lens[value.index()]);
+            let mut map = |map: &Map, results: &[(Value, usize)]| {
+                let numbers: Vec<usize> = results.iter().map(|&(_, number)| number).collect();
+                let loads: Vec<&[Scalar]> =
+                    operands.iter().map(|of| &self.elements[of.index()][..]).collect();
+                let found = preaccumulator.run(map, &numbers, &loads, &mut self.builder, &mut self.graph)?;
+                results.iter().zip(found).for_each(|((result, _), own)| self.elements[result.index()] = own);
+                Ok::<_, Error>(())
+            };
+            match (loops.instruction(value), loops.node(value)) {
+                (Instruction::Apply(op, _), _) => {
+                    let mut body = Body::default();
+                    let arguments: Vec<Value> = (0..op.arity()).map(|load| body.load(load)).collect();
+                    let results = vec![body.apply(op, &arguments)];
+                    map(&Map { rows: len, body, results }, &[(value, 0)])?;
+                }
+                (_, Some(Node { kind: NodeKind::Map(own), .. })) => map(own, &results_by_map[&value])?,
+                // A result of a map, or an independent input.
+                _ if !self.elements[value.index()].is_empty() => {}
+                (_, Some(node)) => self.elements[value.index()] = self.elements_of(value, node),
+                (_, None) => {
+                    let constant = loops.as_constant(value).map(|number| self.builder.constant(number));
+                    self.elements[value.index()].extend(constant.map(Scalar::passive));
+                }
+            }
+            COMPILED_NUMBERS.check(self.builder.size().max(self.graph.size()))?;
+            for operand in operands.iter().filter(|of| last_readers[of.index()] == Some(value)) {
+                self.elements[operand.index()] = Vec::new();
+            }
+        }
+        Ok(())
+    }
+
+    /// The elements of a node that needs no map.
+    fn elements_of(&mut self, value: Value, node: &Node) -> Vec<Scalar> {
+        let operand = |number: usize| &self.elements[node.operands[number].0.index()][..];
+        match &node.kind {
+            NodeKind::Input { len, .. } => {
+                let slots = self.builder.import((value, *len));
+                (0..*len).map(|index| Scalar::passive(slots.at(index))).collect()
+            }
+            NodeKind::Table(numbers) => {
+                numbers.iter().map(|&number| Scalar::passive(self.builder.constant(number))).collect()
+            }
+            NodeKind::Gather(positions) => {
+                let elements = operand(0);
+                positions.map(|at| at.map_or(Scalar::passive(Slot::ZERO), |at| Scalar::at(elements, at)))
+            }
+            NodeKind::Pick(slots) => slots
+                .iter()
+                .map(|slot| Scalar::at(operand(slot.vector as usize), slot.index as usize))
+                .collect(),
+            NodeKind::Concat => node.operands.iter().flat_map(|&piece| self.scalars(piece)).collect(),
+            NodeKind::Sum(starts) => {
+                let (elements, mut terms) = (operand(0), Vec::new());
+                let sum = |span: std::ops::Range<usize>| {
+                    let summands = span.map(|index| Scalar::at(elements, index));
+                    terms.clear();
+                    terms.extend(summands.clone().map(|summand| (Slot::ONE, summand.value)));
+                    let edges = summands
+                        .filter_map(|summand| Some(Edge { from: summand.vertex()?, partial: Slot::ONE }));
+                    self.graph.push(self.builder.sum(&terms), edges, true)
+                };
+                starts.spans().map(sum).collect()
+            }
+            NodeKind::Map(_) | NodeKind::Result(_) => unreachable!("a map gives its results their elements"),
+        }
+    }
+}

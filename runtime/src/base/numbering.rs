@@ -1,0 +1,37 @@
+//! Numbers the things that one iteration of a loop meets, with nothing to clear between two iterations.
+
+/// Each thing has a mark. One that is below `first` is left over from an earlier iteration.
+#[derive(Default)]
+pub(crate) struct Numbering {
+    pub(crate) marks: Vec<u32>,
+    first: u32,
+    next: u32,
+}
+
+impl Numbering {
+    /// Forgets all numbers. From now on each thing is below `things`.
+    #[inline]
+    pub(crate) fn start(&mut self, things: usize) {
+        if self.next > u32::MAX / 2 {
+            *self = Self::default();
+        }
+        if self.marks.len() < things {
+            self.marks.resize(things, 0);
+        }
+        self.next += 1;
+        self.first = self.next;
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, thing: usize) -> Option<u32> {
+        self.marks[thing].checked_sub(self.first)
+    }
+
+    /// Gives `thing` the next number, counted from 0.
+    #[inline]
+    pub(crate) fn add(&mut self, thing: usize) -> u32 {
+        self.marks[thing] = self.next;
+        self.next += 1;
+        self.next - 1 - self.first
+    }
+}

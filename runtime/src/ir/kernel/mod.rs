@@ -1,0 +1,169 @@
+//! The kernel IR: what every device runs. It knows neither where a program came from nor how it is run.
+//!
+//! A [`Program`] is a list of kernels, run in order. A [`Kernel`] computes one straight-line [`Body`] for
+//! each of its rows, and addresses memory through [`Index`]es. No two rows of a kernel write the same
+//! place, and no row reads a place that the kernel writes. So rows can run in any order, there are no
+//! atomics, and every sum has one order.
+
+mod print;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+use std::ops::Range;
+
+use super::{Body, Instruction, Value};
+use crate::ops::{Op, Real};
+
+/// The most rows in a tile.
+pub const TILE: usize = 256;
+
+/// The type of every number in a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub fn of<T: Real>() -> Self {
+        if size_of::<T>() == 4 { Self::Single } else { Self::Double }
+    }
+
+    /// `op` on constants, as a kernel would compute it.
+    #[inline]
+    pub fn evaluate(self, op: Op, arguments: [f64; 3]) -> f64 {
+        match self {
+            Self::Single => op.value(arguments.map(|argument| argument as f32)).into(),
+            Self::Double => op.value(arguments),
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Single => 4,
+            Self::Double => 8,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub precision: Precision,
+    /// The length of each buffer that is only read, in numbers.
+    pub inputs: Vec<usize>,
+    /// The length of each buffer that may be read and written.
+    pub outputs: Vec<usize>,
+    pub kernels: Vec<Kernel>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub rows: Rows,
+    pub indices: Vec<Index>,
+    /// What each [`Instruction::Load`] reads.
+    pub loads: Vec<Access>,
+    pub body: Body,
+    /// Only outputs are stored to.
+    pub stores: Vec<(Value, Access)>,
+}
+
+/// The rows of a kernel. A list holds where each *run* of rows starts, and the end of the last.
+#[derive(Clone, Debug)]
+pub enum Rows {
+    /// So many, in one run.
+    Count(usize),
+    /// Runs of at most [`TILE`] rows.
+    Tiles(Vec<u32>),
+    /// Runs that are summed, from -0 and in the order of their rows. A store writes one sum for each run,
+    /// and its index is looked up by the run's number.
+    Segments(Vec<u32>),
+}
+
+/// Maps a row to a position.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Index {
+    /// `stride * row`.
+    Affine { stride: i64 },
+    /// `starts[run] + stride * (row - the run's first row)`. Not for `Count`, nor for a store of `Segments`.
+    Runs { starts: Vec<u32>, stride: i64 },
+    /// `table[row]`.
+    Table(Vec<u32>),
+}
+
+/// The number at `offset` plus the position that one of the kernel's indices gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub buffer: Buffer,
+    pub index: usize,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Buffer {
+    Input(usize),
+    Output(usize),
+}
+
+impl Rows {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Count(count) => *count,
+            Self::Tiles(starts) | Self::Segments(starts) => starts.last().map_or(0, |&end| end as usize),
+        }
+    }
+
+    /// The rows of each run.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let (whole, starts) = match self {
+            Self::Count(count) => (Some(0..*count), &[][..]),
+            Self::Tiles(starts) | Self::Segments(starts) => (None, &starts[..]),
+        };
+        whole.into_iter().chain(starts.windows(2).map(|pair| pair[0] as usize..pair[1] as usize))
+    }
+
+    /// The numbers that it stores.
+    pub fn table(&self) -> &[u32] {
+        match self {
+            Self::Count(_) => &[],
+            Self::Tiles(starts) | Self::Segments(starts) => starts,
+        }
+    }
+}
+
+impl Index {
+    /// The position for `row`, which lies in the run with this number and this first row.
+    #[inline]
+    pub fn at(&self, run: usize, first: usize, row: usize) -> i64 {
+        match self {
+            Self::Affine { stride } => stride * row as i64,
+            Self::Runs { starts, stride } => i64::from(starts[run]) + stride * (row - first) as i64,
+            Self::Table(table) => table[row].into(),
+        }
+    }
+
+    /// From one row of a run to the next, unless a table says.
+    #[inline]
+    pub fn stride(&self) -> Option<i64> {
+        match self {
+            Self::Affine { stride } | Self::Runs { stride, .. } => Some(*stride),
+            Self::Table(_) => None,
+        }
+    }
+
+    /// The numbers that it stores.
+    pub fn table(&self) -> &[u32] {
+        match self {
+            Self::Affine { .. } => &[],
+            Self::Runs { starts: table, .. } | Self::Table(table) => table,
+        }
+    }
+}
+
+impl Kernel {
+    /// The bytes of its tables.
+    pub fn table_bytes(&self) -> usize {
+        size_of_val(self.rows.table())
+            + self.indices.iter().map(|index| size_of_val(index.table())).sum::<usize>()
+    }
+}

@@ -1,0 +1,63 @@
+//! What the verifier refuses.
+
+use super::{Access, Body, Buffer, Index, Kernel, Precision, Program, Rows, TILE};
+
+/// Copies an input of four numbers to an output of eight, after `change`.
+fn copy(change: impl FnOnce(&mut Kernel)) -> Program {
+    let [load, store] =
+        [Buffer::Input(0), Buffer::Output(0)].map(|buffer| Access { buffer, index: 0, offset: 0 });
+    let (mut body, indices) = (Body::default(), vec![Index::Affine { stride: 1 }]);
+    let stores = vec![(body.load(0), store)];
+    let mut kernel = Kernel { rows: Rows::Count(4), indices, loads: vec![load], body, stores };
+    change(&mut kernel);
+    Program { precision: Precision::Double, inputs: vec![4], outputs: vec![8], kernels: vec![kernel] }
+}
+
+#[track_caller]
+fn is_refused(rule: &str, change: impl FnOnce(&mut Kernel)) {
+    let message = copy(change).verify().unwrap_err().to_string();
+    assert!(message.contains(rule), "{message}");
+}
+
+#[test]
+fn the_verifier_refuses_what_leaves_a_buffer_or_a_table() {
+    copy(|_| {}).verify().unwrap();
+    for offset in [-1, 1, i64::MAX] {
+        is_refused("outside", |kernel| kernel.loads[0].offset = offset);
+    }
+    for stride in [-1, 2, i64::MAX, (u64::MAX / 3 + 1) as i64] {
+        is_refused("outside", |kernel| kernel.indices[0] = Index::Affine { stride });
+    }
+    is_refused("outside", |kernel| kernel.stores[0].1.offset = 5);
+    is_refused("outside", |kernel| kernel.indices[0] = Index::Table(vec![0, 4, 2, 3]));
+    is_refused("wrong length", |kernel| kernel.indices[0] = Index::Table(vec![0, 1, 2]));
+    is_refused("other runs", |kernel| kernel.indices[0] = Index::Runs { starts: vec![0], stride: 1 });
+    is_refused("malformed runs", |kernel| kernel.rows = Rows::Tiles(vec![0, TILE as u32 + 1]));
+    is_refused("malformed runs", |kernel| kernel.rows = Rows::Segments(vec![0, 3, 2]));
+    is_refused("malformed load", |kernel| kernel.loads.clear());
+    is_refused("malformed load", |kernel| kernel.stores[0].1.buffer = Buffer::Input(0));
+    is_refused("lacks an index", |kernel| kernel.loads[0].index = 1);
+    is_refused("lacks a buffer", |kernel| kernel.loads[0].buffer = Buffer::Input(1));
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build looks for races")]
+fn the_verifier_refuses_rows_that_could_race() {
+    is_refused("twice", |kernel| kernel.indices[0] = Index::Table(vec![0, 1, 2, 1]));
+    is_refused("before", |kernel| kernel.loads[0] = Access { offset: 3, ..kernel.stores[0].1 });
+}
+
+#[test]
+fn single_assignment_holds_across_kernels() {
+    let second_half = |kernel: &mut Kernel| {
+        kernel.loads[0] = kernel.stores[0].1;
+        kernel.stores[0].1.offset = 4;
+    };
+    let mut program = copy(|_| {});
+    program.kernels.extend(copy(second_half).kernels);
+    assert_eq!(program.check_single_assignment(), Ok(()));
+    program.kernels.reverse();
+    assert_eq!(program.check_single_assignment(), Err("reads a place before it is written"));
+    program.kernels[0] = program.kernels[1].clone();
+    assert_eq!(program.check_single_assignment(), Err("writes a place twice"));
+}

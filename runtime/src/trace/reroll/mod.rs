@@ -1,0 +1,152 @@
+//! Re-rolling: recovers loops from a tape, on which the user's loops are unrolled.
+//!
+//! It looks for pieces of the tape that do the same operations on other numbers, and makes one map of each such group.
+//! The user's own loops play no part, so it does not matter how they are written.
+
+mod analysis;
+mod cones;
+mod grouping;
+mod iterations;
+mod lists;
+mod partition;
+mod sums;
+mod template;
+
+use std::collections::BTreeMap;
+
+use super::{OpTape, TraceNode};
+use crate::base::{Error, Site};
+use crate::ir::{Builder, Layout, Loops, Precision, Slot, Vector};
+use analysis::{NodeInfo, analyze};
+use cones::Cones;
+use grouping::Grouper;
+use iterations::Iterations;
+use sums::{Summand, Sums};
+
+/// A function in the loop IR.
+pub(crate) struct Rerolled {
+    pub(crate) loops: Loops,
+    /// The inputs. The parameters, end to end, are one more after them.
+    pub(crate) inputs: Vec<Vector>,
+    pub(crate) value: Vector,
+    /// For each of `sites`, how many of the tape's checks there fail.
+    pub(crate) failures: Vector,
+    /// In the order of their first checks. What follows a decision that has flipped means nothing.
+    pub(crate) sites: Vec<Site>,
+}
+
+/// `lengths` has the reals of each input. With `coalesces`, rows are ordered for a GPU.
+pub(crate) fn reroll(
+    tape: OpTape,
+    outputs: &[TraceNode],
+    lengths: &[usize],
+    coalesces: bool,
+) -> Result<Rerolled, Error> {
+    let _span = tracing::info_span!("cut").entered();
+    let mut info =
+        analyze(&tape, outputs.iter().copied().chain(tape.checks.iter().map(|check| check.failure)));
+    let sums = Sums::find(&tape, &mut info);
+    let iterations = Iterations::new(&Cones::new(&tape, &info, &sums), &info);
+
+    let mut loops = Loops::default();
+    let input = |(number, &len)| (loops.input(number, Layout::reals_of(len))[0], len);
+    let inputs: Vec<Vector> = lengths.iter().chain([&tape.parameters]).enumerate().map(input).collect();
+    let mut memory = StoredNodes::new(&tape, &info, &inputs);
+    let mut grouper = Grouper::default();
+    for level in &iterations.levels {
+        level
+            .iterations
+            .iter()
+            .for_each(|&iteration| grouper.add(iterations.results.get(iteration), &memory));
+        for group in grouper.take() {
+            group.emit(&mut memory, coalesces)?;
+        }
+        for (end, span) in level.sums.iter().map(|&sum| &sums.sums[sum as usize]) {
+            memory.sum(*end, &sums.summands[span.clone()]);
+        }
+    }
+
+    let value = outputs.iter().map(|&node| memory.summand(Summand { node, negated: false })).collect();
+    let (sites, failures) = memory.count_failures();
+    let results = memory.builder.finish(&mut loops, vec![value, failures]);
+    loops.check("re-rolling", &[results[0].0, results[1].0])?;
+    Ok(Rerolled { loops, inputs, value: results[0], failures: results[1], sites })
+}
+
+/// The nodes of a tape that have a slot by now.
+struct StoredNodes<'a> {
+    tape: &'a OpTape,
+    info: &'a [NodeInfo],
+    builder: Builder,
+    /// For each node that has a slot, where that is in `slots`. With both signs, it has two in a row.
+    places: Vec<u32>,
+    slots: Vec<Slot>,
+}
+
+impl<'a> StoredNodes<'a> {
+    const NOWHERE: u32 = u32::MAX;
+
+    /// At first these are the tape's leaves.
+    fn new(tape: &'a OpTape, info: &'a [NodeInfo], inputs: &[Vector]) -> Self {
+        let mut builder = Builder::new(if tape.single { Precision::Single } else { Precision::Double });
+        let mut slots = vec![Slot::ZERO];
+        for &(input, len) in inputs {
+            let column = builder.import((input, len));
+            slots.extend((0..len).map(|index| column.at(index)));
+        }
+        let mut places: Vec<u32> = (0..slots.len() as u32).collect();
+        places.extend(tape.entries[slots.len()..].iter().map(|entry| {
+            entry.constant().map_or(Self::NOWHERE, |number| {
+                slots.push(builder.constant(number));
+                slots.len() as u32 - 1
+            })
+        }));
+        Self { tape, info, builder, places, slots }
+    }
+
+    #[inline]
+    fn slot(&self, node: usize) -> Option<Slot> {
+        self.slots.get(self.places[node] as usize).copied()
+    }
+
+    /// Gives `node` a slot for each of the signs that it is stored with.
+    #[inline]
+    fn store(&mut self, node: usize, slots: impl IntoIterator<Item = Slot>) {
+        self.places[node] = self.slots.len() as u32;
+        self.slots.extend(slots);
+    }
+
+    fn summand(&mut self, Summand { node, negated }: Summand) -> Slot {
+        match self.tape.entries[node.index()].constant() {
+            Some(number) => self.builder.constant(if negated { -number } else { number }),
+            None => {
+                let is_second = negated && self.info[node.index()].stored()[0];
+                self.slots[self.places[node.index()] as usize + usize::from(is_second)]
+            }
+        }
+    }
+
+    /// Stores the node `end` as the sum of `summands`.
+    fn sum(&mut self, end: usize, summands: &[Summand]) {
+        let terms: Vec<_> = summands.iter().map(|&summand| (Slot::ONE, self.summand(summand))).collect();
+        let (sum, [is_plain, is_negated]) = (self.builder.sum(&terms), self.info[end].stored());
+        let negated = is_negated.then(|| {
+            let minus = self.builder.constant(-1.0);
+            self.builder.sum(&[(minus, sum)])
+        });
+        self.store(end, is_plain.then_some(sum).into_iter().chain(negated));
+    }
+
+    /// The places in the source that have checks, and for each the sum of their failures.
+    fn count_failures(&mut self) -> (Vec<Site>, Vec<Slot>) {
+        let (mut numbers, mut sites) = (BTreeMap::new(), Vec::<(Site, Vec<(Slot, Slot)>)>::new());
+        for check in &self.tape.checks {
+            let number = *numbers.entry(check.site).or_insert_with(|| {
+                sites.push((check.site, Vec::new()));
+                sites.len() - 1
+            });
+            sites[number].1.push((Slot::ONE, self.summand(Summand { node: check.failure, negated: false })));
+        }
+        sites.into_iter().map(|(site, terms)| (site, self.builder.sum(&terms))).unzip()
+    }
+}
