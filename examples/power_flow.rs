@@ -1,11 +1,12 @@
 //! Writes the Jacobian of a power grid's injections, at its stored voltages, as Matrix Market.
 //!
 //! ```sh
-//! cargo run --release --example power_flow -- FOLDER OUT.mtx [--compile]
+//! cargo run --release --example power_flow -- GRID OUT.mtx [--compile]
 //! ```
 //!
-//! `FOLDER` holds the two tables that `formats/grid.rs` describes. The rows are the active and then the
-//! reactive injections, and the columns are the angles and then the magnitudes.
+//! `GRID` is a MATPOWER case file, or a folder with the two tables that `formats/grid.rs` describes. The rows are
+//! the active and then the reactive injections, and the columns are the angles and then the magnitudes, each
+//! for the buses in service in the file's order.
 
 mod formats;
 #[path = "models/power_flow.rs"]
@@ -26,10 +27,11 @@ fn main() -> ExitCode {
 fn run() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<PathBuf> =
         std::env::args_os().skip(1).filter(|argument| argument != route::FLAG).map(PathBuf::from).collect();
-    let [folder, output] = &arguments[..] else {
-        return Err("usage: power_flow FOLDER OUT.mtx [--compile]".into());
+    let [input, output] = &arguments[..] else {
+        return Err("usage: power_flow GRID OUT.mtx [--compile]".into());
     };
-    let case = formats::grid::read(folder)?;
+    let case =
+        if input.is_dir() { formats::grid::read(input)? } else { formats::matpower::read_grid(input)? };
     let (voltages, grid) = model::input(&case);
 
     let f = model::power_flow::bind(&grid).outputs(voltages.len());

@@ -38,6 +38,21 @@ pub struct Branch {
     pub shift: f64,
 }
 
+impl Branch {
+    /// Fails if a square that the models divide by is zero.
+    pub fn checked(self, line: Line<'_>) -> Result<Self> {
+        if self.resistance.powi(2) + self.reactance.powi(2) < f64::MIN_POSITIVE {
+            return Err(
+                line.error("the impedance is zero; give the branch a reactance, or merge its two buses")
+            );
+        }
+        if self.tap.powi(2) < f64::MIN_POSITIVE {
+            return Err(line.error("the tap is zero; write 1 for a branch without a transformer"));
+        }
+        Ok(self)
+    }
+}
+
 pub fn read(folder: &Path) -> Result<Case> {
     parse(&Text::open(&folder.join("buses.txt"))?, &Text::open(&folder.join("branches.txt"))?)
 }
@@ -63,14 +78,7 @@ fn branch(line: Line<'_>, last_bus: usize) -> Result<Branch> {
     let fields = line.fields(&BRANCH_FIELDS)?;
     let from = line.whole("the `from` bus", fields[0], 0, last_bus)?;
     let to = line.whole("the `to` bus", fields[1], 0, last_bus)?;
-    // The model divides by these squares.
-    if resistance * resistance + reactance * reactance < f64::MIN_POSITIVE {
-        return Err(line.error("the impedance is zero; give the branch a reactance, or merge its two buses"));
-    }
-    if tap * tap < f64::MIN_POSITIVE {
-        return Err(line.error("the tap is zero; write 1 for a branch without a transformer"));
-    }
-    Ok(Branch { from, to, resistance, reactance, charging, tap, shift: degrees.to_radians() })
+    Branch { from, to, resistance, reactance, charging, tap, shift: degrees.to_radians() }.checked(line)
 }
 
 fn finite_numbers<const N: usize>(line: Line<'_>, names: [&str; N]) -> Result<[f64; N]> {

@@ -3,6 +3,8 @@
 #![allow(dead_code, reason = "each example, test and benchmark uses a part")]
 
 pub mod grid;
+mod matlab;
+pub mod matpower;
 pub mod matrix_market;
 pub mod text;
 
