@@ -50,6 +50,8 @@ pub use base::Error;
 pub use num_complex;
 pub use plan::{Bound, Compiled, Function, NeedsOutputs, Options, Parameters, Plan, Point, Ready, Signature};
 pub use plan::{ByParameters, Derivatives, HessianPlan, HvpPlan, Linearization, Pullback};
+pub use plan::{CompiledGradient, CompiledHessian, CompiledHvp, CompiledParameterJacobian};
+pub use plan::{CompiledProduct, CompiledPullback, CompiledValue};
 #[doc(inline)]
 pub use sparse::coloring;
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};

@@ -77,6 +77,11 @@ impl Tangents {
         Self { of: vec![Gradient::new(); values], quotients: BTreeMap::new() }
     }
 
+    /// Makes room for values that have been added since.
+    pub fn grow(&mut self, values: usize) {
+        self.of.resize_with(values, Gradient::new);
+    }
+
     pub fn get(&self, value: Value) -> &Gradient {
         &self.of[value.index()]
     }

@@ -1,11 +1,11 @@
 //! Folds a real Jacobian into a complex one, and checks the Cauchy-Riemann equations on the way.
 
 use super::{Csr, SparseMatrix};
-use crate::ir::{Body, Loops, Map, Positions, Run, Vector};
+use crate::ir::{Body, Loops, Map, Positions, Precision, Run, Vector};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 
 /// The complex matrix, with two reals for each entry, and a vector with a 1 for each entry that breaks the equations.
-pub fn holomorphic(loops: &mut Loops, real: &SparseMatrix, tolerance: f64) -> (SparseMatrix, Vector) {
+pub fn holomorphic(loops: &mut Loops, real: &SparseMatrix, precision: Precision) -> (SparseMatrix, Vector) {
     let (Csr { row_offsets, columns, cols }, (entries, len)) = (&real.pattern, real.entries);
     let mut pattern = Csr { row_offsets: vec![0], columns: Vec::new(), cols: cols / 2 };
     // Where the real matrix has each of the four numbers of an entry's block, row by row.
@@ -30,6 +30,11 @@ pub fn holomorphic(loops: &mut Loops, real: &SparseMatrix, tolerance: f64) -> (S
         loops.gather(entries, len, &Positions::from_iter(runs))
     };
     let (complex, operands) = (gather(&[0, 2]), [0, 1, 2, 3].map(|part| gather(&[part])));
+    // The relative error that is put down to rounding.
+    let tolerance = match precision {
+        Precision::Single => f32::EPSILON.sqrt().into(),
+        Precision::Double => f64::EPSILON.sqrt(),
+    };
     let violations = loops.map(cauchy_riemann(blocks.len(), tolerance), &operands)[0];
     (SparseMatrix { pattern, entries: (complex, 2 * blocks.len()) }, (violations, blocks.len()))
 }

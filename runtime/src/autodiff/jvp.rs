@@ -20,40 +20,65 @@ pub fn jvp(
     lanes: usize,
     passes: usize,
 ) -> Result<Vec<Vec<Value>>, Error> {
-    let (zero, lens) = (loops.constant(0.0), loops.lens());
-    let mut tangents = Tangents::new(loops.size());
-    // An empty input is the constant zero.
-    for (input, seed) in seeds.iter().filter(|&&(input, _)| input != zero) {
-        tangents.add(loops.body(), *input, (0..).zip(seed.iter().copied()).collect());
-    }
-    let mut of_maps: FxHashMap<Value, Vec<Gradient>> = FxHashMap::default();
-    for value in loops.live(results.iter().copied()) {
-        if let Some((map, number)) = loops.result_of(value) {
-            let tangent = of_maps.get(&map).map(|results| results[number].clone());
-            tangents.add(loops.body(), value, tangent.unwrap_or_default());
-        } else if loops.operands(value).iter().any(|&operand| tangents.is_active(operand)) {
-            let len = lens[value.index()];
-            limits::ELEMENTS.check(len.saturating_mul(passes))?;
-            let in_each_pass = Positions::identity(len).repeated(passes, 0);
-            match (Rule::of(loops.body(), value), loops.node(value).cloned()) {
-                (Some(rule), _) => {
-                    let rule = rule.with_coefficients(|each| loops.gather(each, len, &in_each_pass));
-                    tangents.push_forward(loops.body(), value, rule);
-                }
-                (_, Some(Node { kind: NodeKind::Map(map), operands })) => {
-                    of_maps.insert(value, through_map(loops, &map, &operands, &tangents, &in_each_pass));
-                }
-                (_, Some(node)) => {
-                    let tangent = through_linear(loops, &node, &tangents, passes)?;
-                    tangents.add(loops.body(), value, tangent);
-                }
-                (None, None) => unreachable!("a constant has no operands"),
+    let mut sweep = ForwardSweep::new(loops, seeds, passes);
+    sweep.visit(loops, &loops.live(results.iter().copied()))?;
+    let in_lanes = |&result: &Value| (0..lanes).map(|lane| sweep.tangent(loops, result, lane)).collect();
+    Ok(results.iter().map(in_lanes).collect())
+}
+
+/// The tangents of the values that have been visited so far.
+pub(super) struct ForwardSweep {
+    tangents: Tangents,
+    of_maps: FxHashMap<Value, Vec<Gradient>>,
+    passes: usize,
+}
+
+impl ForwardSweep {
+    pub(super) fn new(loops: &mut Loops, seeds: &[(Value, Vec<Value>)], passes: usize) -> Self {
+        let mut tangents = Tangents::new(loops.size());
+        // An empty input is the constant zero.
+        for (input, seed) in seeds {
+            if !loops.is_zero(*input) {
+                tangents.add(loops.body(), *input, (0..).zip(seed.iter().copied()).collect());
             }
         }
+        Self { tangents, of_maps: FxHashMap::default(), passes }
     }
-    let in_lanes =
-        |tangent: &Gradient| (0..lanes as u32).map(|lane| *tangent.get(&lane).unwrap_or(&zero)).collect();
-    Ok(results.iter().map(|&result| in_lanes(tangents.get(result))).collect())
+
+    pub(super) fn tangent(&self, loops: &mut Loops, value: Value, lane: usize) -> Value {
+        self.tangents.get(value).get(&(lane as u32)).copied().unwrap_or_else(|| loops.constant(0.0))
+    }
+
+    /// Finds the tangents of `values`. Each is visited once, and after its operands.
+    pub(super) fn visit(&mut self, loops: &mut Loops, values: &[Value]) -> Result<(), Error> {
+        let (Self { tangents, of_maps, passes }, lens) = (self, loops.lens());
+        tangents.grow(loops.size());
+        for &value in values {
+            if let Some((map, number)) = loops.result_of(value) {
+                let tangent = of_maps.get(&map).map(|results| results[number].clone());
+                tangents.add(loops.body(), value, tangent.unwrap_or_default());
+            } else if loops.operands(value).iter().any(|&operand| tangents.is_active(operand)) {
+                let len = lens[value.index()];
+                limits::ELEMENTS.check(len.saturating_mul(*passes))?;
+                let in_each_pass = Positions::identity(len).repeated(*passes, 0);
+                match (Rule::of(loops.body(), value), loops.node(value).cloned()) {
+                    (Some(rule), _) => {
+                        let rule = rule.with_coefficients(|each| loops.gather(each, len, &in_each_pass));
+                        tangents.push_forward(loops.body(), value, rule);
+                    }
+                    (_, Some(Node { kind: NodeKind::Map(map), operands })) => {
+                        of_maps.insert(value, through_map(loops, &map, &operands, tangents, &in_each_pass));
+                    }
+                    (_, Some(node)) => {
+                        let tangent = through_linear(loops, &node, tangents, *passes)?;
+                        tangents.add(loops.body(), value, tangent);
+                    }
+                    (None, None) => unreachable!("a constant has no operands"),
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The tangents of a map's results, from a second map that also loads the tangents of the operands.
@@ -70,7 +95,9 @@ fn through_map(
         let value = loops.load(code, &mut loads, repeated);
         let lanes =
             tangents.get(operand).iter().map(|(&lane, &own)| (lane, loops.load(code, &mut loads, own)));
-        seeds.push((value, lanes.collect()));
+        let seed = (value, lanes.collect());
+        // Two loads may be of one operand.
+        seeds.extend((!seeds.contains(&seed)).then_some(seed));
         value
     });
     let mut gradients = body::forward(&mut code, &seeds, &results);

@@ -2,15 +2,18 @@
 //!
 //! [`jvp`](jvp()) is forward mode, [`vjp`](vjp()) is reverse mode, and [`jacobian`](jacobian()) gives every entry of a sparse
 //! Jacobian with no coloring. All three differentiate single operations by `chain_rule.rs`, and a map by `body.rs`.
+//! [`hessian`](hessian()) is the Jacobian of a `vjp`.
 
 mod body;
 mod chain_rule;
+mod hessian;
 mod holomorphic;
 mod jacobian;
 mod jvp;
 mod kinks;
 mod vjp;
 
+pub use hessian::hessian;
 pub use holomorphic::holomorphic;
 pub use jacobian::{Csr, SparseMatrix, jacobian};
 pub use jvp::jvp;

@@ -11,6 +11,19 @@ use crate::ir::{Body, Loops, Map, Node, NodeKind, Positions, Run, Slot, Value, V
 
 /// The adjoints of `inputs`, given those of the values in `seeds`.
 pub fn vjp(loops: &mut Loops, seeds: &[(Value, Value)], inputs: &[Value]) -> Vec<Value> {
+    with_local_gradients(loops, seeds, inputs).0
+}
+
+/// Pairs of an operand and a result of one reversed map, where the results are the gradient of one number by the
+/// operands. So their derivatives by those operands are symmetric.
+pub(super) type LocalGradient = Vec<(Value, Value)>;
+
+/// What [`vjp`] gives, and the local gradient of each map that it has reversed.
+pub(super) fn with_local_gradients(
+    loops: &mut Loops,
+    seeds: &[(Value, Value)],
+    inputs: &[Value],
+) -> (Vec<Value>, Vec<LocalGradient>) {
     let live = loops.live(seeds.iter().map(|&(value, _)| value));
     // An empty input is the constant zero.
     let mut active: FxHashSet<Value> =
@@ -21,8 +34,8 @@ pub fn vjp(loops: &mut Loops, seeds: &[(Value, Value)], inputs: &[Value]) -> Vec
         }
     }
     let (zero, lens, results) = (loops.constant(0.0), loops.lens(), loops.results_by_map(&live));
-    let mut sweep =
-        ReverseSweep { loops, active, adjoints: FxHashMap::default(), scattered: FxHashMap::default() };
+    let (adjoints, scattered, local_gradients) = Default::default();
+    let mut sweep = ReverseSweep { loops, active, adjoints, scattered, local_gradients };
     seeds.iter().for_each(|&(value, adjoint)| sweep.add(value, adjoint));
     for &value in live.iter().rev() {
         sweep.sum_scattered((value, lens[value.index()]));
@@ -39,7 +52,7 @@ pub fn vjp(loops: &mut Loops, seeds: &[(Value, Value)], inputs: &[Value]) -> Vec
             _ => {}
         }
     }
-    inputs.iter().map(|input| *sweep.adjoints.get(input).unwrap_or(&zero)).collect()
+    (inputs.iter().map(|input| *sweep.adjoints.get(input).unwrap_or(&zero)).collect(), sweep.local_gradients)
 }
 
 struct ReverseSweep<'a> {
@@ -49,6 +62,7 @@ struct ReverseSweep<'a> {
     adjoints: FxHashMap<Value, Value>,
     /// Terms for single elements of an adjoint. All of one vector's go into one sum, however many loops read it.
     scattered: FxHashMap<Value, Scattered>,
+    local_gradients: Vec<LocalGradient>,
 }
 
 #[derive(Default)]
@@ -104,9 +118,11 @@ impl ReverseSweep<'_> {
         let (mut code, mut loads, mut sources) = (Body::default(), Vec::new(), Vec::new());
         let results = code.inline(&map.body, &results, |code, load| {
             let (operand, value) = (operands[load].0, self.loops.load(code, &mut loads, operands[load].0));
-            sources.extend(self.active.contains(&operand).then_some((operand, value)));
+            let is_new = self.active.contains(&operand) && !sources.contains(&(operand, value));
+            sources.extend(is_new.then_some((operand, value)));
             value
         });
+        let weighs_by_an_operand = adjoints.iter().any(|adjoint| loads.contains(adjoint));
         let seed =
             |(result, adjoint)| (result, [(0, self.loops.load(&mut code, &mut loads, adjoint))].into());
         let seeds: Vec<_> = results.into_iter().zip(adjoints).map(seed).collect();
@@ -118,7 +134,9 @@ impl ReverseSweep<'_> {
             .filter_map(|(operand, own)| Some((operand, *own.get(&0)?)))
             .unzip();
         let terms = self.loops.map(Map { rows: map.rows, body: code, results }, &loads);
-        for (operand, term) in operands.into_iter().zip(terms) {
+        let gradient: LocalGradient = operands.into_iter().zip(terms).collect();
+        self.local_gradients.extend((!weighs_by_an_operand).then(|| gradient.clone()));
+        for (operand, term) in gradient {
             match self.loops.node(operand).cloned() {
                 Some(node @ Node { kind: NodeKind::Gather(_) | NodeKind::Pick(_), .. }) => {
                     self.scatter(&node, term)
@@ -156,7 +174,7 @@ impl ReverseSweep<'_> {
 
     fn sum_scattered(&mut self, (value, len): Vector) {
         if let Some(Scattered { vectors, terms, targets }) = self.scattered.remove(&value) {
-            let (count, terms) = (terms.len(), self.loops.pick(terms, |vector| vectors[vector]));
+            let (count, terms) = (terms.len(), self.loops.read(terms, &vectors));
             let sums = self.loops.scatter(terms, count, &Positions::from_table(targets).inverse(len));
             self.add(value, sums);
         }

@@ -90,6 +90,11 @@ impl<'a, T, D: Device> DeviceSlice<'a, T, D> {
         Self { device, memory, offset, len, element: PhantomData }
     }
 
+    /// The first `len` elements, and the rest.
+    pub(crate) fn split_at(self, len: usize) -> (Self, Self) {
+        (Self { len, ..self }, Self { offset: self.offset + len * size_of::<T>(), len: self.len - len, ..self })
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
@@ -144,36 +149,51 @@ impl<T, D: Device> Debug for DeviceSlice<'_, T, D> {
 pub(crate) struct DevicePattern<D: Device> {
     pub(crate) shape: (usize, usize),
     pub(crate) nnz: usize,
-    /// The row offsets, and then the columns.
+    is_csc: bool,
+    /// The offsets of the rows or columns, and then the other index of each entry.
     indices: D::Memory,
 }
 
 impl<D: Device> DevicePattern<D> {
-    pub(crate) fn new(device: &D, cols: usize, row_offsets: &[i32], columns: &[i32]) -> Result<Self, Error> {
+    /// With `is_csc`, the other arguments are those of the transpose.
+    pub(crate) fn new(
+        device: &D,
+        cols: usize,
+        row_offsets: &[i32],
+        columns: &[i32],
+        is_csc: bool,
+    ) -> Result<Self, Error> {
         let mut indices = device.allocate(size_of_val(row_offsets) + size_of_val(columns))?;
         device.write(&mut indices, 0, bytemuck::cast_slice(row_offsets))?;
         device.write(&mut indices, size_of_val(row_offsets), bytemuck::cast_slice(columns))?;
-        Ok(Self { shape: (row_offsets.len() - 1, cols), nnz: columns.len(), indices })
+        let rows = row_offsets.len() - 1;
+        Ok(Self { shape: if is_csc { (cols, rows) } else { (rows, cols) }, nnz: columns.len(), is_csc, indices })
+    }
+
+    fn offsets(&self) -> usize {
+        1 + if self.is_csc { self.shape.1 } else { self.shape.0 }
     }
 
     pub(crate) fn with_values<'a, T>(&'a self, values: DeviceSlice<'a, T, D>) -> DeviceMatrix<'a, T, D> {
-        let (device, (rows, cols)) = (values.device, self.shape);
-        let row_offsets = DeviceSlice::new(device, &self.indices, 0, rows + 1);
-        let columns = DeviceSlice::new(device, &self.indices, (rows + 1) * size_of::<i32>(), self.nnz);
-        DeviceMatrix { cols, row_offsets, columns, values }
+        let offsets = DeviceSlice::new(values.device, &self.indices, 0, self.offsets());
+        let indices = DeviceSlice::new(values.device, &self.indices, offsets.len * size_of::<i32>(), self.nnz);
+        DeviceMatrix { shape: self.shape, is_csc: self.is_csc, offsets, indices, values }
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        (self.shape.0 + 1 + self.nnz) * size_of::<i32>()
+        (self.offsets() + self.nnz) * size_of::<i32>()
     }
 }
 
-/// A sparse matrix on a device, as cuSPARSE takes it: CSR with sorted 32-bit indices that count from 0.
+/// A sparse matrix on a device, as cuSPARSE takes it: with sorted 32-bit indices that count from 0.
+///
+/// It is CSR, unless its plan was made with [`Options::csc`](crate::Options::csc).
 #[derive(Debug)]
 pub struct DeviceMatrix<'a, T, D: Device> {
-    cols: usize,
-    row_offsets: DeviceSlice<'a, i32, D>,
-    columns: DeviceSlice<'a, i32, D>,
+    shape: (usize, usize),
+    is_csc: bool,
+    offsets: DeviceSlice<'a, i32, D>,
+    indices: DeviceSlice<'a, i32, D>,
     values: DeviceSlice<'a, T, D>,
 }
 
@@ -188,7 +208,7 @@ impl<T, D: Device> Copy for DeviceMatrix<'_, T, D> {}
 impl<'a, T: Element, D: Device> DeviceMatrix<'a, T, D> {
     /// Rows and columns.
     pub fn shape(&self) -> (usize, usize) {
-        (self.row_offsets.len - 1, self.cols)
+        self.shape
     }
 
     /// The number of stored entries.
@@ -196,14 +216,29 @@ impl<'a, T: Element, D: Device> DeviceMatrix<'a, T, D> {
         self.values.len
     }
 
-    /// Where each row starts among the entries, and the end of the last.
-    pub fn row_offsets(&self) -> DeviceSlice<'a, i32, D> {
-        self.row_offsets
+    /// Whether it is stored by columns.
+    pub fn is_csc(&self) -> bool {
+        self.is_csc
     }
 
-    /// The column of each entry.
+    /// Where each row starts among the entries, and the end of the last. In CSC, where each column does.
+    pub fn offsets(&self) -> DeviceSlice<'a, i32, D> {
+        self.offsets
+    }
+
+    /// The column of each entry. In CSC, its row.
+    pub fn indices(&self) -> DeviceSlice<'a, i32, D> {
+        self.indices
+    }
+
+    /// The [`offsets`](Self::offsets), by their name in CSR. Those of a CSC matrix are its transpose's row offsets.
+    pub fn row_offsets(&self) -> DeviceSlice<'a, i32, D> {
+        self.offsets
+    }
+
+    /// The [`indices`](Self::indices), by their name in CSR. Those of a CSC matrix are its transpose's columns.
     pub fn columns(&self) -> DeviceSlice<'a, i32, D> {
-        self.columns
+        self.indices
     }
 
     /// The value of each entry.
@@ -217,7 +252,8 @@ impl<'a, T: Element, D: Device> DeviceMatrix<'a, T, D> {
     /// If the device fails, or the host has too little memory.
     pub fn to_sprs(&self) -> Result<sprs::CsMat<T>, Error> {
         let widened = |indices: Vec<i32>| memory::collect(indices.into_iter().map(|index| index as usize));
-        let (row_offsets, columns) = (widened(self.row_offsets.to_vec()?)?, widened(self.columns.to_vec()?)?);
-        Ok(sprs::CsMat::new(self.shape(), row_offsets, columns, self.values.to_vec()?))
+        let (offsets, indices) = (widened(self.offsets.to_vec()?)?, widened(self.indices.to_vec()?)?);
+        let new = if self.is_csc { sprs::CsMat::new_csc } else { sprs::CsMat::new };
+        Ok(new(self.shape, offsets, indices, self.values.to_vec()?))
     }
 }

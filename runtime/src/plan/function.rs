@@ -68,6 +68,12 @@ macro_rules! needs_outputs {
 needs_outputs! {
     jacobian(S::Input<'_>) -> CsMat<S::Entry>;
     compile<D>(&D, S::Input<'_>) -> Compiled<S, D>;
+    compile_with<D>(&D, S::Input<'_>, Options) -> Compiled<S, D>;
+    compile_value<D>(&D, S::Input<'_>) -> super::CompiledValue<S, D>;
+    compile_jvp<D>(&D, S::Input<'_>, &[S::Real]) -> super::CompiledProduct<S, D>;
+    compile_vjp<D>(&D, S::Input<'_>, &[S::Real]) -> super::CompiledProduct<S, D>;
+    compile_lagrangian<D>(&D, S::Input<'_>, &[S::Real], Options) -> super::CompiledHessian<S, D>;
+    compile_pullback<D>(&D, S::Input<'_>, sprs::CsMatView<'_, S::Entry>) -> super::CompiledPullback<S, D>;
     prepare(S::Input<'_>) -> Plan<S>;
     prepare_with(S::Input<'_>, Options) -> Plan<S>;
     jvp(S::Input<'_>, &[S::Real]) -> Vec<S::Real>;
@@ -199,7 +205,15 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     /// # Errors
     /// If the function fails, drops a derivative or does what kernels cannot, or if the device fails.
     fn compile<D: Device>(&self, device: &D, x: S::Input<'_>) -> Result<Compiled<S, D>, Error> {
-        Compiled::new(self, device, x)
+        self.compile_with(device, x, Options::default())
+    }
+
+    /// [`compile`](Self::compile) with other than the default options: `csc`, `diagonal` or `pattern`.
+    ///
+    /// # Errors
+    /// As for [`compile`](Self::compile), and for an option that only a prepared plan can follow.
+    fn compile_with<D: Device>(&self, device: &D, x: S::Input<'_>, options: Options) -> Result<Compiled<S, D>, Error> {
+        Compiled::new(self, device, x, &options)
     }
 
     /// Compares the real Jacobian and Hessian at `x` with finite differences. The result names the worst entry of

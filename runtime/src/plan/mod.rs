@@ -8,7 +8,8 @@ mod nested;
 mod options;
 mod prepared;
 
-pub use compiled::{Compiled, Point};
+pub use compiled::{Compiled, CompiledGradient, CompiledHessian, CompiledHvp, CompiledParameterJacobian};
+pub use compiled::{CompiledProduct, CompiledPullback, CompiledValue, Point};
 pub use derivatives::Derivatives;
 pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]

@@ -8,7 +8,8 @@ use crate::base::{Error, limits};
 use crate::sparse::Pattern;
 use crate::sparse::coloring::Scheme;
 
-/// Choices for [`prepare_with`](crate::Function::prepare_with), and for Hessians.
+/// Choices for [`prepare_with`](crate::Function::prepare_with), [`compile_with`](crate::Function::compile_with) and
+/// Hessians. A choice that a plan cannot follow is an error.
 ///
 /// ```
 /// use sparse_jacobian::{Options, prelude::*};
@@ -154,6 +155,17 @@ impl Options {
             _ if self.colors.is_some() => conflict("colors"),
             None | Some(Scheme::Star) => Ok(()),
             Some(_) => conflict("scheme"),
+        }
+    }
+
+    pub(super) fn check_for_compiling(&self) -> Result<(), Error> {
+        let conflict = |option, reason| Err(Error::OptionConflict { option, reason });
+        match self {
+            Self { colors: Some(_), .. } => conflict("colors", "a compiled plan uses no coloring"),
+            Self { scheme: Some(_), .. } => conflict("scheme", "a compiled plan uses no coloring"),
+            Self { grow: true, .. } => conflict("grow", "the pattern of a compiled plan is part of its kernels"),
+            Self { strict: true, .. } => conflict("strict", "only a prepared plan runs the function again"),
+            _ => Ok(()),
         }
     }
 

@@ -71,7 +71,7 @@ where
             let Jacobian { pattern, seeds, values } = traced.jacobian(point.inputs())?;
             let [row_offsets, columns] = [pattern.row_starts(), pattern.columns()]
                 .map(|list| Vec::from_iter(list.iter().map(|&k| k as i32)));
-            let pattern = DevicePattern::new(device, pattern.cols(), &row_offsets, &columns)?;
+            let pattern = DevicePattern::new(device, pattern.cols(), &row_offsets, &columns, false)?;
             Ok((vec![value, values], WithJacobian { pattern, seeds }))
         })
     }

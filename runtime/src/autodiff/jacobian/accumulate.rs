@@ -17,9 +17,10 @@ use crate::ir::{Builder, Slot};
 /// With so few rows to sweep, none shares its work: the shared gradients could be far longer.
 const FEW_ROWS: usize = 16;
 
-/// The pattern, and a slot for each entry.
+/// The pattern, and a slot for each entry. With `is_lower`, those above the diagonal are left out.
 pub(super) fn entries(
     outputs: &[Scalar],
+    is_lower: bool,
     graph: &LinearizedGraph,
     builder: &mut Builder,
 ) -> Result<(Csr, Vec<Slot>), Error> {
@@ -29,7 +30,7 @@ pub(super) fn entries(
     let (mut budget, mut held, mut spent) = (MemoryBudget::default(), 0, 0);
     for vertex in shared(&unfinished, graph) {
         let mut gradient = Vec::new();
-        spent += sweep.row(vertex, builder, |edge| gradient.push(edge));
+        spent += sweep.row(vertex, Vertex::MAX, builder, |edge| gradient.push(edge));
         if spent / unfinished.len() > graph.size() {
             (sweep.shared, held) = Default::default();
             break;
@@ -40,9 +41,9 @@ pub(super) fn entries(
     }
     let mut pattern = Csr { row_offsets: vec![0], columns: Vec::new(), cols: graph.columns };
     let mut entries = Vec::new();
-    for output in outputs {
+    for (output, row) in outputs.iter().zip(0..) {
         if let Some(vertex) = output.vertex() {
-            sweep.row(vertex, builder, |Edge { from, partial }| {
+            sweep.row(vertex, if is_lower { row } else { Vertex::MAX }, builder, |Edge { from, partial }| {
                 pattern.columns.push(from as i32);
                 entries.push(partial);
             });
@@ -95,10 +96,10 @@ struct RowSweep<'a> {
 }
 
 impl RowSweep<'_> {
-    /// Hands the derivatives of `root` to `each`, by increasing column. Returns how many terms they took.
-    fn row(&mut self, root: Vertex, builder: &mut Builder, mut each: impl FnMut(Edge)) -> usize {
+    /// Hands the derivatives of `root` to `each`, by increasing column up to `last`. Returns how many terms they took.
+    fn row(&mut self, root: Vertex, last: Vertex, builder: &mut Builder, mut each: impl FnMut(Edge)) -> usize {
         if self.graph.is_column(root) {
-            each(Edge { from: root, partial: Slot::ONE });
+            (root <= last).then(|| each(Edge { from: root, partial: Slot::ONE }));
             return 1;
         }
         // The terms of each vertex's adjoint. All are there once every later vertex has been passed.
@@ -109,7 +110,7 @@ impl RowSweep<'_> {
                 self.shared.get(&vertex).map_or(self.graph.edges(vertex), Vec::as_slice)
             {
                 match self.graph.is_column(from) {
-                    true => self.terms.push((from, adjoint, partial)),
+                    true => self.terms.extend((from <= last).then_some((from, adjoint, partial))),
                     false => waiting.entry(from).or_default().push(product(adjoint, partial)),
                 }
             }

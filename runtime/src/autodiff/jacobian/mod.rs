@@ -7,18 +7,36 @@
 mod accumulate;
 mod graph;
 mod preaccumulate;
+mod second_order;
 
 use crate::base::Error;
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::ir::{Body, Builder, Instruction, Loops, Map, Node, NodeKind, Precision, Slot, Value, Vector};
 use graph::{Edge, LinearizedGraph, Scalar};
-use preaccumulate::Preaccumulator;
+use preaccumulate::{Preaccumulator, Task};
+pub(super) use second_order::SecondOrder;
 
 /// The pattern of a matrix as a device holds it: by rows, with sorted columns.
 pub struct Csr {
     pub row_offsets: Vec<i32>,
     pub columns: Vec<i32>,
     pub cols: usize,
+}
+
+impl Csr {
+    /// The row and the column of each entry.
+    pub fn places(&self) -> impl Iterator<Item = (u32, u32)> {
+        let rows = self.row_offsets.windows(2).zip(0..);
+        rows.flat_map(|(span, row)| {
+            self.columns[span[0] as usize..span[1] as usize].iter().map(move |&column| (row, column as u32))
+        })
+    }
+
+    /// The number of the entry in this place, if there is one.
+    pub fn position(&self, row: usize, column: usize) -> Option<usize> {
+        let (first, end) = (self.row_offsets[row] as usize, self.row_offsets[row + 1] as usize);
+        Some(first + self.columns[first..end].binary_search(&(column as i32)).ok()?)
+    }
 }
 
 pub struct SparseMatrix {
@@ -35,14 +53,26 @@ pub fn jacobian(
     inputs: &[Vector],
     results: &[Vector],
 ) -> Result<(SparseMatrix, Vec<Vector>), Error> {
-    let mut linearizer = Linearizer::new(loops, precision, inputs);
+    differentiate(loops, precision, inputs, results, None)
+}
+
+/// The same. With `second_order`, the first of `results` is a gradient, and only the lower triangle is computed.
+pub(super) fn differentiate(
+    loops: &mut Loops,
+    precision: Precision,
+    inputs: &[Vector],
+    results: &[Vector],
+    second_order: Option<SecondOrder>,
+) -> Result<(SparseMatrix, Vec<Vector>), Error> {
+    let is_lower = second_order.is_some();
+    let mut linearizer = Linearizer { second_order, ..Linearizer::new(loops, precision, inputs) };
     tracing::info_span!("differentiate").in_scope(|| linearizer.sweep(results))?;
     let results: Vec<Vec<Scalar>> =
         results.iter().map(|&result| linearizer.scalars(result).collect()).collect();
     let Linearizer { mut builder, graph, .. } = linearizer;
 
     let _span = tracing::info_span!("assemble").entered();
-    let (pattern, entries) = accumulate::entries(&results[0], &graph, &mut builder)?;
+    let (pattern, entries) = accumulate::entries(&results[0], is_lower, &graph, &mut builder)?;
     drop(graph);
     let values = results.into_iter().map(|scalars| scalars.iter().map(|scalar| scalar.value).collect());
     let mut vectors = builder.finish(loops, [entries].into_iter().chain(values).collect());
@@ -55,6 +85,7 @@ struct Linearizer<'a> {
     graph: LinearizedGraph,
     /// The elements of each value that is still to be read. A constant has one, for all of its elements.
     elements: Vec<Vec<Scalar>>,
+    second_order: Option<SecondOrder>,
 }
 
 impl<'a> Linearizer<'a> {
@@ -67,7 +98,7 @@ impl<'a> Linearizer<'a> {
                 (0..len).map(|k| Scalar::independent(slots.at(k), columns + k)).collect();
             columns += len;
         }
-        Self { loops, builder, graph: LinearizedGraph::new(columns), elements }
+        Self { loops, builder, graph: LinearizedGraph::new(columns), elements, second_order: None }
     }
 
     fn scalars(&self, (value, len): Vector) -> impl Iterator<Item = Scalar> {
@@ -80,6 +111,7 @@ impl<'a> Linearizer<'a> {
         let loops = self.loops;
         let (live, lens) = (loops.live(results.iter().map(|&(value, _)| value)), loops.lens());
         let (results_by_map, mut preaccumulator) = (loops.results_by_map(&live), Preaccumulator::default());
+        let differentiated = loops.live([results[0].0]);
         let mut last_readers = vec![None; loops.size()];
         live.iter().for_each(|&value| {
             loops.operands(value).iter().for_each(|of| last_readers[of.index()] = Some(value))
@@ -89,10 +121,22 @@ impl<'a> Linearizer<'a> {
         for value in live {
             let (operands, len) = (loops.operands(value), lens[value.index()]);
             let mut map = |map: &Map, results: &[(Value, usize)]| {
-                let numbers: Vec<usize> = results.iter().map(|&(_, number)| number).collect();
-                let loads: Vec<&[Scalar]> =
-                    operands.iter().map(|of| &self.elements[of.index()][..]).collect();
-                let found = preaccumulator.run(map, &numbers, &loads, &mut self.builder, &mut self.graph)?;
+                let mut local_gradients = None;
+                if let Some(second_order) = &mut self.second_order {
+                    for &operand in &operands {
+                        let elements = &mut self.elements[operand.index()];
+                        second_order.rescale(operand, elements, &mut self.builder, &mut self.graph)?;
+                    }
+                    local_gradients = Some(second_order.local_gradients(&operands, results));
+                }
+                let has_partials = |value| differentiated.binary_search(value).is_ok();
+                let task = Task {
+                    map,
+                    results: results.iter().map(|(value, number)| (*number, has_partials(value))).collect(),
+                    operands: operands.iter().map(|of| &self.elements[of.index()][..]).collect(),
+                    local_gradients,
+                };
+                let found = preaccumulator.run(&task, &mut self.builder, &mut self.graph)?;
                 results.iter().zip(found).for_each(|((result, _), own)| self.elements[result.index()] = own);
                 Ok::<_, Error>(())
             };

@@ -7,7 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use super::graph::{Edge, LinearizedGraph, Scalar, Vertex};
-use crate::autodiff::body::gradients;
+use super::second_order::GradientPlaces;
+use crate::autodiff::body::{forward, gradients};
 use crate::autodiff::chain_rule::Gradient;
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::base::{Error, Numbering};
@@ -36,32 +37,48 @@ struct SeededRows {
     partials: Vec<Slot>,
 }
 
+/// A map to be differentiated.
+pub(super) struct Task<'a> {
+    pub(super) map: &'a Map,
+    /// The number of each live result, and whether its partials are wanted.
+    pub(super) results: Vec<(usize, bool)>,
+    /// The elements of each operand.
+    pub(super) operands: Vec<&'a [Scalar]>,
+    /// `None` unless the partials are second derivatives.
+    pub(super) local_gradients: Option<Vec<GradientPlaces>>,
+}
+
+/// The map of one group, which also computes partials.
+struct Differentiated {
+    map: Map,
+    loads: Vec<Vec<Slot>>,
+    /// For each of the task's results: its number in `map`, and each variable with the number of its partial.
+    results: Vec<(usize, Vec<(u32, usize)>)>,
+}
+
 #[derive(Default)]
 pub(super) struct Preaccumulator {
     variables: Numbering,
 }
 
 impl Preaccumulator {
-    /// The elements of the `results` with these numbers, given those of the map's operands.
+    /// The elements of each of the task's results.
     pub(super) fn run(
         &mut self,
-        map: &Map,
-        results: &[usize],
-        operands: &[&[Scalar]],
+        task: &Task<'_>,
         builder: &mut Builder,
         graph: &mut LinearizedGraph,
     ) -> Result<Vec<Vec<Scalar>>, Error> {
+        let Task { map, results, operands, .. } = task;
+        let wanted: Vec<usize> = results.iter().filter(|(_, is)| *is).map(|&(number, _)| number).collect();
         let is_active = |&load: &usize| operands[load].iter().any(|scalar| scalar.vertex().is_some());
-        let mut active: Vec<usize> = map.loads_for(results).filter(is_active).collect();
+        let mut active: Vec<usize> = map.loads_for(&wanted).filter(is_active).collect();
         active.sort_unstable();
-        let values: Vec<Value> = results.iter().map(|&number| map.results[number]).collect();
         let mut elements = vec![vec![Scalar::passive(Slot::ZERO); map.rows]; results.len()];
         for mut group in self.group(map.rows, &active, operands, graph) {
-            let (derivative, loads, variables) =
-                differentiate(&map.body, &values, &mut group, operands, builder);
-            let numbers = derivative.rows.saturating_mul(derivative.results.len());
-            COMPILED_NUMBERS.check(graph.size().saturating_add(numbers))?;
-            add_vertices(&group, &builder.map(&derivative, loads)?, &variables, graph, &mut elements);
+            let Differentiated { map, loads, results } = differentiate(task, &mut group, builder);
+            COMPILED_NUMBERS.check(graph.size().saturating_add(map.rows.saturating_mul(map.results.len())))?;
+            add_vertices(&group, &builder.map(&map, loads)?, &results, graph, &mut elements);
         }
         Ok(elements)
     }
@@ -108,19 +125,12 @@ impl Preaccumulator {
     }
 }
 
-/// The group's map, whose results are each of `results` followed by its partials. With it come its loads, and for each
-/// of `results` the variables of those partials.
-fn differentiate(
-    body: &Body,
-    results: &[Value],
-    group: &mut SeededRows,
-    operands: &[&[Scalar]],
-    builder: &Builder,
-) -> (Map, Vec<Vec<Slot>>, Vec<Vec<u32>>) {
+fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> Differentiated {
     let (rows, mut code, mut loads) = (group.rows.len(), Body::default(), Vec::new());
-    let mut values = vec![None; operands.len()];
-    let results = code.inline(body, results, |code, load| {
-        let slots = group.rows.iter().map(|&row| Scalar::at(operands[load], row as usize).value).collect();
+    let mut values = vec![None; task.operands.len()];
+    let results: Vec<Value> = task.results.iter().map(|&(number, _)| task.map.results[number]).collect();
+    let results = code.inline(&task.map.body, &results, |code, load| {
+        let slots = group.rows.iter().map(|&row| Scalar::at(task.operands[load], row as usize).value).collect();
         *values[load].insert(builder.load(code, &mut loads, slots))
     });
     let mut partials =
@@ -134,33 +144,67 @@ fn differentiate(
         let gradient = own.iter().map(partial).collect();
         seeds.extend(values[own[0].load as usize].map(|value| (value, gradient)));
     }
-    let gradients = gradients(&mut code, &seeds, &results);
-    let outputs =
-        results.iter().zip(&gradients).flat_map(|(value, own)| [value].into_iter().chain(own.values()));
-    let map = Map { rows, body: code, results: outputs.copied().collect() };
-    (map, loads, gradients.into_iter().map(|gradient| gradient.into_keys().collect()).collect())
+
+    let wanted: Vec<Value> = results.iter().zip(&task.results).filter(|(_, own)| own.1).map(|(&value, _)| value).collect();
+    // In reverse, the second partial of a quotient would be formed alone, and could leave the range.
+    let mode = if task.local_gradients.is_some() { forward } else { gradients };
+    let mut found = mode(&mut code, &seeds, &wanted).into_iter();
+    let mut gradients: Vec<Gradient> =
+        task.results.iter().map(|own| own.1.then(|| found.next()).flatten().unwrap_or_default()).collect();
+    task.local_gradients.iter().flatten().for_each(|places| mirror(places, &group.seeds, &mut gradients));
+
+    // A first derivative is stored once for each use, as each may go straight to its place in the matrix.
+    let (mut outputs, mut numbers) = (Vec::new(), FxHashMap::default());
+    let mut number = |value: Value| {
+        let number = if task.local_gradients.is_some() { *numbers.entry(value).or_insert(outputs.len()) } else { outputs.len() };
+        outputs.extend((number == outputs.len()).then_some(value));
+        number
+    };
+    let numbered = |(value, gradient): (Value, Gradient)| {
+        (number(value), gradient.into_iter().map(|(variable, partial)| (variable, number(partial))).collect())
+    };
+    let results = results.into_iter().zip(gradients).map(numbered).collect();
+    Differentiated { map: Map { rows, body: code, results: outputs }, loads, results }
 }
 
-/// Adds each result of each row to the graph. `columns` are the results of the map from [`differentiate`].
+/// Makes the two equal second partials of each pair of variables one value, so that the other's code is dead.
+///
+/// That holds for the variables that enter the map through a single load, and unscaled.
+fn mirror(gradient: &GradientPlaces, seeds: &[Seed], gradients: &mut [Gradient]) {
+    let is_alone = |seed: &&Seed| !seed.is_loaded && seeds.iter().filter(|own| own.variable == seed.variable).count() == 1;
+    let variable = |&(load, place): &(usize, usize)| {
+        Some((seeds.iter().filter(|seed| seed.load as usize == load).find(is_alone)?.variable, place))
+    };
+    let pairs: Vec<(u32, usize)> = gradient.iter().filter_map(variable).collect();
+    for (count, &(a, by_a)) in pairs.iter().enumerate() {
+        for &(b, by_b) in &pairs[..count] {
+            // The body is in the order of its values, so the earlier one needs none of the later one's code.
+            if let (Some(&one), Some(&other)) = (gradients[by_a].get(&b), gradients[by_b].get(&a)) {
+                gradients[by_a].insert(b, one.min(other));
+                gradients[by_b].insert(a, one.min(other));
+            }
+        }
+    }
+}
+
+/// Adds each result of each row to the graph. `columns` are the results of the map that `results` refer to.
 fn add_vertices(
     group: &SeededRows,
     columns: &[Column],
-    variables: &[Vec<u32>],
+    results: &[(usize, Vec<(u32, usize)>)],
     graph: &mut LinearizedGraph,
     elements: &mut [Vec<Scalar>],
 ) {
     let width = group.variables.len() / group.rows.len();
     for (row, &original) in group.rows.iter().enumerate() {
-        let (vertices, mut columns) = (&group.variables[row * width..][..width], columns);
-        for (variables, elements) in variables.iter().zip(&mut *elements) {
-            let (own, rest) = columns.split_at(1 + variables.len());
-            let edge = |(&variable, partials): (&u32, &Column)| Edge {
+        let vertices = &group.variables[row * width..][..width];
+        for ((value, partials), elements) in results.iter().zip(&mut *elements) {
+            let edge = |&(variable, partial): &(u32, usize)| Edge {
                 from: vertices[variable as usize],
-                partial: partials.at(row),
+                partial: columns[partial].at(row),
             };
-            let edges = variables.iter().zip(&own[1..]).map(edge);
-            elements[original as usize] = graph.push(own[0].at(row), edges, variables.len() > MOST_CHAINED);
-            columns = rest;
+            elements[original as usize] =
+                graph.push(columns[*value].at(row), partials.iter().map(edge), partials.len() > MOST_CHAINED);
         }
     }
 }

@@ -70,7 +70,11 @@ impl fmt::Display for Error {
             Self::NotScalar { outputs } => write!(
                 f,
                 "the function's value is {outputs} real numbers, not one; return one, \
-                 or give each a weight with `vjp` or a multiplier with `prepare_lagrangian`"
+                 or give each a weight with `vjp` or a multiplier with `prepare_lagrangian` or `compile_lagrangian`"
+            ),
+            Self::NoMultipliers => f.write_str(
+                "this plan was compiled with no multipliers; make it with `compile_lagrangian` \
+                 or `compile_lagrangian_hvp`, or call `evaluate`",
             ),
             Self::VectorLength { what, expected, found } => {
                 write!(

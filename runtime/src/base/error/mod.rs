@@ -92,6 +92,9 @@ pub enum Error {
         /// The number of reals in its value.
         outputs: usize,
     },
+    /// Multipliers were given to a plan that was compiled for a function of one output, with none.
+    #[non_exhaustive]
+    NoMultipliers,
     /// A direction, or a list of weights or multipliers, does not fit the function.
     #[non_exhaustive]
     VectorLength {

@@ -58,6 +58,9 @@ pub fn transposed(matrix: &[Slot], order: &[u32]) -> Vec<Vec<Slot>> {
 
 pub struct Builder {
     precision: Precision,
+    /// Whether zeros are loaded, and never literals. A derivative by a literal zero folds away, and then a second
+    /// derivative would lack that entry.
+    pub loads_zeros: bool,
     constants: Vec<f64>,
     vectors: Vec<PendingVector>,
     /// Each needs only earlier ones.
@@ -95,6 +98,7 @@ impl Builder {
         let constants = PendingVector { vector: (Value::at(0), 0), ready: 0 };
         Self {
             precision,
+            loads_zeros: false,
             constants: vec![0.0, 1.0],
             vectors: vec![constants],
             stages: Vec::new(),
@@ -129,7 +133,8 @@ impl Builder {
     /// What stands in `body` for one of `slots` in each row: a literal, or a load that is added to `loads`.
     pub fn load(&self, body: &mut Body, loads: &mut Vec<Vec<Slot>>, slots: Vec<Slot>) -> Value {
         let bits = |&slot: &Slot| self.as_constant(slot).map(f64::to_bits);
-        match self.as_constant(slots[0]).filter(|_| slots.len() >= FEWEST_FOR_LITERALS) {
+        let may_be_literal = |&number: &f64| slots.len() >= FEWEST_FOR_LITERALS && !(self.loads_zeros && number == 0.0);
+        match self.as_constant(slots[0]).filter(may_be_literal) {
             Some(literal) if slots.iter().all(|slot| bits(slot) == Some(literal.to_bits())) => {
                 body.constant(literal)
             }
@@ -272,16 +277,16 @@ impl Builder {
         for Stage { maps, sums } in self.stages {
             for (map, loads, first) in maps {
                 let operands: Vec<Value> =
-                    loads.into_iter().map(|slots| read(loops, &vectors, slots)).collect();
+                    loads.into_iter().map(|slots| loops.read(slots, &vectors)).collect();
                 vectors[first..]
                     .iter_mut()
                     .zip(loops.map(map, &operands))
                     .for_each(|(vector, own)| vector.0 = own);
             }
             for Segments { vector, starts, terms, weights } in sums.into_iter().flatten() {
-                let mut terms = read(loops, &vectors, terms);
+                let mut terms = loops.read(terms, &vectors);
                 if !weights.is_empty() {
-                    let weights = read(loops, &vectors, weights);
+                    let weights = loops.read(weights, &vectors);
                     terms = loops.apply(Op::STRONG_MUL, &[terms, weights]);
                 }
                 let len = starts.len() - 1;
@@ -295,14 +300,4 @@ impl Builder {
         };
         outputs.into_iter().map(output).collect()
     }
-}
-
-/// The vector of one or more `slots`.
-fn read(loops: &mut Loops, vectors: &[Vector], slots: Vec<Slot>) -> Value {
-    let first = slots[0].vector;
-    if slots.iter().any(|slot| slot.vector != first) {
-        return loops.pick(slots, |vector| vectors[vector]);
-    }
-    let (value, len) = vectors[first as usize];
-    loops.gather(value, len, &Positions::from_table(slots.iter().map(|slot| slot.index).collect()))
 }

@@ -19,6 +19,7 @@
 //! values that are wanted, so dead code needs no pass of its own.
 
 mod builder;
+mod fusion;
 mod node;
 mod print;
 #[cfg(test)]
@@ -73,6 +74,9 @@ impl Loops {
 
     /// The elements at `positions` of `value`, which has `len`.
     pub fn gather(&mut self, value: Value, len: usize, positions: &Positions) -> Value {
+        if positions.is_identity() && positions.len() == len {
+            return value;
+        }
         let Some(Node { kind: NodeKind::Pick(slots), operands }) = self.node(value).cloned() else {
             return self.add(NodeKind::Gather(positions.clone()), [(value, len)]);
         };
@@ -95,6 +99,17 @@ impl Loops {
             });
         }
         self.add(NodeKind::Pick(slots.into()), operands)
+    }
+
+    /// The same, as a gather if all `slots` are of one vector.
+    pub fn read(&mut self, slots: Vec<Slot>, vectors: &[Vector]) -> Value {
+        match slots.first().filter(|first| slots.iter().all(|slot| slot.vector == first.vector)) {
+            Some(first) => {
+                let (value, len) = vectors[first.vector as usize];
+                self.gather(value, len, &Positions::from_table(slots.iter().map(|slot| slot.index).collect()))
+            }
+            None => self.pick(slots, |vector| vectors[vector]),
+        }
     }
 
     pub fn concat(&mut self, pieces: impl IntoIterator<Item = Vector>) -> Value {
@@ -127,13 +142,14 @@ impl Loops {
         inverse.starts.as_ref().map_or(sorted, |starts| self.sum(sorted, starts))
     }
 
-    /// What stands for `value` in the `body` of a map: a literal, or a load of one more of its `operands`.
+    /// What stands for `value` in the `body` of a map: a literal, or a load of one of its `operands`.
     pub fn load(&self, body: &mut Body, operands: &mut Vec<Value>, value: Value) -> Value {
         if let Some(literal) = self.as_constant(value) {
             return body.constant(literal);
         }
-        operands.push(value);
-        body.load(operands.len() - 1)
+        let load = operands.iter().position(|&operand| operand == value).unwrap_or(operands.len());
+        operands.extend((load == operands.len()).then_some(value));
+        body.load(load)
     }
 
     /// Runs `map` over `operands`, and returns a vector for each of its results.
@@ -176,6 +192,18 @@ impl Loops {
     fn push(&mut self, node: Node) -> Value {
         self.nodes.push(node);
         self.body.load(self.nodes.len() - 1)
+    }
+
+    /// The same operation as `value`, on what `replace` gives for each operand.
+    pub fn with_operands(&mut self, value: Value, replace: impl Fn(Value) -> Value) -> Value {
+        match (self.instruction(value), self.node(value).cloned()) {
+            _ if self.operands(value).iter().all(|&operand| replace(operand) == operand) => value,
+            (Instruction::Apply(op, arguments), _) => self.apply(op, &arguments.map(replace)),
+            (_, Some(Node { kind, operands })) => {
+                self.add(kind, operands.into_iter().map(|(old, len)| (replace(old), len)))
+            }
+            (_, None) => value,
+        }
     }
 
     /// Appends what `results` need of `other`, given the planes of its inputs. Returns them as they are here.

@@ -16,7 +16,6 @@ type TapeAndOutputs = (OpTape, Vec<TraceNode>);
 /// The exact tape at `x`, to be compiled.
 pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<TapeAndOutputs, Error> {
     let (tape, results) = trace_in(f, x, Arms::Every, size_of::<S::Real>() == 4)?;
-    tape.check_density(&results)?;
     check_exact(f, x, &tape, &results)?;
     Ok((tape, results))
 }

@@ -35,12 +35,13 @@ pub(crate) struct Rerolled {
     pub(crate) sites: Vec<Site>,
 }
 
-/// `lengths` has the reals of each input. With `coalesces`, rows are ordered for a GPU.
+/// `lengths` has the reals of each input. With `coalesces`, rows are ordered for a GPU. For `loads_zeros` see [`Builder`].
 pub(crate) fn reroll(
     tape: OpTape,
     outputs: &[TraceNode],
     lengths: &[usize],
     coalesces: bool,
+    loads_zeros: bool,
 ) -> Result<Rerolled, Error> {
     let _span = tracing::info_span!("cut").entered();
     let mut info =
@@ -52,6 +53,7 @@ pub(crate) fn reroll(
     let input = |(number, &len)| (loops.input(number, Layout::reals_of(len))[0], len);
     let inputs: Vec<Vector> = lengths.iter().chain([&tape.parameters]).enumerate().map(input).collect();
     let mut memory = StoredNodes::new(&tape, &info, &inputs);
+    memory.builder.loads_zeros = loads_zeros;
     let mut grouper = Grouper::default();
     for level in &iterations.levels {
         level
