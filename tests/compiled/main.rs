@@ -12,11 +12,13 @@ mod oracle;
 mod random;
 
 mod decisions;
+mod derivatives;
 mod engines;
 mod grouping;
 mod growth;
 mod networks;
 mod numbers;
+mod options;
 mod parameters;
 mod staleness;
 mod structure;

@@ -44,10 +44,13 @@ fn every_mode_has_both_derivatives() {
         assert_near(f.compile(&cpu, &x).unwrap().jacobian().values().to_vec().unwrap()[0], first, 0.0);
         assert_near(f.hessian(&x).unwrap().data()[0], second, 1e-12);
         assert_near(f.hvp(&x, &[1.0]).unwrap()[0], second, 1e-12);
-        // Nesting holds adjoints in plain floats, and that of the dividend is out of range.
+        // Kernels and nesting hold adjoints in plain floats, and that of the dividend is out of range.
         if which == "subnormal" {
             continue;
         }
+        assert_near(f.compile_gradient(&cpu, &x).unwrap().gradient().as_slice()[0], first, 0.0);
+        assert_near(f.compile_hessian(&cpu, &x).unwrap().hessian().values().as_slice()[0], second, 1e-12);
+        assert_near(f.compile_hvp(&cpu, &x, &[1.0]).unwrap().product().as_slice()[0], second, 1e-12);
         assert_near(nested.jacobian(&x).unwrap().data()[0], second, 1e-12);
         assert_near(nested.gradient(&x).unwrap()[0], second, 1e-12);
         assert_near(
@@ -79,6 +82,33 @@ fn logistic(w: &[f32], margins: &[f32]) -> f32 {
 
 #[test]
 fn an_outlier_adds_no_curvature_in_single_precision() {
-    let found = logistic::bind(&[1.0, -60.0]).hessian(&[1.0]).unwrap().data()[0];
-    assert_near(found.into(), 0.25 / 0.5_f64.cosh().powi(2), 1e-3);
+    let f = logistic::bind(&[1.0, -60.0]);
+    let compiled = f.compile_hessian(&Cpu::default(), &[1.0]).unwrap();
+    for found in [f.hessian(&[1.0]).unwrap().data()[0], compiled.hessian().values().as_slice()[0]] {
+        assert_near(found.into(), 0.25 / 0.5_f64.cosh().powi(2), 1e-3);
+    }
+}
+
+/// The huge or tiny number passes from one kernel to another, as a sum or as a long product.
+#[sparse_jacobian]
+fn across_kernels(x: &[f64], is_product: bool) -> f64 {
+    match is_product {
+        true => (0..2000).map(|k| (0.005 * x[k % x.len()]).exp()).product::<f64>().ln() * x[0],
+        false => x.iter().map(|x| x.exp()).sum::<f64>().ln(),
+    }
+}
+
+#[test]
+fn compiled_curvature_stays_in_range_between_kernels() {
+    let [mut sum, mut product] = [false, true]
+        .map(|which| across_kernels::bind(which).compile_hessian(&Cpu::default(), &[0.0; 40]).unwrap());
+    for size in [0.0, 50.0, -50.0, 65.0] {
+        sum.evaluate(&[10.0 * size; 40]).and(product.evaluate(&[size; 40])).unwrap();
+        for (&found, (i, j)) in &sum.hessian().to_sprs().unwrap() {
+            assert_near(found, if i == j { 1.0 / 40.0 } else { 0.0 } - 1.0 / 1600.0, 0.0);
+        }
+        for (&found, (i, j)) in &product.hessian().to_sprs().unwrap() {
+            assert_near(found, 0.25 * f64::from(u8::from(i == 0) + u8::from(j == 0)), 1e-10);
+        }
+    }
 }

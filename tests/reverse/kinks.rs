@@ -45,6 +45,11 @@ fn every_mode_sees_through_the_kink() {
         let (f, nested, away) = (written::bind(case, false), gradient::bind(case), [0.3, 0.9]);
         let (mut plan, mut compiled) =
             (f.prepare_hessian(&away).unwrap(), nested.compile(&Cpu::default(), &away).unwrap());
+        let (cpu, first) =
+            (Cpu::default(), sparse_jacobian::sprs::CsMat::new((1, 2), vec![0, 1], vec![0], vec![1.0]));
+        let (mut hessian, mut hvp) =
+            (f.compile_hessian(&cpu, &away).unwrap(), f.compile_hvp(&cpu, &away, &away).unwrap());
+        let mut pullback = f.compile_pullback(&cpu, &away, first.view()).unwrap();
         for x in ON_THE_KINK {
             let expected = differences(&|x| written::bind(case, true).gradient(x).unwrap(), &x);
             plan.evaluate(&f, &x).unwrap();
@@ -58,7 +63,18 @@ fn every_mode_sees_through_the_kink() {
             );
             assert_close(&dense(nested.jacobian(&x).unwrap().view()), &expected, 1e-8);
             assert_close(&dense(compiled.jacobian().to_sprs().unwrap().view()), &expected, 1e-8);
-            let first = sparse_jacobian::sprs::CsMat::new((1, 2), vec![0, 1], vec![0], vec![1.0]);
+            hessian
+                .evaluate(&x)
+                .and(hvp.evaluate(&x, &[1.0, 0.0]))
+                .and(pullback.evaluate(&x, &[1.0]))
+                .unwrap();
+            assert_close(&dense(hessian.hessian().to_sprs().unwrap().view()), &expected, 1e-8);
+            assert_close(&[hvp.product().as_slice(), pullback.input().as_slice()], &[&expected[0]; 2], 1e-8);
+            assert_close(
+                &[hessian.gradient().as_slice(), hvp.gradient().as_slice()],
+                &[plan.gradient(); 2],
+                1e-14,
+            );
             assert_close(&[f.pullback(&x, first.view()).unwrap().input().to_vec()], &expected[..1], 1e-8);
         }
     }

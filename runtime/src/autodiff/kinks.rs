@@ -92,7 +92,8 @@ fn one_sided_map(loops: &mut Loops, map: &Map, operands: &[Value], probes: &[Val
     for instruction in map.body.instructions() {
         copies.push(match *instruction {
             Instruction::Load(load) => {
-                let [value, probe] = [operands[load], probes[load]].map(|of| loops.load(&mut body, &mut loads, of));
+                let [value, probe] =
+                    [operands[load], probes[load]].map(|of| loops.load(&mut body, &mut loads, of));
                 let seed = (value, [(0, probe)].into());
                 seeds.extend((probe != zero && !seeds.contains(&seed)).then_some(seed));
                 value

@@ -92,7 +92,10 @@ impl<'a, T, D: Device> DeviceSlice<'a, T, D> {
 
     /// The first `len` elements, and the rest.
     pub(crate) fn split_at(self, len: usize) -> (Self, Self) {
-        (Self { len, ..self }, Self { offset: self.offset + len * size_of::<T>(), len: self.len - len, ..self })
+        (
+            Self { len, ..self },
+            Self { offset: self.offset + len * size_of::<T>(), len: self.len - len, ..self },
+        )
     }
 
     /// The number of elements.
@@ -167,7 +170,12 @@ impl<D: Device> DevicePattern<D> {
         device.write(&mut indices, 0, bytemuck::cast_slice(row_offsets))?;
         device.write(&mut indices, size_of_val(row_offsets), bytemuck::cast_slice(columns))?;
         let rows = row_offsets.len() - 1;
-        Ok(Self { shape: if is_csc { (cols, rows) } else { (rows, cols) }, nnz: columns.len(), is_csc, indices })
+        Ok(Self {
+            shape: if is_csc { (cols, rows) } else { (rows, cols) },
+            nnz: columns.len(),
+            is_csc,
+            indices,
+        })
     }
 
     fn offsets(&self) -> usize {
@@ -176,7 +184,8 @@ impl<D: Device> DevicePattern<D> {
 
     pub(crate) fn with_values<'a, T>(&'a self, values: DeviceSlice<'a, T, D>) -> DeviceMatrix<'a, T, D> {
         let offsets = DeviceSlice::new(values.device, &self.indices, 0, self.offsets());
-        let indices = DeviceSlice::new(values.device, &self.indices, offsets.len * size_of::<i32>(), self.nnz);
+        let indices =
+            DeviceSlice::new(values.device, &self.indices, offsets.len * size_of::<i32>(), self.nnz);
         DeviceMatrix { shape: self.shape, is_csc: self.is_csc, offsets, indices, values }
     }
 

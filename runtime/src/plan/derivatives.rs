@@ -136,52 +136,102 @@ pub trait Derivatives<S: Signature>: Function<S> {
     }
 
     /// The compiled form of [`gradient`](Self::gradient).
-    fn compile_gradient<D: Device>(&self, device: &D, x: S::Input<'_>) -> Result<CompiledGradient<S, D>, Error> {
+    fn compile_gradient<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+    ) -> Result<CompiledGradient<S, D>, Error> {
         CompiledGradient::new(self, device, x)
     }
 
     /// The compiled form of [`jvp`](Self::jvp).
-    fn compile_jvp<D: Device>(&self, device: &D, x: S::Input<'_>, v: &[S::Real]) -> Result<CompiledProduct<S, D>, Error> {
+    fn compile_jvp<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        v: &[S::Real],
+    ) -> Result<CompiledProduct<S, D>, Error> {
         CompiledProduct::new(self, device, x, v, false)
     }
 
     /// The compiled form of [`vjp`](Self::vjp).
-    fn compile_vjp<D: Device>(&self, device: &D, x: S::Input<'_>, w: &[S::Real]) -> Result<CompiledProduct<S, D>, Error> {
+    fn compile_vjp<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        w: &[S::Real],
+    ) -> Result<CompiledProduct<S, D>, Error> {
         CompiledProduct::new(self, device, x, w, true)
     }
 
     /// The compiled form of [`hvp`](Self::hvp).
-    fn compile_hvp<D: Device>(&self, device: &D, x: S::Input<'_>, v: &[S::Real]) -> Result<CompiledHvp<S, D>, Error> {
+    fn compile_hvp<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        v: &[S::Real],
+    ) -> Result<CompiledHvp<S, D>, Error> {
         CompiledHvp::new(self, device, x, None, v)
     }
 
     /// The compiled form of [`prepare_lagrangian_hvp`](Self::prepare_lagrangian_hvp).
-    fn compile_lagrangian_hvp<D: Device>(&self, device: &D, x: S::Input<'_>, multipliers: &[S::Real], v: &[S::Real]) -> Result<CompiledHvp<S, D>, Error> {
+    fn compile_lagrangian_hvp<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        multipliers: &[S::Real],
+        v: &[S::Real],
+    ) -> Result<CompiledHvp<S, D>, Error> {
         CompiledHvp::new(self, device, x, Some(multipliers), v)
     }
 
     /// The compiled form of [`prepare_hessian`](Self::prepare_hessian).
-    fn compile_hessian<D: Device>(&self, device: &D, x: S::Input<'_>) -> Result<CompiledHessian<S, D>, Error> {
+    fn compile_hessian<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+    ) -> Result<CompiledHessian<S, D>, Error> {
         self.compile_hessian_with(device, x, Options::default())
     }
 
     /// The compiled form of [`prepare_hessian_with`](Self::prepare_hessian_with).
-    fn compile_hessian_with<D: Device>(&self, device: &D, x: S::Input<'_>, options: Options) -> Result<CompiledHessian<S, D>, Error> {
+    fn compile_hessian_with<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        options: Options,
+    ) -> Result<CompiledHessian<S, D>, Error> {
         CompiledHessian::new(self, device, x, None, &options)
     }
 
     /// The compiled form of [`prepare_lagrangian`](Self::prepare_lagrangian).
-    fn compile_lagrangian<D: Device>(&self, device: &D, x: S::Input<'_>, multipliers: &[S::Real], options: Options) -> Result<CompiledHessian<S, D>, Error> {
+    fn compile_lagrangian<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        multipliers: &[S::Real],
+        options: Options,
+    ) -> Result<CompiledHessian<S, D>, Error> {
         CompiledHessian::new(self, device, x, Some(multipliers), &options)
     }
 
     /// The compiled form of [`pullback`](Self::pullback).
-    fn compile_pullback<D: Device>(&self, device: &D, x: S::Input<'_>, weights: CsMatView<'_, S::Entry>) -> Result<CompiledPullback<S, D>, Error> {
+    fn compile_pullback<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        weights: CsMatView<'_, S::Entry>,
+    ) -> Result<CompiledPullback<S, D>, Error> {
         CompiledPullback::new(self, device, x, weights)
     }
 
     /// The compiled form of [`parameter_jacobian`](Self::parameter_jacobian).
-    fn compile_parameter_jacobian<D: Device>(&self, device: &D, x: S::Input<'_>, options: Options) -> Result<CompiledParameterJacobian<S, D>, Error> {
+    fn compile_parameter_jacobian<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        options: Options,
+    ) -> Result<CompiledParameterJacobian<S, D>, Error> {
         CompiledParameterJacobian::new(self, device, x, &options)
     }
 }

@@ -212,7 +212,12 @@ pub trait Function<S: Signature>: Runs<S> + Sized {
     ///
     /// # Errors
     /// As for [`compile`](Self::compile), and for an option that only a prepared plan can follow.
-    fn compile_with<D: Device>(&self, device: &D, x: S::Input<'_>, options: Options) -> Result<Compiled<S, D>, Error> {
+    fn compile_with<D: Device>(
+        &self,
+        device: &D,
+        x: S::Input<'_>,
+        options: Options,
+    ) -> Result<Compiled<S, D>, Error> {
         Compiled::new(self, device, x, &options)
     }
 

@@ -163,7 +163,9 @@ impl Options {
         match self {
             Self { colors: Some(_), .. } => conflict("colors", "a compiled plan uses no coloring"),
             Self { scheme: Some(_), .. } => conflict("scheme", "a compiled plan uses no coloring"),
-            Self { grow: true, .. } => conflict("grow", "the pattern of a compiled plan is part of its kernels"),
+            Self { grow: true, .. } => {
+                conflict("grow", "the pattern of a compiled plan is part of its kernels")
+            }
             Self { strict: true, .. } => conflict("strict", "only a prepared plan runs the function again"),
             _ => Ok(()),
         }

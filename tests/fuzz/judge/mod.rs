@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use sparse_jacobian::coloring::Scheme;
 use sparse_jacobian::{Element, Error, Function, Parameters, Signature};
 
-use modes::{Mode, Outcome, Real, Report, narrowed, widened};
+use modes::{Derivative, Mode, Outcome, Real, Report, narrowed, widened};
 use oracle::{Plain, Point, Truth, difference, singles};
 use random::Random;
 
@@ -60,8 +60,9 @@ fn truths_for<R: Real, E: Pod, Wide: Pod>(
         let (x, parameters) = (singles(random, reals), singles(random, n + 1));
         // Where rounding to `f32` changes the path, the copy is another function.
         let [own, wide_value] = [own, wide].map(|f| f(&x, &parameters));
-        let point = Point { x, parameters, multipliers: singles(random, own.len()) };
-        difference(&own, &wide_value, 3e-6).is_none().then(|| oracle::truth(wide, point, random))?
+        let multipliers = singles(random, own.len());
+        let point = Point { x, parameters, multipliers, direction: singles(random, reals) };
+        difference(&own, &wide_value, 3e-6).is_none().then(|| oracle::truth(wide, point))?
     };
     Some((0..ATTEMPTS).filter_map(attempt).take(POINTS).collect::<Vec<_>>()).filter(|t| t.len() == POINTS)
 }
@@ -77,21 +78,22 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn modes(&self) -> Vec<Mode> {
-        let mut modes = vec![Mode::Compiled, Mode::Interpreted];
+        let mut modes = vec![Mode::Interpreted];
+        modes.extend(Derivative::ALL.map(Mode::Compiled));
         for grow in [false, true].into_iter().filter(|&grow| self.moves || !grow) {
             let schemes = [Scheme::Columns, Scheme::Rows, Scheme::Bicolor];
             modes.extend(schemes.map(|scheme| Mode::Jacobian { scheme, grow }));
             modes.push(Mode::Hessian { grow });
         }
         #[cfg(feature = "cuda")]
-        modes.push(Mode::Cuda);
+        modes.extend([Derivative::Jacobian, Derivative::Hessian].map(Mode::Cuda));
         modes
     }
 
     fn verdict(&self, run: Run) -> Verdict {
         // Users often start from zeros, where there are ties, and products that hide their factors.
         let mut zeros = self.truths[0].point.clone();
-        [&mut zeros.x, &mut zeros.parameters, &mut zeros.multipliers]
+        [&mut zeros.x, &mut zeros.parameters, &mut zeros.multipliers, &mut zeros.direction]
             .into_iter()
             .for_each(|all| all.fill(0.0));
         let mut faults = Vec::new();
@@ -127,14 +129,37 @@ impl Case<'_> {
             if self.is_single { [5e-5, 1e-3, 5e-3] } else { [1e-10, 1e-6, 2e-4] };
         compare("the value", &value, &truth.value, for_values)?;
 
-        if let Mode::Hessian { .. } = mode {
-            let mut product = vec![0.0; truth.direction.len()];
-            entries.iter().for_each(|&(i, j, entry)| product[i] += entry * truth.direction[j]);
-            return compare("the Hessian's product", &product, &truth.curvature, for_curvature);
-        }
-        let mut stored = vec![vec![None; truth.point.x.len()]; value.len()];
+        let Point { multipliers, direction, .. } = &truth.point;
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let vector: Vec<f64> = entries.iter().map(|&(.., entry)| entry).collect();
+        let matrix = match mode.derivative() {
+            Derivative::Value => return Ok(()),
+            Derivative::Jacobian => &truth.jacobian,
+            Derivative::ByParameters => match &truth.by_parameters {
+                Some(matrix) => matrix,
+                None => return Ok(()),
+            },
+            Derivative::Jvp => {
+                let expected: Vec<f64> = truth.jacobian.iter().map(|row| dot(row, direction)).collect();
+                return compare("J v", &vector, &expected, 10.0 * for_slopes);
+            }
+            Derivative::Vjp => {
+                let column = |j: usize| Vec::from_iter(truth.jacobian.iter().map(|row| row[j]));
+                let expected: Vec<f64> = (0..direction.len()).map(|j| dot(&column(j), multipliers)).collect();
+                return compare("w J", &vector, &expected, 10.0 * for_slopes);
+            }
+            Derivative::Hvp | Derivative::Pullback => {
+                return compare("H v", &vector, &truth.curvature, for_curvature);
+            }
+            Derivative::Hessian => {
+                let mut product = vec![0.0; direction.len()];
+                entries.iter().for_each(|&(i, j, entry)| product[i] += entry * direction[j]);
+                return compare("the Hessian's product", &product, &truth.curvature, for_curvature);
+            }
+        };
+        let mut stored: Vec<_> = matrix.iter().map(|row| vec![None; row.len()]).collect();
         entries.iter().for_each(|&(i, j, entry)| stored[i][j] = Some(entry));
-        for (i, (row, expected)) in stored.iter().zip(&truth.jacobian).enumerate() {
+        for (i, (row, expected)) in stored.iter().zip(matrix).enumerate() {
             if let Some(j) = (0..row.len()).find(|&j| row[j].is_none() && expected[j].abs() > 1e-9) {
                 return Err(format!("the pattern lacks ({i}, {j}), which is {}", expected[j]));
             }

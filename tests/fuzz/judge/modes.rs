@@ -5,8 +5,8 @@
 use bytemuck::{Pod, cast_slice};
 use sparse_jacobian::coloring::Scheme;
 use sparse_jacobian::prelude::*;
-use sparse_jacobian::sprs::CsMatView;
-use sparse_jacobian::{Cpu, Device, Error, Options, Signature};
+use sparse_jacobian::sprs::{CsMat, CsMatView};
+use sparse_jacobian::{Cpu, Device, DeviceMatrix, DeviceSlice, Element, Error, Options, Signature};
 
 use super::oracle::Point;
 
@@ -19,16 +19,54 @@ pub enum Mode {
     Hessian {
         grow: bool,
     },
-    Compiled,
+    Compiled(Derivative),
     Interpreted,
     #[cfg(feature = "cuda")]
-    Cuda,
+    Cuda(Derivative),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Derivative {
+    Value,
+    Jacobian,
+    ByParameters,
+    Jvp,
+    Vjp,
+    Hvp,
+    Hessian,
+    /// Its weights are the multipliers times the direction, so that it gives `H v` too.
+    Pullback,
+}
+
+impl Derivative {
+    pub const ALL: [Self; 8] = [
+        Self::Value,
+        Self::Jacobian,
+        Self::ByParameters,
+        Self::Jvp,
+        Self::Vjp,
+        Self::Hvp,
+        Self::Hessian,
+        Self::Pullback,
+    ];
+}
+
+impl Mode {
+    pub fn derivative(self) -> Derivative {
+        match self {
+            Self::Jacobian { .. } | Self::Interpreted => Derivative::Jacobian,
+            Self::Hessian { .. } => Derivative::Hessian,
+            Self::Compiled(derivative) => derivative,
+            #[cfg(feature = "cuda")]
+            Self::Cuda(derivative) => derivative,
+        }
+    }
 }
 
 /// What a plan holds at one point, over the reals.
 pub struct Outcome {
     pub value: Vec<f64>,
-    /// The stored entries of the Jacobian or the Hessian.
+    /// The stored entries of the Jacobian or the Hessian, or a product as one column.
     pub entries: Vec<(usize, usize, f64)>,
 }
 
@@ -74,11 +112,14 @@ struct Arguments<R: 'static, E: 'static> {
     t: R,
     p: &'static [R],
     multipliers: &'static [R],
+    direction: &'static [R],
 }
 
 fn arguments<R: Real, E: Pod>(point: &Point) -> Arguments<R, E> {
     let (&t, p) = narrowed::<R, R>(&point.parameters).split_first().unwrap();
-    Arguments { x: narrowed::<R, E>(&point.x), t, p, multipliers: narrowed::<R, R>(&point.multipliers) }
+    let [multipliers, direction] =
+        [&point.multipliers, &point.direction].map(|reals| narrowed::<R, R>(reals));
+    Arguments { x: narrowed::<R, E>(&point.x), t, p, multipliers, direction }
 }
 
 /// Is told of each point's outcome in turn.
@@ -93,9 +134,9 @@ pub fn run<E, S, F: Function<S>>(
 where
     S: Signature<Real: Real> + for<'a> Signature<Input<'a> = &'a [E]>,
     (S::Real, &'static [S::Real]): sparse_jacobian::Parameters<S::Real>,
-    E: sparse_jacobian::Element + Pod,
+    E: Element + Pod,
 {
-    let Arguments { x, t, p, multipliers } = arguments::<S::Real, E>(points[0]);
+    let Arguments { x, t, p, multipliers, .. } = arguments::<S::Real, E>(points[0]);
     let f = bind(t, p);
     match mode {
         Mode::Jacobian { scheme, grow } => {
@@ -110,23 +151,27 @@ where
         Mode::Hessian { grow } => {
             let mut plan = f.prepare_lagrangian(x, multipliers, Options::default().grow(grow))?;
             report(Ok(outcome::<S::Real, _, _>(plan.value(), plan.hessian())));
-            for Arguments { x, t, p, multipliers } in points[1..].iter().copied().map(arguments::<S::Real, E>)
+            for Arguments { x, t, p, multipliers, .. } in
+                points[1..].iter().copied().map(arguments::<S::Real, E>)
             {
                 let moved = plan.evaluate_lagrangian(&bind(t, p), x, multipliers);
                 report(moved.and(Ok(outcome::<S::Real, _, _>(plan.value(), plan.hessian()))));
             }
             Ok(())
         }
-        Mode::Compiled => compiled(&f, &Cpu::default(), points, report),
-        Mode::Interpreted => compiled(&f, &Cpu::default().interpreted(), points, report),
+        Mode::Compiled(derivative) => compiled(&f, &Cpu::default(), derivative, points, report),
+        Mode::Interpreted => {
+            compiled(&f, &Cpu::default().interpreted(), Derivative::Jacobian, points, report)
+        }
         #[cfg(feature = "cuda")]
-        Mode::Cuda => compiled(&f, &sparse_jacobian::Cuda::new(0)?, points, report),
+        Mode::Cuda(derivative) => compiled(&f, &sparse_jacobian::Cuda::new(0)?, derivative, points, report),
     }
 }
 
 fn compiled<E: Pod, S, D: Device>(
     f: &impl Function<S>,
     device: &D,
+    derivative: Derivative,
     points: &[&Point],
     report: Report,
 ) -> Result<(), Error>
@@ -135,15 +180,86 @@ where
     (S::Real, &'static [S::Real]): sparse_jacobian::Parameters<S::Real>,
     &'static [E]: sparse_jacobian::Point<&'static [E], D>,
 {
-    let mut plan = f.compile(device, arguments::<S::Real, E>(points[0]).x)?;
-    for (k, Arguments { x, t, p, .. }) in points.iter().copied().map(arguments::<S::Real, E>).enumerate() {
-        let moved = if k == 0 { Ok(()) } else { plan.set_parameters((t, p)).and(plan.evaluate(x)) };
-        report(
-            moved.and(Ok(outcome::<S::Real, _, _>(
-                &plan.value().to_vec()?,
-                plan.jacobian().to_sprs()?.view(),
-            ))),
-        );
+    // Moves `$plan` to each point after the first with `$evaluate`, and reports `$entries` at all.
+    macro_rules! follow {
+        ($plan:ident = $new:expr, |$at:pat_param| $evaluate:expr, $entries:expr) => {{
+            let mut $plan = $new?;
+            for (k, &point) in points.iter().enumerate() {
+                let (Arguments { t, p, .. }, $at) =
+                    (arguments::<S::Real, E>(point), (point, arguments::<S::Real, E>(point)));
+                let moved = if k == 0 { Ok(()) } else { $plan.set_parameters((t, p)).and($evaluate) };
+                let value = widened::<S::Real, _>(&$plan.value().to_vec()?);
+                report(moved.and(Ok(Outcome { value, entries: $entries })));
+            }
+            Ok(())
+        }};
     }
-    Ok(())
+    let (Arguments { x, multipliers: w, direction: v, .. }, options) =
+        (arguments(points[0]), Options::default());
+    match derivative {
+        Derivative::Value => {
+            follow!(plan = f.compile_value(device, x), |(_, at)| plan.evaluate(at.x), Vec::new())
+        }
+        Derivative::Jacobian => {
+            follow!(
+                plan = f.compile(device, x),
+                |(_, at)| plan.evaluate(at.x),
+                stored::<S::Real, _>(plan.jacobian())?
+            )
+        }
+        Derivative::ByParameters => follow!(
+            plan = f.compile_parameter_jacobian(device, x, options),
+            |(_, at)| plan.evaluate(at.x),
+            stored::<S::Real, _>(plan.jacobian())?
+        ),
+        Derivative::Jvp => follow!(
+            plan = f.compile_jvp(device, x, v),
+            |(_, at)| plan.evaluate(at.x, at.direction),
+            column(plan.product())?
+        ),
+        Derivative::Vjp => follow!(
+            plan = f.compile_vjp(device, x, w),
+            |(_, at)| plan.evaluate(at.x, at.multipliers),
+            column(plan.product())?
+        ),
+        Derivative::Hvp => follow!(
+            plan = f.compile_lagrangian_hvp(device, x, w, v),
+            |(_, at)| plan.evaluate_lagrangian(at.x, at.multipliers, at.direction),
+            column(plan.product())?
+        ),
+        Derivative::Hessian => follow!(
+            plan = f.compile_lagrangian(device, x, w, options),
+            |(_, at)| plan.evaluate_lagrangian(at.x, at.multipliers),
+            stored::<S::Real, _>(plan.hessian())?
+        ),
+        Derivative::Pullback => follow!(
+            plan = f.compile_pullback(device, x, weights::<S::Real, S::Entry>(points[0]).view()),
+            |(point, at)| plan.evaluate(at.x, weights::<S::Real, S::Entry>(point).data()),
+            column(plan.input())?
+        ),
+    }
+}
+
+type Entries = Vec<(usize, usize, f64)>;
+
+fn stored<R: Real, E: Element>(matrix: DeviceMatrix<'_, E, impl Device>) -> Result<Entries, Error> {
+    Ok(outcome::<R, R, E>(&[], matrix.to_sprs()?.view()).entries)
+}
+
+fn column<R: Real>(vector: DeviceSlice<'_, R, impl Device>) -> Result<Entries, Error> {
+    Ok(vector.to_vec()?.into_iter().enumerate().map(|(row, entry)| (row, 0, entry.into())).collect())
+}
+
+/// The dense matrix of each multiplier times the conjugate of each part of the direction.
+fn weights<R: Real, E: Pod>(point: &Point) -> CsMat<E> {
+    let parts = size_of::<E>() / size_of::<R>();
+    let product = |w: &[f64], v: &[f64]| match (w, v) {
+        (&[a, b], &[c, d]) => vec![a * c + b * d, b * c - a * d],
+        _ => vec![w[0] * v[0]],
+    };
+    let (rows, columns) = (point.multipliers.chunks(parts), point.direction.chunks(parts));
+    let (m, n) = (rows.len(), columns.len());
+    let reals: Vec<f64> = rows.flat_map(|w| columns.clone().flat_map(move |v| product(w, v))).collect();
+    let (offsets, indices) = ((0..=m).map(|row| n * row).collect(), (0..m * n).map(|k| k % n).collect());
+    CsMat::new((m, n), offsets, indices, narrowed::<R, E>(&reals).to_vec())
 }

@@ -12,6 +12,8 @@ pub struct Point {
     pub parameters: Vec<f64>,
     /// The outputs' weights in a Lagrangian.
     pub multipliers: Vec<f64>,
+    /// For products with the Jacobian and the Hessian.
+    pub direction: Vec<f64>,
 }
 
 /// A function of the reals of the input and of the parameters.
@@ -22,8 +24,9 @@ pub struct Truth {
     pub value: Vec<f64>,
     /// By rows.
     pub jacobian: Vec<Vec<f64>>,
-    /// A direction, and the product of the Lagrangian's Hessian with it.
-    pub direction: Vec<f64>,
+    /// The same by the parameters, if differences hold for all of them.
+    pub by_parameters: Option<Vec<Vec<f64>>>,
+    /// The product of the Lagrangian's Hessian with the direction.
     pub curvature: Vec<f64>,
 }
 
@@ -64,20 +67,23 @@ fn slope(f: impl Fn(&[f64]) -> Vec<f64>, x: &[f64], column: usize, step: f64) ->
     left.iter().zip(right).map(|(left, right)| (right - left) / (2.0 * step)).collect()
 }
 
-pub fn truth(plain: Plain, point: Point, random: &mut Random) -> Option<Truth> {
+pub fn truth(plain: Plain, point: Point) -> Option<Truth> {
     let (f, x) = (|x: &[f64]| plain(x, &point.parameters), &point.x);
     let value = Some(f(x)).filter(|value| is_tame(value))?;
-    let (multipliers, direction) = (&point.multipliers, singles(random, x.len()));
+    let (multipliers, direction) = (&point.multipliers, &point.direction);
 
     let curvature = settled(WIDE_STEP, 2e-5, |step| {
         let lagrangian = |x: &[f64]| vec![f(x).iter().zip(multipliers).map(|(y, weight)| y * weight).sum()];
         let [left, right] = [-step, step]
-            .map(|step| x.iter().zip(&direction).map(|(x, way)| x + step * way).collect::<Vec<_>>());
+            .map(|step| x.iter().zip(direction).map(|(x, way)| x + step * way).collect::<Vec<_>>());
         let gradient = |x: &[f64], column| slope(lagrangian, x, column, step)[0];
         (0..x.len()).map(|j| (gradient(&right, j) - gradient(&left, j)) / (2.0 * step)).collect()
     })?;
-    let columns = (0..x.len()).map(|column| settled(STEP, 1e-7, |step| slope(f, x, column, step)));
-    let columns: Vec<_> = columns.collect::<Option<_>>()?;
-    let jacobian = (0..value.len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect();
-    Some(Truth { point, value, jacobian, direction, curvature })
+    let jacobian = |f: &dyn Fn(&[f64]) -> Vec<f64>, x: &[f64]| {
+        let columns = (0..x.len()).map(|column| settled(STEP, 1e-7, |step| slope(f, x, column, step)));
+        let columns: Vec<_> = columns.collect::<Option<_>>()?;
+        Some((0..value.len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect())
+    };
+    let (jacobian, by_parameters) = (jacobian(&f, x)?, jacobian(&|given| plain(x, given), &point.parameters));
+    Some(Truth { point, value, jacobian, by_parameters, curvature })
 }

@@ -97,7 +97,13 @@ struct RowSweep<'a> {
 
 impl RowSweep<'_> {
     /// Hands the derivatives of `root` to `each`, by increasing column up to `last`. Returns how many terms they took.
-    fn row(&mut self, root: Vertex, last: Vertex, builder: &mut Builder, mut each: impl FnMut(Edge)) -> usize {
+    fn row(
+        &mut self,
+        root: Vertex,
+        last: Vertex,
+        builder: &mut Builder,
+        mut each: impl FnMut(Edge),
+    ) -> usize {
         if self.graph.is_column(root) {
             (root <= last).then(|| each(Edge { from: root, partial: Slot::ONE }));
             return 1;

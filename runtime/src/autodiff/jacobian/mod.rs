@@ -66,6 +66,7 @@ pub(super) fn differentiate(
 ) -> Result<(SparseMatrix, Vec<Vector>), Error> {
     let is_lower = second_order.is_some();
     let mut linearizer = Linearizer { second_order, ..Linearizer::new(loops, precision, inputs) };
+    linearizer.builder.loads_zeros = is_lower;
     tracing::info_span!("differentiate").in_scope(|| linearizer.sweep(results))?;
     let results: Vec<Vec<Scalar>> =
         results.iter().map(|&result| linearizer.scalars(result).collect()).collect();

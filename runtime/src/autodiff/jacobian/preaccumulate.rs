@@ -77,7 +77,8 @@ impl Preaccumulator {
         let mut elements = vec![vec![Scalar::passive(Slot::ZERO); map.rows]; results.len()];
         for mut group in self.group(map.rows, &active, operands, graph) {
             let Differentiated { map, loads, results } = differentiate(task, &mut group, builder);
-            COMPILED_NUMBERS.check(graph.size().saturating_add(map.rows.saturating_mul(map.results.len())))?;
+            COMPILED_NUMBERS
+                .check(graph.size().saturating_add(map.rows.saturating_mul(map.results.len())))?;
             add_vertices(&group, &builder.map(&map, loads)?, &results, graph, &mut elements);
         }
         Ok(elements)
@@ -130,7 +131,8 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
     let mut values = vec![None; task.operands.len()];
     let results: Vec<Value> = task.results.iter().map(|&(number, _)| task.map.results[number]).collect();
     let results = code.inline(&task.map.body, &results, |code, load| {
-        let slots = group.rows.iter().map(|&row| Scalar::at(task.operands[load], row as usize).value).collect();
+        let slots =
+            group.rows.iter().map(|&row| Scalar::at(task.operands[load], row as usize).value).collect();
         *values[load].insert(builder.load(code, &mut loads, slots))
     });
     let mut partials =
@@ -145,7 +147,8 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
         seeds.extend(values[own[0].load as usize].map(|value| (value, gradient)));
     }
 
-    let wanted: Vec<Value> = results.iter().zip(&task.results).filter(|(_, own)| own.1).map(|(&value, _)| value).collect();
+    let wanted: Vec<Value> =
+        results.iter().zip(&task.results).filter(|(_, own)| own.1).map(|(&value, _)| value).collect();
     // In reverse, the second partial of a quotient would be formed alone, and could leave the range.
     let mode = if task.local_gradients.is_some() { forward } else { gradients };
     let mut found = mode(&mut code, &seeds, &wanted).into_iter();
@@ -156,7 +159,11 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
     // A first derivative is stored once for each use, as each may go straight to its place in the matrix.
     let (mut outputs, mut numbers) = (Vec::new(), FxHashMap::default());
     let mut number = |value: Value| {
-        let number = if task.local_gradients.is_some() { *numbers.entry(value).or_insert(outputs.len()) } else { outputs.len() };
+        let number = if task.local_gradients.is_some() {
+            *numbers.entry(value).or_insert(outputs.len())
+        } else {
+            outputs.len()
+        };
         outputs.extend((number == outputs.len()).then_some(value));
         number
     };
@@ -164,6 +171,9 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
         (number(value), gradient.into_iter().map(|(variable, partial)| (variable, number(partial))).collect())
     };
     let results = results.into_iter().zip(gradients).map(numbered).collect();
+    if builder.loads_zeros {
+        code = builder.fold_zeros(&code, &mut outputs, &mut loads);
+    }
     Differentiated { map: Map { rows, body: code, results: outputs }, loads, results }
 }
 
@@ -171,7 +181,9 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
 ///
 /// That holds for the variables that enter the map through a single load, and unscaled.
 fn mirror(gradient: &GradientPlaces, seeds: &[Seed], gradients: &mut [Gradient]) {
-    let is_alone = |seed: &&Seed| !seed.is_loaded && seeds.iter().filter(|own| own.variable == seed.variable).count() == 1;
+    let is_alone = |seed: &&Seed| {
+        !seed.is_loaded && seeds.iter().filter(|own| own.variable == seed.variable).count() == 1
+    };
     let variable = |&(load, place): &(usize, usize)| {
         Some((seeds.iter().filter(|seed| seed.load as usize == load).find(is_alone)?.variable, place))
     };

@@ -43,7 +43,11 @@ impl SecondOrder {
     }
 
     /// Those of the map with these `operands` and live `results`.
-    pub(super) fn local_gradients(&self, operands: &[Value], results: &[(Value, usize)]) -> Vec<GradientPlaces> {
+    pub(super) fn local_gradients(
+        &self,
+        operands: &[Value],
+        results: &[(Value, usize)],
+    ) -> Vec<GradientPlaces> {
         let mut gradients = FxHashMap::<usize, GradientPlaces>::default();
         for (place, (result, _)) in results.iter().enumerate() {
             let Some(&(number, operand)) = self.gradients.get(result) else { continue };
@@ -69,7 +73,9 @@ impl SecondOrder {
         let is_inner = |&vertex: &Vertex| !graph.is_column(vertex) && graph.is_opaque(vertex);
         let mut new = Vec::new();
         for &element in &*elements {
-            if let Some(vertex) = element.vertex().filter(is_inner).filter(|at| !self.rescaled.contains_key(at)) {
+            if let Some(vertex) =
+                element.vertex().filter(is_inner).filter(|at| !self.rescaled.contains_key(at))
+            {
                 self.rescaled.insert(vertex, element);
                 new.push((vertex, element.value));
             }
@@ -101,12 +107,13 @@ fn units(rows: usize, precision: Precision) -> Map {
     let mut body = Body::default();
     let (number, one) = (body.load(0), body.constant(1.0));
     let size = body.apply(Op::Unary(UnaryOp::abs), &[number]);
-    let unit = [[largest.recip(), moderate.recip()], [moderate, largest]].into_iter().fold(one, |unit, range| {
-        let [low, high] = range.map(|bound| body.constant(bound));
-        let tests = [[low, size], [size, high]].map(|pair| body.apply(Op::Binary(BinaryOp::less), &pair));
-        let is_inside = body.apply(Op::MUL, &tests);
-        body.apply(Op::Select, &[is_inside, size, unit])
-    });
+    let unit =
+        [[largest.recip(), moderate.recip()], [moderate, largest]].into_iter().fold(one, |unit, range| {
+            let [low, high] = range.map(|bound| body.constant(bound));
+            let tests = [[low, size], [size, high]].map(|pair| body.apply(Op::Binary(BinaryOp::less), &pair));
+            let is_inside = body.apply(Op::MUL, &tests);
+            body.apply(Op::Select, &[is_inside, size, unit])
+        });
     let results = vec![unit, body.apply(Op::Unary(UnaryOp::recip), &[unit])];
     Map { rows, body, results }
 }
@@ -123,7 +130,11 @@ fn before_quotients(loops: &Loops, gradient: Value) -> FxHashSet<Value> {
                 let later: Vec<Value> = later.map(|&(_, number)| map.results[number]).collect();
                 let needed = map.body.needed_for(divisors(&map.body).into_iter().chain(later));
                 for (instruction, _) in map.body.instructions().iter().zip(needed).filter(|&(_, is)| is) {
-                    found.extend(if let &Instruction::Load(load) = instruction { Some(operands[load]) } else { None });
+                    found.extend(if let &Instruction::Load(load) = instruction {
+                        Some(operands[load])
+                    } else {
+                        None
+                    });
                 }
             }
             _ if found.contains(&value) => found.extend(operands),
@@ -138,7 +149,8 @@ fn divisors(body: &Body) -> Vec<Value> {
     let (mut scratch, mut divisors) = (body.clone(), Vec::new());
     for value in (0..body.instructions().len()).map(Value::at) {
         if let Some(Rule::Linear(terms)) = Rule::of(&mut scratch, value) {
-            let is_quotient = |(_, [inverse, _]): &&(Value, [Value; 2])| scratch.as_constant(*inverse).is_none();
+            let is_quotient =
+                |(_, [inverse, _]): &&(Value, [Value; 2])| scratch.as_constant(*inverse).is_none();
             divisors.extend(terms.iter().filter(is_quotient).map(|&(argument, _)| argument));
         }
     }

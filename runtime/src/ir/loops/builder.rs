@@ -132,9 +132,29 @@ impl Builder {
 
     /// What stands in `body` for one of `slots` in each row: a literal, or a load that is added to `loads`.
     pub fn load(&self, body: &mut Body, loads: &mut Vec<Vec<Slot>>, slots: Vec<Slot>) -> Value {
+        self.load_or_fold(body, loads, slots, !self.loads_zeros)
+    }
+
+    /// A copy of `body` in which loaded zeros are literals too. `results` and `loads` become those of the copy.
+    pub fn fold_zeros(&self, body: &Body, results: &mut Vec<Value>, loads: &mut Vec<Vec<Slot>>) -> Body {
+        let (mut copy, mut old) = (Body::default(), std::mem::take(loads));
+        let load = |copy: &mut Body, load: usize| {
+            self.load_or_fold(copy, loads, std::mem::take(&mut old[load]), true)
+        };
+        *results = copy.inline(body, results, load);
+        copy
+    }
+
+    fn load_or_fold(
+        &self,
+        body: &mut Body,
+        loads: &mut Vec<Vec<Slot>>,
+        slots: Vec<Slot>,
+        folds_zeros: bool,
+    ) -> Value {
         let bits = |&slot: &Slot| self.as_constant(slot).map(f64::to_bits);
-        let may_be_literal = |&number: &f64| slots.len() >= FEWEST_FOR_LITERALS && !(self.loads_zeros && number == 0.0);
-        match self.as_constant(slots[0]).filter(may_be_literal) {
+        let may_fold = |&number: &f64| slots.len() >= FEWEST_FOR_LITERALS && (folds_zeros || number != 0.0);
+        match self.as_constant(slots[0]).filter(may_fold) {
             Some(literal) if slots.iter().all(|slot| bits(slot) == Some(literal.to_bits())) => {
                 body.constant(literal)
             }

@@ -30,7 +30,9 @@ impl Loops {
             if results_by_map.contains_key(&level[0]) {
                 self.siblings(level).iter().for_each(|maps| self.fuse(maps, &results_by_map, &mut copies));
             } else {
-                level.iter().for_each(|&old| copies[old.index()] = self.with_operands(old, |of| copies[of.index()]));
+                level
+                    .iter()
+                    .for_each(|&old| copies[old.index()] = self.with_operands(old, |of| copies[of.index()]));
             }
         }
         move |value| copies[value.index()]
@@ -53,11 +55,13 @@ impl Loops {
 
     /// Adds one map for all of `maps`, and notes its results as the `copies` of theirs.
     fn fuse(&mut self, maps: &[Value], live: &FxHashMap<Value, Vec<(Value, usize)>>, copies: &mut [Value]) {
-        let (mut fused, mut loads) = (Map { rows: 0, body: Body::default(), results: Vec::new() }, Vec::new());
+        let (mut fused, mut loads) =
+            (Map { rows: 0, body: Body::default(), results: Vec::new() }, Vec::new());
         for value in maps {
             let Some(Node { kind: NodeKind::Map(map), operands }) = self.node(*value) else { continue };
             let results: Vec<Value> = live[value].iter().map(|&(_, number)| map.results[number]).collect();
-            let load = |body: &mut Body, load: usize| self.load(body, &mut loads, copies[operands[load].0.index()]);
+            let load =
+                |body: &mut Body, load: usize| self.load(body, &mut loads, copies[operands[load].0.index()]);
             fused.results.extend(fused.body.inline(&map.body, &results, load));
             fused.rows = map.rows;
         }

@@ -51,7 +51,8 @@ impl<S: Signature, D: Device> CompiledHessian<S, D> {
         options.check_for_compiling()?;
         let is_weighted = multipliers.is_some();
         let vectors = multipliers.map(|multipliers| VectorArgument::on_host(MULTIPLIERS, multipliers));
-        let runner = Runner::new(f, device, x, &Derivative::Hessian { options, is_weighted }, vectors.as_slice());
+        let runner =
+            Runner::new(f, device, x, &Derivative::Hessian { options, is_weighted }, vectors.as_slice());
         Ok(Self { runner: runner.map_err(Error::in_second_order)?, is_weighted })
     }
 
@@ -110,7 +111,8 @@ impl<S: Signature, D: Device> CompiledHvp<S, D> {
     ) -> Result<Self, Error> {
         let is_weighted = multipliers.is_some();
         let multipliers = multipliers.map(|multipliers| VectorArgument::on_host(MULTIPLIERS, multipliers));
-        let vectors: Vec<_> = multipliers.into_iter().chain([VectorArgument::on_host(DIRECTION, v)]).collect();
+        let vectors: Vec<_> =
+            multipliers.into_iter().chain([VectorArgument::on_host(DIRECTION, v)]).collect();
         let runner = Runner::new(f, device, x, &Derivative::Hvp { is_weighted }, &vectors);
         Ok(Self { runner: runner.map_err(Error::in_second_order)?, is_weighted })
     }
@@ -142,7 +144,8 @@ impl<S: Signature, D: Device> CompiledHvp<S, D> {
         v: impl Point<&'static [S::Real], D>,
     ) -> Result<(), Error> {
         check_weighted(self.is_weighted)?;
-        let vectors = [self.runner.argument(MULTIPLIERS, &multipliers)?, self.runner.argument(DIRECTION, &v)?];
+        let vectors =
+            [self.runner.argument(MULTIPLIERS, &multipliers)?, self.runner.argument(DIRECTION, &v)?];
         self.runner.evaluate(&x, &vectors)
     }
 

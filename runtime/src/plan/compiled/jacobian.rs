@@ -36,7 +36,12 @@ pub struct Compiled<S: Signature, D: Device> {
 }
 
 impl<S: Signature, D: Device> Compiled<S, D> {
-    pub(crate) fn new(f: &impl Runs<S>, device: &D, x: S::Input<'_>, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(
+        f: &impl Runs<S>,
+        device: &D,
+        x: S::Input<'_>,
+        options: &Options,
+    ) -> Result<Self, Error> {
         options.check_for_compiling().and(options.check_for_jacobian())?;
         let derivative = Derivative::Jacobian { options, is_holomorphic: S::Entry::PARTS == 2 };
         Ok(Self { runner: Runner::new(f, device, x, &derivative, &[])? })
@@ -64,7 +69,12 @@ pub struct CompiledParameterJacobian<S: Signature, D: Device> {
 }
 
 impl<S: Signature, D: Device> CompiledParameterJacobian<S, D> {
-    pub(crate) fn new(f: &impl Runs<S>, device: &D, x: S::Input<'_>, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(
+        f: &impl Runs<S>,
+        device: &D,
+        x: S::Input<'_>,
+        options: &Options,
+    ) -> Result<Self, Error> {
         options.check_for_compiling().and(options.check_for_jacobian())?;
         Ok(Self { runner: Runner::new(f, device, x, &Derivative::ParameterJacobian { options }, &[])? })
     }

@@ -85,7 +85,10 @@ impl<S: Signature, D: Device> CompiledProduct<S, D> {
             true => (Derivative::Vjp { is_weighted: true }, "the weights"),
             false => (Derivative::Jvp, "the direction"),
         };
-        Ok(Self { runner: Runner::new(f, device, x, &derivative, &[VectorArgument::on_host(what, vector)])?, what })
+        Ok(Self {
+            runner: Runner::new(f, device, x, &derivative, &[VectorArgument::on_host(what, vector)])?,
+            what,
+        })
     }
 
     /// Computes the value at `x`, and the product with `vector` there. Each is on the host or on the plan's device.

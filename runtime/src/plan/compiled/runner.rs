@@ -62,7 +62,8 @@ impl<S: Signature, D: Device> Runner<S, D> {
         let target = D::target(Precision::of::<S::Real>());
         let (lowered, csr, sites) = pipeline::compile(traced, &reals, derivative, target)?;
         let is_csc = derivative.options().is_some_and(|options| options.csc);
-        let pattern = csr.map(|csr| DevicePattern::new(device, csr.cols, &csr.row_offsets, &csr.columns, is_csc));
+        let pattern =
+            csr.map(|csr| DevicePattern::new(device, csr.cols, &csr.row_offsets, &csr.columns, is_csc));
 
         let (mut values, mut parameter_lengths) = (Vec::new(), Vec::new());
         f.list_parameters(&mut |reals| {
@@ -82,7 +83,8 @@ impl<S: Signature, D: Device> Runner<S, D> {
             torn: None,
             sites,
         };
-        let inputs: Vec<_> = x.reals().map(|(values, _)| Source::Host(bytemuck::cast_slice(values))).collect();
+        let inputs: Vec<_> =
+            x.reals().map(|(values, _)| Source::Host(bytemuck::cast_slice(values))).collect();
         runner.run(&inputs, vectors)?;
         Ok(runner)
     }
@@ -134,7 +136,9 @@ impl<S: Signature, D: Device> Runner<S, D> {
                     reason: "a decision on values has come out otherwise than when it was recorded",
                     location,
                 }),
-                (None, Some(pattern)) => Err(first_violation(pattern.with_values(executable.output::<S::Real>(COMPANION)))?),
+                (None, Some(pattern)) => {
+                    Err(first_violation(pattern.with_values(executable.output::<S::Real>(COMPANION)))?)
+                }
                 (None, None) => unreachable!("only a Jacobian has a check beyond its sites"),
             }
         })

@@ -62,7 +62,11 @@ fn rearranged(computed: &Csr, options: &Options, is_symmetric: bool) -> Result<(
 }
 
 /// The user's pattern, if it has the right shape and every entry that is computed.
-fn checked<'a>(given: &'a Result<Pattern, Error>, computed: &Csr, is_symmetric: bool) -> Result<&'a Pattern, Error> {
+fn checked<'a>(
+    given: &'a Result<Pattern, Error>,
+    computed: &Csr,
+    is_symmetric: bool,
+) -> Result<&'a Pattern, Error> {
     let given = given.as_ref().map_err(Clone::clone)?;
     if given.cols() != computed.cols {
         return Err(Error::OptionLength { option: "pattern", expected: computed.cols, found: given.cols() });
@@ -71,6 +75,9 @@ fn checked<'a>(given: &'a Result<Pattern, Error>, computed: &Csr, is_symmetric: 
     let has = |row: u32, column: u32| given.position(row as usize, column as usize).is_some();
     match computed.places().all(|(row, column)| has(row, column) || is_symmetric && has(column, row)) {
         true => Ok(given),
-        false => Err(Error::OptionConflict { option: "pattern", reason: "it lacks an entry that the kernels compute" }),
+        false => Err(Error::OptionConflict {
+            option: "pattern",
+            reason: "it lacks an entry that the kernels compute",
+        }),
     }
 }

@@ -12,23 +12,39 @@ use crate::trace::{OpTape, Rerolled, TraceNode};
 /// there is one output.
 pub(super) enum Derivative<'a> {
     None,
-    Jacobian { options: &'a Options, is_holomorphic: bool },
-    ParameterJacobian { options: &'a Options },
+    Jacobian {
+        options: &'a Options,
+        is_holomorphic: bool,
+    },
+    ParameterJacobian {
+        options: &'a Options,
+    },
     Jvp,
-    Vjp { is_weighted: bool },
-    Hvp { is_weighted: bool },
-    Hessian { options: &'a Options, is_weighted: bool },
+    Vjp {
+        is_weighted: bool,
+    },
+    Hvp {
+        is_weighted: bool,
+    },
+    Hessian {
+        options: &'a Options,
+        is_weighted: bool,
+    },
     /// It takes a weight for the real entry at each of these `places`. The `shape` counts entries of so many `parts`.
-    Pullback { places: &'a [(usize, usize)], shape: (usize, usize), parts: usize },
+    Pullback {
+        places: &'a [(usize, usize)],
+        shape: (usize, usize),
+        parts: usize,
+    },
 }
 
 impl Derivative<'_> {
     /// Those of a matrix.
     pub(super) fn options(&self) -> Option<&Options> {
         match self {
-            Self::Jacobian { options, .. } | Self::ParameterJacobian { options } | Self::Hessian { options, .. } => {
-                Some(options)
-            }
+            Self::Jacobian { options, .. }
+            | Self::ParameterJacobian { options }
+            | Self::Hessian { options, .. } => Some(options),
             _ => None,
         }
     }
@@ -104,11 +120,15 @@ struct Transforms<'a> {
 impl Transforms<'_> {
     fn jacobian(self, options: &Options, is_holomorphic: bool) -> Result<Transformed, Error> {
         let Self { loops, precision, .. } = self;
-        let (matrix, results) = autodiff::jacobian(loops, precision, &self.unknowns, &[self.value, self.failures])?;
+        let (matrix, results) =
+            autodiff::jacobian(loops, precision, &self.unknowns, &[self.value, self.failures])?;
         let (value, failures) = (results[0], results[1]);
         if !is_holomorphic {
             let (pattern, place) = arranged(matrix.pattern, options, false)?;
-            return Ok(Transformed { outputs: vec![place(loops, matrix.entries, 1), value, failures], pattern: Some(pattern) });
+            return Ok(Transformed {
+                outputs: vec![place(loops, matrix.entries, 1), value, failures],
+                pattern: Some(pattern),
+            });
         }
         let (matrix, flags) = autodiff::holomorphic(loops, &matrix, precision);
         let total = loops.sum(flags.0, &Positions::listed([0, flags.1]));
@@ -132,7 +152,8 @@ impl Transforms<'_> {
         let gradient = smooth.map(|_| self.vjp(self.value.0, weights, &[]));
         let others: Vec<Vector> = [self.value, self.failures].into_iter().chain(gradient).collect();
         let weighted = (smooth.unwrap_or(self.value.0), weights);
-        let (matrix, results) = autodiff::hessian(self.loops, self.precision, &self.unknowns, weighted, &others)?;
+        let (matrix, results) =
+            autodiff::hessian(self.loops, self.precision, &self.unknowns, weighted, &others)?;
         let (pattern, place) = arranged(matrix.pattern, options, true)?;
         let gradient = *results.get(3).unwrap_or(&results[0]);
         let outputs = vec![place(self.loops, matrix.entries, 1), results[1], results[2], gradient];
@@ -145,8 +166,13 @@ impl Transforms<'_> {
         let (SparseMatrix { pattern, entries }, results) =
             autodiff::jacobian(self.loops, self.precision, &self.unknowns, &results)?;
         (self.value, self.failures) = (results[1], results[2]);
-        let position = |&(row, column): &(usize, usize)| pattern.position(row, column).map_or(u32::MAX, |at| at as u32);
-        let weighed = self.loops.gather(entries.0, entries.1, &Positions::from_table(places.iter().map(position).collect()));
+        let position =
+            |&(row, column): &(usize, usize)| pattern.position(row, column).map_or(u32::MAX, |at| at as u32);
+        let weighed = self.loops.gather(
+            entries.0,
+            entries.1,
+            &Positions::from_table(places.iter().map(position).collect()),
+        );
         let gradient = self.vjp(weighed, weights, parameters);
         Ok(self.finish(gradient, None))
     }
@@ -205,7 +231,8 @@ impl Transforms<'_> {
 
     /// The outputs of a program whose derivative is a vector.
     fn finish(self, derivative: Vector, companion: Option<Vector>) -> Transformed {
-        let mut outputs: Vec<Vector> = [derivative, self.value, self.failures].into_iter().chain(companion).collect();
+        let mut outputs: Vec<Vector> =
+            [derivative, self.value, self.failures].into_iter().chain(companion).collect();
         let fused = self.loops.fuse_siblings(&Vec::from_iter(outputs.iter().map(|&(output, _)| output)));
         outputs.iter_mut().for_each(|(output, _)| *output = fused(*output));
         Transformed { outputs, pattern: None }
