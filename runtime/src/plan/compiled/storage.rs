@@ -10,31 +10,30 @@ use crate::sparse::Pattern;
 /// The source of an entry that is stored although it is always zero.
 const ZERO: u32 = u32::MAX;
 
-/// The pattern as it is stored, which for CSC is that of the transpose. With it comes a function that puts a vector in
-/// that order, given the reals of each entry.
-///
-/// With `is_symmetric`, `computed` is the lower triangle.
-pub(super) fn arranged(
-    computed: Csr,
-    options: &Options,
-    is_symmetric: bool,
-) -> Result<(Csr, impl Fn(&mut Loops, Vector, usize) -> Vector + use<>), Error> {
-    let mirrors = is_symmetric && !options.lower_triangle;
-    let (stored, sources) = match mirrors || options.csc || options.diagonal || options.pattern.is_some() {
-        true => rearranged(&computed, options, is_symmetric)?,
-        false => {
-            let sources = Positions::identity(computed.columns.len());
-            (computed, sources)
-        }
-    };
-    let place = move |loops: &mut Loops, (vector, len): Vector, parts: usize| {
-        (loops.gather(vector, len, &sources.in_blocks(parts)), sources.len() * parts)
-    };
-    Ok((stored, place))
+pub(super) struct Storage {
+    /// For CSC, that of the transpose.
+    pub(super) pattern: Csr,
+    /// For each stored entry, the computed one.
+    sources: Positions,
 }
 
-/// The stored pattern, and for each of its entries the computed one.
-fn rearranged(computed: &Csr, options: &Options, is_symmetric: bool) -> Result<(Csr, Positions), Error> {
+impl Storage {
+    /// With `is_symmetric`, `computed` is the lower triangle.
+    pub(super) fn new(computed: Csr, options: &Options, is_symmetric: bool) -> Result<Self, Error> {
+        let mirrors = is_symmetric && !options.lower_triangle;
+        match mirrors || options.csc || options.diagonal || options.pattern.is_some() {
+            true => rearranged(&computed, options, is_symmetric),
+            false => Ok(Self { sources: Positions::identity(computed.columns.len()), pattern: computed }),
+        }
+    }
+
+    /// A vector with so many `parts` for each computed entry, in the order of the stored ones.
+    pub(super) fn place(&self, loops: &mut Loops, (vector, len): Vector, parts: usize) -> Vector {
+        (loops.gather(vector, len, &self.sources.in_blocks(parts)), self.sources.len() * parts)
+    }
+}
+
+fn rearranged(computed: &Csr, options: &Options, is_symmetric: bool) -> Result<Storage, Error> {
     let shape = (computed.row_offsets.len() - 1, computed.cols);
     let given = options.pattern.as_ref().map(|given| checked(given, computed, is_symmetric)).transpose()?;
     let rows = given.iter().flat_map(|given| given.iter_rows().zip(0..));
@@ -58,7 +57,7 @@ fn rearranged(computed: &Csr, options: &Options, is_symmetric: bool) -> Result<(
     let offset = |line: u32| entries.partition_point(|&(outer, ..)| outer < line) as i32;
     let row_offsets = (0..=outers as u32).map(offset).collect();
     let (columns, sources) = entries.iter().map(|&(_, inner, source)| (inner as i32, source)).unzip();
-    Ok((Csr { row_offsets, columns, cols }, Positions::from_table(sources)))
+    Ok(Storage { pattern: Csr { row_offsets, columns, cols }, sources: Positions::from_table(sources) })
 }
 
 /// The user's pattern, if it has the right shape and every entry that is computed.

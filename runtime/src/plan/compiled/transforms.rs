@@ -1,6 +1,6 @@
 //! Each derivative that can be compiled, as a composition of transforms on the loop IR.
 
-use super::storage::arranged;
+use super::storage::Storage;
 use crate::autodiff::{self, Csr, SparseMatrix, has_kinks, jvp, on_one_side, vjp};
 use crate::base::Error;
 use crate::ir::{Layout, Loops, Positions, Precision, Run, Value, Vector};
@@ -124,18 +124,19 @@ impl Transforms<'_> {
             autodiff::jacobian(loops, precision, &self.unknowns, &[self.value, self.failures])?;
         let (value, failures) = (results[0], results[1]);
         if !is_holomorphic {
-            let (pattern, place) = arranged(matrix.pattern, options, false)?;
+            let storage = Storage::new(matrix.pattern, options, false)?;
             return Ok(Transformed {
-                outputs: vec![place(loops, matrix.entries, 1), value, failures],
-                pattern: Some(pattern),
+                outputs: vec![storage.place(loops, matrix.entries, 1), value, failures],
+                pattern: Some(storage.pattern),
             });
         }
         let (matrix, flags) = autodiff::holomorphic(loops, &matrix, precision);
         let total = loops.sum(flags.0, &Positions::listed([0, flags.1]));
         let failures = (loops.concat([failures, (total, 1)]), failures.1 + 1);
-        let (pattern, place) = arranged(matrix.pattern, options, false)?;
-        let outputs = vec![place(loops, matrix.entries, 2), value, failures, place(loops, flags, 1)];
-        Ok(Transformed { outputs, pattern: Some(pattern) })
+        let storage = Storage::new(matrix.pattern, options, false)?;
+        let outputs =
+            vec![storage.place(loops, matrix.entries, 2), value, failures, storage.place(loops, flags, 1)];
+        Ok(Transformed { outputs, pattern: Some(storage.pattern) })
     }
 
     fn hvp(mut self, is_weighted: bool) -> Result<Transformed, Error> {
@@ -154,10 +155,10 @@ impl Transforms<'_> {
         let weighted = (smooth.unwrap_or(self.value.0), weights);
         let (matrix, results) =
             autodiff::hessian(self.loops, self.precision, &self.unknowns, weighted, &others)?;
-        let (pattern, place) = arranged(matrix.pattern, options, true)?;
+        let storage = Storage::new(matrix.pattern, options, true)?;
         let gradient = *results.get(3).unwrap_or(&results[0]);
-        let outputs = vec![place(self.loops, matrix.entries, 1), results[1], results[2], gradient];
-        Ok(Transformed { outputs, pattern: Some(pattern) })
+        let outputs = vec![storage.place(self.loops, matrix.entries, 1), results[1], results[2], gradient];
+        Ok(Transformed { outputs, pattern: Some(storage.pattern) })
     }
 
     fn pullback(mut self, places: &[(usize, usize)], parameters: &[Vector]) -> Result<Transformed, Error> {
