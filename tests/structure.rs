@@ -18,6 +18,7 @@ const RUNTIME: &[(&str, &[&str])] = &[
     ("plan", &["support", "autodiff", "backend"]),
     ("array", &["plan"]),
     ("interop", &["plan"]),
+    ("nlp", &["plan"]),
     ("generated", &["plan"]),
 ];
 

@@ -47,7 +47,7 @@ pub fn power_flow(x: &[f64], y: &mut [f64], grid: &Grid) {
 
 /// The power entering a branch at its near end; `sin` and `cos` are of near minus far angle.
 #[differentiable]
-fn flow(own: Admittance, mutual: Admittance, near: f64, far: f64, sin: f64, cos: f64) -> (f64, f64) {
+pub fn flow(own: Admittance, mutual: Admittance, near: f64, far: f64, sin: f64, cos: f64) -> (f64, f64) {
     let (g, b) = mutual;
     let p = near * (near * own.0 + far * (g * cos + b * sin));
     let q = near * (far * (g * sin - b * cos) - near * own.1);

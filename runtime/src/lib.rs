@@ -23,7 +23,7 @@
 //!
 //! [`Function`] has what can be asked of a bound function, and [`Plan`] or [`Compiled`] what comes back.
 //! [`Derivatives`] adds gradients and Hessians, and [`array`](mod@array) models that are written with whole arrays.
-//! [`coloring`] works on any sparse matrix, with no attribute.
+//! [`nlp`] solves problems with constraints. [`coloring`] works on any sparse matrix, with no attribute.
 
 #[doc(hidden)]
 #[path = "generated.rs"]
@@ -36,6 +36,7 @@ mod base;
 pub mod interop;
 mod ir;
 mod lower;
+pub mod nlp;
 mod ops;
 mod plan;
 mod sparse;

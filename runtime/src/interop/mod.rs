@@ -27,21 +27,7 @@ pub use self::faer::{AsFaer, Operator};
 pub use self::mpi::{DistributedPlan, Halo};
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::ToNalgebra;
-#[cfg(any(feature = "diffsol", feature = "mpi"))]
-use crate::plan::Signature;
-
-/// The [`Signature`] of a function from one slice of the real type `T` to such numbers.
-#[cfg(any(feature = "diffsol", feature = "mpi"))]
-pub trait RealSignature<T: 'static>:
-    for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
-{
-}
-
-#[cfg(any(feature = "diffsol", feature = "mpi"))]
-impl<T: 'static, S> RealSignature<T> for S where
-    S: for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
-{
-}
+pub use crate::plan::RealSignature;
 
 #[cfg(any(feature = "faer", feature = "nalgebra"))]
 mod sealed {

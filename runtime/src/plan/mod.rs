@@ -16,10 +16,11 @@ pub use function::{Bound, Function, NeedsOutputs, Ready, bound};
 pub(crate) use model::arguments::FromSlice;
 pub use model::arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
 pub use model::by_parameters::ByParameters;
+pub use model::constrained::{Constrained, Stacked, constrained};
 pub use model::flatten::Carried;
 pub use model::parameters::{Given, Parameter, Parameters};
-pub use model::signature::{Model, Signature};
-#[cfg(feature = "diffsol")]
+pub(crate) use model::rebound::{ParameterValues, Rebound};
+pub use model::signature::{Model, RealSignature, Signature};
 pub(crate) use model::values::ValuePlan;
 pub use nested::{Nested, Nests, nested};
 pub use options::Options;

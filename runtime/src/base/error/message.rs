@@ -82,6 +82,11 @@ impl fmt::Display for Error {
                     "the length of {what} is {found} where {expected} is expected; pass that many numbers"
                 )
             }
+            Self::EmptyRange { what, index, range } => write!(
+                f,
+                "range {index} of {what} is {range:?}, which holds no number; \
+                 write the lower end first, and an infinity for an end with no bound"
+            ),
             Self::NoSecondDerivative { location } => write!(
                 f,
                 "the helper at {location} has stated slopes, which cannot be differentiated again; \

@@ -105,6 +105,16 @@ pub enum Error {
         /// The length given.
         found: usize,
     },
+    /// A range in the bounds of a nonlinear program holds no number.
+    #[non_exhaustive]
+    EmptyRange {
+        /// Which bounds.
+        what: &'static str,
+        /// The range's place among them, from 0.
+        index: usize,
+        /// The range.
+        range: std::ops::RangeInclusive<f64>,
+    },
     /// A second derivative was asked of a helper of which only the slopes are known.
     #[non_exhaustive]
     NoSecondDerivative {

@@ -4,16 +4,17 @@
 //! runs the twin, which reads its inputs and parameters and writes its outputs through `arguments` and `parameters`.
 //!
 //! There are three runs that do not belong to one kind of plan: `detect` finds the Jacobian's pattern, `trace` writes
-//! the operation tape, and `values` computes the value alone. `by_parameters` and `flatten` wrap a bound function as
-//! another.
+//! the operation tape, and `values` computes the value alone. `by_parameters`, `constrained`, `flatten` and `rebound`
+//! wrap a bound function as another.
 
 pub(super) mod arguments;
 pub(super) mod by_parameters;
 pub(super) mod call;
+pub(super) mod constrained;
 pub(super) mod detect;
 pub(super) mod flatten;
 pub(super) mod parameters;
+pub(super) mod rebound;
 pub(super) mod signature;
 pub(super) mod trace;
-#[cfg(feature = "diffsol")]
 pub(super) mod values;

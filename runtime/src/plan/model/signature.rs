@@ -24,6 +24,17 @@ pub trait Signature: Sized + 'static {
     type Scratch<M: Mode>: Default;
 }
 
+/// The [`Signature`] of a function from one slice of the real type `T` to such numbers.
+pub trait RealSignature<T: 'static>:
+    for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
+{
+}
+
+impl<T: 'static, S> RealSignature<T> for S where
+    S: for<'a> Signature<Real = T, Input<'a> = &'a [T], Output = T, Entry = T>
+{
+}
+
 /// A function with these constants.
 pub trait Model<Constants>: Signature {
     /// Hands the reals of each parameter to `each`, in the order of `parameters(..)`.
