@@ -1,11 +1,12 @@
 //! Solves the AC optimal power flow of a MATPOWER case.
 //!
 //! ```sh
-//! cargo run --release --features ipopt --example opf -- CASE.m [--verbose]
+//! cargo run --release --features ipopt --example opf -- CASE.m [--prepare] [--verbose]
 //! cargo run --release --features pounce --example opf -- examples/data/five_buses.m
 //! ```
 //!
-//! With both features it uses Ipopt, unless `--pounce` is given. `--verbose` shows each iteration.
+//! With both features it uses Ipopt, unless `--pounce` is given. `--prepare` takes prepared plans in
+//! place of compiled ones, and `--verbose` shows each iteration.
 
 #![cfg_attr(not(any(feature = "ipopt", feature = "pounce")), allow(dead_code, unused_imports))]
 
@@ -19,9 +20,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use model::{Opf, opf};
+use sparse_jacobian::Cpu;
 use sparse_jacobian::nlp::NonlinearProgram;
 
-const FLAGS: [&str; 2] = ["--pounce", "--verbose"];
+const FLAGS: [&str; 3] = ["--pounce", "--prepare", "--verbose"];
 
 fn main() -> ExitCode {
     formats::exit(run())
@@ -36,7 +38,7 @@ fn run() -> Result<(), Box<dyn Error>> {
 fn run() -> Result<(), Box<dyn Error>> {
     let (flags, files): (Vec<OsString>, Vec<OsString>) =
         std::env::args_os().skip(1).partition(|argument| FLAGS.iter().any(|flag| argument == flag));
-    let [use_pounce, verbose] = FLAGS.map(|flag| flags.contains(&flag.into()));
+    let [use_pounce, prepare, verbose] = FLAGS.map(|flag| flags.contains(&flag.into()));
     let [file] = &files[..] else {
         return Err(format!("usage: opf CASE.m [{}]", FLAGS.join("] [")).into());
     };
@@ -46,7 +48,10 @@ fn run() -> Result<(), Box<dyn Error>> {
 
     let began = Instant::now();
     let f = opf::bind(&grid, &dispatch).outputs(1 + constraint_bounds.len());
-    let mut program = NonlinearProgram::prepare(f, &start)?;
+    let mut program = match prepare {
+        true => NonlinearProgram::prepare(f, &start)?,
+        false => NonlinearProgram::compile(&Cpu::default(), f, &start)?,
+    };
     program.set_bounds(bounds)?;
     program.set_constraint_bounds(constraint_bounds)?;
     program.hessian_places()?;

@@ -4,6 +4,8 @@
 
 #[path = "../support/allocations.rs"]
 mod allocations;
+#[path = "../support/cuda.rs"]
+mod cuda;
 #[path = "../../examples/formats/mod.rs"]
 mod formats;
 #[path = "../support/oracle.rs"]
@@ -17,6 +19,7 @@ mod grids;
 mod optima;
 mod programs;
 
+use sparse_jacobian::Cpu;
 use sparse_jacobian::interop::RealSignature;
 use sparse_jacobian::nlp::NonlinearProgram;
 use sparse_jacobian::prelude::*;
@@ -29,8 +32,9 @@ type Outcome = Result<(), Box<dyn std::error::Error>>;
 fn on_each_route<'f, S: RealSignature<f64>>(
     f: impl Function<S> + Copy + 'f,
     start: &[f64],
-) -> [NonlinearProgram<'f>; 1] {
-    [NonlinearProgram::prepare(f, start).unwrap()]
+) -> [NonlinearProgram<'f>; 2] {
+    [NonlinearProgram::prepare(f, start), NonlinearProgram::compile(&Cpu::default(), f, start)]
+        .map(Result::unwrap)
 }
 
 /// Runs each of these functions of an optimizer with each solver.

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use sparse_jacobian::Error;
 use sparse_jacobian::nlp::{LagrangeMultipliers, NonlinearProgram, constrained};
 use sparse_jacobian::prelude::*;
+use sparse_jacobian::{Cpu, Device, Error};
 
 use crate::allocations::allocations;
 use crate::oracle::{self, Dense, assert_close, differences};
@@ -68,6 +68,21 @@ fn all_matches_differences() -> Outcome {
     }
     Ok(())
 }
+
+fn on_a_device(device: &impl Device) -> Result<(), Error> {
+    let f = constrained(ends::bind(2.0), hs71::bind());
+    let mut program = NonlinearProgram::compile(device, f, &[1.0; 4])?;
+    program.set_parameters(0.5)?;
+    is_right(&mut program, |x| [&[ends(x, 0.5)][..], &hs71(x)].concat(), &[0.1, 0.7, -0.4, 1.2]).unwrap();
+    Ok(())
+}
+
+#[test]
+fn on_the_interpreter() -> Result<(), Error> {
+    on_a_device(&Cpu::default().interpreted())
+}
+
+crate::cuda::cuda_test!(on_cuda, on_a_device);
 
 #[test]
 fn an_objective_and_constraints_may_be_two_functions() -> Outcome {

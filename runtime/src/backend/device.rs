@@ -127,7 +127,16 @@ impl<T: bytemuck::Pod, D: Device> DeviceSlice<'_, T, D> {
 
     /// Copies them into as many `elements`.
     pub(crate) fn read(&self, elements: &mut [T]) -> Result<(), Error> {
-        self.device.read(self.memory, self.offset, bytemuck::cast_slice_mut(elements))
+        self.read_from(0, elements)
+    }
+
+    /// The same from the element `first` on.
+    pub(crate) fn read_from(&self, first: usize, elements: &mut [T]) -> Result<(), Error> {
+        self.device.read(
+            self.memory,
+            self.offset + first * size_of::<T>(),
+            bytemuck::cast_slice_mut(elements),
+        )
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use super::plans::{Coordinates, Plans, PreparedPlans};
+use super::plans::{CompiledPlans, Coordinates, Plans, PreparedPlans};
+use crate::backend::Device;
 use crate::base::Error;
 use crate::plan::{Function, ParameterValues, Parameters, RealSignature};
 
@@ -73,6 +74,18 @@ impl<'f> NonlinearProgram<'f> {
     pub fn prepare<S: RealSignature<f64>>(f: impl Function<S> + 'f, start: &[f64]) -> Result<Self, Error> {
         let parameters = ParameterValues::of(&f);
         Self::new(Box::new(PreparedPlans::new(f, start)?), parameters, start)
+    }
+
+    /// A program on [compiled](Function::compile) plans, which take longer to make and are several times faster.
+    ///
+    /// They refuse a point at which `f` makes other decisions than at `start`, except between numbers.
+    pub fn compile<S: RealSignature<f64>>(
+        device: &impl Device,
+        f: impl Function<S> + 'f,
+        start: &[f64],
+    ) -> Result<Self, Error> {
+        let parameters = ParameterValues::of(&f);
+        Self::new(Box::new(CompiledPlans::new(device, f, start)?), parameters, start)
     }
 
     fn new(
@@ -173,7 +186,11 @@ impl<'f> NonlinearProgram<'f> {
     pub fn hessian_places(&mut self) -> Result<&[(usize, usize)], Error> {
         match &mut self.hessian_places {
             Some(places) => Ok(places),
-            none => Ok(none.insert(self.plans.plan_hessian()?)),
+            none => {
+                let places = self.plans.plan_hessian()?;
+                self.plans.set_parameters(&self.parameters)?;
+                Ok(none.insert(places))
+            }
         }
     }
 
