@@ -15,6 +15,7 @@ const RUNTIME: &[(&str, &[&str])] = &[
     ("backend", &["lower", "active"]),
     ("trace", &["active", "ir", "sparse"]),
     ("support", &["trace"]),
+    ("numerics", &["support"]),
     ("plan", &["support", "autodiff", "backend"]),
     ("array", &["plan"]),
     ("interop", &["plan"]),

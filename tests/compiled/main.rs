@@ -14,14 +14,17 @@ mod random;
 mod decisions;
 mod derivatives;
 mod engines;
+mod every_mode;
 mod grouping;
 mod growth;
 mod networks;
 mod numbers;
 mod options;
 mod parameters;
+mod roots;
 mod staleness;
 mod structure;
+mod tables;
 
 use sparse_jacobian::{Compiled, Device, Error};
 

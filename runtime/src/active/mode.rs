@@ -5,7 +5,7 @@ use std::panic::Location;
 
 use super::{Active, Callee};
 use crate::base::run::Stamped;
-use crate::ops::{Op, Real};
+use crate::ops::{LookupArray, Op, Real};
 
 /// What a number carries.
 pub trait Tangent: Copy {
@@ -136,6 +136,33 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     fn tie<T: Real>(_values: &mut [Active<T, Self>], ties: &[Tie<Active<T, Self>>], decomposition: Callee) {
         ties.iter().for_each(|tie| Self::lower::<T>(&tie.coupling.tangent, decomposition));
     }
+
+    /// The highest order of derivative that is taken of this run's results, if that is known.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn order() -> Option<usize> {
+        Some(1)
+    }
+
+    /// The number that lies `field` after `index` in `array`.
+    fn look_up<T: Real>(index: Active<T, Self>, array: &LookupArray, field: u8) -> Active<T, Self> {
+        let Active { value, tangent } = Self::read(index);
+        Active { value: T::of(array.read(value.widened(), field)), tangent: Self::step::<T>(tangent) }
+    }
+
+    /// The argument of [`implicit`](crate::implicit) with no derivative. It may have any value at another point.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn detach_root<T: Real>(root: Active<T, Self>) -> Active<T, Self> {
+        Active::constant(root.value)
+    }
+
+    /// The partials of each result of `function` by its arguments alone, whatever derivatives its captures carry.
+    ///
+    /// `point` is [detached](Self::detach_root), and `results` are those there. The partials' own derivatives mean nothing.
+    fn jacobian_of<T: Real, const N: usize>(
+        function: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
+        point: [Active<T, Self>; N],
+        results: [Active<T, Self>; N],
+    ) -> [[Active<T, Self>; N]; N];
 
     /// Whether the values really lead to the arm that is running.
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::ir::{Body, Value};
+use crate::ops::LookupPool;
 use crate::trace::{EntryKind, OpTape, TraceNode};
 
 pub struct Code {
     pub body: Body,
+    pub lookups: LookupPool,
     pub results: Vec<Value>,
     /// The entry of the leaf that each load stands for.
     pub loads: Vec<usize>,
@@ -36,6 +38,7 @@ impl Code {
             };
             values.insert(index, value);
         }
-        Self { body, results: results.iter().map(|result| values[&result.index()]).collect(), loads }
+        let results = results.iter().map(|result| values[&result.index()]).collect();
+        Self { body, lookups: tape.lookups.clone(), results, loads }
     }
 }

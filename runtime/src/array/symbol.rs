@@ -152,7 +152,8 @@ pub fn mapped<D: Device>(
         (traced, _) => (traced?, Rc::default()),
     };
 
-    let ((Code { body, results, loads }, Symbols(leaves)), captured) = (traced, reals(parameters.iter())?);
+    let ((Code { body, lookups, results, loads }, Symbols(leaves)), captured) =
+        (traced, reals(parameters.iter())?);
     let mut inputs = arrays.to_vec();
     let source = |leaf: usize| match leaves.binary_search(&leaf) {
         Ok(real) => Ok(own[real]),
@@ -165,7 +166,7 @@ pub fn mapped<D: Device>(
     };
     let sources = loads.into_iter().map(source).collect::<Result<Vec<_>, Error>>()?;
     Raw::elementwise(&inputs, &mut |graph, values| {
-        Ok(graph.body().inline(&body, &results, |_, load| values[sources[load].0][sources[load].1]))
+        Ok(graph.inline_body(&body, &lookups, &results, |load| values[sources[load].0][sources[load].1]))
     })
 }
 

@@ -65,6 +65,12 @@ pub(crate) const COMPILED_NUMBERS: Limit = Limit::new(
     "use `prepare`, or split it into smaller ones",
 );
 
+/// A kernel computes its index into them as a float, and converts that to 32 bits.
+pub(crate) const fn table_numbers(is_single: bool) -> Limit {
+    let most = if is_single { 1 << 24 } else { 1 << 30 };
+    Limit::new(most, "numbers in its tables", "give them fewer knots, or share them by `clone`")
+}
+
 /// The most positions in a list, and so the most elements in an array, or in a step of an operation on it.
 pub(crate) const ELEMENTS: Limit = Limit::new(i32::MAX as usize, "elements in one array or step", SPLIT);
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use crate::ops::Op;
+use crate::ops::{Op, UnaryOp};
 
 /// The result of an instruction, by its place in the body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -78,7 +78,7 @@ impl Body {
         let [a, b, c] = arguments;
         let is_plain_factor = |factor: f64| factor.is_normal() && (factor as f32).is_normal();
         match (op, arguments.map(|argument| self.as_constant(argument))) {
-            (_, [Some(a), Some(b), Some(c)]) => self.constant(op.value([a, b, c])),
+            (_, [Some(a), Some(b), Some(c)]) if op.is_foldable() => self.constant(op.value([a, b, c])),
             (Op::Select, [Some(test), ..]) => [c, b][usize::from(test != 0.0)],
             (Op::Select, _) if b == c => b,
             (Op::Select, _) if let Some(test) = self.opposite(a) => self.apply(op, &[test, c, b]),
@@ -154,7 +154,18 @@ impl Body {
         &mut self,
         other: &Self,
         results: &[Value],
+        load: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Vec<Value> {
+        self.inline_with(other, results, load, |body, op, arguments| body.apply(op, &arguments))
+    }
+
+    /// The same with `apply` in place of its operations.
+    pub fn inline_with(
+        &mut self,
+        other: &Self,
+        results: &[Value],
         mut load: impl FnMut(&mut Self, usize) -> Value,
+        mut apply: impl FnMut(&mut Self, Op, [Value; 3]) -> Value,
     ) -> Vec<Value> {
         let mut copies = vec![Value(0); other.instructions.len()];
         let needed = other.needed_for(results.iter().copied());
@@ -164,11 +175,28 @@ impl Body {
                 Instruction::Load(which) => load(self, which),
                 Instruction::Constant(_) => self.push(*instruction),
                 Instruction::Apply(op, arguments) => {
-                    self.apply(op, &arguments.map(|old| copies[old.index()]))
+                    apply(self, op, arguments.map(|old| copies[old.index()]))
                 }
             };
         }
         results.iter().map(|result| copies[result.index()]).collect()
+    }
+
+    /// Removes the operations that change only derivatives, for when no more are taken. `results` are renumbered.
+    pub fn drop_derivative_rules(&mut self, results: &mut Vec<Value>) {
+        let is_rule = |op| matches!(op, Op::WithSlope | Op::Unary(UnaryOp::freeze));
+        if self.instructions.iter().any(|each| matches!(*each, Instruction::Apply(op, _) if is_rule(op))) {
+            let (mut merged, whole) = (Self::default(), std::mem::take(self));
+            let apply = |body: &mut Self, op, arguments: [Value; 3]| {
+                if is_rule(op) { arguments[0] } else { body.apply(op, &arguments) }
+            };
+            let kept = merged.inline_with(&whole, results, Self::load, apply);
+            *results = self.inline(&merged, &kept, Self::load);
+        }
+    }
+
+    pub fn has_lookups(&self) -> bool {
+        self.instructions.iter().any(|each| matches!(each, Instruction::Apply(Op::Lookup(_), _)))
     }
 
     /// Writes a line for each instruction. `prefix` starts the line and ends with the letter that names values.

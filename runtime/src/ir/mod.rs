@@ -13,6 +13,6 @@ mod positions;
 mod symbol;
 
 pub use body::{Body, Instruction, Value};
-pub use kernel::{Access, Buffer, Index, Kernel, Precision, Program, Rows, TILE};
+pub use kernel::{Access, Buffer, Index, Kernel, LookupSpan, Precision, Program, Rows, TILE};
 pub use loops::{Builder, Column, Layout, Loops, Map, Node, NodeKind, Slot, Vector, transposed};
 pub use positions::{Inverse, Positions, Run};

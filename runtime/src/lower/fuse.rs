@@ -59,7 +59,7 @@ impl Fuser<'_, '_> {
         let (mut body, mut fused) = (Body::default(), Fused { stage, ..Fused::default() });
         let (values, mut stores): (Vec<Value>, Vec<Stream>) = stores.into_iter().unzip();
         let view = if let NestKind::Elements(view) = &kind { view } else { &whole };
-        let values = match kind {
+        let mut values = match kind {
             NestKind::Map(map) if let Some(Node { kind: NodeKind::Map(map), operands }) = loops.node(map) => {
                 let numbers = values.iter().filter_map(|&value| loops.result_of(value));
                 let results: Vec<Value> = numbers.map(|(_, number)| map.results[number]).collect();
@@ -69,6 +69,7 @@ impl Fuser<'_, '_> {
             }
             _ => values.into_iter().map(|value| self.fuse(&mut body, &mut fused, value, view)).collect(),
         };
+        body.drop_derivative_rules(&mut values);
         body.seal();
 
         let mut starts = if let NestKind::Sums(starts) = kind { Some(starts) } else { None };

@@ -16,8 +16,8 @@ use std::ops::Range;
 
 pub use summary::Summary;
 
-use crate::base::Error;
-use crate::ir::{Buffer, Layout, Loops, Precision, Program, Value};
+use crate::base::{Error, limits};
+use crate::ir::{Buffer, Kernel, Layout, Loops, Precision, Program, Value};
 use fuse::Fuser;
 use place::Placement;
 use pool::ConstantPool;
@@ -62,7 +62,8 @@ pub fn lower(
     let mut fuser = Fuser { schedule: &mut schedule, homes: &homes, pool: &mut pool, inputs, target };
     let stages =
         nests.into_values().map(|nests| nests.into_iter().flat_map(|nest| fuser.kernels(nest)).collect());
-    let stages: Vec<Vec<_>> = stages.collect();
+    let mut stages: Vec<Vec<_>> = stages.collect();
+    place_lookups(loops, target, &mut pool, &mut stages)?;
 
     let own_buffer = outputs.first().filter(|_| target.runs_once).map(Range::len);
     let summary = Summary::new(&stages);
@@ -74,4 +75,17 @@ pub fn lower(
     };
     debug_assert_eq!(program.check_single_assignment(), Ok(()));
     Ok(Lowered { program, outputs, constants: [(0, fixed), (end, pool.into_numbers())], summary })
+}
+
+/// Copies the arrays that look-ups read to the pool, and tells the kernels where they are.
+fn place_lookups(
+    loops: &Loops,
+    target: Target,
+    pool: &mut ConstantPool,
+    stages: &mut [Vec<Kernel>],
+) -> Result<(), Error> {
+    limits::table_numbers(target.precision == Precision::Single).check(loops.lookups().size())?;
+    let start = pool.stream(loops.lookups().numbers()).place.offset;
+    stages.iter_mut().flatten().for_each(|kernel| kernel.locate_lookups(ARENA, start..pool.end()));
+    Ok(())
 }

@@ -125,7 +125,7 @@ fn kernel(
     };
     let loads = loads.iter().map(|load| access(load, false)).collect();
     let stores = stores.iter().map(|(value, store)| (*value, access(store, true))).collect();
-    Kernel { rows, indices, loads, body, stores }
+    Kernel { rows, indices, loads, body, stores, lookups: None }
 }
 
 /// Long stretches that hold most of the rows, and in each of which most of `streams` have a constant stride.

@@ -1,6 +1,7 @@
 //! The elementary operations. One table states the value and the partial derivatives of each, for every kind of number.
 
 mod kink;
+mod lookup;
 mod op;
 mod partial;
 mod real;
@@ -10,6 +11,7 @@ pub(crate) mod table;
 mod term;
 
 pub(crate) use kink::{Kink, one_sided_sign, probe_direction, sign_argument};
+pub use lookup::{FIELDS, Indexes, LookupArray, LookupPool};
 pub use op::{BinaryOp, Op, UnaryOp};
 pub(crate) use partial::BOOST;
 pub use partial::Partial;

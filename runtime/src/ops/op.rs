@@ -5,7 +5,7 @@ use std::fmt;
 pub use super::table::{BinaryOp, UnaryOp};
 use super::{Partial, Real, Scalar, Term};
 
-/// A row of the operation table, or one of the two operations on three numbers.
+/// A row of the operation table, a look-up, or an operation on three numbers.
 ///
 /// There is no boolean: a test is 1 where it holds and 0 where it does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,10 @@ pub enum Op {
     MulAdd,
     /// The second argument where the first is not zero, and else the third.
     Select,
+    /// The first argument, whose derivative gains that of the second times the third. Lowering removes it.
+    WithSlope,
+    /// The number that lies so many places after the argument in the [pool](super::LookupPool) of constant arrays.
+    Lookup(u8),
 }
 
 impl Op {
@@ -31,9 +35,9 @@ impl Op {
     #[inline]
     pub fn arity(self) -> usize {
         match self {
-            Self::Unary(_) => 1,
+            Self::Unary(_) | Self::Lookup(_) => 1,
             Self::Binary(_) => 2,
-            Self::MulAdd | Self::Select => 3,
+            Self::MulAdd | Self::Select | Self::WithSlope => 3,
         }
     }
 
@@ -43,8 +47,10 @@ impl Op {
         match self {
             Self::MulAdd => 0,
             Self::Select => 1,
-            Self::Unary(op) => 2 + 2 * op as u32,
-            Self::Binary(op) => 3 + 2 * op as u32,
+            Self::WithSlope => 2,
+            Self::Unary(op) => 3 + 3 * op as u32,
+            Self::Binary(op) => 4 + 3 * op as u32,
+            Self::Lookup(field) => 5 + 3 * u32::from(field),
         }
     }
 
@@ -53,9 +59,17 @@ impl Op {
         match number as usize {
             0 => Self::MulAdd,
             1 => Self::Select,
-            number if number % 2 == 0 => Self::Unary(UnaryOp::ALL[number / 2 - 1]),
-            number => Self::Binary(BinaryOp::ALL[number / 2 - 1]),
+            2 => Self::WithSlope,
+            number if number % 3 == 0 => Self::Unary(UnaryOp::ALL[number / 3 - 1]),
+            number if number % 3 == 1 => Self::Binary(BinaryOp::ALL[number / 3 - 1]),
+            number => Self::Lookup((number / 3 - 1) as u8),
         }
+    }
+
+    /// Whether its [value](Self::value) follows from its arguments alone.
+    #[inline]
+    pub fn is_foldable(self) -> bool {
+        !matches!(self, Self::Lookup(_))
     }
 
     #[inline]
@@ -65,12 +79,14 @@ impl Op {
             Self::Binary(op) => op.value(a, b),
             Self::MulAdd => a.mul_add(b, c),
             Self::Select => a.select(|| b, || c),
+            Self::WithSlope => a,
+            Self::Lookup(_) => unreachable!("only the owner of the pool evaluates a look-up"),
         }
     }
 
     /// The slope for each argument where the value is `y`, or `None` if it is flat.
     #[inline]
-    pub fn partials<S: Scalar>(self, [a, b, _]: [S; 3], y: S) -> [Option<Partial<S>>; 3] {
+    pub fn partials<S: Scalar>(self, [a, b, c]: [S; 3], y: S) -> [Option<Partial<S>>; 3] {
         match self {
             Self::Unary(op) => [op.partial(a, y), None, None],
             Self::Binary(op) => {
@@ -82,6 +98,8 @@ impl Op {
                 let share = |yes: f64, no: f64| Some(Term(a).select(|| yes, || no).0.into());
                 [None, share(1.0, 0.0), share(0.0, 1.0)]
             }
+            Self::WithSlope => [Some(S::literal(1.0).into()), Some(c.into()), None],
+            Self::Lookup(_) => [None; 3],
         }
     }
 
@@ -92,6 +110,8 @@ impl Op {
         !matches!(
             self,
             Self::Select
+                | Self::WithSlope
+                | Self::Lookup(_)
                 | Self::Unary(abs | freeze | narrow | neg)
                 | Self::Binary(at_most | copysign | equals | less | max | min)
         )
@@ -127,6 +147,8 @@ impl fmt::Display for Op {
             Self::Binary(op) => write!(f, "{op:?}"),
             Self::MulAdd => f.write_str("mul_add"),
             Self::Select => f.write_str("select"),
+            Self::WithSlope => f.write_str("with_slope"),
+            Self::Lookup(field) => write!(f, "lookup.{field}"),
         }
     }
 }

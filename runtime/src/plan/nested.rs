@@ -69,7 +69,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
 
     pub fn jacobian(&self, x: Input<'_, S, M>) -> Result<CsMat<<S::Entry as Parts>::Lifted<M>>, Error> {
         let (traced, pattern) =
-            self.traced(x, Self::ARMS, |f, x| Ok(detect(f, x, &call::lengths(f, x)?)?.0))?;
+            self.traced(x, Self::ARMS, 1, |f, x| Ok(detect(f, x, &call::lengths(f, x)?)?.0))?;
         let (replay, parts) = (traced.replay()?, S::Entry::PARTS);
         let real = pattern.refined(parts);
         let coloring = cheapest(&real)?;
@@ -120,7 +120,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
     }
 
     pub fn hvp(&self, x: Input<'_, S, M>, v: &[OuterNumber<S, M>]) -> Result<Vec<OuterNumber<S, M>>, Error> {
-        let traced = self.trace(x)?;
+        let (traced, ()) = self.traced(x, Self::ARMS, 2, |_, _| Ok(()))?;
         Error::check_scalar(traced.outputs.len())?;
         Error::check_vector("the direction", traced.trace.inputs, v.len())?;
         traced.check_for_second_order()?;
@@ -129,7 +129,7 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
 
     pub fn hessian(&self, x: Input<'_, S, M>) -> Result<CsMat<OuterNumber<S, M>>, Error> {
         // The pattern is read off the trace, and must be the same in every mode.
-        let (traced, ()) = self.traced(x, Arms::Every, |_, _| Ok(()))?;
+        let (traced, ()) = self.traced(x, Arms::Every, 2, |_, _| Ok(()))?;
         Error::check_scalar(traced.outputs.len())?;
         traced.check_for_second_order()?;
         let coloring = color(&second_order_pattern(&traced.trace, &traced.outputs)?, Scheme::Star)?;
@@ -139,14 +139,15 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
     }
 
     fn trace(&self, x: Input<'_, S, M>) -> Result<InnerTrace<S::Real, M>, Error> {
-        Ok(self.traced(x, Self::ARMS, |_, _| Ok(()))?.0)
+        Ok(self.traced(x, Self::ARMS, 1, |_, _| Ok(()))?.0)
     }
 
-    /// The trace at `x`, and what `also` makes of the function on plain values.
+    /// The trace at `x` for derivatives of this `order`, and what `also` makes of the function on plain values.
     fn traced<R>(
         &self,
         x: Input<'_, S, M>,
         arms: Arms,
+        order: usize,
         also: impl FnOnce(&Plain<'_, F, S::Real>, FlatInput<'_, S::Real>) -> Result<R, Error>,
     ) -> Result<(InnerTrace<S::Real, M>, R), Error> {
         let mut leaves = Carried::default();
@@ -156,8 +157,9 @@ impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
         let values: Vec<S::Real> = leaves.0.iter().map(|leaf| leaf.peek()).collect();
         let (reals, parameters) = values.split_at(unknowns);
         let (f, x) = (Plain { bound: &self.bound, parameters }, FlatInput { reals, spans: &spans });
+        let order = M::order().map(|outer| outer + order);
         nested_in(M::is_taken(), || {
-            let (trace, outputs) = trace_for_second_order(&f, x, arms)?;
+            let (trace, outputs) = trace_for_second_order(&f, x, arms, order)?;
             check_exact(&f, x, &trace, &outputs)?;
             Ok((InnerTrace { trace, outputs, leaves: leaves.0 }, also(&f, x)?))
         })

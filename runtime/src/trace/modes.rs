@@ -1,11 +1,12 @@
 //! What numbers do in the two modes: each carries a node, and the stamp of its run.
 
 use super::branches::speculation::{COMPARISON_COST, MAX_COUNT};
+use super::tape::inner;
 use super::{CURRENT, Recorded, Recording, Site, TraceNode, abandon, current, if_open, spend};
 use crate::active::{Active, Callee, Mode, Tangent};
 use crate::base::Error;
 use crate::base::run::{Stamped, halt};
-use crate::ops::{Op, Real};
+use crate::ops::{LookupArray, Op, Real};
 
 /// The mode that records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -94,6 +95,19 @@ impl Mode for Record {
         Stamped::common(flags(id).stepped().0)
     }
 
+    fn detach_root<T: Real>(root: Active<T, Self>) -> Active<T, Self> {
+        Active { value: root.peek(), tangent: Self::parameter::<T>() }
+    }
+
+    /// A pattern owes nothing to the partials' values.
+    fn jacobian_of<T: Real, const N: usize>(
+        _: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+    ) -> [[Active<T, Self>; N]; N] {
+        [[Active::default(); N]; N]
+    }
+
     fn observe<T: Real>(id: &Stamped, site: Site) {
         if flags(*id) != TraceNode::CONSTANT {
             current(|recording| recording.observe(site));
@@ -137,6 +151,32 @@ impl Mode for Trace {
         let widened = arguments.map(|Active { value, tangent }| (value.widened(), tangent));
         let (value, tangent) = apply(op, widened, size_of::<T>() == 4);
         Active { value: T::of(value), tangent }
+    }
+
+    fn order() -> Option<usize> {
+        if_open(|recording| recording.on_tape(|tape| tape.order)).flatten().unwrap_or(Some(0))
+    }
+
+    fn look_up<T: Real>(index: Active<T, Self>, array: &LookupArray, field: u8) -> Active<T, Self> {
+        let index = Recorded::of(Self::read(index));
+        if index.node == TraceNode::CONSTANT {
+            return Active::constant(T::of(array.read(index.value, field)));
+        }
+        current(|recording| recording.on_tape(|tape| tape.look_up(index, array, field, size_of::<T>() == 4)))
+            .unwrap_or(index)
+            .active()
+    }
+
+    fn detach_root<T: Real>(root: Active<T, Self>) -> Active<T, Self> {
+        inner::stand_in(root, false)
+    }
+
+    fn jacobian_of<T: Real, const N: usize>(
+        function: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
+        point: [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+    ) -> [[Active<T, Self>; N]; N] {
+        inner::jacobian_of(function, point)
     }
 
     fn accumulate<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {

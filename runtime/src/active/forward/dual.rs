@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-use crate::active::{Mode, Tangent};
+use crate::active::{Active, Mode, Tangent};
 use crate::ops::{Packed, Real};
 
 /// The widest duals have this many blocks.
@@ -202,6 +202,15 @@ impl<const N: usize, P: LaneArithmetic> Mode for Duals<N, P> {
             #[cfg(debug_assertions)]
             runs: dual.runs,
         }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn jacobian_of<T: Real, const K: usize>(
+        function: &impl Fn([Active<T, Self>; K]) -> [Active<T, Self>; K],
+        point: [Active<T, Self>; K],
+        results: [Active<T, Self>; K],
+    ) -> [[Active<T, Self>; K]; K] {
+        super::inner::jacobian_of(function, point, results)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::active::{Mode, Tangent};
+use crate::active::{Active, Mode, Tangent};
 use crate::base::run::{OnExit, check_thread};
 use crate::base::{Error, memory};
 use crate::ops::Real;
@@ -140,6 +140,24 @@ impl List {
     /// What comes of another run's list. It lies in no pool, so it fails whichever run it reaches an output of.
     const FOREIGN: Self = Self { start: 0, len: u32::MAX };
 
+    /// A list with a 1 for a column that no input has, nor any other such list, and that column.
+    fn of_new_column() -> (Self, u32) {
+        POOL.with_borrow_mut(|pool| {
+            let (start, column) = (pool.len, !(pool.len as u32 & i32::MAX as u32));
+            let Some(place) = pool.partials.get_mut(start) else {
+                pool.overflowed = true;
+                return (Self::default(), column);
+            };
+            (*place, pool.len) = (SparsePartial { column, value: 1.0 }, start + 1);
+            (pool.list(start..start + 1), column)
+        })
+    }
+
+    fn partial_by(self, column: u32) -> f64 {
+        let is_it = |partial: &&SparsePartial| partial.column == column;
+        POOL.with_borrow(|pool| Some(pool.get(self)?.iter().rfind(is_it)?.value)).unwrap_or(0.0)
+    }
+
     #[cold]
     #[inline(never)]
     fn map<T: Real, U: Real>(self, change: impl Fn(T) -> U) -> Self {
@@ -206,5 +224,17 @@ impl Mode for SparseDuals {
     #[inline]
     fn convert<T: Real, U: Real>(list: List) -> List {
         if list.len == 0 { list } else { list.map(|partial: T| U::of(partial.widened())) }
+    }
+
+    #[cold]
+    fn jacobian_of<T: Real, const N: usize>(
+        function: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
+        point: [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+    ) -> [[Active<T, Self>; N]; N] {
+        let seeds = [(); N].map(|()| List::of_new_column());
+        let results = function(std::array::from_fn(|k| Active { tangent: seeds[k].0, ..point[k] }));
+        results
+            .map(|result| seeds.map(|(_, column)| Active::constant(T::of(result.tangent.partial_by(column)))))
     }
 }

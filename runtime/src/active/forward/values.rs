@@ -23,6 +23,18 @@ impl<const AS_TAPED: bool> Mode for ValueOnly<AS_TAPED> {
 
     fn convert<T: Real, U: Real>((): ()) {}
 
+    fn order() -> Option<usize> {
+        Some(0)
+    }
+
+    fn jacobian_of<T: Real, const N: usize>(
+        _: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+    ) -> [[Active<T, Self>; N]; N] {
+        unreachable!("no derivative is taken")
+    }
+
     #[inline(never)]
     fn apply<T: Real>(op: Op, [a, b, c]: [Active<T, Self>; 3]) -> Active<T, Self> {
         Active::constant(op.value([a.value, b.value, c.value]))

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::panic::Location;
 
 use crate::active::{Active, Mode};
-use crate::ops::{Op, Real, Scalar, Term};
+use crate::ops::{Indexes, LookupArray, Op, Real, Scalar, Term};
 
 impl<T: Real, M: Mode> Scalar for Active<T, M> {
     fn literal(value: f64) -> Self {
@@ -28,6 +28,12 @@ impl<T: Real, M: Mode> Scalar for Active<T, M> {
 
     fn is_tiny(self) -> bool {
         self.peek().is_tiny()
+    }
+}
+
+impl<T: Real, M: Mode> Indexes for Active<T, M> {
+    fn look_up(self, array: &LookupArray, field: u8) -> Self {
+        M::look_up(self, array, field)
     }
 }
 

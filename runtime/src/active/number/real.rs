@@ -39,6 +39,18 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, tangent }
     }
 
+    /// The same value, whose derivative gains that of `argument` times `slope`. The slope's own is of second order.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub(crate) fn with_slope(self, argument: Self, slope: Self) -> Self {
+        Self::is_strict_here();
+        if M::TAPES {
+            return M::apply(Op::WithSlope, [self, argument, slope]);
+        }
+        let (own, term) = (M::read(self), M::scale(M::read(argument).tangent, slope.peek()));
+        Self { tangent: M::add::<T>(own.tangent, term), ..own }
+    }
+
     /// The value, for a caller that accounts for the derivative itself.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn peek(self) -> T {

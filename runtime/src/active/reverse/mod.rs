@@ -4,6 +4,7 @@
 //! values and no operations, so one tape serves any number of products, forward and reverse.
 
 mod curvature;
+mod inner;
 mod kinks;
 mod modes;
 mod partials;

@@ -1,7 +1,7 @@
 //! The two modes that write a tape of slopes: one of first order, and one that also notes the bends.
 
-use super::second_order::{chain_rule, product};
-use super::{SlotTangent, kinks, strict, ties};
+use super::second_order::{chain_rule, product, with_slope};
+use super::{SlotTangent, inner, kinks, strict, ties};
 use crate::active::{Active, Callee, Mode, Tangent, Tie};
 use crate::base::Site;
 use crate::ops::{Op, Real, Scalar, sign_argument};
@@ -61,6 +61,25 @@ impl<const SECOND_ORDER: bool> Mode for Linearize<SECOND_ORDER> {
         strict::note_exit(entry);
     }
 
+    #[inline(always)]
+    fn order() -> Option<usize> {
+        Some(1 + usize::from(SECOND_ORDER))
+    }
+
+    #[inline]
+    fn detach_root<T: Real>(root: Active<T, Self>) -> Active<T, Self> {
+        strict::note_root(root.tangent);
+        Active::constant(root.value)
+    }
+
+    fn jacobian_of<T: Real, const N: usize>(
+        function: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
+        point: [Active<T, Self>; N],
+        _: [Active<T, Self>; N],
+    ) -> [[Active<T, Self>; N]; N] {
+        inner::jacobian_of(function, point)
+    }
+
     fn tie<T: Real>(values: &mut [Active<T, Self>], ties: &[Tie<Active<T, Self>>], decomposition: Callee) {
         if SECOND_ORDER {
             ties::write(values, ties, decomposition.site());
@@ -96,7 +115,10 @@ fn any<T: Real, M: Mode<Tangent<T> = SlotTangent>>(op: Op, arguments: [Active<T,
     match op {
         Op::Select => return if a.value.is_zero() { c } else { b },
         Op::MulAdd => return Active { value, ..Scalar::apply(Op::ADD, [a * b, c, c]) },
-        Op::Unary(_) | Op::Binary(_) => {}
+        Op::WithSlope => {
+            return Active { value, tangent: with_slope(a.tangent, b.tangent, c.value.widened(), c.tangent) };
+        }
+        Op::Unary(_) | Op::Binary(_) | Op::Lookup(_) => {}
     }
     let has_partials = op.has_partials();
     let links = [0, 1].map(|k| if has_partials[k] { arguments[k].tangent } else { SlotTangent::CONSTANT });

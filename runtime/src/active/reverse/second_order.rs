@@ -34,6 +34,21 @@ fn rescaled_product(a: SlotTangent, at_a: f64, b: SlotTangent, at_b: f64) -> Slo
     .scaled(unit)
 }
 
+/// The derivative of [`Op::WithSlope`], whose slope has the value `at_slope`.
+pub(super) fn with_slope(
+    own: SlotTangent,
+    argument: SlotTangent,
+    at_slope: f64,
+    slope: SlotTangent,
+) -> SlotTangent {
+    if !(argument.varies() && slope.varies()) {
+        return own.plus(argument.scaled(at_slope));
+    }
+    let result = step(if own.varies() { own } else { SlotTangent::to(0) }, argument.scaled(at_slope));
+    second_partial(result, [argument, SlotTangent::to(slope.slot()).with_scale(slope.scale)], 0.5);
+    result
+}
+
 /// The derivative of `op` on arguments with these `values` and `links`, where its value is `y`.
 pub(super) fn chain_rule(op: Op, values: [f64; 3], links: [SlotTangent; 2], y: f64) -> SlotTangent {
     let mut partials = LocalPartials::of(op, values, links.map(|link| link.varies().then_some(1.0)), y);

@@ -41,6 +41,8 @@ pub(crate) struct LinearTape {
     pub(super) second_partials: Vec<SecondPartial>,
     pub(super) kinks: Kinks,
     pub(super) ties: Vec<TapedTie>,
+    /// For sweeps over a part of the run in progress.
+    scratch: Vec<f64>,
     /// Only strict runs have one.
     pub(super) log: Option<Box<Log>>,
     /// How many steps and bends the run in progress has written.
@@ -77,6 +79,7 @@ impl LinearTape {
         second_partials: Vec::new(),
         kinks: Kinks::NONE,
         ties: Vec::new(),
+        scratch: Vec::new(),
         log: None,
         written: [0; 2],
         settled: [0; 2],
@@ -110,6 +113,12 @@ impl LinearTape {
     /// The derivative of a slot of the run in progress, along the direction that decides [kinks](Kinks).
     pub(super) fn probe(&mut self, slot: u32) -> f64 {
         self.kinks.probe(self.inputs, &self.steps[..self.written[0]], slot)
+    }
+
+    /// What the run in progress has written after `slot`, and room for a sweep over that.
+    pub(super) fn steps_after(&mut self, slot: u32) -> (&[LinearStep], &mut Vec<f64>) {
+        let steps = self.steps.get((slot as usize).saturating_sub(self.inputs)..self.written[0]);
+        (steps.unwrap_or_default(), &mut self.scratch)
     }
 
     #[inline(always)]

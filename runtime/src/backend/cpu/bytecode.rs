@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::lanes::{CpuFloat, LaneFn, function_of};
 use super::steps::{Action, Step, Steps, ValueList};
 use crate::ir::{Access, Kernel};
+use crate::ops::Op;
 
 /// The most neighboring numbers that one step loads or stores for each row.
 const WIDEST: usize = 4;
@@ -13,6 +14,7 @@ pub(super) type RegisterList = SmallVec<[u32; WIDEST]>;
 
 pub(super) enum Interpreted<T> {
     Compute { function: LaneFn<T>, results: [u32; 2], arguments: [u32; 3] },
+    Lookup { field: u8, result: u32, index: u32 },
     // Boxed, since they would double the size of every step.
     Load(Box<(Access, RegisterList)>),
     Store(Box<(Access, RegisterList)>, bool),
@@ -64,6 +66,9 @@ impl<T: CpuFloat> Bytecode<T> {
             match *action {
                 Action::Load(access) => Interpreted::Load(Box::new((access, to))),
                 Action::Store(access, checks_nan) => Interpreted::Store(Box::new((access, from)), checks_nan),
+                Action::Apply(Op::Lookup(field)) => {
+                    Interpreted::Lookup { field, result: to[0], index: from[0] }
+                }
                 _ => Interpreted::Compute {
                     function: function_of(*action),
                     results: padded(&to),

@@ -6,7 +6,7 @@ use super::bytecode::{Bytecode, Interpreted, RegisterList};
 use super::lanes::CpuFloat;
 use super::math::LANES;
 use super::moves::{Indexed, Places, Strided, gather, has_nan, scatter};
-use crate::ir::{Access, Buffer, Index, Kernel, Rows};
+use crate::ir::{Access, Buffer, Index, Kernel, LookupSpan, Rows};
 
 /// The buffers of a run that is under way, each as long as the verified program says.
 pub(super) struct Buffers<T> {
@@ -122,6 +122,10 @@ impl<T: CpuFloat> Interpreter<T> {
                         let results = results.map(own);
                         function(&results, &arguments, rows.max(LANES));
                     }
+                    &Interpreted::Lookup { field, result, index } => {
+                        places[result as usize] = own(result);
+                        block.look_up(field, places[index as usize], own(result));
+                    }
                     Interpreted::Load(load) => {
                         let (access, to) = &**load;
                         if let Some(place) = in_place(*access) {
@@ -165,6 +169,22 @@ impl<T: CpuFloat> Block<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn contiguous(&self, access: Access) -> Option<*mut T> {
         (self.kernel.indices[access.index].stride() == Some(1)).then(|| self.first(access))
+    }
+
+    /// Does a look-up in each of the block's rows.
+    ///
+    /// # Safety
+    /// The kernel is verified for the buffers, and both pointers are good for the rows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn look_up(&self, field: u8, indices: *const T, results: *mut T) {
+        let LookupSpan { start, last_index } = self.kernel.lookup_span();
+        let numbers = self.first(start).wrapping_add(field.into());
+        for row in 0..self.rows.len() {
+            // SAFETY: the pool has all fields of its last index.
+            unsafe {
+                *results.add(row) = *numbers.add(((*indices.add(row)).widened() as usize).min(last_index))
+            };
+        }
     }
 
     /// Loads or stores the block's rows.

@@ -167,5 +167,7 @@ pub(super) fn function_of<T: CpuFloat>(action: Action) -> LaneFn<T> {
         Op::Binary(op) => binary(op),
         Op::MulAdd => function::<T, MulAdd>(),
         Op::Select => function::<T, Select>(),
+        Op::WithSlope => unary(UnaryOp::freeze),
+        Op::Lookup(_) => unreachable!("both engines have a step for it"),
     }
 }

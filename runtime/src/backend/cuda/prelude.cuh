@@ -23,6 +23,11 @@ __device__ inline real strong_mul(real a, real b) {
     return product != product && (a == 0 || b == 0) ? 0 : product;
 }
 
+// The index of a look-up. NaN gives 0.
+__device__ inline wide clamped(real index, wide last) {
+    return index > 0 ? (index < real(last) ? wide(int(index)) : last) : 0;
+}
+
 // The steps of number/special.rs.
 __device__ inline real zeta_term(real x, int n) {
     real term = 1 / x;

@@ -9,7 +9,8 @@
 use rustc_hash::FxHashMap;
 
 use super::spelling::{expression, literal};
-use crate::ir::{Access, Buffer, Index, Instruction, Kernel, Precision, Rows, TILE, Value};
+use crate::ir::{Access, Buffer, Index, Instruction, Kernel, LookupSpan, Precision, Rows, TILE, Value};
+use crate::ops::Op;
 
 /// The name of every kernel's function.
 pub const ENTRY: &str = "kernel";
@@ -57,6 +58,7 @@ pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Ve
             fields: Vec::new(),
             positions: FxHashMap::default(),
             anchors: Vec::new(),
+            lookups: None,
             reads: Vec::new(),
             writes: Vec::new(),
         };
@@ -84,6 +86,7 @@ struct Printer<'a> {
     positions: FxHashMap<usize, String>,
     /// The accesses whose offset is a field.
     anchors: Vec<(Access, String)>,
+    lookups: Option<(String, String)>,
     reads: Vec<Buffer>,
     writes: Vec<Buffer>,
 }
@@ -144,6 +147,12 @@ impl Printer<'_> {
                     format!("from{buffer}[{}]", self.place(&loads[load], "row"))
                 }
                 Instruction::Constant(bits) => literal(f64::from_bits(bits), self.precision),
+                Instruction::Apply(Op::Lookup(field), [index, ..]) => {
+                    let (start, index) = (self.kernel.lookup_span().start, name(index));
+                    let (buffer, (first, last)) =
+                        (number(&mut self.reads, start.buffer), self.lookup_fields());
+                    format!("from{buffer}[{first} + clamped({index}, {last}) + {field}]")
+                }
                 Instruction::Apply(op, arguments) => {
                     expression(op, arguments.map(name).each_ref().map(String::as_str), self.precision)
                 }
@@ -153,6 +162,15 @@ impl Printer<'_> {
                 deliver(self, store, &name(value), access);
             }
         }
+    }
+
+    /// Where the pool of look-ups starts, and its last index.
+    fn lookup_fields(&mut self) -> (String, String) {
+        let LookupSpan { start, last_index } = self.kernel.lookup_span();
+        let fields = self.lookups.take();
+        let fields = fields
+            .unwrap_or_else(|| (self.field("pool", start.offset), self.field("last", last_index as i64)));
+        self.lookups.insert(fields).clone()
     }
 
     fn store(&mut self, access: &Access, row: &str, value: &str) {

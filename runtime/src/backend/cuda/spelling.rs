@@ -29,6 +29,8 @@ pub fn expression(op: Op, [a, b, c]: [&str; 3], precision: Precision) -> String 
         Op::Binary(op) => binary(op, a, b),
         Op::MulAdd => format!("fma({a}, {b}, {c})"),
         Op::Select => format!("{a} != 0 ? {b} : {c}"),
+        Op::WithSlope => a.into(),
+        Op::Lookup(_) => unreachable!("the printer knows where the pool lies"),
     }
 }
 

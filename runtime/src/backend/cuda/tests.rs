@@ -28,7 +28,7 @@ fn copy(rows: Rows, indices: Vec<Index>, pairs: impl IntoIterator<Item = (Access
     let (loads, stores): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
     let mut body = Body::default();
     let stores = stores.into_iter().enumerate().map(|(k, store)| (body.load(k), store)).collect();
-    Kernel { rows, indices, loads, body, stores }
+    Kernel { rows, indices, loads, body, stores, lookups: None }
 }
 
 /// Zeros, ties, the ends of the range and ordinary numbers, with both signs.
@@ -67,7 +67,7 @@ fn operations_agree<T: Real>(cuda: &Cuda) {
     let stores = ops.iter().enumerate().map(|(k, &op)| (body.apply(op, &arguments), output(1, k))).collect();
     let indices = [3, ops.len() as i64].map(|stride| Index::Affine { stride }).into();
     let loads = [0, 1, 2].map(|k| input(0, k)).into();
-    let kernel = Kernel { rows: Rows::Count(rows.len()), indices, loads, body, stores };
+    let kernel = Kernel { rows: Rows::Count(rows.len()), indices, loads, body, stores, lookups: None };
     let results = run(cuda, vec![kernel], rows.as_flattened(), rows.len() * ops.len()).unwrap();
     for (&row, results) in rows.iter().zip(results.chunks(ops.len())) {
         for (&op, &found) in ops.iter().zip(results) {
@@ -95,7 +95,7 @@ fn constants_agree<T: Real>(cuda: &Cuda) {
     let (samples, mut body): (Vec<_>, _) = (samples.collect(), Body::default());
     let stores = samples.iter().enumerate().map(|(k, &x)| (body.constant(x), output(0, k))).collect();
     let indices = vec![Index::Affine { stride: 0 }];
-    let kernel = Kernel { rows: Rows::Count(1), indices, loads: Vec::new(), body, stores };
+    let kernel = Kernel { rows: Rows::Count(1), indices, loads: Vec::new(), body, stores, lookups: None };
     for (found, &x) in run::<T>(cuda, vec![kernel], &[], samples.len()).unwrap().into_iter().zip(&samples) {
         assert!(same_bits(found, T::of(x)), "{x:?} became {found:?}");
     }

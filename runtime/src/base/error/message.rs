@@ -109,9 +109,8 @@ impl fmt::Display for Error {
             Self::Unconverged { location } => write!(
                 f,
                 "the test at {location} has ended a loop on a small number whose derivative is not small yet, \
-                 so the result's derivative is incomplete; run a fixed number of rounds, or solve on \
-                 `sparse_jacobian::freeze(..)` values and then take one Newton step on the real ones \
-                 (two for a Hessian)"
+                 so the result's derivative is incomplete; pass the result through \
+                 `sparse_jacobian::implicit(z, |z| residual)`, or run a fixed number of rounds"
             ),
             Self::Shortcut { reason, location } => {
                 write!(
@@ -119,6 +118,7 @@ impl fmt::Display for Error {
                     "the call at {location} would lose a derivative in nalgebra's shortcut for {reason}"
                 )
             }
+            Self::InvalidTable { message } => write!(f, "the table cannot be made: {message}"),
             Self::Storage { remedy } => write!(f, "the matrix is not stored as this view needs; {remedy}"),
             Self::Ghost { index, unknowns } => write!(
                 f,

@@ -149,6 +149,12 @@ pub enum Error {
         /// The statement of a marked function that has led to it.
         location: &'static Location<'static>,
     },
+    /// The points of a [`Table`](crate::Table) do not define one.
+    #[non_exhaustive]
+    InvalidTable {
+        /// What is wrong with them, and what to give instead.
+        message: String,
+    },
     /// A matrix is not stored as a view of it needs.
     #[non_exhaustive]
     Storage {

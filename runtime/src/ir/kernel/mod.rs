@@ -13,7 +13,7 @@ mod verify;
 use std::ops::Range;
 
 use super::{Body, Instruction, Value};
-use crate::ops::{Op, Real};
+use crate::ops::{FIELDS, Op, Real};
 
 /// The most rows in a tile.
 pub const TILE: usize = 256;
@@ -66,6 +66,17 @@ pub struct Kernel {
     pub body: Body,
     /// Only outputs are stored to.
     pub stores: Vec<(Value, Access)>,
+    /// For a body with look-ups.
+    pub lookups: Option<LookupSpan>,
+}
+
+/// Where the pool of look-ups lies. No kernel writes there.
+#[derive(Clone, Copy, Debug)]
+pub struct LookupSpan {
+    /// Its first number, by an index that is 0 in all rows.
+    pub start: Access,
+    /// A device clamps each look-up's index between 0 and this, NaN to 0, and drops its fraction.
+    pub last_index: usize,
 }
 
 /// The rows of a kernel. A list holds where each *run* of rows starts, and the end of the last.
@@ -161,6 +172,20 @@ impl Index {
 }
 
 impl Kernel {
+    /// Says that the pool of look-ups lies in this part of `buffer`, if the body reads it.
+    pub fn locate_lookups(&mut self, buffer: Buffer, pool: Range<usize>) {
+        if self.body.has_lookups() {
+            let start = Access { buffer, index: self.indices.len(), offset: pool.start as i64 };
+            self.indices.push(Index::Affine { stride: 0 });
+            self.lookups = pool.len().checked_sub(FIELDS).map(|last_index| LookupSpan { start, last_index });
+        }
+    }
+
+    /// Those of a verified kernel that has a look-up.
+    pub fn lookup_span(&self) -> LookupSpan {
+        self.lookups.expect("the verifier asks for it")
+    }
+
     /// The bytes of its tables.
     pub fn table_bytes(&self) -> usize {
         size_of_val(self.rows.table())

@@ -1,6 +1,7 @@
 //! What the verifier refuses.
 
 use super::{Access, Body, Buffer, Index, Kernel, Precision, Program, Rows, TILE};
+use crate::ops::Op;
 
 /// Copies an input of four numbers to an output of eight, after `change`.
 fn copy(change: impl FnOnce(&mut Kernel)) -> Program {
@@ -8,7 +9,7 @@ fn copy(change: impl FnOnce(&mut Kernel)) -> Program {
         [Buffer::Input(0), Buffer::Output(0)].map(|buffer| Access { buffer, index: 0, offset: 0 });
     let (mut body, indices) = (Body::default(), vec![Index::Affine { stride: 1 }]);
     let stores = vec![(body.load(0), store)];
-    let mut kernel = Kernel { rows: Rows::Count(4), indices, loads: vec![load], body, stores };
+    let mut kernel = Kernel { rows: Rows::Count(4), indices, loads: vec![load], body, stores, lookups: None };
     change(&mut kernel);
     Program { precision: Precision::Double, inputs: vec![4], outputs: vec![8], kernels: vec![kernel] }
 }
@@ -38,6 +39,22 @@ fn the_verifier_refuses_what_leaves_a_buffer_or_a_table() {
     is_refused("malformed load", |kernel| kernel.stores[0].1.buffer = Buffer::Input(0));
     is_refused("lacks an index", |kernel| kernel.loads[0].index = 1);
     is_refused("lacks a buffer", |kernel| kernel.loads[0].buffer = Buffer::Input(1));
+}
+
+#[test]
+fn the_verifier_refuses_a_look_up_that_could_leave_its_buffer() {
+    let looking_up = |field, pool: std::ops::Range<usize>| {
+        let mut program = copy(|kernel| {
+            kernel.stores[0].0 = kernel.body.apply(Op::Lookup(field), &[kernel.stores[0].0]);
+            kernel.locate_lookups(Buffer::Input(0), pool);
+        });
+        program.inputs[0] = 24;
+        program.verify().map_err(|error| error.to_string())
+    };
+    assert_eq!(looking_up(15, 4..24), Ok(()));
+    assert!(looking_up(15, 4..25).unwrap_err().contains("outside"));
+    assert!(looking_up(16, 4..24).unwrap_err().contains("outside"));
+    assert!(looking_up(0, 4..4).unwrap_err().contains("lacks its look-ups"));
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{Access, Buffer, Index, Instruction, Kernel, Program, Rows, TILE};
-use crate::base::Error;
+use super::{Access, Buffer, Index, Instruction, Kernel, LookupSpan, Precision, Program, Rows, TILE};
+use crate::base::{Error, limits};
+use crate::ops::{FIELDS, Op};
 
 impl Program {
     /// Fails unless every access is in bounds. A debug build also looks for rows that could race.
@@ -51,6 +52,7 @@ impl Program {
         {
             return Err("has a malformed load or store");
         }
+        self.check_lookups(kernel)?;
         let stored = kernel.stored_rows();
         let mut reaches = vec![[None; 2]; kernel.indices.len()];
         let loads = kernel.loads.iter().map(|load| (load, 0));
@@ -60,11 +62,7 @@ impl Program {
             if known.is_none() {
                 *known = Some(reach(index, [&kernel.rows, &stored][side])?);
             }
-            let length = match access.buffer {
-                Buffer::Input(k) => self.inputs.get(k),
-                Buffer::Output(k) => self.outputs.get(k),
-            };
-            let length = *length.ok_or("lacks a buffer")? as i64;
+            let length = self.length(access.buffer)? as i64;
             let is_inside =
                 |at: i64| at.checked_add(access.offset).is_some_and(|at| (0..length).contains(&at));
             if known.flatten().is_some_and(|(low, high)| !is_inside(low) || !is_inside(high)) {
@@ -72,6 +70,27 @@ impl Program {
             }
         }
         Ok(())
+    }
+
+    fn check_lookups(&self, kernel: &Kernel) -> Result<(), &'static str> {
+        let Some(LookupSpan { start, last_index }) = kernel.lookups else {
+            return if kernel.body.has_lookups() { Err("lacks its look-ups") } else { Ok(()) };
+        };
+        let is_far = |each: &Instruction| matches!(*each, Instruction::Apply(Op::Lookup(field), _) if usize::from(field) >= FIELDS);
+        let room = self.length(start.buffer)?.checked_sub(start.offset as usize);
+        let is_inside = kernel.indices.get(start.index) == Some(&Index::Affine { stride: 0 })
+            && last_index <= limits::table_numbers(self.precision == Precision::Single).most
+            && room.is_some_and(|room| last_index + FIELDS <= room)
+            && !kernel.body.instructions().iter().any(is_far);
+        if is_inside { Ok(()) } else { Err("looks up outside a buffer") }
+    }
+
+    fn length(&self, buffer: Buffer) -> Result<usize, &'static str> {
+        let length = match buffer {
+            Buffer::Input(k) => self.inputs.get(k),
+            Buffer::Output(k) => self.outputs.get(k),
+        };
+        length.copied().ok_or("lacks a buffer")
     }
 }
 

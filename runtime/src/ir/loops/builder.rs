@@ -175,6 +175,7 @@ impl Builder {
         for instruction in map.body.instructions() {
             is_fixed.push(match *instruction {
                 Instruction::Load(load) => loads[load].iter().all(|slot| slot.is_constant()),
+                Instruction::Apply(op, _) if !op.is_foldable() => false,
                 _ => instruction.arguments().iter().all(|argument| is_fixed[argument.index()]),
             });
         }

@@ -20,6 +20,7 @@
 
 mod builder;
 mod fusion;
+mod lookups;
 mod node;
 mod print;
 #[cfg(test)]
@@ -34,7 +35,7 @@ pub use node::{Layout, Map, Node, NodeKind, Slot, Vector};
 
 use super::{Body, Instruction, Inverse, Positions, Value};
 use crate::base::Error;
-use crate::ops::Op;
+use crate::ops::{LookupPool, Op};
 use node::Shared;
 
 /// One thread adds up a segment. A longer one is summed in rounds, which run in parallel and lose fewer digits.
@@ -45,6 +46,7 @@ pub struct Loops {
     body: Body,
     nodes: Vec<Node>,
     interned: FxHashMap<Node, Value>,
+    lookups: LookupPool,
 }
 
 /// Adding to the graph.
@@ -208,14 +210,19 @@ impl Loops {
 
     /// Appends what `results` need of `other`, given the planes of its inputs. Returns them as they are here.
     pub fn inline(&mut self, other: &Self, results: &[Value], inputs: &[&[Value]]) -> Vec<Value> {
-        let mut copies = vec![Value::at(0); other.size()];
+        let (mut copies, shift) = (vec![Value::at(0); other.size()], self.lookups.absorb(&other.lookups));
         for value in other.live(results.iter().copied()) {
             let copy = |old: Value| copies[old.index()];
             copies[value.index()] = match other.instruction(value) {
                 Instruction::Constant(bits) => self.constant(f64::from_bits(bits)),
-                Instruction::Apply(op, arguments) => self.apply(op, &arguments.map(copy)),
+                Instruction::Apply(op, arguments) => {
+                    lookups::apply_shifted(&mut self.body, &self.lookups, shift, op, arguments.map(copy))
+                }
                 Instruction::Load(node) => match &other.nodes[node] {
                     Node { kind: NodeKind::Input { input, plane, .. }, .. } => inputs[*input][*plane],
+                    Node { kind: NodeKind::Map(map), .. } if shift > 0 && map.body.has_lookups() => {
+                        unreachable!("only graphs of arrays are inlined, and they have no maps")
+                    }
                     Node { kind, operands } => {
                         self.add(kind.clone(), operands.iter().map(|&(old, len)| (copy(old), len)))
                     }

@@ -57,7 +57,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
         vectors: &[VectorArgument<'_, D>],
     ) -> Result<Self, Error> {
         let _span = tracing::info_span!("compile").entered();
-        let traced = tracing::info_span!("trace").in_scope(|| trace(f, x))?;
+        let traced = tracing::info_span!("trace").in_scope(|| trace(f, x, derivative.order()))?;
         let reals: Vec<usize> = x.reals().map(|(values, _)| values.len()).collect();
         let target = D::target(Precision::of::<S::Real>());
         let (lowered, csr, sites) = pipeline::compile(traced, &reals, derivative, target)?;

@@ -39,6 +39,15 @@ pub(super) enum Derivative<'a> {
 }
 
 impl Derivative<'_> {
+    /// How many times the function is differentiated.
+    pub(super) fn order(&self) -> usize {
+        match self {
+            Self::None => 0,
+            Self::Jacobian { .. } | Self::ParameterJacobian { .. } | Self::Jvp | Self::Vjp { .. } => 1,
+            Self::Hvp { .. } | Self::Hessian { .. } | Self::Pullback { .. } => 2,
+        }
+    }
+
     /// Those of a matrix.
     pub(super) fn options(&self) -> Option<&Options> {
         match self {

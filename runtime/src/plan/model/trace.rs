@@ -13,9 +13,13 @@ use crate::trace::{Arms, OpTape, Recorded, Trace, TraceNode};
 /// A tape, and the node of each real of the outputs.
 type TapeAndOutputs = (OpTape, Vec<TraceNode>);
 
-/// The exact tape at `x`, to be compiled.
-pub(crate) fn trace<S: Signature>(f: &impl Runs<S>, x: S::Input<'_>) -> Result<TapeAndOutputs, Error> {
-    let (tape, results) = trace_in(f, x, Arms::Every, size_of::<S::Real>() == 4)?;
+/// The exact tape at `x`, to be compiled with its derivatives up to this `order`.
+pub(crate) fn trace<S: Signature>(
+    f: &impl Runs<S>,
+    x: S::Input<'_>,
+    order: usize,
+) -> Result<TapeAndOutputs, Error> {
+    let (tape, results) = trace_in(f, x, Arms::Every, Some(order), size_of::<S::Real>() == 4)?;
     check_exact(f, x, &tape, &results)?;
     Ok((tape, results))
 }
@@ -25,14 +29,16 @@ pub(crate) fn trace_for_second_order<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
     arms: Arms,
+    order: Option<usize>,
 ) -> Result<TapeAndOutputs, Error> {
-    trace_in(f, x, arms, false).map_err(Error::in_second_order)
+    trace_in(f, x, arms, order, false).map_err(Error::in_second_order)
 }
 
 fn trace_in<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
     arms: Arms,
+    order: Option<usize>,
     single: bool,
 ) -> Result<TapeAndOutputs, Error> {
     let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
@@ -43,7 +49,8 @@ fn trace_in<S: Signature>(
     x.reals().for_each(|(reals, _)| load(reals));
     f.list_parameters(&mut load);
 
-    trace::trace(arms, &|| OpTape::new(&values, unknowns, single), &mut || {
+    let start = || OpTape::new(&values, unknowns, single).map(|tape| tape.for_order(order));
+    trace::trace(arms, &start, &mut || {
         let leaf =
             |(number, &value)| Recorded { value, node: OpTape::leaf(number, number < unknowns) }.active();
         let leaves: Vec<Active<S::Real, Trace>> = memory::collect(values.iter().enumerate().map(leaf))?;

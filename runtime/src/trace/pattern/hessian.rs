@@ -6,6 +6,7 @@
 use crate::active::reverse::second_partials_of;
 use crate::base::run::run;
 use crate::base::{Error, memory};
+use crate::ops::Op;
 use crate::sparse::Pattern;
 use crate::trace::{DependencyGraph, EntryKind, OpTape, TraceNode};
 
@@ -45,8 +46,10 @@ fn adjoints(trace: &OpTape, outputs: &[TraceNode]) -> Result<(DependencyGraph, V
             adjoints[entry] = Some(graph.union(adjoints[entry].unwrap_or(TraceNode::CONSTANT), inputs));
         };
         arguments.into_iter().flatten().for_each(|argument| add(argument, own));
-        for pair in second_partials_of(op) {
-            if let [Some(a), Some(b)] = pair.map(|k| arguments[k]) {
+        let stated = (op == Op::WithSlope).then(|| trace.entries[index].arguments()[2]);
+        let stated = stated.filter(|slope| slope.varies()).map(|slope| [arguments[1], Some(slope.index())]);
+        for pair in second_partials_of(op).map(|pair| pair.map(|k| arguments[k])).chain(stated) {
+            if let [Some(a), Some(b)] = pair {
                 add(a, reads[b]);
                 add(b, reads[a]);
             }

@@ -49,7 +49,7 @@ pub(crate) fn reroll(
     let sums = Sums::find(&tape, &mut info);
     let iterations = Iterations::new(&Cones::new(&tape, &info, &sums), &info);
 
-    let mut loops = Loops::default();
+    let mut loops = Loops::with_lookups(tape.lookups.clone());
     let input = |(number, &len)| (loops.input(number, Layout::reals_of(len))[0], len);
     let inputs: Vec<Vector> = lengths.iter().chain([&tape.parameters]).enumerate().map(input).collect();
     let mut memory = StoredNodes::new(&tape, &info, &inputs);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::tables::{Recent, remember};
 use crate::active::Callee;
 use crate::base::{Error, limits, memory, run};
-use crate::ops::{Op, UnaryOp};
+use crate::ops::{LookupArray, LookupPool, Op, UnaryOp};
 use crate::trace::{Recorded, Site, TraceNode};
 
 /// How many users of a node are searched for a duplicate before a hash table takes over.
@@ -81,6 +81,9 @@ pub(crate) struct OpTape {
     pub(crate) first_risk: Option<Site>,
     /// Whether all its numbers are `f32`.
     pub(crate) single: bool,
+    /// The highest order of derivative that will be taken of it, if that is known.
+    pub(crate) order: Option<usize>,
+    pub(crate) lookups: LookupPool,
     /// The operations so far. Those that repeat an entry count too, as they take no memory but do take time.
     operations: usize,
     /// For each node, its latest user, and the next user of its own newest argument.
@@ -103,6 +106,10 @@ impl OpTape {
             tape.push(kind, [TraceNode::CONSTANT; 3], value);
         }
         Ok(tape)
+    }
+
+    pub(crate) fn for_order(self, order: Option<usize>) -> Self {
+        Self { order, ..self }
     }
 
     /// The node of an input or a parameter, numbered as in `leaves`. No derivative reaches one that does not vary.
@@ -144,6 +151,29 @@ impl OpTape {
     /// A number that carries no derivative, and is not known to be a constant.
     pub(crate) fn unknown(&mut self, value: f64) -> TraceNode {
         TraceNode::new(self.push(EntryKind::Parameter, [TraceNode::CONSTANT; 3], value), false, false)
+    }
+
+    /// An entry that freezes `number`, and that no other is merged with.
+    pub(super) fn stand_in(&mut self, number: Recorded, varies: bool) -> Recorded {
+        let words = [self.node(number), TraceNode::CONSTANT, TraceNode::CONSTANT];
+        let index = self.push(EntryKind::Apply(Op::Unary(UnaryOp::freeze)), words, number.value);
+        Recorded { node: TraceNode::new(index, varies, false), ..number }
+    }
+
+    /// The number that lies `field` after `index` in `array`. The index is no constant.
+    pub(crate) fn look_up(
+        &mut self,
+        index: Recorded,
+        array: &LookupArray,
+        field: u8,
+        single: bool,
+    ) -> Recorded {
+        let start = Recorded::constant(self.lookups.start_of(array) as f64);
+        if let Err(error) = limits::table_numbers(single).check(self.lookups.size()) {
+            run::halt(error);
+        }
+        let place = self.apply(Op::ADD, [index, start, start], false);
+        self.record(Op::Lookup(field), &[place], array.read(index.value, field), false)
     }
 
     /// Makes room for more than `len` entries.

@@ -3,7 +3,9 @@
 //! The trace's own derivatives never become tangents: they are ordinary values of the scalar. So the levels
 //! of a nested derivative cannot mix.
 
-use crate::ops::{Kink, Op, Partial, Scalar, Term, one_sided_sign, probe_direction, sign_argument};
+use crate::ops::{
+    Indexes, Kink, LookupArray, Op, Partial, Scalar, Term, one_sided_sign, probe_direction, sign_argument,
+};
 use crate::trace::{EntryKind, OpTape, TraceNode};
 
 /// A trace with a value for each entry, and a slope for each argument that the inputs reach.
@@ -20,7 +22,7 @@ pub(crate) struct Replay<'a, S> {
 /// `(result, argument, partial)`, in the trace's order.
 type Edges<S> = Vec<(usize, usize, Partial<S>)>;
 
-impl<'a, S: Scalar> Replay<'a, S> {
+impl<'a, S: Indexes> Replay<'a, S> {
     /// `leaves` are the inputs and the parameters. Without `every_arm`, they must have the traced values.
     pub(crate) fn new(trace: &OpTape, outputs: &'a [TraceNode], leaves: &[S], every_arm: bool) -> Self {
         let may_meet_a_kink = trace.entries.iter().any(|entry| {
@@ -74,7 +76,7 @@ impl<'a, S: Scalar> Replay<'a, S> {
     }
 }
 
-fn linearize<S: Scalar>(
+fn linearize<S: Indexes>(
     trace: &OpTape,
     leaves: &[S],
     every_arm: bool,
@@ -92,6 +94,10 @@ fn linearize<S: Scalar>(
             EntryKind::Apply(Op::Select) if !every_arm => {
                 let taken = if trace.values[nodes[0].index()] == 0.0 { 2 } else { 1 };
                 (values[nodes[taken].index()], [0, 1, 2].map(|k| (k == taken).then_some(one.into())))
+            }
+            EntryKind::Apply(Op::Lookup(field)) => {
+                let (start, array) = trace.lookups.array_at(trace.values[nodes[0].index()]);
+                ((Term(values[nodes[0].index()]) - start as f64).0.look_up(array, field), [None; 3])
             }
             EntryKind::Apply(op) => {
                 let mut arguments = [0, 1, 2].map(|k| nodes.get(k).map_or(zero, |node| values[node.index()]));
@@ -128,7 +134,7 @@ fn linearize<S: Scalar>(
 }
 
 /// The product `H v` for a trace with one output: the gradient, on duals.
-pub(crate) fn replay_hvp<S: Scalar>(
+pub(crate) fn replay_hvp<S: Indexes>(
     trace: &OpTape,
     output: &[TraceNode],
     leaves: &[S],
@@ -168,6 +174,12 @@ impl<S: Scalar> Scalar for ReplayDual<S> {
 
     fn is_tiny(self) -> bool {
         self.value.is_tiny()
+    }
+}
+
+impl<S: Indexes> Indexes for ReplayDual<S> {
+    fn look_up(self, array: &LookupArray, field: u8) -> Self {
+        Self { value: self.value.look_up(array, field), tangent: None }
     }
 }
 

@@ -37,10 +37,12 @@ pub(super) fn unconverged(
     if log.loops.is_empty() {
         return Ok(None);
     }
-    let derivatives = derivatives(tape, inputs, second_order)?;
+    let is_live = reaching(tape, tape.slots() - tape.outputs..tape.slots())?;
+    let derivatives = derivatives(tape, &is_live, inputs, second_order)?;
+    let finds_a_root = root_finders(tape, log, &is_live)?;
     // For each site, which of its slots holds the number that it tested last, and that slot's largest scale.
     let mut history = FxHashMap::<Site, (usize, f64)>::default();
-    Ok(log.loops.iter().find_map(|range| {
+    Ok(log.loops.iter().zip(finds_a_root).filter(|(_, finds_a_root)| !finds_a_root).find_map(|(range, _)| {
         history.clear();
         let comparisons = log.comparisons[range.clone()].iter().rev();
         for comparison in comparisons.clone() {
@@ -56,6 +58,41 @@ pub(super) fn unconverged(
         });
         verdicts.find(|verdict| !verdict.1).map(|verdict| verdict.0)
     }))
+}
+
+/// Whether each slot reaches one of `ends`.
+fn reaching(tape: &LinearTape, ends: impl Iterator<Item = usize>) -> Result<Vec<bool>, Error> {
+    let mut reaches = memory::filled(false, tape.slots())?;
+    ends.for_each(|end| reaches[end] = true);
+    for (step, slot) in tape.steps.iter().zip(1 + tape.inputs..tape.slots()).rev() {
+        step.from.iter().for_each(|&from| reaches[from as usize] |= reaches[slot]);
+    }
+    Ok(reaches)
+}
+
+/// Whether each loop serves only to find a root for `implicit`, so that its derivative does not matter.
+///
+/// Such a loop reaches no output. It reaches a root, or lies within the last loop before one, as it may run no round.
+fn root_finders(tape: &LinearTape, log: &Log, is_live: &[bool]) -> Result<Vec<bool>, Error> {
+    let mut finders = memory::filled(false, log.loops.len())?;
+    if log.roots.is_empty() {
+        return Ok(finders);
+    }
+    let mut earlier = 0;
+    for &(_, ended) in &log.roots {
+        for number in std::mem::replace(&mut earlier, ended)..ended {
+            finders[number] = log.loops[number].start >= log.loops[ended - 1].start;
+        }
+    }
+    let reaches_a_root = reaching(tape, log.roots.iter().map(|&(slot, _)| slot as usize))?;
+    for (range, is_finder) in log.loops.iter().zip(&mut finders) {
+        let slots =
+            || log.comparisons[range.clone()].iter().flat_map(|each| each.slots).filter(|&slot| slot != 0);
+        let written = slots().min().unwrap_or(0) as usize..slots().max().unwrap_or(0) as usize;
+        *is_finder = (*is_finder || reaches_a_root[written.clone()].contains(&true))
+            && !is_live[written].contains(&true);
+    }
+    Ok(finders)
 }
 
 /// Which slot holds the number that may be small: the lesser side, or for an equality the difference.
@@ -93,14 +130,13 @@ fn has_converged(
 }
 
 /// The first and second derivative of each slot along one direction.
-fn derivatives(tape: &LinearTape, inputs: &[f64], second_order: bool) -> Result<Vec<[TrackedSum; 2]>, Error> {
+fn derivatives(
+    tape: &LinearTape,
+    is_live: &[bool],
+    inputs: &[f64],
+    second_order: bool,
+) -> Result<Vec<[TrackedSum; 2]>, Error> {
     let steps = tape.steps.iter().zip(1 + tape.inputs..tape.slots());
-    let mut is_live = memory::filled(false, tape.slots())?;
-    is_live[tape.slots() - tape.outputs..].fill(true);
-    for (step, slot) in steps.clone().rev() {
-        step.from.iter().for_each(|&from| is_live[from as usize] |= is_live[slot]);
-    }
-
     let mut sums = memory::filled([TrackedSum::default(); 2], tape.slots())?;
     for (input, (sum, &value)) in sums[1..].iter_mut().zip(inputs).enumerate() {
         sum[0] = TrackedSum::of(probe_direction(input) * if value == 0.0 { 1.0 } else { value.abs() });

@@ -21,6 +21,8 @@ pub(crate) struct Log {
     comparisons: Vec<LoggedComparison>,
     /// The comparisons within each loop that a test has ended.
     loops: Vec<Range<usize>>,
+    /// The slot of each root that was given to `implicit`, and how many loops had ended by then.
+    roots: Vec<(u32, usize)>,
 }
 
 struct LoggedComparison {
@@ -75,6 +77,13 @@ pub(super) fn note_exit(first: Option<usize>) {
     });
 }
 
+/// Notes that a number's derivative is dropped for that of its equation.
+#[inline]
+pub(super) fn note_root(link: SlotTangent) {
+    let slot = link.slot();
+    with_log(|log| run::push(&mut log.roots, (slot, log.loops.len())));
+}
+
 /// `link` times a `factor` that is zero or not finite, as a step of its own, where the search can find it.
 pub(super) fn logged_product(link: SlotTangent, factor: f64) -> SlotTangent {
     let result = step(link.in_own_slot().with_scale(factor), SlotTangent::to(0));
@@ -111,5 +120,6 @@ impl Log {
         self.singular.clear();
         self.comparisons.clear();
         self.loops.clear();
+        self.roots.clear();
     }
 }

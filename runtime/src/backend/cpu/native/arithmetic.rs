@@ -12,8 +12,8 @@ const ADD: Codes = Codes(VEX_Vaddpd_ymm_ymm_ymmm256, VEX_Vaddps_xmm_xmm_xmmm128)
 const SUB: Codes = Codes(VEX_Vsubpd_ymm_ymm_ymmm256, VEX_Vsubps_xmm_xmm_xmmm128);
 const MUL: Codes = Codes(VEX_Vmulpd_ymm_ymm_ymmm256, VEX_Vmulps_xmm_xmm_xmmm128);
 const DIV: Codes = Codes(VEX_Vdivpd_ymm_ymm_ymmm256, VEX_Vdivps_xmm_xmm_xmmm128);
-const MAX: Codes = Codes(VEX_Vmaxpd_ymm_ymm_ymmm256, VEX_Vmaxps_xmm_xmm_xmmm128);
-const MIN: Codes = Codes(VEX_Vminpd_ymm_ymm_ymmm256, VEX_Vminps_xmm_xmm_xmmm128);
+pub(super) const MAX: Codes = Codes(VEX_Vmaxpd_ymm_ymm_ymmm256, VEX_Vmaxps_xmm_xmm_xmmm128);
+pub(super) const MIN: Codes = Codes(VEX_Vminpd_ymm_ymm_ymmm256, VEX_Vminps_xmm_xmm_xmmm128);
 const AND: Codes = Codes(VEX_Vandpd_ymm_ymm_ymmm256, VEX_Vandps_xmm_xmm_xmmm128);
 /// The second operand without the bits of the first.
 const AND_NOT: Codes = Codes(VEX_Vandnpd_ymm_ymm_ymmm256, VEX_Vandnps_xmm_xmm_xmmm128);

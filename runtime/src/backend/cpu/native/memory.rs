@@ -6,16 +6,16 @@ use iced_x86::{Instruction, MemoryOperand, Register};
 use super::ROWS;
 use super::arithmetic::{OR, UNORDERED};
 use super::assembler::{Codes, LOAD, NAN_SEEN, ROW, SPARE, STREAMS, Vector};
-use super::pass::LoopAssembler;
+use super::pass::{Addressed, LoopAssembler};
 use crate::ir::{Access, Precision, Value};
 
 const BROADCAST: Codes = Codes(VEX_Vbroadcastsd_ymm_m64, VEX_Vbroadcastss_xmm_m32);
 const LOW_PAIRS: Codes = Codes(VEX_Vunpcklpd_ymm_ymm_ymmm256, INVALID);
 const HIGH_PAIRS: Codes = Codes(VEX_Vunpckhpd_ymm_ymm_ymmm256, INVALID);
 
-const BASE: Register = Register::RAX;
+pub(super) const BASE: Register = Register::RAX;
 /// Each row's position, where a table gives them.
-const POSITIONS: [Register; ROWS] = [Register::R8, Register::R9, Register::R10, Register::R11];
+pub(super) const POSITIONS: [Register; ROWS] = [Register::R8, Register::R9, Register::R10, Register::R11];
 /// Accesses that are farther apart have streams of their own, so that displacements fit 32 bits.
 const FARTHEST: i64 = 1 << 26;
 
@@ -32,7 +32,7 @@ impl LoopAssembler<'_> {
         });
         let (bytes, stride) =
             (self.code.precision.bytes() as i64, self.kernel.indices[access.index].stride());
-        if self.addressed.replace(stream) != Some(stream) {
+        if self.addressed.replace(Addressed::Stream(stream)) != Some(Addressed::Stream(stream)) {
             self.address(stream, stride.map(|stride| stride * bytes));
         }
         let offset = access.offset - self.streams[stream].offset;
@@ -68,9 +68,13 @@ impl LoopAssembler<'_> {
     /// Two values are neighbors in each row, and are doubles.
     pub(super) fn load(&mut self, access: Access, values: &[Value]) {
         let rows = self.places(access);
+        self.load_rows(rows, self.kernel.indices[access.index].stride(), values);
+    }
+
+    pub(super) fn load_rows(&mut self, rows: [MemoryOperand; ROWS], stride: Option<i64>, values: &[Value]) {
         let results: Vec<Vector> = values.iter().map(|&value| self.fresh(value)).collect();
         let (code, [s, t], y) = (&mut self.code, SPARE, results[0]);
-        match (self.kernel.indices[access.index].stride(), code.precision, results.get(1)) {
+        match (stride, code.precision, results.get(1)) {
             (Some(0), ..) => code.unary(BROADCAST, y, rows[0].into()),
             (Some(1), ..) => code.unary(LOAD, y, rows[0].into()),
             (_, Precision::Single, _) => {

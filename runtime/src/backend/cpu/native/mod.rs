@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod assembler;
+mod lookup;
 mod memory;
 mod pass;
 mod registers;
@@ -19,6 +20,7 @@ use super::math::LANES;
 use super::steps::{Action, Steps};
 use crate::base::Error;
 use crate::ir::{Access, Index, Kernel, Precision, Rows, TILE, Value};
+use crate::ops::Op;
 use pass::{LoopAssembler, ScratchFrame};
 
 /// The rows in a vector.
@@ -192,6 +194,7 @@ fn rounds(steps: &Steps) -> Vec<Round> {
             .max()
             .unwrap_or(0);
         let is_call = match step.action {
+            Action::Apply(Op::Lookup(_)) => false,
             Action::Apply(op) => !arithmetic::has_instructions(op),
             action => matches!(action, Action::SinCos),
         };

@@ -8,6 +8,7 @@ use super::{ROWS, Round, arithmetic};
 use crate::backend::cpu::steps::{Action, Steps};
 use crate::base::Error;
 use crate::ir::{Access, Kernel, Precision, TILE, Value};
+use crate::ops::Op;
 
 /// A kernel's scratch: a column of a block's rows for each value that outlives its loop, and then spills.
 pub(super) struct ScratchFrame {
@@ -84,8 +85,15 @@ pub(super) struct LoopAssembler<'a> {
     pub(super) code: Assembler,
     pub(super) registers: RegisterAllocator,
     pub(super) streams: &'a mut Vec<Access>,
-    /// The stream that the general registers point into.
-    pub(super) addressed: Option<usize>,
+    pub(super) addressed: Option<Addressed>,
+}
+
+/// What the general registers point into.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Addressed {
+    Stream(usize),
+    /// The pool of look-ups, at this index.
+    Lookups(Value),
 }
 
 impl<'a> LoopAssembler<'a> {
@@ -119,6 +127,7 @@ impl<'a> LoopAssembler<'a> {
         }
         for step in round.steps.iter().map(|&step| &self.steps.steps[step]) {
             match step.action {
+                Action::Apply(Op::Lookup(field)) => self.look_up(field, step.arguments[0], step.results[0]),
                 Action::Apply(op) => self.apply(op, &step.arguments, step.results[0]),
                 Action::Load(access) => self.load(access, &step.results),
                 Action::Store(access, checks_nan) => self.store(access, &step.arguments, checks_nan),

@@ -149,7 +149,7 @@ impl<S: Signature> HessianPlan<S> {
 fn detect<S: Signature>(f: &impl Function<S>, x: S::Input<'_>) -> Result<Pattern, Error> {
     let _span = tracing::info_span!("detect").entered();
     // The guard checks the pattern, so the trace need not be exact.
-    let (trace, outputs) = trace_for_second_order(f, x, Arms::Possible)?;
+    let (trace, outputs) = trace_for_second_order(f, x, Arms::Possible, Some(2))?;
     second_order_pattern(&trace, &outputs)
 }
 

@@ -1,0 +1,159 @@
+//! Interpolation tables.
+//!
+//! `data` checks the points, `splines` fits polynomials to them, `axis` finds the piece that a coordinate lies in, and
+//! `piecewise` evaluates it.
+
+mod axis;
+mod data;
+mod piecewise;
+mod splines;
+
+use crate::active::{Active, Mode};
+use crate::base::Error;
+use crate::ops::Real;
+use crate::support::Guarded;
+use data::TableData;
+use piecewise::Piecewise;
+use splines::Method;
+
+/// A function of one number that passes through given points, and goes on straight beyond its ends.
+///
+/// It works on plain numbers and in differentiated code, and a compiled plan finds its interval anew at each point, on
+/// any device. That takes constant time if the knots are about evenly spaced, and else a binary search. A clone shares
+/// the numbers.
+///
+/// ```
+/// use sparse_jacobian::{Cpu, Table, prelude::*};
+///
+/// #[sparse_jacobian]
+/// fn power(x: &[f64], voltage: &Table) -> f64 {
+///     let (charge, current) = (x[0], x[1]);
+///     voltage.at(charge) * current
+/// }
+///
+/// let voltage = Table::linear(&[0.0, 0.25, 1.0], &[3.0, 3.5, 4.25])?;
+/// assert_eq!(voltage.at(0.125), 3.25);
+///
+/// let mut plan = power::bind(&voltage).compile(&Cpu::default(), &[0.125, 2.0])?;
+/// plan.evaluate(&[0.625, 2.0])?;
+/// assert_eq!(plan.jacobian().to_sprs()?.data(), [2.0, 3.875]);
+/// # Ok::<(), sparse_jacobian::Error>(())
+/// ```
+///
+/// # Errors
+/// Each constructor returns [`Error::InvalidTable`] unless there are two or more knots, each above the one before, with
+/// one value for each, and all are finite.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table<T = f64>(Piecewise<T, 1>);
+
+impl Table {
+    /// Joins the points by straight lines. At a knot it has the slope of the line that starts there.
+    pub fn linear(knots: &[f64], values: &[f64]) -> Result<Self, Error> {
+        Piecewise::new(TableData::new(Method::Linear, [knots], values)).map(Self)
+    }
+
+    /// The natural cubic spline. Its second derivative is continuous everywhere, but it can overshoot the values.
+    pub fn cubic(knots: &[f64], values: &[f64]) -> Result<Self, Error> {
+        Piecewise::new(TableData::new(Method::Cubic, [knots], values)).map(Self)
+    }
+
+    /// Cubics that each stay between the values at their two knots, as in PCHIP. The slope is continuous, and the
+    /// second derivative jumps at the knots. The values may rise and fall.
+    pub fn monotone_cubic(knots: &[f64], values: &[f64]) -> Result<Self, Error> {
+        Piecewise::new(TableData::new(Method::Monotone, [knots], values)).map(Self)
+    }
+
+    /// The table through the same points in single precision, for a function of `f32`.
+    ///
+    /// # Errors
+    /// If rounding makes two knots equal, or a number infinite.
+    pub fn to_f32(&self) -> Result<Table<f32>, Error> {
+        Piecewise::new(self.0.data.rounded_to_f32()).map(Table)
+    }
+}
+
+impl<T: Real> Table<T> {
+    /// The value at `x`. It is NaN if `x` is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn at<X: Coordinate<T>>(&self, x: X) -> X {
+        X::interpolate(&self.0, [x])
+    }
+}
+
+/// A function of two numbers that passes through given values on a grid, and goes on straight along each axis.
+///
+/// Along each axis it is a [`Table`], and all that is said there holds. The value at `(x_knots[i], y_knots[j])` is
+/// `values[i * y_knots.len() + j]`.
+///
+/// ```
+/// use sparse_jacobian::{Table2d, prelude::*};
+///
+/// #[sparse_jacobian]
+/// fn density(state: &[f64], fluid: &Table2d) -> f64 {
+///     fluid.at(state[0], state[1])
+/// }
+///
+/// let (pressures, temperatures) = ([1.0, 3.0], [256.0, 320.0, 384.0]);
+/// let fluid = Table2d::linear(&pressures, &temperatures, [[5.0, 4.0, 3.5], [15.0, 12.0, 10.5]].as_flattened())?;
+/// assert_eq!(fluid.at(2.0, 288.0), 9.0);
+/// assert_eq!(density::bind(&fluid).gradient(&[2.0, 288.0])?, [4.5, -2.0 / 64.0]);
+/// # Ok::<(), sparse_jacobian::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table2d<T = f64>(Piecewise<T, 2>);
+
+impl Table2d {
+    /// Bilinear interpolation.
+    pub fn linear(x_knots: &[f64], y_knots: &[f64], values: &[f64]) -> Result<Self, Error> {
+        Piecewise::new(TableData::new(Method::Linear, [x_knots, y_knots], values)).map(Self)
+    }
+
+    /// The natural bicubic spline, whose second derivatives are continuous everywhere.
+    pub fn cubic(x_knots: &[f64], y_knots: &[f64], values: &[f64]) -> Result<Self, Error> {
+        Piecewise::new(TableData::new(Method::Cubic, [x_knots, y_knots], values)).map(Self)
+    }
+
+    /// As [`Table::to_f32`].
+    pub fn to_f32(&self) -> Result<Table2d<f32>, Error> {
+        Piecewise::new(self.0.data.rounded_to_f32()).map(Table2d)
+    }
+}
+
+impl<T: Real> Table2d<T> {
+    /// The value at `(x, y)`. It is NaN if either is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[track_caller]
+    pub fn at<X: Coordinate<T>>(&self, x: X, y: X) -> X {
+        X::interpolate(&self.0, [x, y])
+    }
+}
+
+// No method changes a table, so an arm that is not taken may call them.
+impl<T> Guarded for Table<T> {}
+impl<T> Guarded for Table2d<T> {}
+
+/// A `T`, or what stands for one in a twin.
+#[diagnostic::on_unimplemented(
+    message = "a table of `{T}` cannot be read at `{Self}`",
+    note = "pass an `{T}` by value; for a function of `f32`, convert the table with `to_f32()`"
+)]
+pub trait Coordinate<T>: Sized {
+    #[doc(hidden)]
+    #[track_caller]
+    fn interpolate<const D: usize>(table: &Piecewise<T, D>, x: [Self; D]) -> Self;
+}
+
+impl<T: Real> Coordinate<T> for T {
+    #[inline]
+    fn interpolate<const D: usize>(table: &Piecewise<T, D>, x: [T; D]) -> T {
+        table.value(x)
+    }
+}
+
+impl<T: Real, M: Mode> Coordinate<T> for Active<T, M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn interpolate<const D: usize>(table: &Piecewise<T, D>, x: [Self; D]) -> Self {
+        table.twin(x)
+    }
+}
