@@ -8,7 +8,7 @@ mod by_hand;
 pub mod check;
 pub mod markdown;
 pub mod method;
-mod models;
+pub mod models;
 pub mod options;
 pub mod problem;
 pub mod timing;

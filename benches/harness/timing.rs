@@ -10,10 +10,15 @@ const FEWEST_CALLS: usize = 5;
 
 /// The least time of an evaluation in seconds, over at least five calls and `duration`.
 pub fn fastest(evaluator: &mut dyn Evaluator, x: &[f64], duration: Duration) -> Outcome<f64> {
+    least_time(duration, || Ok(black_box(&mut *evaluator).evaluate(black_box(x))?))
+}
+
+/// The same for any work.
+pub fn least_time(duration: Duration, mut work: impl FnMut() -> Outcome) -> Outcome<f64> {
     let (begin, mut calls, mut least) = (Instant::now(), 0, Duration::MAX);
     while calls < FEWEST_CALLS || begin.elapsed() < duration {
         let start = Instant::now();
-        black_box(&mut *evaluator).evaluate(black_box(x))?;
+        work()?;
         (calls, least) = (calls + 1, least.min(start.elapsed()));
     }
     Ok(least.as_secs_f64())

@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use formats::grid::Case;
+use models::squares::*;
 use models::{bratu, brusselator, bundle, euler, network, power_flow};
 use sparse_jacobian::Options;
 use sparse_jacobian::prelude::*;
@@ -35,25 +36,6 @@ fn main() -> Outcome {
     let files = Files { folder, grid };
     let cases = arguments.first().map_or(CASES.to_vec(), |case| vec![case]);
     cases.into_iter().try_for_each(|case| run(case, &files))
-}
-
-/// Defines `$name`, the sum of the squares of a model's outputs, which it keeps in `y`.
-macro_rules! sum_of_squares {
-    ($($name:ident: $model:ident($constant:ty);)*) => {$(
-        #[sparse_jacobian]
-        fn $name(x: &[f64], y: &mut [f64], constant: $constant) -> f64 {
-            $model::$model(x, y, constant);
-            y.iter().map(|y| y * y).sum()
-        }
-    )*};
-}
-
-sum_of_squares! {
-    brusselator_squares: brusselator(usize);
-    bratu_squares: bratu(usize);
-    power_flow_squares: power_flow(&power_flow::Grid);
-    euler_squares: euler(f64);
-    bundle_squares: bundle(&bundle::Scene);
 }
 
 fn run(case: &str, files: &Files) -> Outcome {

@@ -12,3 +12,4 @@ pub mod network;
 pub mod power_flow;
 #[path = "../../../tests/support/random.rs"]
 mod random;
+pub mod squares;

@@ -1,0 +1,133 @@
+//! Times each compiled derivative of the five workloads, on one core, and prints Markdown.
+//!
+//! It takes the arguments of the benchmark `workloads`. With the variable `SUMMARIES` it also prints each plan.
+//! It fails if a gradient, a Hessian or a pullback differs from the prepared one.
+
+#[path = "../examples/formats/mod.rs"]
+mod formats;
+mod harness;
+
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use harness::models::squares::*;
+use harness::models::{bratu, brusselator, bundle, euler, power_flow};
+use harness::options::Options;
+use harness::problem::{Constant, Problem};
+use harness::{Outcome, markdown, timing};
+use sparse_jacobian::prelude::*;
+use sparse_jacobian::{Cpu, Signature};
+
+const ROUNDS: usize = 5;
+const TURN: Duration = Duration::from_millis(100);
+
+trait OfSlice: for<'a> Signature<Input<'a> = &'a [f64], Real = f64, Output = f64, Entry = f64> {}
+
+impl<S: for<'a> Signature<Input<'a> = &'a [f64], Real = f64, Output = f64, Entry = f64>> OfSlice for S {}
+
+fn main() -> ExitCode {
+    formats::exit(run())
+}
+
+fn run() -> Outcome {
+    let options = Options::parse(std::env::args().skip(1))?;
+    if !options.is_benchmark {
+        return Ok(());
+    }
+    let (grid, rounds) = (options.read_grid()?, options.rounds.unwrap_or(ROUNDS));
+    timing::stay_on_one_core();
+    println!(
+        "Each time is over that of the plain sum of squares, but the last is over that of the Jacobian."
+    );
+    markdown::header(&["", "Plain", "Value", "Gradient", "`J v`", "`wᵀ J`", "`H v`", "Hessian", "Pullback"]);
+    for (workload, size) in options.sizes(grid.as_ref()) {
+        let problem = Problem::new(workload, size, grid.as_ref())?;
+        let y = vec![0.0; problem.outputs()];
+        macro_rules! measure {
+            ($model:ident, $squares:ident, $constant:expr) => {
+                measure(
+                    &problem,
+                    &$model::$model::bind($constant).outputs(y.len()),
+                    &$squares::bind(&y, $constant),
+                    rounds,
+                )?
+            };
+        }
+        let [plain, others @ .., jacobian, pullback] = match &problem.constant {
+            Constant::Brusselator { n } => measure!(brusselator, brusselator_squares, *n),
+            Constant::Bratu { n } => measure!(bratu, bratu_squares, *n),
+            Constant::PowerFlow(grid) => measure!(power_flow, power_flow_squares, grid),
+            Constant::Euler { dx } => measure!(euler, euler_squares, *dx),
+            Constant::Bundle(scene) => measure!(bundle, bundle_squares, scene),
+        };
+        let ratios = others.map(|time| time / plain).into_iter().chain([pullback / jacobian]);
+        let ratios = ratios.map(|ratio| format!("{ratio:.2}"));
+        let cells: Vec<String> =
+            [format!("{workload}:{size}"), markdown::time(plain)].into_iter().chain(ratios).collect();
+        markdown::row(&Vec::from_iter(cells.iter().map(String::as_str)));
+    }
+    Ok(())
+}
+
+/// The least times in seconds, in the order of the table, with the Jacobian's before the last.
+fn measure<S: OfSlice, Q: OfSlice>(
+    problem: &Problem,
+    f: &impl Function<S>,
+    squares: &impl Function<Q>,
+    rounds: usize,
+) -> Outcome<[f64; 9]> {
+    let (x, cpu, mut y) = (&problem.x[..], Cpu::with_threads(1), vec![0.0; problem.outputs()]);
+    let [v, w] = [x.len(), y.len()].map(|len| Vec::from_iter((0..len).map(|k| (k as f64).cos())));
+    let lower = sparse_jacobian::Options::default().lower_triangle(true);
+    let (mut value, mut gradient) = (f.compile_value(&cpu, x)?, squares.compile_gradient(&cpu, x)?);
+    let (mut jvp, mut vjp) = (f.compile_jvp(&cpu, x, &v)?, f.compile_vjp(&cpu, x, &w)?);
+    let mut hvp = f.compile_lagrangian_hvp(&cpu, x, &w, &v)?;
+    let (mut hessian, mut jacobian) =
+        (f.compile_lagrangian(&cpu, x, &w, lower.clone())?, f.compile(&cpu, x)?);
+    let weights = jacobian.jacobian().to_sprs()?;
+    let mut pullback = f.compile_pullback(&cpu, x, weights.view())?;
+    if std::env::var_os("SUMMARIES").is_some() {
+        eprintln!("value: {value}\ngradient: {gradient}\nJ v: {jvp}\nw J: {vjp}\nH v: {hvp}");
+        eprintln!("Hessian: {hessian}\nJacobian: {jacobian}\npullback: {pullback}");
+    }
+    agree("gradient", gradient.gradient().as_slice(), &squares.gradient(x)?)?;
+    agree(
+        "Hessian",
+        hessian.hessian().values().as_slice(),
+        f.prepare_lagrangian(x, &w, lower)?.hessian().data(),
+    )?;
+    agree("pullback", pullback.input().as_slice(), f.pullback(x, weights.view())?.input())?;
+
+    let mut plain = || {
+        problem.call(black_box(x), &mut y);
+        black_box(y.iter().map(|y| y * y).sum::<f64>());
+        Ok(())
+    };
+    let mut methods: [&mut dyn FnMut() -> Result<(), sparse_jacobian::Error>; 9] = [
+        &mut plain,
+        &mut || value.evaluate(x),
+        &mut || gradient.evaluate(x),
+        &mut || jvp.evaluate(x, &v),
+        &mut || vjp.evaluate(x, &w),
+        &mut || hvp.evaluate_lagrangian(x, &w, &v),
+        &mut || hessian.evaluate_lagrangian(x, &w),
+        &mut || jacobian.evaluate(x),
+        &mut || pullback.evaluate(x, weights.data()),
+    ];
+    let mut least = [f64::INFINITY; 9];
+    for _ in 0..rounds {
+        for (least, method) in least.iter_mut().zip(&mut methods) {
+            *least = least.min(timing::least_time(TURN, || Ok(method()?))?);
+        }
+    }
+    Ok(least)
+}
+
+fn agree(what: &str, found: &[f64], expected: &[f64]) -> Outcome {
+    let limit = 1e-10 * expected.iter().fold(0.0, |largest, number| number.abs().max(largest));
+    match found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= limit) {
+        true => Ok(()),
+        false => Err(format!("the compiled {what} is not the prepared one").into()),
+    }
+}
