@@ -29,8 +29,10 @@ pub fn opf(x: &[f64], y: &mut [f64], grid: &Grid, dispatch: &Dispatch) {
     for (bus, (&(g, b), demand)) in grid.shunts.iter().zip(&dispatch.demands).enumerate() {
         (p[bus], q[bus]) = demand.load;
         // Most buses have no shunt, and need no entries for one.
-        if g != 0.0 || b != 0.0 {
+        if g != 0.0 {
             p[bus] += g * magnitude[bus].powi(2);
+        }
+        if b != 0.0 {
             q[bus] -= b * magnitude[bus].powi(2);
         }
     }

@@ -196,11 +196,15 @@ impl<'f> NonlinearProgram<'f> {
 
     /// Sets the point that later results are for. If it has the same bits as before, they are not computed again.
     pub fn move_to(&mut self, x: &[f64]) -> Result<(), Error> {
+        let is_same = bytemuck::cast_slice::<f64, u64>(x) == bytemuck::cast_slice::<f64, u64>(&self.point);
+        if is_same { Ok(()) } else { self.move_to_new(x) }
+    }
+
+    /// The same with no comparison, for a solver that knows when its point is new.
+    pub(super) fn move_to_new(&mut self, x: &[f64]) -> Result<(), Error> {
         Error::check_vector("the point", self.point.len(), x.len())?;
-        if bytemuck::cast_slice::<f64, u64>(x) != bytemuck::cast_slice::<f64, u64>(&self.point) {
-            self.point.copy_from_slice(x);
-            self.forget_results();
-        }
+        self.point.copy_from_slice(x);
+        self.forget_results();
         Ok(())
     }
 

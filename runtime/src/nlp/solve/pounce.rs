@@ -15,7 +15,7 @@ use pounce_rs::{
 };
 use pounce_rs::{Solution, SparsityRequest, StartingPoint, TNLP};
 
-use super::session::Sizes;
+use super::session::{Sizes, Trial};
 use super::{Iterate, OptimizeError, OptionValue, Session, Settings, Status};
 use crate::nlp::LagrangeMultipliers;
 
@@ -70,7 +70,7 @@ impl LentSession {
     }
 }
 
-/// The program finds out itself whether a point is new.
+/// Points are compared, so nothing rests on the flag for a new one in each of POUNCE's algorithms.
 impl TNLP for LentSession {
     fn get_nlp_info(&mut self) -> Option<NlpInfo> {
         let Sizes { unknowns: n, constraints: m, jacobian, hessian } = self.session().sizes;
@@ -104,24 +104,25 @@ impl TNLP for LentSession {
 
     fn eval_f(&mut self, x: &[f64], _: bool) -> Option<f64> {
         let mut objective = None;
-        self.session().evaluate(Some(x), |program| program.objective().map(|value| objective = Some(value)));
+        self.session()
+            .evaluate(Trial::Unknown(x), |program| program.objective().map(|value| objective = Some(value)));
         objective
     }
 
     fn eval_grad_f(&mut self, x: &[f64], _: bool, gradient: &mut [f64]) -> bool {
-        self.session().evaluate(Some(x), |program| program.gradient(gradient))
+        self.session().evaluate(Trial::Unknown(x), |program| program.gradient(gradient))
     }
 
     fn eval_g(&mut self, x: &[f64], _: bool, values: &mut [f64]) -> bool {
-        self.session().evaluate(Some(x), |program| program.constraints(values))
+        self.session().evaluate(Trial::Unknown(x), |program| program.constraints(values))
     }
 
     fn eval_jac_g(&mut self, x: Option<&[f64]>, _: bool, request: SparsityRequest<'_>) -> bool {
         match request {
             SparsityRequest::Structure { irow, jcol } => self.session().jacobian_places(irow, jcol),
-            SparsityRequest::Values { values } => {
-                self.session().evaluate(x, |program| program.jacobian(values))
-            }
+            SparsityRequest::Values { values } => self
+                .session()
+                .evaluate(x.map_or(Trial::Same, Trial::Unknown), |program| program.jacobian(values)),
         }
     }
 
@@ -136,9 +137,11 @@ impl TNLP for LentSession {
     ) -> bool {
         match request {
             SparsityRequest::Structure { irow, jcol } => self.session().hessian_places(irow, jcol),
-            SparsityRequest::Values { values } => self
-                .session()
-                .evaluate(x, |program| program.hessian(factor, multipliers.unwrap_or_default(), values)),
+            SparsityRequest::Values { values } => {
+                self.session().evaluate(x.map_or(Trial::Same, Trial::Unknown), |program| {
+                    program.hessian(factor, multipliers.unwrap_or_default(), values)
+                })
+            }
         }
     }
 

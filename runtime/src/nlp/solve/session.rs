@@ -29,6 +29,14 @@ pub(super) struct Sizes {
     pub(super) hessian: i32,
 }
 
+/// A callback's point, by what the solver knows of how it compares with the previous one.
+#[cfg_attr(not(all(feature = "ipopt", feature = "pounce")), allow(dead_code))]
+pub(super) enum Trial<'x> {
+    Same,
+    New(&'x [f64]),
+    Unknown(&'x [f64]),
+}
+
 enum Abort {
     Error(Error),
     Panic(Box<dyn Any + Send>),
@@ -71,15 +79,19 @@ impl<'s, 'f> Session<'s, 'f> {
         Ok(Self { program, sizes, report, watch, abort: None })
     }
 
-    /// Runs `work` on the program, at `x` if the point may have changed.
+    /// Runs `work` on the program, at the point `x`.
     pub(super) fn evaluate(
         &mut self,
-        x: Option<&[f64]>,
+        x: Trial<'_>,
         work: impl FnOnce(&mut NonlinearProgram<'f>) -> Result<(), Error>,
     ) -> bool {
         let start = Instant::now();
         let outcome = self.guarded(|session| {
-            x.into_iter().try_for_each(|x| session.program.move_to(x))?;
+            match x {
+                Trial::Same => {}
+                Trial::New(x) => session.program.move_to_new(x)?,
+                Trial::Unknown(x) => session.program.move_to(x)?,
+            }
             work(session.program)
         });
         self.report.evaluation_time += start.elapsed();
@@ -102,7 +114,7 @@ impl<'s, 'f> Session<'s, 'f> {
 
     pub(super) fn hessian_places(&mut self, rows: &mut [i32], columns: &mut [i32]) -> bool {
         rows.is_empty()
-            || self.evaluate(None, |program| {
+            || self.evaluate(Trial::Same, |program| {
                 program.hessian_places().map(|places| write_places(places, rows, columns))
             })
     }

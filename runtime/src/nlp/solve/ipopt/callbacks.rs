@@ -9,7 +9,8 @@ use std::slice;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::library::{BoolIn, BoolOut, Indices, Opaque, Readable, Writable};
-use crate::nlp::solve::{Iterate, Session};
+use crate::nlp::solve::Iterate;
+use crate::nlp::solve::session::{Session, Trial};
 
 /// The right to run Ipopt's code, which one thread has at a time: its default linear solver, MUMPS, has global state.
 pub(super) type Turn = MutexGuard<'static, ()>;
@@ -45,10 +46,9 @@ unsafe fn output<'a, T>(first: *mut T, length: c_int) -> &'a mut [T] {
     if first.is_null() { &mut [] } else { unsafe { slice::from_raw_parts_mut(first, length as usize) } }
 }
 
-/// The point, unless it is that of the previous call.
-unsafe fn point<'a>(x: Readable, n: c_int, is_new: BoolIn) -> Option<&'a [f64]> {
+unsafe fn point<'a>(x: Readable, n: c_int, is_new: BoolIn) -> Trial<'a> {
     // SAFETY: see the module.
-    (is_new != 0).then(|| unsafe { input(x, n) })
+    if is_new == 0 { Trial::Same } else { Trial::New(unsafe { input(x, n) }) }
 }
 
 pub(super) unsafe extern "C" fn objective(
