@@ -87,6 +87,20 @@ const SMOOTH_NAMES: &str = "sin cos tan asin acos atan sinh cosh tanh asinh acos
 /// Methods of numbers whose result carries the receiver's derivative.
 pub const SMOOTH: Names = Names(&[SMOOTH_NAMES]);
 
+const FLOAT_PAIR_NAMES: &str = "powi powf log hypot atan2 max min copysign midpoint rem_euclid div_euclid";
+/// Methods of the floats that give one float.
+pub const FLOAT_FORMULAS: Names = Names(&[
+    "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2 log10 sqrt cbrt recip abs
+    fract to_degrees to_radians floor ceil round trunc signum round_ties_even mul_add clamp",
+    FLOAT_PAIR_NAMES,
+]);
+
+/// The operands of one of [`FLOAT_FORMULAS`], with its receiver.
+pub fn float_operands(name: impl Display + Copy) -> usize {
+    1 + usize::from(Names(&[FLOAT_PAIR_NAMES]).has(name))
+        + 2 * usize::from(Names(&["mul_add clamp"]).has(name))
+}
+
 const BIT_NAMES: &str = "to_bits to_le_bytes to_be_bytes to_ne_bytes";
 pub const BITS: Names = Names(&[BIT_NAMES]);
 

@@ -95,7 +95,7 @@ fn a_flipped_decision_is_refused_and_the_plan_lives_on(device: &impl Device) -> 
 
 #[differentiable(slope(x) = 2.0 * x)]
 fn foreign(x: f64) -> f64 {
-    x * x
+    std::hint::black_box(x * x)
 }
 
 #[sparse_jacobian]

@@ -22,6 +22,7 @@ mod numbers;
 mod options;
 mod parameters;
 mod roots;
+mod slopes;
 mod staleness;
 mod structure;
 mod tables;

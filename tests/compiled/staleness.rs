@@ -134,7 +134,7 @@ fn is_positive(value: f64) -> bool {
 
 #[differentiable(slope(x) = 2.0 * x)]
 fn stated(x: f64) -> f64 {
-    x * x
+    std::hint::black_box(x * x)
 }
 
 /// Each row is the body of a function of `x`, and a test.

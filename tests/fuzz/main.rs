@@ -77,6 +77,14 @@ fn the_programs_use_every_method_in_the_tables_of_slopes() {
     assert!(unused.is_empty(), "{unused:?}");
 }
 
+#[test]
+fn the_quick_batch_has_tables_roots_and_stated_slopes() {
+    let written: String = (0..32).map(|seed| Program::new(seed).source).collect();
+    for part in [".curve(", ".grid(", "implicit(freeze(p", "implicit(freeze([", "slope("] {
+        assert!(written.contains(part), "{part}");
+    }
+}
+
 #[sparse_jacobian(wrt = x, parameters(t, p))]
 fn nearly(x: &[f64], t: f64, p: &[f64], error: f64) -> Vec<f64> {
     vec![x[0] * x[1] * t + p[0] + error * (x[1] - sparse_jacobian::freeze(x[1]))]

@@ -9,7 +9,7 @@ use crate::allocations::allocations;
 use crate::oracle::*;
 use crate::programs::{dot, vector};
 
-#[differentiable(slope(x) = x.exp())]
+#[differentiable(slope(x) = std::hint::black_box(x).exp())]
 fn opaque_exp(x: f64) -> f64 {
     x.exp()
 }
@@ -90,7 +90,7 @@ fn stated(x: &[f64]) -> f64 {
 }
 
 #[test]
-fn stated_slopes_serve_the_first_order_only() {
+fn an_opaque_slope_serves_the_first_order_only() {
     let f = stated::bind();
     assert_eq!(f.gradient(&[0.0; 3]).unwrap(), [1.0; 3]);
     assert_eq!(f.jacobian(&[0.0; 99]).unwrap().data(), [1.0; 99]);

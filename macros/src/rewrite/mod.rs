@@ -14,6 +14,7 @@ mod calls;
 mod context;
 mod control;
 mod expr;
+mod formula;
 mod lift;
 mod lookups;
 mod macros;
@@ -29,6 +30,7 @@ use syn::{Expr, Ident, Lifetime, Pat, ReturnType};
 
 pub use calls::dispatchers::through_bound;
 pub use context::{Context, may_be_marked_trait};
+pub use formula::formula;
 pub use lookups::{Lookups, definition_name, macro_twin_name};
 pub use types::{FloatMapping, TypeMapper, twin_name};
 

@@ -18,7 +18,10 @@ pub struct Callee {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CalleeKind {
     NoTwin,
+    /// It accounts for the derivative itself, but a tape cannot hold its operations.
     StatedSlopes,
+    /// The same, where a second derivative is asked for.
+    NoSecondDerivative,
     #[cfg(feature = "nalgebra")]
     Tie,
     /// Its name is the reason, with the remedy.
@@ -40,9 +43,14 @@ impl Callee {
     }
 
     /// The call, at the caller's line, of a function whose slopes the user has stated.
+    #[inline]
     #[track_caller]
-    pub(super) fn with_stated_slopes() -> Self {
+    pub(crate) fn with_stated_slopes() -> Self {
         Self { kind: CalleeKind::StatedSlopes, ..Self::named("") }
+    }
+
+    pub(crate) fn without_second_derivative(self) -> Self {
+        Self { kind: CalleeKind::NoSecondDerivative, ..self }
     }
 
     pub(crate) fn has_stated_slopes(self) -> bool {
@@ -101,6 +109,7 @@ impl From<Callee> for Error {
         match callee.kind() {
             CalleeKind::NoTwin => Self::DerivativeDropped { callee: callee.name(), location },
             CalleeKind::StatedSlopes => Self::NotCompilable { reason: ONLY_SLOPES, location },
+            CalleeKind::NoSecondDerivative => Self::NoSecondDerivative { location },
             #[cfg(feature = "nalgebra")]
             CalleeKind::Tie => Self::TiedValues { location },
             #[cfg(feature = "nalgebra")]

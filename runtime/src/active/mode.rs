@@ -69,6 +69,12 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// Whether no derivative has reached this tangent.
     fn is_constant<T: Real>(tangent: &Self::Tangent<T>) -> bool;
 
+    /// Whether none can, even by a parameter or from an outer function.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_fixed<T: Real>(tangent: &Self::Tangent<T>) -> bool {
+        Self::is_constant::<T>(tangent)
+    }
+
     /// The chain rule for one argument.
     fn scale<T: Real>(tangent: Self::Tangent<T>, partial: T) -> Self::Tangent<T>;
 

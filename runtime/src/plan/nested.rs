@@ -179,10 +179,11 @@ impl<T: Real, M: Mode> InnerTrace<T, M> {
         let replay = Replay::new(&self.trace, &self.outputs, &self.leaves, M::EXPLORES);
         for &(node, callee) in &self.trace.lowered {
             let number = replay.values[node.index()];
-            if callee.has_stated_slopes() && !M::is_constant::<T>(&number.tangent) {
-                return Err(Error::from(callee).in_second_order());
+            if callee.has_stated_slopes() {
+                number.passed_to_opaque(callee);
+            } else {
+                number.lowered(callee);
             }
-            number.lowered(callee);
         }
         for check in &self.trace.checks {
             replay.values[check.failure.index()].observed_at(check.site);

@@ -6,6 +6,7 @@ pub use ::libm as plain;
 
 use crate::active::{Active, Mode};
 use crate::ops::Real;
+use crate::support::Stated;
 
 /// `Either(f, g).or_twin(t)` is `t` if `f` is the function `g`, and else `f`.
 pub struct Either<F, G>(pub F, pub G);
@@ -78,9 +79,17 @@ fn decided<T: Real, M: Mode>(x: Active<T, M>) -> f64 {
 /// The slope of either kind is half the difference of the neighboring orders.
 #[track_caller]
 fn bessel<T: Real, M: Mode>(kind: fn(i32, f64) -> f64, order: i32, x: Active<T, M>) -> Active<T, M> {
-    let of = |order| kind(order, x.peek().widened());
-    let slope = 0.5 * of(order.saturating_sub(1)) - 0.5 * of(order.saturating_add(1));
-    Active::with_slopes(T::of(of(order)), [(x, T::of(slope))])
+    let (stated, neighbors) = (Stated::new([x]), [order.saturating_sub(1), order.saturating_add(1)]);
+    let of = |order| T::of(kind(order, x.peek().widened()));
+    let slope = stated.slope(0, |formula| {
+        let [below, above] = neighbors.map(|order| bessel(kind, order, formula.arguments()[0]) * T::of(0.5));
+        Some(below - above)
+    });
+    let slope = slope.unwrap_or_else(|| {
+        let [below, above] = neighbors.map(|order| of(order) * T::of(0.5));
+        stated.plain_slope(0, below - above)
+    });
+    stated.result(stated.plain_value(of(order)), [slope])
 }
 
 pub mod fallbacks {

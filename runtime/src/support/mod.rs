@@ -14,6 +14,7 @@ mod dispatch;
 mod frozen;
 pub mod libm;
 mod operators;
+mod stated;
 mod verdict;
 
 pub use branches::answer::{Answer, Within};
@@ -33,7 +34,7 @@ pub use convert::foreign::{Entries, Entry, Terms, Total, blank, holder};
 pub use convert::held::joined;
 pub(crate) use convert::lift::lift_slice_into;
 pub use convert::lift::{Duplicate, Lift, Operand};
-pub use convert::value::{Builtin, cast, item, peek, receiver, unevaluated, value};
+pub use convert::value::{Builtin, cast, item, receiver, value};
 pub use dispatch::erased::{Call, Dispatch, Lent, NoObject, call_object, cast_or_refuse, once, try_cast};
 pub use dispatch::lookup::{Associated, Key, Locate, Peel, TwinsOf, require_same, type_of};
 pub use dispatch::remote::{
@@ -46,6 +47,7 @@ pub use dispatch::way::{NoWay, way};
 pub use frozen::freeze;
 pub use operators::arithmetic::{Compound, compare, negate, op};
 pub use operators::forward::{Operator, Through, ThroughMut, names};
+pub use stated::{Stated, Viewed};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {convert::argument::Convert, convert::foreign::Raised, convert::held::Held};
@@ -69,6 +71,7 @@ pub(crate) mod defaults {
     pub use super::libm::fallbacks::*;
     pub use super::operators::arithmetic::fallbacks::*;
     pub use super::operators::relations::fallbacks::*;
+    pub use super::stated::fallbacks::*;
 }
 
 /// The result of a chain whose rule has been found.

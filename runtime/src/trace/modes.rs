@@ -38,6 +38,10 @@ macro_rules! runs_every_arm {
             !flags(*id).varies()
         }
 
+        fn is_fixed<T: Real>(id: &Stamped) -> bool {
+            flags(*id) == TraceNode::CONSTANT
+        }
+
         #[inline]
         fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
             if flags(number.tangent).is_choice() { read(number) } else { number }

@@ -4,6 +4,7 @@ mod modes;
 mod oracle;
 #[path = "../../support/random.rs"]
 pub mod random;
+pub mod tables;
 
 use bytemuck::Pod;
 use sparse_jacobian::coloring::Scheme;

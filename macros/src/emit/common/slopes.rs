@@ -2,8 +2,10 @@
 //!
 //! ```text
 //! #[differentiable(slope(x) = g(x))] fn f(x: f64) -> f64
-//!     =>   Active::with_slopes(f(value of x), [(x, g(value of x))])
+//!     =>   stated.result(/* f(x) */, [/* g(x) */])
 //! ```
+//!
+//! Both parts are written twice: on plain values, and as a formula for the modes that need their operations.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -13,8 +15,8 @@ use syn::{Expr, FnArg, Ident, Pat, ReturnType, Signature, Type};
 use super::signature::{twin_function, twin_signature, unsafe_if_needed};
 use crate::analyze::Role;
 use crate::errors::Errors;
-use crate::rewrite::{Context, Lookups};
-use crate::syntax::{has_unsafe, prefixed};
+use crate::rewrite::{Context, Lookups, formula};
+use crate::syntax::{CORE, block_expr, has_unsafe, has_word, is_copy_type, receiver_type, typed_inputs};
 use crate::twin::Source;
 
 /// The twin of a helper: built from `slopes` if there are any, and else from its body.
@@ -31,7 +33,7 @@ pub fn helper_twin(
     if slopes.is_empty() {
         return twin_function(source, context, lookups, errors);
     }
-    let (plain_signature, plain_body) = (source.signature, source.body);
+    let plain_signature = source.signature;
     let earlier = errors.count();
     let (mut names, mut roles, mut scalars) = (Vec::new(), Vec::new(), Vec::new());
     for input in &plain_signature.inputs {
@@ -81,21 +83,59 @@ pub fn helper_twin(
     if errors.count() > earlier {
         return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
     }
-    let sloped: Vec<_> = slopes.iter().map(|(name, _)| name).collect();
-    let active: Vec<_> = sloped.iter().map(|name| prefixed("__sj_active_", name)).collect();
-    let terms = slopes
-        .iter()
-        .zip(&active)
-        .map(|((_, slope), active)| quote_spanned!(slope.span()=> (#active, #slope)));
     let call = unsafe_if_needed(plain_signature, quote!(#plain(#(#names),*)));
-    // A speculative arm must not run unsafe code. It needs only to record which arguments the result depends on.
-    let untaken = (has_unsafe(plain_body) || slopes.iter().any(|(_, slope)| has_unsafe(slope)))
-        .then(|| quote!(if !<__SjM as __sj::Mode>::is_taken() { return __sj::unevaluated([#(#sloped),*]); }));
-    let body = quote!({
-        #untaken
-        #(let (#active, #sloped) = (#sloped, __sj::peek(#sloped));)*
-        let __sj_terms = [#(#terms),*];
-        __sj::Active::with_slopes(#call, __sj_terms)
+    (signature, twin_body(source, slopes, &names, call, context))
+}
+
+/// `names` are those of all arguments, and `call` calls the plain function with them.
+fn twin_body(
+    source: &Source<'_>,
+    slopes: &[(Ident, Expr)],
+    names: &[Ident],
+    call: TokenStream,
+    context: &Context,
+) -> TokenStream {
+    let (sloped, names): (Vec<_>, Vec<_>) =
+        (slopes.iter().map(|(name, _)| name).collect(), names.iter().collect());
+    let either = |by_formula: TokenStream, plain: TokenStream| {
+        quote!(match #by_formula {
+            #CORE::option::Option::Some(__sj_number) => __sj_number,
+            #CORE::option::Option::None => #plain,
+        })
+    };
+    let terms = slopes.iter().enumerate().map(|(k, (_, slope))| {
+        let formula = formula(slope, &sloped, &names, context);
+        either(
+            quote!(__sj_stated.slope(#k, #formula)),
+            quote_spanned!(slope.span()=> __sj_stated.plain_slope(#k, #slope)),
+        )
     });
-    (signature, body)
+    let mut value = quote!(__sj_stated.plain_value(#call));
+    if keeps_its_arguments(source.signature, &sloped) {
+        let formula = formula(&block_expr(source.body.stmts.clone()), &sloped, &names, context);
+        value = either(quote!(__sj_stated.value(#formula)), value);
+    }
+    // A speculative arm must not run unsafe code. It needs only to record which arguments the result depends on.
+    let untaken = (has_unsafe(source.body) || slopes.iter().any(|(_, slope)| has_unsafe(slope))).then(|| {
+        quote!(if !<__SjM as __sj::Mode>::is_taken() {
+            return __sj_stated.unevaluated();
+        })
+    });
+    quote!({
+        let __sj_stated = __sj::Stated::new([#(#sloped),*]);
+        #untaken
+        let [#(#sloped),*] = __sj_stated.plain_arguments();
+        let __sj_slopes = [#(#terms),*];
+        __sj_stated.result(#value, __sj_slopes)
+    })
+}
+
+/// Whether the body is sure to leave each argument as it was, so that the function can still be called after it.
+fn keeps_its_arguments(signature: &Signature, sloped: &[&Ident]) -> bool {
+    let is_sloped =
+        |pattern: &Pat| matches!(pattern, Pat::Ident(binding) if sloped.contains(&&binding.ident));
+    !has_unsafe(signature)
+        && !has_word(&signature.inputs, "mut")
+        && signature.receiver().is_none_or(|receiver| is_copy_type(&receiver_type(receiver)))
+        && typed_inputs(signature).all(|input| is_copy_type(&input.ty) || is_sloped(&input.pat))
 }

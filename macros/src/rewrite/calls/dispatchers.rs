@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident};
 
-use super::views::view_of;
+use super::views::{declare_views, view_of};
 use crate::rewrite::Rewriter;
 use crate::syntax::{as_ident, idents, prefixed, raw, root};
 
@@ -39,7 +39,7 @@ impl Rewriter<'_> {
     /// Passes `receiver` through the lookup macro of each trait bound. A trait with the method `name` wraps it as in
     /// [`through_bound`].
     pub fn receiver_through_bounds(&mut self, receiver: &Expr, name: &Ident, may_lend: bool) -> TokenStream {
-        self.declare_views(name);
+        declare_views(&mut self.lookups, name);
         self.find_dispatcher(name);
         let (name, lends) = (raw(name), may_lend.then(|| quote!(mut)));
         self.context.bounds.iter().fold(receiver.to_token_stream(), |receiver, bound| {

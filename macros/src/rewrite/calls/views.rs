@@ -12,8 +12,8 @@ use syn::{Expr, ExprMethodCall};
 
 use super::bind;
 use crate::known;
-use crate::rewrite::Rewriter;
 use crate::rewrite::control::purity::is_standard;
+use crate::rewrite::{Lookups, Rewriter};
 use crate::syntax::{as_ident, prefixed};
 
 impl Rewriter<'_> {
@@ -69,32 +69,33 @@ impl Rewriter<'_> {
         name: &syn::Ident,
         custom_rule: Option<TokenStream>,
     ) -> TokenStream {
-        self.declare_views(name);
+        declare_views(&mut self.lookups, name);
         view_of(receiver, name, custom_rule)
     }
+}
 
-    pub fn declare_views(&mut self, name: &syn::Ident) {
-        let view = prefixed("__sj_view_", name);
-        self.lookups.fallback(&view, |fallback| {
-            quote! {
-                trait #fallback: ::core::marker::Copy {
-                    #[inline(always)]
-                    fn #view<M>(&self) -> Self { *self }
-                }
-                impl<T: ?::core::marker::Sized> #fallback for &T {}
+/// Declares the fallbacks for a view of the method `name`.
+pub fn declare_views(lookups: &mut Lookups, name: &syn::Ident) {
+    let view = prefixed("__sj_view_", name);
+    lookups.fallback(&view, |fallback| {
+        quote! {
+            trait #fallback: ::core::marker::Copy {
+                #[inline(always)]
+                fn #view<M>(&self) -> Self { *self }
             }
-        });
-        let object = prefixed("__sj_object_", name);
-        self.lookups.fallback(&object, |fallback| {
-            quote! {
-                trait #fallback {
-                    #[inline(always)]
-                    fn #object(&self) -> __sj::NoObject { __sj::NoObject }
-                }
-                impl<'a, T: __sj::Lent<'a>> #fallback for T {}
+            impl<T: ?::core::marker::Sized> #fallback for &T {}
+        }
+    });
+    let object = prefixed("__sj_object_", name);
+    lookups.fallback(&object, |fallback| {
+        quote! {
+            trait #fallback {
+                #[inline(always)]
+                fn #object(&self) -> __sj::NoObject { __sj::NoObject }
             }
-        });
-    }
+            impl<'a, T: __sj::Lent<'a>> #fallback for T {}
+        }
+    });
 }
 
 /// Like [`Rewriter::view`], where the fallbacks are already declared.

@@ -21,15 +21,11 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, tangent: Tangent::ZERO }
     }
 
-    /// A result whose slopes with respect to its arguments were worked out elsewhere.
+    /// A result whose slopes with respect to its arguments were worked out elsewhere, in a mode that does not tape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub fn with_slopes<const N: usize>(value: T, terms: [(Self, T); N]) -> Self {
-        if M::TAPES {
-            let callee = Callee::with_stated_slopes();
-            terms.iter().for_each(|(argument, _)| _ = argument.lowered(callee));
-            return Self::constant(value);
-        }
+    pub(crate) fn with_slopes<const N: usize>(value: T, terms: [(Self, T); N]) -> Self {
+        assert!(!M::TAPES, "a tape needs each operation by name");
         Self::is_strict_here();
         let mut tangent = M::zero();
         for (k, (argument, partial)) in terms.into_iter().enumerate() {
@@ -101,6 +97,17 @@ impl<T: Real, M: Mode> Active<T, M> {
             M::lower::<T>(&number.tangent, callee);
         }
         number.observed_at(callee.site())
+    }
+
+    /// Notes that plain code has computed with the value, and accounts for the derivative. A tape holds only here.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn passed_to_opaque(&self, callee: Callee) {
+        if M::TAPES && M::EXPLORES {
+            if M::is_taken() {
+                M::lower::<T>(&M::read(*self).tangent, callee);
+            }
+            self.observed_at(callee.site());
+        }
     }
 
     /// The same value, held constant.

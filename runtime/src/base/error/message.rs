@@ -89,8 +89,8 @@ impl fmt::Display for Error {
             ),
             Self::NoSecondDerivative { location } => write!(
                 f,
-                "the helper at {location} has stated slopes, which cannot be differentiated again; \
-                 remove `slope(..)` so that its body is differentiated"
+                "the helper at {location} has a stated slope that cannot be differentiated again; write that slope with \
+                 arithmetic, the floats' methods and `#[differentiable]` functions, which may state slopes of their own"
             ),
             Self::Coloring(reason) => reason.fmt(f),
             Self::TiedValues { location } => write!(

@@ -115,7 +115,7 @@ pub enum Error {
         /// The range.
         range: std::ops::RangeInclusive<f64>,
     },
-    /// A second derivative was asked of a helper of which only the slopes are known.
+    /// A second derivative was asked of a helper whose stated slope cannot be differentiated.
     #[non_exhaustive]
     NoSecondDerivative {
         /// The helper.
@@ -248,14 +248,6 @@ impl Error {
 
     pub(crate) fn check_scalar(outputs: usize) -> Result<(), Self> {
         if outputs == 1 { Ok(()) } else { Err(Self::NotScalar { outputs }) }
-    }
-
-    /// The same failure of a run that needs each operation by name, told to someone who has not compiled.
-    pub(crate) fn in_second_order(self) -> Self {
-        match self {
-            Self::NotCompilable { reason: ONLY_SLOPES, location } => Self::NoSecondDerivative { location },
-            other => other,
-        }
     }
 }
 

@@ -8,6 +8,8 @@ mod data;
 mod piecewise;
 mod splines;
 
+use std::borrow::Cow;
+
 use crate::active::{Active, Mode};
 use crate::base::Error;
 use crate::ops::Real;
@@ -79,6 +81,13 @@ impl<T: Real> Table<T> {
     pub fn at<X: Coordinate<T>>(&self, x: X) -> X {
         X::interpolate(&self.0, [x])
     }
+
+    /// Tells the formula of a stated slope that `at` takes active numbers.
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn __sj_view_at<M>(&self) -> Cow<'_, Self> {
+        Cow::Borrowed(self)
+    }
 }
 
 /// A function of two numbers that passes through given values on a grid, and goes on straight along each axis.
@@ -126,6 +135,12 @@ impl<T: Real> Table2d<T> {
     #[track_caller]
     pub fn at<X: Coordinate<T>>(&self, x: X, y: X) -> X {
         X::interpolate(&self.0, [x, y])
+    }
+
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn __sj_view_at<M>(&self) -> Cow<'_, Self> {
+        Cow::Borrowed(self)
     }
 }
 

@@ -52,8 +52,8 @@ impl<S: Signature, D: Device> CompiledHessian<S, D> {
         let is_weighted = multipliers.is_some();
         let vectors = multipliers.map(|multipliers| VectorArgument::on_host(MULTIPLIERS, multipliers));
         let runner =
-            Runner::new(f, device, x, &Derivative::Hessian { options, is_weighted }, vectors.as_slice());
-        Ok(Self { runner: runner.map_err(Error::in_second_order)?, is_weighted })
+            Runner::new(f, device, x, &Derivative::Hessian { options, is_weighted }, vectors.as_slice())?;
+        Ok(Self { runner, is_weighted })
     }
 
     /// Computes the value, the gradient and the Hessian at `x`.
@@ -113,8 +113,8 @@ impl<S: Signature, D: Device> CompiledHvp<S, D> {
         let multipliers = multipliers.map(|multipliers| VectorArgument::on_host(MULTIPLIERS, multipliers));
         let vectors: Vec<_> =
             multipliers.into_iter().chain([VectorArgument::on_host(DIRECTION, v)]).collect();
-        let runner = Runner::new(f, device, x, &Derivative::Hvp { is_weighted }, &vectors);
-        Ok(Self { runner: runner.map_err(Error::in_second_order)?, is_weighted })
+        let runner = Runner::new(f, device, x, &Derivative::Hvp { is_weighted }, &vectors)?;
+        Ok(Self { runner, is_weighted })
     }
 
     /// Computes the value, the gradient and `H v` at `x`.

@@ -32,9 +32,7 @@ impl<S: Signature, D: Device> CompiledPullback<S, D> {
         let places: Vec<(usize, usize)> = weights.iter().flat_map(reals).collect();
         let derivative = Derivative::Pullback { places: &places, shape: weights.shape(), parts };
         let weights = VectorArgument::on_host::<S::Real>(WEIGHTS, bytemuck::cast_slice(weights.data()));
-        Ok(Self {
-            runner: Runner::new(f, device, x, &derivative, &[weights]).map_err(Error::in_second_order)?,
-        })
+        Ok(Self { runner: Runner::new(f, device, x, &derivative, &[weights])? })
     }
 
     /// Computes the gradient at `x`, for `weights` in the places and order of the first ones' stored entries.

@@ -20,6 +20,11 @@ pub(crate) fn trace<S: Signature>(
     order: usize,
 ) -> Result<TapeAndOutputs, Error> {
     let (tape, results) = trace_in(f, x, Arms::Every, Some(order), size_of::<S::Real>() == 4)?;
+    if let Some(&(_, callee)) =
+        tape.lowered.iter().find(|(node, callee)| node.varies() && callee.has_stated_slopes())
+    {
+        return Err(callee.into());
+    }
     check_exact(f, x, &tape, &results)?;
     Ok((tape, results))
 }
@@ -31,7 +36,7 @@ pub(crate) fn trace_for_second_order<S: Signature>(
     arms: Arms,
     order: Option<usize>,
 ) -> Result<TapeAndOutputs, Error> {
-    trace_in(f, x, arms, order, false).map_err(Error::in_second_order)
+    trace_in(f, x, arms, order, false)
 }
 
 fn trace_in<S: Signature>(

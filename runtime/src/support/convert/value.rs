@@ -183,20 +183,6 @@ impl<T: Real, M: Mode> Active<T, M> {
     }
 }
 
-/// The value of an argument whose slope is stated.
-///
-/// As a method this would be taken for any of the user's with that name, and drop the derivative.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn peek<T: Real, M: Mode>(number: Active<T, M>) -> T {
-    number.peek()
-}
-
-/// Stands for the result of a function with stated slopes that must not run.
-#[track_caller]
-pub fn unevaluated<T: Real, M: Mode, const N: usize>(arguments: [Active<T, M>; N]) -> Active<T, M> {
-    Active::with_slopes(T::nan(), arguments.map(|argument| (argument, T::one())))
-}
-
 /// A cast to a float keeps the derivative. One to an integer is a decision on the value.
 pub trait CastTarget<M: Mode> {
     type Out;

@@ -38,6 +38,7 @@ macro_rules! __keyed_twin {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __checked_twin {
+    ($key:tt $unsafe:tt [concrete $($answer:tt)*] $($others:tt)*) => { $($answer)* };
     ($key:tt $unsafe:tt [twin [$($path:tt)*] $($entry:tt)*] $($others:tt)*) => {
         ({
             let (marked, name) = (<__sj::TwinsOf<$key, _, __SjM>>::__sj_plain(), ::core::stringify!($($path)*));

@@ -43,9 +43,15 @@ fn partials<T: Real>(results: &[TraceNode], seeded: TraceNode) -> Vec<Traced<T>>
     for index in first + 1..=last {
         let entry = on_tape(|tape| tape.entries[index]);
         let incoming = entry.active_arguments().map(|node| tangent_of(&tangents, node));
-        let (EntryKind::Apply(op), true) = (entry.kind, incoming.iter().any(Option::is_some)) else {
+        if incoming.iter().all(Option::is_none) {
             tangents.push(None);
             continue;
+        }
+        let op = match entry.kind {
+            EntryKind::Apply(op) => op,
+            EntryKind::Input | EntryKind::Parameter | EntryKind::Constant => {
+                unreachable!("it has no argument")
+            }
         };
         let number = |node: TraceNode| on_tape(|tape| tape.number(node)).active();
         let arguments = from_fn(|k| number(entry.arguments()[k.min(op.arity() - 1)]));

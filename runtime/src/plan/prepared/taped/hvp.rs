@@ -49,7 +49,7 @@ impl<S: Signature> HvpPlan<S> {
         multipliers: Multipliers<'_, S>,
     ) -> Result<Self, Error> {
         let mut recorder = Recorder::new(f, x, false)?;
-        recorder.record(f, x).map_err(Error::in_second_order)?;
+        recorder.record(f, x)?;
         let zeros = vec![S::Real::zero(); recorder.unknowns];
         let (curvature, work) = Default::default();
         let mut plan = Self { recorder, curvature, work, gradient: zeros.clone(), product: zeros };
@@ -80,7 +80,7 @@ impl<S: Signature> HvpPlan<S> {
         x: S::Input<'_>,
         multipliers: Multipliers<'_, S>,
     ) -> Result<bool, Error> {
-        self.recorder.record(f, x).map_err(Error::in_second_order)?;
+        self.recorder.record(f, x)?;
         self.differentiate(f, x, multipliers)
     }
 

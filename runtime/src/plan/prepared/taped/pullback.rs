@@ -110,7 +110,7 @@ impl<S: Signature> Pullback<S> {
     }
 
     fn run(&mut self, f: &impl Function<S>, x: S::Input<'_>, weights: &[S::Entry]) -> Result<(), Error> {
-        self.recorder.record(f, x).map_err(Error::in_second_order)?;
+        self.recorder.record(f, x)?;
         self.recorder.record_one_side(f, x)?;
         let changed = self.recorder.tape.take_structure_changed();
         let Self { maps, curvature, lanes, sum, .. } = self;

@@ -33,7 +33,7 @@ impl Comparison {
 
     pub(crate) fn with_hessian(self, hessian: Result<Self, Error>) -> Self {
         let hessian = hessian.map(|comparison| comparison.jacobian).map_err(|error| match error {
-            Error::NoSecondDerivative { .. } => "a helper has only stated slopes",
+            Error::NoSecondDerivative { .. } => "a stated slope cannot be differentiated",
             Error::TiedValues { .. } => "eigenvalues or singular values tie",
             Error::TooLarge { .. } | Error::OutOfMemory { .. } => "it is too large",
             _ => "computing it fails, as `prepare_lagrangian` will explain",
