@@ -67,7 +67,7 @@ pub fn sparse_jacobian(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `slope(x) = expression` | States the derivative with respect to the argument `x`. The body is then not looked at. |
+/// | `slope(x) = expression` | States the derivative with respect to the argument `x`. The body then gives only the value. |
 /// | `skip` | Gives the item no twin, although the `impl`, trait or module around it is marked. |
 /// | `name = Other` | Another name for the item generated beside a function. |
 /// | `definition = crate::module::Type` | On an `impl` of a type that came in by `use`: where that type is defined. |

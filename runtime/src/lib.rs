@@ -23,6 +23,7 @@
 //!
 //! [`Function`] has what can be asked of a bound function, and [`Plan`] or [`Compiled`] what comes back.
 //! [`Derivatives`] adds gradients and Hessians, and [`array`](mod@array) models that are written with whole arrays.
+//! [`Table`] and [`implicit`] give a model curves and inner solves that kernels can follow.
 //! [`nlp`] solves problems with constraints. [`coloring`] works on any sparse matrix, with no attribute.
 
 #[doc(hidden)]
@@ -50,7 +51,7 @@ pub use backend::cuda::{Cuda, CudaBorrow, CudaKernel, cudarc};
 pub use backend::{Cpu, Device, DeviceMatrix, DeviceSlice};
 pub use base::Error;
 pub use num_complex;
-pub use numerics::{Table, Table2d, implicit};
+pub use numerics::{Table, Table2d, Table2dF32, TableF32, implicit};
 pub use plan::{Bound, Compiled, Function, NeedsOutputs, Options, Parameters, Plan, Point, Ready, Signature};
 pub use plan::{ByParameters, Derivatives, HessianPlan, HvpPlan, Linearization, Pullback};
 pub use plan::{CompiledGradient, CompiledHessian, CompiledHvp, CompiledParameterJacobian};
@@ -76,6 +77,7 @@ pub mod prelude {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/mark-a-crate.md")]
 #[doc = include_str!("../../docs/go-faster.md")]
+#[doc = include_str!("../../docs/tables-and-solves.md")]
 #[doc = include_str!("../../docs/reference/functions.md")]
 #[doc = include_str!("../../docs/reference/language.md")]
 #[doc = include_str!("../../docs/reference/traits.md")]
@@ -83,6 +85,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/reference/conventions.md")]
 #[doc = include_str!("../../docs/reference/derivatives.md")]
 #[doc = include_str!("../../docs/reference/compile.md")]
+#[doc = include_str!("../../docs/reference/tables.md")]
 #[doc = include_str!("../../docs/reference/arrays.md")]
 #[doc = include_str!("../../docs/reference/cargo-differentiable.md")]
 #[doc = include_str!("../../docs/reference/coloring.md")]

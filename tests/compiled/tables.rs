@@ -2,7 +2,7 @@
 
 use sparse_jacobian::array::Array;
 use sparse_jacobian::prelude::*;
-use sparse_jacobian::{Cpu, Device, Error, Table, Table2d};
+use sparse_jacobian::{Cpu, Device, Error, Table, Table2d, Table2dF32, TableF32};
 
 use crate::every_mode::{is_right_in_every_mode, is_right_when_compiled, is_right_when_prepared};
 use crate::on_every_device;
@@ -255,9 +255,14 @@ fn even_knots_take_no_search_and_others_a_logarithmic_one() {
     assert_eq!(many, few + 8);
 }
 
+#[differentiable]
+fn narrow_pair(pair: &[f32], table: &TableF32, grid: &Table2dF32) -> f32 {
+    table.at(pair[0]) * grid.at(pair[0], pair[1])
+}
+
 #[sparse_jacobian(wrt = x)]
-fn narrow(x: &[f32], table: &Table<f32>, grid: &Table2d<f32>) -> Vec<f32> {
-    x.windows(2).map(|pair| table.at(pair[0]) * grid.at(pair[0], pair[1])).collect()
+fn narrow(x: &[f32], table: &TableF32, grid: &Table2dF32) -> Vec<f32> {
+    x.windows(2).map(|pair| narrow_pair(pair, table, grid)).collect()
 }
 
 fn single_precision_tables_run_in_kernels(device: &impl Device) -> Result<(), Error> {

@@ -78,8 +78,8 @@ fn the_programs_use_every_method_in_the_tables_of_slopes() {
 }
 
 #[test]
-fn the_quick_batch_has_tables_roots_and_stated_slopes() {
-    let written: String = (0..32).map(|seed| Program::new(seed).source).collect();
+fn the_programs_have_tables_roots_and_stated_slopes() {
+    let written: String = (0..150).map(|seed| Program::new(seed).source).collect();
     for part in [".curve(", ".grid(", "implicit(freeze(p", "implicit(freeze([", "slope("] {
         assert!(written.contains(part), "{part}");
     }

@@ -8,4 +8,4 @@ mod inverse;
 mod table;
 
 pub use implicit::implicit;
-pub use table::{Table, Table2d};
+pub use table::{Table, Table2d, Table2dF32, TableF32};

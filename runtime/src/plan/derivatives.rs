@@ -33,7 +33,7 @@ use crate::base::Error;
 ///
 /// # Errors
 /// Each method fails if the function does, if it drops a derivative, or if a length does not fit it. Those
-/// of second order also fail on a helper that has only stated slopes.
+/// of second order also fail on a stated slope that cannot be differentiated.
 pub trait Derivatives<S: Signature>: Function<S> {
     /// The gradient at `x` of a function that returns one real number, at a cost that does not grow with `x`'s
     /// length beyond the function's own.

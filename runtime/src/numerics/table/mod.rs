@@ -46,7 +46,7 @@ use splines::Method;
 /// Each constructor returns [`Error::InvalidTable`] unless there are two or more knots, each above the one before, with
 /// one value for each, and all are finite.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table<T = f64>(Piecewise<T, 1>);
+pub struct Table(Piecewise<f64, 1>);
 
 impl Table {
     /// Joins the points by straight lines. At a knot it has the slope of the line that starts there.
@@ -69,24 +69,8 @@ impl Table {
     ///
     /// # Errors
     /// If rounding makes two knots equal, or a number infinite.
-    pub fn to_f32(&self) -> Result<Table<f32>, Error> {
-        Piecewise::new(self.0.data.rounded_to_f32()).map(Table)
-    }
-}
-
-impl<T: Real> Table<T> {
-    /// The value at `x`. It is NaN if `x` is.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    pub fn at<X: Coordinate<T>>(&self, x: X) -> X {
-        X::interpolate(&self.0, [x])
-    }
-
-    /// Tells the formula of a stated slope that `at` takes active numbers.
-    #[doc(hidden)]
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn __sj_view_at<M>(&self) -> Cow<'_, Self> {
-        Cow::Borrowed(self)
+    pub fn to_f32(&self) -> Result<TableF32, Error> {
+        Piecewise::new(self.0.data.rounded_to_f32()).map(TableF32)
     }
 }
 
@@ -110,7 +94,7 @@ impl<T: Real> Table<T> {
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table2d<T = f64>(Piecewise<T, 2>);
+pub struct Table2d(Piecewise<f64, 2>);
 
 impl Table2d {
     /// Bilinear interpolation.
@@ -124,29 +108,50 @@ impl Table2d {
     }
 
     /// As [`Table::to_f32`].
-    pub fn to_f32(&self) -> Result<Table2d<f32>, Error> {
-        Piecewise::new(self.0.data.rounded_to_f32()).map(Table2d)
+    pub fn to_f32(&self) -> Result<Table2dF32, Error> {
+        Piecewise::new(self.0.data.rounded_to_f32()).map(Table2dF32)
     }
 }
 
-impl<T: Real> Table2d<T> {
-    /// The value at `(x, y)`. It is NaN if either is.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    pub fn at<X: Coordinate<T>>(&self, x: X, y: X) -> X {
-        X::interpolate(&self.0, [x, y])
-    }
+// These are types of their own, as a twin would take the `f32` of a `Table<f32>` for a differentiated number.
 
-    #[doc(hidden)]
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn __sj_view_at<M>(&self) -> Cow<'_, Self> {
-        Cow::Borrowed(self)
-    }
+/// A [`Table`] for functions of `f32`, from [`Table::to_f32`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableF32(Piecewise<f32, 1>);
+
+/// A [`Table2d`] for functions of `f32`, from [`Table2d::to_f32`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table2dF32(Piecewise<f32, 2>);
+
+macro_rules! evaluated {
+    ($($table:ident($($coordinate:ident),*): $real:ty;)*) => {$(
+        impl $table {
+            /// The value at a point, in plain or in differentiated code. It is NaN if a coordinate is.
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[track_caller]
+            pub fn at<X: Coordinate<$real>>(&self, $($coordinate: X),*) -> X {
+                X::interpolate(&self.0, [$($coordinate),*])
+            }
+
+            /// Tells the formula of a stated slope that `at` takes active numbers.
+            #[doc(hidden)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn __sj_view_at<M>(&self) -> Cow<'_, Self> {
+                Cow::Borrowed(self)
+            }
+        }
+
+        // No method changes a table, so an arm that is not taken may call them.
+        impl Guarded for $table {}
+    )*};
 }
 
-// No method changes a table, so an arm that is not taken may call them.
-impl<T> Guarded for Table<T> {}
-impl<T> Guarded for Table2d<T> {}
+evaluated! {
+    Table(x): f64;
+    TableF32(x): f32;
+    Table2d(x, y): f64;
+    Table2dF32(x, y): f32;
+}
 
 /// A `T`, or what stands for one in a twin.
 #[diagnostic::on_unimplemented(
