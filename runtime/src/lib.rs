@@ -97,10 +97,14 @@ mod manual {}
 #[cfg(all(doctest, feature = "diffsol", feature = "nalgebra", feature = "ndarray"))]
 #[doc = include_str!("../../docs/solve.md")]
 #[doc = include_str!("../../docs/integrate.md")]
-#[doc = include_str!("../../docs/optimize.md")]
 #[doc = include_str!("../../docs/fit.md")]
 #[doc = include_str!("../../docs/reference/interop.md")]
 mod interop_manual {}
+
+#[cfg(all(doctest, feature = "ipopt"))]
+#[doc = include_str!("../../docs/optimize.md")]
+#[doc = include_str!("../../docs/reference/nlp.md")]
+mod nlp_manual {}
 
 #[cfg(all(doctest, feature = "cuda"))]
 #[doc = include_str!("../../docs/reference/gpu.md")]

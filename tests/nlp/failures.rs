@@ -15,6 +15,7 @@ with_every_solver! {
     a_failure_or_a_nan_rejects_the_step,
     a_bad_start_is_reported,
     a_changed_pattern_ends_the_solve,
+    an_optimum_past_a_fixed_decision_needs_prepared_plans,
     a_panic_comes_out_of_solve,
     a_stop_short_of_an_optimum_is_an_error,
     a_wrong_option_is_named,
@@ -69,6 +70,22 @@ fn a_changed_pattern_ends_the_solve(optimizer: Optimizer) -> Outcome {
     }
     let outcome = optimizer.solve(&mut NonlinearProgram::prepare(problem::bind(), &[0.5, 1.0, 2.0])?);
     assert!(matches!(outcome, Err(OptimizeError::Evaluation(Error::PatternChanged { .. }))), "{outcome:?}");
+    Ok(())
+}
+
+fn an_optimum_past_a_fixed_decision_needs_prepared_plans(optimizer: Optimizer) -> Outcome {
+    #[sparse_jacobian]
+    fn problem(x: &[f64]) -> f64 {
+        let (mut scaled, mut scale) = (x[0] - 5.0, 1.0);
+        while scaled.abs() > 2.0 {
+            (scaled, scale) = (scaled / 2.0, scale * 2.0);
+        }
+        (scaled * scale).powi(2)
+    }
+    let [mut prepared, mut compiled] = on_each_route(problem::bind(), &[0.0]);
+    assert_close(&[optimizer.solve(&mut prepared)?.x], &[[5.0]], 1e-6);
+    let report = stopped(optimizer.option("max_iter", 20).solve(&mut compiled));
+    assert!(matches!(report.rejection, Some(Error::NotCompilable { .. })), "{report:?}");
     Ok(())
 }
 

@@ -83,7 +83,12 @@ fn fallible(x: &[f64]) -> Result<f64, &'static str> {
     Ok(x[0] - x[0].ln())
 }
 
-#[differentiable(slope(x) = x.sinh())]
+fn foreign_sinh(x: f64) -> f64 {
+    x.sinh()
+}
+
+/// It has no second derivative.
+#[differentiable(slope(x) = foreign_sinh(x))]
 fn foreign_cosh(x: f64) -> f64 {
     x.cosh()
 }

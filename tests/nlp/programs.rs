@@ -175,6 +175,7 @@ fn first_derivatives_need_no_second() -> Outcome {
         foreign_cosh(x[0])
     }
     let (mut program, mut gradient) = (NonlinearProgram::prepare(problem::bind(), &[1.0])?, [0.0]);
+    assert!(matches!(program.hessian_places(), Err(Error::NoSecondDerivative { .. })));
     program.gradient(&mut gradient)?;
     assert_eq!(gradient, [1.0_f64.sinh()]);
     Ok(())
