@@ -72,6 +72,7 @@ pub fn lower(
         inputs: inputs.iter().map(|layout| layout.reals()).collect(),
         outputs: [pool.end()].into_iter().chain(own_buffer).collect(),
         kernels: stages.into_iter().flatten().collect(),
+        runs_once: target.runs_once,
     };
     debug_assert_eq!(program.check_single_assignment(), Ok(()));
     Ok(Lowered { program, outputs, constants: [(0, fixed), (end, pool.into_numbers())], summary })

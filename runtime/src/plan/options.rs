@@ -33,6 +33,8 @@ pub struct Options {
     pub(super) lower_triangle: bool,
     /// Whether the plan is thrown away after its first evaluation.
     pub(super) once: bool,
+    /// Whether a compiled plan leaves out the value and the gradient.
+    pub(super) matrix_only: bool,
     pub(super) diagonal: bool,
     pub(super) csc: bool,
     pub(super) grow: bool,
@@ -130,6 +132,11 @@ impl Options {
     /// Those of a plan for one evaluation.
     pub(super) fn once() -> Self {
         Self { once: true, ..Self::default() }
+    }
+
+    /// For a caller that has the value and the gradient from other plans. In a compiled plan they are then empty.
+    pub(crate) fn matrix_only(self) -> Self {
+        Self { matrix_only: true, ..self }
     }
 
     pub(super) fn check_for_jacobian(&self) -> Result<(), Error> {

@@ -10,7 +10,12 @@ use super::lanes::CpuFloat;
 use super::launch::{CpuLaunch, Workspace};
 use super::native::{CodeBuffer, MappedCode};
 use crate::base::Error;
-use crate::ir::Program;
+use crate::ir::{Kernel, Program};
+
+/// A kernel of fewer rows takes dozens of runs to repay its assembly. So those of a program that runs once are
+/// interpreted, and so are those that hold too many instructions together.
+const FEWEST_ROWS: usize = 32;
+const MOST_IN_SHORT_KERNELS: usize = 20_000;
 
 pub struct TypedProgram<T> {
     program: Program,
@@ -25,7 +30,14 @@ impl<T: CpuFloat> TypedProgram<T> {
     pub(super) fn new(program: Program, cpu: Cpu) -> Result<Self, Error> {
         program.verify()?;
         let mut text = CodeBuffer::default();
-        let launch = |kernel| CpuLaunch::new(kernel, (!cpu.interprets).then_some(&mut text));
+        let is_short = |kernel: &&Kernel| kernel.rows.count() < FEWEST_ROWS;
+        let short: usize =
+            program.kernels.iter().filter(is_short).map(|kernel| kernel.body.instructions().len()).sum();
+        let assembles_all = !program.runs_once && short <= MOST_IN_SHORT_KERNELS;
+        let launch = |kernel| {
+            let is_native = !cpu.interprets && (assembles_all || !is_short(&kernel));
+            CpuLaunch::new(kernel, is_native.then_some(&mut text))
+        };
         let launches: Vec<CpuLaunch<T>> = program.kernels.iter().map(launch).collect::<Result<_, _>>()?;
         let threads = match launches.iter().map(CpuLaunch::threads).max() {
             None | Some(0 | 1) => 1,
@@ -71,7 +83,8 @@ impl<T: CpuFloat> TypedProgram<T> {
     }
 
     fn run_kernels(&mut self) {
-        for (kernel, launch) in self.program.kernels.iter().zip(&self.launches) {
+        for (number, (kernel, launch)) in self.program.kernels.iter().zip(&self.launches).enumerate() {
+            let _span = tracing::trace_span!("kernel", number).entered();
             let next = AtomicUsize::new(0);
             let work = |workspace: &mut Workspace<T>| {
                 launch.work(kernel, &self.buffers, &self.code, workspace, || {

@@ -20,8 +20,8 @@ const SHORTEST_BLOCK: usize = 64;
 const SHARE: usize = 1 << 17;
 
 pub(super) struct CpuLaunch<T> {
-    /// With plain products, and with careful ones if those can make a difference. A kernel of very few rows
-    /// gains nothing by plain ones, and has only the latter.
+    /// With plain products, and with strong-zero ones if those can make a difference. An interpreted kernel of very
+    /// few rows gains nothing by plain ones, and has only the latter.
     variants: Vec<KernelVariant<T>>,
     /// Rows to a block, and the most of them that are interpreted.
     block: usize,
@@ -32,7 +32,7 @@ pub(super) struct CpuLaunch<T> {
 
 struct KernelVariant<T> {
     bytecode: Bytecode<T>,
-    /// For all blocks but those of less than one vector.
+    /// For all blocks but the leftovers of less than one vector.
     native: Option<Native<T>>,
 }
 
@@ -74,20 +74,22 @@ impl<T: CpuFloat> Workspace<T> {
 impl<T: CpuFloat> CpuLaunch<T> {
     /// Without `text` for its code, the kernel is interpreted.
     pub(super) fn new(kernel: &Kernel, mut text: Option<&mut CodeBuffer>) -> Result<Self, Error> {
+        let is_tiny = text.is_none() && kernel.rows.count() <= LANES;
         let mut variant = |strong_zero| {
             let native =
                 text.as_mut().map(|text| Native::new(kernel, strong_zero, text)).transpose()?.flatten();
             Ok::<_, Error>(KernelVariant { bytecode: Bytecode::new(kernel, strong_zero), native })
         };
-        let mut variants = vec![variant(kernel.rows.count() <= LANES)?];
+        let mut variants = vec![variant(is_tiny)?];
         if variants[0].bytecode.may_need_strong_zero {
             variants.push(variant(true)?);
         }
-        let KernelVariant { bytecode, native } = &variants[0];
+        let bytecode = &variants[0].bytecode;
         let fitting =
             (REGISTER_BYTES / (bytecode.registers.max(1) * size_of::<T>())).clamp(SHORTEST_BLOCK, TILE);
         let fitting = fitting.min(kernel.rows.count().max(1)).next_multiple_of(LANES);
-        let (block, interpreted) = if native.is_some() { (TILE, LANES) } else { (fitting, fitting) };
+        let native_block = variants.iter().filter_map(|variant| Some(variant.native.as_ref()?.block())).min();
+        let (block, interpreted) = native_block.map_or((fitting, fitting), |block| (block, LANES));
         let rows = (SHARE / bytecode.steps.len().max(1)).max(1).next_multiple_of(block);
         let (count, starts) = (kernel.rows.count(), kernel.rows.table());
         let cuts: Vec<usize> = match kernel.rows {
@@ -138,15 +140,18 @@ struct Worker<'a, T> {
     code: &'a MappedCode,
     workspace: &'a mut Workspace<T>,
     variant: usize,
-    /// The engine that the interpreter's registers are ready for.
+    /// The variant that the interpreter's registers are ready for.
     prepared: Option<usize>,
 }
 
 impl<T: CpuFloat> Worker<'_, T> {
     fn share(&mut self, share: Range<usize>) {
         let block = self.launch.block;
+        // Rows may run twice, so a leftover goes back far enough to fill a vector. The terms of sums may not.
+        let fewest = if matches!(self.kernel.rows, Rows::Segments(_)) { 1 } else { native::ROWS };
         let blocks = |rows: Range<usize>| {
-            rows.clone().step_by(block).map(move |start| start..rows.end.min(start + block))
+            let latest = rows.end.saturating_sub(fewest).max(rows.start);
+            rows.clone().step_by(block).map(move |start| start.min(latest)..rows.end.min(start + block))
         };
         match &self.kernel.rows {
             Rows::Count(_) => blocks(share).for_each(|rows| self.block(rows, (0, 0))),
@@ -172,7 +177,7 @@ impl<T: CpuFloat> Worker<'_, T> {
         }
     }
 
-    /// Plain and careful products differ only in NaNs, so once a block has needed care, all later ones get it.
+    /// Plain and strong-zero products differ only in NaNs, so once a block has needed the latter, all later ones get them.
     fn block(&mut self, rows: Range<usize>, run: (usize, usize)) {
         let block = Block { kernel: self.kernel, buffers: self.buffers, rows, run };
         while self.attempt(&block) && self.variant + 1 < self.launch.variants.len() {
@@ -183,12 +188,14 @@ impl<T: CpuFloat> Worker<'_, T> {
         }
     }
 
-    /// Tells whether the block may need care.
+    /// Tells whether the block may need strong-zero products.
     fn attempt(&mut self, block: &Block<'_, T>) -> bool {
         let (KernelVariant { bytecode, native }, Workspace { interpreter, frame, pointers }) =
             (&self.launch.variants[self.variant], &mut *self.workspace);
-        if let Some(native) = native.as_ref().filter(|_| block.rows.len() >= native::ROWS) {
-            // SAFETY: the program is verified, its buffers are checked, and no block is longer than a tile.
+        if let Some(native) =
+            native.as_ref().filter(|_| block.rows.len() >= native::ROWS.min(self.kernel.rows.count()))
+        {
+            // SAFETY: the program is verified, its buffers are checked, and no block is too long or too short.
             return unsafe {
                 native.run(self.code, block, bytemuck::cast_slice_mut(frame.bytes_mut()), pointers)
             };

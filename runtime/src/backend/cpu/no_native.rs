@@ -27,6 +27,10 @@ impl<T> Native<T> {
         Ok(None)
     }
 
+    pub(super) fn block(&self) -> usize {
+        match self.0 {}
+    }
+
     pub(super) fn needs(&self) -> [usize; 2] {
         match self.0 {}
     }

@@ -26,12 +26,12 @@ const OPERATIONS: [Op; 12] = [
     Op::Unary(UnaryOp::atan),
 ];
 
-/// With up to more values in use than there are registers.
+/// With up to more values in use than there are registers, and more steps than one loop holds.
 fn body(random: &mut Random, loads: usize, results: usize) -> (Body, Vec<Value>) {
     let mut body = Body::default();
     let mut values: Vec<Value> = (0..loads).map(|load| body.load(load)).collect();
     values.extend([0.0, 0.75].map(|constant| body.constant(constant)));
-    for _ in 0..[0, 5, 60][random.below(3)] {
+    for _ in 0..[0, 5, 60, 0, 5, 60, 1300][random.below(7)] {
         let arguments = [(); 3].map(|()| values[random.below(values.len())]);
         values.push(body.apply(OPERATIONS[random.below(OPERATIONS.len())], &arguments));
     }
@@ -90,8 +90,13 @@ fn follows_the_definition<T: CpuFloat>(seed: u64) {
         }
         false => tile::kernels(&body, &loads, &stores),
     };
-    let program =
-        Program { precision: Precision::of::<T>(), inputs: vec![inputs], outputs: vec![outputs], kernels };
+    let program = Program {
+        runs_once: false,
+        precision: Precision::of::<T>(),
+        inputs: vec![inputs],
+        outputs: vec![outputs],
+        kernels,
+    };
     for cpu in [Cpu::default(), Cpu::default().interpreted()] {
         let (mut executable, mut found) =
             (TypedProgram::<T>::new(program.clone(), cpu).unwrap(), untouched.clone());

@@ -47,7 +47,7 @@ struct CudaLaunch {
 impl CudaProgram {
     pub fn new(cuda: &Cuda, program: Program) -> Result<Self, Error> {
         program.verify()?;
-        let Program { precision, inputs, outputs, kernels } = program;
+        let Program { precision, inputs, outputs, kernels, .. } = program;
         let (mut tables, mut codes, mut launches) = (Vec::new(), Vec::new(), Vec::new());
         let mut numbers = FxHashMap::default();
         for kernel in kernels {

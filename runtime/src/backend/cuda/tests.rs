@@ -8,8 +8,13 @@ use crate::ops::{BinaryOp, Op, Real, UnaryOp};
 
 fn run<T: Real>(cuda: &Cuda, kernels: Vec<Kernel>, input: &[T], outputs: usize) -> Result<Vec<T>, Error> {
     let precision = Precision::of::<T>();
-    let mut program =
-        cuda.load(Program { precision, inputs: vec![input.len()], outputs: vec![outputs], kernels })?;
+    let mut program = cuda.load(Program {
+        runs_once: false,
+        precision,
+        inputs: vec![input.len()],
+        outputs: vec![outputs],
+        kernels,
+    })?;
     let mut memory = cuda.allocate(outputs * size_of::<T>())?;
     cuda.run(&mut program, &[Source::Host(bytemuck::cast_slice(input))], &mut [&mut memory])?;
     crate::backend::DeviceSlice::new(cuda, &memory, 0, outputs).to_vec()

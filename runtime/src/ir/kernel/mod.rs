@@ -55,6 +55,8 @@ pub struct Program {
     /// The length of each buffer that may be read and written.
     pub outputs: Vec<usize>,
     pub kernels: Vec<Kernel>,
+    /// If so, a device should spend little on making it fast.
+    pub runs_once: bool,
 }
 
 #[derive(Clone, Debug)]

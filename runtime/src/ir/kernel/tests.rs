@@ -11,7 +11,13 @@ fn copy(change: impl FnOnce(&mut Kernel)) -> Program {
     let stores = vec![(body.load(0), store)];
     let mut kernel = Kernel { rows: Rows::Count(4), indices, loads: vec![load], body, stores, lookups: None };
     change(&mut kernel);
-    Program { precision: Precision::Double, inputs: vec![4], outputs: vec![8], kernels: vec![kernel] }
+    Program {
+        runs_once: false,
+        precision: Precision::Double,
+        inputs: vec![4],
+        outputs: vec![8],
+        kernels: vec![kernel],
+    }
 }
 
 #[track_caller]

@@ -4,7 +4,7 @@ use super::{Coordinates, PLANNED, Plans, lower_triangle, places};
 use crate::backend::Device;
 use crate::base::Error;
 use crate::plan::{
-    Compiled, CompiledHessian, CompiledValue, Derivatives, Function, ParameterValues, RealSignature,
+    Compiled, CompiledHessian, CompiledValue, Derivatives, Function, Options, ParameterValues, RealSignature,
 };
 
 pub(in crate::nlp) struct CompiledPlans<S: RealSignature<f64>, F, D: Device> {
@@ -18,7 +18,8 @@ pub(in crate::nlp) struct CompiledPlans<S: RealSignature<f64>, F, D: Device> {
 
 impl<S: RealSignature<f64>, F: Function<S>, D: Device> CompiledPlans<S, F, D> {
     pub(in crate::nlp) fn new(device: &D, f: F, x: &[f64]) -> Result<Self, Error> {
-        let (values, jacobian) = (f.compile_value(device, x)?, f.compile(device, x)?);
+        let (values, jacobian) =
+            (f.compile_value(device, x)?, f.compile_with(device, x, Options::default().matrix_only())?);
         Ok(Self { f, origin: x.to_vec(), values, jacobian, hessian: None })
     }
 }
@@ -37,7 +38,12 @@ impl<S: RealSignature<f64>, F: Function<S>, D: Device> Plans for CompiledPlans<S
     fn plan_hessian(&mut self) -> Result<Coordinates, Error> {
         let outputs = self.values.value();
         let weights = vec![0.0; outputs.len()];
-        let plan = self.f.compile_lagrangian(outputs.device(), &self.origin, &weights, lower_triangle())?;
+        let plan = self.f.compile_lagrangian(
+            outputs.device(),
+            &self.origin,
+            &weights,
+            lower_triangle().matrix_only(),
+        )?;
         places(self.hessian.insert(plan).hessian().to_sprs()?.view())
     }
 

@@ -28,7 +28,11 @@ pub(super) fn compile(
     derivative.check(&tape, &outputs)?;
     let is_hessian = matches!(derivative, Derivative::Hessian { .. });
     let mut function = reroll(tape, &outputs, lengths, target.coalesces, is_hessian)?;
-    let Transformed { outputs, pattern } = transform(&mut function, derivative, target.precision)?;
+    let Transformed { mut outputs, pattern } = transform(&mut function, derivative, target.precision)?;
+    if derivative.options().is_some_and(|options| options.matrix_only) {
+        outputs.truncate(if is_hessian { COMPANION } else { outputs.len() });
+        outputs[VALUE] = (function.loops.constant(0.0), 0);
+    }
 
     let inputs: Vec<Layout> = function.inputs.iter().map(|&(_, len)| Layout::reals_of(len)).collect();
     let outputs = outputs.iter().map(|(vector, len)| (Layout::reals_of(*len), std::slice::from_ref(vector)));

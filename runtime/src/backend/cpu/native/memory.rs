@@ -19,7 +19,19 @@ pub(super) const POSITIONS: [Register; ROWS] = [Register::R8, Register::R9, Regi
 /// Accesses that are farther apart have streams of their own, so that displacements fit 32 bits.
 const FARTHEST: i64 = 1 << 26;
 
+const CACHE_LINE: usize = 64;
+
 impl LoopAssembler<'_> {
+    /// The row that each lane works on, from the vector's first. A kernel of fewer rows repeats its last.
+    fn lanes(&self) -> [usize; ROWS] {
+        std::array::from_fn(|lane| lane.min(self.kernel.rows.count() - 1))
+    }
+
+    /// The step from one lane to the next, if it is always the same.
+    fn lane_stride(&self, access: Access) -> Option<i64> {
+        self.kernel.indices[access.index].stride().filter(|_| self.kernel.rows.count() >= ROWS)
+    }
+
     /// Where the four rows are.
     fn places(&mut self, access: Access) -> [MemoryOperand; ROWS] {
         let reaches = |other: &Access| {
@@ -36,7 +48,7 @@ impl LoopAssembler<'_> {
             self.address(stream, stride.map(|stride| stride * bytes));
         }
         let offset = access.offset - self.streams[stream].offset;
-        std::array::from_fn(|row| match stride {
+        self.lanes().map(|row| match stride {
             Some(stride) => MemoryOperand::with_base_displ(BASE, (offset + stride * row as i64) * bytes),
             None => MemoryOperand::with_base_index_scale_displ_size(
                 BASE,
@@ -52,23 +64,43 @@ impl LoopAssembler<'_> {
     fn address(&mut self, stream: usize, bytes: Option<i64>) {
         let [base, table] =
             [0, 8].map(|half| MemoryOperand::with_base_displ(STREAMS, 16 * stream as i64 + half));
-        let code = &mut self.code;
+        let (rows, code) = (self.lanes()[ROWS - 1] as u32 + 1, &mut self.code);
         if let Some(bytes) = bytes {
             code.push(Instruction::with3(Imul_r64_rm64_imm32, BASE, ROW, bytes as i32));
             return code.push(Instruction::with2(Add_r64_rm64, BASE, base));
         }
         code.push(Instruction::with2(Mov_r64_rm64, BASE, table));
-        for row in 0..ROWS as u32 {
+        for row in 0..rows {
             let position = MemoryOperand::with_base_index_scale_displ_size(BASE, ROW, 4, (4 * row).into(), 1);
             code.push(Instruction::with2(Mov_r32_rm32, Register::R8D + row, position));
         }
         code.push(Instruction::with2(Mov_r64_rm64, BASE, base));
     }
 
+    /// Asks for the cache lines that `accesses` will touch: in the next rows if they have a stride, and else in these.
+    pub(super) fn prefetch(&mut self, mut accesses: Vec<Access>) {
+        let line = (CACHE_LINE / self.code.precision.bytes()) as i64;
+        accesses.sort_by_key(|access| (access.buffer, access.index, access.offset));
+        accesses.dedup_by(|next, first| {
+            (next.buffer, next.index) == (first.buffer, first.index) && next.offset - first.offset < line
+        });
+        for access in accesses {
+            let (ahead, step) = match self.kernel.indices[access.index].stride() {
+                Some(0) => continue,
+                Some(stride) => (stride * 2 * ROWS as i64, (line / stride.abs()).max(1) as usize),
+                None => (0, 1),
+            };
+            for mut place in self.places(access).into_iter().step_by(step) {
+                place.displacement += ahead * self.code.precision.bytes() as i64;
+                self.code.push(Instruction::with1(Prefetcht0_m8, place));
+            }
+        }
+    }
+
     /// Two values are neighbors in each row, and are doubles.
     pub(super) fn load(&mut self, access: Access, values: &[Value]) {
         let rows = self.places(access);
-        self.load_rows(rows, self.kernel.indices[access.index].stride(), values);
+        self.load_rows(rows, self.lane_stride(access), values);
     }
 
     pub(super) fn load_rows(&mut self, rows: [MemoryOperand; ROWS], stride: Option<i64>, values: &[Value]) {
@@ -121,14 +153,14 @@ impl LoopAssembler<'_> {
     }
 
     pub(super) fn store(&mut self, access: Access, values: &[Value], checks_nan: bool) {
-        let rows = self.places(access);
+        let (rows, stride) = (self.places(access), self.lane_stride(access));
         let (a, b) = (self.vector(values[0]), self.vector(values[values.len() - 1]));
         let (code, [s, t]) = (&mut self.code, SPARE);
         if checks_nan {
             code.compare(UNORDERED, s, a, b);
             code.binary(OR, NAN_SEEN, NAN_SEEN, s);
         }
-        match (self.kernel.indices[access.index].stride(), code.precision, values.len()) {
+        match (stride, code.precision, values.len()) {
             (Some(1), ..) => code.store(rows[0], a),
             (_, Precision::Single, _) => {
                 for (row, lane) in rows.into_iter().zip(0_u32..) {

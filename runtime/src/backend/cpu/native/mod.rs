@@ -25,8 +25,10 @@ use pass::{LoopAssembler, ScratchFrame};
 
 /// The rows in a vector.
 pub(super) const ROWS: usize = 4;
-/// A kernel of fewer rows runs quicker in the interpreter than it assembles.
-const FEWEST_ROWS: usize = 32;
+/// A longer loop would not stay in the processor's cache of decoded instructions, and is split.
+const LONGEST_LOOP: usize = 1000;
+/// The rows in a block of a kernel that is split, so that what passes between its loops stays in the cache.
+const SHORT_BLOCK: usize = 16;
 /// Farther apart, rows are out of reach of one instruction's displacement.
 const WIDEST_STRIDE: i64 = 1 << 20;
 
@@ -78,6 +80,8 @@ pub(super) struct Native<T> {
     /// For each pair of pointers that the loops take, the access that it is for.
     streams: Vec<Access>,
     frame: usize,
+    /// The most rows in a block.
+    block: usize,
 }
 
 impl<T: CpuFloat> Native<T> {
@@ -90,7 +94,6 @@ impl<T: CpuFloat> Native<T> {
         let is_in_reach = |index: &Index| index.stride().is_none_or(|stride| stride.abs() < WIDEST_STRIDE);
         if !is_vectorized()
             || matches!(kernel.rows, Rows::Segments(_))
-            || kernel.rows.count() < FEWEST_ROWS
             || !kernel.indices.iter().all(is_in_reach)
         {
             return Ok(None);
@@ -98,8 +101,11 @@ impl<T: CpuFloat> Native<T> {
         let precision = Precision::of::<T>();
         let steps = Steps::new(kernel, strong_zero, if precision == Precision::Double { 2 } else { 1 });
         let rounds = rounds(&steps);
+        let block =
+            if rounds.iter().any(|round| round.steps.len() > LONGEST_LOOP) { SHORT_BLOCK } else { TILE };
+        let rounds: Vec<Round> = rounds.into_iter().flat_map(Round::split).collect();
         let (mut frame, mut parts, mut streams) =
-            (ScratchFrame::new(&steps, &rounds), Vec::new(), Vec::new());
+            (ScratchFrame::new(&steps, &rounds, block), Vec::new(), Vec::new());
         for round in &rounds {
             let (bytes, entry) =
                 LoopAssembler::new(kernel, &steps, round, precision, &mut frame, &mut streams)
@@ -117,7 +123,11 @@ impl<T: CpuFloat> Native<T> {
                 }
             }));
         }
-        Ok(Some(Self { parts, streams, frame: frame.numbers() }))
+        Ok(Some(Self { parts, streams, frame: frame.numbers(), block }))
+    }
+
+    pub(super) fn block(&self) -> usize {
+        self.block
     }
 
     /// The numbers in its frame, and its pairs of pointers.
@@ -129,7 +139,7 @@ impl<T: CpuFloat> Native<T> {
     ///
     /// # Safety
     /// The kernel is verified for the buffers, and is the one that this and its part of `code` were made for.
-    /// The block has from [`ROWS`] to [`TILE`] rows.
+    /// The block has from [`ROWS`] to [`Self::block`] rows, or else all the kernel's rows.
     pub(super) unsafe fn run(
         &self,
         code: &MappedCode,
@@ -147,7 +157,7 @@ impl<T: CpuFloat> Native<T> {
             };
         }
         let (frame, rows, mut nan) = (frame[..self.frame].as_mut_ptr(), block.rows.len(), false);
-        let column = |column: u32| frame.wrapping_add(column as usize * TILE);
+        let column = |column: u32| frame.wrapping_add(column as usize * self.block);
         for part in &self.parts {
             // SAFETY: a loop touches only its frame and what the kernel's accesses reach in these rows. A call's
             // columns are distinct parts of the frame.
@@ -158,7 +168,7 @@ impl<T: CpuFloat> Native<T> {
                         nan |= std::mem::transmute::<*const u8, Loop<T>>(entry)(
                             pointers.as_ptr(),
                             frame,
-                            rows - ROWS,
+                            rows.saturating_sub(ROWS),
                         ) != 0;
                     }
                     NativeStage::Call { function, results, arguments } => {
@@ -181,6 +191,22 @@ struct Round {
     calls: Vec<usize>,
     /// The constants that those calls take.
     constants: Vec<Value>,
+}
+
+impl Round {
+    /// The same steps in loops of equal length that are not too long.
+    fn split(mut self) -> Vec<Self> {
+        let len = self.steps.len().div_ceil(self.steps.len().div_ceil(LONGEST_LOOP).max(1));
+        let mut loops = Vec::new();
+        while self.steps.len() > len {
+            loops.push(Self {
+                steps: self.steps.drain(..len).collect(),
+                calls: Vec::new(),
+                constants: Vec::new(),
+            });
+        }
+        loops.into_iter().chain([self]).collect()
+    }
 }
 
 /// Each step is in the loop that first needs it, and calls that do not need each other follow one loop.

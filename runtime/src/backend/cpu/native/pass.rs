@@ -7,20 +7,27 @@ use super::registers::RegisterAllocator;
 use super::{ROWS, Round, arithmetic};
 use crate::backend::cpu::steps::{Action, Steps};
 use crate::base::Error;
-use crate::ir::{Access, Kernel, Precision, TILE, Value};
+use crate::ir::{Access, Kernel, Precision, Value};
 use crate::ops::Op;
+
+/// In a loop of more steps, the processor cannot look far enough ahead, and would wait for each cache line in turn.
+const LONGEST_UNAIDED: usize = 200;
+/// Fewer rows stay in the cache.
+const FEWEST_PREFETCHED: usize = 256;
 
 /// A kernel's scratch: a column of a block's rows for each value that outlives its loop, and then spills.
 pub(super) struct ScratchFrame {
     columns: Vec<Option<u32>>,
     count: usize,
+    /// The rows in a column.
+    block: usize,
     spills: usize,
     /// Whether each value is held as a mask: a test that is read only as the condition of selects.
     pub(super) is_mask: Vec<bool>,
 }
 
 impl ScratchFrame {
-    pub(super) fn new(steps: &Steps, rounds: &[Round]) -> Self {
+    pub(super) fn new(steps: &Steps, rounds: &[Round], block: usize) -> Self {
         let (mut outlives, mut is_mask) = (vec![false; steps.values()], vec![false; steps.values()]);
         let mut made_in = vec![None; steps.values()];
         for (number, round) in rounds.iter().enumerate() {
@@ -46,7 +53,7 @@ impl ScratchFrame {
             count += u32::from(outlives);
             outlives.then(|| count - 1)
         });
-        Self { columns: columns.collect(), count: count as usize, spills: 0, is_mask }
+        Self { columns: columns.collect(), count: count as usize, block, spills: 0, is_mask }
     }
 
     pub(super) fn column(&self, value: Value) -> Option<u32> {
@@ -54,12 +61,12 @@ impl ScratchFrame {
     }
 
     pub(super) fn numbers(&self) -> usize {
-        self.count * TILE + self.spills * ROWS
+        self.count * self.block + self.spills * ROWS
     }
 
     /// The rows at hand in a value's column.
     fn rows(&self, value: Value, precision: Precision) -> Option<MemoryOperand> {
-        let (start, bytes) = (self.column(value)? as usize * TILE, precision.bytes());
+        let (start, bytes) = (self.column(value)? as usize * self.block, precision.bytes());
         Some(MemoryOperand::with_base_index_scale_displ_size(
             FRAME,
             ROW,
@@ -73,7 +80,7 @@ impl ScratchFrame {
         self.spills = self.spills.max(number + 1);
         MemoryOperand::with_base_displ(
             FRAME,
-            ((self.count * TILE + number * ROWS) * precision.bytes()) as i64,
+            ((self.count * self.block + number * ROWS) * precision.bytes()) as i64,
         )
     }
 }
@@ -124,6 +131,13 @@ impl<'a> LoopAssembler<'a> {
                 self.code.unary(LOAD, SPARE[0], constant.into());
                 self.code.store(rows, SPARE[0]);
             }
+        }
+        if round.steps.len() > LONGEST_UNAIDED && self.kernel.rows.count() >= FEWEST_PREFETCHED {
+            let access = |&step: &usize| match self.steps.steps[step].action {
+                Action::Load(access) | Action::Store(access, _) => Some(access),
+                _ => None,
+            };
+            self.prefetch(round.steps.iter().filter_map(access).collect());
         }
         for step in round.steps.iter().map(|&step| &self.steps.steps[step]) {
             match step.action {
