@@ -26,10 +26,15 @@ pub(crate) fn columns_cost(colors: usize) -> usize {
 
 /// The width in blocks that stands for `blocks`. A debug build has only one, to compile quickly.
 const fn built(blocks: usize) -> usize {
-    if cfg!(debug_assertions) { 2 } else { blocks }
+    match blocks {
+        _ if cfg!(debug_assertions) => 2,
+        _ if cfg!(feature = "all-widths") => blocks,
+        _ => blocks.next_multiple_of(2),
+    }
 }
 
-/// Each width is another copy of the user's function to compile, so there are few.
+/// Each width is another copy of the user's function to compile, so there are few. Variants of
+/// equal width share theirs.
 enum Widths<S: Signature> {
     Four(Passes<S, { built(1) }, Fast>),
     Eight(Passes<S, { built(2) }, Fast>),
@@ -83,7 +88,7 @@ impl<S: Signature> ForwardEngine<S> {
         let has_many_colors = passes(MAX_BLOCKS) > 2;
         let cost = |&blocks: &usize| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD);
         let blocks =
-            built((1..=MAX_BLOCKS).min_by_key(cost).filter(|_| !has_many_colors).unwrap_or(MAX_BLOCKS));
+            built((1..=MAX_BLOCKS).map(built).min_by_key(cost).filter(|_| !has_many_colors).unwrap_or(MAX_BLOCKS));
         let fast = match blocks {
             _ if !Fast::is_available() => None,
             1 => Some(Widths::Four(Passes::new(colored, places)?)),
@@ -92,7 +97,7 @@ impl<S: Signature> ForwardEngine<S> {
             _ => Some(Widths::Sixteen(Passes::new(colored, places)?)),
         };
         let strong_zero = (!once).then(|| Passes::new(colored, places)).transpose()?;
-        // Without memory for their pool, rare colors take lanes, as they do when it overflows.
+        // Without memory for their pool, the later colors take lanes, as they do when it overflows.
         let sparse_pass = (fast.is_some() && has_many_colors)
             .then(|| SparsePass::new(colored, places, blocks * BLOCK, passes(blocks) - 1))
             .and_then(Result::ok);
@@ -109,7 +114,8 @@ impl<S: Signature> ForwardEngine<S> {
     /// Fills the results, and returns a row for which the pattern does not hold, if there is one.
     ///
     /// A NaN may be zero times infinity, an infinity may be an overflow on the way, a partial by a huge input may
-    /// underflow, and a stray column may have come through a zero slope. Only then are the careful products used.
+    /// underflow, and a column outside the pattern may have come through a zero partial. Only then are strong-zero
+    /// products used.
     /// `structure` gives the real pattern and its places again.
     pub(crate) fn evaluate<'a>(
         &mut self,
