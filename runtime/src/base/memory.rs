@@ -1,4 +1,4 @@
-//! Allocations that fail with an error where `Vec`'s would abort.
+//! Allocations that fail with an error where `Vec`'s would abort. Large ones ask for huge pages.
 
 use crate::base::Error;
 
@@ -10,12 +10,33 @@ pub(crate) fn out_of_memory<T>(count: usize) -> Error {
 /// [`Vec::reserve`]. Where memory is too short for doubling, it grows by an eighth.
 #[inline]
 pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
-    items.try_reserve(more).or_else(|_| reserve_exact(items, more.max(items.len() / 8)))
+    if items.capacity() - items.len() >= more {
+        return Ok(());
+    }
+    reserve_exact(items, more.max(items.len()).max(4))
+        .or_else(|_| reserve_exact(items, more.max(items.len() / 8)))
 }
 
 /// [`Vec::reserve_exact`].
 pub(crate) fn reserve_exact<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
-    items.try_reserve_exact(more).map_err(|_| out_of_memory::<T>(items.len().saturating_add(more)))
+    items.try_reserve_exact(more).map_err(|_| out_of_memory::<T>(items.len().saturating_add(more)))?;
+    prefer_huge_pages(items);
+    Ok(())
+}
+
+/// Tells Linux that a large buffer is worth huge pages. Else page faults can take a third of a plan's set-up.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn prefer_huge_pages<T>(buffer: &Vec<T>) {
+    #[cfg(target_os = "linux")]
+    if let bytes @ 0x40_0000.. = buffer.capacity() * size_of::<T>() {
+        // The advice covers whole pages, so that the allocator's mapping stays in one piece and can still be resized.
+        // SAFETY: neither call reads or writes memory, and the advice changes only how pages are backed.
+        unsafe {
+            let skipped = buffer.as_ptr().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let start = buffer.as_ptr().wrapping_byte_sub(skipped).cast_mut().cast();
+            libc::madvise(start, skipped + bytes, libc::MADV_HUGEPAGE);
+        }
+    }
 }
 
 /// [`Vec::with_capacity`].
@@ -38,5 +59,8 @@ pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
 
 /// Fails unless this much memory could be had now. It stands before work that allocates in many places.
 pub(crate) fn check_memory(bytes: usize) -> Result<(), Error> {
-    with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
+    let mut room = Vec::<u8>::new();
+    room.try_reserve_exact(bytes).map_err(|_| out_of_memory::<u8>(bytes))?;
+    drop(std::hint::black_box(room));
+    Ok(())
 }

@@ -16,6 +16,8 @@ impl Numbering {
             *self = Self::default();
         }
         if self.marks.len() < things {
+            self.marks.reserve(things - self.marks.len());
+            super::memory::prefer_huge_pages(&self.marks);
             self.marks.resize(things, 0);
         }
         self.next += 1;

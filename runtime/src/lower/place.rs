@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::schedule::Schedule;
 use super::tile::{Place, Stream};
 use super::{ARENA, Target};
+use crate::base::memory;
 use crate::ir::{Buffer, Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector};
 
 /// With more results to a row of fused operations, a GPU would run out of registers.
@@ -192,6 +193,10 @@ impl Placer<'_> {
 
     fn fix(&mut self, address: usize, number: f64) {
         let fixed = &mut self.done.fixed;
+        if fixed.capacity() <= address {
+            fixed.reserve(self.done.end - fixed.len());
+            memory::prefer_huge_pages(fixed);
+        }
         fixed.resize(fixed.len().max(address + 1), 0.0);
         fixed[address] = number;
     }

@@ -40,7 +40,11 @@ pub(super) fn entries(
         budget.check(builder.size() + held)?;
     }
     let mut pattern = Csr { row_offsets: vec![0], columns: Vec::new(), cols: graph.columns };
-    let mut entries = Vec::new();
+    // Where no paths remain to be multiplied out, as is common, each edge of an output is an entry.
+    let direct = outputs.iter().filter_map(|output| output.vertex()).filter(|&row| !graph.is_column(row));
+    let expected = direct.map(|row| graph.edges(row).len()).sum::<usize>().min(graph.size());
+    let mut entries = memory::with_capacity(expected)?;
+    memory::reserve_exact(&mut pattern.columns, expected)?;
     for (output, row) in outputs.iter().zip(0..) {
         if let Some(vertex) = output.vertex() {
             sweep.row(vertex, if is_lower { row } else { Vertex::MAX }, builder, |Edge { from, partial }| {

@@ -3,6 +3,7 @@
 //! A vertex is a number that depends on the input, and an edge is a partial derivative. An entry of the Jacobian is the
 //! sum, over all paths from a column to a row, of the product of the edges.
 
+use crate::base::{Error, memory};
 use crate::ir::Slot;
 
 /// The columns come first. Each later vertex comes after those that its edges start from.
@@ -66,6 +67,11 @@ impl LinearizedGraph {
     /// The vertices past the columns, and their edges.
     pub(super) fn size(&self) -> usize {
         self.is_opaque.len() + self.edges.len()
+    }
+
+    /// Makes room for so many more edges.
+    pub(super) fn reserve(&mut self, edges: usize) -> Result<(), Error> {
+        memory::reserve(&mut self.edges, edges)
     }
 
     /// The scalar with this value and these incoming edges. With none, it is passive.

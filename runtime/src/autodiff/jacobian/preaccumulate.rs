@@ -79,6 +79,7 @@ impl Preaccumulator {
             let Differentiated { map, loads, results } = differentiate(task, &mut group, builder);
             COMPILED_NUMBERS
                 .check(graph.size().saturating_add(map.rows.saturating_mul(map.results.len())))?;
+            graph.reserve(map.rows * results.iter().map(|(_, partials)| partials.len()).sum::<usize>())?;
             add_vertices(&group, &builder.map(&map, loads)?, &results, graph, &mut elements);
         }
         Ok(elements)

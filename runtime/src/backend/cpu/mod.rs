@@ -17,7 +17,7 @@ mod tests;
 use std::fmt::Write;
 
 use crate::backend::{Backend, DeviceSlice, Source};
-use crate::base::Error;
+use crate::base::{Error, memory};
 use crate::ir::{Precision, Program};
 use executable::TypedProgram;
 
@@ -58,6 +58,7 @@ impl CpuMemory {
         const LINE: usize = 64;
         let words = bytemuck::try_zeroed_vec::<u64>(bytes.saturating_add(LINE).div_ceil(8))
             .map_err(|()| Error::OutOfMemory { bytes })?;
+        memory::prefer_huge_pages(&words);
         let start = words.as_ptr().addr().wrapping_neg() % LINE;
         Ok(Self { words, bytes: start..start + bytes })
     }

@@ -1,5 +1,6 @@
 //! What re-rolling needs to know of each node of a tape: its uses, its cost and its structural hash.
 
+use crate::base::{Error, memory};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 use crate::trace::{EntryKind, OpTape, TraceNode};
 
@@ -38,8 +39,11 @@ pub(super) fn mix(hash: u32, word: u32) -> u32 {
     (hash.rotate_left(13) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b1)
 }
 
-pub(super) fn analyze(tape: &OpTape, results: impl Iterator<Item = TraceNode>) -> Vec<NodeInfo> {
-    let mut info = vec![NodeInfo::default(); tape.entries.len()];
+pub(super) fn analyze(
+    tape: &OpTape,
+    results: impl Iterator<Item = TraceNode>,
+) -> Result<Vec<NodeInfo>, Error> {
+    let mut info = memory::filled(NodeInfo::default(), tape.entries.len())?;
     let count = |info: &mut NodeInfo| info.uses = info.uses.saturating_add(1);
     for result in results {
         count(&mut info[result.index()]);
@@ -65,7 +69,7 @@ pub(super) fn analyze(tape: &OpTape, results: impl Iterator<Item = TraceNode>) -
         (info[index].structural_hash, info[index].cost) =
             if entry.accumulates { (0, u8::MAX) } else { (hash, cost) };
     }
-    info
+    Ok(info)
 }
 
 fn is_simple(op: Op) -> bool {

@@ -72,7 +72,7 @@ pub(super) struct Grouper {
 
 impl Grouper {
     /// Adds the iteration that stores these nodes to its group.
-    pub(super) fn add(&mut self, results: &[u32], memory: &StoredNodes<'_>) {
+    pub(super) fn add(&mut self, results: &[u32], memory: &StoredNodes<'_>) -> Result<(), Error> {
         self.values.start(memory.info.len());
         self.prefetch(results[results.len() - 1] as usize, memory);
         self.own.results.extend(results);
@@ -94,8 +94,10 @@ impl Grouper {
         self.own.template.clear();
         let group = &mut self.groups[self.latest_group];
         group.rows += 1;
+        crate::base::memory::reserve(&mut group.loads, self.own.loads.len())?;
         group.loads.append(&mut self.own.loads);
         group.results.append(&mut self.own.results);
+        Ok(())
     }
 
     /// The groups so far, in the order of their first iterations.

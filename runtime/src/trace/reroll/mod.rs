@@ -15,7 +15,7 @@ mod template;
 use std::collections::BTreeMap;
 
 use super::{OpTape, TraceNode};
-use crate::base::{Error, Site};
+use crate::base::{Error, Site, memory};
 use crate::ir::{Builder, Layout, Loops, Precision, Slot, Vector};
 use analysis::{NodeInfo, analyze};
 use cones::Cones;
@@ -45,21 +45,21 @@ pub(crate) fn reroll(
 ) -> Result<Rerolled, Error> {
     let _span = tracing::info_span!("cut").entered();
     let mut info =
-        analyze(&tape, outputs.iter().copied().chain(tape.checks.iter().map(|check| check.failure)));
+        analyze(&tape, outputs.iter().copied().chain(tape.checks.iter().map(|check| check.failure)))?;
     let sums = Sums::find(&tape, &mut info);
     let iterations = Iterations::new(&Cones::new(&tape, &info, &sums), &info);
 
     let mut loops = Loops::with_lookups(tape.lookups.clone());
     let input = |(number, &len)| (loops.input(number, Layout::reals_of(len))[0], len);
     let inputs: Vec<Vector> = lengths.iter().chain([&tape.parameters]).enumerate().map(input).collect();
-    let mut memory = StoredNodes::new(&tape, &info, &inputs);
+    let mut memory = StoredNodes::new(&tape, &info, &inputs)?;
     memory.builder.loads_zeros = loads_zeros;
     let mut grouper = Grouper::default();
     for level in &iterations.levels {
         level
             .iterations
             .iter()
-            .for_each(|&iteration| grouper.add(iterations.results.get(iteration), &memory));
+            .try_for_each(|&iteration| grouper.add(iterations.results.get(iteration), &memory))?;
         for group in grouper.take() {
             group.emit(&mut memory, coalesces)?;
         }
@@ -89,21 +89,22 @@ impl<'a> StoredNodes<'a> {
     const NOWHERE: u32 = u32::MAX;
 
     /// At first these are the tape's leaves.
-    fn new(tape: &'a OpTape, info: &'a [NodeInfo], inputs: &[Vector]) -> Self {
+    fn new(tape: &'a OpTape, info: &'a [NodeInfo], inputs: &[Vector]) -> Result<Self, Error> {
         let mut builder = Builder::new(if tape.single { Precision::Single } else { Precision::Double });
         let mut slots = vec![Slot::ZERO];
         for &(input, len) in inputs {
             let column = builder.import((input, len));
             slots.extend((0..len).map(|index| column.at(index)));
         }
-        let mut places: Vec<u32> = (0..slots.len() as u32).collect();
+        let mut places = memory::with_capacity(tape.entries.len())?;
+        places.extend(0..slots.len() as u32);
         places.extend(tape.entries[slots.len()..].iter().map(|entry| {
             entry.constant().map_or(Self::NOWHERE, |number| {
                 slots.push(builder.constant(number));
                 slots.len() as u32 - 1
             })
         }));
-        Self { tape, info, builder, places, slots }
+        Ok(Self { tape, info, builder, places, slots })
     }
 
     #[inline]

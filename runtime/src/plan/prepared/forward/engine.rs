@@ -87,8 +87,9 @@ impl<S: Signature> ForwardEngine<S> {
         let passes = |blocks: usize| colored.color_count.div_ceil(blocks * BLOCK);
         let has_many_colors = passes(MAX_BLOCKS) > 2;
         let cost = |&blocks: &usize| passes(blocks) * (blocks * BLOCK + PASS_OVERHEAD);
-        let blocks =
-            built((1..=MAX_BLOCKS).map(built).min_by_key(cost).filter(|_| !has_many_colors).unwrap_or(MAX_BLOCKS));
+        let blocks = built(
+            (1..=MAX_BLOCKS).map(built).min_by_key(cost).filter(|_| !has_many_colors).unwrap_or(MAX_BLOCKS),
+        );
         let fast = match blocks {
             _ if !Fast::is_available() => None,
             1 => Some(Widths::Four(Passes::new(colored, places)?)),
