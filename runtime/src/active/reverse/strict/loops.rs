@@ -80,8 +80,9 @@ fn root_finders(tape: &LinearTape, log: &Log, is_live: &[bool]) -> Result<Vec<bo
     }
     let mut earlier = 0;
     for &(_, ended) in &log.roots {
-        for number in std::mem::replace(&mut earlier, ended)..ended {
-            finders[number] = log.loops[number].start >= log.loops[ended - 1].start;
+        let since = std::mem::replace(&mut earlier, ended)..ended;
+        for (is_finder, range) in finders[since.clone()].iter_mut().zip(&log.loops[since]) {
+            *is_finder = range.start >= log.loops[ended - 1].start;
         }
     }
     let reaches_a_root = reaching(tape, log.roots.iter().map(|&(slot, _)| slot as usize))?;
