@@ -1,9 +1,44 @@
-//! The operation table: each operation's value and slopes, stated once for every kind of number.
+//! The operation table: each operation's partial derivatives, stated once for every kind of number.
 //!
-//! A slope of `flat` marks an argument on which the result depends only in steps. It adds nothing
-//! to a pattern. A slope that merely happens to be zero does. Slopes are themselves differentiated
-//! for Hessians, so one that selects must be right to first order on both sides. One that could leave
-//! the range while the value does not is written as a [quotient](Partial), with `over`.
+//! A row gives an operation's name, and its partial by each argument as a formula in the arguments and the result `y`.
+//! The operation's value is the method of that name on a [`Real`].
+//!
+//! - `flat` marks an argument in which the result is piecewise constant. It adds nothing to a sparsity pattern, whereas
+//!   a partial that merely happens to be zero does.
+//! - Partials are differentiated again for Hessians, so one that selects must be right to first order on both sides.
+//! - A partial that could overflow or underflow while the value does not is written as a [quotient](Partial), with `over`.
+//!
+//! # Adding an operation
+//!
+//! The row serves duals, reverse mode, Hessians, patterns and the CPU's kernels. Paths below start at `runtime/src`,
+//! except those in `macros`, `tests` and `docs`.
+//!
+//! 1. **The row.** Put it in `unary_table` or `binary_table`: above `---` for a method of `f64` and `f32`, else below.
+//! 2. **The value.** Nothing is needed if `num_traits::Float` has the method. Otherwise list a method of the floats in
+//!    `primitive!` (`ops/real.rs`), list a function of `libm` in `from_libm!` (`ops/special.rs`), or write it in
+//!    [`Extra`] here.
+//! 3. **The method on active numbers.** A row above `---` becomes a method of `Active` and of [`Term`] by itself. A row
+//!    below needs one in `active/number/methods.rs` (`special_functions!`, for one argument), and one in `ops/term.rs`
+//!    if a partial uses it. Where a trait has the method too, forward it: `Float` in `active/number/traits.rs`, and
+//!    nalgebra's traits in `interop/nalgebra/scalar.rs`. The twin of a `libm` function goes in `support/libm.rs`.
+//! 4. **The macro's lists**, in `macros/src/known.rs`, since the macro knows methods only by name. A method goes in
+//!    `SMOOTH_NAMES`, or in `PIECEWISE_CONSTANT_NAMES` if all its partials are `flat`. For use in stated slopes it also
+//!    goes in `FLOAT_FORMULAS`, or in `FLOAT_PAIR_NAMES` if it has two operands. A `libm` function goes in `LIBM`, and in
+//!    `LIBM_NAMES` if the floats' method has another name.
+//! 5. **The CUDA spelling.** Add an arm in `backend/cuda/spelling.rs`; the feature `cuda` does not build without it. A
+//!    function that CUDA lacks goes in `backend/cuda/prelude.cuh`. One that it has goes in the emulator's list, in
+//!    `tests/emulated-cuda/kernel.h`.
+//! 6. **Special cases.** An operation with a kink, or one that reads only a sign, needs its one-sided rule in
+//!    `ops/kink.rs`. One that never rounds belongs in [`Op::rounds`]. A complex version needs a row in
+//!    `active/complex/functions.rs` and a formula in `active/complex/formulas.rs`.
+//! 7. **Vector code**, which is optional: without it, CPU kernels call the scalar function for each row. An AVX2
+//!    instruction goes in `encoding` (`backend/cpu/native/arithmetic.rs`). A polynomial goes in `backend/cpu/math`, and
+//!    in `elementary!` and `function_of` (`backend/cpu/lanes.rs`).
+//! 8. **Tests.** Two tests read this file, and fail until a row above `---` is in `operations!`
+//!    (`tests/core/operations.rs`) and in `tests/fuzz/grammar/numbers.txt`. Also add it to `tests/reverse/hessians.rs`,
+//!    `tests/arrays/table.rs`, and `tests/ranges` (`main.rs` and `oracle.py`). The CUDA tests run every row, and expect
+//!    equal bits unless `is_exact` (`backend/cuda/tests.rs`) excepts it.
+//! 9. **The manual.** `docs/reference/language.md` says what a marked function may call.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};
 
@@ -12,7 +47,7 @@ use super::rules::{IntoPartial, binary_rules, flat, unary_rules};
 use super::special::Special as _;
 use super::{Op, Partial, Real, Scalar, Term};
 
-/// Hands the rows for one number to the macro `$with`: the floats' methods, and after `---` the rest.
+/// Passes the unary rows to the macro `$with`: the floats' methods, and after `---` the rest.
 macro_rules! unary_table {
     ($with:ident) => {
         $with! { |x, y|
@@ -24,7 +59,7 @@ macro_rules! unary_table {
             atan => atan_partial(x);
             sinh => x.cosh();
             cosh => x.sinh();
-            // Near 1, `y` has lost the digits that the slope is made of.
+            // Near 1, `y` has lost the digits that the derivative is made of.
             tanh => y.abs().less(0.9).select(|| one_minus_square(y), || square(x.cosh().recip()));
             asinh => x.hypot(1.0).recip();
             acosh => ((x - 1.0).sqrt() * (x + 1.0).sqrt()).recip();
@@ -64,7 +99,7 @@ macro_rules! unary_table {
     };
 }
 
-/// Hands the rows for two numbers to the macro `$with`, likewise.
+/// Passes the binary rows to the macro `$with`, in the same two groups.
 macro_rules! binary_table {
     ($with:ident) => {
         $with! { |a, b, y|
@@ -95,7 +130,7 @@ macro_rules! binary_table {
 
 pub(crate) use {binary_table, unary_table};
 
-/// The slope of `x.powi(n)`, whose value is `y`.
+/// The derivative of `x.powi(n)`, whose value is `y`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn powi_partial<T: Real>(x: T, n: i32, y: T) -> Partial<T> {
     match n {
@@ -105,7 +140,7 @@ pub(crate) fn powi_partial<T: Real>(x: T, n: i32, y: T) -> Partial<T> {
     }
 }
 
-/// The slope of `a.powf(b)` by `a`.
+/// The partial derivative of `a.powf(b)` by `a`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn power_partial<S: Scalar>(a: Term<S>, b: Term<S>, y: Term<S>) -> Partial<S> {
     let falls = b.less(0.0);
@@ -143,14 +178,14 @@ fn ratio_or_zero<S: Scalar>(part: Term<S>, whole: Term<S>) -> Term<S> {
     whole.equals(0.0).select(|| 0.0, || part / whole)
 }
 
-/// The part that `own` has in the winner of `max` or `min`: all, none, or half in a tie. NaN if both are.
+/// The partial of `max` or `min` by `own`: 1 if it wins, 0 if `other` does, and ½ in a tie. NaN if both are NaN.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn share<S: Scalar>(own: Term<S>, other: Term<S>, winner: Term<S>) -> Term<S> {
     let other_wins = other.equals(winner);
     own.equals(winner).select(|| other_wins.select(|| 0.5, || 1.0), || other_wins.select(|| 0.0, || f64::NAN))
 }
 
-/// The operations that are no methods of the floats.
+/// The values of the operations that are not methods of the floats.
 trait Extra: Real {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn freeze(self) -> Self {
@@ -163,7 +198,7 @@ trait Extra: Real {
         Self::of((self.widened() as f32).into())
     }
 
-    /// The product of the chain rule, in which zero wins against infinity and NaN.
+    /// The strong-zero product of the chain rule: zero times infinity or NaN is zero.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn strong_mul(self, other: Self) -> Self {
         let product = self * other;
