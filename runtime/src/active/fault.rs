@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe, Location};
 use crate::base::run::{OnExit, check_thread};
 use crate::base::{Error, ONLY_SLOPES};
 
-/// A call that takes plain numbers.
+/// A call that takes plain floats, so that a derivative cannot pass through it.
 #[derive(Clone, Copy, Debug)]
 pub struct Callee {
     name: &'static str,
@@ -18,19 +18,20 @@ pub struct Callee {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CalleeKind {
     NoTwin,
-    /// It accounts for the derivative itself, but a tape cannot hold its operations.
+    /// The user has stated its slopes. It accounts for the derivative itself, but a tape cannot hold its operations.
     StatedSlopes,
-    /// The same, where a second derivative is asked for.
+    /// Its slopes are stated and cannot be differentiated, but a second derivative is asked for.
     NoSecondDerivative,
     #[cfg(feature = "nalgebra")]
     Tie,
-    /// Its name is the reason, with the remedy.
+    /// A shortcut in nalgebra. The callee's `name` holds the reason and the remedy.
     #[cfg(feature = "nalgebra")]
     Shortcut,
 }
 
 thread_local! {
-    /// `None` while no twin runs on this thread.
+    /// The first call that has dropped a derivative in this run. The outer `None` means that no twin runs on this
+    /// thread.
     static FIRST_FAULT: Cell<Option<Option<Callee>>> = const { Cell::new(None) };
 }
 
@@ -91,7 +92,8 @@ impl Callee {
         FIRST_FAULT.set(Some(earlier.flatten().or(Some(self))));
     }
 
-    /// The same for a call that has no result to go on with. It unwinds to the start of the twin.
+    /// Reports a dropped derivative for a call that has no result to continue with, and unwinds to the start of the
+    /// twin.
     #[cold]
     pub(crate) fn ends_the_run(self) -> ! {
         self.drops_a_derivative();
@@ -118,7 +120,7 @@ impl From<Callee> for Error {
     }
 }
 
-/// Runs `twin`. If it has no error of its own, the first call that dropped a derivative is one.
+/// Runs `twin`. Unless it returns an error of its own, fails with the first call that dropped a derivative.
 pub(crate) fn catching_faults<R, E: From<Callee>>(twin: impl FnOnce() -> Result<R, E>) -> Result<R, E> {
     let outer = FIRST_FAULT.replace(Some(None));
     let _restore = OnExit(|| FIRST_FAULT.set(outer));

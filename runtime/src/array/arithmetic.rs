@@ -50,7 +50,7 @@ impl<T: Number, D: Device> Array<T, D> {
         Array::full(self.device(), [], number).raw
     }
 
-    /// The same for a symbol.
+    /// A symbol, as an array with no axes on this one's device.
     fn symbol<E: Element>(&self, symbol: impl Yielded<E::Real> + Copy) -> Raw<D> {
         let zero = self.number(E::default());
         zero.or_failed(symbol::mapped(&[&zero], &|_| symbol.parts()))

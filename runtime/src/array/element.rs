@@ -40,7 +40,7 @@ impl<T, const N: usize> Dual<T, N> {
     }
 }
 
-/// The sealed side of [`Number`].
+/// The methods of [`Number`], hidden from users.
 #[diagnostic::on_unimplemented(
     message = "an array cannot hold `{Self}`",
     note = "elements are `f64`, `f32`, a `num_complex::Complex` of either, or a `Dual` of these"

@@ -45,11 +45,11 @@ use crate::backend::Device;
 
 /// Numbers of one type `T` in any number of axes, on the device `D`.
 ///
-/// An operation only notes what is to be done. [`to_vec`](Self::to_vec), [`as_slice`](Self::as_slice) and
-/// [`compute`](Self::compute) run it, fused with those before it. They also report any mistake on the way, such as
+/// Operations are lazy: each only records what is to be done. [`to_vec`](Self::to_vec), [`as_slice`](Self::as_slice)
+/// and [`compute`](Self::compute) run it, fused with those before it. They also report any mistake on the way, such as
 /// shapes that do not fit, with its line.
 ///
-/// The operators work element by element, and stretch their operands to one shape by NumPy's rule.
+/// The operators work element by element, and broadcast their operands to one shape by NumPy's rule.
 ///
 /// ```
 /// use sparse_jacobian::{Cpu, array::Array};

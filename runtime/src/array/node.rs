@@ -1,4 +1,5 @@
-//! The numbers behind an array: in memory, still to be computed, or not yet known at all.
+//! The lazy graph behind arrays. A node is in memory, or has a recipe to compute it, or stands in for an unknown
+//! argument.
 
 use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -12,7 +13,7 @@ use crate::ir::{Layout, Loops};
 use crate::ir::{Precision, Value};
 use crate::lower::{Target, lower};
 
-/// A longer chain of operations is computed, so that a loop over time steps does not pile them up.
+/// A longer chain of pending operations is computed at once, so that a loop over time steps does not pile them up.
 const LONGEST_CHAIN: usize = 48;
 
 pub struct Node<D: Device> {
@@ -24,7 +25,7 @@ pub struct Node<D: Device> {
     /// The longest chain of operations that were still to be done when it was made.
     depth: usize,
     memory: OnceLock<D::Memory>,
-    /// It is dropped once there is memory, and with it what only it had kept alive.
+    /// How to compute it. This is dropped once there is memory, which frees the inputs that only it had kept alive.
     recipe: Mutex<Option<Recipe<D>>>,
 }
 
@@ -94,7 +95,7 @@ impl<D: Device> Node<D> {
         Ok(memory)
     }
 
-    /// Where the numbers of a node that has been computed lie, as a run takes that.
+    /// The memory of a computed node, as an input of a run.
     pub(super) fn source(&self) -> Source<'_, D> {
         Source::Device(self.memory.get().expect("the node has been computed"), 0)
     }
@@ -137,7 +138,7 @@ pub struct Flat<D: Device> {
     pub leaves: Vec<Arc<Node<D>>>,
     /// The planes of each node that has been added, by its address.
     known: FxHashMap<*const Node<D>, Vec<Value>>,
-    /// While they live, no other node gets one of these addresses.
+    /// The nodes that have been added. Keeping them alive ensures that no other node gets one of their addresses.
     added: Vec<Arc<Node<D>>>,
 }
 
@@ -148,7 +149,8 @@ impl<D: Device> Default for Flat<D> {
 }
 
 impl<D: Device> Flat<D> {
-    /// The planes of `root`. A node with a recipe is still a leaf if it has inputs and `opens` refuses it.
+    /// Adds `root` and all that it needs to the graph, and returns its planes. A node with a recipe is still a leaf if
+    /// it has inputs and `opens` refuses it.
     pub fn add(&mut self, root: &Arc<Node<D>>, opens: impl Fn(&Node<D>) -> bool) -> Vec<Value> {
         let mut pending = vec![root.clone()];
         while let Some(node) = pending.pop() {

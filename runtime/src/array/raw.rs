@@ -1,4 +1,6 @@
-//! An array without its element type. Operations are written once, on the planes of this.
+//! An array without its element type, so that each operation is written once.
+//!
+//! Operations work on *planes*: vectors in the loop IR that each hold one real part of one lane of all elements.
 
 use std::panic::Location;
 use std::sync::Arc;
@@ -14,7 +16,7 @@ use crate::ir::{Precision, Value};
 pub struct Raw<D: Device> {
     pub device: D,
     pub shape: Vec<usize>,
-    /// Or the first mistake on the way to it.
+    /// Its node, or the first error in the operations that led to it.
     pub node: Result<Arc<Node<D>>, Error>,
 }
 
@@ -36,7 +38,7 @@ pub fn misfit(message: String) -> Error {
     Error::Shape { message, location: Location::caller() }
 }
 
-/// The shape that both can be stretched to, by NumPy's rule.
+/// The shape that both can be broadcast to, by NumPy's rule.
 #[track_caller]
 pub fn common_shape(a: &[usize], b: &[usize]) -> Result<Vec<usize>, Error> {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
@@ -53,7 +55,7 @@ pub fn common_shape(a: &[usize], b: &[usize]) -> Result<Vec<usize>, Error> {
     Ok(shape)
 }
 
-/// The element of an array of shape `from` for each one of shape `to`.
+/// The positions that broadcast an array of shape `from` to the shape `to`.
 pub fn stretched(from: &[usize], to: &[usize]) -> Positions {
     let axis = |(axis, &len): (usize, &usize)| match (axis + from.len()).checked_sub(to.len()) {
         Some(own) if from[own] == len => (len, from[own + 1..].iter().product()),
@@ -122,7 +124,7 @@ impl<D: Device> Raw<D> {
         ))
     }
 
-    /// The same for a `build` that works element by element, on inputs that are stretched to one shape.
+    /// Like [`Self::derived`], for a `build` that works element by element. The inputs are broadcast to one shape.
     #[track_caller]
     pub fn elementwise(inputs: &[&Self], build: &mut Build<'_>) -> Result<Self, Error> {
         let mut shape = Vec::new();

@@ -40,7 +40,7 @@ impl<T: Number, D: Device> SparseArray<T, D> {
         matrix: CsMatViewI<'_, T, I, P>,
     ) -> Result<Self, Error> {
         limits::LINES.check(matrix.rows().max(matrix.cols()))?;
-        // The entries and their sort, both copies of the values, and the pattern with its transpose.
+        // The memory for the entries and their sort, both copies of the values, and the pattern with its transpose.
         let per_entry = 2 * (size_of::<(I, T)>() + size_of::<T>() + size_of::<usize>());
         let per_line = 2 * size_of::<usize>();
         memory::check_memory(

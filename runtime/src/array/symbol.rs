@@ -30,7 +30,7 @@ use crate::trace::{self, Arms, OpTape, Recorded, Trace};
 /// can be used there, but not assigned to with an operator such as `+=`.
 pub type Symbol<T> = <T as Parts>::Lifted<Trace>;
 
-/// A map's function runs on this value, which lies in the domain of most functions.
+/// The value that a map's function is traced at. It lies in the domain of most functions.
 const SAMPLE: f64 = 0.5;
 
 thread_local! {
@@ -58,7 +58,7 @@ impl Symbols {
 pub trait Yielded<R> {
     type Element: Element;
 
-    /// Within a run.
+    /// Its real parts. It must be called within a run.
     fn parts(self) -> Vec<Recorded>;
 }
 
@@ -89,7 +89,7 @@ yielded! {
 fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Result<R, Error> {
     let (decision, mut result) = (Cell::new(None), None);
     let mut run = || {
-        // Notes the first decision that values have fixed, even if the run unwinds.
+        // Notes the first decision that the tape has had to fix, even if the run unwinds.
         let _witness =
             OnExit(|| decision.set(trace::with_tape(|tape| tape.checks.first().map(|check| check.site))));
         result = Some(catching_faults(work)?);
@@ -103,7 +103,7 @@ fn on_a_tape<R>(precision: Precision, work: &dyn Fn() -> Result<R, Error>) -> Re
         decision.get(),
     ) {
         (Ok(Err(error)), _) => Err(error),
-        // A panic after such a decision may owe to the sample alone.
+        // A panic after such a decision may be caused by the sample value alone.
         (_, Some(location)) => Err(Error::NotElementwise { location }),
         (Ok(Ok(_)), None) => Ok(result.expect("a trace runs its function")),
         (Err(payload), None) => panic::resume_unwind(payload),

@@ -2,7 +2,7 @@
 
 use crate::base::Error;
 
-/// The most that there may be of something.
+/// An upper bound on a count, with the words for the error that reports it.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
     pub(crate) most: usize,
@@ -12,14 +12,14 @@ pub(crate) struct Limit {
 
 const SPLIT: &str = "split it into smaller ones";
 
-// These three count reals.
+// These three limits count real numbers, so a complex number counts twice.
 pub(crate) const UNKNOWNS: Limit = Limit::new(1 << 27, "unknowns", SPLIT);
 pub(crate) const PARAMETERS: Limit =
     Limit::new(1 << 27, "parameters", "take those that never change out of `parameters(..)`");
 pub(crate) const OUTPUTS: Limit =
     Limit::new(1 << 27, "outputs", "check `outputs(..)`, or split it into smaller ones");
 
-/// In a Jacobian or a Hessian. A holomorphic function's entry counts as four.
+/// The entries of a Jacobian or a Hessian. A holomorphic function's entry counts as four.
 pub(crate) const ENTRIES: Limit = Limit::new(
     1 << 30,
     "entries",
@@ -27,45 +27,46 @@ pub(crate) const ENTRIES: Limit = Limit::new(
      or use `jvp`, `vjp` or `hvp`, which need no matrix",
 );
 
-/// In one recording of any kind, its unknowns and parameters included.
+/// The operations in one recording of any kind, its unknowns and parameters included.
 pub(crate) const OPERATIONS: Limit = Limit::new(
     1 << 28,
     "recorded operations",
     "look for a loop over all pairs of unknowns, or split it into smaller ones",
 );
 
-/// In a plan that colors only columns, or only rows.
+/// The colors of a plan that colors only columns, or only rows.
 pub(crate) const COLORS: Limit = Limit::new(
     1 << 16,
     "colors",
     "leave out `Options::scheme` and `Options::colors`, so that both rows and columns get colors",
 );
 
-/// In a matrix that is to be colored, or to become a `SparseArray`.
+/// The rows or columns of a matrix that is to be colored, or to become a `SparseArray`.
 pub(crate) const LINES: Limit = Limit::new(1 << 28, "rows or columns in one matrix", SPLIT);
 
-/// That `Coloring::compress` gives: 2³², or one less where a `usize` has 32 bits.
+/// The numbers that `Coloring::compress` returns: 2³², or one less where a `usize` has 32 bits.
 pub(crate) const PRODUCTS: Limit = Limit::new(
     (u32::MAX as usize).saturating_add(1),
     "numbers in the products",
     "use a scheme that needs fewer colors",
 );
 
-/// In the Jacobian of a function of arrays, which is colored by columns.
+/// The colors of the Jacobian of a function of arrays, which is colored by columns.
 pub(crate) const ARRAY_COLORS: Limit = Limit::new(
     1 << 16,
     "colors",
     "leave the long rows out of the function, and get them from `gradient` or `vjp`",
 );
 
-/// Constants and the terms of sums count too. What is left below 2³¹ is more than one step of `compile` can add.
+/// The entries and intermediate results of a compiled plan, including constants and the terms of sums. The margin up to
+/// 2³¹ is more than one step of `compile` can add.
 pub(crate) const COMPILED_NUMBERS: Limit = Limit::new(
     1 << 30,
     "entries and intermediate results in a compiled plan",
     "use `prepare`, or split it into smaller ones",
 );
 
-/// A kernel computes its index into them as a float, and converts that to 32 bits.
+/// The numbers in all look-up tables of a plan. A kernel computes its index as a float, and converts that to 32 bits.
 pub(crate) const fn table_numbers(is_single: bool) -> Limit {
     let most = if is_single { 1 << 24 } else { 1 << 30 };
     Limit::new(most, "numbers in its tables", "give them fewer knots, or share them by `clone`")
@@ -77,7 +78,7 @@ pub(crate) const ELEMENTS: Limit = Limit::new(i32::MAX as usize, "elements in on
 #[cfg(feature = "cuda")]
 pub(crate) const CUDA_BLOCKS: Limit = Limit::new(i32::MAX as usize, "blocks in one CUDA kernel", SPLIT);
 
-/// The tables and the layout take the rest of a kernel's arguments.
+/// The buffers of one CUDA kernel. The tables and the layout take the rest of its arguments.
 #[cfg(feature = "cuda")]
 pub(crate) const CUDA_BUFFERS: Limit = Limit::new(
     383,
@@ -85,7 +86,7 @@ pub(crate) const CUDA_BUFFERS: Limit = Limit::new(
     "join some of them with `concat`, or `compute` a part first",
 );
 
-/// MPI counts in 32 bits.
+/// The ghosts that one rank reads or serves. MPI counts in 32 bits.
 #[cfg(feature = "mpi")]
 pub(crate) const GHOSTS: Limit =
     Limit::new(i32::MAX as usize, "ghosts that one rank reads or serves", "spread it over more ranks");

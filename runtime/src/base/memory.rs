@@ -57,7 +57,7 @@ pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
     Ok(collected)
 }
 
-/// Fails unless this much memory could be had now. It stands before work that allocates in many places.
+/// Fails unless this much memory could be allocated now. It is called before work that allocates in many places.
 pub(crate) fn check_memory(bytes: usize) -> Result<(), Error> {
     let mut room = Vec::<u8>::new();
     room.try_reserve_exact(bytes).map_err(|_| out_of_memory::<u8>(bytes))?;

@@ -1,6 +1,7 @@
-//! Numbers the things that one iteration of a loop meets, with nothing to clear between two iterations.
+//! Gives consecutive numbers to the items that one iteration of a loop meets, with no clearing between iterations.
 
-/// Each thing has a mark. One that is below `first` is left over from an earlier iteration.
+/// A map from items to consecutive numbers. An item's mark is `first` plus its number, so a mark below `first` is left
+/// over from an earlier iteration.
 #[derive(Default)]
 pub(crate) struct Numbering {
     pub(crate) marks: Vec<u32>,
@@ -9,7 +10,7 @@ pub(crate) struct Numbering {
 }
 
 impl Numbering {
-    /// Forgets all numbers. From now on each thing is below `things`.
+    /// Forgets all numbers. The items of the next iteration are indices below `things`.
     #[inline]
     pub(crate) fn start(&mut self, things: usize) {
         if self.next > u32::MAX / 2 {

@@ -1,4 +1,8 @@
-//! One run that records: it knows its own numbers from all others, and can be halted from deep inside a twin.
+//! The state of a *run*: one execution of a twin that records a tape.
+//!
+//! A *twin* is the copy of a user's function that the macro makes generic over the number type. A run stamps its
+//! numbers, to detect one that has leaked from another run, and it can be halted with an error from deep inside the
+//! twin.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
@@ -7,29 +11,29 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::base::{Error, limits, memory};
 
-/// The stamp of no run. Those of runs are odd.
+/// The stamp outside any run. The stamps of runs are odd.
 const NO_RUN: u32 = 0;
 
 thread_local! {
-    /// That of the innermost run on this thread.
+    /// The stamp of the innermost run on this thread.
     static STAMP: Cell<u32> = const { Cell::new(NO_RUN) };
     static HALTED: RefCell<Option<Error>> = const { RefCell::new(None) };
 }
 
-/// One that no other run on any thread has, or had within the last two billion.
+/// A stamp that no other run on any thread has, or had within the last two billion runs.
 fn fresh_stamp() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
     NEXT.fetch_add(2, Ordering::Relaxed)
 }
 
-/// A stamp for a run on duals. No mark's bits lie within another's.
+/// A stamp for a run on duals. No mark's bits are a subset of another's, so a union of marks reveals a foreign one.
 #[cfg(debug_assertions)]
 pub(crate) fn fresh_mark() -> u64 {
     let stamp = fresh_stamp();
     u64::from(stamp) << 32 | u64::from(!stamp)
 }
 
-/// Does `work` as a run of its own. If that is [halted](halt), the result is the first reason.
+/// Calls `work` as a new run. If that is [halted](halt), the result is the first error that it was halted with.
 pub(crate) fn run<R>(work: impl FnOnce() -> Result<R, Error>) -> Result<R, Error> {
     let outer = (STAMP.replace(fresh_stamp()), HALTED.take());
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
@@ -42,7 +46,7 @@ pub(crate) fn run<R>(work: impl FnOnce() -> Result<R, Error>) -> Result<R, Error
 
 /// Fails the run in progress, and unwinds to its start without calling the panic hook.
 ///
-/// Where unwinding is impossible this returns, and the run goes on to its end for nothing.
+/// Where unwinding is impossible this returns, and the run continues to its end, where its result is discarded.
 #[cold]
 pub(crate) fn halt(reason: Error) {
     if STAMP.get() == NO_RUN {
@@ -54,7 +58,7 @@ pub(crate) fn halt(reason: Error) {
     }
 }
 
-/// Wraps the panic hook, so that it hears nothing while `is_expected` holds. Only the first call counts.
+/// Wraps the panic hook, so that it is not called while `is_expected` holds. Only the first call has an effect.
 pub(crate) fn silence_panics_while(is_expected: fn() -> bool) {
     static WRAPPED: Once = Once::new();
     if std::thread::panicking() {
@@ -70,7 +74,7 @@ pub(crate) fn silence_panics_while(is_expected: fn() -> bool) {
     });
 }
 
-/// Stops a number that needs its run where there is none, so that no error could be returned.
+/// Panics if an active number is used on a thread with no run, where no error could be returned.
 ///
 /// nalgebra's bounds let a twin's numbers leave their thread, and a `Symbol` can go anywhere.
 #[inline(always)]
@@ -82,7 +86,7 @@ pub(crate) fn check_thread(twin_runs_here: bool) {
     );
 }
 
-/// Calls its closure at the end of its scope, by unwinding too. It puts back what a run found in a thread-local.
+/// Calls its closure at the end of its scope, also when unwinding. Runs use it to restore thread-locals.
 pub(crate) struct OnExit<F: FnMut()>(pub(crate) F);
 
 impl<F: FnMut()> Drop for OnExit<F> {
@@ -92,13 +96,13 @@ impl<F: FnMut()> Drop for OnExit<F> {
     }
 }
 
-/// Whether `reserve` succeeds. If not, the run is halted and asks for no more memory.
+/// Whether `reserve` succeeds. If not, the run is halted. A halted run does not call `reserve` again.
 #[cold]
 pub(crate) fn makes_room(reserve: impl FnOnce() -> Result<(), Error>) -> bool {
     HALTED.with_borrow(Clone::clone).map_or_else(reserve, Err).map_err(halt).is_ok()
 }
 
-/// Appends to a list that grows with the operations, unless there is no room.
+/// Appends to a list that grows with the recorded operations. If it cannot grow, halts the run and returns `false`.
 #[inline]
 pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> bool {
     let fits = items.len() < items.capacity()
@@ -134,13 +138,13 @@ impl Stamped {
         Self(self.0 >> 32 << 32 | u64::from(id))
     }
 
-    /// The id, for a caller that looks nothing up by it.
+    /// The id with no check of the stamp, for a caller that does not use it as an index.
     #[inline(always)]
     pub(crate) fn unchecked(self) -> u32 {
         self.0 as u32
     }
 
-    /// The id, if it `is_common` or belongs to the run in progress. Any other halts that run, and is 0.
+    /// The id, if it `is_common` or belongs to the run in progress. A foreign id halts that run and gives 0.
     #[inline(always)]
     pub(crate) fn checked(self, is_common: bool) -> u32 {
         #[cold]
@@ -155,11 +159,11 @@ impl Stamped {
     }
 }
 
-/// Checks ids with no branch, for a run that looks nothing up by them before its end.
+/// Checks stamps without branching and reports at the end, for a run that uses no id as an index until then.
 #[derive(Default)]
 pub(crate) struct Audit {
     own: u64,
-    /// The bits in which any id has differed from that.
+    /// The bits in which any stamped id has differed from `own`.
     differences: u64,
 }
 
@@ -171,7 +175,7 @@ impl Audit {
         Self { own: Stamped::own(0).0, differences: 0 }
     }
 
-    /// Notes two ids, and gives a new one of the run.
+    /// Checks the stamps of two operands, and stamps `id` for their result.
     #[inline(always)]
     pub(crate) fn derive(&mut self, [a, b]: [Stamped; 2], id: u32) -> Stamped {
         self.differences |= (a.0 ^ self.own) | (b.0 ^ self.own);

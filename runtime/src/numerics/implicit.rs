@@ -10,7 +10,7 @@ use crate::ops::Real;
 /// Returns `root`, and in a differentiated function gives it the derivatives that `residual(root) = 0` implies.
 ///
 /// The root is a number or a small array of them. It may have been found in any way, even by bisection or by foreign
-/// code on [frozen](crate::freeze) values, since any derivative that it has is dropped. The residual captures what the
+/// code on [frozen](crate::freeze()) values, since any derivative that it has is dropped. The residual captures what the
 /// root depends on. It is called only for derivatives, perhaps several times.
 ///
 /// Nothing checks that the root is one. Where the residual's Jacobian by the root is singular, the derivatives are

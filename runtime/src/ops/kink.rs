@@ -1,18 +1,19 @@
-//! The two sides of `abs`, `copysign`, `max` and `min`, for second derivatives.
+//! One-sided derivatives at the kinks of `abs`, `copysign`, `max` and `min`, for second derivatives.
 //!
-//! The slope 0 of `abs` at 0 would hide the curvature of `|x|²`. So second derivatives take one side. All kinks take
-//! the side that one generic direction leads to, which gives the limit of the derivatives at points nearby.
+//! The conventional derivative 0 of `abs` at 0 would hide the curvature of `|x|²`. So second derivatives take one side
+//! of the kink. All kinks take the side that one *generic direction* in input space leads to, which gives the limit of
+//! the derivatives at points nearby. A *probe* is a derivative along that direction.
 
 use super::{BinaryOp, Op, Scalar, Term, UnaryOp};
 
-/// The part that an input has in the generic direction. No small whole multiples of these add up to zero.
+/// The component of the generic direction for this input. No small integer combination of components is zero.
 pub(crate) fn probe_direction(input: usize) -> f64 {
     let mixed = (input as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     1.0 + (mixed >> 12) as f64 / (1_u64 << 52) as f64
 }
 
-/// The argument of which `op` reads only the sign. At zero, that has to be the sign of the same side.
+/// The argument of which `op` reads only the sign. At zero, that sign must agree with the side that kinks take.
 #[inline]
 pub(crate) fn sign_argument(op: Op) -> Option<usize> {
     match op {
@@ -22,19 +23,20 @@ pub(crate) fn sign_argument(op: Op) -> Option<usize> {
     }
 }
 
-/// A number with the sign that `x` has on that side, where its derivative along the generic direction is `probe`.
+/// A number with the sign that `x` has after a small step in the generic direction, along which its derivative is
+/// `probe`.
 pub(crate) fn one_sided_sign<S: Scalar>(x: S, probe: S) -> S {
     let leaves_zero = Term(x).equals(0.0) * (Term(probe).less(0.0) + Term::from(0.0).less(Term(probe)));
     leaves_zero.select(|| Term(probe), || Term(x)).0
 }
 
-/// An operation that is one of two linear ones, by the sign of a weighted sum of its arguments.
+/// A piecewise linear operation with two pieces, chosen by the sign of a linear function of its arguments.
 #[derive(Clone, Copy)]
 pub(crate) struct Kink(Op);
 
 /// A kink's operation on the side that the generic direction leads to.
 pub(crate) struct KinkSide<S> {
-    /// Whether the point lies on the kink, and the direction leaves it. If not, the rest means nothing.
+    /// Whether the point lies on the kink, and the direction leaves it. If not, the other fields are meaningless.
     pub(crate) applies: Term<S>,
     pub(crate) partials: [Term<S>; 2],
     value: Term<S>,
@@ -47,7 +49,7 @@ impl Kink {
         matches!(op, Op::Unary(UnaryOp::abs) | Op::Binary(max | min | copysign)).then_some(Self(op))
     }
 
-    /// The weighted sum, which is zero on the kink. Where it is positive, `a` wins or is positive.
+    /// The switching function, which is zero on the kink. Where it is positive, `a` is the result or is positive.
     #[inline]
     pub(crate) fn argument<S: Scalar>(self, [a, b]: [S; 2]) -> Term<S> {
         match self.0 {
@@ -57,7 +59,7 @@ impl Kink {
         }
     }
 
-    /// `probes` are the derivatives of the arguments along the generic direction.
+    /// The side that the generic direction leads to. `probes` are the derivatives of the arguments along it.
     pub(crate) fn side<S: Scalar>(self, [a, b]: [S; 2], probes: [S; 2]) -> KinkSide<S> {
         let (zero, probe) = (Term::from(0.0), self.argument(probes));
         let (rises, falls) = (zero.less(probe), probe.less(0.0));
@@ -72,7 +74,7 @@ impl Kink {
 }
 
 impl<S: Scalar> KinkSide<S> {
-    /// The operation's value, which is `ordinary`, as the linear function of this side where that applies.
+    /// The operation's value: this side's linear function where that applies, and else `ordinary`.
     pub(crate) fn value(&self, ordinary: S) -> S {
         self.applies.select(|| self.value, || Term(ordinary)).0
     }

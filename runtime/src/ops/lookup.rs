@@ -11,10 +11,11 @@ use std::sync::Arc;
 use super::Op;
 use super::Scalar;
 
-/// A look-up's field is less than this. The pool ends in so many zeros, so that all fields can share one clamped index.
+/// The bound on a look-up's field, its constant offset from the index. The pool ends in this many zeros, so that all
+/// fields can share one clamped index.
 pub const FIELDS: usize = 16;
 
-/// Numbers that never change. A clone is the same array.
+/// An immutable array of constants. A clone shares its storage, and counts as the same array in a pool.
 #[derive(Clone, Debug)]
 pub struct LookupArray(Arc<[f64]>);
 
@@ -49,7 +50,7 @@ pub trait Indexes: Scalar {
 /// Arrays, end to end.
 #[derive(Clone, Debug, Default)]
 pub struct LookupPool {
-    /// By where they start.
+    /// The arrays, keyed by their start in the pool.
     arrays: BTreeMap<usize, LookupArray>,
     /// Where each array starts, by its address.
     starts: BTreeMap<usize, usize>,
@@ -66,7 +67,8 @@ impl LookupPool {
         })
     }
 
-    /// Adds the arrays of `other` in one piece, unless they are here in one piece. Returns where that starts.
+    /// Appends the arrays of `other`, unless they already lie here in the same layout. Returns the offset of their
+    /// indices.
     pub fn absorb(&mut self, other: &Self) -> usize {
         let shift = |(start, array): (&usize, &LookupArray)| {
             self.starts.get(&array.as_ptr().addr())?.checked_sub(*start)
@@ -90,7 +92,7 @@ impl LookupPool {
         (start, array)
     }
 
-    /// What a look-up gives.
+    /// The value of a look-up at `index`, which counts from the pool's start.
     pub fn read(&self, index: f64, field: u8) -> f64 {
         let (start, array) = self.array_at(index);
         array.read(index - start as f64, field)

@@ -16,9 +16,9 @@ pub enum Op {
     MulAdd,
     /// The second argument where the first is not zero, and else the third.
     Select,
-    /// The first argument, whose derivative gains that of the second times the third. Lowering removes it.
+    /// The first argument, with the second's derivative times the third added to its derivative. Lowering removes it.
     WithSlope,
-    /// The number that lies so many places after the argument in the [pool](super::LookupPool) of constant arrays.
+    /// The number at the argument plus this offset in the [pool](super::LookupPool) of constant arrays.
     Lookup(u8),
 }
 
@@ -26,7 +26,7 @@ impl Op {
     pub const ADD: Self = Self::Binary(BinaryOp::add);
     pub const SUB: Self = Self::Binary(BinaryOp::sub);
     pub const MUL: Self = Self::Binary(BinaryOp::mul);
-    /// The product of the chain rule: `a * b`, but +0 where that is NaN and a factor is zero.
+    /// The strong-zero product of the chain rule: `a * b`, but +0 where that is NaN and a factor is zero.
     pub const STRONG_MUL: Self = Self::Binary(BinaryOp::strong_mul);
     pub const DIV: Self = Self::Binary(BinaryOp::div);
     pub const EQUALS: Self = Self::Binary(BinaryOp::equals);
@@ -41,7 +41,7 @@ impl Op {
         }
     }
 
-    /// A number that no other operation has.
+    /// A unique code for this operation.
     #[inline]
     pub fn number(self) -> u32 {
         match self {
@@ -84,7 +84,7 @@ impl Op {
         }
     }
 
-    /// The slope for each argument where the value is `y`, or `None` if it is flat.
+    /// The partial derivative by each argument, given the result `y`. It is `None` where the table says `flat`.
     #[inline]
     pub fn partials<S: Scalar>(self, [a, b, c]: [S; 3], y: S) -> [Option<Partial<S>>; 3] {
         match self {
@@ -124,7 +124,7 @@ impl Op {
     }
 }
 
-/// A scalar for asking only which slopes exist.
+/// A scalar for asking only which partials exist.
 #[derive(Clone, Copy)]
 struct NoValue;
 

@@ -4,14 +4,14 @@ use super::{Scalar, Term};
 
 /// `factor / divisor`, kept apart because the quotient may be out of range where the derivative is not.
 ///
-/// The slope of `1 / u` underflows at `u = e^400`, but `du / u` and its product with `1 / u` do not.
+/// The derivative of `1 / u` underflows at `u = e^400`, but `du / u` and its product with `1 / u` do not.
 #[derive(Clone, Copy)]
 pub struct Partial<S> {
     pub factor: S,
     pub divisor: Option<S>,
 }
 
-/// Lifts any subnormal number into the normal range.
+/// A factor that lifts any subnormal number into the normal range.
 pub(crate) const BOOST: f64 = (1_u128 << 64) as f64;
 
 impl<S: Scalar> Partial<S> {
@@ -26,7 +26,7 @@ impl<S: Scalar> Partial<S> {
         }
     }
 
-    /// The chain rule, with products in which zero wins.
+    /// The chain rule: `derivative` times this partial, with strong-zero products.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn chain(self, derivative: S) -> S {
         let ((inverse, factor), derivative) = (self.multipliers(), Term(derivative));
@@ -42,7 +42,7 @@ impl<S> From<S> for Partial<S> {
 }
 
 impl<S: Scalar> Term<S> {
-    /// The slope `self / divisor`.
+    /// The partial `self / divisor`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn over(self, divisor: Self) -> Partial<S> {
         Partial { factor: self.0, divisor: Some(divisor.0) }

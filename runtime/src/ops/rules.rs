@@ -6,7 +6,7 @@ use super::{Op, Partial, Real, Scalar, Term};
 pub trait Unary {
     const OP: Op;
     fn value<T: Real>(x: T) -> T;
-    /// The slope at `x`, where the value is `y`.
+    /// The derivative at `x`, given the result `y`.
     fn partial<S: Scalar>(x: S, y: S) -> Option<Partial<S>>;
 }
 
@@ -14,13 +14,13 @@ pub trait Unary {
 pub trait Binary {
     const OP: Op;
     fn value<T: Real>(a: T, b: T) -> T;
-    /// The slope with respect to `a`, where the value is `y`.
+    /// The partial derivative by `a`, given the result `y`.
     fn left<S: Scalar>(a: S, b: S, y: S) -> Option<Partial<S>>;
-    /// The slope with respect to `b`, where the value is `y`.
+    /// The partial derivative by `b`, given the result `y`.
     fn right<S: Scalar>(a: S, b: S, y: S) -> Option<Partial<S>>;
 }
 
-/// Stands in the table for a slope that is zero wherever it exists.
+/// Stands in the table for a partial that is zero wherever it exists.
 #[allow(non_camel_case_types)]
 pub(super) struct flat;
 

@@ -14,7 +14,7 @@ const BERNOULLI: [f64; 7] = [
 ];
 /// From here on, the asymptotic series is exact to double precision.
 const ASYMPTOTIC: f64 = 20.0;
-/// No function is differentiated more often.
+/// The highest order that `polygamma` supports. No function is differentiated more often.
 const HIGHEST_ORDER: f64 = 16.0;
 
 macro_rules! from_libm {

@@ -1,4 +1,4 @@
-//! What the operation table's slopes are written in, so that one formula serves floats and symbols.
+//! The arithmetic in which the table's partials are written, so that one formula serves floats and IR nodes.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 

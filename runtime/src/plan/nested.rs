@@ -1,7 +1,7 @@
-//! What a bound function is inside a twin, where its derivatives are differentiated in turn.
+//! Nested derivatives: a bound function inside a twin, where its derivatives are differentiated in turn.
 //!
-//! The function is traced on plain values, and the trace is differentiated with the twin's numbers. A
-//! function that calls itself so needs no mode beyond those that it has anyway.
+//! The function is traced on plain values, and the trace is differentiated with the twin's numbers. So nesting needs no
+//! new mode, even for a function that differentiates itself.
 
 #![allow(missing_docs, reason = "each method stands in for that of `Function` or `Derivatives`")]
 
@@ -64,7 +64,7 @@ views!(__sj_view_jacobian __sj_view_gradient __sj_view_jvp __sj_view_vjp __sj_vi
 impl<S: Signature, F: Function<S>> Nests<S> for F {}
 
 impl<S: Signature, F: Runs<S>, M: Mode> Nested<S, F, M> {
-    /// Those that the outer mode needs.
+    /// The arms of the inner function that the outer mode needs.
     const ARMS: Arms = if M::EXPLORES { Arms::Every } else { Arms::Taken };
 
     pub fn jacobian(&self, x: Input<'_, S, M>) -> Result<CsMat<<S::Entry as Parts>::Lifted<M>>, Error> {
@@ -174,7 +174,8 @@ struct InnerTrace<T: Real, M: Mode> {
 }
 
 impl<T: Real, M: Mode> InnerTrace<T, M> {
-    /// Also lets the outer mode hear of the decisions that the trace has fixed, and of what it has lowered.
+    /// Replays the trace on the outer numbers. It also reports to the outer mode the decisions that the trace has
+    /// fixed, and the values that it has lowered.
     fn replay(&self) -> Result<Replay<'_, Active<T, M>>, Error> {
         let replay = Replay::new(&self.trace, &self.outputs, &self.leaves, M::EXPLORES);
         for &(node, callee) in &self.trace.lowered {
@@ -191,7 +192,8 @@ impl<T: Real, M: Mode> InnerTrace<T, M> {
         Ok(replay)
     }
 
-    /// The same for [`Self::hvp`], which is wrong at a tie even on constants.
+    /// Makes the reports of [`Self::replay`] for [`Self::hvp`], and fails at a tie, where that is wrong even on
+    /// constants.
     fn check_for_second_order(&self) -> Result<(), Error> {
         self.replay()?;
         let mut errors = self.trace.lowered.iter().map(|&(_, callee)| Error::from(callee));

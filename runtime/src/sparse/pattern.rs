@@ -43,13 +43,14 @@ impl Pattern {
         self.row_starts.push(end);
     }
 
-    /// Makes room for this many more entries.
+    /// Reserves memory for this many more entries.
     pub(crate) fn reserve(&mut self, entries: usize) -> Result<(), Error> {
         limits::ENTRIES.check(self.nnz().saturating_add(entries))?;
         memory::reserve(&mut self.columns, entries)
     }
 
-    /// Fails unless there is memory for work that takes so many bytes for each entry, and a few for each line.
+    /// Fails unless there is memory for work that takes this many bytes for each entry, and a few for each row and
+    /// column.
     pub(crate) fn check_memory(&self, bytes_per_entry: usize) -> Result<(), Error> {
         const BYTES_PER_LINE: usize = 48;
         let lines = (self.rows() + self.cols).saturating_mul(BYTES_PER_LINE);
@@ -97,7 +98,7 @@ impl Pattern {
         pattern
     }
 
-    /// The same with every diagonal entry.
+    /// This pattern with every diagonal entry added.
     pub(crate) fn with_diagonal(&self) -> Result<Self, Error> {
         let diagonal = (0..self.rows()).map(|row| (row < self.cols).then_some(row));
         self.union(&Self::from_rows(self.cols, diagonal))

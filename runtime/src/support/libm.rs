@@ -76,7 +76,7 @@ fn decided<T: Real, M: Mode>(x: Active<T, M>) -> f64 {
     x.observed().widened()
 }
 
-/// The slope of either kind is half the difference of the neighboring orders.
+/// The derivative of either kind is half the difference of the neighboring orders.
 #[track_caller]
 fn bessel<T: Real, M: Mode>(kind: fn(i32, f64) -> f64, order: i32, x: Active<T, M>) -> Active<T, M> {
     let (stated, neighbors) = (Stated::new([x]), [order.saturating_sub(1), order.saturating_add(1)]);

@@ -72,7 +72,7 @@ impl<T: Real, M: Mode> Formula<T, M> {
 
     pub(super) fn power(self, exponent: ActiveComplex<T, M>) -> ActiveComplex<T, M> {
         let ((x, y), (p, q)) = (self.parts(), Self(exponent).parts());
-        // At 0 the logarithm fails. There, `z * 0^(p - 1)` has the value and the slope of the power.
+        // At 0 the logarithm fails. There, `z * 0^(p - 1)` has the value and the derivative of the power.
         let derivative = Term(Active::constant(T::zero())).powf(Term(p.0.frozen()) - 1.0);
         let at_zero = Self::select(
             p.equals(2.0),
@@ -110,7 +110,7 @@ impl<T: Real, M: Mode> Formula<T, M> {
         let (is_left, sign) = (x.less(0.0), Term::from(1.0).copysign(y));
         let large = (x.hypot(y) * 0.5 + is_left.select(|| -x, || x) * 0.5).sqrt();
         let small = y.strong_mul(large.recip()) * 0.5;
-        // The cone at 0 has slope 0, which would hide the root's infinite one.
+        // `hypot` has zero partials at 0, which would hide the root's infinite derivative.
         let steep = Self::of(x.strong_mul(f64::INFINITY), y.strong_mul(f64::INFINITY));
         let root = Self::select(is_left, Self::of(small * sign, large * sign), Self::of(large, small));
         Self::select(large.equals(0.0), steep, root)

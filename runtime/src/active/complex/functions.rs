@@ -8,7 +8,7 @@ use super::formulas::Formula;
 use crate::active::{Active, ActiveComplex, Mode};
 use crate::ops::Real;
 
-/// Each row is a holomorphic function's slope at `z`, where its value is `w`.
+/// Each row is a holomorphic function's derivative at `z`, where its value is `w`.
 macro_rules! holomorphic {
     (|$z:ident, $w:ident, $one:ident| $($name:ident => $derivative:expr;)*) => {$(
         #[allow(unused_variables)]
@@ -25,7 +25,7 @@ macro_rules! holomorphic {
 }
 
 impl<T: Real, M: Mode> ActiveComplex<T, M> {
-    // An inverse function's slope is written in `w`, so that on a cut it is that of the value's side.
+    // An inverse function's derivative is written in `w`, so that on a cut it is that of the value's side.
     holomorphic! { |z, w, one|
         exp => w;
         exp2 => w * T::LN_2();
@@ -62,7 +62,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         if M::TAPES {
             return Formula(self).finv();
         }
-        // The slope's two factors come one at a time, as their product may be out of range.
+        // The derivative's two factors come one at a time, as their product may be out of range.
         let value = self.peek().finv();
         self.with_derivative(value, value).with_derivative(value, -value)
     }
@@ -189,7 +189,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         self.im.atan2(self.re)
     }
 
-    // Each is a single test, which is what a branch on it expects.
+    // Each predicate is a single test, so that a branch on it can become a select.
 
     #[track_caller]
     pub fn is_nan(self) -> bool {

@@ -1,7 +1,7 @@
 //! The number that stands for a complex float in a twin, and its arithmetic.
 //!
-//! It is a type of our own because `num_complex` takes shortcuts on the axes that hide the slope,
-//! and because `f64 * Complex<Active>` could not be implemented.
+//! It is a type of our own because `num_complex` takes shortcuts on the axes that hide the derivative, and because
+//! `f64 * Complex<Active>` could not be implemented.
 
 use std::fmt;
 use std::iter::{Product, Sum};
@@ -51,7 +51,7 @@ impl<T: Real, M: Mode> ActiveComplex<T, M> {
         )
     }
 
-    /// The same for two arguments.
+    /// The chain rule for a holomorphic function of two arguments.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(super) fn with_derivatives(value: Complex<T>, a: (Self, Complex<T>), b: (Self, Complex<T>)) -> Self {

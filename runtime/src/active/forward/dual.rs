@@ -1,4 +1,7 @@
 //! Dual numbers: one lane of partial derivatives, and one tag, for each color of a pass.
+//!
+//! A *lane* holds the derivative along one seed vector, and lanes come in blocks of four. A lane's *tag* is a bit set
+//! that tells which columns have contributed to it, by which a plan detects entries outside its pattern.
 
 use std::fmt::Debug;
 use std::marker::PhantomData;
@@ -20,8 +23,8 @@ pub(crate) struct DualTangent<T: Real, const N: usize, P: LaneArithmetic> {
     /// For each lane, the union of the tags of the columns that have reached it.
     pub(crate) tags: [<u32 as Packed>::Block; N],
     pub(super) exponents: P::Exponents,
-    /// The union of the [marks](crate::base::run::fresh_mark) of the runs whose inputs have reached it.
-    /// That would slow a release build down.
+    /// The union of the [marks](crate::base::run::fresh_mark) of the runs whose inputs have reached it. Only debug
+    /// builds check this, since it costs time.
     #[cfg(debug_assertions)]
     pub(crate) runs: u64,
 }
@@ -46,7 +49,7 @@ impl<T: Real, const N: usize, P: LaneArithmetic> DualTangent<T, N, P> {
 
 /// The arithmetic of the lanes.
 pub(crate) trait LaneArithmetic: Copy + Default + PartialOrd + Debug + 'static {
-    /// What extends the lanes' range.
+    /// Extra exponents that extend the lanes' range, or `()`.
     type Exponents: Copy + Default + Send + Sync + bytemuck::Zeroable;
 
     const COMPACT: bool;
@@ -58,7 +61,7 @@ pub(crate) trait LaneArithmetic: Copy + Default + PartialOrd + Debug + 'static {
         b: DualTangent<T, N, Self>,
     ) -> DualTangent<T, N, Self>;
 
-    /// Moves the partials' sizes into the exponents, so that they fit either precision.
+    /// Moves the partials' magnitudes into the exponents, so that they fit either precision.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn normalize<T: Real, const N: usize>(_: &mut DualTangent<T, N, Self>) {}
 
@@ -69,7 +72,8 @@ pub(crate) trait LaneArithmetic: Copy + Default + PartialOrd + Debug + 'static {
     fn vectorize<R>(body: impl FnOnce() -> R) -> R;
 }
 
-/// Plain products. They equal the [`StrongZero`](crate::active::StrongZero) ones unless a partial leaves the range.
+/// Plain products. They equal the [`StrongZero`](crate::active::StrongZero) ones unless a partial overflows, underflows
+/// or is NaN.
 ///
 /// On x86-64 this mode runs AVX2 instructions, so it is used only where [`Fast::is_available`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]

@@ -11,7 +11,8 @@ use crate::ops::{BLOCK, Real};
 
 type Dual<T, const N: usize, P> = Active<T, Duals<N, P>>;
 
-/// Where plain products cannot tell a partial, it is NaN, which makes the plan run again with wider ones.
+/// The Jacobian of `function` at `point`. A partial that plain products cannot resolve is NaN, which makes the plan run
+/// again with strong-zero duals.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn jacobian_of<T: Real, const N: usize, P: LaneArithmetic, const K: usize>(
     function: &impl Fn([Dual<T, N, P>; K]) -> [Dual<T, N, P>; K],

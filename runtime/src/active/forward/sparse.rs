@@ -23,7 +23,7 @@ pub(crate) struct SparsePartial {
 // SAFETY: zeros are valid for both fields.
 unsafe impl bytemuck::Zeroable for SparsePartial {}
 
-/// A run of the pool, sorted by column.
+/// The tangent of a sparse dual: a range of the pool, sorted by column.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct List {
     start: u32,
@@ -34,7 +34,7 @@ impl Tangent for List {
     const ZERO: Self = Self { start: 0, len: 0 };
 }
 
-/// Room for a fixed number of partials.
+/// An arena for the lists of one run, with a fixed capacity.
 #[derive(Default)]
 pub(crate) struct Pool {
     partials: Vec<SparsePartial>,
@@ -42,14 +42,14 @@ pub(crate) struct Pool {
     len: usize,
     /// How many of the first partials are the lists of inputs.
     seeds: usize,
-    /// The `start` of the first list. It wraps around.
+    /// The `start` of the pool's first place in this run. Positions count from it, and wrap around.
     origin: u32,
-    /// Whether a list did not fit, so that the run's results mean nothing.
+    /// Whether a list did not fit, so that the run's results are invalid.
     overflowed: bool,
 }
 
 thread_local! {
-    /// It is empty between runs.
+    /// The pool of the run in progress. It is empty between runs.
     static POOL: RefCell<Pool> =
         const { RefCell::new(Pool { partials: Vec::new(), len: 0, seeds: 0, origin: 0, overflowed: false }) };
 }
@@ -102,7 +102,7 @@ impl Pool {
         List { start: self.origin.wrapping_add(range.start as u32), len: (range.end - range.start) as u32 }
     }
 
-    /// Where `list` lies, if it does.
+    /// The range of `list` in the pool, or `None` if it belongs to another run.
     #[inline]
     fn range(&self, list: List) -> Option<Range<usize>> {
         let start = u64::from(list.start.wrapping_sub(self.origin));
@@ -110,7 +110,8 @@ impl Pool {
         (end <= self.len as u64).then_some(start as usize..end as usize)
     }
 
-    /// The list that `fill` writes, given what `sources` hold and room for as much again. It returns the length.
+    /// Appends a new list. `fill` gets the partials of both `sources` and space for all of them, and returns the length
+    /// that it has written.
     ///
     /// Only the second source may be missing, and neither is empty.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -137,10 +138,10 @@ impl Pool {
 }
 
 impl List {
-    /// What comes of another run's list. It lies in no pool, so it fails whichever run it reaches an output of.
+    /// The result of an operation on another run's list. It lies in no pool, so a run fails if it reaches an output.
     const FOREIGN: Self = Self { start: 0, len: u32::MAX };
 
-    /// A list with a 1 for a column that no input has, nor any other such list, and that column.
+    /// A list with a 1 for a fresh column, which no input and no other such list has, and that column.
     fn of_new_column() -> (Self, u32) {
         POOL.with_borrow_mut(|pool| {
             let (start, column) = (pool.len, !(pool.len as u32 & i32::MAX as u32));

@@ -1,4 +1,4 @@
-//! The duals for where plain products may fail: a zero factor wins, and a partial never overflows or underflows.
+//! The fallback arithmetic for duals: zero times infinity or NaN is zero, and partials never overflow or underflow.
 
 use super::dual::{DualTangent, Duals, LaneArithmetic, lanewise_sum};
 use crate::active::Mode;
@@ -6,7 +6,7 @@ use crate::ops::{BLOCK, Real};
 
 /// Each lane stands for its partial times two to the power of its exponent, which is 0 while the range suffices.
 ///
-/// A zero slope passes no tags.
+/// Scaling by a zero partial clears the tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub(crate) struct StrongZero;
 

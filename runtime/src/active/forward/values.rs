@@ -1,4 +1,4 @@
-//! The mode that only computes values, by the same operations as a tape.
+//! The mode that computes only values, with no derivatives.
 
 use crate::active::{Active, Mode};
 use crate::ops::{Op, Real};

@@ -1,4 +1,4 @@
-//! Active numbers as scalars, and what a mode that writes a tape hears of decisions.
+//! Active numbers as a [`Scalar`], and the comparisons that they report to a mode that tapes.
 
 use std::cmp::Ordering;
 use std::panic::Location;
@@ -38,7 +38,7 @@ impl<T: Real, M: Mode> Indexes for Active<T, M> {
 }
 
 impl<T: Real, M: Mode> Term<Active<T, M>> {
-    /// The outcome of this test, which the mode hears of.
+    /// The outcome of this test, which is reported to the mode as a decision.
     #[track_caller]
     pub(crate) fn decided(self) -> bool {
         M::decide(self.0, Active::<T, M>::reported_site(Location::caller()));
@@ -53,7 +53,7 @@ impl<T: Real, M: Mode> Term<Active<T, M>> {
         Self::from(1.0).copysign(self).less(0.0)
     }
 
-    /// Makes the mode hear of a decision that holds only while this has the value that it has now.
+    /// Records a decision that holds only while this term keeps its current value.
     pub(super) fn pin(self, site: &'static Location<'static>) {
         let value = self.0.peek();
         let same =
@@ -64,7 +64,7 @@ impl<T: Real, M: Mode> Term<Active<T, M>> {
         }
     }
 
-    /// Three decisions, the last two of which a `match` can steer.
+    /// Compares by three decisions: whether neither is NaN, less, and greater. A `match` can steer the last two.
     #[track_caller]
     pub(super) fn order(self, other: Self, total: bool) -> Option<Ordering> {
         if !(self.equals(self) * other.equals(other)).decided() {

@@ -41,7 +41,7 @@ macro_rules! predicates {
     )*};
 }
 
-/// They take no `self`, so that they hide no method of the user's.
+/// The special functions take no `self`, so that they shadow no method of the user's traits.
 macro_rules! special_functions {
     ($($name:ident)*) => {$(
         #[cfg_attr(not(debug_assertions), inline(always))]
@@ -77,7 +77,7 @@ impl<T: Real, M: Mode> Active<T, M> {
         }
     }
 
-    /// Spares a constant `other` its slope, which may be costly, and NaN as in `(-x).powf(3.0)`.
+    /// Skips the partial by a constant `other`, which may be costly, or NaN as in `(-x).powf(3.0)`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     fn binary_or_constant<R: table::Binary>(self, other: Self) -> Self {
@@ -115,7 +115,7 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, ..self * factor + term }
     }
 
-    /// The bounds count only beyond them, so the slope at either is 1.
+    /// A bound has a partial only where `self` lies beyond it, so the derivative by `self` at either bound is 1.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn clamp(self, min: Self, max: Self) -> Self {

@@ -21,7 +21,7 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, tangent: Tangent::ZERO }
     }
 
-    /// A result whose slopes with respect to its arguments were worked out elsewhere, in a mode that does not tape.
+    /// A result whose partials with respect to its arguments were worked out elsewhere, in a mode that does not tape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn with_slopes<const N: usize>(value: T, terms: [(Self, T); N]) -> Self {
@@ -35,7 +35,8 @@ impl<T: Real, M: Mode> Active<T, M> {
         Self { value, tangent }
     }
 
-    /// The same value, whose derivative gains that of `argument` times `slope`. The slope's own is of second order.
+    /// The same value, with the derivative of `argument` times `slope` added to its derivative. The derivative of
+    /// `slope` matters only at second order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn with_slope(self, argument: Self, slope: Self) -> Self {
@@ -82,7 +83,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[track_caller]
     pub(crate) fn counted(&self) -> T {
         M::count(M::read(*self));
-        // Adding zero leaves one zero to pin, where there were two.
+        // Adding zero turns -0 into +0, so that a tape need not pin the sign of a zero.
         if M::TAPES { (self.trunc() + T::zero()).observed() } else { self.observed() }
     }
 
@@ -99,7 +100,8 @@ impl<T: Real, M: Mode> Active<T, M> {
         number.observed_at(callee.site())
     }
 
-    /// Notes that plain code has computed with the value, and accounts for the derivative. A tape holds only here.
+    /// Notes that plain code has computed with the value and supplied the derivative. A tape is then valid only at this
+    /// value.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn passed_to_opaque(&self, callee: Callee) {
         if M::TAPES && M::EXPLORES {

@@ -82,7 +82,7 @@ fn shortcut<T: Real>(test: &str, a: T, b: T, site: &Location<'_>) -> Option<&'st
 }
 
 impl<T: Real, M: Mode> Active<T, M> {
-    /// Hears that the caller compares this number with `other` by the method `test`.
+    /// Fails the run if the caller's comparison of this number with `other`, by the method `test`, leads to a shortcut.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(super) fn check_comparison(self, test: &'static str, other: Self) {
@@ -96,9 +96,10 @@ impl<T: Real, M: Mode> Active<T, M> {
         }
     }
 
-    /// Hears that the caller takes this number's size, as iterations do to find out what they can drop.
+    /// Fails the run if the caller takes this number's magnitude in one of nalgebra's iterations, to find what it can
+    /// drop.
     ///
-    /// What they drop has converged, but its derivative may not have. So no iteration is differentiated.
+    /// The dropped value has converged, but its derivative may not have. So no iteration is differentiated.
     #[track_caller]
     pub(crate) fn check_convergence(self) {
         self.refuse_in(&["symmetric_eigen.rs", "svd.rs", "schur.rs"], ITERATION);
@@ -108,7 +109,7 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[track_caller]
     fn check_tie(self, test: &str, other: T) {
         match shortcut(test, self.peek(), other, Location::caller()) {
-            // With careful products alone, a squared length of zero looks like a constant.
+            // Where only strong-zero duals run, a squared length of zero looks like a constant.
             Some(NO_LENGTH) if !Fast::is_available() && M::is_taken() => {
                 Callee::at_a_shortcut(NO_LENGTH).drops_a_derivative();
             }
@@ -126,7 +127,7 @@ impl<T: Real, M: Mode> Active<T, M> {
 
     #[track_caller]
     fn refuse(self, reason: &'static str) {
-        // Lowering a constant would hold a compiled plan to its value.
+        // Lowering a constant would pin a compiled plan to its value.
         if !M::is_constant::<T>(&M::read(self).tangent) {
             self.lowered(Callee::at_a_shortcut(reason));
         }

@@ -1,4 +1,4 @@
-//! What operations tell a [strict](crate::Options::strict) run.
+//! The reports that operations make to a [strict](crate::Options::strict) run.
 
 use std::panic::Location;
 
@@ -6,15 +6,15 @@ use crate::active::{Active, Mode};
 use crate::ops::{BinaryOp, Op, Real};
 
 impl<T: Real, M: Mode> Active<T, M> {
-    /// Whether the run is strict. If so, it learns that the caller's operation is next.
+    /// Whether the run is strict. If so, records the caller's line as that of the next operation.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(super) fn is_strict_here() -> bool {
         M::CAN_BE_STRICT && M::visit(Location::caller())
     }
 
-    /// The operands of `op`. In a strict run, one that has no effect here or nearby becomes a constant, so that
-    /// its zero slope is not taken for a computed one.
+    /// The operands of `op`. In a strict run, one that has no effect here or nearby becomes a constant, so that its
+    /// zero partial is not taken for a computed one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(super) fn strict_operands(op: Op, a: Self, b: Self) -> (Self, Self) {

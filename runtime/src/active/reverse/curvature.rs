@@ -1,7 +1,8 @@
-//! Second derivatives from a tape's bends.
+//! Second derivatives from the second partials on a tape.
 //!
-//! Only a bend adds curvature. It needs the tangents of its factors and the adjoint of its result, so sweeps
-//! of second order run on two parts of the tape: the steps that feed a bend, and those that follow one.
+//! Only a [`SecondPartial`] adds curvature. It needs the tangents of its factors and the adjoint of its result, so
+//! sweeps of second order run on two parts of the tape: the steps upstream of a second partial, and those downstream of
+//! one.
 
 use super::sweep::{TrackedSum, fit, strong_mul, vectorized};
 use super::tape::{LinearStep, SecondPartial};
@@ -10,9 +11,9 @@ use crate::base::Error;
 
 /// The slot reaches an output.
 const LIVE: u8 = 1;
-/// It reaches a factor of a live bend.
+/// The slot reaches a factor of a live second partial.
 const UPSTREAM: u8 = 2;
-/// The result of a live bend reaches it, or it is an output.
+/// The result of a live second partial reaches the slot, or it is an output.
 const DOWNSTREAM: u8 = 4;
 
 /// Some of a tape's steps, as a tape of their own. What they leave out counts as constant.
@@ -21,7 +22,7 @@ struct Subtape {
     tape: LinearTape,
     /// The index of each step in the whole tape.
     origins: Vec<u32>,
-    /// The place here of each of the whole tape's slots.
+    /// For each slot of the whole tape, its slot here, or 0 if it is left out.
     places: Vec<u32>,
 }
 
@@ -55,17 +56,17 @@ fn emptied<T>(items: &mut Vec<T>, room: usize) -> Result<&mut Vec<T>, Error> {
     fit(items, room).map(|()| items)
 }
 
-/// A live bend or tie.
+/// A second partial or a tie that reaches an output.
 struct WeightedTerm {
     /// Its index on the whole tape.
     origin: u32,
-    /// Among the slots that feed.
+    /// Its factors, as slots of the upstream tape.
     factors: [u32; 2],
     /// Its coefficient times its result's adjoint.
     weight: f64,
 }
 
-/// What second derivatives need of a tape.
+/// The parts of a tape that second derivatives need.
 #[derive(Default)]
 pub(crate) struct Curvature {
     marks: Vec<u8>,
@@ -74,12 +75,12 @@ pub(crate) struct Curvature {
     terms: Vec<WeightedTerm>,
     /// The squares of the couplings of the ties that reach an output.
     ties: Vec<WeightedTerm>,
-    /// For the product that weighs them.
+    /// Buffers for the Hessian-vector product that weighs the ties.
     tie_work: SweepBuffers<TrackedSum>,
 }
 
 impl Curvature {
-    /// Catches up with a new recording. `changed` tells whether its shape is new too.
+    /// Updates this for a new recording. `changed` tells whether the tape's structure has changed, or only its numbers.
     pub(crate) fn update(&mut self, tape: &LinearTape, changed: bool) -> Result<(), Error> {
         if !changed {
             self.upstream.refresh(tape);
@@ -113,7 +114,7 @@ impl Curvature {
         Ok(())
     }
 
-    /// Weighs the bends for the sum of the outputs times the multipliers that `seed` writes, and returns that
+    /// Weighs the second partials for the sum of the outputs times the multipliers that `seed` writes, and returns that
     /// sum's gradient.
     pub(crate) fn weigh<'a>(
         &mut self,
@@ -214,7 +215,7 @@ impl Curvature {
         );
     }
 
-    /// The sum, for each input.
+    /// Finishes the sum of gradients, and returns its component for each input.
     pub(crate) fn finish_pullback<'a>(&self, sum: &'a mut SweepBuffers<f64>) -> &'a [f64] {
         self.upstream.tape.reverse(&mut sum.adjoints)
     }
@@ -228,7 +229,7 @@ fn spread_back(tape: &LinearTape, marks: &mut [u8], mark: u8) {
     }
 }
 
-/// The Hessian of the sum that the bends were last [weighed](Curvature::weigh) for.
+/// The Hessian of the sum that the second partials were last [weighed](Curvature::weigh) for.
 pub(crate) struct Hessian<'a>(pub(crate) &'a Curvature);
 
 impl Product for Hessian<'_> {
@@ -244,7 +245,8 @@ impl Product for Hessian<'_> {
     }
 }
 
-/// Carries what `terms` make of the tangents back to every slot, and returns those of the inputs.
+/// The reverse half of a Hessian-vector product: seeds adjoints with `terms` times the tangents, sweeps back, and
+/// returns the inputs' adjoints.
 #[inline(always)]
 fn respond<'a, C: SweepValue>(
     tape: &LinearTape,

@@ -1,4 +1,5 @@
-//! A tape of second order holds the slopes of [one side](Kink) of each kink. Its gradient still follows the conventions.
+//! Kinks on a tape of second order. The tape holds the partials of [one side](Kink) of each kink, but its gradient
+//! still uses the conventional ones of the operation table.
 
 use super::strict;
 use super::sweep::{fit, strong_mul};
@@ -10,11 +11,11 @@ use crate::ops::{Kink, Op, probe_direction};
 /// The kinks that a run has met.
 #[derive(Default)]
 pub(super) struct Kinks {
-    /// Their slots, with the slopes that the conventions give those steps.
+    /// The slot of each kink, with the conventional partials of its step.
     conventional: Vec<(u32, [f64; 2])>,
-    /// The derivatives of the first slots along the generic direction. It is filled only when a kink asks.
+    /// The derivatives of the first slots along the generic direction. They are computed on demand, at a kink.
     probes: Vec<f64>,
-    /// Whether a zero's sign was read, and is not that of the side.
+    /// Whether an operation has read the sign of a zero, and that sign disagrees with the side that kinks take.
     pub(super) has_wrong_sign: bool,
     /// Whether such zeros get the side's sign. That changes values, so it takes a second run.
     pub(super) turns_signs: bool,
@@ -41,7 +42,7 @@ impl Kinks {
     pub(super) fn probe(&mut self, inputs: usize, steps: &[LinearStep], slot: u32) -> f64 {
         let probes = &mut self.probes;
         for next in probes.len()..=slot as usize {
-            // A slot from another run fails this one at its end.
+            // A slot from another run may be out of range. The audit of stamps fails this run at its end.
             let known = |slot: u32| probes.get(slot as usize).copied().unwrap_or(0.0);
             let probe = match next.checked_sub(1 + inputs).and_then(|step| steps.get(step)) {
                 Some(LinearStep { from, partials }) => {
@@ -59,7 +60,7 @@ impl Kinks {
 
 /// The derivative of `op` on one side, if these `values` lie on a kink that the generic direction leaves.
 ///
-/// A strict run keeps the conventions, since it looks for what they decide.
+/// A strict run keeps the conventional partials, since it checks where they decide the result.
 #[inline(always)]
 pub(super) fn one_sided(
     op: Op,
@@ -79,7 +80,7 @@ pub(super) fn one_sided(
     Some(result)
 }
 
-/// Whether the sign of a zero with this derivative is to be turned before an operation reads it.
+/// Whether the sign of a zero with this tangent is to be flipped before an operation reads it.
 #[cold]
 pub(super) fn turns_sign(link: SlotTangent, is_negative: bool) -> bool {
     let slot = link.slot();
@@ -97,12 +98,12 @@ impl LinearTape {
         self.kinks.has_wrong_sign
     }
 
-    /// Makes the following runs give each zero whose sign is read the sign of the side.
+    /// Makes the following runs flip each zero whose sign is read and disagrees with the side that kinks take.
     pub(crate) fn turn_signs(&mut self, on: bool) {
         self.kinks.turns_signs = on;
     }
 
-    /// Repeats a [reverse sweep](Self::reverse) with the conventional slopes at the kinks.
+    /// Repeats a [reverse sweep](Self::reverse) with the conventional partials at the kinks.
     pub(super) fn reverse_by_convention(&self, slots: &mut [f64]) {
         slots[..self.slots() - self.outputs].fill(0.0);
         let mut kinks = self.kinks.conventional.iter().rev().peekable();

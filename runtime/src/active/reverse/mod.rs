@@ -1,7 +1,11 @@
-//! Tapes of slopes, and the sweeps that carry derivatives along them in either direction.
+//! Reverse mode: tapes of partial derivatives, and the sweeps that propagate derivatives along them in either
+//! direction.
 //!
 //! A run of the twin leaves a [`LinearTape`]: the linearization of the path that the values took. It holds no
 //! values and no operations, so one tape serves any number of products, forward and reverse.
+//!
+//! `modes`, `tangent`, `partials` and `second_order` record the tape, and `sweep` and `curvature` multiply by it.
+//! `kinks`, `ties`, `inner` and `strict` handle special cases.
 
 mod curvature;
 mod inner;

@@ -1,21 +1,22 @@
-//! Second partial derivatives of the operations, from differentiating the table's slopes once more.
+//! Second partial derivatives of the operations, from differentiating the table's partials once more.
 
 use crate::ops::table::{Binary, Unary};
 use crate::ops::{Op, Partial, Scalar, Term};
 
-/// The pairs of arguments that a second partial can be taken by. No operation is curved in a third.
+/// The pairs of arguments that a second partial can be taken by. No operation is nonlinear in its third argument.
 pub(super) const PAIRS: [[usize; 2]; 3] = [[0, 0], [0, 1], [1, 1]];
 
-/// An operation's partials at a point. One that is `None` is zero nearby too.
+/// An operation's first and second partials at a point. `None` is a structural zero, which holds nearby too.
 #[derive(Clone, Copy)]
 pub(super) struct LocalPartials {
     pub(super) first: [Option<f64>; 2],
-    /// For each of the [`PAIRS`].
+    /// The second partial for each of the [`PAIRS`].
     pub(super) second: [Option<f64>; 3],
 }
 
 impl LocalPartials {
-    /// Those of `op` where its value is `y`, with each argument measured in its unit. One with no unit is constant.
+    /// The partials of `op`, given its result `y`, with each argument measured in its unit. An argument with no unit is
+    /// constant.
     #[inline(always)]
     pub(super) fn of(op: Op, values: [f64; 3], units: [Option<f64>; 2], y: f64) -> Self {
         let [a, b, c] = values.map(Jet::literal);
@@ -33,21 +34,21 @@ impl LocalPartials {
         Self { first: jets.map(|jet| Some(jet?.value)), second }
     }
 
-    /// The largest size among the first partials, and among the second.
+    /// The largest magnitude among the first partials, and among the second.
     pub(super) fn sizes(&self) -> [f64; 2] {
         [&self.first[..], &self.second[..]].map(|partials| {
             partials.iter().flatten().fold(0.0, |largest, partial| partial.abs().max(largest))
         })
     }
 
-    /// The same with the result measured in `unit`.
+    /// These partials with the result measured in `unit`.
     pub(super) fn over(self, unit: f64) -> Self {
         let divide = |partial: Option<f64>| Some(partial? / unit);
         Self { first: self.first.map(divide), second: self.second.map(divide) }
     }
 }
 
-/// A number with its partials by an operation's first two arguments. One that is `None` is flat.
+/// A dual number with partials by an operation's first two arguments. `None` is a structural zero.
 #[derive(Clone, Copy)]
 struct Jet {
     value: f64,
@@ -122,7 +123,7 @@ impl Scalar for Reached {
     }
 }
 
-/// The pairs of arguments by which `op` has a second partial, at some point or other.
+/// The pairs of arguments by which `op` has a second partial that is not structurally zero.
 pub(crate) fn second_partials_of(op: Op) -> impl Iterator<Item = [usize; 2]> {
     let arguments = [Reached(1), Reached(2), Reached(0)];
     let locals = op.partials(arguments, Reached::apply(op, arguments));

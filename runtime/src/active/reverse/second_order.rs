@@ -1,4 +1,4 @@
-//! Writes the step and the bends of one operation.
+//! Records the step and the second partials of one operation.
 //!
 //! The second partial of `ln` underflows at `e^400`, although the curvature that it adds is of ordinary size. So an
 //! operation on extreme numbers measures them in units near their own size, each in a slot of its own.
@@ -9,7 +9,7 @@ use super::strict;
 use super::tangent::{SlotTangent, is_ordinary, second_partial, step};
 use crate::ops::{BOOST, BinaryOp, Op, Term};
 
-/// Sizes between this and its reciprocal keep the unit 1. Products of a few of them are in range.
+/// Magnitudes between this and its reciprocal keep the unit 1. Products of a few of them are in range.
 const MODERATE: f64 = 1e40;
 /// In its natural unit, a power's first and second partials are within this factor of each other.
 const BALANCED: f64 = 1e20;
@@ -49,7 +49,8 @@ pub(super) fn with_slope(
     result
 }
 
-/// The derivative of `op` on arguments with these `values` and `links`, where its value is `y`.
+/// Records `op` on arguments with these `values` and the tangents `links`, given its result `y`. Returns that result's
+/// tangent.
 pub(super) fn chain_rule(op: Op, values: [f64; 3], links: [SlotTangent; 2], y: f64) -> SlotTangent {
     let mut partials = LocalPartials::of(op, values, links.map(|link| link.varies().then_some(1.0)), y);
     if let Some(link) = one_sided(op, values, links, partials.first) {
@@ -119,7 +120,7 @@ fn is_extreme(number: f64) -> bool {
     !(MODERATE.recip()..MODERATE).contains(&number.abs()) && is_ordinary(number)
 }
 
-/// A power of two, so that dividing by it is exact.
+/// The unit to measure `number` in. It is a power of two, so that dividing by it is exact.
 fn unit_for(number: f64) -> f64 {
     if is_extreme(number) { libm::scalbn(1.0, libm::ilogb(number)) } else { 1.0 }
 }

@@ -1,11 +1,11 @@
-//! Carries numbers, lanes of numbers or the guard's tags from one end of a tape to the other.
+//! Forward and reverse sweeps over a tape, on scalars, on vectors of lanes, or on the tags that check a pattern.
 
 use super::LinearTape;
 use crate::active::{Fast, LaneArithmetic};
 use crate::base::{Error, memory};
 use crate::ops::table::{self, Binary};
 
-/// The directions that one sweep carries.
+/// The number of directions that one vector sweep carries.
 pub(crate) const LANES: usize = 4;
 
 /// What each slot holds during a sweep.
@@ -21,7 +21,7 @@ impl SweepValue for f64 {
     }
 }
 
-/// The product of the chain rule, with a branch where the table has a select.
+/// The strong-zero product, with a branch where the table has a select.
 #[inline(always)]
 pub(super) fn strong_mul(a: f64, b: f64) -> f64 {
     #[cold]
@@ -73,7 +73,7 @@ impl SweepValue for SweepLanes {
     #[inline(always)]
     fn plus(self, partial: f64, other: Self) -> Self {
         let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        // One comparison tells a slope that is neither zero, infinite nor NaN.
+        // One comparison tests that the partial is neither zero, infinite nor NaN.
         if (partial.to_bits() << 1).wrapping_sub(1) < (f64::INFINITY.to_bits() << 1) - 1 {
             Self([a + partial * e, b + partial * f, c + partial * g, d + partial * h])
         } else if partial == 0.0 {
@@ -85,7 +85,7 @@ impl SweepValue for SweepLanes {
     }
 }
 
-/// For each lane, the union of the tags that have reached it.
+/// For each lane, the union of the tags that have reached it. Without `THROUGH_ZEROS`, a zero partial blocks them.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tags<const THROUGH_ZEROS: bool>(pub(crate) [u32; LANES]);
 
@@ -104,14 +104,14 @@ pub(super) fn vectorized(body: impl FnOnce()) {
 }
 
 impl LinearTape {
-    /// Zeros for the inputs, to be seeded before [`Self::forward`].
+    /// Zeroes the slots of the inputs and returns them, to be seeded before [`Self::forward`].
     pub(super) fn seed_inputs<'a, C: SweepValue>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
         slots.resize(self.slots(), C::default());
         slots[..=self.inputs].fill(C::default());
         &mut slots[1..=self.inputs]
     }
 
-    /// Fills every slot from those of the inputs, and returns those of the outputs.
+    /// The forward sweep: computes every slot from those of the inputs, and returns those of the outputs.
     pub(super) fn forward<'a, C: SweepValue>(&self, slots: &'a mut [C]) -> &'a mut [C] {
         vectorized(
             #[inline(always)]
@@ -126,7 +126,7 @@ impl LinearTape {
         &mut slots[self.slots() - self.outputs..]
     }
 
-    /// The same for seeds in any slots: each keeps what it holds, and gains what its step gives.
+    /// A forward sweep with seeds in any slots: each step adds to what its slot holds.
     pub(super) fn forward_adding<C: SweepValue>(&self, slots: &mut [C]) {
         for (step, slot) in self.steps.iter().zip(1 + self.inputs..) {
             let [a, b] = step.from.map(|from| slots[from as usize]);
@@ -134,14 +134,14 @@ impl LinearTape {
         }
     }
 
-    /// Zeros throughout. Those of the outputs are to be seeded before [`Self::reverse`].
+    /// Zeroes all slots and returns those of the outputs, to be seeded before [`Self::reverse`].
     pub(super) fn seed_outputs<'a, C: SweepValue>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
         slots.clear();
         slots.resize(self.slots(), C::default());
         &mut slots[self.slots() - self.outputs..]
     }
 
-    /// Adds each slot to those that it came from, last first, and returns those of the inputs.
+    /// The reverse sweep: propagates adjoints from the last step to the first, and returns those of the inputs.
     pub(super) fn reverse<'a, C: SweepValue>(&self, slots: &'a mut [C]) -> &'a mut [C] {
         vectorized(
             #[inline(always)]
@@ -174,7 +174,7 @@ impl<C> SweepBuffers<C> {
         fit(&mut self.adjoints, tape.slot_capacity()).map(|()| self)
     }
 
-    /// The same for second order.
+    /// Reserves the memory for products of second order.
     pub(crate) fn fit_both(&mut self, tape: &LinearTape) -> Result<&mut Self, Error> {
         fit(&mut self.tangents, tape.slot_capacity())?;
         self.fit(tape)
@@ -185,7 +185,7 @@ impl<C> SweepBuffers<C> {
     }
 }
 
-/// Makes room for this many items in all.
+/// Reserves capacity for `room` items in all.
 pub(super) fn fit<T>(items: &mut Vec<T>, room: usize) -> Result<(), Error> {
     memory::reserve_exact(items, room.saturating_sub(items.len()))
 }
@@ -200,7 +200,7 @@ pub(crate) trait Product {
     ) -> &'a mut [C];
 }
 
-/// The Jacobian.
+/// The Jacobian of a tape, which multiplies by a forward sweep.
 pub(crate) struct Forward<'a>(pub(crate) &'a LinearTape);
 
 impl Product for Forward<'_> {
@@ -214,7 +214,7 @@ impl Product for Forward<'_> {
     }
 }
 
-/// Its transpose.
+/// The transposed Jacobian of a tape, which multiplies by a reverse sweep.
 pub(crate) struct Reverse<'a>(pub(crate) &'a LinearTape);
 
 impl Product for Reverse<'_> {

@@ -1,4 +1,4 @@
-//! The tape, and how it is written while a twin runs.
+//! The tape of partials, and how it is recorded while a twin runs.
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -12,11 +12,11 @@ use crate::base::run::{Audit, OnExit};
 use crate::base::{Error, limits, memory, run};
 use crate::ops::Real;
 
-/// A number's derivative, as a sum over two earlier slots. Slot 0 stands for every constant.
+/// A number's derivative, as a linear combination of two earlier slots. Slot 0 stands for every constant.
 #[derive(Clone, Copy)]
 pub(super) struct LinearStep {
     pub(super) from: [u32; 2],
-    /// Those of single precision are stored widened, which loses nothing.
+    /// Partials of single precision are stored widened, which loses nothing.
     pub(super) partials: [f64; 2],
 }
 
@@ -28,34 +28,35 @@ pub(super) struct SecondPartial {
     pub(super) coefficient: f64,
 }
 
-/// Its slots are the constant, the inputs, and one for each step. The last steps are the outputs.
+/// The linearization of one run. Its slots are the constant, the inputs, and one for each step. The last steps are the
+/// outputs.
 ///
-/// Its *shape* is all of it but the numbers. Each run writes over the last and notes whether that changes,
-/// so that what follows from the shape alone is seldom worked out again.
+/// Its *structure* is which slots each step and second partial reads. Each run overwrites the last and notes whether
+/// the structure changes, so that whatever depends only on that is seldom recomputed.
 #[derive(Default)]
 pub(crate) struct LinearTape {
     pub(super) inputs: usize,
     pub(super) outputs: usize,
     pub(super) steps: Vec<LinearStep>,
-    /// Only a run of second order leaves any.
+    /// Empty unless the run is of second order.
     pub(super) second_partials: Vec<SecondPartial>,
     pub(super) kinks: Kinks,
     pub(super) ties: Vec<TapedTie>,
-    /// For sweeps over a part of the run in progress.
+    /// A buffer for sweeps over a part of the run in progress.
     scratch: Vec<f64>,
-    /// Only strict runs have one.
+    /// The log of a strict run. Other runs have none.
     pub(super) log: Option<Box<Log>>,
-    /// How many steps and bends the run in progress has written.
+    /// How many steps and second partials the run in progress has written.
     written: [usize; 2],
-    /// The capacity of both when room was last made.
+    /// The capacity of both lists after the last call of `make_room`.
     settled: [usize; 2],
-    /// Whether the shape is the same as when that was last asked.
+    /// Whether the structure is unchanged since the last call of `take_structure_changed`.
     same_structure: bool,
     pub(super) audit: Audit,
 }
 
 thread_local! {
-    /// Between runs it is empty. With nothing to drop, an access is a plain load.
+    /// The tape being recorded, which is empty between runs. With nothing to drop, an access is a plain load.
     static CURRENT: RefCell<ManuallyDrop<LinearTape>> = const { RefCell::new(ManuallyDrop::new(LinearTape::EMPTY)) };
 }
 
@@ -87,7 +88,8 @@ impl LinearTape {
         audit: Audit::IDLE,
     };
 
-    /// Starts afresh with this many inputs, and takes down what `twin` does. It and [`Self::finish`] are one [`run`](run::run).
+    /// Starts a recording with this many inputs, and runs `twin`. This and [`Self::finish`] must be called in one
+    /// [`run`](run::run).
     pub(crate) fn record<R>(&mut self, inputs: usize, twin: impl FnOnce() -> R) -> R {
         (self.inputs, self.written, self.audit) = (inputs, [0; 2], Audit::start());
         self.kinks.clear();
@@ -100,7 +102,7 @@ impl LinearTape {
         (OnExit(swap), twin()).1
     }
 
-    /// Returns the new slot.
+    /// Appends a step, and returns its slot.
     #[inline(always)]
     pub(super) fn write_step(&mut self, step: LinearStep) -> u32 {
         let old = write(&mut self.steps, &mut self.written[0], step);
@@ -115,7 +117,7 @@ impl LinearTape {
         self.kinks.probe(self.inputs, &self.steps[..self.written[0]], slot)
     }
 
-    /// What the run in progress has written after `slot`, and room for a sweep over that.
+    /// The steps that the run in progress has written after `slot`, and a buffer for a sweep over them.
     pub(super) fn steps_after(&mut self, slot: u32) -> (&[LinearStep], &mut Vec<f64>) {
         let steps = self.steps.get((slot as usize).saturating_sub(self.inputs)..self.written[0]);
         (steps.unwrap_or_default(), &mut self.scratch)
@@ -148,7 +150,7 @@ impl LinearTape {
         self.make_room(SECOND_ORDER)
     }
 
-    /// After a run that had to allocate, makes room for runs that take a path twice as long.
+    /// After a run that had to allocate, reserves memory for runs that take a path twice as long.
     fn make_room(&mut self, has_second_partials: bool) -> Result<(), Error> {
         let capacity = |tape: &Self| [tape.steps.capacity(), tape.second_partials.capacity()];
         if capacity(self) != self.settled {
@@ -162,12 +164,13 @@ impl LinearTape {
         Ok(())
     }
 
-    /// Whether the shape has changed since this was last asked.
+    /// Whether the structure has changed since the last call.
     pub(crate) fn take_structure_changed(&mut self) -> bool {
         !std::mem::replace(&mut self.same_structure, true)
     }
 
-    /// Hears that what follows from the shape may be only half worked out.
+    /// Invalidates the caches that depend on the tape's structure, which a failed evaluation may have left half
+    /// updated.
     pub(crate) fn invalidate_structure(&mut self) {
         self.same_structure = false;
     }

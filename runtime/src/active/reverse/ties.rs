@@ -15,12 +15,12 @@ use crate::ops::{Real, probe_direction};
 /// A tie on the tape.
 #[derive(Clone, Copy)]
 pub(super) struct TapedTie {
-    /// Those of the two values. All that reads them goes through these.
+    /// The slots of the two values. Every step that reads the values goes through these.
     pub(super) slots: [u32; 2],
     pub(super) coupling: u32,
     values: [f64; 2],
     is_opposite: bool,
-    /// The size of the matrix, which the values' errors are relative to.
+    /// The norm of the matrix, which the values' errors are relative to.
     norm: f64,
     epsilon: f64,
     pub(super) site: Site,
@@ -53,7 +53,8 @@ pub(super) fn write<T: Real, M: Mode<Tangent<T> = SlotTangent>>(
 }
 
 impl TapedTie {
-    /// What the tie with this number adds to the change of its values. Opposite ones are an ordinary tie as well.
+    /// The seeds that the tie with this number adds to its two values. An opposite tie adds none, since its values form
+    /// an ordinary tie as well.
     pub(super) fn seeds(&self, number: usize) -> [f64; 2] {
         if self.is_opposite { [0.0; 2] } else { [probe_direction(number), -probe_direction(number)] }
     }

@@ -17,7 +17,7 @@ use crate::base::Error;
 pub trait Arguments<Y: Output> {
     /// What the function is run on.
     type Traced;
-    /// The same with an array for each number.
+    /// The same type with an array in place of each number.
     type Arrays;
 
     /// `next` has an array for each argument, and `symbols` stand for those that are numbers.
@@ -38,7 +38,7 @@ pub trait Supplies<A, D: Device> {
 
 pub enum Supplied<'a, D: Device> {
     Array(&'a Raw<D>),
-    /// With a way to copy it into an array.
+    /// A slice, with a function that copies it into an array.
     Slice(DeviceSlice<'a, (), D>, fn(DeviceSlice<'_, (), D>) -> Result<Raw<D>, Error>),
     Number(Scalar<D>),
 }

@@ -27,7 +27,7 @@ use crate::lower::lower;
 /// says. It borrows nothing, and shares the arrays that were bound.
 pub struct Compiled<X, Y: Output, P = (), With = WithJacobian<DeviceOf<Y>>> {
     executable: Executable<DeviceOf<Y>>,
-    /// Of the inputs, and then of the parameters.
+    /// The shapes of the inputs, and then of the parameters.
     shapes: Vec<Vec<usize>>,
     /// The parameters, and then the constants. All have been computed.
     held: Vec<Arc<Node<DeviceOf<Y>>>>,

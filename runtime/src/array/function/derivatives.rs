@@ -142,7 +142,7 @@ where
         Ok(Pullback { input: X::arrays(&mut next), parameters: P::arrays(&mut next) })
     }
 
-    /// The trace for a derivative that is only there to be differentiated again.
+    /// The trace for a first derivative that will be differentiated again. It takes one side of each kink.
     fn trace_twice(&self, arguments: &[Raw<DeviceOf<Y>>]) -> Result<Traced<DeviceOf<Y>>, Error> {
         self.trace(arguments)?.on_one_side(|reals| {
             let reals: Vec<RealOf<Y>> = reals.into_iter().map(Primitive::of).collect();

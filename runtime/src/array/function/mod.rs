@@ -1,4 +1,7 @@
 //! A function of arrays with its constants bound.
+//!
+//! `traced` runs it to get a graph. `derivatives` returns that graph's derivatives as lazy arrays, and `compiled` makes
+//! plans of them. A Jacobian gets its structure from `pattern` and its directions from `seeds`.
 
 mod arguments;
 mod compiled;

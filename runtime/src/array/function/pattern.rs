@@ -27,10 +27,11 @@ impl Spread {
 /// For each element of a vector, the set of columns that reach it.
 type Sets = Rc<Vec<TraceNode>>;
 
-/// A sum of at least so many terms is looked up among earlier ones. The rows of a dense product are all alike.
+/// A sum of at least this many terms is looked up among earlier ones, since the rows of a dense product all have the
+/// same terms.
 const LONG_SUM: usize = 32;
 
-/// The pattern of the Jacobian. It covers both arms of each choice, and owes nothing to any value.
+/// The pattern of the Jacobian. It covers both arms of each select, and depends on no value.
 pub fn detect(loops: &Loops, rows: &[Spread], columns: &[Spread]) -> Result<Pattern, Error> {
     let [row_count, cols]: [usize; 2] =
         [rows, columns].map(|side| side.iter().map(|spread| spread.len).sum());

@@ -22,7 +22,7 @@ pub struct Seeds<D: Device> {
 }
 
 impl<D: Device> Seeds<D> {
-    /// They get the device and the precision of `like`.
+    /// The seeds for these colors, with the device and the precision of `like`.
     pub fn new(like: &Raw<D>, columns: &[Spread], color_of: &[u32]) -> Result<Self, Error> {
         let colors = color_of.iter().max().map_or(0, |&last| last as usize + 1);
         limits::ARRAY_COLORS.check(colors)?;
@@ -30,7 +30,7 @@ impl<D: Device> Seeds<D> {
         let lanes = colors.div_ceil(passes);
         let upload = |&spread: &Spread| {
             let len = count(&[passes, spread.len])?;
-            // A number that `f32` rounds is far from every lane.
+            // In `f32`, a difference that is large enough to be rounded still equals no lane.
             let in_pass = |pass| spread.places().map(move |k| f64::from(color_of[k]) - (pass * lanes) as f64);
             let numbers = (0..passes).flat_map(in_pass);
             let vector = match like.node()?.precision {

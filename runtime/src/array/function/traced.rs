@@ -19,10 +19,12 @@ use crate::ops::{BLOCK, probe_direction};
 use crate::sparse::Pattern;
 use crate::sparse::coloring::color_columns;
 
-/// Elements between lanes. Without them, the lanes of a grid of 2ⁿ points would compete for one set of a cache.
+/// The padding between lanes, in elements. Without it, the lanes of a grid of 2ⁿ points would compete for one set of a
+/// cache.
 const GAP: usize = 32;
 
-/// The least that an entry takes besides its place in the pattern: in lists of positions, a table and the matrix.
+/// The least memory that an entry takes besides its place in the pattern: in lists of positions, a table and the
+/// matrix.
 const BYTES_PER_ENTRY: usize = 20;
 
 pub struct Traced<D: Device> {
@@ -47,7 +49,7 @@ pub fn stand_ins<D: Device>(arguments: &[Raw<D>]) -> Result<Vec<Raw<D>>, Error> 
 }
 
 impl<D: Device> Traced<D> {
-    /// There is at least one argument.
+    /// Traces `function` on stand-ins for `arguments`, of which there is at least one.
     pub fn new(
         arguments: &[Raw<D>],
         function: impl FnOnce(&[Raw<D>]) -> Result<Raw<D>, Error>,
@@ -71,7 +73,7 @@ impl<D: Device> Traced<D> {
         self.output.len() * self.results.len()
     }
 
-    /// The array with these `planes`, for the real arguments.
+    /// The array with these `planes`, computed from the actual arguments in place of their stand-ins.
     fn array(&self, shape: &[usize], planes: Vec<Value>) -> Result<Raw<D>, Error> {
         let arguments = self.arguments.iter().map(|argument| argument.node.clone());
         let others = self.flat.leaves[self.arguments.len()..].iter().cloned().map(Ok);
@@ -145,7 +147,7 @@ impl<D: Device> Traced<D> {
         }
         let tangents = jvp(&mut self.flat.graph, &tangents, &self.results, lanes, passes)?;
 
-        // The compressed Jacobian goes by part, lane, pass and element. One gather takes the entries from it.
+        // The compressed Jacobian is ordered by part, lane, pass and element. One gather takes the entries from it.
         let (parts, len) = (self.results.len(), self.output.len());
         let (pitch, gap) = (passes * len + GAP, (self.flat.graph.constant(0.0), GAP));
         let size = count(&[parts, lanes, pitch])?;
@@ -178,7 +180,7 @@ fn spreads<'a>(arrays: impl IntoIterator<Item = (&'a [Value], usize)>) -> Vec<Sp
 }
 
 impl<D: Device> Flat<D> {
-    /// What does not depend on a stand-in stays a leaf, so that it is computed only once.
+    /// Adds `array` to the graph. What does not depend on a stand-in stays a leaf, so that it is computed only once.
     pub fn add_traced(&mut self, array: &Raw<D>) -> Result<Vec<Value>, Error> {
         Ok(self.add(array.node()?, |node| node.is_traced))
     }

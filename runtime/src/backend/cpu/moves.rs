@@ -1,4 +1,4 @@
-//! Moves numbers between buffers, where a row's lie together, and registers, where a value's do.
+//! Gathers and scatters between buffers, where a row's numbers are adjacent, and registers, where a value's rows are.
 
 use crate::ops::Real;
 

@@ -25,7 +25,8 @@ impl<'a> PlainSums<'a> {
         Some(Self { starts, terms: listed(kernel.loads[load])?, sums: listed(store)? })
     }
 
-    /// Sums of one length come in a row, and for the short ones the loop over their terms is unrolled.
+    /// Computes these segments. Sums of equal length are adjacent, and for the short ones the loop over their terms is
+    /// unrolled.
     ///
     /// # Safety
     /// The kernel is verified for the buffers.
@@ -44,7 +45,7 @@ impl<'a> PlainSums<'a> {
         }
     }
 
-    /// Does the first of `segments` that have this length, and counts them.
+    /// Sums the leading `segments` that have this length, and returns how many they are.
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn while_length<T: Real>(
         &self,

@@ -34,7 +34,7 @@ impl Cuda {
         Ok(CudaBorrow { device: self, alias, buffer: PhantomData })
     }
 
-    /// The same for a buffer that the memory then owns.
+    /// Like [`Cuda::borrow`], for a buffer that the returned memory owns.
     pub(crate) fn adopt<T: Element>(&self, buffer: CudaSlice<T>) -> Result<CudaMemory, Error> {
         let (address, bytes) = (self.idle_address(&buffer)?, buffer.num_bytes());
         // SAFETY: these are the buffer's bytes, and the alias holds the only other handle on them.

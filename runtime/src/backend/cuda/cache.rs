@@ -20,14 +20,15 @@ use crate::ir::Precision;
 pub struct CudaKernel {
     pub(super) function: CudaFunction,
     pub(super) precision: Precision,
-    /// Without the prelude.
+    /// The source, without the prelude.
     pub(super) code: Arc<str>,
     registers: usize,
     spilled_bytes: usize,
 }
 
 impl CudaKernel {
-    /// The resources come from the driver, since NVRTC's log lacks them on a hit of its disk cache.
+    /// Loads a cubin. The counts of registers and spills come from the driver, since NVRTC's log lacks them on a hit of
+    /// its disk cache.
     fn load(
         context: &Arc<CudaContext>,
         cubin: Vec<u8>,

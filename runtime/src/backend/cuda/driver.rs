@@ -1,4 +1,4 @@
-//! Finds the driver, and words its failures.
+//! Finds the CUDA driver, and turns its failures into errors.
 
 use std::ffi::c_int;
 

@@ -39,7 +39,7 @@ struct CudaLaunch {
     kernel: usize,
     blocks: u32,
     threads: u32,
-    /// Places among the addresses.
+    /// Its buffer arguments, as indices into the program's addresses.
     buffers: Vec<usize>,
     layout: Vec<i64>,
 }
@@ -96,8 +96,8 @@ impl CudaProgram {
         launched.and(cuda.stream.synchronize().map_err(failed("running kernels")))
     }
 
-    /// Finds the addresses, and waits for the user's reads of the outputs. Nobody has to wait in turn, as the
-    /// run ends before the borrows do.
+    /// Finds the addresses, and waits for the user's reads of the outputs. The user need not wait for this run, since
+    /// it ends before the borrows do.
     fn locate(
         &mut self,
         cuda: &Cuda,
@@ -136,7 +136,7 @@ impl CudaProgram {
         Ok(())
     }
 
-    /// Goes past cudarc's launch builder, which allocates.
+    /// Launches the kernels. It bypasses cudarc's launch builder, which allocates.
     fn launch(&self, cuda: &Cuda) -> Result<(), DriverError> {
         fn pointer<T: ?Sized>(argument: &T) -> *mut c_void {
             from_ref(argument).cast_mut().cast()

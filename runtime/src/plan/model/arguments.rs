@@ -13,7 +13,7 @@ pub struct Inputs<'a, T: Real, M: Mode> {
     pub(super) numbers: &'a [Active<T, M>],
     /// A number for each real of the parameters, or none if these are not seeded.
     pub(super) parameters: &'a [Active<T, M>],
-    /// In elements.
+    /// The remaining inputs' numbers and lengths, in elements.
     pub(super) lengths: std::iter::Enumerate<std::slice::Iter<'a, usize>>,
 }
 
@@ -64,7 +64,7 @@ pub trait FromSlice<S>: Sized {
 /// Where a twin's results go. They start as zeros.
 pub struct Outputs<'a, T: Real, M: Mode> {
     pub(super) numbers: &'a mut Vec<Active<T, M>>,
-    /// Whether their number is still to be learned.
+    /// Whether the number of outputs is still unknown.
     pub(super) open: bool,
 }
 
@@ -147,7 +147,7 @@ returned! {
     [const N: usize] [E; N] => [E::Lifted<M>; N], <[_; N]>::as_slice;
 }
 
-/// The twin's own copy of a `&mut` argument.
+/// The twin's lifted copy of a `&mut` argument.
 pub struct Scratch<T>(Option<T>);
 
 impl<T> Default for Scratch<T> {
@@ -170,7 +170,7 @@ impl<T> Scratch<T> {
 }
 
 impl<T> Scratch<Vec<T>> {
-    /// The same for a slice.
+    /// Like [`Scratch::of`], for a slice.
     pub fn of_slice<M: Mode, P: Lift<M, Lifted = T>>(&mut self, bound: &[P]) -> &mut [T] {
         let copy = self.0.get_or_insert_default();
         lift_slice_into(bound, copy);
@@ -178,7 +178,7 @@ impl<T> Scratch<Vec<T>> {
     }
 }
 
-/// The function's own error.
+/// Wraps an error that the user's function has returned.
 #[cold]
 pub fn failed(error: impl Debug) -> Error {
     Error::Function { message: format!("{error:?}") }

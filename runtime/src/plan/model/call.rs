@@ -21,14 +21,14 @@ pub(crate) fn unknowns<T: Real>(x: impl Slices<T>) -> usize {
     x.reals().map(|(values, _)| values.len()).sum()
 }
 
-/// Whether one of those is so large that its cube overflows.
+/// Whether a real of the input is so large that its cube overflows.
 pub(crate) fn has_huge<T: Real>(x: impl Slices<T>) -> bool {
     let huge = T::of(if size_of::<T>() == 4 { 7e12 } else { 5e102 });
     // With no early exit, the loop is vectorized.
     x.reals().any(|(values, _)| values.iter().fold(false, |any, value| any | (value.abs() > huge)))
 }
 
-/// Those reals, end to end.
+/// The reals of the input, end to end.
 pub(crate) fn flattened<T: Real>(x: impl Slices<T>) -> Result<Vec<T>, Error> {
     let mut reals = memory::with_capacity(unknowns(x))?;
     x.reals().for_each(|(values, _)| reals.extend(values));
@@ -95,7 +95,7 @@ pub(crate) fn value<S: Signature, M: Mode>(
 
 /// Something that holds results.
 pub(crate) trait Invalidate: Sized {
-    /// Leaves no number that could pass for a result.
+    /// Overwrites all results with NaN.
     fn invalidate(&mut self);
 
     /// Runs `evaluate`. If that fails, or the user's function panics, the results are NaN.

@@ -31,7 +31,8 @@ impl<S: Signature> ValuePlan<S> {
         self.outputs.clear();
         self.outputs.resize(y.len(), Active::default());
         let outputs = Outputs { numbers: &mut self.outputs, open: false };
-        // A shortcut of nalgebra's may report a fault even for constants. A value is none the worse for that.
+        // A shortcut in nalgebra may report a fault even for constants. That does not affect the value, so it is
+        // ignored.
         let mut outcome = Ok(());
         _ = catching_faults(|| {
             outcome = f.run(Inputs::new(&self.inputs, &[x.len()]), outputs, &mut self.scratch);

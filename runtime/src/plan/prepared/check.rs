@@ -1,4 +1,4 @@
-//! Holds a function's Jacobian and Hessian against finite differences.
+//! Compares a function's Jacobian and Hessian with finite differences.
 
 use num_traits::Float;
 

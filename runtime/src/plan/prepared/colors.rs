@@ -1,4 +1,4 @@
-//! What a plan works out from its pattern: colors, tags, and where each entry is stored.
+//! What a plan derives from its pattern: colors, tags, and where each entry is stored.
 
 use std::borrow::Cow;
 
@@ -46,10 +46,10 @@ pub(super) fn color_count(colors: &[u32]) -> usize {
     colors.iter().max().map_or(0, |&last| last as usize + 1)
 }
 
-/// For each column, a word with 16 bits set that no other column of its color has.
+/// The tag of each column: a word with 16 bits set that no other column of its color has.
 ///
-/// No such word lies within another. So the union of the tags that reach a lane equals a
-/// column's tag only if no other column has reached that lane: the guard is exact.
+/// No such word is a subset of another. So the union of the tags that reach a lane equals a column's tag only if no
+/// other column has reached that lane: the guard is exact.
 pub(super) fn tags(colors: &[u32]) -> Vec<u32> {
     let mut next_tags = vec![u32::from(u16::MAX); color_count(colors)];
     let tag = |&color: &u32| {

@@ -15,7 +15,7 @@ pub(crate) struct Results<'a, T> {
 pub(crate) struct Evaluation<'a, 'x, S: Signature, F> {
     pub(super) f: &'a F,
     pub(super) x: S::Input<'x>,
-    /// Of each input, in elements.
+    /// The length of each input, in elements.
     pub(super) lengths: &'a [usize],
     pub(super) guarded: bool,
     pub(super) results: Results<'a, S::Real>,

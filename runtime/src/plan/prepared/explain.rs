@@ -1,4 +1,4 @@
-//! How a plan explains itself, in words and in a picture.
+//! Describes a plan, as text and as a picture.
 
 use std::fmt;
 

@@ -112,7 +112,7 @@ impl<S: Signature> ColoredJacobian<S> {
         Ok(())
     }
 
-    /// The bytes that it has reserved, scratch arguments apart.
+    /// The bytes that it has reserved, apart from the twin's copies of `&mut` arguments.
     pub(super) fn memory(&self) -> usize {
         let indices = size_of_val(self.pattern.columns()) + size_of_val(self.pattern.row_starts());
         let numbers =

@@ -1,4 +1,4 @@
-//! The public plan.
+//! [`Plan`], the public plan for a Jacobian.
 
 use std::panic::Location;
 
@@ -35,7 +35,7 @@ use crate::sparse::Pattern;
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```
 pub struct Plan<S: Signature> {
-    /// Of each input, in elements.
+    /// The length of each input, in elements.
     pub(super) lengths: Vec<usize>,
     options: Options,
     unmerged: Vec<Site>,
@@ -115,7 +115,7 @@ impl<S: Signature> Plan<S> {
         self.current.matrix.view()
     }
 
-    /// The same, for keeps.
+    /// Consumes the plan, and returns the Jacobian at the last point.
     pub fn into_jacobian(self) -> CsMat<S::Entry> {
         self.current.matrix
     }

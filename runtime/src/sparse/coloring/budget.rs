@@ -1,4 +1,4 @@
-//! What keeps searches repeatable: work is counted rather than timed, and chance has a fixed seed.
+//! What keeps searches repeatable: work is counted rather than timed, and random numbers have a fixed seed.
 
 /// The most elements in a table of a local search. A search that needs more is skipped.
 pub(super) const LARGEST_TABLE: usize = 1 << 25;

@@ -1,4 +1,4 @@
-//! A pattern with valid colors: the public face of the module.
+//! [`Coloring`], a pattern with valid colors. In this module a *line* is a row or a column.
 
 use std::fmt;
 use std::ops::Sub;
@@ -17,7 +17,7 @@ use super::schemes::{bicolor, columns, symmetric};
 use crate::base::{ColoringError, Error, limits, memory};
 use crate::sparse::Pattern;
 
-// About what it takes to color a pattern and to work out its recovery.
+// About the memory that it takes to color a pattern and to work out its recovery.
 const BYTES_PER_ENTRY: usize = 56;
 const BYTES_PER_LINE: usize = 32;
 
@@ -202,7 +202,7 @@ impl Coloring {
     ///
     /// `f(x, y)` gets a `y` of zeros to fill. Steps are about `∛ε · max(|x|, 1)`, and where `f` is not finite
     /// on one side, the other is used alone. An entry missing from the pattern spoils others in its row;
-    /// [`check`](super::finite_differences::check()) finds it.
+    /// [`check`](super::check()) finds it.
     ///
     /// ```
     /// use sparse_jacobian::coloring::{Coloring, Scheme};

@@ -1,5 +1,5 @@
-//! The graph that joins columns which share a row. It is walked rather than built, as one dense row
-//! makes it quadratic.
+//! The column intersection graph, which joins columns that share a row. It is traversed implicitly rather than built,
+//! since one dense row makes it quadratic.
 
 use super::budget::LARGEST_TABLE;
 use super::heuristics::order::Neighbors;
@@ -41,7 +41,8 @@ impl<'a> Conflicts<'a> {
         Some(graph)
     }
 
-    /// Exact, except that the longest dense row stands in for all the column's dense rows.
+    /// The number of a column's neighbors. It is exact, except that only the longest of the column's dense rows is
+    /// counted.
     fn degree(&mut self, column: usize) -> usize {
         let lengths = self.by_column.row(column).iter().map(|&row| self.by_row.row(row).len());
         let mut degree = lengths.filter(|&len| len > DENSE).max().unwrap_or(0);

@@ -82,7 +82,7 @@ pub(super) fn keep_better(best: &mut Vec<u32>, candidate: Vec<u32>) {
     }
 }
 
-/// The colors that the vertex in hand may not take.
+/// The colors that the current vertex may not take.
 pub(super) struct Forbidden {
     /// Stamped with the turn, so that nothing needs clearing between vertices.
     stamps: Vec<usize>,

@@ -142,7 +142,7 @@ impl Axis {
 struct Panel {
     down: Axis,
     across: Axis,
-    /// The entries seen in each cell, and the color of the one that was drawn by lot.
+    /// The number of entries seen in each cell, and the color of one that is chosen at random.
     cells: Vec<(usize, usize)>,
     random: Random,
 }

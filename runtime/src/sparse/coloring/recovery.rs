@@ -1,4 +1,4 @@
-//! Where in the products each entry is found. Working that out is also the proof that colors are valid.
+//! Decompression: where in the products each entry is found. Working that out also proves that the colors are valid.
 //!
 //! The products lie in one buffer: `A v` for each column color, then `wᵀ A` for each row color.
 
@@ -22,7 +22,7 @@ pub(super) struct Recovery {
 }
 
 impl Recovery {
-    /// A side that is not colored has an empty list.
+    /// Fails if the colors do not determine every entry. `columns` or `rows` is empty if those are not colored.
     pub(super) fn new(
         pattern: &Pattern,
         scheme: Scheme,

@@ -1,4 +1,4 @@
-//! Booleans that a tape can follow through a call: those of the user's helpers, and of a range.
+//! Lets a test stay one test through a call: of a user's helper that returns `bool`, or of a range's `contains`.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, Range, RangeInclusive};
@@ -7,11 +7,11 @@ use crate::active::{Active, Mode};
 use crate::ops::{Real, Term};
 use crate::trace::{Origin, current};
 
-/// Held by a twin that returns a boolean. At its end, it says whether that is the latest test.
+/// A guard held by a twin that returns `bool`. When dropped, it records whether the result is exactly the pending test.
 pub struct Answer<M: Mode>(Origin, PhantomData<M>);
 
 impl<M: Mode> Answer<M> {
-    /// With the twin's name if it is, and else without.
+    /// `name` is the twin's name if its result is exactly the pending test, and else `None`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(name: Option<&'static str>) -> Self {
         Self(name.map_or(Origin::Unknown, Origin::Twin), PhantomData)

@@ -20,7 +20,7 @@ impl<const ADDS: bool, V: Merges<ADDS, R> + ?Sized, R> Update<'_, ADDS, V, R> {
 }
 
 impl<V: Entries> Peel<'_, V> {
-    /// Whether a method that is named as one of a matrix's readers is one.
+    /// Whether the receiver is a matrix, so that a method named like one of a matrix's readers really only reads.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_matrix(self) -> bool {
         true
@@ -28,7 +28,7 @@ impl<V: Entries> Peel<'_, V> {
 }
 
 impl<T> Peel<'_, num_complex::Complex<T>> {
-    /// The same for the methods of a plain complex number.
+    /// Whether the receiver is a plain complex number, for the same purpose.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_complex(self) -> bool {
         true

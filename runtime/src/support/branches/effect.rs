@@ -38,13 +38,13 @@ impl<M: Mode> Scope<M> {
         !M::EXPLORES || may_change(self.depth)
     }
 
-    /// Hears of a change to a variable of this scope that no merge covers.
+    /// Records a change to a variable of this scope that cannot be merged.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn note_unmerged(self) {
         self.may_change();
     }
 
-    /// For an effect that cannot be merged. Abandons the running arm unless the values really lead here.
+    /// For an effect that cannot be merged. Abandons the running arm unless it is really taken.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn require_taken() {
         if !M::is_taken() {
@@ -55,7 +55,7 @@ impl<M: Mode> Scope<M> {
         }
     }
 
-    /// Counts a round of a loop against an arm that is not taken.
+    /// Charges an iteration of a loop to the budget of the running untaken arm.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn spend(cost: usize) {
         if M::EXPLORES {
@@ -75,7 +75,7 @@ fn may_change(depth: usize) -> bool {
     })
 }
 
-/// A type whose operators and methods are twins, and so take care of their own effects.
+/// A type whose operators and methods are twins, and so guard their own effects.
 pub trait Guarded {}
 
 impl<T: Real, M: Mode> Guarded for Active<T, M> {}

@@ -20,7 +20,7 @@ impl<T> Gate<T> {
 }
 
 impl<T: ?Sized> Gate<&mut T> {
-    /// For a use that borrows anew.
+    /// For a use that reborrows.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reborrowed(self) -> Gate<()> {
         Gate(PhantomData)
@@ -33,7 +33,7 @@ impl<T: Copy> Gate<T> {
         Gate(PhantomData)
     }
 
-    /// The other gate counts only where this one is not open: a field moves only out of a variable that can.
+    /// The field's gate applies only if this one is not open, since no field is moved out of a `Copy` variable.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn or<U>(self, _field: Gate<U>) -> Self {
         self
@@ -56,7 +56,7 @@ impl<T: Clone> Gate<T> {
 macro_rules! counted {
     ($($pointer:ident),*) => {$(
         impl<T: ?Sized> Gate<$pointer<T>> {
-            /// A clone of this would show in its count.
+            /// Rules out a clone, which would change the reference count.
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn uncounted(self) -> Gate<Unknown> {
                 Gate(PhantomData)

@@ -32,7 +32,7 @@ pub mod fallbacks {
     }
 }
 
-/// Held by a twin that calls itself.
+/// A guard held by a twin that calls itself. Its return counts as the end of a loop.
 #[derive(Default)]
 pub struct Recursive<M: Mode>(PhantomData<M>);
 

@@ -35,7 +35,7 @@ pub fn fit<A>(_: Slot<A>, argument: A) -> A {
 }
 
 impl<A> Slot<A> {
-    /// `Slot::of(&v).take(v)` is `v`, but borrows anew where a generic call would move a `&mut`.
+    /// `Slot::of(&v).take(v)` is `v`, but reborrows where a generic call would move a `&mut`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(_: &A) -> Self {
         slot()
@@ -72,7 +72,7 @@ pub trait MayBeConstant {}
 impl MayBeConstant for ToTwin {}
 impl MayBeConstant for ToPlain {}
 
-/// `Rule` is inferred at each link, and keeps that link's rules apart.
+/// An argument on its way along the chain. `Rule` is inferred at each link, and keeps that link's rules apart.
 pub struct Pass<M, Route, A, V, Rule> {
     value: V,
     callee: Callee,

@@ -69,7 +69,7 @@ pub fn lower_slice<M: Mode, T: Lift<M>>(items: &[T], callee: Callee) -> HeldSlic
 
 pub struct HeldOption<'a, T>(pub Option<HeldSlice<'a, T>>);
 
-/// The same for a reference to anything else.
+/// An optional copy, for an optional reference to anything but a slice.
 pub struct HeldCopy<T>(pub Option<T>);
 
 impl<T> HeldCopy<T> {
@@ -99,7 +99,8 @@ macro_rules! outlives_its_statement {
 
 outlives_its_statement! { [A: ?Sized, Copy] Held<'_, A, Copy>; [T] HeldOption<'_, T>; [T] HeldCopy<T>; }
 
-/// `joined(v).copied().hold(..).lend()` lifts what the constant `v` refers to, for it meets an active reference.
+/// `joined(v).copied().hold(..).lend()` lifts what the constant `v` refers to, where it is merged with an active
+/// reference.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn joined<M, V>(value: V) -> Joined<M, V> {
     Joined(value, std::marker::PhantomData)

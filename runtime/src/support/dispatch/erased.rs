@@ -1,4 +1,4 @@
-//! Carries a call to a trait's method where no type can say what it takes.
+//! Calls a trait's method where the types of its arguments cannot be named, by comparing them at run time.
 //!
 //! A twin type implements the user's trait for its own mode, while the trait's hidden methods are generic over any.
 //! A `dyn` object has no generic methods at all. In both cases the types are compared as the call runs.
@@ -25,7 +25,7 @@ pub unsafe fn try_cast<A, B>(value: A) -> Result<B, A> {
     Ok(unsafe { std::ptr::from_ref::<A>(&value).cast::<B>().read() })
 }
 
-/// The same, where another type means that `callee` has no twin for these values.
+/// Like [`try_cast`], but another type fails the evaluation, since `callee` has no twin for these values.
 ///
 /// # Safety
 ///
@@ -69,13 +69,13 @@ pub fn call_object<M: Mode, Arguments, Out>(
     frame.1.unwrap_or_else(|| refuse::<M, Out>(callee))
 }
 
-/// Answers calls for one type.
+/// Serves type-erased calls for one type.
 pub trait Dispatch {
     fn dispatch<M: Mode>(self, call: Call<'_>);
 }
 
 impl Call<'_> {
-    /// Hands the call on in its own mode.
+    /// Calls `to` with the mode that this call was made in.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn dispatch(self, to: impl Dispatch) {
         use crate::active::reverse::Linearize;
@@ -139,7 +139,7 @@ macro_rules! known {
 
 known! { [T] T; [T] [T]; [] str; }
 
-/// Stands for no trait of the user's.
+/// The stand-in for a receiver that is no object of a marked trait. It gives the receiver back.
 pub struct NoObject;
 
 pub trait Lent<'a> {

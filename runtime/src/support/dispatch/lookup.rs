@@ -21,7 +21,7 @@ macro_rules! __function_twin {
     ($question:tt [$($function:tt)*] $type:tt $generic:tt $plain:tt $($rest:tt)*) => { $($function)* $($rest)* };
 }
 
-/// For any other function. Its macro puts first its [`Key`], and whether it has an `unsafe` block.
+/// For any other function. Its macro passes first its [`Key`], and whether it has an `unsafe` block.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __keyed_twin {
@@ -34,7 +34,7 @@ macro_rules! __keyed_twin {
     };
 }
 
-/// The same for a function that is not generic, and so can be told from one that hides it.
+/// Like `__keyed_twin`, for a function that is not generic, and so can be told from one that shadows it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __checked_twin {
@@ -54,7 +54,8 @@ pub fn type_of<F>(_: &F) -> TypeId {
     typeid::of::<F>()
 }
 
-/// A function with no attribute hides a marked one that a glob has imported, but does not hide that one's macro.
+/// Fails the evaluation unless `called` is the marked function. A function with no attribute shadows a marked one that
+/// a glob has imported, but does not shadow that one's macro.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn require_same<M: Mode, F>(called: &F, marked: TypeId, callee: Callee) {
     if type_of(called) != marked {
@@ -65,7 +66,7 @@ pub fn require_same<M: Mode, F>(called: &F, marked: TypeId, callee: Callee) {
 /// Stands for one function in all crates, so that its twin needs no name that a module could have too.
 pub struct Key<const KEY: u64>;
 
-/// `Local` is inferred. It is what lets another crate implement this.
+/// Maps a [`Key`] to the type that holds its twin. `Local` is inferred, and lets another crate implement this.
 pub trait Locate<Local> {
     type Twins<M>;
 }

@@ -1,5 +1,7 @@
 //! How a call in a twin finds the callee's twin, although the macro sees no types.
 //!
+//! A *view* is a stand-in for a call's receiver, whose methods are the twins of the receiver's.
+//!
 //! | File | Finds the twin of |
 //! |---|---|
 //! | `types` | A type |

@@ -52,7 +52,7 @@ pub trait Found<'a, Owner> {
     fn found<T>(out: T) -> Self::Out<T>;
 }
 
-/// Tells an error which type to name.
+/// The type that the error of [`Found`] names.
 pub trait Owned {
     type Owner;
 }
@@ -91,7 +91,8 @@ impl<Plain, M> std::ops::DerefMut for Lacking<Plain, M> {
     }
 }
 
-/// Fails the evaluation, which has come to a call that has no twin and no result to go on with.
+/// Fails the evaluation at a call that has no twin and no result to continue with. In an untaken arm, abandons that
+/// arm.
 #[cold]
 pub fn refuse<M: Mode, T>(callee: Callee) -> T {
     if !M::is_taken() {

@@ -1,6 +1,7 @@
-//! Reaches the twin of a trait's function for which no view can be had: one with no `self`, or with `&mut self`.
+//! Reaches the twin of a trait's function that no view can serve: one with no `self`, or with `&mut self`.
 //!
-//! The trait has a method whose result is the *way* to that twin. It is never called, as only its type counts.
+//! The trait has a method whose result, the *way*, is a marker type that leads to that twin. The method is never
+//! called, since only its type matters.
 
 use crate::support::Associated;
 
@@ -18,7 +19,7 @@ impl<Owner: ?Sized, F, Arguments> Associated<Owner, F, Arguments> {
     }
 }
 
-/// Leaves a call as it is, as it is of no marked trait.
+/// Leaves a call unchanged, because it belongs to no marked trait.
 #[derive(Default)]
 pub struct NoWay;
 

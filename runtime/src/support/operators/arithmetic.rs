@@ -1,4 +1,4 @@
-//! Operators: as they are where the operands allow it, and else on lifted copies.
+//! Arithmetic operators, applied directly where the operands' types allow it, and else to lifted copies.
 
 use std::marker::PhantomData;
 use std::ops::*;
@@ -245,7 +245,7 @@ arithmetic! {
 
 impl<M, L, R> NoOperator for Operation<M, L, R> {}
 
-/// It takes `&self` for the same reason.
+/// Negation of a lifted copy. It takes `&self`, so that method lookup tries it after the direct rule.
 pub trait LiftedNegation<M, L>: Operands<M, Left = L> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]

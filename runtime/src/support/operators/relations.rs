@@ -1,4 +1,4 @@
-//! Comparisons and bit operators: as they are where the operands allow it, and else on lifted copies.
+//! Comparisons and bit operators, applied directly where the operands' types allow it, and else to lifted copies.
 
 use std::ops::*;
 
@@ -69,7 +69,7 @@ macro_rules! bit_operators {
             }
         })*
 
-        /// The user's types may give these any meaning.
+        /// Bit operators on lifted copies, since the user's types may give them any meaning.
         pub trait LiftedBits<M, L, R>: Operands<M, Left = L, Right = R> {$(
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn $name<A, B>(&self) -> <L::Lifted as Applies<crate::support::names::$method, R::Lifted>>::Output

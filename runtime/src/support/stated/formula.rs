@@ -79,7 +79,7 @@ impl<T: Real, M: Mode, const N: usize> Formula<T, M, N> {
     }
 }
 
-/// `Depth` is inferred.
+/// A value that a formula reads, on its way to becoming an active number. `Depth` is inferred.
 pub struct FormulaLeaf<'a, T, M, V: ?Sized, Depth>(&'a V, PhantomData<(T, M, Depth)>);
 
 impl<T: Real, M: Mode> FormulaLeaf<'_, T, M, T, ()> {

@@ -51,16 +51,16 @@ impl Recorded {
     }
 }
 
-/// One step on the way to an arm.
+/// A branch on the path to the running arm.
 #[derive(Clone, Copy)]
 pub(crate) struct Decision {
-    /// Tells this evaluation of a condition from all others.
+    /// An id that tells this evaluation of a condition from all others.
     pub(crate) condition: u64,
-    /// Its node, if there is a tape.
+    /// The condition's node, if there is a tape.
     pub(crate) test: TraceNode,
-    /// What the values say.
+    /// The condition's actual value.
     pub(crate) actual: bool,
-    /// The way that the run goes.
+    /// The arm that is running. It differs from `actual` while the run speculates.
     pub(crate) taken: bool,
     pub(crate) site: Site,
 }

@@ -1,7 +1,7 @@
-//! Decides which arms that are not taken get run, and contains those that go wrong.
+//! Decides which untaken arms run speculatively, and recovers from those that panic or do not end.
 //!
-//! The macro keeps such an arm from its effects and from the panics that it can see. What it cannot
-//! see, such as an index out of bounds, unwinds in silence and the recording starts again.
+//! The macro keeps such an arm from its effects and from the panics that it can see. What it cannot see, such as an
+//! index out of bounds, unwinds with no message, and the recording starts again.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -10,23 +10,25 @@ use std::panic;
 use crate::base::run::{OnExit, silence_panics_while};
 use crate::trace::{CURRENT, Recording, Site, current};
 
-/// Untaken arms within untaken arms.
+/// The deepest nesting of untaken arms.
 const MAX_DEPTH: usize = 1024;
-/// The same for one branch in a function whose recursion only values end, and for nested derivatives.
+/// The deepest nesting for one branch in a function whose recursion only values end, and for nested derivatives.
 const SHALLOW_RECURSION: usize = 2;
-/// Recursion counts as such if it goes beyond any of these: in levels, in attempts below one arm and in a whole run.
+/// Past any of these limits, a recursion is taken to be one that only values end: the levels, and the attempts below
+/// one arm and in a whole run.
 const MAX_RECURSION: usize = 256;
 const MAX_DEEP_ATTEMPTS: [usize; 2] = [1 << 12, 1 << 22];
 /// The stack that the calls in an untaken arm may take, in bytes. A thread has two megabytes by default.
 const STACK: usize = 1 << 20;
 /// A branch is given up after this many failures, once restarts have cost [`RESTART_BUDGET`].
 const MAX_FAILURES: usize = 4;
-/// In nodes and attempts.
+/// The work that restarts may waste, in nodes and attempts.
 const RESTART_BUDGET: usize = 1 << 22;
-/// What the loops of one untaken arm may spend.
+/// The work that the loops of one untaken arm may [`spend`] before it is abandoned.
 const FUEL: usize = 1 << 25;
 pub(crate) const COMPARISON_COST: usize = 8;
-/// The largest integer that such an arm may make of a value, which may be far outside its range.
+/// The largest integer that an untaken arm may make of a value, which may be far outside the range that the arm
+/// expects.
 pub(crate) const MAX_COUNT: f64 = 65_536.0;
 
 /// One run of an arm that is not taken.
@@ -39,12 +41,12 @@ pub(crate) struct Attempt {
 /// Which arms of a branch on values a run is to follow.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Arms {
-    /// As far as that can be done.
+    /// Every arm that can be run and merged.
     #[default]
     Every,
     /// Also those that a tape cannot select, which then serves only for a pattern.
     Possible,
-    /// Only the one that the values take.
+    /// Only the arm that is really taken.
     Taken,
 }
 
@@ -54,18 +56,18 @@ pub(crate) struct Attempts {
     made: usize,
     running: Vec<Attempt>,
     fuel: usize,
-    /// Where the stack stood when the outermost attempt began.
+    /// The stack's position when the outermost attempt began.
     stack: usize,
-    /// The attempts beyond [`SHALLOW_RECURSION`], since then and in all.
+    /// The attempts beyond [`SHALLOW_RECURSION`]: since the outermost attempt began, and in the whole run.
     deep: [usize; 2],
     /// Whether this run has added to `shallow`, and so must start again.
     went_too_deep: bool,
-    /// The first attempt that was not harmless.
+    /// The site of the first attempt that was not known to be harmless.
     pub(super) first_risk: Option<Site>,
     /// The innermost attempt that was running when unwinding began.
     failed: Option<Attempt>,
-    // The rest is what earlier runs have taught.
-    /// Ordinals to leave out, in increasing order.
+    // The remaining fields carry over from failed runs.
+    /// The ordinals of the attempts to leave out, in increasing order.
     skipped: Vec<usize>,
     failures: BTreeMap<Site, usize>,
     given_up: Vec<Site>,
@@ -136,7 +138,7 @@ impl Attempts {
         !self.running.is_empty()
     }
 
-    /// The state for another run, or `None` if the panic was on the path that the values take.
+    /// The state for another run, or `None` if the panic was on the path that is really taken.
     pub(crate) fn after_failure(mut self, nodes: usize) -> Option<Self> {
         let Attempt { ordinal, site } = self.failed.take()?;
         self.wasted += nodes + self.made;
@@ -163,7 +165,8 @@ fn stack_position() -> usize {
     std::hint::black_box(&raw const local).addr()
 }
 
-/// Abandons an untaken arm that has run too long or too deep, for it might never end.
+/// Charges `cost` to the running untaken arm, and abandons it if it has run too long or too deep, since it might never
+/// end.
 pub(crate) fn spend(cost: usize) {
     let is_spent = current(|Recording { attempts, .. }| {
         attempts.fuel = attempts.fuel.saturating_sub(cost);

@@ -9,14 +9,15 @@ use crate::base::limits::ENTRIES;
 use crate::base::{Error, memory};
 use crate::trace::{DependencyGraph, OpTape, TraceNode};
 
-/// The low bits that are set, less `log2(n)`, have this mean and this standard deviation.
+/// The number of low bits that are set, minus `log2(n)`, has this mean and this standard deviation.
 const BIAS: f64 = -0.37;
 const DEVIATION: f64 = 1.12;
 /// An estimate must be this many deviations past the limit, which leaves a chance below 1e-9 of a wrong refusal.
 const SURELY_PAST: f64 = 7.0;
-/// And this many short of it. The exact count follows, so a mistake here costs only time.
+/// An estimate this many deviations below the limit ends the rounds. The exact count follows, so a mistake costs only
+/// time.
 const LIKELY_SHORT: f64 = 2.5;
-/// After these, the doubt is a factor of two.
+/// After this many rounds, the estimate is uncertain by a factor of two.
 const ROUNDS: u32 = 64;
 
 /// The bits of the columns in one round.
@@ -33,7 +34,7 @@ impl Draw {
     }
 }
 
-/// `sketch` gives, for each row, the union of the bits of its columns.
+/// Fails if the pattern is surely past the limit. `sketch` gives, for each row, the union of the bits of its columns.
 fn check_density(
     (rows, cols): (usize, usize),
     mut sketch: impl FnMut(Draw) -> Result<Vec<u32>, Error>,
@@ -64,7 +65,7 @@ fn check_density(
 struct Bits(Vec<u32>);
 
 impl Bits {
-    /// Those of the constant and the inputs, with room for all `nodes`.
+    /// The bits of the constant and the inputs, with capacity for all `nodes`.
     fn new(draw: Draw, inputs: usize, nodes: usize) -> Result<Self, Error> {
         let mut bits = memory::with_capacity(nodes)?;
         bits.extend([0].into_iter().chain((0..inputs).map(|column| draw.bit(column))));
@@ -99,7 +100,7 @@ impl DependencyGraph {
 }
 
 impl OpTape {
-    /// For the Jacobian of `outputs`.
+    /// Fails if the Jacobian of `outputs` surely has too many entries.
     pub(crate) fn check_density(&self, outputs: &[TraceNode]) -> Result<(), Error> {
         check_density((outputs.len(), self.inputs), |draw| {
             let mut bits = Bits::new(draw, self.inputs, self.entries.len())?;

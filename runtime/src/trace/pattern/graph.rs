@@ -1,4 +1,4 @@
-//! Nodes, and the list that holds them. A node stands for the set of inputs that reach a value.
+//! The dependency graph. A node stands for the set of inputs that reach a value.
 
 use crate::base::{Error, memory, run};
 use crate::trace::node::{CHOICE, INDEX, INERT};
@@ -72,7 +72,7 @@ impl DependencyGraph {
         self.kinds[index] = kind.packed();
     }
 
-    /// Without room the run is halted, and its graph means nothing.
+    /// Appends a node. If memory runs out, the run is halted and its graph is invalid.
     fn push(&mut self, kind: Dependency, flags: u32) -> TraceNode {
         if run::push(&mut self.kinds, kind.packed()) {
             TraceNode((self.len() - 1) as u32 | flags)

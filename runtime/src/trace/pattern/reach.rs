@@ -1,16 +1,16 @@
 //! Reads the pattern off a graph: the inputs that reach each output.
 //!
-//! Each row is a search back from its output, so no set is ever copied for an operation, and a sum
-//! over all inputs is linear. Rows that share a long history would each walk it again. So a share of
-//! the steps spent on nodes that an earlier row has seen goes to remembering such nodes' columns,
-//! which bounds the time and memory for remembering by that share.
+//! Each row is a search back from its output, so no set is ever copied for an operation, and a sum over all inputs is
+//! linear. Rows that share a long history would each walk it again. So a share of the steps spent on nodes that an
+//! earlier row has seen goes to caching such nodes' columns, which bounds the time and memory for caching by that
+//! share.
 
 use super::graph::Dependency;
 use crate::base::{Error, memory};
 use crate::sparse::Pattern;
 use crate::trace::{DependencyGraph, TraceNode};
 
-/// Repeated steps that pay for one step of remembering.
+/// The repeated steps that pay for one step of caching.
 const STEPS_PER_REMEMBERED: isize = 16;
 
 impl DependencyGraph {

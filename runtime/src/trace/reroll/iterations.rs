@@ -15,7 +15,7 @@ use super::partition::{Join, Partition};
 /// The most results that one iteration leaves in memory. Each has a gradient, so this bounds a kernel's length.
 const MOST_RESULTS: u32 = 48;
 
-/// Levels run in this order, and a level needs only earlier ones.
+/// Iterations and sums that depend only on earlier levels.
 #[derive(Default)]
 pub(super) struct Level {
     pub(super) iterations: Vec<u32>,
@@ -77,7 +77,7 @@ impl Iterations {
     }
 }
 
-/// The cones that are alike, and an order of these classes in which readers come first.
+/// The classes of cones with equal height and structural hash, and an order of the classes in which readers come first.
 fn classes(cones: &Cones, info: &[NodeInfo]) -> (Lists, Vec<u32>) {
     let count = cones.cones.len();
     let (mut heights, mut numbers, mut members) =
@@ -98,8 +98,10 @@ fn classes(cones: &Cones, info: &[NodeInfo]) -> (Lists, Vec<u32>) {
 }
 
 impl Merger<'_> {
-    /// A cone can join only the readers that run first, and only if no sum needs it before them. So what
-    /// passes between iterations always goes to a later level.
+    /// Joins each cone of `class` to its readers, where the result is small enough.
+    ///
+    /// A cone can join only the readers that run first, and only if no sum needs it before them. So what passes between
+    /// iterations always goes to a later level.
     fn join_class(&mut self, class: &[u32]) {
         let (mut joins, mut joined) = (Vec::new(), Vec::new());
         for &cone in class {

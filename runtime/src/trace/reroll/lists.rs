@@ -6,7 +6,7 @@ pub(super) struct Lists {
 }
 
 impl Lists {
-    /// So many lists, from pairs of a list's number and an item. Each list keeps the order of its pairs.
+    /// Makes `count` lists from pairs of a list's number and an item. Each list keeps the order of its pairs.
     pub(super) fn new(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut starts = vec![0; count + 2];
         pairs.clone().for_each(|(list, _)| starts[list as usize + 2] += 1);

@@ -5,7 +5,7 @@ pub(super) struct Partition {
     counts: Vec<u32>,
 }
 
-/// One set has become part of another.
+/// A record of one union, by which it can be undone.
 #[derive(Clone, Copy)]
 pub(super) struct Join {
     pub(super) part: usize,
@@ -37,7 +37,7 @@ impl Partition {
         })
     }
 
-    /// Takes back the latest join that still stands.
+    /// Undoes a join, which must be the latest one not yet undone.
     pub(super) fn undo(&mut self, Join { part, whole }: Join) {
         self.parents[part] = part as u32;
         self.counts[whole] -= self.counts[part];

@@ -8,14 +8,14 @@ use crate::ops::{
 };
 use crate::trace::{EntryKind, OpTape, TraceNode};
 
-/// A trace with a value for each entry, and a slope for each argument that the inputs reach.
+/// A trace with a value for each entry, and a partial derivative for each argument that the inputs reach.
 pub(crate) struct Replay<'a, S> {
     inputs: usize,
     outputs: &'a [TraceNode],
     pub(crate) values: Vec<S>,
     partials: Edges<S>,
-    /// The same on [one side](Kink) of each kink, if the point may lie on any. Products take their
-    /// derivatives from these, and their values from the conventional ones.
+    /// The partials on [one side](Kink) of each kink, if the point may lie on any. Products take their derivatives from
+    /// these, and their values from the conventional partials.
     one_sided: Option<Edges<S>>,
 }
 

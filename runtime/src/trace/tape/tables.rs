@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::{memory, run};
 
-/// Inserts, unless there is no room. Then the run is halted.
+/// Inserts into the table. If memory runs out, the run is halted.
 pub(super) fn remember<K: Hash + Eq, V>(table: &mut FxHashMap<K, V>, key: K, value: V) {
     let len = table.len();
     let no_memory = |_| memory::out_of_memory::<(K, V)>(2 * len);
@@ -22,7 +22,7 @@ pub(super) struct Recent<K, V> {
 }
 
 impl<K: Hash + Eq, V> Recent<K, V> {
-    /// It holds at least this many.
+    /// The table keeps at least this many of its latest entries.
     const KEPT: usize = 400_000;
 
     pub(super) fn get(&self, key: &K) -> Option<&V> {

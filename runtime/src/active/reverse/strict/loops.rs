@@ -12,21 +12,22 @@ use crate::active::reverse::{LinearTape, SweepValue};
 use crate::base::{Error, Site, memory};
 use crate::ops::probe_direction;
 
-/// The loosest relative tolerance that counts as one.
+/// The loosest relative tolerance that is taken for a test of convergence.
 const SMALL: f64 = 2e-3;
 /// A derivative of each order converges later than the value. It may be this many tolerances away.
 const LAG: [f64; 2] = [1e3, 3e4];
-/// No tolerance excuses a derivative above this.
+/// A relative derivative above this is unconverged, whatever the tolerance.
 const UNCONVERGED: f64 = 0.1;
 
-/// At an exact zero, `abs`, a square or a root would hide the derivative of a residual. So steps that serve only
-/// a test get these slopes in place of zero and infinity.
+/// At an exact zero, `abs`, a square or a root would hide the derivative of a residual. So steps that serve only a test
+/// get these partials in place of zero and infinity.
 const NEAR_ZERO: f64 = 1e-120;
 const NEAR_INFINITY: f64 = 1e40;
-/// A derivative so far below its history has come through `NEAR_ZERO`, and its history is no measure for it.
+/// A derivative this far below its scale in earlier rounds has passed through `NEAR_ZERO`, so that scale does not
+/// apply.
 const HIDDEN: f64 = 1e-60;
 
-/// The test that has ended such a loop.
+/// The test that has ended a loop before its derivative converged, if there is one.
 pub(super) fn unconverged(
     tape: &LinearTape,
     log: &Log,
@@ -96,7 +97,7 @@ fn root_finders(tape: &LinearTape, log: &Log, is_live: &[bool]) -> Result<Vec<bo
     Ok(finders)
 }
 
-/// Which slot holds the number that may be small: the lesser side, or for an equality the difference.
+/// Which slot holds the number that may be small: the lesser operand, or for an equality the difference.
 fn tested(comparison: &LoggedComparison) -> usize {
     if comparison.is_equality { 2 } else { usize::from(comparison.sides[1] < comparison.sides[0]) }
 }
@@ -105,7 +106,7 @@ fn scale([first, second]: [TrackedSum; 2]) -> f64 {
     if first.largest > HIDDEN * second.largest { first.largest } else { second.largest }
 }
 
-/// `None` unless this is a test of a small number.
+/// Whether the tested number's derivatives are small too. `None` unless the comparison tests a small number.
 fn has_converged(
     comparison: &LoggedComparison,
     derivatives: [TrackedSum; 2],

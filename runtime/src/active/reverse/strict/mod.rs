@@ -1,4 +1,7 @@
-//! Finds where a convention, and not calculus, has decided an entry. It reads a tape that was written with a log.
+//! The checks of a strict plan, which find derivatives that come from a convention and not from calculus.
+//!
+//! They read a tape that was recorded with a [`Log`]. `zeros` finds zero times infinity, and `loops` finds loops that
+//! ended before their derivatives had converged.
 
 mod loops;
 mod zeros;
@@ -16,7 +19,7 @@ use crate::base::{Error, Site, run};
 pub(crate) struct Log {
     /// The latest operation that could have an infinite partial.
     site: Option<Site>,
-    /// The slots whose step or bend is infinite or NaN, in order.
+    /// The slots whose step or second partial is infinite or NaN, in order.
     singular: Vec<(u32, Site)>,
     comparisons: Vec<LoggedComparison>,
     /// The comparisons within each loop that a test has ended.
@@ -26,7 +29,7 @@ pub(crate) struct Log {
 }
 
 struct LoggedComparison {
-    /// Those of the sides, and of their difference.
+    /// The slots of the two operands, and of their difference.
     slots: [u32; 3],
     sides: [f64; 2],
     is_equality: bool,
@@ -77,7 +80,7 @@ pub(super) fn note_exit(first: Option<usize>) {
     });
 }
 
-/// Notes that a number's derivative is dropped for that of its equation.
+/// Notes a root given to `implicit`, whose derivative is replaced by that from its equation.
 #[inline]
 pub(super) fn note_root(link: SlotTangent) {
     let slot = link.slot();
@@ -99,7 +102,7 @@ impl LinearTape {
         self.log = Some(Box::default());
     }
 
-    /// Fails if a convention has decided a derivative of the last run, whose numbers round by `epsilon`.
+    /// Fails if a convention has decided a derivative of the last run, whose machine epsilon is `epsilon`.
     pub(crate) fn check_strictly(
         &self,
         inputs: &[f64],

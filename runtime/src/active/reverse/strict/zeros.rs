@@ -16,7 +16,7 @@ struct Paths {
     has_zero: bool,
     /// The slot of an infinite partial.
     infinity: Option<u32>,
-    /// The same, on a path that has a zero too.
+    /// The slot of an infinite partial on a path that has a zero too.
     clash: Option<u32>,
 }
 
@@ -56,7 +56,7 @@ impl Paths {
         }
     }
 
-    /// Terms that cancel are a zero too.
+    /// Counts terms that cancel as a zero too, once all paths are summed.
     fn complete(self, epsilon: f64) -> Self {
         let cancels = self.infinity.is_none() && self.sum.value.abs() < 4.0 * epsilon * self.sum.largest;
         Self { has_zero: self.has_zero || cancels, ..self }

@@ -5,9 +5,9 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use super::precision::LN_EXTENDED;
 use super::{LaneResult, Polynomials, ROUNDER, polynomial, select};
 
-/// What rounding to `f64` takes from ln 2.
+/// The rounding error of ln 2 as an `f64`.
 const LN_2_LOW: f64 = 2.3190468138462996e-17;
-/// What rounding to `f64` takes from 2/3.
+/// The rounding error of 2/3 as an `f64`.
 const TWO_THIRDS_LOW: f64 = 3.700743415417188e-17;
 
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
@@ -130,7 +130,7 @@ fn ln_extended(x: f64) -> DoubleDouble {
     let factor = DoubleDouble::sum(2.0 / 3.0, z.mul_add(polynomial(LN_EXTENDED, z), TWO_THIRDS_LOW));
     let cubic = DoubleDouble::product(cube.high, factor.high)
         .plus_small(cube.high.mul_add(factor.low, cube.low * factor.high));
-    // What s lacks enters through the slope of 2 atanh(s), which is 2 (1 + s² + s⁴ + …).
+    // The low part of s enters through the derivative of 2 atanh(s), which is 2 (1 + s² + s⁴ + …).
     let low = z.mul_add(z, z).mul_add(2.0, 2.0).mul_add(s_low, cubic.low);
 
     let octaves = DoubleDouble::product(k, LN_2);

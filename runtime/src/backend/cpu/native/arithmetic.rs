@@ -30,10 +30,10 @@ pub(super) const UNORDERED: u32 = 3;
 const UNEQUAL: u32 = 4;
 
 enum Encoding {
-    /// With whether the arguments may be exchanged.
+    /// One instruction, and whether it is commutative.
     Binary(Codes, bool),
     Compare(u32),
-    /// Of `max` and `min`, whose instructions do not drop a NaN.
+    /// `max` or `min`, whose instructions do not ignore a NaN as Rust's methods do.
     Extreme(Codes),
     Round(u32),
     StrongMul,

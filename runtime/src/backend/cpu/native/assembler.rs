@@ -17,9 +17,9 @@ const STORE: Codes = Codes(Code::VEX_Vmovupd_ymmm256_ymm, Code::VEX_Vmovups_xmmm
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Vector(pub(super) u32);
 
-/// For use within one step.
+/// The scratch registers, for use within one step.
 pub(super) const SPARE: [Vector; 2] = [Vector(13), Vector(14)];
-/// Has a lane set once a NaN has been stored.
+/// The register in which a lane is set once a NaN has been stored.
 pub(super) const NAN_SEEN: Vector = Vector(15);
 
 // The arguments of a loop, and its counter.
@@ -50,7 +50,7 @@ macro_rules! with_source {
 
 pub(super) struct Assembler {
     pub(super) precision: Precision,
-    /// They come first in the code, each in all lanes.
+    /// The constants, which come first in the code, each repeated in all lanes.
     constants: Vec<u64>,
     instructions: Vec<Result<Instruction, IcedError>>,
 }
@@ -125,7 +125,8 @@ impl Assembler {
         self.push(Instruction::with2(self.code(STORE), place, self.register(vector)));
     }
 
-    /// The constants and then a function that loops over the instructions, with the place where that starts.
+    /// Encodes the constants and then a function that loops over the instructions. Returns the code and that function's
+    /// offset.
     ///
     /// The last vector may go over rows again. It gives the same results, as no loop reads what it writes.
     pub(super) fn finish(self) -> Result<(Vec<u8>, usize), Error> {

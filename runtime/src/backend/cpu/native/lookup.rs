@@ -33,7 +33,7 @@ impl LoopAssembler<'_> {
         });
         let (code, clamped) = (&mut self.code, SPARE[0]);
         let [first, last] = [0, last_index].map(|bound| code.constant(bound as f64));
-        // Of a NaN and a number, these give their last operand.
+        // Given a NaN and a number, these instructions return their last operand.
         code.binary(MAX, clamped, index, first);
         code.binary(MIN, clamped, clamped, last);
         code.push(Instruction::with2(code.code(TRUNCATE), clamped.half(), code.register(clamped)));

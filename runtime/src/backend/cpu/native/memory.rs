@@ -32,7 +32,7 @@ impl LoopAssembler<'_> {
         self.kernel.indices[access.index].stride().filter(|_| self.kernel.rows.count() >= ROWS)
     }
 
-    /// Where the four rows are.
+    /// The memory operands of the four rows.
     fn places(&mut self, access: Access) -> [MemoryOperand; ROWS] {
         let reaches = |other: &Access| {
             (other.buffer, other.index) == (access.buffer, access.index)
@@ -60,7 +60,7 @@ impl LoopAssembler<'_> {
         })
     }
 
-    /// Points the general registers into a stream, whose rows are so many bytes apart or are in a table.
+    /// Points the general registers into a stream, whose rows are this many `bytes` apart or are in a table.
     fn address(&mut self, stream: usize, bytes: Option<i64>) {
         let [base, table] =
             [0, 8].map(|half| MemoryOperand::with_base_displ(STREAMS, 16 * stream as i64 + half));
@@ -77,7 +77,8 @@ impl LoopAssembler<'_> {
         code.push(Instruction::with2(Mov_r64_rm64, BASE, base));
     }
 
-    /// Asks for the cache lines that `accesses` will touch: in the next rows if they have a stride, and else in these.
+    /// Prefetches the cache lines that `accesses` will touch: in the next rows if they have a stride, and else in
+    /// these.
     pub(super) fn prefetch(&mut self, mut accesses: Vec<Access>) {
         let line = (CACHE_LINE / self.code.precision.bytes()) as i64;
         accesses.sort_by_key(|access| (access.buffer, access.index, access.offset));
@@ -97,7 +98,7 @@ impl LoopAssembler<'_> {
         }
     }
 
-    /// Two values are neighbors in each row, and are doubles.
+    /// Loads one value, or two doubles that are neighbors in each row.
     pub(super) fn load(&mut self, access: Access, values: &[Value]) {
         let rows = self.places(access);
         self.load_rows(rows, self.lane_stride(access), values);

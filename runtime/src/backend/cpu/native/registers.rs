@@ -1,4 +1,5 @@
-//! Keeps values in the vector registers. When they are full, the value that is needed last makes room.
+//! Register allocation for one loop. When the vector registers are full, the value whose next use is farthest is
+//! evicted.
 
 use iced_x86::MemoryOperand;
 
@@ -8,15 +9,15 @@ use crate::ir::Value;
 
 pub(super) struct RegisterAllocator {
     holders: [Option<Value>; SPARE[0].0 as usize],
-    /// For each value, when it is still to be used, the next time last.
+    /// For each value, the times of its remaining uses, with the next one last.
     uses: Vec<Vec<usize>>,
     /// Where each value also lies in memory.
     pub(super) copies: Vec<Option<MemoryOperand>>,
-    /// Whether that is a spill, which is free again after the last use.
+    /// Whether each copy is a spill, whose place is free again after the last use.
     is_spilled: Vec<bool>,
     free_spills: Vec<MemoryOperand>,
     spills: usize,
-    /// The registers that the step at hand has been given.
+    /// A bit for each register that the current step has been given.
     pinned: u32,
 }
 
@@ -89,7 +90,7 @@ impl LoopAssembler<'_> {
         Vector(number as u32)
     }
 
-    /// Wherever `value` is.
+    /// `value` as an operand: its register if it has one, and else its copy in memory.
     pub(super) fn operand(&mut self, value: Value) -> AsmOperand {
         if let Some(vector) = self.registers.find(value) {
             self.registers.pinned |= 1 << vector.0;

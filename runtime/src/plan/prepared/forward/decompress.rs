@@ -28,7 +28,7 @@ impl Findings {
     }
 }
 
-/// Leaves zeros in `outputs`, ready for the next pass.
+/// Copies the pass's entries and the value to `results`, and zeroes `outputs` for the next pass.
 pub(super) fn decompress<T: Real, const N: usize, P: LaneArithmetic>(
     outputs: &mut [Active<T, Duals<N, P>>],
     pass: &PassMaps,
@@ -94,7 +94,7 @@ fn gather<T: Real, const N: usize, P: LaneArithmetic>(
 
 /// Takes a tile's values and zeroes its duals. Tells whether a partial was not finite.
 ///
-/// `violation` gets, for each row, the bits of its tags that the tags of its entries lack.
+/// `violation` gets, for each row, the tag bits that its pattern does not allow.
 #[inline(always)]
 fn clear<T: Real, const N: usize, P: LaneArithmetic>(
     rows: &mut [Active<T, Duals<N, P>>],

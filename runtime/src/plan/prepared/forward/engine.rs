@@ -1,4 +1,4 @@
-//! Chooses the numbers that an evaluation runs on.
+//! Chooses the duals that an evaluation runs on: their width, sparse duals, and the strong-zero fallback.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -24,7 +24,7 @@ pub(crate) fn columns_cost(colors: usize) -> usize {
     colors + PASS_OVERHEAD * colors.div_ceil(MAX_BLOCKS * BLOCK)
 }
 
-/// The width in blocks that stands for `blocks`. A debug build has only one, to compile quickly.
+/// The width, in blocks, that is compiled to serve `blocks`. A debug build has only one width, to compile quickly.
 const fn built(blocks: usize) -> usize {
     match blocks {
         _ if cfg!(debug_assertions) => 2,
@@ -57,13 +57,13 @@ macro_rules! with_lanes {
 const ALL: Range<usize> = 0..usize::MAX;
 
 pub(crate) struct ForwardEngine<S: Signature> {
-    /// Of each real column.
+    /// The color of each real column.
     pub(crate) colors: Vec<u32>,
-    /// Missing on a processor that lacks the instructions.
+    /// The passes with plain products. `None` on a processor that lacks the instructions.
     fast: Option<Widths<S>>,
-    /// Stands in for all but the first pass, until that turns out to be slower.
+    /// Replaces all passes but the first, until that turns out to be slower.
     sparse_pass: Option<SparsePass<S>>,
-    /// A plan for one evaluation makes these only if it needs them.
+    /// The fallback passes. A plan for one evaluation makes them only if it needs them.
     strong_zero: Option<Passes<S, 1, StrongZero>>,
 }
 
@@ -136,7 +136,7 @@ impl<S: Signature> ForwardEngine<S> {
         Ok(strong_zero.evaluate(call, ALL)?.violated_row)
     }
 
-    /// Whether the results can stand.
+    /// Evaluates with plain products, and tells whether the results need no retry with strong-zero ones.
     fn with_plain_products(&mut self, call: &mut Evaluation<'_, '_, S, impl Runs<S>>) -> Result<bool, Error> {
         let Some(fast) = self.fast.as_mut().filter(|_| !call::has_huge(call.x)) else { return Ok(false) };
         let mut run = |call: &mut _, passes| with_lanes!(fast, |lanes| lanes.evaluate(call, passes));

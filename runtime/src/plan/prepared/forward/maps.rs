@@ -26,7 +26,7 @@ pub(super) struct Offsets {
 pub(super) struct Tile {
     pub(super) index: u32,
     pub(super) entries: u32,
-    /// A bit for each row that has any.
+    /// A bit for each row that has entries in this pass.
     pub(super) rows: u32,
 }
 

@@ -15,7 +15,7 @@ use crate::plan::model::call::load;
 use crate::plan::prepared::colors::ColoredPattern;
 use crate::plan::prepared::evaluation::Evaluation;
 
-/// About the most that the maps take.
+/// About the most memory that the maps take, for each entry.
 const BYTES_PER_ENTRY: usize = 16;
 
 type DualNumber<T, const N: usize, P> = Active<T, Duals<N, P>>;
@@ -49,7 +49,7 @@ impl<S: Signature, const N: usize, P: LaneArithmetic> Passes<S, N, P> {
         })
     }
 
-    /// Lanes and passes.
+    /// The numbers of lanes and of passes.
     pub(super) fn size(&self) -> (usize, usize) {
         (N * BLOCK, self.maps.len())
     }
@@ -59,7 +59,7 @@ impl<S: Signature, const N: usize, P: LaneArithmetic> Passes<S, N, P> {
             + self.maps.iter().map(PassMaps::memory).sum::<usize>()
     }
 
-    /// Runs those of `passes` that there are. The first loads the input for the others.
+    /// Runs the passes in this range, as far as they exist. Pass 0 loads the input for the others.
     pub(super) fn evaluate(
         &mut self,
         call: &mut Evaluation<'_, '_, S, impl Runs<S>>,
@@ -84,7 +84,7 @@ impl<S: Signature, const N: usize, P: LaneArithmetic> Passes<S, N, P> {
         Ok(findings)
     }
 
-    /// A debug build also checks that no number from another run reaches the outputs.
+    /// Runs the twin. A debug build also checks that no number from another run reaches the outputs.
     fn run(&mut self, call: &Evaluation<'_, '_, S, impl Runs<S>>) -> Result<(), Error> {
         #[cfg(debug_assertions)]
         let mark = crate::base::run::fresh_mark();
@@ -98,7 +98,7 @@ impl<S: Signature, const N: usize, P: LaneArithmetic> Passes<S, N, P> {
         Ok(())
     }
 
-    /// Touches only the columns of this pass and the one before.
+    /// Seeds the inputs for `pass`. It touches only the columns of this pass and of the one before.
     fn seed(&mut self, pass: usize) {
         let previous = self.seeded.replace(pass);
         if previous == Some(pass) {

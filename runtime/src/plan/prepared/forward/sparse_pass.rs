@@ -13,9 +13,9 @@ use crate::plan::model::call::load;
 use crate::plan::prepared::colors::ColoredPattern;
 use crate::plan::prepared::evaluation::Evaluation;
 
-/// About as many partials in lists, for each entry of the pattern, cost as much as a pass of lanes.
+/// A pass of lanes costs about as much as writing this many sparse partials for each entry of the pattern.
 const PARTIALS_PER_PASS: usize = 4;
-/// Bounds the pool's memory.
+/// The most sparse partials for each entry of the pattern, which bounds the pool's memory.
 const MAX_PARTIALS: usize = 24;
 
 struct SparseEntry {
@@ -25,7 +25,7 @@ struct SparseEntry {
 }
 
 pub(super) struct SparsePass<S: Signature> {
-    /// Those of the rare columns, row by row.
+    /// The entries of the columns in this pass, row by row.
     entries: Vec<SparseEntry>,
     pool: Pool,
     inputs: Vec<Active<S::Real, SparseDuals>>,
@@ -59,7 +59,7 @@ impl<S: Signature> SparsePass<S> {
             + self.pool.memory()
     }
 
-    /// `None` if the lists outgrow the pool, which means that lanes are the quicker way.
+    /// Runs the pass. `None` if the lists outgrow the pool, which means that passes of lanes are quicker.
     pub(super) fn evaluate(
         &mut self,
         call: &mut Evaluation<'_, '_, S, impl Runs<S>>,

@@ -33,14 +33,14 @@ pub(crate) fn cheaper_than_columns(pattern: &Pattern) -> Result<Option<Coloring>
     Ok((cost(&coloring.counts()) < by_columns).then_some(coloring))
 }
 
-/// The cheaper of that and a coloring of the columns.
+/// The cheaper of a bicoloring and a coloring of the columns.
 pub(crate) fn cheapest(pattern: &Pattern) -> Result<Coloring, Error> {
     cheaper_than_columns(pattern)?.map_or_else(|| color(pattern, Scheme::Columns), Ok)
 }
 
 pub(crate) fn color(pattern: &Pattern, scheme: Scheme) -> Result<Coloring, Error> {
     pattern.check_memory(BYTES_PER_ENTRY)?;
-    // Coloring takes time with the square of the longest line.
+    // The time for coloring grows with the square of the longest row or column.
     limits::COLORS.check(match scheme {
         Scheme::Columns => lower_bound(pattern),
         Scheme::Rows => lower_bound(&pattern.transposed()),
@@ -49,11 +49,11 @@ pub(crate) fn color(pattern: &Pattern, scheme: Scheme) -> Result<Coloring, Error
     Coloring::of(pattern.clone(), scheme, coloring::ColoringOptions::default().lanes(LANES))
 }
 
-/// The maps for both directions. Each entry is read in one.
+/// The maps for forward and for reverse sweeps. Each entry is read from one of the two.
 ///
-/// The guard is exact. The bicoloring colors blocks of long and short lines apart, so for any row and
-/// column, one of the two has at most one entry of the other's color. A line that no product needs gets a
-/// spare color for that, of which the same holds.
+/// The guard is exact. The bicoloring colors blocks of long and short lines (rows or columns) apart, so for any row and
+/// column, one of the two has at most one entry of the other's color. A line that no product needs gets a spare color
+/// for that, of which the same holds.
 pub(super) struct BicolorMaps {
     pub(super) columns: Compression,
     pub(super) rows: Compression,

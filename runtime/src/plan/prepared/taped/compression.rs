@@ -16,11 +16,12 @@ struct LanePosition {
 /// The maps for one sweep.
 #[derive(Default)]
 pub(super) struct SweepMaps {
-    /// With the tag of each column.
+    /// Where to seed each column, with its tag.
     seeds: Vec<(LanePosition, u32)>,
     /// Where an entry stands alone in the product, and where it is to go.
     reads: Vec<(LanePosition, u32)>,
-    /// The tags that may reach a place. None may reach any other, and any may reach a sum of several entries.
+    /// The tags that may reach each position of the product. A sum of several entries allows all, and a position that
+    /// is not listed allows none.
     allowed: Vec<(LanePosition, u32)>,
 }
 
@@ -40,7 +41,7 @@ impl SweepMaps {
 /// About the most memory that coloring a pattern and mapping it for sweeps takes, for each entry.
 pub(super) const BYTES_PER_ENTRY: usize = 80;
 
-/// The columns of a pattern, by color.
+/// The seeds and reads that recover a matrix from its products, for a coloring of its columns.
 #[derive(Default)]
 pub(super) struct Compression {
     rows: usize,
@@ -128,17 +129,17 @@ impl Compression {
     }
 }
 
-/// Checks a pattern against tapes. While a tape keeps its shape, that costs nothing.
+/// Checks a pattern against tapes. While a tape keeps its structure, that costs nothing.
 #[derive(Default)]
 pub(super) struct Guard {
-    /// What the shape alone says, if it has been asked.
+    /// The cached result of [`Self::by_structure`].
     by_structure: Option<Option<usize>>,
     pub(super) through_zeros: SweepBuffers<Tags<true>>,
     pub(super) past_zeros: SweepBuffers<Tags<false>>,
 }
 
 impl Guard {
-    /// A row that the tape's shape lets a stray column reach, whatever the slopes on the way are.
+    /// A row that a column outside its pattern can reach by the tape's structure, whatever the partials on the way are.
     pub(super) fn by_structure(
         &mut self,
         changed: bool,

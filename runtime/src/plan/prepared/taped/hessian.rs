@@ -135,7 +135,7 @@ impl<S: Signature> HessianPlan<S> {
         self.current.matrix.view()
     }
 
-    /// The same, for keeps.
+    /// Consumes the plan, and returns the Hessian at the last point.
     pub fn into_hessian(self) -> CsMat<S::Real> {
         self.current.matrix
     }
@@ -163,7 +163,7 @@ fn symmetrized(pattern: &Pattern, unknowns: usize) -> Result<Pattern, Error> {
 
 /// The results for one pattern, with the maps that give them.
 struct Symmetric<T> {
-    /// Both triangles.
+    /// The pattern, with both triangles.
     pattern: Pattern,
     colors: usize,
     compression: Compression,

@@ -39,7 +39,7 @@ pub struct HvpPlan<S: Signature> {
     product: Vec<S::Real>,
 }
 
-/// One for each real of the output, or none for a function that returns one number.
+/// A multiplier for each real of the output, or `None` for a function that returns one number.
 pub(super) type Multipliers<'a, S> = Option<&'a [<S as Signature>::Real]>;
 
 impl<S: Signature> HvpPlan<S> {
@@ -73,7 +73,7 @@ impl<S: Signature> HvpPlan<S> {
         }
     }
 
-    /// Runs the function, and tells whether its tape has a new shape.
+    /// Runs the function, and tells whether its tape has a new structure.
     pub(super) fn run(
         &mut self,
         f: &impl Function<S>,

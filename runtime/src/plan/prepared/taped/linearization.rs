@@ -12,8 +12,8 @@ use crate::plan::{Function, Signature};
 
 /// The Jacobian of the function `S` at one point, known by its products.
 ///
-/// An evaluation runs the function once and keeps the slope of each operation. Each product then takes one
-/// sweep over those. Nothing allocates, unless a path is over twice as long as any before it.
+/// An evaluation runs the function once and keeps the partial derivatives of each operation. Each product then takes
+/// one sweep over those. Nothing allocates, unless a path is over twice as long as any before it.
 ///
 /// ```
 /// use sparse_jacobian::prelude::*;
@@ -33,7 +33,7 @@ use crate::plan::{Function, Signature};
 pub struct Linearization<S: Signature> {
     recorder: Recorder<S, false>,
     work: SweepBuffers<f64>,
-    /// Has room for either product.
+    /// A buffer that is long enough for either product.
     product: Vec<S::Real>,
 }
 

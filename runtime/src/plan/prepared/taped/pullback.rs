@@ -41,16 +41,16 @@ use crate::sparse::Pattern;
 /// ```
 pub struct Pullback<S: Signature> {
     recorder: Recorder<S, true>,
-    /// Over the reals.
+    /// The Jacobian's pattern over the reals.
     pattern: Pattern,
     maps: BicolorMaps,
-    /// How many there are.
+    /// The number of weights.
     weights: usize,
     guard: Guard,
     curvature: Curvature,
     lanes: SweepBuffers<SweepLanes>,
     sum: SweepBuffers<f64>,
-    /// By the input, then by the parameters.
+    /// The gradient by the input, and then by the parameters.
     gradient: Vec<S::Real>,
 }
 
@@ -117,7 +117,8 @@ impl<S: Signature> Pullback<S> {
         let (tape, weights): (_, &[S::Real]) = (&self.recorder.tape, bytemuck::cast_slice(weights));
         curvature.update(tape, changed)?;
         curvature.start_pullback(tape, changed, sum.fit(tape)?)?;
-        // An entry that is zero here may still have a gradient, so zeros excuse nothing.
+        // An entry that is zero here may still have a gradient, so a path through a zero partial violates the pattern
+        // too.
         let violation = self
             .guard
             .by_structure(changed, |work| Ok(maps.find_violation(&self.pattern, tape, work.fit(tape)?)))?;

@@ -1,4 +1,4 @@
-//! Runs the twin so that it leaves a tape of slopes.
+//! Runs the twin to record a tape of partials.
 
 use std::fmt;
 
@@ -13,15 +13,15 @@ use crate::plan::model::signature::Slices;
 use crate::plan::{Inputs, Signature};
 
 pub(crate) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
-    /// Of each input, in elements.
+    /// The length of each input, in elements.
     pub(super) lengths: Vec<usize>,
     /// The number of reals in the input.
     pub(super) unknowns: usize,
-    /// The input, and then the parameters if they are followed too.
+    /// The input, and then the parameters if derivatives are taken by them too.
     leaves: Vec<Active<S::Real, Linearize<SECOND_ORDER>>>,
-    /// The number of reals in each parameter that is followed.
+    /// The number of reals in each parameter that derivatives are taken by.
     parameters: Vec<usize>,
-    /// Missing until the first run tells how many there are.
+    /// The outputs. `None` until the first run tells how many there are.
     outputs: Option<Vec<Active<S::Real, Linearize<SECOND_ORDER>>>>,
     scratch: S::Scratch<Linearize<SECOND_ORDER>>,
     pub(super) value: Vec<S::Real>,
@@ -31,7 +31,7 @@ pub(crate) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
 }
 
 impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
-    /// One for inputs like `x`, that has not run yet.
+    /// A recorder for inputs like `x`. It has not run yet.
     pub(crate) fn new(f: &impl Runs<S>, x: S::Input<'_>, with_parameters: bool) -> Result<Self, Error> {
         let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), Vec::new());
         if with_parameters {
@@ -57,7 +57,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
         Ok(Self { outputs: Some(memory::filled(Active::default(), reals)?), ..self })
     }
 
-    /// Whether `f` and `x` have the lengths of the first run. It changes nothing.
+    /// Fails unless `f` and `x` have the lengths of the first run. It changes nothing.
     pub(super) fn check(&self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<(), Error> {
         call::check_lengths(f, x, &self.lengths, self.value.len() / S::Output::PARTS)?;
         let (mut lengths, mut fits) = (self.parameters.iter(), true);
@@ -76,8 +76,8 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
         Ok(())
     }
 
-    /// Records again if the last run has read the sign of a zero that second derivatives take to be on the other
-    /// side, and tells whether it has. The value stays that of the first run.
+    /// Records again if the last run has read the sign of a zero that disagrees with the side that kinks take, and
+    /// tells whether it did. The value stays that of the first run.
     pub(super) fn record_one_side(&mut self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<bool, Error> {
         if !self.tape.has_wrong_sign() {
             return Ok(false);
@@ -110,7 +110,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
         })
     }
 
-    /// The number of reals in the parameters that are followed.
+    /// The number of reals in the parameters that derivatives are taken by.
     pub(super) fn followed(&self) -> usize {
         self.leaves.len() - self.unknowns
     }

@@ -58,7 +58,7 @@ pub fn check<T: Float, I: SpIndex, P: SpIndex>(
 
 struct Checker<'a, T, F> {
     probe: Probe<'a, T, F>,
-    /// By columns.
+    /// Stored by columns.
     jacobian: CsMat<f64>,
     /// The largest change that the Jacobian predicts in each output from one input's step.
     scales: Vec<f64>,
@@ -89,7 +89,7 @@ impl<'a, T: Float, F: FnMut(&[T], &mut [T])> Checker<'a, T, F> {
             }
         }
 
-        // The column at fault may have no entry in this row, so only the function can point it out.
+        // The column at fault may have no entry in this row, so only the function can identify it, by bisection.
         let (error, row, mut columns) = worst;
         while columns.len() > 1 {
             let (left, right) = columns.split_at(columns.len() / 2);

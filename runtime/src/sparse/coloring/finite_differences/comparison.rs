@@ -12,9 +12,9 @@ use crate::base::Error;
 #[must_use]
 pub struct Comparison {
     jacobian: Option<Mismatch>,
-    /// Its worst entry, or why it was not checked. Missing if only a Jacobian was given.
+    /// The Hessian's worst entry, or why it was not checked. `None` if only a Jacobian was given.
     hessian: Option<Result<Option<Mismatch>, &'static str>>,
-    /// What a strict plan objects to.
+    /// The cause and the site of the error that a strict plan would give.
     strict_error: Option<(&'static str, &'static Location<'static>)>,
 }
 

@@ -19,8 +19,8 @@ const ATTEMPTS: usize = 2;
 
 /// Removes colors from a valid coloring until `goal` are left or the budget is spent.
 ///
-/// The first `columns` vertices have the low colors. If there are others, they have the high colors, and
-/// any vertex may go without.
+/// The first `columns` vertices have the low colors. If there are others, they have the high colors, and any vertex may
+/// stay uncolored.
 pub(crate) fn shrink(graph: &AdjacencyGraph, columns: usize, colors: &mut Vec<u32>, goal: usize) {
     if graph.vertices() * count(colors) > LARGEST_TABLE || u32::try_from(graph.adjacency().nnz()).is_err() {
         return;
@@ -32,7 +32,7 @@ pub(crate) fn shrink(graph: &AdjacencyGraph, columns: usize, colors: &mut Vec<u3
         {
             let sizes = palette::class_sizes(colors);
             let first_row_color = count(&colors[..columns]);
-            // Attempts take turns between the sides, where both have colors.
+            // Attempts alternate between dropping a column color and a row color, where there are both.
             let sides = [0..first_row_color, first_row_color..sizes.len()];
             let side = sides.into_iter().cycle().skip(attempt % 2).find(|side| !side.is_empty());
             let Some(dropped) = side.and_then(|side| side.min_by_key(|&color| sizes[color])) else { return };
@@ -136,7 +136,8 @@ impl<'a> BreakoutSearch<'a> {
         true
     }
 
-    /// The vertices that could mend an edge: its ends, and one rival in color of each. Shuffled.
+    /// The vertices whose recoloring could make an edge readable, shuffled: its ends, and for each end the one other
+    /// vertex that competes with it for its color.
     fn culprits(&mut self, edge: usize) -> [Option<usize>; 4] {
         let ends = [edge, self.graph.reverse(edge)];
         let [first, second] = ends.map(|arc| Some(self.graph.head(arc)));
@@ -151,7 +152,7 @@ impl<'a> BreakoutSearch<'a> {
         if vertex < self.columns { 0..self.first_row_color } else { self.first_row_color..self.prices.len() }
     }
 
-    /// The best other color for a vertex, after the weight that it would add to the unreadable edges.
+    /// The change in the weight of the unreadable edges under the best other color for a vertex, and that color.
     fn best_change(&mut self, vertex: usize) -> Option<(i64, u32)> {
         let current = self.colors[vertex];
         self.set(vertex, NONE);

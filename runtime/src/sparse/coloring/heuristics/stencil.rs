@@ -1,9 +1,9 @@
 //! Colorings by formula, for the regular patterns on which greedy is far from the optimum.
 //!
-//! If the columns number the points of a grid, `(a x + b y + c z) mod p` is a coloring whenever it is
-//! not zero on any step between two points of a row (Goldfarb and Toint, 1984). The grid's shape and
-//! the steps are guessed from a few rows. Each formula is then tried on all rows, and one that fails
-//! teaches the search the step it failed on, so a wrong guess costs time but is never returned.
+//! If the columns number the points of a grid, `(a x + b y + c z) mod p` is a coloring whenever it is not zero on any
+//! step between two points of a row (Goldfarb and Toint, 1984). The grid's shape and the steps are guessed from a few
+//! rows. Each formula is then tried on all rows, and one that fails adds the step it failed on to the constraints, so a
+//! wrong guess costs time but is never returned.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use crate::sparse::Pattern;
 use crate::sparse::coloring::budget::{Budget, Random};
 use crate::sparse::coloring::schemes::columns::first_clash;
 
-/// Three of space and one of species.
+/// The most axes of a grid: three of space and one of species.
 const AXES: usize = 4;
 const SAMPLED_ROWS: usize = 16;
 const LONGEST_STENCIL: usize = 128;

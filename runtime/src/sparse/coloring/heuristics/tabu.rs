@@ -78,7 +78,7 @@ impl<'a> TabuSearch<'a> {
         }
     }
 
-    /// The allowed move that leaves the fewest clashes, drawn by lot among equals.
+    /// The allowed move that leaves the fewest clashes, chosen at random among equals.
     fn best_move(&self, turn: u32, random: &mut Random) -> Option<(usize, usize)> {
         let (mut best, mut least, mut ties) = (None, i32::MAX, 0);
         for &column in &self.clashing {
@@ -98,7 +98,7 @@ impl<'a> TabuSearch<'a> {
         best
     }
 
-    /// Colors a column that its neighbors do not count at present.
+    /// Colors a column that is at present left out of its neighbors' counts.
     fn put(&mut self, column: usize, color: usize) {
         self.colors[column] = color as u32;
         for &other in self.graph.row(column) {

@@ -34,7 +34,7 @@ pub(crate) fn color(pattern: &Pattern, options: ColoringOptions) -> Vec<u32> {
         }
     }
 
-    // One side alone may do better than its estimate, and the result should never lose to it.
+    // Coloring only columns or only rows may do better than its estimate, and the result should never lose to it.
     for (whole, lines) in [(Split::COLUMNS, sides.by_row), (Split::ROWS, sides.by_column)] {
         if count(&best) > goal.max(columns::lower_bound(lines)) {
             keep_better(&mut best, sides.color(whole, options));
@@ -43,12 +43,13 @@ pub(crate) fn color(pattern: &Pattern, options: ColoringOptions) -> Vec<u32> {
     best
 }
 
-/// Each product gives at most one entry for each row, or one for each column.
+/// A lower bound on the colors: each product gives at most one entry for each row, or one for each column.
 pub(crate) fn lower_bound(pattern: &Pattern) -> usize {
     pattern.nnz().div_ceil(pattern.rows().max(pattern.cols()).max(1))
 }
 
-/// Which lines are read on their own. The names fit a split that reads the bulk by columns.
+/// A split of the entries into blocks by the lengths of their rows and columns. The field names fit a split that reads
+/// the bulk by columns.
 #[derive(Clone, Copy)]
 struct Split {
     /// Whether rows and columns trade places.

@@ -19,10 +19,10 @@ pub(crate) fn color_star_in_order(pattern: &Pattern, lanes: usize) -> Vec<u32> {
     best
 }
 
-/// Each color takes columns that share no uncolored row, the longest first.
+/// Colors one class at a time. Each takes columns that share no uncolored row, the longest first.
 fn by_classes(pattern: &Pattern) -> Vec<u32> {
     let mut colors = vec![NONE; pattern.cols()];
-    // For each column, rows of which all the uncolored ones are some, and the number of those.
+    // For each column, a superset of its uncolored rows, and the number of the uncolored ones.
     let mut rows: Vec<Vec<usize>> = pattern.iter_rows().map(<[_]>::to_vec).collect();
     let mut lengths: Vec<usize> = rows.iter().map(Vec::len).collect();
     let mut claimed_by = vec![NONE; pattern.rows()];
@@ -46,7 +46,8 @@ fn by_classes(pattern: &Pattern) -> Vec<u32> {
     colors
 }
 
-/// Drops the rows that are done as it meets them, so that a dense block is not searched again for each color.
+/// Whether any of `rows` is claimed. It drops those that are done as it meets them, so that a dense block is not
+/// searched again for each color.
 fn any_claimed(
     rows: &mut Vec<usize>,
     is_done: impl Fn(usize) -> bool,
