@@ -16,10 +16,11 @@ on_every_device!(
     maps_of_arrays_read_tables,
 );
 
+type Constructor = fn(&[f64], &[f64]) -> Result<Table, Error>;
+
 const KNOTS: [f64; 6] = [-1.0, -0.7, 0.1, 0.25, 1.0, 2.5];
 const VALUES: [f64; 6] = [0.5, 0.6, -1.0, -1.0, 2.0, 2.1];
-const KINDS: [fn(&[f64], &[f64]) -> Result<Table, Error>; 3] =
-    [Table::linear, Table::cubic, Table::monotone_cubic];
+const KINDS: [Constructor; 3] = [Table::linear, Table::cubic, Table::monotone_cubic];
 
 fn even(count: usize) -> Vec<f64> {
     (0..count).map(|k| -1.0 + 2.3 * k as f64 / (count - 1) as f64).collect()
@@ -180,7 +181,8 @@ fn pack(x: &[f64], cells: &[Cell]) -> Vec<f64> {
 
 fn cells() -> Vec<Cell> {
     let cell = |k: usize| {
-        let (xs, ys) = if k % 2 == 0 { (even(5), KNOTS.to_vec()) } else { (KNOTS.to_vec(), even(5)) };
+        let (xs, ys) =
+            if k.is_multiple_of(2) { (even(5), KNOTS.to_vec()) } else { (KNOTS.to_vec(), even(5)) };
         let values = &points(k + 1, 30, -1.0, 1.0)[k];
         let resistance =
             if k < 3 { Table2d::cubic(&xs, &ys, values) } else { Table2d::linear(&xs, &ys, values) };
