@@ -217,7 +217,10 @@ fn stated_in_an_arm(x: &[f64]) -> f64 {
 }
 
 #[test]
-fn an_arm_that_would_drop_a_derivative_is_ruled_out() {
+fn opaque_code_in_an_arm_holds_only_for_the_recorded_argument() {
     let mut plan = stated_in_an_arm::bind().compile(&Cpu::default(), &[-1.0, 2.0]).unwrap();
-    assert!(matches!(plan.evaluate(&[1.0, 2.0]), Err(Error::NotCompilable { .. })));
+    plan.evaluate(&[1.0, 2.0]).unwrap();
+    assert_eq!(plan.value().as_slice(), [4.0]);
+    assert_eq!(plan.jacobian().values().as_slice(), [0.0, 4.0]);
+    assert!(matches!(plan.evaluate(&[1.0, 3.0]), Err(Error::NotCompilable { .. })));
 }
