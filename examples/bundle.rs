@@ -1,4 +1,4 @@
-//! Bundle adjustment: recovers cameras and points from pictures, by Levenberg-Marquardt on faer.
+//! Bundle adjustment: recovers cameras and points from pictures, by the Levenberg-Marquardt method.
 //!
 //! ```sh
 //! cargo run --release --features faer,nalgebra --example bundle
@@ -8,11 +8,8 @@ mod progress;
 
 use std::error::Error;
 
-use faer::prelude::*;
-use faer::sparse::linalg::solvers::{Llt, SymbolicLlt};
-use faer::{Side, sparse::SparseColMat};
 use nalgebra::{Isometry3, Point3, Vector2, Vector3};
-use sparse_jacobian::prelude::*;
+use sparse_jacobian::{interop::Solver, prelude::*};
 
 const CAMERAS: usize = 12;
 const POINTS: usize = 300;
@@ -44,44 +41,14 @@ fn residuals(x: &[f64], r: &mut [f64], observations: &[Observation]) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     progress::show();
-    let (mut x, observations) = scene();
-    let f = residuals::bind(&observations).outputs(2 * observations.len());
-    let mut plan = f.prepare(&x)?;
-    println!("{plan}");
+    let (guess, observations) = scene();
+    let fit =
+        Solver::default().fit(&residuals::bind(&observations).outputs(2 * observations.len()), &guess)?;
 
-    let normal_matrix =
-        |j: sparse_jacobian::sprs::CsMatView<f64>| -> Result<SparseColMat<usize, f64>, Box<dyn Error>> {
-            let j = j.as_faer_csr()?;
-            Ok(j.transpose() * j.to_col_major()?)
-        };
-    // Zeros stay stored, so one analysis serves every step.
-    let analysis = SymbolicLlt::try_new(normal_matrix(plan.jacobian())?.symbolic(), Side::Lower)?;
-    let error_of = |r: &[f64]| ColRef::from_slice(r).norm_l2() / (r.len() as f64).sqrt();
-    let (mut damping, mut trial_residuals) = (1e-2, plan.value().to_vec());
-
-    for iteration in 0..50 {
-        let error = error_of(plan.value());
-        println!("{iteration:2}: error {error:8.4} pixels, damping {damping:.0e}");
-        let mut normal = normal_matrix(plan.jacobian())?;
-        (0..x.len()).for_each(|k| normal[(k, k)] *= 1.0 + damping);
-        let gradient = plan.jacobian().as_faer_csr()?.transpose() * ColRef::from_slice(plan.value());
-        let step =
-            Llt::try_new_with_symbolic(analysis.clone(), normal.as_ref(), Side::Lower)?.solve(gradient);
-
-        let trial: Vec<f64> = x.iter().zip(step.iter()).map(|(x, step)| x - step).collect();
-        residuals(&trial, &mut trial_residuals, &observations);
-        let gain = error - error_of(&trial_residuals);
-        if gain.abs() < 1e-6 * error && error < NOISE {
-            println!("converged; the noise alone is {:.4} pixels", NOISE / 3.0_f64.sqrt());
-            return Ok(());
-        } else if gain > 0.0 {
-            (x, damping) = (trial, damping / 10.0);
-            plan.evaluate(&f, &x)?;
-        } else {
-            damping *= 10.0;
-        }
-    }
-    Err("the adjustment did not converge".into())
+    let (error, noise) = (fit.norm / (fit.residuals.len() as f64).sqrt(), NOISE / 3.0_f64.sqrt());
+    println!("the error is {error:.4} pixels after {} steps; the noise alone is {noise:.4}", fit.iterations);
+    assert!(error < noise, "the true scene fits better");
+    Ok(())
 }
 
 /// A rough guess, in which no camera is turned, and noisy pictures of each point from four cameras.

@@ -4,7 +4,7 @@
 //!
 //! ```sh
 //! cargo build --release --features mpi --example distributed
-//! mpirun -n 2 target/release/examples/distributed
+//! mpirun -n 2 target/release/examples/distributed [--compile]
 //! ```
 
 mod progress;
@@ -16,7 +16,7 @@ use mpi::collective::SystemOperation;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 use sparse_jacobian::interop::{DistributedPlan, Halo};
-use sparse_jacobian::prelude::*;
+use sparse_jacobian::{Cpu, prelude::*};
 
 const N: usize = 64;
 const LAMBDA: f64 = 6.0;
@@ -55,7 +55,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         ghost_lines.into_iter().flatten().flat_map(|line| N * line..N * (line + 1)).collect();
     let mut u = vec![0.0; N * lines.len()];
     let f = bratu::bind(lines).outputs(u.len());
-    let mut plan = DistributedPlan::prepare(&f, Halo::new(&world, u.len(), &ghosts)?, &u)?;
+    let route = std::env::args_os().any(|argument| argument == "--compile").then(Cpu::default);
+    let mut plan = DistributedPlan::compile(&route, &f, Halo::new(&world, u.len(), &ghosts)?, &u)?;
     println!("rank {rank} has the rows {:?}, with {} entries", plan.rows(), plan.jacobian().nnz());
 
     for _ in 0..10 {
@@ -79,9 +80,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// This rank's share of the solution of `J step = value`, and the number of products that it took.
-fn conjugate_gradients(
+fn conjugate_gradients<F>(
     world: &SimpleCommunicator,
-    plan: &DistributedPlan<bratu>,
+    plan: &DistributedPlan<bratu, F>,
 ) -> Result<(Vec<f64>, usize), Box<dyn Error>> {
     let mut residual = plan.value().to_vec();
     let (mut step, mut direction) = (vec![0.0; residual.len()], residual.clone());

@@ -11,14 +11,15 @@
 mod formats;
 #[path = "models/power_flow.rs"]
 mod model;
-mod route;
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use route::Route;
+use sparse_jacobian::{Cpu, Evaluator, Options};
+
+const COMPILE: &str = "--compile";
 
 fn main() -> ExitCode {
     formats::exit(run())
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<PathBuf> =
-        std::env::args_os().skip(1).filter(|argument| argument != route::FLAG).map(PathBuf::from).collect();
+        std::env::args_os().skip(1).filter(|argument| argument != COMPILE).map(PathBuf::from).collect();
     let [input, output] = &arguments[..] else {
         return Err("usage: power_flow GRID OUT.mtx [--compile]".into());
     };
@@ -35,13 +36,15 @@ fn run() -> Result<(), Box<dyn Error>> {
     let (voltages, grid) = model::input(&case);
 
     let f = model::power_flow::bind(&grid).outputs(voltages.len());
+    let route = std::env::args_os().any(|argument| argument == COMPILE).then(Cpu::default);
     let start = Instant::now();
-    let mut plan = Route::new(&f, &voltages)?;
+    let mut plan = Evaluator::new(f, &route, &voltages, Options::default())?;
     let prepared = Instant::now();
-    plan.evaluate(&f, &voltages)?;
+    plan.rebind(f); // so that the Jacobian is computed again, to be timed
+    let jacobian = plan.jacobian(&voltages)?;
     let evaluated = Instant::now();
 
-    formats::matrix_market::write(output, plan.jacobian()?.view())?;
+    formats::matrix_market::write(output, jacobian)?;
     println!("{} buses, {} branches\n{plan}", case.buses.len(), case.branches.len());
     println!("set-up {:.2?}, evaluate {:.2?}", prepared - start, evaluated - prepared);
     Ok(())

@@ -56,6 +56,7 @@ pub use plan::{Bound, Compiled, Function, NeedsOutputs, Options, Parameters, Pla
 pub use plan::{ByParameters, Derivatives, HessianPlan, HvpPlan, Linearization, Pullback};
 pub use plan::{CompiledGradient, CompiledHessian, CompiledHvp, CompiledParameterJacobian};
 pub use plan::{CompiledProduct, CompiledPullback, CompiledValue};
+pub use plan::{Evaluator, ParameterSet, Prepared, Route, Statistics};
 #[doc(inline)]
 pub use sparse::coloring;
 pub use sparse_jacobian_macros::{differentiable, sparse_jacobian};
@@ -99,6 +100,7 @@ mod manual {}
 #[doc = include_str!("../../docs/integrate.md")]
 #[doc = include_str!("../../docs/fit.md")]
 #[doc = include_str!("../../docs/reference/interop.md")]
+#[doc = include_str!("../../docs/reference/solvers.md")]
 mod interop_manual {}
 
 #[cfg(all(doctest, feature = "ipopt"))]

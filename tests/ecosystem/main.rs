@@ -5,10 +5,18 @@ mod oracle;
 #[path = "../support/project.rs"]
 mod project;
 
+#[cfg(feature = "argmin")]
+mod argmin;
+mod equations;
 mod geometry;
 mod matrices;
+mod minpack;
+mod newton;
+#[cfg(feature = "mpi")]
+mod petsc;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod sensitivities;
 mod shortcuts;
 mod solvers;
 mod spans;

@@ -7,7 +7,7 @@
 //! | `entry/` | A `#[sparse_jacobian]` function or method |
 //! | `arrays/` | A function of the runtime's arrays |
 //! | `functions.rs`, `c_library.rs` | A free function, and an `extern` block |
-//! | `data.rs` | A struct, an enum or a type alias |
+//! | `data/` | A struct, an enum or a type alias |
 //! | `macro_rules.rs` | A `macro_rules!` |
 //! | `traits/` | A trait |
 //! | `impls/` | An `impl` block |

@@ -84,6 +84,10 @@ pub(crate) fn as_elements_mut<E: Element, M: Mode>(reals: &mut [Active<E::Real, 
 }
 
 /// The twin of an input or a parameter.
+#[diagnostic::on_unimplemented(
+    message = "a struct with differentiated values in it cannot be bound as a parameter",
+    note = "for a nested derivative, list numbers, arrays or slices in `parameters(..)`"
+)]
 pub trait Numbers<T: Real, M: Mode> {
     fn append_to(&self, numbers: &mut Vec<Active<T, M>>);
 }

@@ -2,12 +2,15 @@
 //!
 //! | Feature | Version | Gives |
 //! |---|---|---|
-//! | `faer` | 0.24 | `AsFaer` and `Operator` |
+//! | `faer` | 0.24 | `Solver`, `AsFaer` and `Operator` |
 //! | `nalgebra` | 0.35 | Its types in differentiated functions and their signatures, and `ToNalgebra` |
 //! | `ndarray` | 0.17 | Its arrays in differentiated functions and their signatures |
 //! | `diffsol` | 0.20 | `Ode` |
 //! | `mpi` | 0.8 | `Halo` and `DistributedPlan` |
+//! | `argmin` | 0.11 | `Argmin` |
 
+#[cfg(feature = "argmin")]
+mod argmin;
 #[cfg(feature = "diffsol")]
 mod diffsol;
 #[cfg(feature = "faer")]
@@ -19,12 +22,16 @@ mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 
+#[cfg(feature = "argmin")]
+pub use self::argmin::Argmin;
 #[cfg(feature = "diffsol")]
-pub use self::diffsol::Ode;
+pub use self::diffsol::{Ode, Trajectory, WithParameters};
+#[cfg(feature = "faer")]
+pub use self::faer::solver::{Convergence, Progress, Setback, Solution, Solver, Unsolved};
 #[cfg(feature = "faer")]
 pub use self::faer::{AsFaer, Operator};
 #[cfg(feature = "mpi")]
-pub use self::mpi::{DistributedPlan, Halo};
+pub use self::mpi::{DistributedPlan, Halo, HypreRows, PetscRows};
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::ToNalgebra;
 pub use crate::plan::RealSignature;

@@ -1,5 +1,6 @@
 //! ndarray's arrays inside differentiated functions, and as their inputs and outputs.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -12,7 +13,9 @@ use crate::active::{Active, Element, Mode};
 use crate::ops::Real;
 use crate::plan::{FromSlice, Returned};
 use crate::support::defaults::MatrixTerms;
-use crate::support::{Entries, Entry, Leaves, Merges, Rewritable, Terms, Walk, foreign_twins};
+use crate::support::{
+    Entries, Entry, Fields, Leaves, Merges, Rewritable, Terms, Visitor, Walk, foreign_twins, visit_items,
+};
 
 /// A storage that a copy can stand in for.
 pub trait CopiedData: Data {}
@@ -29,6 +32,17 @@ impl<X: Leaves, D: Dimension> Leaves for Array<X, D> {
     fn walk(&mut self, walk: &mut Walk) {
         self.shape().iter().for_each(|&length| walk.shape(length));
         self.iter_mut().for_each(|entry| entry.walk(walk));
+    }
+}
+
+impl<X: Fields, D: Dimension> Fields for Array<X, D> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.layout(self.shape());
+        visit_items(self.iter(), visitor);
+    }
+
+    fn numbers_mut(&mut self, each: &mut dyn FnMut(&mut dyn Any)) {
+        self.iter_mut().for_each(|entry| entry.numbers_mut(each));
     }
 }
 

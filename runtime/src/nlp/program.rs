@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::plans::{CompiledPlans, Coordinates, Plans, PreparedPlans};
 use crate::backend::Device;
 use crate::base::Error;
-use crate::plan::{Function, ParameterValues, Parameters, RealSignature};
+use crate::plan::{Function, ParameterValues, Parameters, RealSignature, Snapshot};
 
 /// The problem of minimizing a function's first output, while the unknowns and its other outputs, the
 /// constraints, stay within bounds. At first the unknowns are free, and each constraint must be zero.
@@ -40,6 +40,7 @@ use crate::plan::{Function, ParameterValues, Parameters, RealSignature};
 pub struct NonlinearProgram<'f> {
     plans: Box<dyn Plans + 'f>,
     parameters: ParameterValues<f64>,
+    snapshot: Snapshot,
     bounds: Vec<RangeInclusive<f64>>,
     constraint_bounds: Vec<RangeInclusive<f64>>,
     start: Vec<f64>,
@@ -72,7 +73,7 @@ impl<'f> NonlinearProgram<'f> {
     ///
     /// For an objective and constraints in two functions, pass [`constrained`](super::constrained).
     pub fn prepare<S: RealSignature<f64>>(f: impl Function<S> + 'f, start: &[f64]) -> Result<Self, Error> {
-        let parameters = ParameterValues::of(&f);
+        let parameters = (ParameterValues::of(&f), Snapshot::of(&f));
         Self::new(Box::new(PreparedPlans::new(f, start)?), parameters, start)
     }
 
@@ -84,13 +85,13 @@ impl<'f> NonlinearProgram<'f> {
         f: impl Function<S> + 'f,
         start: &[f64],
     ) -> Result<Self, Error> {
-        let parameters = ParameterValues::of(&f);
+        let parameters = (ParameterValues::of(&f), Snapshot::of(&f));
         Self::new(Box::new(CompiledPlans::new(device, f, start)?), parameters, start)
     }
 
     fn new(
         plans: Box<dyn Plans + 'f>,
-        parameters: ParameterValues<f64>,
+        (parameters, snapshot): (ParameterValues<f64>, Snapshot),
         start: &[f64],
     ) -> Result<Self, Error> {
         let (outputs, mut places) = plans.jacobian_places()?;
@@ -101,6 +102,7 @@ impl<'f> NonlinearProgram<'f> {
         Ok(Self {
             plans,
             parameters,
+            snapshot,
             bounds: vec![f64::NEG_INFINITY..=f64::INFINITY; start.len()],
             constraint_bounds: vec![0.0..=0.0; constraints],
             start: start.to_vec(),
@@ -149,6 +151,7 @@ impl<'f> NonlinearProgram<'f> {
 
     /// Sets the arguments listed in `parameters(..)`: one bare, or a tuple in that order.
     pub fn set_parameters(&mut self, values: impl Parameters<f64>) -> Result<(), Error> {
+        self.snapshot.check_parameters(&values)?;
         self.parameters.set(&values)?;
         self.forget_results();
         self.plans.set_parameters(&self.parameters)

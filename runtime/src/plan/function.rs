@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use sprs::CsMat;
 
-use super::{Inputs, Model, Options, Outputs, Plan, Signature};
+use super::{BoundArgument, Inputs, Model, Options, Outputs, Plan, Signature};
 use crate::active::Mode;
 use crate::backend::Device;
 use crate::base::Error;
@@ -108,6 +108,9 @@ pub trait Runs<S: Signature> {
 
     fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real]));
 
+    /// The arguments of `bind`, with the parameters in the order of `parameters(..)`.
+    fn list_arguments(&self, each: &mut dyn FnMut(BoundArgument));
+
     fn run<M: Mode>(
         &self,
         inputs: Inputs<'_, S::Real, M>,
@@ -123,6 +126,10 @@ impl<S: Model<Constants>, Constants> Runs<S> for Bound<S, Constants> {
 
     fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
         S::parameters(&self.constants, each);
+    }
+
+    fn list_arguments(&self, each: &mut dyn FnMut(BoundArgument)) {
+        S::arguments(&self.constants, each);
     }
 
     fn run<M: Mode>(
@@ -142,6 +149,10 @@ impl<S: Signature, F: Runs<S>> Runs<S> for &F {
 
     fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
         F::list_parameters(self, each);
+    }
+
+    fn list_arguments(&self, each: &mut dyn FnMut(BoundArgument)) {
+        F::list_arguments(self, each);
     }
 
     fn run<M: Mode>(

@@ -7,6 +7,7 @@ mod model;
 mod nested;
 mod options;
 mod prepared;
+mod route;
 
 pub use compiled::{Compiled, CompiledGradient, CompiledHessian, CompiledHvp, CompiledParameterJacobian};
 pub use compiled::{CompiledProduct, CompiledPullback, CompiledValue, Point};
@@ -17,8 +18,10 @@ pub(crate) use model::arguments::FromSlice;
 pub use model::arguments::{Inputs, Outputs, Returned, Scratch, by_value, failed};
 pub use model::by_parameters::ByParameters;
 pub use model::constrained::{Constrained, Stacked, constrained};
+pub use model::fingerprint::{BoundArgument, Fingerprint};
 pub use model::flatten::Carried;
-pub use model::parameters::{Given, Parameter, Parameters};
+pub use model::named::ParameterSet;
+pub use model::parameters::{Given, Listed, Parameter, ParameterItem, Parameters};
 pub(crate) use model::rebound::{ParameterValues, Rebound};
 pub use model::signature::{Model, RealSignature, Signature};
 pub(crate) use model::values::ValuePlan;
@@ -29,8 +32,14 @@ pub use prepared::taped::hessian::HessianPlan;
 pub use prepared::taped::hvp::HvpPlan;
 pub use prepared::taped::linearization::Linearization;
 pub use prepared::taped::pullback::Pullback;
+pub use route::{Evaluator, Prepared, Route, Statistics};
 
 pub(crate) use function::Runs;
 pub(crate) use model::call::lengths;
+pub(crate) use model::fingerprint::Snapshot;
 pub(crate) use model::signature::Slices;
 pub(crate) use model::trace::trace;
+#[cfg(feature = "diffsol")]
+pub(crate) use route::LastPoint;
+#[cfg(any(feature = "faer", feature = "mpi"))]
+pub(crate) use route::{EitherPlan, Wanted};

@@ -11,6 +11,7 @@
 mod branches;
 mod convert;
 mod dispatch;
+mod fields;
 mod frozen;
 pub mod libm;
 mod operators;
@@ -44,6 +45,9 @@ pub use dispatch::remote::{
 pub(crate) use dispatch::types::tuple_types;
 pub use dispatch::types::{Has, Id, Twin, TwinOf, Twinned};
 pub use dispatch::way::{NoWay, way};
+#[cfg(any(feature = "nalgebra", feature = "ndarray"))]
+pub(crate) use fields::visit_items;
+pub use fields::{Fields, Named, Part, Selector, Visitor};
 pub use frozen::freeze;
 pub use operators::arithmetic::{Compound, compare, negate, op};
 pub use operators::forward::{Operator, Through, ThroughMut, names};
@@ -68,6 +72,7 @@ pub(crate) mod defaults {
     pub use super::dispatch::pointer::fallbacks::*;
     pub use super::dispatch::remote::fallbacks::*;
     pub use super::dispatch::types::fallbacks::*;
+    pub use super::fields::fallbacks::*;
     pub use super::libm::fallbacks::*;
     pub use super::operators::arithmetic::fallbacks::*;
     pub use super::operators::relations::fallbacks::*;

@@ -101,8 +101,15 @@ impl Bind {
     }
 
     /// The twin of `bind` under this `name`. For a method, `receiver` is the expression that gets `self` from the view.
-    fn twin_with(&self, name: &Ident, generics: Generics, receiver: Option<TokenStream>) -> TokenStream {
-        let (Self { marker, result, .. }, (generics, _, bounds)) = (self, generics.split_for_impl());
+    fn twin_with(&self, name: &Ident, mut generics: Generics, receiver: Option<TokenStream>) -> TokenStream {
+        let Self { marker, result, .. } = self;
+        // A struct does not meet this bound. That is an error only where it is bound in a twin.
+        for (_, twin) in self.arguments.iter().flat_map(|argument| &argument.parameter) {
+            let twin = if let Type::Reference(reference) = twin { &reference.elem } else { twin };
+            let bound = parse_quote!((#twin): __sj::Numbers<<#marker as __sj::Signature>::Real, __SjM>);
+            generics.make_where_clause().predicates.push(bound);
+        }
+        let (generics, _, bounds) = generics.split_for_impl();
         let others = &self.arguments[usize::from(receiver.is_some())..];
         let own = receiver.iter().map(|_| quote!(self));
         let declared = own.chain(others.iter().map(BoundArgument::declared_in_twin));

@@ -110,10 +110,14 @@ impl<'a> EntryPoint<'a> {
                 ArgumentKind::Parameter(place, ty) => {
                     let (name, spare) = (format_ident!("parameter{index}"), syn::Index::from(scratch.len()));
                     let (constants, inputs, stored) = (quote!(constants), quote!(inputs), quote!(scratch));
-                    let taken = quote_spanned!(ty.span()=> let #name = #inputs.parameter(&#constants.#field, &mut #stored.#spare););
+                    let copies = format_ident!("copies{index}");
+                    let taken = quote_spanned! {ty.span()=>
+                        let mut #copies = #CORE::default::Default::default();
+                        let #name = #inputs.parameter(&#constants.#field, &mut #stored.#spare, &mut #copies);
+                    };
                     listed.insert(
                         *place,
-                        (quote_spanned!(ty.span()=> #constants.#field.reals::<Self::Real>()), taken),
+                        (quote_spanned!(ty.span()=> #constants.#field.items::<Self::Real>()), taken),
                     );
                     scratch.push(quote!(__sj::Vec<__sj::Active<Self::Real, __SjM>>));
                     arguments.push(name.to_token_stream());
@@ -158,7 +162,8 @@ impl<'a> EntryPoint<'a> {
         let call = quote!(#twin::<#mode #(#turbofish),*>(#(#arguments),*));
         let (signature, run) = (self.signature_impl(marker, &scratch), self.run(call));
 
-        let (reals, taken): (Vec<_>, Vec<_>) = listed.into_values().unzip();
+        let (items, taken): (Vec<_>, Vec<_>) = listed.into_values().unzip();
+        let fingerprints = fingerprints(&bound, &items);
 
         let all = merge_generics(outer, &generics);
         let (all, _, all_bounds) = all.split_for_impl();
@@ -166,7 +171,12 @@ impl<'a> EntryPoint<'a> {
             #signature
             impl #all __sj::Model<#constants> for #marker #all_bounds {
                 fn parameters(constants: &#constants, each: &mut dyn ::core::ops::FnMut(&[Self::Real])) {
-                    #(each(#reals);)*
+                    #(__sj::ParameterItem::<Self::Real>::with_reals(#items, &mut *each);)*
+                }
+
+                #[inline]
+                fn arguments(constants: &#constants, each: &mut dyn ::core::ops::FnMut(__sj::BoundArgument)) {
+                    #fingerprints
                 }
 
                 fn run<__SjM: __sj::Mode>(
@@ -257,6 +267,25 @@ impl<'a> EntryPoint<'a> {
         };
         quote!(#(#inputs)* #finish)
     }
+}
+
+/// The body of `Model::arguments`. `items` has those of each parameter, in the order of `parameters(..)`.
+fn fingerprints(bound: &[BoundArgument], items: &[TokenStream]) -> TokenStream {
+    let described = bound.iter().enumerate().map(|(field, BoundArgument { name, parameter, .. })| {
+        let (field, place) = (syn::Index::from(field), parameter.as_ref().map(|&(place, _)| place));
+        let fingerprint = match place.map(|place| &items[place]) {
+            Some(items) => quote!(__sj::ParameterItem::<Self::Real>::layout(#items)),
+            None => quote! {
+                #CORE::option::Option::Some(__sj::Fingerprint::of(|__sj_visitor| __sj::Part(&constants.#field).visit(__sj_visitor)))
+            },
+        };
+        let (name, is_parameter) = (name.to_string(), place.is_some());
+        let argument = quote!(__sj::BoundArgument { name: #name, is_parameter: #is_parameter, fingerprint: #fingerprint });
+        (place.unwrap_or(usize::MAX), quote!(each(#argument);))
+    });
+    let mut described: Vec<_> = described.collect();
+    described.sort_by_key(|&(place, _)| place);
+    described.into_iter().map(|(_, statement)| statement).collect()
 }
 
 fn take(source: TokenStream, Sequence { element, form }: &Sequence) -> TokenStream {

@@ -139,6 +139,30 @@ impl fmt::Display for Error {
                 "a parameter has another length than the plan was compiled with; \
                  pass that many numbers, or compile a plan for the new length"
             ),
+            Self::ConstantChanged { argument, is_parameter: false } => write!(
+                f,
+                "the argument `{argument}` has changed, but a compiled plan holds it constant; \
+                 declare it with `#[sparse_jacobian(parameters({argument}))]`, or use a prepared plan"
+            ),
+            Self::ConstantChanged { argument, is_parameter: true } => write!(
+                f,
+                "the parameter `{argument}` has changed in its type, a length, a variant or a field that is \
+                 no number of the input's precision; keep those as they were, or compile a new plan"
+            ),
+            Self::NotComparable { argument } => write!(
+                f,
+                "it cannot be told whether the argument `{argument}` has changed; derive `Debug` for its type \
+                 or for those of its fields, or make the opaque part a constant that is taken by reference"
+            ),
+            Self::NotSquare { outputs, unknowns } => write!(
+                f,
+                "the system has {outputs} equations for {unknowns} unknowns; give one for each, or use `fit`"
+            ),
+            Self::Factorization { message } => {
+                write!(f, "the matrix could not be factored ({message}); use an iterative solver")
+            }
+            Self::Equations { message } => f.write_str(message),
+            Self::Integration { message } => write!(f, "the integration has stopped: {message}"),
             Self::DeviceMismatch => {
                 write!(f, "the numbers lie on another device; copy them over through `to_vec`")
             }

@@ -196,6 +196,46 @@ pub enum Error {
     /// The parameters given to a compiled plan have other lengths than those it was compiled with.
     #[non_exhaustive]
     ParameterShape,
+    /// A function was bound to another constant than its compiled plan holds.
+    #[non_exhaustive]
+    ConstantChanged {
+        /// The argument.
+        argument: &'static str,
+        /// Whether it is a parameter, in which something other than its numbers has changed.
+        is_parameter: bool,
+    },
+    /// It cannot be told whether an argument has changed, as its type or that of a field is opaque.
+    #[non_exhaustive]
+    NotComparable {
+        /// The argument.
+        argument: &'static str,
+    },
+    /// A system of equations has more or fewer outputs than unknowns.
+    #[non_exhaustive]
+    NotSquare {
+        /// The number of outputs.
+        outputs: usize,
+        /// That of the unknowns.
+        unknowns: usize,
+    },
+    /// The factors of a sparse matrix are too large.
+    #[non_exhaustive]
+    Factorization {
+        /// What faer said.
+        message: String,
+    },
+    /// The parts of a differential equation do not fit together.
+    #[non_exhaustive]
+    Equations {
+        /// What does not fit, and what would.
+        message: String,
+    },
+    /// A differential equation could not be integrated up to the last time.
+    #[non_exhaustive]
+    Integration {
+        /// What has stopped it.
+        message: String,
+    },
     /// An input lies on another device than the plan or the other inputs.
     #[non_exhaustive]
     DeviceMismatch,

@@ -1,8 +1,9 @@
 //! Jacobians as faer's matrices and operators.
 
 mod operator;
+pub(super) mod solver;
 
-use faer::sparse::{SparseColMatRef, SparseRowMatRef, SymbolicSparseRowMatRef};
+use faer::sparse::{FaerError, SparseColMatRef, SparseRowMatRef, SymbolicSparseRowMatRef};
 use sprs::CsMatView;
 
 pub use operator::Operator;
@@ -70,4 +71,9 @@ impl<'a, T: Copy> AsFaer<'a, T> for CsMatView<'a, T> {
         }
         self.transpose_into().as_faer_csr().map(SparseRowMatRef::transpose)
     }
+}
+
+/// faer fails only for the size of the factors.
+fn factorization_failed(error: FaerError) -> Error {
+    Error::Factorization { message: error.to_string() }
 }

@@ -1,22 +1,26 @@
 //! A Jacobian whose rows are spread over MPI's ranks.
 
 mod halo;
+mod handover;
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use mpi::traits::{Communicator, Equivalence};
+use num_traits::PrimInt;
 use sprs::{CsMat, CsMatView};
 
 pub use halo::Halo;
 use halo::{agree, starts};
+pub use handover::{HypreRows, PetscRows};
 
 use super::RealSignature;
 use crate::active::Element;
 use crate::base::Error;
 use crate::ops::Real;
-use crate::plan::{Function, Options, Plan, Signature};
+use crate::plan::{EitherPlan, Function, Options, Prepared, Route, Signature, Statistics, Wanted};
 
 /// One rank's rows of a global Jacobian.
 ///
@@ -43,15 +47,19 @@ use crate::plan::{Function, Options, Plan, Signature};
 /// assert_eq!(plan.jacobian().shape(), (10, 10 * world.size() as usize));
 /// # Ok::<(), sparse_jacobian::Error>(())
 /// ```
-pub struct DistributedPlan<S: Signature> {
+///
+/// `F` is the type of the function that a plan was [compiled](Self::compile) from.
+pub struct DistributedPlan<S: Signature, F = ()> {
     halo: Halo,
     local: Vec<S::Real>,
-    plan: Plan<S>,
+    plan: EitherPlan<S>,
     rows: Range<usize>,
     value: Vec<S::Real>,
     block: CsMat<S::Real>,
     /// For each entry of the block.
     sources: Vec<LocalEntry>,
+    /// Keeps what a compiled function has borrowed from changing, as the kernels hold a copy of it.
+    borrows: PhantomData<fn() -> F>,
 }
 
 /// An entry's place in the local matrix.
@@ -83,19 +91,67 @@ where
         owned: &[T],
         options: Options,
     ) -> Result<Self, Error> {
-        let mut local = Vec::new();
+        Self::planned(f, &Prepared, halo, owned, options)
+    }
+}
+
+impl<S, T, F> DistributedPlan<S, F>
+where
+    S: Signature<Real = T> + RealSignature<T>,
+    T: Real + Element + Equivalence,
+{
+    /// The same as [`prepare`](DistributedPlan::prepare), with this rank's rows compiled for `device`.
+    ///
+    /// Later, `f` may differ only in the arguments listed in `parameters(..)`. A point that the kernels refuse is left to
+    /// a prepared plan, on that rank alone.
+    ///
+    /// # Errors
+    /// As for [`Function::compile`] and [`Halo::exchange`], on any rank.
+    pub fn compile(device: &impl Route, f: &F, halo: Halo, owned: &[T]) -> Result<Self, Error>
+    where
+        F: Function<S>,
+    {
+        Self::compile_with(device, f, halo, owned, Options::default())
+    }
+
+    /// The same with other options, which speak of the local vector. `csc` has no effect.
+    ///
+    /// # Errors
+    /// As for [`compile`](Self::compile).
+    pub fn compile_with(
+        device: &impl Route,
+        f: &F,
+        halo: Halo,
+        owned: &[T],
+        options: Options,
+    ) -> Result<Self, Error>
+    where
+        F: Function<S>,
+    {
+        Self::planned(f, device, halo, owned, options)
+    }
+
+    fn planned(
+        f: &impl Function<S>,
+        route: &impl Route,
+        halo: Halo,
+        owned: &[T],
+        options: Options,
+    ) -> Result<Self, Error> {
+        let (mut local, wanted) = (Vec::new(), Wanted { value: false, by_parameters: false });
         halo.exchange(owned, &mut local)?;
-        let plan = together(&halo, || f.prepare_with(&local, options.csc(false)))?;
+        let plan = together(&halo, || route.plan(f, &local, options.csc(false), wanted))?;
         let (starts, rank) = (starts(&halo.ranks, plan.value().len()), halo.ranks.rank() as usize);
         let (rows, value) = (starts[rank]..starts[rank + 1], plan.value().to_vec());
         let (block, sources) = renumbered(plan.jacobian(), &halo);
-        Ok(Self { halo, local, plan, rows, value, block, sources })
+        Ok(Self { halo, local, plan, rows, value, block, sources, borrows: PhantomData })
     }
 
     /// Fetches the ghosts, and computes this rank's value and rows.
     ///
     /// # Errors
-    /// As for [`Plan::evaluate`], on any rank. Then every rank keeps its previous results.
+    /// As for [`Plan::evaluate`](crate::Plan::evaluate), on any rank, or [`Error::ConstantChanged`] in a compiled plan.
+    /// Then every rank keeps its previous results.
     pub fn evaluate(&mut self, f: &impl Function<S>, owned: &[T]) -> Result<(), Error> {
         self.halo.exchange(owned, &mut self.local)?;
         together(&self.halo, || self.plan.evaluate(f, &self.local))?;
@@ -115,11 +171,29 @@ where
     }
 
     /// This rank's rows at the last point, as CSR with sorted global column numbers.
-    ///
-    /// That is the layout of PETSc's `MatCreateMPIAIJWithArrays`. hypre's `HYPRE_IJMatrixSetValues` takes no
-    /// offsets, but each row's count of entries, and the numbers of the [`rows`](Self::rows).
     pub fn jacobian(&self) -> CsMatView<'_, T> {
         self.block.view()
+    }
+
+    /// The same rows for PETSc, with indices of the type `I`.
+    ///
+    /// # Errors
+    /// If an index does not fit that type.
+    pub fn petsc<I: PrimInt>(&self) -> Result<PetscRows<'_, I, T>, Error> {
+        PetscRows::new(self.jacobian())
+    }
+
+    /// The same rows for hypre, with counts of the type `I` and indices of the type `B`.
+    ///
+    /// # Errors
+    /// If a count or an index does not fit its type.
+    pub fn hypre<I: PrimInt, B: PrimInt>(&self) -> Result<HypreRows<'_, I, B, T>, Error> {
+        HypreRows::new(self.jacobian(), self.rows())
+    }
+
+    /// This rank's evaluations, with those that its kernels have refused.
+    pub fn statistics(&self) -> Statistics {
+        self.plan.statistics()
     }
 
     /// The global numbers of these rows.
@@ -145,7 +219,7 @@ where
     }
 }
 
-impl<S: Signature> fmt::Debug for DistributedPlan<S> {
+impl<S: Signature, F> fmt::Debug for DistributedPlan<S, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("DistributedPlan");
         fields

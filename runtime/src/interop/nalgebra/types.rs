@@ -1,5 +1,6 @@
 //! The twins of nalgebra's vectors, matrices, points and rotations.
 
+use std::any::Any;
 use std::borrow::Borrow;
 use std::ops::Mul;
 
@@ -15,7 +16,8 @@ use crate::active::{Active, Callee, Mode};
 use crate::ops::Real;
 use crate::support::defaults::MatrixTerms;
 use crate::support::{
-    Convert, Entries, Entry, Held, Leaves, Lift, Merges, Rewritable, Terms, Walk, foreign_twins,
+    Convert, Entries, Entry, Fields, Held, Leaves, Lift, Merges, Rewritable, Terms, Visitor, Walk,
+    foreign_twins, visit_items,
 };
 
 /// A storage that a copy can stand in for.
@@ -78,6 +80,19 @@ impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + CopiedStorag
         walk.shape(self.nrows());
         walk.shape(self.ncols());
         self.iter_mut().for_each(|entry| entry.walk(walk));
+    }
+}
+
+impl<X: Entry + Fields, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + CopiedStorage> Fields
+    for Matrix<X, R, C, S>
+{
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.layout(self.shape());
+        visit_items(self.iter(), visitor);
+    }
+
+    fn numbers_mut(&mut self, each: &mut dyn FnMut(&mut dyn Any)) {
+        self.iter_mut().for_each(|entry| entry.numbers_mut(each));
     }
 }
 

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use crate::active::{Active, Mode};
 use crate::base::Error;
 use crate::ops::Real;
-use crate::support::Guarded;
+use crate::support::{Fields, Guarded, Visitor};
 use data::TableData;
 use piecewise::Piecewise;
 use splines::Method;
@@ -143,6 +143,17 @@ macro_rules! evaluated {
 
         // No method changes a table, so an arm that is not taken may call them.
         impl Guarded for $table {}
+
+        // In a struct of parameters, a table is a constant.
+        impl Fields for $table {
+            fn visit<V: Visitor>(&self, visitor: &mut V) {
+                let TableData { method, knots, values } = &*self.0.data;
+                visitor.layout(std::mem::discriminant(method));
+                knots.iter().chain([values]).for_each(|numbers| visitor.layout(bytemuck::cast_slice::<f64, u64>(numbers)));
+            }
+
+            fn numbers_mut(&mut self, _: &mut dyn FnMut(&mut dyn std::any::Any)) {}
+        }
     )*};
 }
 

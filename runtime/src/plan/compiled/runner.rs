@@ -12,7 +12,7 @@ use crate::active::Element;
 use crate::backend::{Device, DeviceMatrix, DevicePattern, DeviceSlice, Executable, Source};
 use crate::base::{Error, Site};
 use crate::ir::Precision;
-use crate::plan::{Parameters, Runs, Signature, Slices, lengths, trace};
+use crate::plan::{Parameters, Runs, Signature, Slices, Snapshot, lengths, trace};
 
 /// A vector that a derivative takes.
 pub(super) struct VectorArgument<'a, D: Device> {
@@ -40,6 +40,8 @@ pub(super) struct Runner<S: Signature, D: Device> {
     /// The parameters, end to end, and the reals in each.
     parameters: D::Memory,
     parameter_lengths: Vec<usize>,
+    /// What else there is to those parameters that are structs.
+    snapshot: Snapshot,
     /// The failure that has left the parameters half written.
     torn: Option<Error>,
     /// The decisions that the tape has fixed, and room for the output [`FAILURES`].
@@ -80,6 +82,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
             lengths: lengths(f, x)?,
             parameters,
             parameter_lengths,
+            snapshot: Snapshot::of(f),
             torn: None,
             sites,
         };
@@ -150,6 +153,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
         if !fits || expected.next().is_some() {
             return Err(Error::ParameterShape);
         }
+        self.snapshot.check_parameters(&values)?;
         let (mut written, device) = (Ok(0), &self.executable.device);
         values.list(&mut |reals| {
             if let Ok(offset) = written {
@@ -211,7 +215,8 @@ macro_rules! compiled_plans {
             /// Sets the arguments listed in `parameters(..)` for later evaluations: one bare, or a tuple in that order.
             ///
             /// # Errors
-            /// If their number or a length differs from the plan's, and then none is changed. If the device fails,
+            /// If their number, a length or a struct's constant field differs from the plan's, and then none is changed.
+            /// If the device fails,
             /// and then [`evaluate`](Self::evaluate) returns the same error until they have been set.
             pub fn set_parameters(&mut self, values: impl $crate::plan::Parameters<S::Real>) -> Result<(), Error> {
                 self.runner.set_parameters(values)

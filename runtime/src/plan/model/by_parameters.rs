@@ -6,7 +6,7 @@ use super::signature::Slices;
 use crate::active::{Active, Mode};
 use crate::base::Error;
 use crate::plan::function::Runs;
-use crate::plan::{Function, Inputs, Outputs, Signature};
+use crate::plan::{BoundArgument, Function, Inputs, Outputs, Signature};
 
 /// Stands in a plan for the function `S` as one of its parameters. See
 /// [`by_parameters`](crate::Derivatives::by_parameters).
@@ -36,6 +36,9 @@ impl<S: Signature, F: Runs<S>> Runs<ByParameters<S>> for AtInput<'_, '_, S, F> {
     fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
         self.x.reals().for_each(|(values, _)| each(values));
     }
+
+    /// The former input is only numbers.
+    fn list_arguments(&self, _: &mut dyn FnMut(BoundArgument)) {}
 
     fn run<M: Mode>(
         &self,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use crate::active::{Active, Mode};
 use crate::base::Error;
 use crate::plan::function::Runs;
-use crate::plan::{Function, Inputs, Outputs, RealSignature, Signature};
+use crate::plan::{BoundArgument, Function, Inputs, Outputs, RealSignature, Signature};
 
 /// The [`Signature`] of a [`Constrained`] function whose parts have the signatures `A` and `B`.
 #[derive(Debug)]
@@ -63,6 +63,11 @@ impl<A: RealSignature<f64>, B: RealSignature<f64>, F: Runs<A>, G: Runs<B>> Runs<
     fn list_parameters(&self, each: &mut dyn FnMut(&[f64])) {
         self.objective.list_parameters(each);
         self.constraints.list_parameters(each);
+    }
+
+    fn list_arguments(&self, each: &mut dyn FnMut(BoundArgument)) {
+        self.objective.list_arguments(each);
+        self.constraints.list_arguments(each);
     }
 
     fn run<M: Mode>(

@@ -8,7 +8,7 @@ use crate::active::{Active, Mode, Numbers};
 use crate::base::Error;
 use crate::ops::Real;
 use crate::plan::function::Runs;
-use crate::plan::{Inputs, Outputs, Signature};
+use crate::plan::{BoundArgument, Inputs, Outputs, Signature};
 
 /// Active numbers in a row.
 #[derive(Clone, Default)]
@@ -58,6 +58,10 @@ impl<S: Signature, F: Runs<S>> Runs<S> for Plain<'_, F, S::Real> {
 
     fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
         each(self.parameters);
+    }
+
+    fn list_arguments(&self, each: &mut dyn FnMut(BoundArgument)) {
+        self.bound.list_arguments(each);
     }
 
     fn run<M: Mode>(

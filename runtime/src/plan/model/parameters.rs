@@ -1,37 +1,22 @@
 //! The arguments listed in `parameters(..)`: constants that a mode may follow.
+//!
+//! A parameter is a list of *items*, perhaps of one. An item is a number or an array of numbers, whose twin is read
+//! in place, or a marked struct (`named.rs`), whose twin is a copy.
 
 #![allow(missing_docs, reason = "all but `Parameters` is for generated code")]
 
+use num_complex::{Complex32, Complex64};
+
+use super::fingerprint::Fingerprint;
 use crate::active::{Active, Mode, Parts};
 use crate::ops::Real;
 use crate::plan::Inputs;
+use crate::support::{Duplicate, Lift, Named};
 
 /// A number, or an array of such, whose twin is so many active numbers in a row.
 pub trait Fixed<T: Real>: bytemuck::Pod {
-    type Lifted<M: Mode>: Copy + 'static;
+    type Lifted<M: Mode>: Copy + Lift<M, Lifted = Self::Lifted<M>> + 'static;
 }
-
-macro_rules! numbers {
-    ($($real:ty: $($number:ty),*;)*) => {$($(
-        impl Fixed<$real> for $number {
-            type Lifted<M: Mode> = <Self as Parts>::Lifted<M>;
-        }
-
-        impl Parameter<$real> for $number {
-            type Lifted<'a, M: Mode> = <Self as Parts>::Lifted<M>;
-
-            fn reals(&self) -> &[$real] {
-                bytemuck::cast_slice(std::slice::from_ref(self))
-            }
-
-            fn lifted<'a, M: Mode>(numbers: &'a [Active<$real, M>]) -> Self::Lifted<'a, M> {
-                items::<$real, Self, M>(numbers)[0]
-            }
-        }
-    )*)*};
-}
-
-numbers! { f32: f32, num_complex::Complex32; f64: f64, num_complex::Complex64; }
 
 impl<T: Real, E: Fixed<T>, const N: usize> Fixed<T> for [E; N] {
     type Lifted<M: Mode> = [E::Lifted<M>; N];
@@ -53,49 +38,138 @@ fn items<T: Real, E: Fixed<T>, M: Mode>(numbers: &[Active<T, M>]) -> &[E::Lifted
     unsafe { std::slice::from_raw_parts(numbers.as_ptr().cast(), count) }
 }
 
+#[diagnostic::on_unimplemented(
+    message = "a parameter of a function of `{T}` cannot be made of `{Self}`",
+    note = "use numbers in the input's precision, arrays of those, or a struct marked `#[differentiable]`"
+)]
+pub trait ParameterItem<T>: Sized {
+    /// Lends the reals of `items`, end to end.
+    fn with_reals<R>(items: &[Self], read: impl FnOnce(&[T]) -> R) -> R;
+
+    /// What else there is to `items`.
+    fn layout(_items: &[Self]) -> Option<Fingerprint> {
+        None
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter, as it cannot be copied with differentiated values in it",
+    note = "a struct of parameters has no lifetime, and each of its fields is marked `#[differentiable]` or is `Clone`"
+)]
+pub trait TwinItem<T: Real, M: Mode>: Sized {
+    type Twin: Duplicate<M>;
+    /// Holds the twins while the function runs, unless they are read in place.
+    type Copies: Default;
+
+    /// The twins of `items`, given a number for each real.
+    fn twins<'a>(
+        items: &[Self],
+        numbers: &'a [Active<T, M>],
+        copies: &'a mut Self::Copies,
+    ) -> &'a [Self::Twin];
+}
+
 /// One argument.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a function of `{T}`",
-    note = "a parameter is a number, or an array or slice of numbers or arrays, in the input's precision"
+    note = "a parameter is a number in the input's precision, a struct marked `#[differentiable]`, \
+            or an array or slice of those or of arrays of numbers"
 )]
 pub trait Parameter<T: Real> {
-    type Lifted<'a, M: Mode>;
+    type Item: ParameterItem<T>;
+    /// The same type with items of the type `L`.
+    type Passed<'a, L: 'a>;
 
-    fn reals(&self) -> &[T];
+    fn items(&self) -> &[Self::Item];
 
-    /// The twin's argument, given a number for each real.
-    fn lifted<'a, M: Mode>(numbers: &'a [Active<T, M>]) -> Self::Lifted<'a, M>;
+    fn passed<M: Mode, L: Duplicate<M>>(twins: &[L]) -> Self::Passed<'_, L>;
+
+    fn lend(&self, read: &mut dyn FnMut(&[T])) {
+        Self::Item::with_reals(self.items(), read);
+    }
+
+    fn layout(&self) -> Option<Fingerprint> {
+        Self::Item::layout(self.items())
+    }
 }
 
-macro_rules! sequences {
-    ($([$($generics:tt)*] $type:ty => $lifted:ty: |$this:ident, $numbers:ident| $body:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Real, E: Fixed<T>, $($generics)*> Parameter<T> for $type {
-            type Lifted<'a, M: Mode> = $lifted;
-
-            fn reals(&self) -> &[T] {
-                bytemuck::cast_slice(&self[..])
+macro_rules! fixed_items {
+    ($([$($generics:tt)*] $real:ty, $type:ty;)*) => {$(
+        impl<$($generics)*> ParameterItem<$real> for $type {
+            fn with_reals<R>(items: &[Self], read: impl FnOnce(&[$real]) -> R) -> R {
+                read(bytemuck::cast_slice(items))
             }
+        }
 
-            #[allow(clippy::needless_lifetimes, reason = "most of the rows name it")]
-            fn lifted<'a, M: Mode>($numbers: &'a [Active<T, M>]) -> $lifted {
-                let $this = items::<T, E, M>($numbers);
-                $body
+        impl<M: Mode, $($generics)*> TwinItem<$real, M> for $type {
+            type Twin = <Self as Fixed<$real>>::Lifted<M>;
+            type Copies = ();
+
+            fn twins<'a>(_: &[Self], numbers: &'a [Active<$real, M>], (): &mut ()) -> &'a [Self::Twin] {
+                items::<$real, Self, M>(numbers)
             }
         }
     )*};
 }
 
-sequences! {
-    [] &[E] => &'a [E::Lifted<M>]: |items, numbers| items;
-    [] &Vec<E> => &'a [E::Lifted<M>]: |items, numbers| items;
-    [const N: usize] &[E; N] => &'a [E::Lifted<M>; N]: |items, numbers| items.try_into().expect("there are `N`");
-    [const N: usize] [E; N] => [E::Lifted<M>; N]: |items, numbers| std::array::from_fn(|k| items[k]);
+macro_rules! parameters {
+    ($([$($generics:tt)*] $real:ty, $type:ty: $item:ty => $passed:ty, |$this:ident| $items:expr, |$twins:ident| $pass:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Parameter<$real> for $type {
+            type Item = $item;
+            type Passed<'a, L: 'a> = $passed;
+
+            fn items(&self) -> &[$item] {
+                let $this = self;
+                $items
+            }
+
+            fn passed<M: Mode, L: Duplicate<M>>($twins: &[L]) -> Self::Passed<'_, L> {
+                $pass
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Listed<$real> for $type {
+            fn list(&self, each: &mut dyn FnMut(&[$real])) {
+                Parameter::<$real>::lend(self, each);
+            }
+
+            fn layouts(&self, each: &mut dyn FnMut(Option<Fingerprint>)) {
+                each(Parameter::<$real>::layout(self));
+            }
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($real:ty: $($number:ty),*;)*) => {$($(
+        impl Fixed<$real> for $number {
+            type Lifted<M: Mode> = <Self as Parts>::Lifted<M>;
+        }
+
+        fixed_items! { [] $real, $number; }
+        parameters! { [] $real, $number: Self => L, |number| std::slice::from_ref(number), |twins| twins[0].duplicate(); }
+    )*)*};
+}
+
+numbers! { f32: f32, Complex32; f64: f64, Complex64; }
+fixed_items! { [T: Real, E: Fixed<T>, const N: usize] T, [E; N]; }
+
+parameters! {
+    [T: Real, S: Named] T, &S: S => &'a L, |one| std::slice::from_ref(*one), |twins| &twins[0];
+    [T: Real, E: ParameterItem<T>] T, &[E]: E => &'a [L], |items| items, |twins| twins;
+    [T: Real, E: ParameterItem<T>] T, &Vec<E>: E => &'a [L], |items| items, |twins| twins;
+    [T: Real, E: ParameterItem<T>, const N: usize] T, &[E; N]: E => &'a [L; N],
+        |items| *items, |twins| twins.try_into().expect("there are `N`");
+    [T: Real, E: ParameterItem<T>, const N: usize] T, [E; N]: E => [L; N],
+        |items| items, |twins| std::array::from_fn(|k| twins[k].duplicate());
 }
 
 /// The values for the arguments listed in `parameters(..)`: one bare, or a tuple in the order of that list.
 ///
-/// Each is a number, or an array or slice of numbers or of arrays. Those inner arrays cannot be empty:
+/// Each is a number, a `#[differentiable]` struct, or an array or slice of those or of arrays of numbers. In place of
+/// a struct, a slice of [its numbers](crate::ParameterSet) will do. Inner arrays cannot be empty:
 ///
 /// ```compile_fail,E0080
 /// use sparse_jacobian::prelude::*;
@@ -114,33 +188,25 @@ impl<T: Real, P: Listed<T>> Parameters<T> for P {}
 /// The sealed side of [`Parameters`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a list of parameters of a function of `{T}`",
-    note = "pass a number, an array or a slice, or a tuple of these in the order of `parameters(..)`"
+    note = "pass a number, an array, a slice or a marked struct, or a tuple of these in the order of `parameters(..)`"
 )]
 pub trait Listed<T> {
+    /// Hands the reals of each parameter to `each`.
     fn list(&self, each: &mut dyn FnMut(&[T]));
-}
 
-macro_rules! bare {
-    ($([$($generics:tt)*] $real:ty, $type:ty;)*) => {$(
-        impl<$($generics)*> Listed<$real> for $type {
-            fn list(&self, each: &mut dyn FnMut(&[$real])) {
-                each(Parameter::<$real>::reals(self));
-            }
-        }
-    )*};
-}
-
-bare! {
-    [] f32, f32; [] f64, f64; [] f32, num_complex::Complex32; [] f64, num_complex::Complex64;
-    [T: Real, E: Fixed<T>] T, &[E]; [T: Real, E: Fixed<T>] T, &Vec<E>;
-    [T: Real, E: Fixed<T>, const N: usize] T, &[E; N]; [T: Real, E: Fixed<T>, const N: usize] T, [E; N];
+    /// Hands the layout of each to `each`, unless they are all only numbers.
+    fn layouts(&self, _each: &mut dyn FnMut(Option<Fingerprint>)) {}
 }
 
 macro_rules! tuple {
     ($($item:ident $index:tt),*) => {
         impl<T: Real, $($item: Parameter<T>),*> Listed<T> for ($($item,)*) {
             fn list(&self, _each: &mut dyn FnMut(&[T])) {
-                $(_each(self.$index.reals());)*
+                $(self.$index.lend(_each);)*
+            }
+
+            fn layouts(&self, _each: &mut dyn FnMut(Option<Fingerprint>)) {
+                $(_each(self.$index.layout());)*
             }
         }
     };
@@ -152,34 +218,36 @@ crate::support::tuple_types!(tuple);
 #[derive(Clone, Copy)]
 pub enum Given<P> {
     Value(P),
-    /// A twin has bound it, to this many numbers that come with the inputs.
+    /// A twin has bound it, to this many numbers that come with the inputs. It is no struct.
     Seeded(usize),
 }
 
 impl<P> Given<P> {
-    pub fn reals<T: Real>(&self) -> &[T]
+    pub fn items<T: Real>(&self) -> &[P::Item]
     where
         P: Parameter<T>,
     {
-        if let Self::Value(value) = self { value.reals() } else { &[] }
+        if let Self::Value(value) = self { value.items() } else { &[] }
     }
 }
 
 impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
     /// The twin's argument for the next parameter. Unless it was seeded, its numbers are made in `spare`.
     #[inline]
-    pub fn parameter<'s, P: Parameter<T>>(
+    pub fn parameter<'s, P: Parameter<T, Item: TwinItem<T, M>>>(
         &mut self,
         given: &Given<P>,
         spare: &'s mut Vec<Active<T, M>>,
-    ) -> P::Lifted<'s, M>
+        copies: &'s mut <P::Item as TwinItem<T, M>>::Copies,
+    ) -> P::Passed<'s, <P::Item as TwinItem<T, M>>::Twin>
     where
         'a: 's,
     {
-        let length = if let &Given::Seeded(length) = given { length } else { given.reals().len() };
-        P::lifted(
-            self.parameters.split_off(..length).unwrap_or_else(|| unseeded(given.reals().iter(), spare)),
-        )
+        let numbers = P::Item::with_reals(given.items(), |reals| {
+            let length = if let &Given::Seeded(length) = given { length } else { reals.len() };
+            self.parameters.split_off(..length).unwrap_or_else(|| unseeded(reals.iter(), spare))
+        });
+        P::passed::<M, _>(P::Item::twins(given.items(), numbers, copies))
     }
 
     /// The numbers for all the parameters. Unless they were seeded, they are made of `values` in `spare`.

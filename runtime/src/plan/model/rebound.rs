@@ -4,7 +4,7 @@ use super::parameters::Listed;
 use crate::active::Mode;
 use crate::base::Error;
 use crate::plan::function::Runs;
-use crate::plan::{Function, Inputs, Outputs, Signature};
+use crate::plan::{BoundArgument, Function, Inputs, Outputs, Signature};
 
 /// The reals of each parameter, in the order of `parameters(..)`.
 pub(crate) struct ParameterValues<T>(Vec<Vec<T>>);
@@ -14,6 +14,11 @@ impl<T: Clone> ParameterValues<T> {
         let mut lists = Vec::new();
         f.list_parameters(&mut |reals| lists.push(reals.to_vec()));
         Self(lists)
+    }
+
+    #[cfg(feature = "diffsol")]
+    pub(crate) fn reals_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().flatten()
     }
 
     /// Fails, and changes nothing, if the number of `values` or a length differs.
@@ -47,6 +52,10 @@ impl<S: Signature, F: Runs<S>> Runs<S> for Rebound<F, S::Real> {
 
     fn list_parameters(&self, each: &mut dyn FnMut(&[S::Real])) {
         (&self.parameters).list(each);
+    }
+
+    fn list_arguments(&self, each: &mut dyn FnMut(BoundArgument)) {
+        self.f.list_arguments(each);
     }
 
     fn run<M: Mode>(

@@ -6,7 +6,7 @@ use super::flatten::Carried;
 use crate::active::{Element, Mode};
 use crate::base::Error;
 use crate::ops::Real;
-use crate::plan::{Inputs, Outputs};
+use crate::plan::{BoundArgument, Inputs, Outputs};
 
 /// The types of a function marked `#[sparse_jacobian]`. The item named after it implements this.
 ///
@@ -39,6 +39,9 @@ impl<T: 'static, S> RealSignature<T> for S where
 pub trait Model<Constants>: Signature {
     /// Hands the reals of each parameter to `each`, in the order of `parameters(..)`.
     fn parameters(constants: &Constants, each: &mut dyn FnMut(&[Self::Real]));
+
+    /// Hands those parameters to `each`, and then the other arguments.
+    fn arguments(constants: &Constants, each: &mut dyn FnMut(BoundArgument));
 
     /// Runs the twin.
     fn run<M: Mode>(

@@ -5,11 +5,14 @@
 //! struct P { x: f64, n: usize }   =>   struct __sj_P<__SjM> { x: Active<f64, __SjM>, n: usize }
 //! ```
 
+mod fields;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Path, Token, parse_quote};
 
+use self::fields::{fields, named_parameter};
 use super::common::generics::without_defaults;
 use super::common::lookup_macros::{alias_lookup_macro, define_lookup_macro};
 use super::common::scope::{cfg_attributes, in_anonymous_const, is_declared, with_runtime_path};
@@ -74,7 +77,10 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         Data::Union(_) => {}
     }
     if !holds_floats {
-        return its_own_twin(item, context).unwrap_or_default();
+        let listed = || in_anonymous_const(fields(item, &variants), Lookups::default(), context);
+        let is_packed =
+            item.attrs.iter().any(|attr| attr.path().is_ident("repr") && has_word(attr, "packed"));
+        return its_own_twin(item, context).or_else(|| (!is_packed).then(listed)).unwrap_or_default();
     }
 
     let (generics, twin_arguments, bounds) = twin.generics.split_for_impl();
@@ -95,8 +101,9 @@ pub fn twin(item: &DeriveInput, context: &Context) -> TokenStream {
         impl #generics #twin_type #bounds { #constructor }
     };
     if item.generics.lifetimes().next().is_none() {
-        impls.extend(lifts(item, &twin, &variants, context));
+        impls.extend([lifts(item, &twin, &variants, context), fields(&twin, &variants)]);
     }
+    impls.extend([fields(item, &variants), named_parameter(item)]);
     let is_generic = item.generics.params.iter().next().is_some();
     if !is_generic {
         // `?` needs this to convert the error of a call that had only constant arguments.
