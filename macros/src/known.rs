@@ -296,6 +296,10 @@ pub const MATRIX_WRITERS: Names = Names(&["copy_from tr_copy_from set_row set_co
 pub const CUSTOM_RULES: Names =
     Names(&["scaled_axis slerp lerp symmetric_eigen polar svd symmetric_eigenvalues singular_values solve"]);
 
+/// Factorizations that decide on values, and the methods of their factors that yield only numbers.
+pub const PIVOTED: Names = Names(&["lu full_piv_lu qr col_piv_qr"]);
+pub const USES_FACTORS: Names = Names(&["solve try_inverse determinant"]);
+
 pub const FACTORIZATIONS: Names = Names(&["lu full_piv_lu cholesky qr col_piv_qr svd"]);
 
 /// Macros that list entries, the last two in rows that end with `;`.

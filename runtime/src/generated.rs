@@ -8,6 +8,10 @@ pub use std::vec::Vec;
 pub use sparse_jacobian_macros::{__implement as implement, __in_twin as in_twin};
 
 pub use crate::active::{Active, ActiveComplex, Callee, Mode, Numbers, Parts, Statements};
+pub use crate::calls::{
+    Argument, CallJet, Failure, InPlaceKind, Lender, Lenders, Lifetimes, Outline, RowArguments,
+};
+pub use crate::calls::{RowResults, ScalarArgument, Taped, here, intercepts};
 pub use crate::ops::Real;
 pub use crate::plan::{BoundArgument, Carried, Fingerprint, Given, Listed, Nested, ParameterItem, nested};
 pub use crate::plan::{
@@ -25,6 +29,7 @@ pub use crate::support::*;
 
 /// The traits that every twin imports, so that their methods are in scope.
 pub mod fallbacks {
+    pub use crate::calls::fallbacks::*;
     pub use crate::plan::Nests as _;
     pub use crate::support::defaults::*;
 }

@@ -34,6 +34,7 @@ pub mod array;
 mod autodiff;
 mod backend;
 mod base;
+mod calls;
 pub mod interop;
 mod ir;
 mod lower;
@@ -86,6 +87,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/reference/conventions.md")]
 #[doc = include_str!("../../docs/reference/derivatives.md")]
 #[doc = include_str!("../../docs/reference/compile.md")]
+#[doc = include_str!("../../docs/reference/calls.md")]
 #[doc = include_str!("../../docs/reference/tables.md")]
 #[doc = include_str!("../../docs/reference/arrays.md")]
 #[doc = include_str!("../../docs/reference/cargo-differentiable.md")]

@@ -93,14 +93,17 @@ fn a_flipped_decision_is_refused_and_the_plan_lives_on(device: &impl Device) -> 
     is_right(&mut plan, plain, &[1.9, 3.9, 4.0, -2.0])
 }
 
+/// With a pointer for an argument, it cannot become a call.
 #[differentiable(slope(x) = 2.0 * x)]
-fn foreign(x: f64) -> f64 {
-    std::hint::black_box(x * x)
+fn foreign(x: f64, square: fn(f64) -> f64) -> f64 {
+    square(x)
 }
+
+const SQUARE: fn(f64) -> f64 = |x| x * x;
 
 #[sparse_jacobian]
 fn calls_foreign(x: &[f64]) -> f64 {
-    foreign(x[0])
+    foreign(x[0], SQUARE)
 }
 
 #[sparse_jacobian]

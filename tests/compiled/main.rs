@@ -11,6 +11,7 @@ mod oracle;
 #[path = "../support/random.rs"]
 mod random;
 
+mod calls;
 mod decisions;
 mod derivatives;
 mod engines;

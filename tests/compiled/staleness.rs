@@ -211,9 +211,15 @@ never_stale! { |x|
     }
 }
 
+/// Being generic, it cannot become a call.
+#[differentiable(slope(x) = 2.0 * x)]
+fn stated_for<Unit>(x: f64, _unit: Unit) -> f64 {
+    std::hint::black_box(x * x)
+}
+
 #[sparse_jacobian]
 fn stated_in_an_arm(x: &[f64]) -> f64 {
-    if x[0] > 0.0 { stated(x[1]) } else { x[0] }
+    if x[0] > 0.0 { stated_for(x[1], ()) } else { x[0] }
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod project;
 
 #[cfg(feature = "argmin")]
 mod argmin;
+mod decompositions;
 mod equations;
 mod geometry;
 mod matrices;

@@ -66,9 +66,10 @@ pub fn function(
     if let Some(options) = &helper {
         let roles = helper_roles(&item.sig, Role::Constant);
         let source = Source::new(&item.sig, &item.block, &roles);
+        let own = |given| quote!(__SjTwins::<__SjM>::__sj_twin::<#given>);
         add_twin(
             "__sj_twin",
-            helper_twin(&source, &options.slopes, quote!(#name), context, &mut lookups, errors),
+            helper_twin(&source, &options.slopes, quote!(#name), Some(&own), context, &mut lookups, errors),
         );
     }
     if let Some(options) = entry.as_ref().filter(|_| !is_broken) {

@@ -25,6 +25,8 @@ pub struct Context {
     pub self_type: Option<Path>,
     /// The type and const parameters in scope.
     pub generics: Vec<Ident>,
+    /// Whether the enclosing `impl` is for a type that is generic, may borrow or has no size.
+    pub has_open_owner: bool,
     /// The function's constant parameters that are closures, with their number of arguments.
     pub closures: Vec<(Ident, usize)>,
     /// Whether the signature is that of a hidden method of a trait.
@@ -54,6 +56,7 @@ impl Context {
             allowed: TokenStream::new(),
             self_type: None,
             generics: Vec::new(),
+            has_open_owner: false,
             closures: Vec::new(),
             in_trait: false,
             trait_methods: Vec::new(),

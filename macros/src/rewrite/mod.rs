@@ -55,6 +55,7 @@ pub fn rewrite(
         float: matrices::float_of(quote!(#(#types)* #output)),
         is_operator: known::OPERATORS.has(&function.name),
         reads_eigenvectors: matrices::may_read_eigenvectors(&function.body),
+        only_solves: matrices::only_solves(function),
         analysis,
         context,
         errors,
@@ -109,6 +110,8 @@ struct Rewriter<'a> {
     float: Ident,
     /// Whether an eigendecomposition in this function needs the derivatives of its vectors.
     reads_eigenvectors: bool,
+    /// Whether its factorizations with pivots can become calls.
+    only_solves: bool,
     /// Whether the function has the name of an arithmetic operator's method.
     is_operator: bool,
     /// Items and statements to insert before the current statement.

@@ -26,6 +26,12 @@ impl Statements {
         }
     }
 
+    /// Starts code that runs on behalf of the statement at `site`.
+    #[cfg(feature = "nalgebra")]
+    pub(crate) fn enter_at(site: Site) -> Self {
+        Self { outer: STATEMENT.replace(Some(site)) }
+    }
+
     /// Starts the statement at the caller's line.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
@@ -46,6 +52,15 @@ impl Drop for Statements {
 #[cfg(feature = "nalgebra")]
 pub(super) fn current_statement() -> Option<Site> {
     STATEMENT.get()
+}
+
+/// Whether [`users_line`] has put `site` in the place of a line in nalgebra.
+#[inline]
+pub(crate) fn is_statement(_site: Site) -> bool {
+    #[cfg(feature = "nalgebra")]
+    return current_statement().is_some_and(|statement| std::ptr::eq(statement, _site));
+    #[cfg(not(feature = "nalgebra"))]
+    false
 }
 
 /// The line to name for what happens at `site`.

@@ -10,7 +10,7 @@ mod number;
 pub(crate) mod reverse;
 
 pub use caller::Statements;
-pub(crate) use caller::users_line;
+pub(crate) use caller::{is_statement, users_line};
 pub use complex::number::ActiveComplex;
 pub use element::Numbers;
 pub use element::{Element, Parts};

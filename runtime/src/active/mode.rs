@@ -34,6 +34,9 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// Whether operations reach the mode by name, through [`apply`](Self::apply), and not as slopes.
     const TAPES: bool = false;
 
+    /// Whether a helper that decides on values may become a call.
+    const OUTLINES: bool = false;
+
     /// Whether a derivative that is in range stays right when a slope on its way is not.
     const KEEPS_RANGE: bool = false;
 

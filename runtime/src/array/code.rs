@@ -35,6 +35,9 @@ impl Code {
                 }
                 EntryKind::Constant => body.constant(entry.constant().unwrap_or_default()),
                 EntryKind::Apply(op) => body.apply(op, &arguments),
+                EntryKind::List | EntryKind::Call | EntryKind::CallResult => {
+                    unreachable!("a map makes no calls")
+                }
             };
             values.insert(index, value);
         }

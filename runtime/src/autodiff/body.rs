@@ -11,8 +11,10 @@ pub fn forward(body: &mut Body, seeds: &[(Value, Gradient)], results: &[Value]) 
     let mut tangents = Tangents::new(needed.len());
     seeds.iter().for_each(|(value, seed)| tangents.add(body, *value, seed.clone()));
     for value in (0..needed.len()).filter(|&index| needed[index]).map(Value::at) {
-        let is_active =
-            body.instructions()[value.index()].arguments().iter().any(|&of| tangents.is_active(of));
+        let is_active = match body.instructions()[value.index()] {
+            Instruction::Call(_, list) => body.items(list).into_iter().any(|of| tangents.is_active(of)),
+            other => other.arguments().iter().any(|&of| tangents.is_active(of)),
+        };
         if is_active && let Some(rule) = Rule::of(body, value) {
             tangents.push_forward(body, value, rule);
         }

@@ -22,8 +22,14 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// `None` for a load or a constant.
+    /// `None` for a load, a constant or a list.
     pub fn of(body: &mut Body, value: Value) -> Option<Self> {
+        if let Instruction::Call(output, list) = body.instructions()[value.index()] {
+            let (one, partials) = (body.constant(1.0), body.call_partials(output, list));
+            return Some(Self::Linear(
+                partials.into_iter().map(|(of, partial)| (of, [one, partial])).collect(),
+            ));
+        }
         let Instruction::Apply(op, arguments) = body.instructions()[value.index()] else { return None };
         if let (Op::Select, [test, yes, no]) = (op, arguments) {
             return Some(Self::Select { test, yes, no });

@@ -98,13 +98,12 @@ fn one_sided_map(loops: &mut Loops, map: &Map, operands: &[Value], probes: &[Val
                 seeds.extend((probe != zero && !seeds.contains(&seed)).then_some(seed));
                 value
             }
-            Instruction::Constant(bits) => body.constant(f64::from_bits(bits)),
             Instruction::Apply(op, arguments) if is_kink(instruction) => {
                 let arguments = arguments.map(|argument| copies[argument.index()]);
                 let tangents = forward(&mut body, &seeds, &arguments[..2]);
                 one_sided(&mut body, op, arguments, [0, 1].map(|k| *tangents[k].get(&0).unwrap_or(&zero)))
             }
-            Instruction::Apply(op, arguments) => body.apply(op, &arguments.map(|of| copies[of.index()])),
+            other => body.copy(other, &copies),
         });
     }
     body.seal();

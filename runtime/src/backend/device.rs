@@ -20,6 +20,8 @@ impl<D: Backend> Device for D {}
 pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
     /// As in [`Target::coalesces`].
     const COALESCES: bool = true;
+    /// Whether its kernels can call the host's code.
+    const RUNS_CALLS: bool = false;
 
     /// An allocation, aligned for any number.
     type Memory: Send + Sync;

@@ -1,6 +1,7 @@
 //! A lowered program on its device, with the memory that it writes to.
 
 use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
 
 use smallvec::SmallVec;
 
@@ -61,15 +62,19 @@ impl<D: Device> Executable<D> {
         outcome
     }
 
-    /// Runs, and has `check` look at the outputs. If either fails, these are NaN, and not some of each of two runs.
+    /// Runs, and has `check` look at the outputs. If either fails or a call panics, these are NaN, and not some of each of two runs.
     pub fn run_whole<'a>(
         &mut self,
         inputs: impl IntoIterator<Item = Source<'a, D>>,
         check: impl FnOnce(&Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let outcome = self.restore().and_then(|()| self.run(inputs)).and_then(|()| check(self));
-        // If the device fails again, the first failure is still the one to report.
-        outcome.inspect_err(|_| _ = self.invalidate())
+        let whole = || self.restore().and_then(|()| self.run(inputs)).and_then(|()| check(self));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(whole));
+        if !matches!(outcome, Ok(Ok(()))) {
+            // If the device fails again, the first failure is still the one to report.
+            _ = self.invalidate();
+        }
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     fn invalidate(&mut self) -> Result<(), Error> {

@@ -14,7 +14,8 @@ use crate::ops::Real;
 use crate::plan::{FromSlice, Returned};
 use crate::support::defaults::MatrixTerms;
 use crate::support::{
-    Entries, Entry, Fields, Leaves, Merges, Rewritable, Terms, Visitor, Walk, foreign_twins, visit_items,
+    Entries, Entry, Fields, LeafVisitor, Leaves, Merges, Rewritable, Terms, Visitor, foreign_twins,
+    visit_items,
 };
 
 /// A storage that a copy can stand in for.
@@ -29,7 +30,7 @@ foreign_twins! {
 }
 
 impl<X: Leaves, D: Dimension> Leaves for Array<X, D> {
-    fn walk(&mut self, walk: &mut Walk) {
+    fn walk(&mut self, walk: &mut impl LeafVisitor) {
         self.shape().iter().for_each(|&length| walk.shape(length));
         self.iter_mut().for_each(|entry| entry.walk(walk));
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+use super::CallOutput;
 use crate::ops::{Op, UnaryOp};
 
 /// The result of an instruction, by its place in the body.
@@ -28,6 +29,10 @@ pub enum Instruction {
     Constant(u64),
     /// Arguments beyond the arity repeat the last one.
     Apply(Op, [Value; 3]),
+    /// A call's operands so far, or any number as their head, with one more. Only lists and calls read it.
+    List([Value; 2]),
+    /// An output of the call on this list. Only the body of a map or a kernel holds calls.
+    Call(CallOutput, Value),
 }
 
 impl Instruction {
@@ -35,6 +40,8 @@ impl Instruction {
         match self {
             Self::Load(_) | Self::Constant(_) => &[],
             Self::Apply(op, arguments) => &arguments[..op.arity()],
+            Self::List(parts) => parts,
+            Self::Call(_, list) => std::slice::from_ref(list),
         }
     }
 }
@@ -130,7 +137,19 @@ impl Body {
         })
     }
 
-    fn push(&mut self, instruction: Instruction) -> Value {
+    /// Adds an instruction of another body. `copies` has what stands here for each value before it.
+    pub fn copy(&mut self, instruction: Instruction, copies: &[Value]) -> Value {
+        let copy = |old: Value| copies[old.index()];
+        match instruction {
+            Instruction::Load(_) | Instruction::Constant(_) => self.push(instruction),
+            Instruction::Apply(op, arguments) => self.apply(op, &arguments.map(copy)),
+            Instruction::List(parts) => self.push(Instruction::List(parts.map(copy))),
+            Instruction::Call(output, list) => self.push(Instruction::Call(output, copy(list))),
+        }
+    }
+
+    /// Adds `instruction` as it is, unless it is there already.
+    pub fn push(&mut self, instruction: Instruction) -> Value {
         *self.interned.entry(instruction).or_insert_with(|| {
             self.instructions.push(instruction);
             Value::at(self.instructions.len() - 1)
@@ -173,7 +192,9 @@ impl Body {
         {
             copies[index] = match *instruction {
                 Instruction::Load(which) => load(self, which),
-                Instruction::Constant(_) => self.push(*instruction),
+                Instruction::Constant(_) | Instruction::List(_) | Instruction::Call(..) => {
+                    self.copy(*instruction, &copies)
+                }
                 Instruction::Apply(op, arguments) => {
                     apply(self, op, arguments.map(|old| copies[old.index()]))
                 }
@@ -212,6 +233,8 @@ impl Body {
                 Instruction::Load(number) => f.write_str(&load(number))?,
                 Instruction::Constant(bits) => write!(f, "{:?}", f64::from_bits(bits))?,
                 Instruction::Apply(op, _) => write!(f, "{op}")?,
+                Instruction::List(_) => f.write_str("list")?,
+                Instruction::Call(output, _) => write!(f, "{output}")?,
             }
             instruction
                 .arguments()

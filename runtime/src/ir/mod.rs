@@ -7,12 +7,14 @@
 //! | [`Program`] | Which kernels run in which order, and where each number lies | `lower/` | `backend/` |
 
 mod body;
+mod call;
 mod kernel;
 mod loops;
 mod positions;
 mod symbol;
 
 pub use body::{Body, Instruction, Value};
+pub use call::{CallOutput, Routine, RoutineRunner};
 pub use kernel::{Access, Buffer, Index, Kernel, LookupSpan, Precision, Program, Rows, TILE};
 pub use loops::{Builder, Column, Layout, Loops, Map, Node, NodeKind, Slot, Vector, transposed};
 pub use positions::{Inverse, Positions, Run};

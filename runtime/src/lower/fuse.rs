@@ -139,6 +139,7 @@ impl Fuser<'_, '_> {
                         arguments.iter().map(|&of| operand(fused, of, view)).collect();
                     arguments.map(|arguments| body.apply(op, &arguments))
                 }
+                (_, Instruction::List(_) | Instruction::Call(..)) => unreachable!("only a map holds calls"),
                 (_, Instruction::Load(_)) => {
                     let reading = self.schedule.reading(*value, view).expect("any other node is stored");
                     let read = operand(fused, reading.operand, &reading.positions);

@@ -66,13 +66,14 @@ pub fn lower(
     place_lookups(loops, target, &mut pool, &mut stages)?;
 
     let own_buffer = outputs.first().filter(|_| target.runs_once).map(Range::len);
-    let summary = Summary::new(&stages);
+    let summary = Summary::new(&stages, &loops.routines);
     let program = Program {
         precision: target.precision,
         inputs: inputs.iter().map(|layout| layout.reals()).collect(),
         outputs: [pool.end()].into_iter().chain(own_buffer).collect(),
         kernels: stages.into_iter().flatten().collect(),
         runs_once: target.runs_once,
+        routines: loops.routines.clone(),
     };
     debug_assert_eq!(program.check_single_assignment(), Ok(()));
     Ok(Lowered { program, outputs, constants: [(0, fixed), (end, pool.into_numbers())], summary })

@@ -161,6 +161,7 @@ fn costs(loops: &Loops, live: &[Value]) -> Vec<usize> {
         let operands = operands.iter().map(|operand| costs[operand.index()]);
         costs[value.index()] = match loops.instruction(value) {
             Instruction::Constant(_) => 0,
+            Instruction::List(_) | Instruction::Call(..) => unreachable!("only a map holds calls"),
             Instruction::Apply(op, _) => {
                 let is_simple = matches!(op, Op::ADD | Op::SUB | Op::MUL | Op::NEG | Op::EQUALS | Op::Select);
                 operands.fold(if is_simple { 1 } else { CHEAP }, usize::saturating_add)

@@ -25,7 +25,7 @@ pub use branches::effect::{Deferred, Guarded, Looped, Place, Scope, Target, fail
 pub use branches::fork::{Fork, Returns, Yield};
 pub use branches::gate::{Gate, Unknown};
 pub use branches::iteration::{Recursive, Search};
-pub use branches::leaves::{Leaves, Walk};
+pub use branches::leaves::{LeafVisitor, Leaves, Walk};
 // Only compile errors name `MayBeConstant`, by this path.
 pub use convert::argument::{MayBeConstant, Slot, ToPlain, ToTwin, Varying, fit, pass, slot};
 pub use convert::field::Field;
@@ -51,6 +51,7 @@ pub use fields::{Fields, Named, Part, Selector, Visitor};
 pub use frozen::freeze;
 pub use operators::arithmetic::{Compound, compare, negate, op};
 pub use operators::forward::{Operator, Through, ThroughMut, names};
+pub(crate) use stated::to_order;
 pub use stated::{Stated, Viewed};
 pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]

@@ -21,7 +21,8 @@ pub(crate) use node::TraceNode;
 pub(crate) use pattern::graph::DependencyGraph;
 pub(crate) use pattern::hessian::second_order_pattern;
 pub(crate) use reroll::{Rerolled, reroll};
-pub(crate) use tape::operations::{EntryKind, OpTape};
+pub(crate) use tape::calls::{CallEntry, TapeMark};
+pub(crate) use tape::operations::{CheckKind, EntryKind, OpTape};
 pub(crate) use tape::replay::{Replay, replay_hvp};
 
 use crate::base::run::{check_thread, run};
@@ -104,7 +105,7 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
 
 /// The same for what constants do, which need no run: a `Symbol` can be made anywhere.
 #[inline]
-fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
+pub(crate) fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
     CURRENT.with_borrow_mut(|recording| recording.is_open.then(|| access(recording)))
 }
 

@@ -131,6 +131,7 @@ impl Mode for Trace {
     runs_every_arm!();
 
     const TAPES: bool = true;
+    const OUTLINES: bool = true;
 
     fn scale<T: Real>(_: Stamped, _: T) -> Stamped {
         unreachable!("operations reach a taping mode through `apply`")

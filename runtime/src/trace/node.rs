@@ -46,7 +46,7 @@ impl TraceNode {
     }
 
     #[inline]
-    pub(super) fn is_choice(self) -> bool {
+    pub(crate) fn is_choice(self) -> bool {
         self.0 & CHOICE != 0
     }
 

@@ -10,6 +10,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, FnArg, Generics, Ident, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::generics::phantom;
+use super::lenders::lenders;
 use crate::analyze::Role;
 use crate::errors::Errors;
 use crate::lints::SilenceUnusedMut;
@@ -241,7 +242,8 @@ pub fn twin_function(
     }
     SilenceUnusedMut.visit_signature_mut(&mut signature);
     let type_error_filter = type_error_filter(source, &signature, context);
-    let body = quote!({ #type_error_filter #body });
+    let lenders = lenders(source, &signature);
+    let body = quote!({ #type_error_filter #lenders #body });
     let result = result_type(&signature);
     let is_small = flattened(source.body).len() <= SMALL_BODY && !source.roles.contains(&Role::Input);
     if is_small || has_word(&result, "impl") {

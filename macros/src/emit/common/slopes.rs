@@ -12,6 +12,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, Pat, ReturnType, Signature, Type};
 
+use super::outline::{may_decide, outlined};
 use super::signature::{twin_function, twin_signature, unsafe_if_needed};
 use crate::analyze::Role;
 use crate::errors::Errors;
@@ -21,17 +22,20 @@ use crate::twin::Source;
 
 /// The twin of a helper: built from `slopes` if there are any, and else from its body.
 ///
-/// `plain` is the path of the user's function. An argument with no slope stays a plain one.
+/// `plain` is the path of the user's function, and `own` gives that of the twin, if it has one.
+/// An argument with no slope stays a plain one.
 pub fn helper_twin(
     source: &Source<'_>,
     slopes: &[(Ident, Expr)],
     plain: TokenStream,
+    own: Option<&dyn Fn(TokenStream) -> TokenStream>,
     context: &Context,
     lookups: &mut Lookups,
     errors: &mut Errors,
 ) -> (Signature, TokenStream) {
     if slopes.is_empty() {
-        return twin_function(source, context, lookups, errors);
+        let twin = twin_function(source, context, lookups, errors);
+        return outlined(source, twin, own.filter(|_| may_decide(source)), context, lookups);
     }
     let plain_signature = source.signature;
     let earlier = errors.count();
@@ -84,7 +88,9 @@ pub fn helper_twin(
         return (signature, quote!({ ::core::unreachable!("this function did not compile") }));
     }
     let call = unsafe_if_needed(plain_signature, quote!(#plain(#(#names),*)));
-    (signature, twin_body(source, slopes, &names, call, context))
+    // What has no formula fixes its arguments, as a decision would.
+    let twin = (signature, twin_body(source, slopes, &names, call, context));
+    outlined(&Source { roles: &roles, ..*source }, twin, own, context, lookups)
 }
 
 /// `names` are those of all arguments, and `call` calls the plain function with them.

@@ -9,7 +9,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Signature, Type, parse_quote};
+use syn::{FnArg, Ident, Signature, Type, parse_quote};
 
 use super::signature::{
     can_take_active, clone_bound, generic_names, rename_parameters, unsafe_if_needed, with_mode,
@@ -34,16 +34,13 @@ pub fn has_constant_twin(signature: &Signature) -> bool {
 }
 
 /// The twin for a constant receiver, generic over the mode.
-pub fn constant_twin(signature: &Signature, body: &TokenStream) -> TokenStream {
-    let signature = Signature {
-        ident: prefixed("__sj_twin_", &signature.ident),
-        generics: with_mode(&signature.generics),
-        ..signature.clone()
-    };
+pub fn constant_twin(signature: &Signature, name: &Ident, body: &TokenStream) -> TokenStream {
+    let signature =
+        Signature { ident: name.clone(), generics: with_mode(&signature.generics), ..signature.clone() };
     quote!(#signature #body)
 }
 
-/// The view's method, which forwards to the twin under `path`. `lent` is the borrowed receiver, and `owner` its type.
+/// The view's method, which forwards to the twin at `path`. `lent` is the borrowed receiver, and `owner` its type.
 pub fn view_method(
     mut signature: Signature,
     lent: &TokenStream,
@@ -53,15 +50,14 @@ pub fn view_method(
     let is_by_value = signature
         .receiver()
         .is_some_and(|receiver| !matches!(receiver.kind, syn::ReceiverKind::Reference(..)));
-    let (arguments, twin) = (rename_parameters(&mut signature), prefixed("__sj_twin_", &signature.ident));
+    let arguments = rename_parameters(&mut signature);
     let given: Vec<_> = generic_names(&signature.generics).into_iter().cloned().collect();
     let receiver = if is_by_value { quote!(::core::clone::Clone::clone(#lent)) } else { lent.clone() };
     take_view_as_receiver(&mut signature);
     if is_by_value {
         signature.generics.make_where_clause().predicates.push(clone_bound(Type::Verbatim(owner.clone())));
     }
-    let call =
-        unsafe_if_needed(&signature, quote!(#path::#twin::<__SjM, #(#given),*>(#receiver, #(#arguments),*)));
+    let call = unsafe_if_needed(&signature, quote!(#path::<__SjM, #(#given),*>(#receiver, #(#arguments),*)));
     quote!(#[inline(always)] pub #signature { #call })
 }
 

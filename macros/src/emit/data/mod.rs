@@ -212,9 +212,10 @@ fn leaves(variants: &[Variant<'_>]) -> TokenStream {
         let names = variant.names("field");
         let pattern = variant.with(&quote!(Self), &names);
         let (cfg, cfgs) = (&variant.cfg, variant.field_cfgs());
-        quote!(#cfg #pattern => { walk.shape(#index); #(#cfgs walk.field(__sj::Yield(#names).leaves());)* })
+        let shape = (variants.len() > 1).then(|| quote!(walk.shape(#index);));
+        quote!(#cfg #pattern => { #shape #(#cfgs walk.field(__sj::Yield(#names).leaves());)* })
     });
-    quote!(fn walk(&mut self, walk: &mut __sj::Walk) { match self { #(#arms)* } })
+    quote!(fn walk(&mut self, walk: &mut impl __sj::LeafVisitor) { match self { #(#arms)* } })
 }
 
 /// The function `__sj_new` for a tuple struct, as call sites name the twin type by an alias, which cannot be called.

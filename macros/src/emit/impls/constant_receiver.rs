@@ -45,24 +45,43 @@ impl ImplBlock<'_> {
         }
         let (name, roles) = (&plain.ident, helper_roles(plain, Role::Constant));
         let source = Source::new(plain, &method.item.block, &roles);
-        let (signature, body) =
-            helper_twin(&source, &method.helper.slopes, quote!(Self::#name), self.context, lookups, errors);
+        let twin = self.constant_twin_name(name);
+        let own = |given| quote!(Self::#twin::<__SjM, #given>);
+        let (signature, body) = helper_twin(
+            &source,
+            &method.helper.slopes,
+            quote!(Self::#name),
+            Some(&own),
+            self.context,
+            lookups,
+            errors,
+        );
         self.twin_and_view(plain, signature, &body)
+    }
+
+    /// The twin of a trait's method has a name of its own, since an inherent method may shadow that method.
+    fn constant_twin_name(&self, name: &Ident) -> Ident {
+        prefixed(if self.item.trait_.is_some() { "__sj_trait_twin_" } else { "__sj_twin_" }, name)
     }
 
     /// The `impl` with this twin, and the view or the finder through which a call reaches it.
     fn twin_and_view(&self, plain: &Signature, signature: Signature, body: &TokenStream) -> TokenStream {
-        let twin = constant_twin(&signature, body);
+        let (name, twin_name) = (&plain.ident, self.constant_twin_name(&plain.ident));
+        let twin = constant_twin(&signature, &twin_name, body);
         let (owner, inline) = (&self.item.self_ty, inline());
         let (generics, _, bounds) = self.item.generics.split_for_impl();
         let mut view_generics = with_mode(&self.item.generics);
         view_generics.params.insert(0, parse_quote!('__sj_view));
         let (view_generics, _, _) = view_generics.split_for_impl();
-        let (name, twin_name) = (&plain.ident, prefixed("__sj_twin_", &plain.ident));
         let (finder, view) = if plain.receiver().is_some() {
             let (find, method) = (
                 prefixed("__sj_view_", name),
-                view_method(signature, &quote!(self.0), &owner.to_token_stream(), &quote!(<#owner>)),
+                view_method(
+                    signature,
+                    &quote!(self.0),
+                    &owner.to_token_stream(),
+                    &quote!(<#owner>::#twin_name),
+                ),
             );
             let finder = quote!(pub fn #find<__SjM>(&self) -> __SjView<'_, __SjM, Self> { __SjView(self, ::core::marker::PhantomData) });
             (

@@ -25,6 +25,7 @@ use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, PathArguments, Type, parse_q
 pub use user_trait::{defer_to_trait_macro, implement};
 
 use super::arrays;
+use super::common::outline::{may_decide, outline};
 use super::common::scope::{cfg_attributes, in_anonymous_const, local_type};
 use super::common::signature::{
     can_take_active, dead_code_guard, generic_names, helper_roles, is_generic, rename_parameters,
@@ -39,11 +40,11 @@ use crate::errors::Errors;
 use crate::normalize::{SubstituteAssociatedTypes, SubstituteSelf};
 use crate::options::{Attribute, Options};
 use crate::rewrite::{Context, Lookups, TypeMapper};
-use crate::syntax::{has_arguments, has_word, idents, is_float_type, last_name};
+use crate::syntax::{flattened, has_arguments, has_word, idents, is_float_type, last_name};
 use crate::twin::Source;
 use crate::{keys, known};
 use definition::substitute;
-use twin_type::{TwinMethod, if_defined};
+use twin_type::{TwinMethod, if_defined, twin_type};
 
 /// A method, with the options of its attributes.
 pub struct Method<'a> {
@@ -62,6 +63,11 @@ pub fn twin(
 ) -> (TokenStream, TokenStream) {
     let (mut context, mut head) =
         (context.with_generics(&item.generics), ItemImpl { items: Vec::new(), ..item.clone() });
+    context.has_open_owner = item.generics.params.len() > item.generics.const_params().count()
+        || flattened(&item.self_ty)
+            .iter()
+            .any(|token| ["'", "&", "dyn", "str"].contains(&token.to_string().as_str()));
+    context.has_open_owner |= matches!(*item.self_ty, Type::Slice(_));
     let is_one_type = context.definition.as_ref().map(|path| substitute(&mut head, path, errors));
     if let Type::Path(syn::TypePath { qself: None, path, .. }) = &*head.self_ty {
         let mut path = path.clone();
@@ -249,10 +255,24 @@ impl ImplBlock<'_> {
         // The method may never be called on an active receiver, so its errors are deferred until it is.
         let context = Context { is_lenient: true, ..self.context.clone() };
         let roles = helper_roles(&item.sig, Role::Active);
-        let (signature, body) =
-            twin_function(&Source::new(&item.sig, &item.block, &roles), &context, lookups, &mut if_called);
-        let body = if_called.into_failing_body().unwrap_or(body);
-        Some(TwinMethod { cfg: cfg_attributes(&item.attrs), plain: item.sig.clone(), signature, body })
+        let (source, name) = (Source::new(&item.sig, &item.block, &roles), &item.sig.ident);
+        let (signature, body) = twin_function(&source, &context, lookups, &mut if_called);
+        let mut twin = (signature, if_called.into_failing_body().unwrap_or(body));
+        let outline = self
+            .named_owner()
+            .filter(|_| self.item.trait_.is_none() && may_decide(&source))
+            .and_then(|owner| {
+                let owner = twin_type(owner, self.context, lookups);
+                outline(&source, &mut twin, |given| quote!(<#owner>::#name::<#given>), &context, lookups)
+            });
+        let (signature, body) = twin;
+        Some(TwinMethod {
+            cfg: cfg_attributes(&item.attrs),
+            plain: item.sig.clone(),
+            signature,
+            body,
+            outline,
+        })
     }
 
     /// For a function that takes no float: a forwarder on the twin type, as a call goes there if an argument may be
@@ -270,6 +290,7 @@ impl ImplBlock<'_> {
             plain: item.sig.clone(),
             signature,
             body: quote!({ #call }),
+            outline: None,
         })
     }
 

@@ -49,7 +49,13 @@ impl ImplBlock<'_> {
             let roles = helper_roles(&method.sig, Role::Active);
             let source = Source { in_trait: true, ..Source::new(&method.sig, &method.block, &roles) };
             let (signature, body) = twin_function(&source, context, lookups, errors);
-            TwinMethod { cfg: cfg_attributes(&method.attrs), plain: method.sig.clone(), signature, body }
+            TwinMethod {
+                cfg: cfg_attributes(&method.attrs),
+                plain: method.sig.clone(),
+                signature,
+                body,
+                outline: None,
+            }
         };
         let (methods, inline): (Vec<_>, _) = (methods.iter().map(twin).collect(), inline());
         let mut members: TokenStream = methods

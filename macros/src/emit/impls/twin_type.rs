@@ -28,6 +28,8 @@ pub struct TwinMethod {
     pub plain: Signature,
     pub signature: Signature,
     pub body: TokenStream,
+    /// What goes before the body, where the twin is an inherent method and so can name itself.
+    pub outline: Option<TokenStream>,
 }
 
 impl ImplBlock<'_> {
@@ -82,8 +84,9 @@ impl ImplBlock<'_> {
     ) -> TokenStream {
         let Some(owner) = self.named_owner() else { return otherwise };
         let (inline, builders) = (inline(), self.builders(methods));
-        let members = methods.iter().map(|TwinMethod { cfg, signature, body, .. }| {
+        let members = methods.iter().map(|TwinMethod { cfg, signature, body, outline, .. }| {
             let views = receiver_views(signature);
+            let body = outline.as_ref().map_or(body.clone(), |outline| quote!({ #outline #body }));
             quote!(#cfg #inline pub #signature #body #(#cfg #views)*)
         });
         let (twin, generics) = (twin_type(owner, self.context, lookups), with_mode(&self.generics(lookups)));

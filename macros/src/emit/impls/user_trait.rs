@@ -110,10 +110,13 @@ impl ImplBlock<'_> {
             let body = if hidden.for_constants && !helper.skip {
                 let (name, roles) = (&item.sig.ident, helper_roles(&item.sig, Role::Constant));
                 let source = Source { in_trait: true, ..Source::new(&item.sig, &item.block, &roles) };
+                let twin = &hidden.name;
+                let own = |given| quote!(<Self as #path>::#twin::<__SjM, #given>);
                 let (signature, body) = helper_twin(
                     &source,
                     &helper.slopes,
                     quote!(<Self as #path>::#name),
+                    (!hidden.is_open()).then_some(&own),
                     context,
                     lookups,
                     errors,

@@ -128,7 +128,9 @@ impl<'a> TraitViews<'a> {
         let mapped = hidden.is_open().then(|| self.mapped_method(hidden, method, signature.clone()));
         let first =
             (hidden.is_open() && self.interface.is_operator()).then(|| self.first_method(signature.clone()));
-        let typed_method = view_method(signature, &quote!(self.0), &quote!(Self), &quote!(<Self as #path>));
+        let twin = prefixed("__sj_twin_", &signature.ident);
+        let typed_method =
+            view_method(signature, &quote!(self.0), &quote!(Self), &quote!(<Self as #path>::#twin));
         let (generics, _, bounds) = generics.split_for_impl();
         Some(rename_self(
             quote!(impl #generics #typed<'__sj_view, __SjM, Self, #parameters> #bounds { #typed_method } #mapped #first),
@@ -139,7 +141,9 @@ impl<'a> TraitViews<'a> {
         let (Self { first, path, .. }, parameters, mut generics) =
             (self, self.parameters(), self.impl_generics());
         generics.make_where_clause().predicates.push(parse_quote!(Self: __sj::Compound));
-        let method = view_method(signature, &quote!(self.0.0.0), &quote!(Self), &quote!(<Self as #path>));
+        let twin = prefixed("__sj_twin_", &signature.ident);
+        let method =
+            view_method(signature, &quote!(self.0.0.0), &quote!(Self), &quote!(<Self as #path>::#twin));
         let (generics, _, bounds) = generics.split_for_impl();
         quote!(impl #generics #first<'__sj_view, __SjM, Self, #parameters> #bounds { #method })
     }

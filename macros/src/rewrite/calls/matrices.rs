@@ -6,13 +6,14 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{Expr, ExprMethodCall, Ident, Lit, Path};
 
 use super::method::lifted_copy;
 use crate::known;
 use crate::rewrite::pattern::split_owner;
 use crate::rewrite::{Rewriter, replace};
-use crate::syntax::{has_arguments, has_word, idents, last_name};
+use crate::syntax::{Function, as_ident, for_each_expr, has_arguments, has_word, idents, last_name};
 
 /// Whether `owner` is named as one of nalgebra's or ndarray's types, whose entries are left to inference.
 pub fn is_generic_by_name(owner: &Path) -> bool {
@@ -88,6 +89,43 @@ pub fn may_read_eigenvectors(body: &Expr) -> bool {
     has("eigenvectors") || has("recompose") || !has("eigenvalues")
 }
 
+/// Whether a function names one of nalgebra's types, and uses the factors of its matrices only through methods that the
+/// runtime can make calls of.
+pub fn only_solves(function: &Function) -> bool {
+    let is_factored =
+        |expr: &Expr| matches!(expr, Expr::MethodCall(call) if known::PIVOTED.has(&call.method));
+    let mut variables = FactorVariables(&is_factored, Vec::new());
+    variables.visit_expr(&function.body);
+    // Each factorization and each mention of such a variable must be matched by a `let` or a use.
+    let mentions = idents(&function.body).filter(|word| variables.1.contains(word)).count();
+    let mut unmatched = mentions as isize - 2 * variables.1.len() as isize;
+    for_each_expr(&function.body, |part| {
+        let holds_factors =
+            |expr| is_factored(expr) || as_ident(expr).is_some_and(|name| variables.1.contains(name));
+        let is_use = matches!(part, Expr::MethodCall(call) if known::USES_FACTORS.has(&call.method) && holds_factors(&call.receiver));
+        // In `let lu = a.lu()`, the method's name is a mention too.
+        let is_mention =
+            matches!(part, Expr::MethodCall(call) if is_factored(part) && variables.1.contains(&call.method));
+        unmatched += isize::from(is_factored(part)) - isize::from(is_use) - isize::from(is_mention);
+    });
+    let (types, body) = (function.parameters.iter().map(|(_, ty)| ty), &function.body);
+    unmatched == 0 && idents(quote!(#(#types)* #body)).any(|word| is_generic_by_name(&word.into()))
+}
+
+/// Finds the variables that are declared as factors, with no type.
+struct FactorVariables<'a>(&'a dyn Fn(&Expr) -> bool, Vec<Ident>);
+
+impl Visit<'_> for FactorVariables<'_> {
+    fn visit_local(&mut self, local: &syn::Local) {
+        if let (syn::Pat::Ident(name), Some(init)) = (&local.pat, &local.init) {
+            self.1.extend(self.0(&init.expr).then(|| name.ident.clone()));
+        }
+        syn::visit::visit_local(self, local);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
 impl Rewriter<'_> {
     /// The calls on the runtime's `Peel` that select the custom derivative rule for `call`, if it has one.
     pub fn custom_rule(&self, call: &ExprMethodCall) -> Option<TokenStream> {
@@ -97,6 +135,12 @@ impl Rewriter<'_> {
             ("lerp", 2) if self.analysis.is_active(&call.args[1]) => quote_spanned!(span=> smooth()),
             ("symmetric_eigen" | "polar", 0) | ("svd", 2) => quote_spanned!(span=> spectral(#with_vectors)),
             ("symmetric_eigenvalues" | "singular_values", 0) => quote_spanned!(span=> spectral(false)),
+            ("try_inverse" | "determinant", 0) if self.only_solves => {
+                quote_spanned!(span=> pivoted::<__SjM>())
+            }
+            (name, 0) if self.only_solves && known::PIVOTED.has(name) => {
+                quote_spanned!(span=> pivoted::<__SjM>())
+            }
             _ => return None,
         };
         let mut operands = std::iter::once(&*call.receiver).chain(&call.args);

@@ -12,7 +12,7 @@ impl Tangent for SlotTangent {
 
 /// The mode that writes a tape. That of second order has to know each operation by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Linearize<const SECOND_ORDER: bool>;
+pub struct Linearize<const SECOND_ORDER: bool>;
 
 impl<const SECOND_ORDER: bool> Mode for Linearize<SECOND_ORDER> {
     type Tangent<T: Real> = SlotTangent;

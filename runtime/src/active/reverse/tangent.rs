@@ -7,7 +7,7 @@ use crate::base::run::{Stamped, check_thread};
 
 /// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
 #[derive(Clone, Copy)]
-pub(crate) struct SlotTangent {
+pub struct SlotTangent {
     slot: Stamped,
     pub(super) scale: f64,
 }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::calls::CallStep;
 use super::lanes::{CpuFloat, LaneFn, function_of};
 use super::steps::{Action, Step, Steps, ValueList};
 use crate::ir::{Access, Kernel};
@@ -16,6 +17,7 @@ pub(super) enum Interpreted<T> {
     Compute { function: LaneFn<T>, results: [u32; 2], arguments: [u32; 3] },
     Lookup { field: u8, result: u32, index: u32 },
     // Boxed, since they would double the size of every step.
+    Call(Box<CallStep>),
     Load(Box<(Access, RegisterList)>),
     Store(Box<(Access, RegisterList)>, bool),
 }
@@ -64,6 +66,11 @@ impl<T: CpuFloat> Bytecode<T> {
                 }
             }
             match *action {
+                Action::Call(number) => Interpreted::Call(Box::new(CallStep {
+                    number,
+                    arguments: from.to_vec(),
+                    results: to.to_vec(),
+                })),
                 Action::Load(access) => Interpreted::Load(Box::new((access, to))),
                 Action::Store(access, checks_nan) => Interpreted::Store(Box::new((access, from)), checks_nan),
                 Action::Apply(Op::Lookup(field)) => {

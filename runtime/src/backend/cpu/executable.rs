@@ -36,7 +36,7 @@ impl<T: CpuFloat> TypedProgram<T> {
         let assembles_all = !program.runs_once && short <= MOST_IN_SHORT_KERNELS;
         let launch = |kernel| {
             let is_native = !cpu.interprets && (assembles_all || !is_short(&kernel));
-            CpuLaunch::new(kernel, is_native.then_some(&mut text))
+            CpuLaunch::new(kernel, &program.routines, is_native.then_some(&mut text))
         };
         let launches: Vec<CpuLaunch<T>> = program.kernels.iter().map(launch).collect::<Result<_, _>>()?;
         let threads = match launches.iter().map(CpuLaunch::threads).max() {
@@ -44,7 +44,7 @@ impl<T: CpuFloat> TypedProgram<T> {
             Some(useful) => useful.min(cpu.threads.unwrap_or_else(rayon::current_num_threads)),
         };
         let workspaces =
-            (0..threads).map(|_| Workspace::new(&program.kernels, &launches)).collect::<Result<_, _>>()?;
+            (0..threads).map(|_| Workspace::new(&program, &launches)).collect::<Result<_, _>>()?;
         let unset = |lengths: &[usize]| vec![std::ptr::null_mut(); lengths.len()];
         let buffers = Buffers { inputs: unset(&program.inputs), outputs: unset(&program.outputs) };
         Ok(Self { program, launches, buffers, code: text.finish()?, workspaces })
@@ -75,26 +75,31 @@ impl<T: CpuFloat> TypedProgram<T> {
         }
         if self.workspaces.len() > 1 {
             // Entering the pool once keeps its threads awake from one kernel to the next.
-            rayon::scope(|_| self.run_kernels());
+            rayon::scope(|_| self.run_kernels())
         } else {
-            self.run_kernels();
+            self.run_kernels()
         }
-        Ok(())
     }
 
-    fn run_kernels(&mut self) {
-        for (number, (kernel, launch)) in self.program.kernels.iter().zip(&self.launches).enumerate() {
+    fn run_kernels(&mut self) -> Result<(), Error> {
+        for (kernel @ (number, _), launch) in self.program.kernels.iter().enumerate().zip(&self.launches) {
             let _span = tracing::trace_span!("kernel", number).entered();
             let next = AtomicUsize::new(0);
             let work = |workspace: &mut Workspace<T>| {
+                workspace.callers[number].failure = None;
                 launch.work(kernel, &self.buffers, &self.code, workspace, || {
                     next.fetch_add(1, Ordering::Relaxed)
                 });
             };
-            match launch.threads().min(self.workspaces.len()) {
-                0 | 1 => work(&mut self.workspaces[0]),
-                threads => self.workspaces[..threads].par_iter_mut().for_each(work),
+            let threads = launch.threads().clamp(1, self.workspaces.len());
+            match &mut self.workspaces[..threads] {
+                [only] => work(only),
+                several => several.par_iter_mut().for_each(work),
             }
+            let failure =
+                self.workspaces[..threads].iter_mut().find_map(|own| own.callers[number].failure.take());
+            failure.map_or(Ok(()), Err)?;
         }
+        Ok(())
     }
 }

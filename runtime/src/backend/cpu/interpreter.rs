@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::bytecode::{Bytecode, Interpreted, RegisterList};
+use super::calls::KernelCaller;
 use super::lanes::CpuFloat;
 use super::math::LANES;
 use super::moves::{Indexed, Places, Strided, gather, has_nan, scatter};
@@ -78,7 +79,12 @@ impl<T: CpuFloat> Interpreter<T> {
     ///
     /// # Safety
     /// The kernel is verified for the buffers, and this scratch is prepared for the schedule and the block.
-    pub(super) unsafe fn run(&mut self, bytecode: &Bytecode<T>, block: &Block<'_, T>) -> bool {
+    pub(super) unsafe fn run(
+        &mut self,
+        bytecode: &Bytecode<T>,
+        block: &Block<'_, T>,
+        caller: &mut KernelCaller,
+    ) -> bool {
         #[cfg(target_arch = "x86_64")]
         if super::lanes::is_vectorized() {
             #[target_feature(enable = "avx2,fma")]
@@ -86,19 +92,25 @@ impl<T: CpuFloat> Interpreter<T> {
                 own: &mut Interpreter<T>,
                 bytecode: &Bytecode<T>,
                 block: &Block<'_, T>,
+                caller: &mut KernelCaller,
             ) -> bool {
                 // SAFETY: the contract is the same.
-                unsafe { own.steps(bytecode, block) }
+                unsafe { own.steps(bytecode, block, caller) }
             }
             // SAFETY: the processor has these instructions.
-            return unsafe { with_avx2(self, bytecode, block) };
+            return unsafe { with_avx2(self, bytecode, block, caller) };
         }
         // SAFETY: the contract is the same.
-        unsafe { self.steps(bytecode, block) }
+        unsafe { self.steps(bytecode, block, caller) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn steps(&mut self, bytecode: &Bytecode<T>, block: &Block<'_, T>) -> bool {
+    unsafe fn steps(
+        &mut self,
+        bytecode: &Bytecode<T>,
+        block: &Block<'_, T>,
+        caller: &mut KernelCaller,
+    ) -> bool {
         let (registers, stride) = (self.numbers.bytes_mut().as_mut_ptr().cast::<T>(), self.stride);
         let own = |register: u32| registers.wrapping_add(register as usize * stride);
         let (rows, places) = (block.rows.len(), &mut self.places[..]);
@@ -125,6 +137,10 @@ impl<T: CpuFloat> Interpreter<T> {
                     &Interpreted::Lookup { field, result, index } => {
                         places[result as usize] = own(result);
                         block.look_up(field, places[index as usize], own(result));
+                    }
+                    Interpreted::Call(call) => {
+                        call.results.iter().for_each(|&register| places[register as usize] = own(register));
+                        caller.run(call, rows, |register| places[register as usize]);
                     }
                     Interpreted::Load(load) => {
                         let (access, to) = &**load;

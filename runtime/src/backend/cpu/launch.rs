@@ -1,16 +1,18 @@
 //! Cuts a kernel into shares for threads, and those into blocks.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::CpuMemory;
 use super::bytecode::Bytecode;
+use super::calls::{KernelCall, KernelCaller};
 use super::interpreter::{Block, Buffers, Interpreter};
 use super::lanes::CpuFloat;
 use super::math::LANES;
 use super::native::{self, CodeBuffer, MappedCode, Native};
 use super::sums::PlainSums;
 use crate::base::Error;
-use crate::ir::{Index, Kernel, Rows, TILE};
+use crate::ir::{Index, Kernel, Program, Routine, Rows, TILE};
 
 /// What a block's registers should fit in, with room left in the first cache for the buffers.
 const REGISTER_BYTES: usize = 24 << 10;
@@ -18,6 +20,8 @@ const REGISTER_BYTES: usize = 24 << 10;
 const SHORTEST_BLOCK: usize = 64;
 /// Rows times steps in a thread's share. A kernel of less than a few is not worth waking a thread for.
 const SHARE: usize = 1 << 17;
+/// The steps that take as long as one operation in a call.
+const CALL_COST: usize = 8;
 
 pub(super) struct CpuLaunch<T> {
     /// With plain products, and with strong-zero ones if those can make a difference. An interpreted kernel of very
@@ -41,6 +45,8 @@ pub(super) struct Workspace<T> {
     interpreter: Interpreter<T>,
     frame: CpuMemory,
     pointers: Vec<[*const u8; 2]>,
+    /// One for each kernel.
+    pub(super) callers: Vec<KernelCaller>,
 }
 
 // SAFETY: the pointers are set anew for each block.
@@ -49,7 +55,10 @@ unsafe impl<T> Send for Workspace<T> {}
 unsafe impl<T> Sync for Workspace<T> {}
 
 impl<T: CpuFloat> Workspace<T> {
-    pub(super) fn new(kernels: &[Kernel], launches: &[CpuLaunch<T>]) -> Result<Self, Error> {
+    pub(super) fn new(
+        Program { kernels, routines, .. }: &Program,
+        launches: &[CpuLaunch<T>],
+    ) -> Result<Self, Error> {
         let mut most = [0; 5];
         for (kernel, launch) in kernels.iter().zip(launches) {
             for KernelVariant { bytecode, native } in &launch.variants {
@@ -67,13 +76,18 @@ impl<T: CpuFloat> Workspace<T> {
         let [numbers, registers, stores, frame, streams] = most;
         let (frame, pointers) =
             (CpuMemory::new(frame * size_of::<T>())?, vec![[std::ptr::null(); 2]; streams]);
-        Ok(Self { interpreter: Interpreter::new(numbers, registers, stores)?, frame, pointers })
+        let callers = kernels.iter().map(|kernel| KernelCaller::new(kernel, routines)).collect();
+        Ok(Self { interpreter: Interpreter::new(numbers, registers, stores)?, frame, pointers, callers })
     }
 }
 
 impl<T: CpuFloat> CpuLaunch<T> {
     /// Without `text` for its code, the kernel is interpreted.
-    pub(super) fn new(kernel: &Kernel, mut text: Option<&mut CodeBuffer>) -> Result<Self, Error> {
+    pub(super) fn new(
+        kernel: &Kernel,
+        routines: &[Arc<dyn Routine>],
+        mut text: Option<&mut CodeBuffer>,
+    ) -> Result<Self, Error> {
         let is_tiny = text.is_none() && kernel.rows.count() <= LANES;
         let mut variant = |strong_zero| {
             let native =
@@ -90,7 +104,11 @@ impl<T: CpuFloat> CpuLaunch<T> {
         let fitting = fitting.min(kernel.rows.count().max(1)).next_multiple_of(LANES);
         let native_block = variants.iter().filter_map(|variant| Some(variant.native.as_ref()?.block())).min();
         let (block, interpreted) = native_block.map_or((fitting, fitting), |block| (block, LANES));
-        let rows = (SHARE / bytecode.steps.len().max(1)).max(1).next_multiple_of(block);
+        let called: usize =
+            KernelCall::all(kernel).iter().map(|call| CALL_COST * call.routine(routines).cost()).sum();
+        // A few rows of costly calls are worth a thread.
+        let block = block.min((SHARE / called.max(1)).max(1));
+        let rows = (SHARE / (bytecode.steps.len() + called).max(1)).max(1).next_multiple_of(block);
         let (count, starts) = (kernel.rows.count(), kernel.rows.table());
         let cuts: Vec<usize> = match kernel.rows {
             Rows::Count(_) => (0..count).step_by(rows).chain([count]).collect(),
@@ -118,14 +136,14 @@ impl<T: CpuFloat> CpuLaunch<T> {
     /// Does the shares whose numbers `next` gives, until there is none of that number.
     pub(super) fn work(
         &self,
-        kernel: &Kernel,
+        (number, kernel): (usize, &Kernel),
         buffers: &Buffers<T>,
         code: &MappedCode,
         workspace: &mut Workspace<T>,
         next: impl Fn() -> usize,
     ) {
         let mut worker =
-            Worker { kernel, launch: self, buffers, code, workspace, variant: 0, prepared: None };
+            Worker { number, kernel, launch: self, buffers, code, workspace, variant: 0, prepared: None };
         while let Some(share) = self.shares.get(next()) {
             worker.share(share.clone());
         }
@@ -134,6 +152,7 @@ impl<T: CpuFloat> CpuLaunch<T> {
 
 /// One thread's part in one kernel.
 struct Worker<'a, T> {
+    number: usize,
     kernel: &'a Kernel,
     launch: &'a CpuLaunch<T>,
     buffers: &'a Buffers<T>,
@@ -190,21 +209,22 @@ impl<T: CpuFloat> Worker<'_, T> {
 
     /// Tells whether the block may need strong-zero products.
     fn attempt(&mut self, block: &Block<'_, T>) -> bool {
-        let (KernelVariant { bytecode, native }, Workspace { interpreter, frame, pointers }) =
+        let (KernelVariant { bytecode, native }, Workspace { interpreter, frame, pointers, callers }) =
             (&self.launch.variants[self.variant], &mut *self.workspace);
+        let caller = &mut callers[self.number];
         if let Some(native) =
             native.as_ref().filter(|_| block.rows.len() >= native::ROWS.min(self.kernel.rows.count()))
         {
             // SAFETY: the program is verified, its buffers are checked, and no block is too long or too short.
             return unsafe {
-                native.run(self.code, block, bytemuck::cast_slice_mut(frame.bytes_mut()), pointers)
+                native.run(self.code, block, bytemuck::cast_slice_mut(frame.bytes_mut()), pointers, caller)
             };
         }
         if self.prepared.replace(self.variant) != Some(self.variant) {
             interpreter.prepare(bytecode, self.launch.interpreted);
         }
         // SAFETY: likewise, and the scratch is ready for as many rows as are ever interpreted at once.
-        unsafe { interpreter.run(bytecode, block) }
+        unsafe { interpreter.run(bytecode, block, caller) }
     }
 
     fn store_empty_sums(&self, starts: &[u32], share: Range<usize>) {

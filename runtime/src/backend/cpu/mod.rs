@@ -1,6 +1,7 @@
 //! The host as a device: kernels run over blocks of rows, as machine code or in an interpreter.
 
 mod bytecode;
+mod calls;
 mod executable;
 mod interpreter;
 mod lanes;
@@ -80,6 +81,7 @@ pub enum CpuProgram {
 
 impl Backend for Cpu {
     const COALESCES: bool = false;
+    const RUNS_CALLS: bool = true;
 
     type Memory = CpuMemory;
     type Loaded = CpuProgram;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::marker::PhantomData;
 
+use super::calls::KernelCaller;
 use super::interpreter::Block;
 use crate::base::Error;
 use crate::ir::Kernel;
@@ -41,6 +42,7 @@ impl<T> Native<T> {
         _: &Block<'_, T>,
         _: &mut [T],
         _: &mut [[*const u8; 2]],
+        _: &mut KernelCaller,
     ) -> bool {
         match self.0 {}
     }

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::calls::KernelCall;
 use super::lanes::is_vectorized;
 use crate::ir::{Access, Instruction, Kernel, Rows, Value};
 use crate::ops::{Op, UnaryOp};
@@ -13,6 +14,8 @@ pub(super) enum Action {
     Apply(Op),
     /// The sine, and the cosine as a second result.
     SinCos,
+    /// The kernel's call with this number.
+    Call(usize),
     /// Reads neighboring numbers.
     Load(Access),
     /// Writes or sums neighboring numbers. With `true`, a NaN among them may be zero times infinity.
@@ -63,7 +66,10 @@ impl Steps {
             }
         }
         let (hidden, mut may_be_nan) = (hidden(instructions, &needed), vec![false; instructions.len()]);
+        let mut calls = KernelCall::all(kernel).into_iter().enumerate().peekable();
         for (value, instruction) in used() {
+            let call = calls.next_if(|(_, call)| call.results[0] == value);
+            steps.extend(call.map(|(number, call)| call.step(kernel, number)));
             let &Instruction::Apply(op, arguments) = instruction else { continue };
             let is_made_plain = op == Op::STRONG_MUL && !strong_zero && !hidden[value.index()];
             may_be_nan[value.index()] =
@@ -135,7 +141,10 @@ impl Steps {
 fn hidden(instructions: &[Instruction], needed: &[bool]) -> Vec<bool> {
     let mut hidden = vec![false; instructions.len()];
     for (index, instruction) in instructions.iter().enumerate().rev().filter(|&(index, _)| needed[index]) {
-        let Instruction::Apply(op, _) = *instruction else { continue };
+        let Instruction::Apply(op, _) = *instruction else {
+            instruction.arguments().iter().for_each(|argument| hidden[argument.index()] = true);
+            continue;
+        };
         for (place, argument) in instruction.arguments().iter().enumerate() {
             let passes = matches!(op, Op::ADD | Op::SUB | Op::MUL | Op::STRONG_MUL | Op::NEG)
                 || (op == Op::Select && place > 0);

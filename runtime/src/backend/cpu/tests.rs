@@ -45,6 +45,7 @@ fn values_in_row<T: CpuFloat>(body: &Body, loads: &[Stream], input: &[T], row: u
     let mut values: Vec<T> = Vec::new();
     for instruction in body.instructions() {
         values.push(match *instruction {
+            Instruction::List(_) | Instruction::Call(..) => unreachable!("these kernels have no calls"),
             Instruction::Load(load) => input[loads[load].addresses()(row)],
             Instruction::Constant(bits) => T::of(f64::from_bits(bits)),
             Instruction::Apply(op, arguments) => op.value(arguments.map(|argument| values[argument.index()])),
@@ -96,6 +97,7 @@ fn follows_the_definition<T: CpuFloat>(seed: u64) {
         inputs: vec![inputs],
         outputs: vec![outputs],
         kernels,
+        routines: Vec::new(),
     };
     for cpu in [Cpu::default(), Cpu::default().interpreted()] {
         let (mut executable, mut found) =

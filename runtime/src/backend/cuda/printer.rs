@@ -146,6 +146,7 @@ impl Printer<'_> {
                     let buffer = number(&mut self.reads, loads[load].buffer);
                     format!("from{buffer}[{}]", self.place(&loads[load], "row"))
                 }
+                Instruction::List(_) | Instruction::Call(..) => unreachable!("no call is made for a GPU"),
                 Instruction::Constant(bits) => literal(f64::from_bits(bits), self.precision),
                 Instruction::Apply(Op::Lookup(field), [index, ..]) => {
                     let (start, index) = (self.kernel.lookup_span().start, name(index));

@@ -132,7 +132,7 @@ impl fmt::Display for Error {
             Self::NotCompilable { reason, location } => write!(
                 f,
                 "the function cannot be replayed past {location}: {reason}; \
-                 use `prepare`, which runs the function itself each time"
+                 or use `prepare`, which runs the function itself each time"
             ),
             Self::ParameterShape => write!(
                 f,

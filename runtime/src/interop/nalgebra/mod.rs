@@ -1,6 +1,8 @@
 //! nalgebra's types inside differentiated functions, and Jacobians as its matrices.
 
+mod calls;
 mod constructors;
+mod pivots;
 mod rotations;
 mod scalar;
 mod spectra;

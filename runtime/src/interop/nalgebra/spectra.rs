@@ -11,6 +11,7 @@ use nalgebra::{
 };
 use num_traits::Float;
 
+use super::calls::{FlatResults, called, flat, shaped, taken};
 use super::scalar::NalgebraReal;
 use crate::active::{Active, Callee, Mode, Tie};
 use crate::support::{Peel, Raised};
@@ -41,12 +42,12 @@ where
 {
     #[track_caller]
     pub fn symmetric_eigen(&self) -> SymmetricEigen<Active<T, M>, D> {
-        // Only the lower triangle counts.
-        let mut matrix = self.matrix.clone_owned();
-        matrix.fill_upper_triangle_with_lower_triangle();
-        let SymmetricEigen { eigenvectors, eigenvalues } = matrix.map(Active::frozen).symmetric_eigen();
-        let factors = Factors { left: eigenvectors.clone(), values: eigenvalues, right: eigenvectors };
-        let Factors { left, values, .. } = factors.refined(&matrix, Turns::Together, self.with_vectors);
+        let tie = Callee::at_a_tie();
+        let Factors { left, values, .. } = if M::OUTLINES {
+            Factors::called_eigen(&self.matrix.clone_owned(), self.with_vectors, tie)
+        } else {
+            Factors::eigen(self.matrix.clone_owned(), self.with_vectors, tie)
+        };
         SymmetricEigen { eigenvectors: left, eigenvalues: values }
     }
 
@@ -89,18 +90,72 @@ where
 
     #[track_caller]
     fn singular(&self, turns: Turns, with_vectors: bool) -> Factors<T, M, R, C, K> {
+        let (matrix, tie) = (self.matrix.clone_owned(), Callee::at_a_tie());
+        if M::OUTLINES {
+            return Factors::called_singular(&matrix, turns, with_vectors, tie);
+        }
+        Factors::singular(&matrix, turns, with_vectors, tie)
+    }
+}
+
+impl<T: NalgebraReal, M: Mode, D: DimSub<U1>> Factors<T, M, D, D, D>
+where
+    DefaultAllocator: Allocator<D, D> + Allocator<D> + Allocator<DimDiff<D, U1>>,
+{
+    /// `tie` is the fault where a derivative is lost to tied values.
+    fn eigen(mut matrix: OwnedMatrix<T, M, D, D>, with_vectors: bool, tie: Callee) -> Self {
+        // Only the lower triangle counts.
+        matrix.fill_upper_triangle_with_lower_triangle();
+        let SymmetricEigen { eigenvectors, eigenvalues } = matrix.map(Active::frozen).symmetric_eigen();
+        let factors = Self { left: eigenvectors.clone(), values: eigenvalues, right: eigenvectors };
+        factors.refined(&matrix, Turns::Together, with_vectors, tie)
+    }
+
+    /// The same as a [call](super::calls).
+    fn called_eigen(matrix: &OwnedMatrix<T, M, D, D>, with_vectors: bool, tie: Callee) -> Self {
+        let arguments = (flat(&matrix.lower_triangle()), Default::default(), with_vectors);
+        let entries = called!("symmetric_eigen", tie.site(), arguments, |(a, _, with_vectors)| {
+            Factors::<T, _, D, D, D>::eigen(shaped(a), *with_vectors, tie).entries()
+        });
+        Self::from_entries(entries, matrix.shape_generic(), matrix.shape_generic().0)
+    }
+}
+
+impl<T: NalgebraReal, M: Mode, R: DimMin<C, Output = K>, C: Dim, K: DimSub<U1>> Factors<T, M, R, C, K>
+where
+    DefaultAllocator: FactorAllocator<R, C, K> + Allocator<R> + Allocator<C> + Allocator<DimDiff<K, U1>>,
+{
+    fn singular(matrix: &OwnedMatrix<T, M, R, C>, turns: Turns, with_vectors: bool, tie: Callee) -> Self {
         let SVD { u: Some(mut left), v_t: Some(v_t), singular_values: values } =
-            self.matrix.map(Active::frozen).svd(true, true)
+            matrix.map(Active::frozen).svd(true, true)
         else {
             unreachable!("both were asked for")
         };
         let mut right = v_t.transpose();
         if !left.is_square() {
-            follow_span(&mut left, self.matrix * &right, &values);
+            follow_span(&mut left, matrix * &right, &values, tie);
         } else if !right.is_square() {
-            follow_span(&mut right, self.matrix.tr_mul(&left), &values);
+            follow_span(&mut right, matrix.tr_mul(&left), &values, tie);
         }
-        Factors { left, values, right }.refined(&self.matrix.clone_owned(), turns, with_vectors)
+        Self { left, values, right }.refined(matrix, turns, with_vectors, tie)
+    }
+
+    fn called_singular(
+        matrix: &OwnedMatrix<T, M, R, C>,
+        turns: Turns,
+        with_vectors: bool,
+        tie: Callee,
+    ) -> Self {
+        let entries = called!(
+            "svd",
+            tie.site(),
+            (flat(matrix), Default::default(), with_vectors),
+            |(a, _, with_vectors)| {
+                Factors::<T, _, R, C, K>::singular(&shaped(a), turns, *with_vectors, tie).entries()
+            }
+        );
+        let (rows, cols) = matrix.shape_generic();
+        Self::from_entries(entries, (rows, cols), rows.min(cols))
     }
 }
 
@@ -129,16 +184,16 @@ where
 }
 
 /// Lets the tall `basis` follow the span of `image`, whose value is that basis times `values`.
-#[track_caller]
 fn follow_span<T: NalgebraReal, M: Mode, D: Dim, K: Dim>(
     basis: &mut OwnedMatrix<T, M, D, K>,
     image: OwnedMatrix<T, M, D, K>,
     values: &OVector<Active<T, M>, K>,
+    tie: Callee,
 ) where
     DefaultAllocator: Allocator<D, K> + Allocator<K, K> + Allocator<K>,
 {
     // A matrix that is not square has further values, which are zero.
-    let (tolerance, tie) = (tolerance(values), Callee::at_a_tie());
+    let tolerance = tolerance(values);
     *basis += image.map_with_location(|_, k, entry| {
         if values[k] > tolerance { variation(entry) / values[k] } else { entry.frozen() - entry.lowered(tie) }
     });
@@ -172,12 +227,30 @@ impl<T: NalgebraReal, M: Mode, R: Dim, C: Dim, K: Dim> Factors<T, M, R, C, K>
 where
     DefaultAllocator: FactorAllocator<R, C, K>,
 {
-    #[track_caller]
-    fn refined(mut self, matrix: &OwnedMatrix<T, M, R, C>, turns: Turns, with_vectors: bool) -> Self {
-        let refusal = with_vectors.then_some(Callee::at_a_tie());
+    fn entries(&self) -> FlatResults<T, M> {
+        Some(self.left.iter().chain(&self.values).chain(&self.right).copied().collect())
+    }
+
+    fn from_entries(entries: FlatResults<T, M>, (rows, cols): (R, C), count: K) -> Self {
+        let entries = &mut entries.into_iter().flatten();
+        Self {
+            left: taken(entries, (rows, count)),
+            values: taken(entries, (count, U1)),
+            right: taken(entries, (cols, count)),
+        }
+    }
+
+    fn refined(
+        mut self,
+        matrix: &OwnedMatrix<T, M, R, C>,
+        turns: Turns,
+        with_vectors: bool,
+        tie: Callee,
+    ) -> Self {
+        let refusal = with_vectors.then_some(tie);
         let first = self.round(matrix, turns, refusal);
         let mut values = first.values(&self.values);
-        M::tie(values.as_mut_slice(), &first.ties, Callee::at_a_tie());
+        M::tie(values.as_mut_slice(), &first.ties, tie);
         if with_vectors {
             self.turn(&first);
             self.turn(&self.round(matrix, turns, refusal));

@@ -16,7 +16,7 @@ use crate::active::{Active, Callee, Mode};
 use crate::ops::Real;
 use crate::support::defaults::MatrixTerms;
 use crate::support::{
-    Convert, Entries, Entry, Fields, Held, Leaves, Lift, Merges, Rewritable, Terms, Visitor, Walk,
+    Convert, Entries, Entry, Fields, Held, LeafVisitor, Leaves, Lift, Merges, Rewritable, Terms, Visitor,
     foreign_twins, visit_items,
 };
 
@@ -76,9 +76,11 @@ foreign_twins! {
 impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C> + CopiedStorage> Leaves
     for Matrix<X, R, C, S>
 {
-    fn walk(&mut self, walk: &mut Walk) {
-        walk.shape(self.nrows());
-        walk.shape(self.ncols());
+    fn walk(&mut self, walk: &mut impl LeafVisitor) {
+        if R::try_to_usize().and(C::try_to_usize()).is_none() {
+            walk.shape(self.nrows());
+            walk.shape(self.ncols());
+        }
         self.iter_mut().for_each(|entry| entry.walk(walk));
     }
 }
@@ -111,7 +113,7 @@ impl<X: Entry + Leaves, R: Dim, C: Dim, S: RawStorageMut<X, R, C>> Rewritable fo
 macro_rules! leaves {
     ($([$($generics:tt)*] $type:ty: |$this:ident| $($part:expr),*;)*) => {$(
         impl<$($generics)*> Leaves for $type {
-            fn walk(&mut self, walk: &mut Walk) {
+            fn walk(&mut self, walk: &mut impl LeafVisitor) {
                 let $this = self;
                 $($part.walk(walk);)*
             }

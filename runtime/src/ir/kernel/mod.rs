@@ -11,8 +11,9 @@ mod tests;
 mod verify;
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Body, Instruction, Value};
+use super::{Body, Instruction, Routine, Value};
 use crate::ops::{FIELDS, Op, Real};
 
 /// The most rows in a tile.
@@ -57,6 +58,8 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// If so, a device should spend little on making it fast.
     pub runs_once: bool,
+    /// What its calls run.
+    pub routines: Vec<Arc<dyn Routine>>,
 }
 
 #[derive(Clone, Debug)]

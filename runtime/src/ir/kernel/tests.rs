@@ -17,6 +17,7 @@ fn copy(change: impl FnOnce(&mut Kernel)) -> Program {
         inputs: vec![4],
         outputs: vec![8],
         kernels: vec![kernel],
+        routines: Vec::new(),
     }
 }
 

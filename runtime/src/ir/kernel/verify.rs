@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Access, Buffer, Index, Instruction, Kernel, LookupSpan, Precision, Program, Rows, TILE};
 use crate::base::{Error, limits};
+use crate::ir::CallOutput;
 use crate::ops::{FIELDS, Op};
 
 impl Program {
@@ -53,6 +54,12 @@ impl Program {
             return Err("has a malformed load or store");
         }
         self.check_lookups(kernel)?;
+        let is_unknown =
+            |output: &CallOutput| usize::from(output.routine) >= self.routines.len() || output.by().is_none();
+        if instructions.iter().any(|each| matches!(each, Instruction::Call(output, _) if is_unknown(output)))
+        {
+            return Err("has a malformed call");
+        }
         let stored = kernel.stored_rows();
         let mut reaches = vec![[None; 2]; kernel.indices.len()];
         let loads = kernel.loads.iter().map(|load| (load, 0));

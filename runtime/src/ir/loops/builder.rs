@@ -176,6 +176,7 @@ impl Builder {
             is_fixed.push(match *instruction {
                 Instruction::Load(load) => loads[load].iter().all(|slot| slot.is_constant()),
                 Instruction::Apply(op, _) if !op.is_foldable() => false,
+                Instruction::Call(..) => false,
                 _ => instruction.arguments().iter().all(|argument| is_fixed[argument.index()]),
             });
         }
@@ -218,6 +219,7 @@ impl Builder {
                 values[index] = match *instruction {
                     Instruction::Load(load) => self.constants[loads[load].as_slice()[row].index as usize],
                     Instruction::Constant(bits) => f64::from_bits(bits),
+                    Instruction::List(_) | Instruction::Call(..) => unreachable!("a call is never fixed"),
                     Instruction::Apply(op, arguments) => {
                         self.precision.evaluate(op, arguments.map(|argument| values[argument.index()]))
                     }

@@ -27,13 +27,15 @@ mod print;
 mod tests;
 mod verify;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use builder::{Builder, Column, transposed};
 pub use node::{Layout, Map, Node, NodeKind, Slot, Vector};
 
-use super::{Body, Instruction, Inverse, Positions, Value};
+use super::{Body, Instruction, Inverse, Positions, Routine, Value};
 use crate::base::Error;
 use crate::ops::{LookupPool, Op};
 use node::Shared;
@@ -47,6 +49,8 @@ pub struct Loops {
     nodes: Vec<Node>,
     interned: FxHashMap<Node, Value>,
     lookups: LookupPool,
+    /// What the calls in its maps run.
+    pub routines: Vec<Arc<dyn Routine>>,
 }
 
 /// Adding to the graph.
@@ -218,6 +222,7 @@ impl Loops {
                 Instruction::Apply(op, arguments) => {
                     lookups::apply_shifted(&mut self.body, &self.lookups, shift, op, arguments.map(copy))
                 }
+                Instruction::List(_) | Instruction::Call(..) => unreachable!("only a map holds calls"),
                 Instruction::Load(node) => match &other.nodes[node] {
                     Node { kind: NodeKind::Input { input, plane, .. }, .. } => inputs[*input][*plane],
                     Node { kind: NodeKind::Map(map), .. } if shift > 0 && map.body.has_lookups() => {

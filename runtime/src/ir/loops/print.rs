@@ -35,6 +35,7 @@ impl Loops {
         match self.instruction(value) {
             Instruction::Constant(bits) => write!(f, "{:?}", f64::from_bits(bits)),
             Instruction::Apply(op, _) => write!(f, "{op}{of}"),
+            Instruction::List(_) | Instruction::Call(..) => unreachable!("only a map holds calls"),
             Instruction::Load(node) => match &self.nodes[node].kind {
                 NodeKind::Input { input, plane, .. } => write!(f, "input {input}.{plane}"),
                 NodeKind::Table(numbers) => write!(f, "table {}", abridged(numbers.iter())),

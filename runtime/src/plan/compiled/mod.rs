@@ -9,6 +9,7 @@ mod pipeline;
 mod point;
 mod products;
 mod pullback;
+mod recorded;
 mod runner;
 mod storage;
 mod transforms;

@@ -5,7 +5,7 @@ use crate::autodiff::Csr;
 use crate::base::{Error, Site};
 use crate::ir::Layout;
 use crate::lower::{Lowered, Target, lower};
-use crate::trace::{OpTape, TraceNode, reroll};
+use crate::trace::{CheckKind, OpTape, TraceNode, reroll};
 
 /// The outputs of a program, by number. The first is the entries of its matrix, or its gradient or product.
 pub(super) const DERIVATIVE: usize = 0;
@@ -24,7 +24,7 @@ pub(super) fn compile(
     lengths: &[usize],
     derivative: &Derivative<'_>,
     target: Target,
-) -> Result<(Lowered, Option<Csr>, Vec<Site>), Error> {
+) -> Result<(Lowered, Option<Csr>, Vec<(Site, CheckKind)>), Error> {
     derivative.check(&tape, &outputs)?;
     let is_hessian = matches!(derivative, Derivative::Hessian { .. });
     let mut function = reroll(tape, &outputs, lengths, target.coalesces, is_hessian)?;

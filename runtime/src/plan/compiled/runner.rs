@@ -7,10 +7,11 @@ use smallvec::SmallVec;
 
 use super::pipeline::{self, COMPANION, DERIVATIVE, FAILURES};
 use super::point::Sources;
+use super::recorded::RecordedLines;
 use super::transforms::Derivative;
 use crate::active::Element;
 use crate::backend::{Device, DeviceMatrix, DevicePattern, DeviceSlice, Executable, Source};
-use crate::base::{Error, Site};
+use crate::base::Error;
 use crate::ir::Precision;
 use crate::plan::{Parameters, Runs, Signature, Slices, Snapshot, lengths, trace};
 
@@ -45,7 +46,7 @@ pub(super) struct Runner<S: Signature, D: Device> {
     /// The failure that has left the parameters half written.
     torn: Option<Error>,
     /// The decisions that the tape has fixed, and room for the output [`FAILURES`].
-    sites: Vec<Site>,
+    pub(super) lines: RecordedLines,
     failures: Vec<S::Real>,
 }
 
@@ -59,7 +60,8 @@ impl<S: Signature, D: Device> Runner<S, D> {
         vectors: &[VectorArgument<'_, D>],
     ) -> Result<Self, Error> {
         let _span = tracing::info_span!("compile").entered();
-        let traced = tracing::info_span!("trace").in_scope(|| trace(f, x, derivative.order()))?;
+        let traced =
+            tracing::info_span!("trace").in_scope(|| trace(f, x, derivative.order(), D::RUNS_CALLS))?;
         let reals: Vec<usize> = x.reals().map(|(values, _)| values.len()).collect();
         let target = D::target(Precision::of::<S::Real>());
         let (lowered, csr, sites) = pipeline::compile(traced, &reals, derivative, target)?;
@@ -84,7 +86,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
             parameter_lengths,
             snapshot: Snapshot::of(f),
             torn: None,
-            sites,
+            lines: RecordedLines::new(sites, D::RUNS_CALLS),
         };
         let inputs: Vec<_> =
             x.reals().map(|(values, _)| Source::Host(bytemuck::cast_slice(values))).collect();
@@ -134,11 +136,8 @@ impl<S: Signature, D: Device> Runner<S, D> {
                 executable.output(FAILURES).read(&mut self.failures)?;
             }
             let Some(check) = self.failures.iter().position(|count| !count.is_zero()) else { return Ok(()) };
-            match (self.sites.get(check), &self.pattern) {
-                (Some(location), _) => Err(Error::NotCompilable {
-                    reason: "a decision on values has come out otherwise than when it was recorded",
-                    location,
-                }),
+            match (self.lines.flipped(check), &self.pattern) {
+                (Some(error), _) => Err(error),
                 (None, Some(pattern)) => {
                     Err(first_violation(pattern.with_values(executable.output::<S::Real>(COMPANION)))?)
                 }
@@ -204,7 +203,7 @@ impl<S: Signature, D: Device> fmt::Display for Runner<S, D> {
             bytes += pattern.bytes();
         }
         writeln!(f, "memory   {} KiB on the device", bytes.div_ceil(1024))?;
-        self.executable.summary.fmt(f)
+        write!(f, "{}{}", self.executable.summary, self.lines)
     }
 }
 
@@ -232,13 +231,21 @@ macro_rules! compiled_plans {
                 self.runner.executable.summary.kernels
             }
 
+            /// The decisions on values that the plan has recorded. If one comes out otherwise, `evaluate` fails.
+            ///
+            /// The plan's summary gives the reason for each, and the way out. With none, the plan holds wherever the
+            /// helpers that it calls return the same variants, lengths and integers.
+            pub fn value_dependent_lines(&self) -> &[&'static std::panic::Location<'static>] {
+                self.runner.lines.locations()
+            }
+
             /// The kernels' code, for people to read: CUDA C, or on the CPU a listing. Its form may change.
             pub fn source(&self) -> String {
                 self.runner.executable.source()
             }
         }
 
-        /// The size of its matrix if it has one, its memory, and a line for each kernel.
+        /// The size of its matrix if it has one, its memory, and a line for each kernel, call and recorded decision.
         impl<S: Signature, D: Device> std::fmt::Display for $plan<S, D> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 self.runner.fmt(f)

@@ -4,6 +4,7 @@ use super::call;
 use super::signature::Slices;
 use crate::active::{Active, ValueOnly};
 use crate::base::{Error, limits, memory};
+use crate::calls::{self, ON_A_GPU, Outlining};
 use crate::ops::Primitive;
 use crate::plan::function::Runs;
 use crate::plan::{Inputs, Signature};
@@ -14,12 +15,21 @@ use crate::trace::{Arms, OpTape, Recorded, Trace, TraceNode};
 type TapeAndOutputs = (OpTape, Vec<TraceNode>);
 
 /// The exact tape at `x`, to be compiled with its derivatives up to this `order`.
+///
+/// With `may_call`, helpers that decide on values become calls.
 pub(crate) fn trace<S: Signature>(
     f: &impl Runs<S>,
     x: S::Input<'_>,
     order: usize,
+    may_call: bool,
 ) -> Result<TapeAndOutputs, Error> {
-    let (tape, results) = trace_in(f, x, Arms::Every, Some(order), size_of::<S::Real>() == 4)?;
+    let mut next = Some(if may_call { Outlining::Muted } else { Outlining::Refused(ON_A_GPU) });
+    let (tape, results) = loop {
+        let traced = trace_in(f, x, Arms::Every, Some(order), size_of::<S::Real>() == 4, &mut next);
+        if next.is_none() {
+            break traced?;
+        }
+    };
     if let Some(&(_, callee)) =
         tape.lowered.iter().find(|(node, callee)| node.varies() && callee.has_stated_slopes())
     {
@@ -36,16 +46,19 @@ pub(crate) fn trace_for_second_order<S: Signature>(
     arms: Arms,
     order: Option<usize>,
 ) -> Result<TapeAndOutputs, Error> {
-    trace_in(f, x, arms, order, false)
+    trace_in(f, x, arms, order, false, &mut None)
 }
 
+/// `outlining` is replaced by how to trace again, if that is needed.
 fn trace_in<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,
     arms: Arms,
     order: Option<usize>,
     single: bool,
+    outlining: &mut Option<Outlining>,
 ) -> Result<TapeAndOutputs, Error> {
+    let how = outlining.take();
     let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
     f.list_parameters(&mut |reals| parameters += reals.len());
     limits::PARAMETERS.check(parameters)?;
@@ -60,8 +73,14 @@ fn trace_in<S: Signature>(
             |(number, &value)| Recorded { value, node: OpTape::leaf(number, number < unknowns) }.active();
         let leaves: Vec<Active<S::Real, Trace>> = memory::collect(values.iter().enumerate().map(leaf))?;
         let (inputs, parameters) = leaves.split_at(unknowns);
-        let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
-        Ok(call::run_first(f, inputs, &mut Default::default())?.into_iter().map(Recorded::of).collect())
+        let mut run = || {
+            let inputs = Inputs::new(inputs, &lengths).with_parameters(parameters);
+            Ok(call::run_first(f, inputs, &mut Default::default())?.into_iter().map(Recorded::of).collect())
+        };
+        match how {
+            Some(how) => calls::outlining(how, outlining, &mut run),
+            None => run(),
+        }
     })
 }
 

@@ -8,7 +8,7 @@ use std::panic::Location;
 use crate::active::{Active, Mode};
 use crate::base::Site;
 use crate::ops::Op;
-use crate::support::{Fork, Leaves, Walk};
+use crate::support::{Fork, LeafVisitor, Leaves};
 use crate::trace::{Origin, Recorded, Recording, TraceNode, current};
 
 /// The methods that are a single test, at their caller's site.
@@ -138,7 +138,7 @@ impl<M: Mode> Condition<M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn asserted(self) -> bool {
         let Some(site) = self.site.filter(|_| M::EXPLORES && M::TAPES) else { return self.value };
-        current(|recording| recording.require(recording.path.len(), self.test, true, site));
+        current(|recording| recording.assert(self.test, true, site));
         self.value || !M::is_taken()
     }
 
@@ -247,8 +247,8 @@ operators! {
 
 /// The arms of a branch can yield conditions, which are merged as the numbers 0 and 1.
 impl<M: Mode> Leaves for Condition<M> {
-    fn walk(&mut self, walk: &mut Walk) {
-        if let Some(merged) = walk.number(self.recorded()) {
+    fn walk(&mut self, walk: &mut impl LeafVisitor) {
+        if let Some(merged) = walk.test(self.recorded()) {
             (self.value, self.test) = (merged.value != 0.0, merged.node);
         }
     }

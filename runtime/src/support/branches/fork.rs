@@ -9,6 +9,7 @@ use std::panic::Location;
 
 use smallvec::SmallVec;
 
+use super::leaves::Walked;
 use crate::active::Mode;
 use crate::base::Site;
 use crate::support::{Condition, Leaves, Walk, Watch};
@@ -186,7 +187,7 @@ impl Rounds {
         self.is_speculative()
     }
 
-    fn settle(&mut self, result: Option<&mut dyn Leaves>) -> bool {
+    fn settle(&mut self, result: Option<&mut dyn Walked>) -> bool {
         self.finished = !self.is_speculative();
         self.settled = result.is_some();
         match result {
@@ -199,7 +200,7 @@ impl Rounds {
     }
 
     /// Adds this round's result to the selects that hold those of the earlier ones.
-    fn select(&mut self, result: &mut dyn Leaves) {
+    fn select(&mut self, result: &mut dyn Walked) {
         let (own, reached) = (Walk::of(result).read(), self.reached);
         let place = self.yields.iter().position(|earlier| earlier.matches(&own));
         let Some(all) = place.map(|place| &mut self.yields[place]) else {
@@ -278,7 +279,7 @@ impl<M: Mode> Returns<M> {
 }
 
 /// Merges the numbers of `others` into `result`, and tells whether they differed in nothing else.
-fn merge(others: &[Walk], result: &mut dyn Leaves) -> bool {
+fn merge(others: &[Walk], result: &mut dyn Walked) -> bool {
     let mut merged = Walk::of(result).read();
     for other in others {
         if merged.has_shape_of(other) {

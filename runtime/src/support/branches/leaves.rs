@@ -1,4 +1,4 @@
-//! Flattens a value into its numbers, so that the results of different arms can be merged.
+//! Flattens a value into its numbers, so that the results of different arms can be merged, and a call can take them.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -12,7 +12,49 @@ use crate::trace::{Recorded, Recording, current};
 
 /// A value whose parts can be visited in a fixed order.
 pub trait Leaves {
-    fn walk(&mut self, walk: &mut Walk);
+    fn walk(&mut self, walk: &mut impl LeafVisitor);
+}
+
+/// What is shown the parts of a value.
+pub trait LeafVisitor: Sized {
+    fn number<T: Real, M: Mode>(&mut self, number: &mut Active<T, M>);
+
+    /// A length or a variant, which decides what the later parts mean.
+    fn shape(&mut self, shape: usize);
+
+    /// An integer, a plain float or the like.
+    fn other(&mut self, part: impl Hash);
+
+    /// A part that cannot be looked into.
+    fn opaque(&mut self);
+
+    fn reference<T: ?Sized>(&mut self, _: &T) {
+        self.opaque();
+    }
+
+    /// A boolean that is on the tape. Returns the one to write back, if any.
+    fn test(&mut self, _: Recorded) -> Option<Recorded> {
+        self.opaque();
+        None
+    }
+
+    fn field(&mut self, field: Option<&mut impl Leaves>) {
+        match field {
+            Some(field) => field.walk(self),
+            None => self.opaque(),
+        }
+    }
+}
+
+/// [`Leaves`] for a [`Walk`] alone, which can be a trait object.
+pub(super) trait Walked {
+    fn walk_with(&mut self, walk: &mut Walk);
+}
+
+impl<T: Leaves> Walked for T {
+    fn walk_with(&mut self, walk: &mut Walk) {
+        self.walk(walk);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,15 +75,15 @@ pub struct Walk {
 }
 
 impl Walk {
-    pub(super) fn of(value: &mut dyn Leaves) -> Self {
+    pub(super) fn of(value: &mut dyn Walked) -> Self {
         let mut walk = Self::default();
-        value.walk(&mut walk);
+        value.walk_with(&mut walk);
         walk
     }
 
-    pub(super) fn write_to(&mut self, value: &mut dyn Leaves) {
+    pub(super) fn write_to(&mut self, value: &mut dyn Walked) {
         self.writing = Some(0);
-        value.walk(self);
+        value.walk_with(self);
     }
 
     /// Returns the leaf to write back, if any.
@@ -52,29 +94,6 @@ impl Walk {
         };
         *next += 1;
         self.leaves.get(*next - 1).copied()
-    }
-
-    /// Returns the number to write back, if any.
-    pub(super) fn number(&mut self, number: Recorded) -> Option<Recorded> {
-        if let Some(Leaf::Number(new)) = self.visit(Leaf::Number(number)) { Some(new) } else { None }
-    }
-
-    pub fn shape(&mut self, shape: usize) {
-        self.visit(Leaf::Shape(shape as u64));
-    }
-
-    /// No two arms agree on a field that cannot be looked into.
-    pub fn field(&mut self, field: Option<&mut impl Leaves>) {
-        match field {
-            Some(field) => field.walk(self),
-            None => _ = self.visit(Leaf::Other(current(Recording::fresh_id))),
-        }
-    }
-
-    fn other(&mut self, part: impl Hash) {
-        let mut hasher = DefaultHasher::new();
-        part.hash(&mut hasher);
-        self.visit(Leaf::Other(hasher.finish()));
     }
 
     pub(super) fn has_shape_of(&self, other: &Self) -> bool {
@@ -120,45 +139,71 @@ impl Walk {
     }
 }
 
-impl<T: Real, M: Mode> Leaves for Active<T, M> {
-    fn walk(&mut self, walk: &mut Walk) {
-        let Some(id) = M::id::<T>(&mut self.tangent) else { return };
-        let number = Recorded::stamped(self.value.widened(), *id);
-        if let Some(new) = walk.number(number) {
-            (self.value, *id) = (T::of(new.value), new.id());
+impl LeafVisitor for Walk {
+    fn number<T: Real, M: Mode>(&mut self, number: &mut Active<T, M>) {
+        let Some(id) = M::id::<T>(&mut number.tangent) else { return };
+        if let Some(new) = self.test(Recorded::stamped(number.value.widened(), *id)) {
+            (number.value, *id) = (T::of(new.value), new.id());
         }
+    }
+
+    fn shape(&mut self, shape: usize) {
+        self.visit(Leaf::Shape(shape as u64));
+    }
+
+    fn other(&mut self, part: impl Hash) {
+        let mut hasher = DefaultHasher::new();
+        part.hash(&mut hasher);
+        self.visit(Leaf::Other(hasher.finish()));
+    }
+
+    /// No two arms agree on it.
+    fn opaque(&mut self) {
+        self.visit(Leaf::Other(current(Recording::fresh_id)));
+    }
+
+    fn reference<T: ?Sized>(&mut self, reference: &T) {
+        self.other(std::ptr::from_ref(reference));
+    }
+
+    fn test(&mut self, number: Recorded) -> Option<Recorded> {
+        if let Some(Leaf::Number(new)) = self.visit(Leaf::Number(number)) { Some(new) } else { None }
     }
 }
 
 macro_rules! leaves {
     ($([$($generics:tt)*] $type:ty: |$this:ident, $walk:ident| $body:expr;)*) => {$(
         impl<$($generics)*> Leaves for $type {
-            fn walk(&mut self, $walk: &mut Walk) {
+            fn walk(&mut self, $walk: &mut impl LeafVisitor) {
                 let $this = self;
-                $body;
+                _ = $body;
             }
         }
     )*};
 }
 
 leaves! {
+    [T: Real, M: Mode] Active<T, M>: |number, walk| walk.number(number);
     [] f64: |x, walk| walk.other(x.to_bits());
     [] f32: |x, walk| walk.other(x.to_bits());
-    [T: ?Sized] &T: |reference, walk| walk.other(std::ptr::from_ref(*reference));
-    [T: Leaves] Complex<T>: |z, walk| sequence([&mut z.re, &mut z.im].into_iter(), walk);
-    [T: Real, M: Mode] ActiveComplex<T, M>: |z, walk| sequence([&mut z.re, &mut z.im].into_iter(), walk);
+    [T: ?Sized] &T: |reference, walk| walk.reference(*reference);
+    [T: Leaves] Complex<T>: |z, walk| (z.re.walk(walk), z.im.walk(walk));
+    [T: Real, M: Mode] ActiveComplex<T, M>: |z, walk| (z.re.walk(walk), z.im.walk(walk));
     [T: Leaves, const N: usize] [T; N]: |array, walk| array.iter_mut().for_each(|item| item.walk(walk));
     [T: Leaves] Vec<T>: |items, walk| sequence(items.iter_mut(), walk);
     [T: Leaves] Option<T>: |option, walk| sequence(option.iter_mut(), walk);
     [T: Leaves, E] Result<T, E>: |result, walk| {
         sequence(result.iter_mut(), walk);
         if result.is_err() {
-            walk.field(None::<&mut ()>);
+            walk.opaque();
         }
     };
 }
 
-fn sequence<'a, T: Leaves + 'a>(items: impl ExactSizeIterator<Item = &'a mut T>, walk: &mut Walk) {
+fn sequence<'a, T: Leaves + 'a>(
+    items: impl ExactSizeIterator<Item = &'a mut T>,
+    walk: &mut impl LeafVisitor,
+) {
     walk.shape(items.len());
     items.for_each(|item| item.walk(walk));
 }

@@ -231,6 +231,11 @@ pub mod fallbacks {
         }
 
         #[cfg_attr(not(debug_assertions), inline(always))]
+        fn pivoted<M>(self) -> Self {
+            self
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn spectral(self, _with_vectors: bool) -> Self {
             self
         }

@@ -58,10 +58,17 @@ impl<M: Mode, T: Lift<M, Lifted = T>> Duplicate<M> for T {
 pub trait Operand<T: Real, M: Mode>:
     Lift<M, Lifted = Active<T, M>, Plain = T> + Copy + PartialOrd + Debug + Display + LowerExp + 'static
 {
+    /// The same kind of element in another mode.
+    type In<N: Mode>: Operand<T, N>;
 }
 
-impl<T: Real, M: Mode> Operand<T, M> for T {}
-impl<T: Real, M: Mode> Operand<T, M> for Active<T, M> {}
+impl<T: Real, M: Mode> Operand<T, M> for T {
+    type In<N: Mode> = T;
+}
+
+impl<T: Real, M: Mode> Operand<T, M> for Active<T, M> {
+    type In<N: Mode> = Active<T, N>;
+}
 
 macro_rules! lifts {
     ($([$($generics:tt)*] $type:ty => $lifted:ty, $plain:ty:

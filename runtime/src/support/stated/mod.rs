@@ -23,6 +23,13 @@ thread_local! {
     static FORMULA_ORDER: Cell<Option<(Stamped, usize)>> = const { Cell::new(None) };
 }
 
+/// Runs `twin` as a formula whose result is differentiated so often, whatever its mode could do.
+pub(crate) fn to_order<R>(order: usize, twin: impl FnOnce() -> R) -> R {
+    let outer = FORMULA_ORDER.replace(Some((Stamped::own(0), order)));
+    let _restore = OnExit(|| FORMULA_ORDER.set(outer));
+    twin()
+}
+
 /// One call, by its arguments that have slopes.
 pub struct Stated<T: Real, M: Mode, const N: usize> {
     arguments: [Active<T, M>; N],
@@ -53,9 +60,13 @@ impl<T: Real, M: Mode, const N: usize> Stated<T, M, N> {
         order: usize,
         formula: impl FnOnce(Formula<T, M, N>) -> Option<Active<T, M>>,
     ) -> Option<Active<T, M>> {
-        let outer = FORMULA_ORDER.replace(Some((Stamped::own(0), order)));
-        let _restore = OnExit(|| FORMULA_ORDER.set(outer));
-        formula(Formula::new(if order == 0 { self.arguments.map(Active::frozen) } else { self.arguments }))
+        to_order(order, || {
+            formula(Formula::new(if order == 0 {
+                self.arguments.map(Active::frozen)
+            } else {
+                self.arguments
+            }))
+        })
     }
 
     /// The slope for argument `k`, unless the [plain one](Self::plain_slope) is to be used.

@@ -4,9 +4,10 @@
 //! numbers is a test. The branch that it steers claims it, and its arms become selects. A test
 //! that nobody claims, and every arm that could not be followed, becomes a check.
 
+use crate::active::is_statement;
 use crate::base::{Error, memory, run};
 use crate::ops::Op;
-use crate::trace::tape::operations::{Check, OpTape};
+use crate::trace::tape::operations::{Check, CheckKind, OpTape};
 use crate::trace::{Arms, Recorded, Recording, Site, TraceNode, current};
 
 /// The latest test, while a branch may still claim it.
@@ -17,6 +18,8 @@ pub(crate) struct PendingTest {
     greater: Option<Recorded>,
     site: Site,
     origin: Origin,
+    /// Whether nalgebra has made it, to rule out a singular case.
+    is_assertion: bool,
 }
 
 /// What has last vouched that the boolean at hand is the latest test and nothing more.
@@ -55,7 +58,7 @@ impl Recording {
             self.observations += 1;
             let failure = tape.node(failure);
             if tape.checks.last().is_none_or(|last| last.failure != failure) {
-                run::push(&mut tape.checks, Check { failure, site });
+                run::push(&mut tape.checks, Check { failure, site, kind: CheckKind::Decision });
             }
         }
     }
@@ -69,6 +72,15 @@ impl Recording {
         }
     }
 
+    /// The same for the running arm, where the other outcome ends the function.
+    pub(crate) fn assert(&mut self, test: TraceNode, outcome: bool, site: Site) {
+        let first = self.tape.as_ref().map_or(0, |tape| tape.checks.len());
+        self.require(self.path.len(), test, outcome, site);
+        self.on_tape(|tape| {
+            tape.checks[first..].iter_mut().for_each(|check| check.kind = CheckKind::Assertion)
+        });
+    }
+
     /// Checks that the values never lead to the running arm.
     pub(crate) fn forbid_arm(&mut self) {
         if let Some(last) = self.path.last() {
@@ -79,7 +91,10 @@ impl Recording {
     /// Turns the latest test into a check, as nobody has claimed it.
     #[inline]
     pub(crate) fn check_pending(&mut self) {
-        if let Some(PendingTest { test, greater, site, .. }) = self.pending.take() {
+        if let Some(PendingTest { test, greater, site, is_assertion, .. }) = self.pending.take() {
+            if is_assertion {
+                return self.assert(test.node, test.value != 0.0, site);
+            }
             for test in greater.into_iter().chain([test]) {
                 self.require(self.path.len(), test.node, test.value != 0.0, site);
             }
@@ -94,6 +109,8 @@ impl Recording {
             greater: None,
             site,
             origin: Origin::Test,
+            is_assertion: is_statement(site)
+                && self.tape.as_ref().is_some_and(|tape| tape.finds_unequal(test)),
         });
     }
 

@@ -60,6 +60,11 @@ pub(super) fn analyze(
             EntryKind::Parameter => (2, 0),
             EntryKind::Constant => (3, 0),
             EntryKind::Apply(op) => (4 + op.number(), if is_simple(op) { 1 } else { u8::MAX }),
+            EntryKind::List | EntryKind::Call | EntryKind::CallResult => {
+                let [routine, number] =
+                    if entry.kind == EntryKind::List { [0; 2] } else { entry.call_numbers() };
+                (!mix(routine.into(), number.into()), u8::MAX)
+            }
         };
         for argument in entry.arguments() {
             let argument = info[argument.index()];

@@ -37,7 +37,9 @@ impl Cones {
                 continue;
             }
             let (owner, sum) = (owners[index], sums_ahead.next_if(|((end, _), _)| *end == index));
-            let has_room = owner < SHARED && cones[owner as usize].operations < MOST_OPERATIONS;
+            // A list cannot be stored, so it stays with its call.
+            let has_room = owner < SHARED
+                && (cones[owner as usize].operations < MOST_OPERATIONS || entry.kind == EntryKind::List);
             if has_room && !own.is_wanted() && sum.is_none() {
                 cones[owner as usize].operations += 1;
             } else {

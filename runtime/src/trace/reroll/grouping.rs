@@ -124,7 +124,7 @@ impl Grouper {
 
     /// The number of a node's value, after all the instructions that it needs. It goes depth first, with no recursion.
     ///
-    /// The number fits 16 bits: an iteration has at most 1500 operations, and each argument brings at most 5 cheap nodes.
+    /// The number fits 16 bits: an iteration has about 1500 operations at most, and each argument brings at most 5 cheap nodes.
     fn visit(&mut self, root: usize, memory: &StoredNodes<'_>) -> u16 {
         if let Some(number) = self.leaf(root, memory) {
             return number;
@@ -141,15 +141,23 @@ impl Grouper {
                         continue;
                     }
                 },
-                (None, EntryKind::Apply(op)) => {
-                    let numbers = [0, 16, 32].map(|shift| (arguments >> shift) as u16);
-                    self.own.template.push(TemplateOp::Apply(op, numbers).packed());
+                (None, kind) => {
+                    let numbers @ [a, b, _] = [0, 16, 32].map(|shift| (arguments >> shift) as u16);
+                    let op = match (kind, entry.call_numbers()) {
+                        (EntryKind::Apply(op), _) => TemplateOp::Apply(op, numbers),
+                        (EntryKind::List, _) => TemplateOp::List([a, b]),
+                        (EntryKind::Call, [routine, results]) => {
+                            TemplateOp::Call { list: a, routine, results }
+                        }
+                        (EntryKind::CallResult, [_, number]) => TemplateOp::CallResult { call: a, number },
+                        _ => unreachable!("any other kind is a leaf"),
+                    };
+                    self.own.template.push(op.packed());
                     let number = self.values.add(index) as u16;
                     let Some(user) = self.path.pop() else { return number };
                     (index, done, arguments) = (user.0 as usize, user.1 as usize, user.2);
                     number
                 }
-                (None, _) => unreachable!("any other kind is a leaf"),
             };
             arguments |= u64::from(number) << (16 * done);
             done += 1;
@@ -164,11 +172,11 @@ impl Grouper {
         if let Some(number) = self.values.get(index).filter(|_| kind != EntryKind::Constant) {
             return Some(number as u16);
         }
-        let slot = memory.slot(index)?;
+        let slot = memory.slot(index).or_else(|| memory.slot_in_call(index))?;
         let input = match kind {
             EntryKind::Apply(_) if memory.info[index].is_cheap() => return None,
-            EntryKind::Apply(_) | EntryKind::Constant => 0,
             EntryKind::Input | EntryKind::Parameter => slot.vector as u16,
+            _ => 0,
         };
         self.own.template.push(TemplateOp::Load(input).packed());
         self.own.loads.push(slot);

@@ -14,7 +14,7 @@ mod template;
 
 use std::collections::BTreeMap;
 
-use super::{OpTape, TraceNode};
+use super::{CheckKind, EntryKind, OpTape, TraceNode};
 use crate::base::{Error, Site, memory};
 use crate::ir::{Builder, Layout, Loops, Precision, Slot, Vector};
 use analysis::{NodeInfo, analyze};
@@ -32,7 +32,7 @@ pub(crate) struct Rerolled {
     /// For each of `sites`, how many of the tape's checks there fail.
     pub(crate) failures: Vector,
     /// In the order of their first checks. What follows a decision that has flipped means nothing.
-    pub(crate) sites: Vec<Site>,
+    pub(crate) sites: Vec<(Site, CheckKind)>,
 }
 
 /// `lengths` has the reals of each input. With `coalesces`, rows are ordered for a GPU. For `loads_zeros` see [`Builder`].
@@ -50,6 +50,7 @@ pub(crate) fn reroll(
     let iterations = Iterations::new(&Cones::new(&tape, &info, &sums), &info);
 
     let mut loops = Loops::with_lookups(tape.lookups.clone());
+    loops.routines.clone_from(&tape.calls.routines);
     let input = |(number, &len)| (loops.input(number, Layout::reals_of(len))[0], len);
     let inputs: Vec<Vector> = lengths.iter().chain([&tape.parameters]).enumerate().map(input).collect();
     let mut memory = StoredNodes::new(&tape, &info, &inputs)?;
@@ -112,6 +113,15 @@ impl<'a> StoredNodes<'a> {
         self.slots.get(self.places[node] as usize).copied()
     }
 
+    /// The slot of `node`, if it is a result of a call that has been stored.
+    #[inline]
+    fn slot_in_call(&self, node: usize) -> Option<Slot> {
+        let entry = Some(&self.tape.entries[node]).filter(|entry| entry.kind == EntryKind::CallResult)?;
+        let first =
+            Some(self.places[entry.arguments()[0].index()]).filter(|&first| first != Self::NOWHERE)?;
+        Some(self.slots[first as usize + usize::from(entry.call_numbers()[1])])
+    }
+
     /// Gives `node` a slot for each of the signs that it is stored with.
     #[inline]
     fn store(&mut self, node: usize, slots: impl IntoIterator<Item = Slot>) {
@@ -141,13 +151,16 @@ impl<'a> StoredNodes<'a> {
     }
 
     /// The places in the source that have checks, and for each the sum of their failures.
-    fn count_failures(&mut self) -> (Vec<Site>, Vec<Slot>) {
-        let (mut numbers, mut sites) = (BTreeMap::new(), Vec::<(Site, Vec<(Slot, Slot)>)>::new());
+    fn count_failures(&mut self) -> (Vec<(Site, CheckKind)>, Vec<Slot>) {
+        let (mut numbers, mut sites) = (BTreeMap::new(), Vec::<(_, Vec<(Slot, Slot)>)>::new());
         for check in &self.tape.checks {
             let number = *numbers.entry(check.site).or_insert_with(|| {
-                sites.push((check.site, Vec::new()));
+                sites.push(((check.site, check.kind), Vec::new()));
                 sites.len() - 1
             });
+            if check.kind.is_decision() && !sites[number].0.1.is_decision() {
+                sites[number].0.1 = check.kind;
+            }
             sites[number].1.push((Slot::ONE, self.summand(Summand { node: check.failure, negated: false })));
         }
         sites.into_iter().map(|(site, terms)| (site, self.builder.sum(&terms))).unzip()

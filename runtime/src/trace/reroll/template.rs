@@ -1,6 +1,8 @@
 //! The code of one iteration without the addresses of its loads. Iterations with equal templates become one map.
 
-use crate::ir::{Body, Builder, Map, Slot, Value};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Body, Builder, CallOutput, Instruction, Map, Slot, Value};
 use crate::ops::Op;
 
 /// An instruction of a template. Those that give a value number them in order.
@@ -11,6 +13,17 @@ pub(super) enum TemplateOp {
     Apply(Op, [u16; 3]),
     /// This value is left in memory: as it is, negated, or both.
     Store(u16, [bool; 2]),
+    List([u16; 2]),
+    /// The routine with this number on this list. Storing it stores so many results.
+    Call {
+        list: u16,
+        routine: u16,
+        results: u16,
+    },
+    CallResult {
+        call: u16,
+        number: u16,
+    },
 }
 
 impl TemplateOp {
@@ -20,7 +33,10 @@ impl TemplateOp {
         let [tag, a, b, c]: [u64; 4] = match self {
             Self::Load(input) => [0, input.into(), 0, 0],
             Self::Store(value, [plain, negated]) => [1, value.into(), plain.into(), negated.into()],
-            Self::Apply(op, [a, b, c]) => [2 + u64::from(op.number()), a.into(), b.into(), c.into()],
+            Self::List([rest, item]) => [2, rest.into(), item.into(), 0],
+            Self::Call { list, routine, results } => [3, list.into(), routine.into(), results.into()],
+            Self::CallResult { call, number } => [4, call.into(), number.into(), 0],
+            Self::Apply(op, [a, b, c]) => [5 + u64::from(op.number()), a.into(), b.into(), c.into()],
         };
         tag | a << 16 | b << 32 | c << 48
     }
@@ -30,13 +46,16 @@ impl TemplateOp {
         match tag {
             0 => Self::Load(a),
             1 => Self::Store(a, [b == 1, c == 1]),
-            _ => Self::Apply(Op::numbered(u32::from(tag) - 2), [a, b, c]),
+            2 => Self::List([a, b]),
+            3 => Self::Call { list: a, routine: b, results: c },
+            4 => Self::CallResult { call: a, number: b },
+            _ => Self::Apply(Op::numbered(u32::from(tag) - 5), [a, b, c]),
         }
     }
 }
 
 /// The map of `template`, given what each of its loads reads. With it come the map's own loads, which lack the
-/// literals, and for each store the number of its signs.
+/// literals, and for each store the number of its signs or results.
 pub(super) fn instantiate(
     template: &[u64],
     rows: usize,
@@ -45,6 +64,8 @@ pub(super) fn instantiate(
 ) -> (Map, Vec<Vec<Slot>>, Vec<usize>) {
     let (mut body, mut values) = (Body::default(), Vec::<Value>::new());
     let (mut loads, mut results, mut signs) = (Vec::new(), Vec::new(), Vec::new());
+    // The outputs of each call, by its number.
+    let mut calls: FxHashMap<u16, Vec<Value>> = FxHashMap::default();
     for &word in template {
         match TemplateOp::unpacked(word) {
             TemplateOp::Load(_) => {
@@ -52,6 +73,20 @@ pub(super) fn instantiate(
             }
             TemplateOp::Apply(op, arguments) => {
                 values.push(body.apply(op, &arguments.map(|number| values[usize::from(number)])));
+            }
+            TemplateOp::List(parts) => {
+                values.push(body.push(Instruction::List(parts.map(|number| values[usize::from(number)]))));
+            }
+            TemplateOp::Call { list, routine, results } => {
+                let list = values[usize::from(list)];
+                let output = |result| body.push(Instruction::Call(CallOutput::new(routine, result), list));
+                calls.insert(values.len() as u16, (0..results).map(output).collect());
+                values.push(list);
+            }
+            TemplateOp::CallResult { call, number } => values.push(calls[&call][usize::from(number)]),
+            TemplateOp::Store(call, _) if let Some(outputs) = calls.get(&call) => {
+                results.extend(outputs);
+                signs.push(outputs.len());
             }
             TemplateOp::Store(number, [plain, negated]) => {
                 let value = values[usize::from(number)];

@@ -27,7 +27,10 @@ pub(crate) fn jacobian_of<T: Real, const N: usize>(
     point: [Traced<T>; N],
 ) -> [[Traced<T>; N]; N] {
     let arguments = point.map(|own| stand_in(own, true));
+    // A call's partials are not on the tape. So helpers stay recorded here, and an outer one may become the call.
+    let wants_calls = on_tape(|tape| std::mem::take(&mut tape.calls.are_wanted));
     let results = function(arguments).map(|result| Recorded::of(Trace::read(result)).node);
+    on_tape(|tape| tape.calls.are_wanted = wants_calls);
     let columns = arguments.map(|argument| partials(&results, Recorded::of(argument).node));
     from_fn(|row| from_fn(|column| columns[column][row]))
 }
@@ -49,6 +52,7 @@ fn partials<T: Real>(results: &[TraceNode], seeded: TraceNode) -> Vec<Traced<T>>
         }
         let op = match entry.kind {
             EntryKind::Apply(op) => op,
+            EntryKind::List | EntryKind::Call | EntryKind::CallResult => unreachable!("no call was wanted"),
             EntryKind::Input | EntryKind::Parameter | EntryKind::Constant => {
                 unreachable!("it has no argument")
             }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::calls::TapeCalls;
 use super::tables::{Recent, remember};
 use crate::active::Callee;
 use crate::base::{Error, limits, memory, run};
@@ -19,6 +20,11 @@ pub(crate) enum EntryKind {
     Parameter,
     Constant,
     Apply(Op),
+    /// The operands of a call so far, with one more.
+    List,
+    /// The call on a list. It stands for all its results.
+    Call,
+    CallResult,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +32,7 @@ pub(crate) struct TapeEntry {
     pub(crate) kind: EntryKind,
     /// Whether this adds a term to a running sum, its first argument, or selects such a sum.
     pub(crate) accumulates: bool,
-    /// For a constant, its bits.
+    /// For a constant, its bits. After the argument of a call or its result come its numbers.
     words: [TraceNode; 3],
 }
 
@@ -35,6 +41,8 @@ impl TapeEntry {
     pub(crate) fn arguments(&self) -> &[TraceNode] {
         match self.kind {
             EntryKind::Apply(op) => &self.words[..op.arity()],
+            EntryKind::List => &self.words[..2],
+            EntryKind::Call | EntryKind::CallResult => &self.words[..1],
             _ => &[],
         }
     }
@@ -42,12 +50,19 @@ impl TapeEntry {
     /// The arguments whose derivatives reach the result, and constants in place of the others.
     #[inline]
     pub(crate) fn active_arguments(&self) -> [TraceNode; 3] {
-        let EntryKind::Apply(op) = self.kind else { return [TraceNode::CONSTANT; 3] };
-        let has_partials = op.has_partials();
+        let has_partials = match self.kind {
+            EntryKind::Apply(op) => op.has_partials(),
+            _ => [0, 1, 2].map(|k| k < self.arguments().len()),
+        };
         let carrier = |k: usize| {
             if has_partials[k] && self.words[k].varies() { self.words[k] } else { TraceNode::CONSTANT }
         };
         [carrier(0), carrier(1), carrier(2)]
+    }
+
+    /// For a call, its routine and the number of its results. For a result, the second is its own number.
+    pub(crate) fn call_numbers(&self) -> [u16; 2] {
+        [(self.words[1].0 >> 16) as u16, self.words[1].0 as u16]
     }
 
     #[inline]
@@ -62,6 +77,25 @@ impl TapeEntry {
 pub(crate) struct Check {
     pub(crate) failure: TraceNode,
     pub(crate) site: Site,
+    pub(crate) kind: CheckKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum CheckKind {
+    Decision,
+    /// A decision in a helper that has not become a call, for this reason.
+    InHelper(&'static str),
+    /// Where it fails, the function has no value or no derivative. So it is no reason for a call.
+    Assertion,
+    /// It keeps a call alive, which fails by itself if its result has another shape.
+    CallStatus,
+}
+
+impl CheckKind {
+    /// Whether the function may well go the other way.
+    pub(crate) fn is_decision(self) -> bool {
+        matches!(self, Self::Decision | Self::InHelper(_))
+    }
 }
 
 /// Entry 0 is unused. Then come the inputs, the parameters, and the rest after their arguments.
@@ -84,6 +118,7 @@ pub(crate) struct OpTape {
     /// The highest order of derivative that will be taken of it, if that is known.
     pub(crate) order: Option<usize>,
     pub(crate) lookups: LookupPool,
+    pub(crate) calls: TapeCalls,
     /// The operations so far. Those that repeat an entry count too, as they take no memory but do take time.
     operations: usize,
     /// For each node, its latest user, and the next user of its own newest argument.
@@ -131,13 +166,13 @@ impl OpTape {
             return Err(Error::NotCompilable { reason, location });
         }
         self.shrink();
-        (self.users, self.hashed, self.constants, self.summed) = Default::default();
+        (self.users, self.hashed, self.constants, self.summed, self.calls.merged) = Default::default();
         Ok(self)
     }
 
     /// Without room the run is halted, and this is the unused entry.
     #[inline(always)]
-    fn push(&mut self, kind: EntryKind, words: [TraceNode; 3], value: f64) -> usize {
+    pub(super) fn push(&mut self, kind: EntryKind, words: [TraceNode; 3], value: f64) -> usize {
         let index = self.entries.len();
         if index == self.entries.capacity() && !run::makes_room(|| self.grow(index)) {
             return 0;
@@ -234,7 +269,9 @@ impl OpTape {
             false => op.value(values),
         };
         let arguments = &arguments[..op.arity()];
+        self.calls.log(arguments.iter().map(|argument| argument.node));
         match (op, arguments) {
+            _ if self.calls.is_muted => Recorded::constant(value),
             (Op::Select, &[test, yes, no]) if test.node == TraceNode::CONSTANT => {
                 [no, yes][usize::from(test.value != 0.0)]
             }
@@ -325,6 +362,16 @@ impl OpTape {
         let select = self.apply(Op::Select, [self.number(test), yes, no], false);
         self.entries[select.node.index()].accumulates |= accumulates & select.node.is_choice();
         select
+    }
+
+    /// Whether `test` compares two numbers for equality, and has found them to differ.
+    pub(crate) fn finds_unequal(&self, test: Recorded) -> bool {
+        let sides = |node: TraceNode| {
+            let entry = &self.entries[node.index()];
+            (entry.kind == EntryKind::Apply(Op::EQUALS)).then_some(entry.words[0])
+        };
+        let is_negated = sides(test.node).and_then(sides).is_some();
+        sides(test.node).is_some() && (test.value != 0.0) == is_negated
     }
 
     pub(crate) fn not(&mut self, test: Recorded) -> Recorded {

@@ -29,7 +29,7 @@ impl OpTape {
     /// The same number, as a sum if it is a select between two that started as one.
     #[inline]
     pub(crate) fn as_sum(&mut self, number: Recorded) -> Recorded {
-        if number.node.is_choice() {
+        if number.node.is_choice() && !self.calls.is_muted {
             Recorded { node: self.summed(number.node, DEEPEST), ..number }
         } else {
             number

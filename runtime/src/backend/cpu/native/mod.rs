@@ -14,6 +14,7 @@ use memmap2::{Mmap, MmapMut};
 use rustc_hash::FxHashMap;
 
 use super::bytecode::padded;
+use super::calls::{CallStep, KernelCaller};
 use super::interpreter::Block;
 use super::lanes::{CpuFloat, LaneFn, function_of, is_vectorized};
 use super::math::LANES;
@@ -72,7 +73,12 @@ enum NativeStage<T> {
     /// By where it starts in the code.
     Loop(usize),
     /// On columns of the frame.
-    Call { function: LaneFn<T>, results: [u32; 2], arguments: [u32; 3] },
+    Call {
+        function: LaneFn<T>,
+        results: [u32; 2],
+        arguments: [u32; 3],
+    },
+    Routine(CallStep),
 }
 
 pub(super) struct Native<T> {
@@ -116,6 +122,10 @@ impl<T: CpuFloat> Native<T> {
                 let columns = |values: &[Value]| {
                     values.iter().filter_map(|&value| frame.column(value)).collect::<Vec<_>>()
                 };
+                if let Action::Call(number) = step.action {
+                    let (arguments, results) = (columns(&step.arguments), columns(&step.results));
+                    return NativeStage::Routine(CallStep { number, arguments, results });
+                }
                 NativeStage::Call {
                     function: function_of(step.action),
                     results: padded(&columns(&step.results)),
@@ -146,6 +156,7 @@ impl<T: CpuFloat> Native<T> {
         block: &Block<'_, T>,
         frame: &mut [T],
         pointers: &mut [[*const u8; 2]],
+        caller: &mut KernelCaller,
     ) -> bool {
         for (pointers, &access) in pointers[..self.streams.len()].iter_mut().zip(&self.streams) {
             *pointers = match &block.kernel.indices[access.index] {
@@ -170,6 +181,13 @@ impl<T: CpuFloat> Native<T> {
                             frame,
                             rows.saturating_sub(ROWS),
                         ) != 0;
+                    }
+                    NativeStage::Routine(ref call) => {
+                        caller.run(call, rows, column);
+                        // The lanes of a short vector repeat its last row.
+                        for results in call.results.iter().map(|&result| column(result)) {
+                            (rows..ROWS).for_each(|lane| *results.add(lane) = *results.add(rows - 1));
+                        }
                     }
                     NativeStage::Call { function, results, arguments } => {
                         function(
@@ -222,7 +240,7 @@ fn rounds(steps: &Steps) -> Vec<Round> {
         let is_call = match step.action {
             Action::Apply(Op::Lookup(_)) => false,
             Action::Apply(op) => !arithmetic::has_instructions(op),
-            action => matches!(action, Action::SinCos),
+            action => matches!(action, Action::SinCos | Action::Call(_)),
         };
         if is_call {
             calls.resize_with(calls.len().max(depth + 1), Vec::new);

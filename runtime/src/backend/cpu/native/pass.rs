@@ -145,7 +145,7 @@ impl<'a> LoopAssembler<'a> {
                 Action::Apply(op) => self.apply(op, &step.arguments, step.results[0]),
                 Action::Load(access) => self.load(access, &step.results),
                 Action::Store(access, checks_nan) => self.store(access, &step.arguments, checks_nan),
-                Action::SinCos => unreachable!("it is a call"),
+                Action::SinCos | Action::Call(_) => unreachable!("it is a call"),
             }
             for &result in &step.results {
                 if let Some(rows) = self.frame.rows(result, self.code.precision) {

@@ -1,0 +1,137 @@
+//! Runs one row of a call on a tape, as a prepared Hessian does. It serves second partials, and first ones where a zero
+//! meets an infinity or a product leaves the range.
+
+use std::collections::BTreeMap;
+
+use super::Taped;
+use super::routine::HelperRoutine;
+use super::runner::RowScratch;
+use crate::active::Active;
+use crate::active::reverse::{
+    Curvature, Hessian, LANES, LinearTape, Product, SlotTangent, SweepBuffers, SweepLanes,
+};
+use crate::base::Error;
+use crate::ir::CallOutput;
+use crate::support::to_order;
+
+/// The outputs of one result, each as its place and then the tape's inputs that it is a partial by.
+#[derive(Default)]
+struct ResultOutputs {
+    values: Vec<usize>,
+    first: Vec<[usize; 2]>,
+    second: Vec<[usize; 3]>,
+}
+
+pub(super) struct TapedRows {
+    /// The operand for each of the tape's inputs.
+    seeded: Vec<usize>,
+    outputs: BTreeMap<usize, ResultOutputs>,
+    /// The highest among the outputs, and at least 1.
+    order: usize,
+    scratch: RowScratch<Taped>,
+    tape: LinearTape,
+    curvature: Curvature,
+    adjoints: SweepBuffers<f64>,
+    lanes: SweepBuffers<SweepLanes>,
+}
+
+impl TapedRows {
+    pub(super) fn new(routine: &HelperRoutine, wanted: &[CallOutput], seeded: Vec<usize>) -> Self {
+        let mut outputs = BTreeMap::<usize, ResultOutputs>::new();
+        let input = |operand: u8| seeded.partition_point(|&own| own < operand.into());
+        for (place, output) in
+            wanted.iter().enumerate().filter(|(_, own)| usize::from(own.result) < routine.results)
+        {
+            let own = outputs.entry(output.result.into()).or_default();
+            match *output.by().unwrap_or_default() {
+                [a, b] => own.second.push([place, input(a), input(b)]),
+                [a] => own.first.push([place, input(a)]),
+                _ => own.values.push(place),
+            }
+        }
+        outputs.values_mut().for_each(|own| own.second.sort_by_key(|&[_, a, _]| a));
+        let order = 1 + usize::from(outputs.values().any(|own| !own.second.is_empty()));
+        let (tape, curvature, adjoints, lanes) = Default::default();
+        Self {
+            seeded,
+            outputs,
+            order,
+            scratch: RowScratch::new(routine, None),
+            tape,
+            curvature,
+            adjoints,
+            lanes,
+        }
+    }
+
+    /// Forgets a row that was left halfway.
+    pub(super) fn reset(&mut self) {
+        self.tape.invalidate_structure();
+    }
+
+    #[inline(never)]
+    pub(super) fn row(
+        &mut self,
+        routine: &HelperRoutine,
+        instance: usize,
+        operands: &[f64],
+        outputs: &mut [f64],
+    ) -> Result<(), Error> {
+        self.tape.turn_signs(false);
+        self.record(routine, instance, operands)?;
+        self.sweep(outputs, true)?;
+        // Second partials take a zero's sign from the side of the kink that they are on.
+        if self.order == 2 && self.tape.has_wrong_sign() {
+            self.tape.turn_signs(true);
+            self.record(routine, instance, operands)?;
+            self.sweep(outputs, false)?;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, routine: &HelperRoutine, instance: usize, operands: &[f64]) -> Result<(), Error> {
+        let Self { seeded, order, scratch, tape, .. } = self;
+        scratch
+            .operands
+            .iter_mut()
+            .zip(operands)
+            .for_each(|(operand, &value)| *operand = Active::constant(value));
+        seeded
+            .iter()
+            .zip(0..)
+            .for_each(|(&operand, input)| scratch.operands[operand].tangent = SlotTangent::input(input));
+        tape.record(seeded.len(), || {
+            to_order(*order, || scratch.run(routine, &routine.helper.taped, instance))
+        })?;
+        tape.finish(&scratch.results.numbers)?;
+        let has_changed = tape.take_structure_changed();
+        self.curvature.update(tape, has_changed)
+    }
+
+    /// Writes the second partials, and with `is_first` the other outputs too.
+    fn sweep(&mut self, outputs: &mut [f64], is_first: bool) -> Result<(), Error> {
+        for (&result, ResultOutputs { values, first, second }) in &self.outputs {
+            if is_first {
+                values.iter().for_each(|&place| outputs[place] = self.scratch.results.numbers[result].value);
+            }
+            if first.is_empty() && second.is_empty() {
+                continue;
+            }
+            let gradient =
+                self.curvature.weigh(&self.tape, self.adjoints.fit_both(&self.tape)?, |weights| {
+                    weights[result] = 1.0
+                })?;
+            if is_first {
+                first.iter().for_each(|&[place, input]| outputs[place] = gradient[input]);
+            }
+            for block in second.chunk_by(|a, b| a[1] / LANES == b[1] / LANES) {
+                let seed = |inputs: &mut [SweepLanes]| {
+                    block.iter().for_each(|&[_, a, _]| inputs[a].0[a % LANES] = 1.0)
+                };
+                let columns = Hessian(&self.curvature).with(self.lanes.fit_both(&self.tape)?, seed);
+                block.iter().for_each(|&[place, a, b]| outputs[place] = columns[b].0[a % LANES]);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! Calls on the tape. One takes the place of what a helper has written, if that helper has fixed a decision.
+//!
+//! A call is a chain of entries that lists its operands, one entry for the call itself, and one for each result.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::operations::{Check, CheckKind, EntryKind, OpTape};
+use super::tables::remember;
+use crate::base::{Site, run};
+use crate::ir::Routine;
+use crate::trace::{Recorded, Recording, TraceNode};
+
+/// So many of the latest checks guard a call.
+const GUARDING_CHECKS: usize = 4;
+/// A log ends at this length.
+const MOST_READS: usize = 1 << 22;
+
+#[derive(Default)]
+pub(crate) struct TapeCalls {
+    /// Whether helpers may become calls.
+    pub(crate) are_wanted: bool,
+    pub(crate) routines: Vec<Arc<dyn Routine>>,
+    /// While a helper runs that is sure to become a call, operations only compute values.
+    pub(super) is_muted: bool,
+    /// The arguments of the operations, while a helper runs that has been given a long slice.
+    reads: Option<Vec<TraceNode>>,
+    /// The first result of each call, by its routine and list.
+    pub(super) merged: FxHashMap<(u16, Vec<TraceNode>), usize>,
+}
+
+impl TapeCalls {
+    #[inline]
+    pub(super) fn log(&mut self, nodes: impl Iterator<Item = TraceNode>) {
+        if let Some(reads) = self.reads.as_mut().filter(|reads| reads.len() < MOST_READS) {
+            reads.extend(nodes);
+        }
+    }
+}
+
+/// The state of a tape before a helper.
+pub(crate) struct TapeMark {
+    entries: usize,
+    checks: usize,
+    lowered: usize,
+    could_compile: bool,
+    /// If a log of reads began here, the one that it has set aside.
+    outer_reads: Option<Option<Vec<TraceNode>>>,
+}
+
+/// What a call computes.
+pub(crate) struct CallEntry<'a> {
+    pub(crate) routine: u16,
+    /// The head of its list, where it runs.
+    pub(crate) instance: usize,
+    pub(crate) operands: &'a [Recorded],
+    /// Their values here.
+    pub(crate) results: &'a mut [Recorded],
+    /// With a site, the call can fail, and so must run even if no result is read.
+    pub(crate) check: Option<Site>,
+}
+
+impl OpTape {
+    /// With `logs_reads`, it also starts a log.
+    pub(crate) fn mark(&mut self, logs_reads: bool) -> TapeMark {
+        TapeMark {
+            entries: self.entries.len(),
+            checks: self.checks.len(),
+            lowered: self.lowered.len(),
+            could_compile: self.refusal.is_none(),
+            outer_reads: logs_reads.then(|| self.calls.reads.replace(Vec::new())),
+        }
+    }
+
+    pub(crate) fn is_muted(&self) -> bool {
+        self.calls.is_muted
+    }
+
+    pub(crate) fn set_muted(&mut self, is_muted: bool) {
+        self.calls.is_muted = is_muted;
+    }
+
+    /// Ends the log that began at `mark`, and returns the nodes that operations have read, unless they are too many.
+    pub(crate) fn take_reads(&mut self, mark: &mut TapeMark) -> Option<Vec<TraceNode>> {
+        let reads = std::mem::replace(&mut self.calls.reads, mark.outer_reads.take()?)?;
+        self.calls.log(reads.iter().copied());
+        (reads.len() < MOST_READS).then_some(reads)
+    }
+
+    pub(crate) fn entries_since(&self, mark: &TapeMark) -> usize {
+        self.entries.len() - mark.entries
+    }
+
+    pub(crate) fn checks_since(&mut self, mark: &TapeMark) -> &mut [Check] {
+        &mut self.checks[mark.checks..]
+    }
+
+    /// Whether what was written since `mark` may not hold at a point where the function has a value.
+    pub(crate) fn has_decided_since(&self, mark: &TapeMark) -> bool {
+        self.checks[mark.checks..].iter().any(|check| check.kind != CheckKind::Assertion)
+            || (mark.could_compile && self.refusal.is_some())
+    }
+
+    /// Forgets the checks and refusals since `mark`, and tells whether a number was lowered.
+    ///
+    /// The entries stay, and are dead unless something reads them.
+    pub(crate) fn forget_since(&mut self, mark: &TapeMark) -> bool {
+        let has_lowered = self.lowered.len() > mark.lowered;
+        self.checks.truncate(mark.checks);
+        self.lowered.truncate(mark.lowered);
+        self.refusal = self.refusal.filter(|_| !mark.could_compile);
+        has_lowered
+    }
+
+    /// Writes the entries of a call, and returns that of its first result. The last result is its status, which is 0.
+    fn push_call(&mut self, routine: u16, list: &[TraceNode], results: &[Recorded]) -> usize {
+        let mut push = |kind, words: [TraceNode; 2], varies, value| {
+            TraceNode::new(self.push(kind, [words[0], words[1], TraceNode::CONSTANT], value), varies, false)
+        };
+        let list = list[1..].iter().fold(list[0], |rest, &operand| {
+            push(EntryKind::List, [rest, operand], rest.varies() || operand.varies(), 0.0)
+        });
+        let counts = TraceNode(u32::from(routine) << 16 | (results.len() as u32 + 1));
+        let call = push(EntryKind::Call, [list, counts], list.varies(), 0.0);
+        for (value, number) in results.iter().map(|result| result.value).chain([0.0]).zip(0..) {
+            push(EntryKind::CallResult, [call, TraceNode(number)], false, value);
+        }
+        call.index() + 1
+    }
+}
+
+impl Recording {
+    /// The number as a call's operand, which is how an operation in the running arm would read it.
+    pub(crate) fn as_operand(&mut self, number: Recorded) -> Recorded {
+        let number = self.read(number);
+        self.on_tape(|tape| tape.as_sum(number)).unwrap_or(number)
+    }
+
+    /// Writes a call, and gives its results their nodes.
+    ///
+    /// A kernel computes every arm, and goes on after a check has failed. So the head of the list is 0 unless the
+    /// values lead to this arm and pass the latest checks. Otherwise the helper might panic or never end.
+    pub(crate) fn call(&mut self, CallEntry { routine, instance, operands, results, check }: CallEntry<'_>) {
+        let Some(tape) = &mut self.tape else { return };
+        let (mut head, never) = (Recorded::constant(instance as f64), Recorded::constant(0.0));
+        let latest = tape.checks.iter().rev().take(4 * GUARDING_CHECKS);
+        let latest = latest.filter(|check| check.kind != CheckKind::CallStatus).take(GUARDING_CHECKS);
+        let passed: Vec<_> = latest.map(|check| (check.failure, false)).collect();
+        for (test, holds) in
+            self.path.iter().rev().map(|decision| (decision.test, decision.taken)).chain(passed)
+        {
+            head = if holds { tape.select(test, head, never) } else { tape.select(test, never, head) };
+        }
+
+        let list: Vec<TraceNode> = [&head].into_iter().chain(operands).map(|&item| tape.node(item)).collect();
+        tape.calls.log(list.iter().copied());
+        let key = (routine, list);
+        let first = tape.calls.merged.get(&key).copied().unwrap_or_else(|| {
+            let first = tape.push_call(routine, &key.1, results);
+            remember(&mut tape.calls.merged, key, first);
+            first
+        });
+        let varies = operands.iter().any(|operand| operand.node.varies());
+        for (result, index) in results.iter_mut().zip(first..) {
+            result.node = TraceNode::new(index, varies, false);
+        }
+        if let Some(site) = check {
+            let failure = TraceNode::new(first + results.len(), false, false);
+            run::push(&mut tape.checks, Check { failure, site, kind: CheckKind::CallStatus });
+        }
+    }
+}
