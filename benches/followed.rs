@@ -168,6 +168,7 @@ fn main() -> Result<(), Error> {
 
     let mut methods = [
         ("Own helpers, `prepare`", prepared(&own, &points[0])?),
+        ("Own helpers, `compile`", compiled(&own, &points[0])?),
         ("`Table` and `implicit`, `prepare`", prepared(&ours, &points[0])?),
         ("`Table` and `implicit`, `compile`", compiled(&ours, &points[0])?),
     ];
