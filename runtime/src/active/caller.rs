@@ -10,7 +10,7 @@ thread_local! {
     static STATEMENT: std::cell::Cell<Option<Site>> = const { std::cell::Cell::new(None) };
 }
 
-/// Held by a twin, so that its caller's statement is the current one again afterwards.
+/// A guard that a twin holds. Dropping it makes the caller's statement the current one again.
 pub struct Statements {
     #[cfg(feature = "nalgebra")]
     outer: Option<Site>,
@@ -63,7 +63,7 @@ pub(crate) fn is_statement(_site: Site) -> bool {
     false
 }
 
-/// The line to name for what happens at `site`.
+/// The line that an error names for `site`: the user's current statement if `site` lies in nalgebra, and else `site`.
 #[inline]
 pub(crate) fn users_line(site: Site) -> Site {
     #[cfg(feature = "nalgebra")]

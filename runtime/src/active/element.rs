@@ -13,7 +13,7 @@ use crate::ops::Real;
 /// A number that a function takes or returns: `f32`, `f64`, or a `Complex` of either.
 pub trait Element: Parts {}
 
-/// The hidden side of [`Element`].
+/// The methods of [`Element`], hidden from users.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number that can be differentiated",
     note = "inputs and outputs are `f64`, `f32`, or `num_complex::Complex` of either"
@@ -28,7 +28,7 @@ pub trait Parts: Sealed + Pod + Debug + Default + Send + Sync {
     fn from_parts<M: Mode>(parts: [Active<Self::Real, M>; 2]) -> Self::Lifted<M>;
 }
 
-/// Generated code can name [`Parts`] but not this, so the casts below know every element.
+/// Seals [`Parts`]. Generated code can name that trait but not this one, so the casts below know every element type.
 pub trait Sealed {}
 
 impl<T: Parts> Element for T {}
@@ -83,7 +83,7 @@ pub(crate) fn as_elements_mut<E: Element, M: Mode>(reals: &mut [Active<E::Real, 
     unsafe { std::slice::from_raw_parts_mut(reals.as_mut_ptr().cast(), count) }
 }
 
-/// The twin of an input or a parameter.
+/// The twin of an input or a parameter, which can be flattened into active reals.
 #[diagnostic::on_unimplemented(
     message = "a struct with differentiated values in it cannot be bound as a parameter",
     note = "for a nested derivative, list numbers, arrays or slices in `parameters(..)`"

@@ -1,4 +1,7 @@
-//! The numbers that twins compute with. They know nothing of plans.
+//! The active numbers that twins compute with, by operator overloading. They know nothing of plans.
+//!
+//! [`Active`] is a value with a tangent, and its [`Mode`] decides what the tangent is. `forward` has the modes of dual
+//! numbers, and `reverse` those that record a tape of partials. The modes that record operations are in `trace`.
 
 mod caller;
 mod complex;

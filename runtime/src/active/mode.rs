@@ -1,4 +1,4 @@
-//! The modes that give active numbers their meaning.
+//! The trait [`Mode`], by which one twin serves dual numbers, reverse tapes and tracing.
 
 use std::fmt;
 use std::panic::Location;
@@ -7,9 +7,9 @@ use super::{Active, Callee};
 use crate::base::run::Stamped;
 use crate::ops::{LookupArray, Op, Real};
 
-/// What a number carries.
+/// The derivative information that a number carries beside its value: partials, or a reference into a tape.
 pub trait Tangent: Copy {
-    /// That of a constant.
+    /// The tangent of a constant.
     const ZERO: Self;
 }
 
@@ -19,25 +19,26 @@ impl Tangent for () {
 
 /// What a number carries beside its value, and how operations pass that on.
 ///
-/// A twin is generic over this. Its numbers must stay on the thread that holds the recording and hears of faults.
-/// The compiler sees to that, unless the feature `nalgebra` makes them `Send`. Then they are checked as they run.
+/// A twin is generic over this. Its numbers must stay on the thread that holds the recording and collects faults. The
+/// compiler ensures that, unless the feature `nalgebra` makes them `Send`. Then it is checked at run time.
 pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// What a number carries.
     type Tangent<T: Real>: Tangent + Portable;
 
-    /// Whether arms that are not taken are run too.
+    /// Whether the mode also runs the arms of branches that are not taken, speculatively.
     const EXPLORES: bool = false;
 
     /// Whether the mode runs seldom, so that its code should be quick to compile rather than to run.
     const COMPACT: bool = false;
 
-    /// Whether operations reach the mode by name, through [`apply`](Self::apply), and not as slopes.
+    /// Whether the mode receives each operation as an `Op`, through [`apply`](Self::apply). Other modes receive only
+    /// partials, through [`scale`](Self::scale) and [`add`](Self::add). A mode that sets this is said to *tape*.
     const TAPES: bool = false;
 
     /// Whether a helper that decides on values may become a call.
     const OUTLINES: bool = false;
 
-    /// Whether a derivative that is in range stays right when a slope on its way is not.
+    /// Whether a derivative that is in range stays right when an intermediate partial overflows or underflows.
     const KEEPS_RANGE: bool = false;
 
     /// Whether a run may be [strict](crate::Options::strict).
@@ -55,24 +56,24 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         Self::zero()
     }
 
-    /// The result of an operation, if the mode tapes. Arguments beyond the arity mean nothing.
+    /// The result of an operation, if the mode tapes. Arguments beyond the arity are ignored.
     fn apply<T: Real>(_: Op, _: [Active<T, Self>; 3]) -> Active<T, Self> {
         unreachable!("only a mode that tapes is asked")
     }
 
-    /// Hears, if the mode tapes, that a test at `site` has become a boolean.
+    /// Records, if the mode tapes, that the test at `site` has been turned into a `bool`.
     fn decide<T: Real>(_test: Active<T, Self>, _site: &'static Location<'static>) {}
 
-    /// The same for the tests for less and for greater, which have become an ordering.
+    /// Records, if the mode tapes, that the tests for less and for greater have been turned into an `Ordering`.
     fn decide_order<T: Real>(_tests: [Active<T, Self>; 2], _site: &'static Location<'static>) {}
 
-    /// Hears, if the mode tapes, that a number's value goes to a callee with no twin.
+    /// Records, if the mode tapes, that a number is *lowered*: passed as a plain float to a callee with no twin.
     fn lower<T: Real>(_: &Self::Tangent<T>, _: Callee) {}
 
     /// Whether no derivative has reached this tangent.
     fn is_constant<T: Real>(tangent: &Self::Tangent<T>) -> bool;
 
-    /// Whether none can, even by a parameter or from an outer function.
+    /// Whether no derivative can reach this tangent, even from a parameter or an outer function.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_fixed<T: Real>(tangent: &Self::Tangent<T>) -> bool {
         Self::is_constant::<T>(tangent)
@@ -81,20 +82,20 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// The chain rule for one argument.
     fn scale<T: Real>(tangent: Self::Tangent<T>, partial: T) -> Self::Tangent<T>;
 
-    /// Joins the terms of the chain rule.
+    /// The sum of two terms of the chain rule.
     fn add<T: Real>(a: Self::Tangent<T>, b: Self::Tangent<T>) -> Self::Tangent<T>;
 
     /// The same tangent in another precision.
     #[track_caller]
     fn convert<T: Real, U: Real>(tangent: Self::Tangent<T>) -> Self::Tangent<U>;
 
-    /// The chain rule for an argument on which the result depends only in steps.
+    /// The chain rule for an argument in which the result is piecewise constant.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn step<T: Real>(_: Self::Tangent<T>) -> Self::Tangent<T> {
         Self::zero()
     }
 
-    /// The number as the arm that is running sees it.
+    /// The number as the running arm sees it, without the assignments of other arms that ran speculatively.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn read<T: Real>(number: Active<T, Self>) -> Active<T, Self> {
         number
@@ -106,17 +107,17 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         new
     }
 
-    /// Hears that a sum has gone from `old` to `new`, and returns that.
+    /// Called when a running sum goes from `old` to `new`. Returns the new sum.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn accumulate<T: Real>(_old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
         new
     }
 
-    /// Hears that a decision at `site` has read this number's value.
+    /// Records that a decision at `site` has read this number's value.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn observe<T: Real>(_: &Self::Tangent<T>, _site: &'static Location<'static>) {}
 
-    /// Hears that a number is about to become an integer, which may be a length or a loop's count.
+    /// Called before a number becomes an integer, which may be a length or a loop's count.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn count<T: Real>(_: Active<T, Self>) {}
 
@@ -130,13 +131,13 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn compare<T: Real>(_: [Active<T, Self>; 2], _is_equality: bool, _site: &'static Location<'static>) {}
 
-    /// Starts a loop, and gives what [`leave_loop`](Self::leave_loop) takes.
+    /// Called at the start of a loop. Returns the argument for [`leave_loop`](Self::leave_loop).
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn enter_loop() -> usize {
         0
     }
 
-    /// Notes, in a strict run, that a test has ended a loop. One with no entry counts from the end of the last.
+    /// Notes, in a strict run, that a test has ended a loop. With no `entry`, the loop starts where the last one ended.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn leave_loop(_entry: Option<usize>) {}
 
@@ -158,7 +159,8 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         Active { value: T::of(array.read(value.widened(), field)), tangent: Self::step::<T>(tangent) }
     }
 
-    /// The argument of [`implicit`](crate::implicit) with no derivative. It may have any value at another point.
+    /// The root given to [`implicit`](crate::implicit), with its derivative removed. A recording must not take it for a
+    /// constant, since it may have any value at another point.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn detach_root<T: Real>(root: Active<T, Self>) -> Active<T, Self> {
         Active::constant(root.value)
@@ -173,7 +175,7 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
         results: [Active<T, Self>; N],
     ) -> [[Active<T, Self>; N]; N];
 
-    /// Whether the values really lead to the arm that is running.
+    /// Whether the running arm is really taken, and not run speculatively.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_taken() -> bool {
         true
@@ -196,20 +198,20 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
 #[derive(Clone, Copy)]
 pub struct Tie<N> {
     pub(crate) pair: [usize; 2],
-    /// Whether it is their sum that vanishes.
+    /// Whether their sum vanishes, and not their difference.
     pub(crate) is_opposite: bool,
     /// The entry between them, in the basis of their vectors. Its value is zero.
     pub(crate) coupling: N,
 }
 
-/// What twins know of a tangent and threads: nothing, unless nalgebra asks for `Send` and `Sync` scalars.
+/// The thread bounds of a tangent: none without the feature `nalgebra`.
 #[cfg(not(feature = "nalgebra"))]
 pub trait Portable {}
 
 #[cfg(not(feature = "nalgebra"))]
 impl<T> Portable for T {}
 
-/// nalgebra asks this of its scalars.
+/// The thread bounds of a tangent: nalgebra needs `Send` and `Sync` scalars.
 #[cfg(feature = "nalgebra")]
 pub trait Portable: Send + Sync {}
 

@@ -15,7 +15,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// It looks only at what `results` need, as many maps may share the tape.
+    /// The code for `results`. It visits only the entries that they need, since many maps may share the tape.
     pub fn new(tape: &OpTape, results: &[TraceNode]) -> Self {
         let (mut values, mut pending) = (BTreeMap::new(), results.to_vec());
         while let Some(node) = pending.pop() {

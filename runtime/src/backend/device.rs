@@ -16,7 +16,7 @@ pub trait Device: Backend {}
 
 impl<D: Backend> Device for D {}
 
-/// The sealed side of [`Device`]. Offsets and sizes are in bytes.
+/// The methods of [`Device`], hidden from users. Offsets and sizes are in bytes.
 pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
     /// As in [`Target::coalesces`].
     const COALESCES: bool = true;
@@ -28,7 +28,7 @@ pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
     /// A program that is ready to run, with its tables on the device.
     type Loaded: Send + Sync;
 
-    /// What to lower a program for that runs again and again.
+    /// The target for lowering a program that runs many times.
     fn target(precision: Precision) -> Target {
         Target { precision, coalesces: Self::COALESCES, runs_once: false }
     }
@@ -41,7 +41,7 @@ pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
 
     fn write(&self, memory: &mut Self::Memory, offset: usize, bytes: &[u8]) -> Result<(), Error>;
 
-    /// Waits for earlier runs.
+    /// Copies memory to the host, after waiting for earlier runs.
     fn read(&self, memory: &Self::Memory, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
 
     /// Verifies the program, and does all the compiling and allocating that it needs.
@@ -62,10 +62,10 @@ pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
 /// An input of a run.
 #[expect(private_interfaces, reason = "it is public only to appear in sealed traits")]
 pub enum Source<'a, D: Device> {
-    /// Aligned for the program's numbers. A device with memory of its own copies it there, into a buffer
-    /// that it makes at the first such run.
+    /// Bytes on the host, aligned for the program's numbers. A device with memory of its own copies them there, into a
+    /// buffer that it makes at the first such run.
     Host(&'a [u8]),
-    /// From this offset on.
+    /// Memory on the device, from this offset on.
     Device(&'a D::Memory, usize),
 }
 
@@ -132,7 +132,7 @@ impl<T: bytemuck::Pod, D: Device> DeviceSlice<'_, T, D> {
         self.read_from(0, elements)
     }
 
-    /// The same from the element `first` on.
+    /// Like [`Self::read`], from the element `first` on.
     pub(crate) fn read_from(&self, first: usize, elements: &mut [T]) -> Result<(), Error> {
         self.device.read(
             self.memory,

@@ -13,16 +13,16 @@ use crate::lower::{Lowered, Summary};
 pub struct Executable<D: Device> {
     pub device: D,
     pub summary: Summary,
-    /// Of its buffers and index tables.
+    /// The size of its buffers and index tables.
     pub bytes: usize,
     loaded: D::Loaded,
-    /// The outputs lie in the last.
+    /// The buffers that it writes. The outputs lie in the last.
     buffers: Vec<D::Memory>,
-    /// In bytes.
+    /// The range of each output, in bytes.
     outputs: Vec<Range<usize>>,
-    /// While the outputs are NaN, what they were. Those that no kernel writes must be put back.
+    /// The outputs as they were before a failure overwrote them with NaN. Those that no kernel writes must be restored.
     saved: Option<Vec<u8>>,
-    /// Empty, with room for the inputs of a run.
+    /// An empty list with capacity for the inputs of a run.
     sources: Vec<Source<'static, D>>,
 }
 
@@ -62,7 +62,8 @@ impl<D: Device> Executable<D> {
         outcome
     }
 
-    /// Runs, and has `check` look at the outputs. If either fails or a call panics, these are NaN, and not some of each of two runs.
+    /// Runs, and calls `check` on the outputs. If either fails or a call panics, the outputs become NaN, so that none
+    /// is left from an earlier run.
     pub fn run_whole<'a>(
         &mut self,
         inputs: impl IntoIterator<Item = Source<'a, D>>,
@@ -110,7 +111,7 @@ impl<D: Device> Executable<D> {
     }
 }
 
-/// The same allocation, for references that live for another time.
+/// Empties the list and changes its lifetime, keeping the allocation.
 #[expect(clippy::unnecessary_filter_map, reason = "it changes the lifetime")]
 fn emptied<'b, D: Device>(sources: Vec<Source<'_, D>>) -> Vec<Source<'b, D>> {
     sources.into_iter().filter_map(|_| None).collect()

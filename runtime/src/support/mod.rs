@@ -57,7 +57,7 @@ pub use verdict::{Checked, checked, verdict};
 #[cfg(feature = "nalgebra")]
 pub(crate) use {convert::argument::Convert, convert::foreign::Raised, convert::held::Held};
 
-/// The last rule of each chain. Twins import them all.
+/// The last rule of each chain, which applies where no other does. Twins import them all.
 pub(crate) mod defaults {
     pub use super::branches::changes::fallbacks::*;
     pub use super::branches::effect::fallbacks::*;

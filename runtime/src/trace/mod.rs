@@ -1,4 +1,7 @@
-//! The two modes that run every arm: one records dependencies for a pattern, and one traces operations.
+//! Tracing: one run of a twin that covers every arm of its branches, to find a sparsity pattern or an operation tape.
+//!
+//! The mode [`Record`] builds a dependency graph (`pattern`), and the mode [`Trace`] an operation tape (`tape`). Both
+//! run untaken arms speculatively (`branches`). `reroll` turns a tape into the loop IR, for the compiler.
 //!
 //! What they write is thread-local while a twin runs, so a number needs only a value and a stamped node.
 
@@ -34,15 +37,15 @@ use branches::speculation::Attempts;
 #[derive(Default)]
 pub(crate) struct Recording {
     pub(crate) graph: DependencyGraph,
-    /// In place of the graph, while a run is traced.
+    /// The operation tape, which the mode `Trace` writes in place of the graph.
     tape: Option<OpTape>,
     pending: Option<branches::decisions::PendingTest>,
     /// The decisions that lead to the arm that is running, outermost first.
     pub(crate) path: Vec<Decision>,
     pub(crate) attempts: Attempts,
-    /// How often a decision has read a value that depends on the input.
+    /// The number of decisions so far that have read a value which depends on the input.
     pub(crate) observations: u64,
-    /// The latest of these, unless a branch has claimed it.
+    /// The site of the latest such decision, unless a branch has claimed it.
     pub(crate) unclaimed: Option<Site>,
     /// Decisions whose other outcomes the graph does not cover.
     unmerged: BTreeSet<Site>,
@@ -56,7 +59,8 @@ impl Recording {
         self.unmerged.insert(site);
     }
 
-    /// Hears that the decision at this depth of the path has had an effect that no merge covers.
+    /// Fixes the decision at this depth of the path, because its arm has had an effect that cannot be merged. A tape
+    /// gets a check that the decision comes out the same.
     pub(crate) fn fix_decision(&mut self, depth: usize) {
         let Decision { test, actual, taken, site, .. } = self.path[depth];
         self.note_unmerged(site);
@@ -103,7 +107,7 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
     })
 }
 
-/// The same for what constants do, which need no run: a `Symbol` can be made anywhere.
+/// Like [`current`], but `None` outside a run. Operations on constants need no run: a `Symbol` can be made anywhere.
 #[inline]
 pub(crate) fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
     CURRENT.with_borrow_mut(|recording| recording.is_open.then(|| access(recording)))
@@ -111,7 +115,7 @@ pub(crate) fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> 
 
 /// Records `twin`, which returns its results, over this many inputs.
 ///
-/// With the pattern come the decisions on values whose other outcomes that does not cover.
+/// Returns the pattern, and the sites of the decisions on values whose other outcomes it does not cover.
 pub(crate) fn record(
     inputs: usize,
     twin: &mut dyn FnMut() -> Result<Vec<TraceNode>, Error>,
@@ -122,7 +126,8 @@ pub(crate) fn record(
     Ok((recording.graph.pattern(&results)?, recording.unmerged.into_iter().collect()))
 }
 
-/// When an arm that is not taken has to be abandoned, the run starts again and leaves that arm out.
+/// Runs `twin` on the recording that `start` makes. When an untaken arm has to be abandoned, the run starts again and
+/// leaves that arm out.
 fn record_from(
     arms: Arms,
     start: &dyn Fn() -> Result<Recording, Error>,

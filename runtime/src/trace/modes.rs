@@ -1,4 +1,4 @@
-//! What numbers do in the two modes: each carries a node, and the stamp of its run.
+//! The modes [`Record`] and [`Trace`]. In both, a number carries a node and the stamp of its run.
 
 use super::branches::speculation::{COMPARISON_COST, MAX_COUNT};
 use super::tape::inner;
@@ -8,15 +8,15 @@ use crate::base::Error;
 use crate::base::run::{Stamped, halt};
 use crate::ops::{LookupArray, Op, Real};
 
-/// The mode that records.
+/// The mode that records dependencies, for a sparsity pattern.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Record;
 
-/// The mode that traces.
+/// The mode that traces operations onto a tape.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Trace;
 
-/// The node for its flags, which mean the same in any run.
+/// The node with no check of its stamp. Only its flags may be read, which mean the same in any run.
 #[inline(always)]
 fn flags(id: Stamped) -> TraceNode {
     TraceNode(id.unchecked())
@@ -26,7 +26,7 @@ impl Tangent for Stamped {
     const ZERO: Self = Self::common(TraceNode::CONSTANT.0);
 }
 
-/// What the two have in common.
+/// The items of [`Mode`] that both modes share.
 macro_rules! runs_every_arm {
     () => {
         type Tangent<T: Real> = Stamped;
@@ -47,7 +47,7 @@ macro_rules! runs_every_arm {
             if flags(number.tangent).is_choice() { read(number) } else { number }
         }
 
-        /// Even a constant needs the run for this, as only that knows which arm assigns to it.
+        /// Even a constant needs the recording here, which alone knows the arm that assigns to it.
         fn overwrite<T: Real>(old: Active<T, Self>, new: Active<T, Self>) -> Active<T, Self> {
             current(|recording| recording.overwrite(Recorded::of(old), Recorded::of(new))).active()
         }
@@ -103,7 +103,7 @@ impl Mode for Record {
         Active { value: root.peek(), tangent: Self::parameter::<T>() }
     }
 
-    /// A pattern owes nothing to the partials' values.
+    /// A pattern does not depend on the partials' values, so zeros will do.
     fn jacobian_of<T: Real, const N: usize>(
         _: &impl Fn([Active<T, Self>; N]) -> [Active<T, Self>; N],
         _: [Active<T, Self>; N],
@@ -115,7 +115,7 @@ impl Mode for Record {
     fn observe<T: Real>(id: &Stamped, site: Site) {
         if flags(*id) != TraceNode::CONSTANT {
             current(|recording| recording.observe(site));
-            // Code with no attribute has loops too, and only its comparisons can be seen.
+            // Generic code with no attribute has loops too, and only its comparisons can be counted.
             spend(COMPARISON_COST);
         }
     }

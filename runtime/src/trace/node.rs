@@ -3,20 +3,20 @@
 use crate::base::limits;
 use crate::base::run::Stamped;
 
-/// An index into the graph, with two flags that spare most operations a look at it.
+/// An index into the graph or the tape, with two flags that spare most operations a look-up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TraceNode(pub(crate) u32);
 
-/// The value depends on the input, but no derivative reaches it.
+/// A flag: the value depends on the input, but no derivative reaches it.
 pub(super) const INERT: u32 = 1 << 31;
-/// The value depends on which arm reads it.
+/// A flag: the value is a choice or a select, so it depends on which arm reads it.
 pub(super) const CHOICE: u32 = 1 << 30;
 pub(super) const INDEX: u32 = CHOICE - 1;
 const _: () = assert!(limits::OPERATIONS.most <= INDEX as usize);
 
 impl TraceNode {
     pub(crate) const CONSTANT: Self = Self(0);
-    /// The result of a step function.
+    /// The result of a piecewise constant function of the input.
     pub(crate) const STEPPED: Self = Self(INERT);
 
     #[inline]
@@ -24,7 +24,7 @@ impl TraceNode {
         Self(index as u32 | if varies { 0 } else { INERT } | if is_choice { CHOICE } else { 0 })
     }
 
-    /// The node that a number carries. One from another run halts this one.
+    /// The node that a number carries. A number from another run halts this run.
     #[inline(always)]
     pub(crate) fn of(id: Stamped) -> Self {
         Self(id.checked(id.unchecked() & INDEX == 0))

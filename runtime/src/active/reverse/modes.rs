@@ -1,4 +1,4 @@
-//! The two modes that write a tape of slopes: one of first order, and one that also notes the bends.
+//! The two modes that record a tape of partials: one of first order, and one that also records second partials.
 
 use super::second_order::{chain_rule, product, with_slope};
 use super::{SlotTangent, inner, kinks, strict, ties};
@@ -10,7 +10,7 @@ impl Tangent for SlotTangent {
     const ZERO: Self = Self::CONSTANT;
 }
 
-/// The mode that writes a tape. That of second order has to know each operation by name.
+/// The mode that records a [`LinearTape`](super::LinearTape). For second order it needs each operation as an [`Op`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Linearize<const SECOND_ORDER: bool>;
 
@@ -102,7 +102,7 @@ impl<const SECOND_ORDER: bool> Mode for Linearize<SECOND_ORDER> {
     }
 }
 
-/// Any operation, by the table. Its partials are computed in double precision, for the range.
+/// Records any operation by its row of the table. Partials are computed in double precision, for its wider range.
 #[inline(never)]
 fn any<T: Real, M: Mode<Tangent<T> = SlotTangent>>(op: Op, arguments: [Active<T, M>; 3]) -> Active<T, M> {
     let ([a, b, c], mut values) = (arguments, arguments.map(|argument| argument.value));

@@ -1,11 +1,11 @@
-//! What a number carries while a tape of slopes is written.
+//! The tangent that a number carries while a tape of partials is recorded. The code also calls it a *link*.
 
 use super::strict;
 use super::sweep::strong_mul;
 use super::tape::{LinearStep, SecondPartial, current};
 use crate::base::run::{Stamped, check_thread};
 
-/// A derivative, as a multiple of that of a slot. So an operation on one number needs no step of its own.
+/// A derivative, as `scale` times that of a slot on the tape. So an operation on one number needs no step of its own.
 #[derive(Clone, Copy)]
 pub struct SlotTangent {
     slot: Stamped,
@@ -20,13 +20,13 @@ impl SlotTangent {
         Self { slot: Stamped::own(slot), scale: 1.0 }
     }
 
-    /// One for the run in progress.
+    /// The tangent of this input in the run in progress.
     #[inline]
     pub(crate) fn input(number: u32) -> Self {
         Self::to(1 + number)
     }
 
-    /// One from another run halts this one.
+    /// The slot. A tangent from another run halts this run.
     #[inline(always)]
     pub(super) fn slot(self) -> u32 {
         self.slot.checked(!self.varies())
@@ -48,7 +48,8 @@ impl SlotTangent {
         if is_normal(scale) { self.with_scale(scale) } else { self.scaled_out_of_range(factor) }
     }
 
-    /// A product that would leave the range is split between a step and the link.
+    /// Scales by a factor whose product with the scale is not a normal number. To stay in range, the old scale may go
+    /// into a step of its own.
     #[cold]
     #[inline(never)]
     fn scaled_out_of_range(self, factor: f64) -> Self {
@@ -73,7 +74,7 @@ impl SlotTangent {
         }
     }
 
-    /// The same derivative, with the slope 1.
+    /// The same derivative in a new slot, with the scale 1.
     pub(super) fn in_own_slot(self) -> Self {
         step(self, Self::to(0))
     }
@@ -91,7 +92,7 @@ pub(super) fn is_ordinary(number: f64) -> bool {
     number.is_finite() && number != 0.0
 }
 
-/// A new slot for the sum of two derivatives. Even a constant one must have the stamp of this run.
+/// Records a step for the sum of two tangents. Both must have the stamp of this run, even a constant one.
 #[inline]
 pub(super) fn step(a: SlotTangent, b: SlotTangent) -> SlotTangent {
     current(|tape| {
@@ -105,7 +106,7 @@ pub(super) fn step(a: SlotTangent, b: SlotTangent) -> SlotTangent {
     })
 }
 
-/// Notes the term `coefficient * a * b` of `result`, whose step has read both.
+/// Records the second-order term `coefficient * a * b` of `result`, whose step has read both tangents.
 #[inline]
 pub(super) fn second_partial(result: SlotTangent, [a, b]: [SlotTangent; 2], coefficient: f64) {
     #[cold]

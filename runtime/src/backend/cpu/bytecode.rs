@@ -1,4 +1,4 @@
-//! Readies steps for the interpreter, in which each value has a register: room for one block of rows.
+//! Allocates registers for the interpreter. A register holds one value for a whole block of rows.
 
 use smallvec::SmallVec;
 
@@ -89,7 +89,7 @@ impl<T: CpuFloat> Bytecode<T> {
     }
 }
 
-/// With the last repeated.
+/// The first `N` registers, with the last repeated if there are fewer.
 pub(super) fn padded<const N: usize>(registers: &[u32]) -> [u32; N] {
     std::array::from_fn(|k| registers[k.min(registers.len() - 1)])
 }

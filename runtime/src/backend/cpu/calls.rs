@@ -74,7 +74,7 @@ impl KernelCaller {
         }
     }
 
-    /// Runs `step` for so many `rows`. `place` tells where the numbers of a register or column are.
+    /// Runs `step` for this many `rows`. `place` tells where the numbers of a register or column are.
     ///
     /// # Safety
     /// Each place is good for the rows, and nothing else refers to those of the results.

@@ -22,7 +22,7 @@ pub struct TypedProgram<T> {
     launches: Vec<CpuLaunch<T>>,
     buffers: Buffers<T>,
     code: MappedCode,
-    /// One for each thread.
+    /// A workspace for each thread.
     workspaces: Vec<Workspace<T>>,
 }
 

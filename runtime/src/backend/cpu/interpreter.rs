@@ -1,4 +1,4 @@
-//! Runs a schedule on one block of rows.
+//! The interpreter, which runs a kernel's bytecode on one block of rows.
 
 use std::ops::Range;
 
@@ -38,13 +38,13 @@ pub(super) struct Interpreter<T> {
     numbers: super::CpuMemory,
     /// Where each register's value is: in `numbers`, or in a buffer where it needed no copy.
     places: Vec<*mut T>,
-    /// For each store of a kernel that sums, what the earlier blocks had of the segment at hand.
+    /// For each store of a kernel that sums, the partial sum of the current segment from earlier blocks.
     carried: Vec<T>,
-    /// Rows to a register.
+    /// The number of rows in a register.
     stride: usize,
 }
 
-/// Rows that lie in one run, unless the kernel sums and needs no starts.
+/// A block of rows. They lie in one run, unless the kernel sums and no index needs the runs' starts.
 pub(super) struct Block<'a, T> {
     pub(super) kernel: &'a Kernel,
     pub(super) buffers: &'a Buffers<T>,
@@ -59,7 +59,7 @@ impl<T: CpuFloat> Interpreter<T> {
         Ok(Self { numbers: super::CpuMemory::new(numbers * size_of::<T>())?, places, carried, stride: 0 })
     }
 
-    /// Makes ready for blocks of at most `stride` rows.
+    /// Sets up the registers for blocks of at most `stride` rows.
     pub(super) fn prepare(&mut self, bytecode: &Bytecode<T>, stride: usize) {
         self.stride = stride;
         let numbers: &mut [T] = bytemuck::cast_slice_mut(self.numbers.bytes_mut());
@@ -70,12 +70,12 @@ impl<T: CpuFloat> Interpreter<T> {
         }
     }
 
-    /// Keeps the sums so far, once a block has stood.
+    /// Commits the partial sums, once the block needs no retry for NaN.
     pub(super) fn carry(&mut self, stores: usize) {
         self.carried.copy_within(stores..2 * stores, 0);
     }
 
-    /// Tells whether a NaN came out that careful products might not give.
+    /// Runs the block, and tells whether it stored a NaN that strong-zero products might not give.
     ///
     /// # Safety
     /// The kernel is verified for the buffers, and this scratch is prepared for the schedule and the block.
@@ -250,7 +250,7 @@ impl<T: CpuFloat> Block<'_, T> {
         }
     }
 
-    /// Stores the sum of each segment that ends in this block, and returns that of one that goes on.
+    /// Stores the sum of each segment that ends in this block, and returns the partial sum of one that continues.
     ///
     /// # Safety
     /// The access is in bounds for every segment.

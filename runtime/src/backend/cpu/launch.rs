@@ -14,29 +14,29 @@ use super::sums::PlainSums;
 use crate::base::Error;
 use crate::ir::{Index, Kernel, Program, Routine, Rows, TILE};
 
-/// What a block's registers should fit in, with room left in the first cache for the buffers.
+/// The bytes that a block's registers should fit in, which leaves part of the L1 cache for the buffers.
 const REGISTER_BYTES: usize = 24 << 10;
-/// A smaller block spends more time on finding its steps than on them.
+/// With fewer rows in a block, dispatching its steps takes more time than computing them.
 const SHORTEST_BLOCK: usize = 64;
-/// Rows times steps in a thread's share. A kernel of less than a few is not worth waking a thread for.
+/// The work in a thread's share, in rows times steps. A kernel of only a few shares is not worth waking a thread for.
 const SHARE: usize = 1 << 17;
 /// The steps that take as long as one operation in a call.
 const CALL_COST: usize = 8;
 
 pub(super) struct CpuLaunch<T> {
-    /// With plain products, and with strong-zero ones if those can make a difference. An interpreted kernel of very
-    /// few rows gains nothing by plain ones, and has only the latter.
+    /// The kernel with plain products, and with strong-zero ones if those can make a difference. An interpreted kernel
+    /// of very few rows gains nothing by plain ones, and has only the latter.
     variants: Vec<KernelVariant<T>>,
-    /// Rows to a block, and the most of them that are interpreted.
+    /// The rows in a block. `interpreted` is the most rows that the interpreter gets at once.
     block: usize,
     interpreted: usize,
-    /// Rows if the kernel has one run, and else runs.
+    /// The threads' shares: ranges of rows if the kernel has one run, and else ranges of runs.
     shares: Vec<Range<usize>>,
 }
 
 struct KernelVariant<T> {
     bytecode: Bytecode<T>,
-    /// For all blocks but the leftovers of less than one vector.
+    /// The machine code, which serves all blocks but leftovers of less than one vector.
     native: Option<Native<T>>,
 }
 
@@ -128,12 +128,12 @@ impl<T: CpuFloat> CpuLaunch<T> {
         })
     }
 
-    /// How many it has work for.
+    /// The number of threads that it has work for.
     pub(super) fn threads(&self) -> usize {
         self.shares.len() / 2
     }
 
-    /// Does the shares whose numbers `next` gives, until there is none of that number.
+    /// Runs the shares whose numbers `next` gives, until a number is past the last share.
     pub(super) fn work(
         &self,
         (number, kernel): (usize, &Kernel),
@@ -196,7 +196,8 @@ impl<T: CpuFloat> Worker<'_, T> {
         }
     }
 
-    /// Plain and strong-zero products differ only in NaNs, so once a block has needed the latter, all later ones get them.
+    /// Runs a block, and runs it again with strong-zero products if it stored a NaN. The two kinds of product differ
+    /// only in NaNs, so once a block has needed strong-zero ones, all later blocks get them.
     fn block(&mut self, rows: Range<usize>, run: (usize, usize)) {
         let block = Block { kernel: self.kernel, buffers: self.buffers, rows, run };
         while self.attempt(&block) && self.variant + 1 < self.launch.variants.len() {
@@ -207,7 +208,7 @@ impl<T: CpuFloat> Worker<'_, T> {
         }
     }
 
-    /// Tells whether the block may need strong-zero products.
+    /// Runs the block with the current variant, and tells whether it may need strong-zero products.
     fn attempt(&mut self, block: &Block<'_, T>) -> bool {
         let (KernelVariant { bytecode, native }, Workspace { interpreter, frame, pointers, callers }) =
             (&self.launch.variants[self.variant], &mut *self.workspace);

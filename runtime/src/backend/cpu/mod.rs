@@ -1,4 +1,8 @@
 //! The host as a device: kernels run over blocks of rows, as machine code or in an interpreter.
+//!
+//! `steps` turns a kernel into a graph of steps. `native` compiles those to machine code; `bytecode` and `interpreter`
+//! are the fallback, with the operations in `lanes` and `math`. `launch` shares a kernel's blocks among threads, and
+//! `executable` runs a whole program.
 
 mod bytecode;
 mod calls;

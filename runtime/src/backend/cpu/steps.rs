@@ -1,4 +1,4 @@
-//! A kernel as steps, which the interpreter and the native code both follow.
+//! A kernel as a graph of steps, which both the interpreter and the native code are made from.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -30,14 +30,14 @@ pub(super) struct Step {
 }
 
 pub(super) struct Steps {
-    /// Each comes after those that it needs. Constants need none.
+    /// The steps, each after those that it needs. Constants have no step.
     pub(super) steps: Vec<Step>,
     makers: Vec<Option<usize>>,
 }
 
 impl Steps {
-    /// Accesses to at most `widest` neighboring numbers are joined. Unless it is `strong_zero`, a product of the
-    /// chain rule is a plain one wherever its NaN would be stored, and so be seen.
+    /// The steps of `kernel`. Accesses to at most `widest` neighboring numbers are joined. Unless `strong_zero` is set,
+    /// a strong-zero product becomes a plain one wherever its NaN would reach a store, which detects it.
     pub(super) fn new(kernel: &Kernel, strong_zero: bool, widest: usize) -> Self {
         let instructions = kernel.body.instructions();
         let needed = kernel.body.needed_for(kernel.stores.iter().map(|&(value, _)| value));
@@ -113,7 +113,8 @@ impl Steps {
         self.steps.iter().any(|step| matches!(step.action, Action::Store(_, true)))
     }
 
-    /// The `goals` and all that they need, but for what is `done`. It goes depth first, so that few values wait.
+    /// Schedules the `goals` and all steps that they need, except those that are `done`. It goes depth first, so that
+    /// few values are live at once.
     pub(super) fn order(&self, goals: impl Iterator<Item = usize>, done: &mut [bool]) -> Vec<usize> {
         let (mut order, mut waiting) = (Vec::new(), Vec::new());
         for goal in goals {

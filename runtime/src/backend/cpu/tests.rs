@@ -26,7 +26,7 @@ const OPERATIONS: [Op; 12] = [
     Op::Unary(UnaryOp::atan),
 ];
 
-/// With up to more values in use than there are registers, and more steps than one loop holds.
+/// A random body. The largest have more live values than there are registers, and more steps than one loop holds.
 fn body(random: &mut Random, loads: usize, results: usize) -> (Body, Vec<Value>) {
     let mut body = Body::default();
     let mut values: Vec<Value> = (0..loads).map(|load| body.load(load)).collect();

@@ -21,11 +21,11 @@ pub const MOST_ARGUMENTS: usize = 512;
 /// The most buffers in a kernel. The tables and the layout take the other arguments.
 pub const MOST_BUFFERS: usize = MOST_ARGUMENTS - 1 - MOST_FIELDS;
 
-/// Past so many fields, an offset is a literal distance from an earlier one that is [`NEAR`]. Copies of the
-/// kernel still share that when each part of their data has moved.
+/// Past this many fields, an offset is a literal distance from an earlier one that is [`NEAR`]. Copies of the kernel
+/// still share their source when each part of their data has moved.
 const MANY_FIELDS: usize = 48;
 const NEAR: u64 = 128;
-/// Past so many, everything is a literal.
+/// Past this many fields, everything is a literal.
 const MOST_FIELDS: usize = 128;
 const MOST_STORES: usize = 128;
 
@@ -74,7 +74,7 @@ pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Ve
 
 struct Printer<'a> {
     kernel: &'a Kernel,
-    /// Those of this part, in the order of their values.
+    /// The stores of this part, in the order of their values.
     stores: &'a [(Value, Access)],
     precision: Precision,
     /// Where each index's table lies.

@@ -123,10 +123,11 @@ pub enum Error {
     },
     /// A [`Coloring`](crate::coloring::Coloring) could not be made or used.
     Coloring(ColoringError),
-    /// In a [strict](crate::Options::strict) plan, a computed zero has met an infinite slope on the way to an entry.
+    /// In a [strict](crate::Options::strict) plan, a computed zero has met an infinite partial derivative on the way to
+    /// an entry.
     #[non_exhaustive]
     ZeroTimesInfinity {
-        /// The operation with the infinite slope.
+        /// The operation with the infinite partial derivative.
         location: &'static Location<'static>,
     },
     /// In a [strict](crate::Options::strict) plan, a loop has ended before its derivative has converged.

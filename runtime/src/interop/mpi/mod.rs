@@ -230,7 +230,7 @@ impl<S: Signature, F> fmt::Debug for DistributedPlan<S, F> {
     }
 }
 
-/// Runs the user's function on each rank. The other ranks hear of a panic too, before it unwinds.
+/// Runs the user's function on each rank. A panic is reported to the other ranks too, before it unwinds.
 fn together<T>(halo: &Halo, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     match catch_unwind(AssertUnwindSafe(run)) {
         Ok(outcome) => agree(&halo.ranks, outcome),

@@ -1,4 +1,4 @@
-//! A function with its input and its parameters in each other's roles.
+//! Swaps the roles of a function's input and its parameters, for derivatives by the parameters.
 
 use std::marker::PhantomData;
 
@@ -18,7 +18,7 @@ impl<S: Signature> Signature for ByParameters<S> {
     type Input<'a> = &'a [S::Real];
     type Output = S::Output;
     type Entry = S::Real;
-    /// The former input, its lengths, and the function's own.
+    /// The former input, its lengths, and the function's own scratch.
     type Scratch<M: Mode> = (Vec<Active<S::Real, M>>, Vec<usize>, S::Scratch<M>);
 }
 

@@ -20,7 +20,7 @@ pub struct Fingerprint {
     is_partial: bool,
 }
 
-/// Makes a [`Fingerprint`] of the parts that it is shown.
+/// Makes a [`Fingerprint`] of the parts that it visits.
 pub struct Fingerprinter {
     hasher: DefaultHasher,
     is_partial: bool,
@@ -33,7 +33,7 @@ impl Fingerprint {
         Self::taken(None, visit)
     }
 
-    /// The same without the values of the numbers of type `T`.
+    /// A fingerprint that leaves out the values of the numbers of type `T`.
     pub(crate) fn of_layout<T: Any>(visit: impl FnOnce(&mut Fingerprinter)) -> Self {
         Self::taken(Some(TypeId::of::<T>()), visit)
     }

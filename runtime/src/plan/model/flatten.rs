@@ -1,4 +1,4 @@
-//! Takes a twin's arguments to a bound function apart into numbers, and runs that function on their values.
+//! For a twin that calls a bound function: flattens the arguments into numbers, and runs that function on their values.
 
 #![allow(missing_docs, reason = "it is hidden from users")]
 
@@ -10,7 +10,7 @@ use crate::ops::Real;
 use crate::plan::function::Runs;
 use crate::plan::{BoundArgument, Inputs, Outputs, Signature};
 
-/// Active numbers in a row.
+/// Active numbers, end to end.
 #[derive(Clone, Default)]
 pub struct Carried<T: Real, M: Mode>(pub(crate) Vec<Active<T, M>>);
 
@@ -20,7 +20,7 @@ impl<T: Real, M: Mode> Carried<T, M> {
         Given::Seeded(self.append(value))
     }
 
-    /// Returns how many numbers it has appended.
+    /// Appends the numbers of `value`, and returns how many they are.
     pub(super) fn append(&mut self, value: impl Numbers<T, M>) -> usize {
         let before = self.0.len();
         value.append_to(&mut self.0);

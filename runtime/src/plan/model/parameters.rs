@@ -1,4 +1,4 @@
-//! The arguments listed in `parameters(..)`: constants that a mode may follow.
+//! The arguments listed in `parameters(..)`: constants that a mode may seed or trace like inputs.
 //!
 //! A parameter is a list of *items*, perhaps of one. An item is a number or an array of numbers, whose twin is read
 //! in place, or a marked struct (`named.rs`), whose twin is a copy.
@@ -46,7 +46,7 @@ pub trait ParameterItem<T>: Sized {
     /// Lends the reals of `items`, end to end.
     fn with_reals<R>(items: &[Self], read: impl FnOnce(&[T]) -> R) -> R;
 
-    /// What else there is to `items`.
+    /// The fingerprint of everything in `items` but their numbers.
     fn layout(_items: &[Self]) -> Option<Fingerprint> {
         None
     }
@@ -69,7 +69,7 @@ pub trait TwinItem<T: Real, M: Mode>: Sized {
     ) -> &'a [Self::Twin];
 }
 
-/// One argument.
+/// One argument listed in `parameters(..)`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a function of `{T}`",
     note = "a parameter is a number in the input's precision, a struct marked `#[differentiable]`, \
@@ -185,7 +185,7 @@ pub trait Parameters<T: Real>: Listed<T> {}
 
 impl<T: Real, P: Listed<T>> Parameters<T> for P {}
 
-/// The sealed side of [`Parameters`].
+/// The methods of [`Parameters`], hidden from users.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a list of parameters of a function of `{T}`",
     note = "pass a number, an array, a slice or a marked struct, or a tuple of these in the order of `parameters(..)`"
@@ -218,7 +218,8 @@ crate::support::tuple_types!(tuple);
 #[derive(Clone, Copy)]
 pub enum Given<P> {
     Value(P),
-    /// A twin has bound it, to this many numbers that come with the inputs. It is no struct.
+    /// A twin has bound the parameter, which is no struct, to this many active numbers. They are passed with the
+    /// inputs.
     Seeded(usize),
 }
 

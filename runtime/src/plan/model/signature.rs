@@ -1,4 +1,4 @@
-//! What the macro says about a function: its types, and how to call its twin.
+//! The traits that the macro implements for a function: its types, and how to call its twin.
 
 #![allow(missing_docs, reason = "all but `Signature` is for generated code")]
 
@@ -60,7 +60,7 @@ pub trait Slices<T>: Copy {
         T: 'static;
 }
 
-/// The same, as a twin passes it to a bound function.
+/// The input slices with active numbers, as a twin passes them to a bound function.
 pub trait Liftable<T: Real> {
     type Lifted<M: Mode>;
 

@@ -1,4 +1,4 @@
-//! Writes a function's tape.
+//! Traces a function onto an operation tape.
 
 use super::call;
 use super::signature::Slices;
@@ -39,7 +39,7 @@ pub(crate) fn trace<S: Signature>(
     Ok((tape, results))
 }
 
-/// One for second derivatives. No kernel has to run that tape, so it may mix precisions.
+/// A tape for second derivatives. No kernel has to run it, so it may mix precisions.
 pub(crate) fn trace_for_second_order<S: Signature>(
     f: &impl Runs<S>,
     x: impl Slices<S::Real>,

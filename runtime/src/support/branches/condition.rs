@@ -1,4 +1,4 @@
-//! Booleans that know whether they depend on the input.
+//! Booleans that track whether they depend on the input.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -24,7 +24,7 @@ const PREDICATES: [&str; 9] = [
     "contains",
 ];
 
-/// Started before a boolean is computed, to learn whether a differentiated value had a say in it.
+/// Started before a `bool` is computed, to learn whether that depends on a differentiated value.
 pub struct Watch<M>((u64, usize), PhantomData<M>);
 
 impl<M: Mode> Watch<M> {
@@ -48,7 +48,7 @@ impl<M: Mode> Watch<M> {
         condition
     }
 
-    /// The same for what a block or the arms of a branch have yielded.
+    /// Like [`Self::finish`], for the condition that a block or the arms of a branch have yielded.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn yielded(self, merged: Condition<M>) -> Condition<M> {
@@ -59,14 +59,14 @@ impl<M: Mode> Watch<M> {
         }
     }
 
-    /// The same for a boolean that has come straight from a comparison or a condition.
+    /// Like [`Self::finish`], for a `bool` that comes straight from a comparison or a condition, whose test it claims.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn claim(self, value: bool) -> Condition<M> {
         self.claim_if(value, |origin, _| origin == Origin::Test)
     }
 
-    /// The same for the result of the call of `name` that stands here: a predicate of a number, or a twin.
+    /// Like [`Self::claim`], for the result of the call of `name` at this site: a predicate of a number, or a twin.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn claim_call(self, value: bool, name: &'static str) -> Condition<M> {
@@ -90,7 +90,7 @@ impl<M: Mode> Watch<M> {
     }
 }
 
-/// Follows a comparison of `L` with `R`. Only one between numbers is a single test.
+/// Called after a comparison of `L` with `R`. Only one between numbers is a single test that a branch may claim.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn compared<M: Mode, L: ?Sized, R: ?Sized>(outcome: bool) -> bool {
     #[inline]
@@ -114,7 +114,7 @@ pub(crate) fn compared<M: Mode, L: ?Sized, R: ?Sized>(outcome: bool) -> bool {
 #[derive(Clone, Copy)]
 pub struct Condition<M> {
     pub value: bool,
-    /// Where the input decided it, if it did.
+    /// The site of the comparison, if it depends on the input.
     pub(super) site: Option<Site>,
     /// Its node, if it is on a tape.
     pub(super) test: TraceNode,

@@ -1,7 +1,7 @@
 //! Runs every arm of a branch on differentiated values, and merges what they yield.
 //!
-//! The macro puts the branch in a loop. Each round takes another way through its decisions, and the
-//! way that the values take comes last. With duals there is one round, and the loop compiles away.
+//! The macro puts the branch in a loop. Each *round* takes another path through its decisions, and the path that is
+//! really taken comes last. With duals there is one round, and the loop compiles away.
 
 use std::cmp::Ordering;
 use std::marker::PhantomData;
@@ -20,7 +20,7 @@ pub struct Fork<M: Mode> {
     repeatable: bool,
     /// Whether the arms are sure not to panic.
     harmless: bool,
-    /// How many tests this round has come to, constant ones included.
+    /// How many tests this round has reached, constant ones included.
     tests: usize,
     rounds: Option<Box<Rounds>>,
     mode: PhantomData<M>,
@@ -30,18 +30,18 @@ pub struct Fork<M: Mode> {
 struct Rounds {
     /// The decisions of this round, each with its attempt while that is not running.
     trail: SmallVec<[(Decision, Option<Attempt>); 1]>,
-    /// Which of the round's tests each of them is.
+    /// For each decision, its number among the round's tests.
     numbers: SmallVec<[usize; 1]>,
-    /// How many of them this round has come to.
+    /// How many of the decisions this round has reached.
     reached: usize,
-    /// Where the input decided, over all rounds.
+    /// The sites of the decisions that depend on the input, over all rounds.
     sites: SmallVec<[Site; 1]>,
     /// What earlier rounds yielded.
     yields: SmallVec<[Walk; 1]>,
     /// Whether some arm's result is not covered.
     partial: bool,
     finished: bool,
-    /// Whether this round has come to its end.
+    /// Whether this round has delivered a result.
     settled: bool,
     /// Whether two results differ in more than their numbers.
     mismatched: bool,
@@ -55,7 +55,7 @@ impl<M: Mode> Fork<M> {
         Self { repeatable, harmless, tests: 0, rounds: None, mode: PhantomData }
     }
 
-    /// The way that this round goes.
+    /// The outcome that this round follows for `condition`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn decide(&mut self, condition: Condition<M>) -> bool {
@@ -92,7 +92,7 @@ impl<M: Mode> Fork<M> {
         rounds
     }
 
-    /// The same for a three-way comparison.
+    /// Like [`Self::decide`], for a three-way comparison.
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn order(&mut self, watch: Watch<M>, actual: Ordering) -> Ordering {
@@ -103,7 +103,7 @@ impl<M: Mode> Fork<M> {
         if let Some(tests) = tests {
             (is.site, [is.test, greater]) = (Some(here), tests);
         } else if M::EXPLORES && M::TAPES && is.site.is_some() {
-            // The test for less is made up, so the one for greater must be too.
+            // The test for less is an unknown one, so that for greater must be too.
             greater = current(|recording| recording.unknown_test(actual.is_gt())).unwrap_or(greater);
         }
         if self.decide(is) {
@@ -125,7 +125,8 @@ impl<M: Mode> Fork<M> {
         M::EXPLORES && self.rounds.as_ref().is_some_and(|rounds| rounds.is_speculative())
     }
 
-    /// Takes this round's result. After the last round it holds those of all, and this is true.
+    /// Takes this round's result, and tells whether the round was the last. If so, `result` holds those of all rounds,
+    /// merged.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn settle(&mut self, result: Option<&mut impl Leaves>) -> bool {
         !M::EXPLORES
@@ -152,7 +153,8 @@ impl<M: Mode> Fork<M> {
 }
 
 impl Rounds {
-    /// Without `harmless`, the other outcome is left to the caller.
+    /// Enters a decision, and returns the outcome to follow. If `harmless` is `None`, the other outcome is left to the
+    /// caller.
     #[track_caller]
     fn decide(&mut self, actual: bool, test: TraceNode, site: Site, harmless: Option<bool>) -> bool {
         let branch = Location::caller();

@@ -15,7 +15,7 @@ pub trait Leaves {
     fn walk(&mut self, walk: &mut impl LeafVisitor);
 }
 
-/// What is shown the parts of a value.
+/// A visitor of the *leaves* of a value: its numbers, its lengths and variants, and its other parts.
 pub trait LeafVisitor: Sized {
     fn number<T: Real, M: Mode>(&mut self, number: &mut Active<T, M>);
 
@@ -157,7 +157,7 @@ impl LeafVisitor for Walk {
         self.visit(Leaf::Other(hasher.finish()));
     }
 
-    /// No two arms agree on it.
+    /// An opaque part gets a fresh id, so that no two arms agree on it.
     fn opaque(&mut self) {
         self.visit(Leaf::Other(current(Recording::fresh_id)));
     }

@@ -63,7 +63,7 @@ macro_rules! foreign_twins {
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use foreign_twins;
 
-/// The first of two alternatives if any such type has a twin, and else the second.
+/// Expands to the first of two alternatives if the feature `nalgebra` or `ndarray` is on, and else to the second.
 #[cfg(any(feature = "nalgebra", feature = "ndarray"))]
 #[doc(hidden)]
 #[macro_export]
@@ -78,7 +78,7 @@ macro_rules! __with_matrices {
     ($with:tt [$($without:tt)*]) => { $($without)* };
 }
 
-/// What such a type can hold.
+/// The entry type of such a vector or matrix.
 pub trait Entry: Copy + PartialEq + std::fmt::Debug + 'static {}
 
 impl<T: Copy + PartialEq + std::fmt::Debug + 'static> Entry for T {}

@@ -1,8 +1,8 @@
 //! The twin of a function whose slopes are stated.
 //!
 //! Modes of first order need only the plain function and the plain slopes. The others take each from its
-//! [formula](Formula), if it has one. A slope's formula may call the function again, so each level of them is
-//! differentiated once less, until plain numbers suffice.
+//! [formula](Formula), if it has one. A slope's formula may call the function again, so the order of differentiation
+//! drops by one at each level, until plain numbers suffice.
 
 mod formula;
 
@@ -15,22 +15,22 @@ use crate::base::run::{OnExit, Stamped};
 use crate::ops::Real;
 use crate::support::Scope;
 
-/// So often is a formula made ready to be differentiated, where the mode does not know.
+/// The order of differentiation that is assumed where the mode does not know it.
 const ASSUMED_ORDER: usize = 2;
 
 thread_local! {
-    /// While a formula runs: the stamp of its run, and how often its result is differentiated.
+    /// While a formula runs: the stamp of its run, and the order to which its result is differentiated.
     static FORMULA_ORDER: Cell<Option<(Stamped, usize)>> = const { Cell::new(None) };
 }
 
-/// Runs `twin` as a formula whose result is differentiated so often, whatever its mode could do.
+/// Runs `twin` as a formula whose result is differentiated to this `order`, whatever its mode could do.
 pub(crate) fn to_order<R>(order: usize, twin: impl FnOnce() -> R) -> R {
     let outer = FORMULA_ORDER.replace(Some((Stamped::own(0), order)));
     let _restore = OnExit(|| FORMULA_ORDER.set(outer));
     twin()
 }
 
-/// One call, by its arguments that have slopes.
+/// One call of a function with stated slopes. It holds the arguments that have slopes.
 pub struct Stated<T: Real, M: Mode, const N: usize> {
     arguments: [Active<T, M>; N],
     callee: Callee,
@@ -48,13 +48,13 @@ impl<T: Real, M: Mode, const N: usize> Stated<T, M, N> {
         self.arguments.map(Active::peek)
     }
 
-    /// How often the result is differentiated.
+    /// The order to which the result is differentiated.
     fn order() -> usize {
         let in_formula = FORMULA_ORDER.get().filter(|&(run, _)| run == Stamped::own(0));
         in_formula.map_or_else(|| M::order().unwrap_or(ASSUMED_ORDER), |(_, order)| order)
     }
 
-    /// Runs a formula whose result is differentiated so often.
+    /// Runs a formula whose result is differentiated to this `order`.
     fn run(
         &self,
         order: usize,
@@ -87,7 +87,8 @@ impl<T: Real, M: Mode, const N: usize> Stated<T, M, N> {
         }
     }
 
-    /// The last level of formulas has no derivative. Where that may be asked for after all, it becomes NaN.
+    /// The innermost formula has no derivative. If the mode's order is unknown, one may be asked for anyway, so it is
+    /// made NaN.
     fn without_unknown_orders(&self, slope: Active<T, M>, order: usize) -> Active<T, M> {
         let spoil = |slope: Active<T, M>, argument| slope.with_slope(argument, Active::constant(T::nan()));
         if order == 1 && M::order().is_none() { self.arguments.into_iter().fold(slope, spoil) } else { slope }
@@ -101,7 +102,7 @@ impl<T: Real, M: Mode, const N: usize> Stated<T, M, N> {
         self.plain_value(slope)
     }
 
-    /// The value, unless the [plain one](Self::plain_value) is to be used. A tape holds the formula at any point.
+    /// The value, unless the [plain one](Self::plain_value) is to be used. A tape of the formula is valid at any point.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn value(
         &self,
@@ -134,7 +135,8 @@ impl<T: Real, M: Mode, const N: usize> Stated<T, M, N> {
         result
     }
 
-    /// Stands for the result in an arm that is not taken, if the function must not run there. Any argument may bend it.
+    /// A placeholder for the result in an untaken arm where the function must not run. It is nonlinear in every
+    /// argument, so that patterns cover the real result.
     #[track_caller]
     pub fn unevaluated(&self) -> Active<T, M> {
         if M::TAPES {

@@ -1,8 +1,8 @@
 //! Decisions on a tape, and the run that writes one.
 //!
-//! A compiled plan has no guard, so the tape must be exact. Every way in which a value leaves the
-//! numbers is a test. The branch that it steers claims it, and its arms become selects. A test
-//! that nobody claims, and every arm that could not be followed, becomes a check.
+//! A compiled plan has no guard, so the tape must be exact. Whenever a value becomes a `bool` or an integer, the tape
+//! gets a *test*. A branch on that result *claims* the test, and its arms become selects. An unclaimed test, and every
+//! arm that could not be run, becomes a [`Check`], which each evaluation verifies.
 
 use crate::active::is_statement;
 use crate::base::{Error, memory, run};
@@ -22,12 +22,12 @@ pub(crate) struct PendingTest {
     is_assertion: bool,
 }
 
-/// What has last vouched that the boolean at hand is the latest test and nothing more.
+/// Where the current `bool` came from. It decides whether a branch can claim the test and become a select.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Origin {
     /// The comparison or predicate itself.
     Test,
-    /// The twin of this name, which has returned it.
+    /// The twin of this name, which has returned the test unchanged.
     Twin(&'static str),
     Unknown,
 }
@@ -46,7 +46,7 @@ impl Recording {
         self.tape.as_mut().map(access)
     }
 
-    /// Checks that the first `depth` decisions never lead to where `failure` holds.
+    /// Adds a check that `failure` is zero wherever the first `depth` decisions lead.
     fn check(&mut self, depth: usize, mut failure: Recorded, site: Site) {
         let Some(tape) = &mut self.tape else { return };
         for decision in self.path[..depth].iter().rev() {
@@ -63,7 +63,7 @@ impl Recording {
         }
     }
 
-    /// Checks that `test` comes out as `outcome` wherever the first `depth` decisions lead.
+    /// Adds a check that `test` comes out as `outcome` wherever the first `depth` decisions lead.
     pub(crate) fn require(&mut self, depth: usize, test: TraceNode, outcome: bool, site: Site) {
         let failure =
             |tape: &mut OpTape| if outcome { tape.not(tape.number(test)) } else { tape.number(test) };
@@ -72,7 +72,7 @@ impl Recording {
         }
     }
 
-    /// The same for the running arm, where the other outcome ends the function.
+    /// Adds a check that `test` comes out as `outcome` in the running arm, where the other outcome ends the function.
     pub(crate) fn assert(&mut self, test: TraceNode, outcome: bool, site: Site) {
         let first = self.tape.as_ref().map_or(0, |tape| tape.checks.len());
         self.require(self.path.len(), test, outcome, site);
@@ -81,14 +81,14 @@ impl Recording {
         });
     }
 
-    /// Checks that the values never lead to the running arm.
+    /// Adds a check that the running arm is never really taken.
     pub(crate) fn forbid_arm(&mut self) {
         if let Some(last) = self.path.last() {
             self.check(self.path.len(), Recorded::constant(1.0), last.site);
         }
     }
 
-    /// Turns the latest test into a check, as nobody has claimed it.
+    /// Turns the pending test into a check, since no branch has claimed it.
     #[inline]
     pub(crate) fn check_pending(&mut self) {
         if let Some(PendingTest { test, greater, site, is_assertion, .. }) = self.pending.take() {
@@ -101,7 +101,7 @@ impl Recording {
         }
     }
 
-    /// Hears that the boolean at hand is `test`.
+    /// Makes `test` the pending test, which has just become a `bool`.
     pub(crate) fn tested(&mut self, test: Recorded, site: Site) {
         self.check_pending();
         self.pending = (test.node != TraceNode::CONSTANT).then_some(PendingTest {
@@ -114,7 +114,7 @@ impl Recording {
         });
     }
 
-    /// Hears that the latest test, one for less, has become an ordering together with this one.
+    /// Notes that the pending test, one for less, has become an `Ordering` together with `greater`.
     pub(crate) fn ordered(&mut self, greater: Recorded) {
         self.pending.iter_mut().for_each(|pending| pending.greater = Some(greater));
     }
@@ -123,7 +123,8 @@ impl Recording {
         self.pending.iter_mut().for_each(|pending| pending.origin = origin);
     }
 
-    /// The latest test and its site, if its origin and site show that the boolean at hand is just that.
+    /// Takes the pending test and its site, if `is_it` finds from its origin and site that the current `bool` is that
+    /// test.
     pub(crate) fn claim_pending(
         &mut self,
         is_it: impl FnOnce(Origin, Site) -> bool,
@@ -134,15 +135,16 @@ impl Recording {
         Some((pending.test.node, pending.site))
     }
 
-    /// How often values have had a say so far, and the number of checks, once no earlier test can be claimed.
+    /// Turns any pending test into a check, and returns the numbers of observations and of checks so far.
     pub(crate) fn settled(&mut self) -> (u64, usize) {
         self.check_pending();
         (self.observations, self.tape.as_ref().map_or(0, |tape| tape.checks.len()))
     }
 
-    /// Hears of a boolean at `site` that no test stands for. It was begun when [`Self::settled`] gave `start`.
+    /// Handles a `bool` at `site` that is not a single test. Its evaluation began when [`Self::settled`] returned
+    /// `start`.
     ///
-    /// Its checks are put at that site, if they lie in the standard library. A tape for a pattern makes up a test.
+    /// Its checks that lie in the standard library are moved to `site`. A tape for a pattern returns an unknown test.
     pub(crate) fn unclaimable(&mut self, start: (u64, usize), value: bool, site: Site) -> Option<TraceNode> {
         self.check_pending();
         let checks = self.tape.iter_mut().flat_map(|tape| tape.checks.iter_mut().skip(start.1));
@@ -173,7 +175,7 @@ fn is_in_core(site: Site) -> bool {
     site.file().split(['/', '\\']).skip_while(|&part| part != "library").nth(1) == Some("core")
 }
 
-/// Traces `twin`, which returns its results, on the tape that `start` makes. The results' nodes come with it.
+/// Traces `twin`, which returns its results, on the tape that `start` makes. Returns the tape and the results' nodes.
 pub(crate) fn trace(
     arms: Arms,
     start: &dyn Fn() -> Result<OpTape, Error>,

@@ -4,7 +4,7 @@ use crate::base::{Error, memory};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 use crate::trace::{EntryKind, OpTape, TraceNode};
 
-/// The most operations that are done again by each iteration that needs their result, rather than shared.
+/// The most operations that each iteration recomputes, rather than loading a shared result.
 const MOST_REPEATED: u8 = 2;
 
 #[derive(Clone, Copy, Default)]
@@ -13,9 +13,9 @@ pub(super) struct NodeInfo {
     pub(super) uses: u8,
     /// The operations between this and the leaves, if they are few and cheap, and else 255.
     cost: u8,
-    /// Whether it must be in memory as it is, and negated.
+    /// Whether it must be stored: as it is, and negated.
     pub(super) wanted: [bool; 2],
-    /// The same for nodes that are computed in the same way, whatever their leaves are.
+    /// A hash that is equal for nodes that are computed in the same way, whatever their leaves are.
     pub(super) structural_hash: u32,
 }
 
@@ -29,7 +29,7 @@ impl NodeInfo {
         self.wanted != [false; 2]
     }
 
-    /// The signs with which a node that is in memory lies there. Other iterations read it as it is.
+    /// Whether a stored node is stored as it is, and negated. Other iterations read it as it is.
     pub(super) fn stored(self) -> [bool; 2] {
         [self.wanted[0] || !self.wanted[1] || self.uses > 1, self.wanted[1]]
     }
@@ -70,7 +70,7 @@ pub(super) fn analyze(
             let argument = info[argument.index()];
             (hash, cost) = (mix(hash, argument.structural_hash), cost.saturating_add(argument.cost));
         }
-        // Running sums are alike however many terms they have.
+        // All running sums get one hash, however many terms they have.
         (info[index].structural_hash, info[index].cost) =
             if entry.accumulates { (0, u8::MAX) } else { (hash, cost) };
     }

@@ -19,7 +19,7 @@ pub(super) struct Cone {
     pub(super) sum: Option<u32>,
 }
 
-/// A cone comes before those that it reads.
+/// The cones of a tape. A cone comes before those that it reads.
 pub(super) struct Cones {
     pub(super) cones: Vec<Cone>,
     /// For each cone, those that read its root, perhaps more than once.
@@ -29,7 +29,7 @@ pub(super) struct Cones {
 impl Cones {
     pub(super) fn new(tape: &OpTape, info: &[NodeInfo], sums: &Sums) -> Self {
         let (mut cones, mut owners) = (Vec::<Cone>::new(), vec![UNOWNED; info.len()]);
-        // A root, and a cone that reads it.
+        // Pairs of a root and a cone that reads it.
         let mut reads: Vec<(u32, u32)> = Vec::new();
         let mut sums_ahead = sums.sums.iter().zip(0..).peekable();
         for (index, (entry, &own)) in tape.entries.iter().zip(info).enumerate().rev() {

@@ -10,7 +10,7 @@ use crate::base::{Error, Numbering};
 use crate::ir::{Slot, transposed};
 use crate::trace::{EntryKind, TraceNode};
 
-/// Rows are reordered only among so many neighbors, so that they stay close in the caches.
+/// Rows are reordered only within windows of this size, so that they stay close in the caches.
 const WINDOW: usize = 768;
 
 /// Iterations with one template. The last two lists have equally many items for each.
@@ -40,7 +40,8 @@ impl Group {
         Ok(())
     }
 
-    /// With `coalesces`, rows that take turns at reading different vectors are put together, so that their loads are contiguous.
+    /// The order of the rows. With `coalesces`, rows that read the same vector are put together, so that their loads
+    /// are contiguous.
     fn order(&self, coalesces: bool) -> Vec<u32> {
         let (mut order, width) = (Vec::from_iter(0..self.rows as u32), self.loads.len() / self.rows);
         let loads = self.template.iter().filter(|&&word| word as u16 == 0).zip(&self.loads);
@@ -63,7 +64,8 @@ pub(super) struct Grouper {
     /// The iteration at hand, as a group of one, and the numbers of its values.
     own: Group,
     values: Numbering,
-    /// The nodes that wait for an argument, each with how many it has, and their numbers side by side.
+    /// The stack of the depth-first search: each node, how many of its arguments are done, and their value numbers,
+    /// packed.
     path: Vec<(u32, u32, u64)>,
     /// The last node of the latest iteration, and the nodes that have just been prefetched.
     latest_node: usize,
@@ -106,7 +108,8 @@ impl Grouper {
         std::mem::take(&mut self.groups)
     }
 
-    /// Reads ahead on the tape if iterations are going along it. Their own reads jump backward, and would miss the cache.
+    /// Reads ahead on the tape if consecutive iterations are close on it. Their own reads jump backward, and would miss
+    /// the cache.
     fn prefetch(&mut self, node: usize, memory: &StoredNodes<'_>) {
         const AHEAD: usize = 2048;
         let is_along = node.abs_diff(std::mem::replace(&mut self.latest_node, node)) < AHEAD / 4;
@@ -122,7 +125,7 @@ impl Grouper {
         }
     }
 
-    /// The number of a node's value, after all the instructions that it needs. It goes depth first, with no recursion.
+    /// Emits the instructions that a node needs, and returns its value number. It goes depth first, with no recursion.
     ///
     /// The number fits 16 bits: an iteration has about 1500 operations at most, and each argument brings at most 5 cheap nodes.
     fn visit(&mut self, root: usize, memory: &StoredNodes<'_>) -> u16 {
@@ -164,7 +167,7 @@ impl Grouper {
         }
     }
 
-    /// The number of a node's value, unless the iteration must still compute it.
+    /// The value number of a node that is already computed or can be loaded. `None` if the iteration must compute it.
     #[inline(always)]
     fn leaf(&mut self, index: usize, memory: &StoredNodes<'_>) -> Option<u16> {
         let kind = memory.tape.entries[index].kind;

@@ -2,6 +2,8 @@
 //!
 //! It looks for pieces of the tape that do the same operations on other numbers, and makes one map of each such group.
 //! The user's own loops play no part, so it does not matter how they are written.
+//!
+//! The passes are `analysis`, `sums`, `cones`, `iterations` and `grouping`, in this order.
 
 mod analysis;
 mod cones;
@@ -31,11 +33,12 @@ pub(crate) struct Rerolled {
     pub(crate) value: Vector,
     /// For each of `sites`, how many of the tape's checks there fail.
     pub(crate) failures: Vector,
-    /// In the order of their first checks. What follows a decision that has flipped means nothing.
+    /// The sites of the checks, in the order of their first checks. Checks after one that has failed are meaningless.
     pub(crate) sites: Vec<(Site, CheckKind)>,
 }
 
-/// `lengths` has the reals of each input. With `coalesces`, rows are ordered for a GPU. For `loads_zeros` see [`Builder`].
+/// Turns a tape into loops. `lengths` has the number of reals in each input. With `coalesces`, rows are ordered for a
+/// GPU. For `loads_zeros` see [`Builder`].
 pub(crate) fn reroll(
     tape: OpTape,
     outputs: &[TraceNode],
@@ -76,7 +79,7 @@ pub(crate) fn reroll(
     Ok(Rerolled { loops, inputs, value: results[0], failures: results[1], sites })
 }
 
-/// The nodes of a tape that have a slot by now.
+/// The nodes of a tape that the loops so far have stored, and their slots.
 struct StoredNodes<'a> {
     tape: &'a OpTape,
     info: &'a [NodeInfo],
@@ -89,7 +92,7 @@ struct StoredNodes<'a> {
 impl<'a> StoredNodes<'a> {
     const NOWHERE: u32 = u32::MAX;
 
-    /// At first these are the tape's leaves.
+    /// Starts with slots for the tape's inputs, parameters and constants.
     fn new(tape: &'a OpTape, info: &'a [NodeInfo], inputs: &[Vector]) -> Result<Self, Error> {
         let mut builder = Builder::new(if tape.single { Precision::Single } else { Precision::Double });
         let mut slots = vec![Slot::ZERO];

@@ -14,7 +14,7 @@ pub(super) enum TemplateOp {
     /// This value is left in memory: as it is, negated, or both.
     Store(u16, [bool; 2]),
     List([u16; 2]),
-    /// The routine with this number on this list. Storing it stores so many results.
+    /// The routine with this number on this list of operands, with the number of results that it stores.
     Call {
         list: u16,
         routine: u16,
@@ -54,7 +54,7 @@ impl TemplateOp {
     }
 }
 
-/// The map of `template`, given what each of its loads reads. With it come the map's own loads, which lack the
+/// The map of `template`, given what each of its loads reads. Also returns the map's own loads, which lack the
 /// literals, and for each store the number of its signs or results.
 pub(super) fn instantiate(
     template: &[u64],

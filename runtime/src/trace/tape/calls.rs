@@ -12,9 +12,9 @@ use crate::base::{Site, run};
 use crate::ir::Routine;
 use crate::trace::{Recorded, Recording, TraceNode};
 
-/// So many of the latest checks guard a call.
+/// The number of latest checks that guard a call.
 const GUARDING_CHECKS: usize = 4;
-/// A log ends at this length.
+/// The longest log of reads.
 const MOST_READS: usize = 1 << 22;
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ pub(crate) struct CallEntry<'a> {
 }
 
 impl OpTape {
-    /// With `logs_reads`, it also starts a log.
+    /// Marks the state before a helper. With `logs_reads`, it also starts a log of the nodes that operations read.
     pub(crate) fn mark(&mut self, logs_reads: bool) -> TapeMark {
         TapeMark {
             entries: self.entries.len(),

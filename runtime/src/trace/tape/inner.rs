@@ -11,7 +11,7 @@ use crate::trace::{Recorded, Trace, TraceNode, current};
 
 type Traced<T> = Active<T, Trace>;
 
-/// Unlike `with_tape`, it leaves the latest test for a branch to claim.
+/// Gives access to the tape. Unlike `with_tape`, it leaves the pending test for a branch to claim.
 fn on_tape<R>(access: impl FnOnce(&mut OpTape) -> R) -> R {
     current(|recording| recording.on_tape(access).expect("a run is being traced"))
 }
@@ -35,7 +35,7 @@ pub(crate) fn jacobian_of<T: Real, const N: usize>(
     from_fn(|row| from_fn(|column| columns[column][row]))
 }
 
-/// Those of `results` by the entry `seeded`.
+/// The partials of `results` by the entry `seeded`.
 fn partials<T: Real>(results: &[TraceNode], seeded: TraceNode) -> Vec<Traced<T>> {
     let (first, zero) = (seeded.index(), Traced::default());
     let last = results.iter().map(|result| result.index()).max().unwrap_or(0);

@@ -11,7 +11,7 @@ use crate::trace::{Recorded, Site, TraceNode};
 
 /// How many users of a node are searched for a duplicate before a hash table takes over.
 const CHAINED_USERS: usize = 12;
-/// Stands for the latest user once it has.
+/// Replaces a node's latest user once its users have moved to the hash table.
 const HASHED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub(crate) struct TapeEntry {
     pub(crate) kind: EntryKind,
     /// Whether this adds a term to a running sum, its first argument, or selects such a sum.
     pub(crate) accumulates: bool,
-    /// For a constant, its bits. After the argument of a call or its result come its numbers.
+    /// The arguments, or the bits of a constant. A call or its result has its `call_numbers` after its argument.
     words: [TraceNode; 3],
 }
 
@@ -98,20 +98,21 @@ impl CheckKind {
     }
 }
 
-/// Entry 0 is unused. Then come the inputs, the parameters, and the rest after their arguments.
+/// The operations of one run, in SSA form. Entry 0 is unused. Then come the inputs, the parameters, and the other
+/// entries, each after its arguments.
 #[derive(Default)]
 pub(crate) struct OpTape {
     pub(crate) entries: Vec<TapeEntry>,
-    /// At the point that was traced.
+    /// The value of each entry at the point that was traced.
     pub(crate) values: Vec<f64>,
     pub(crate) inputs: usize,
     pub(crate) parameters: usize,
     pub(crate) checks: Vec<Check>,
     /// Values that were handed to a callee with no twin. Each has a check too.
     pub(crate) lowered: Vec<(TraceNode, Callee)>,
-    /// The first thing that no tape can express.
+    /// The first thing that the run did which a tape cannot express, and where.
     pub(crate) refusal: Option<(&'static str, Site)>,
-    /// The first branch with an arm that ran untaken, and might have had an effect that nobody saw.
+    /// The first branch with an arm that ran speculatively and might have had a hidden effect.
     pub(crate) first_risk: Option<Site>,
     /// Whether all its numbers are `f32`.
     pub(crate) single: bool,
@@ -126,7 +127,7 @@ pub(crate) struct OpTape {
     users: Vec<[u32; 2]>,
     hashed: Recent<(Op, [TraceNode; 3]), u32>,
     constants: FxHashMap<u64, TraceNode>,
-    /// What `as_sum` has made of selects.
+    /// The cached results of `as_sum`, for each select.
     pub(super) summed: FxHashMap<TraceNode, TraceNode>,
 }
 
@@ -152,7 +153,7 @@ impl OpTape {
         TraceNode::new(1 + number, varies, false)
     }
 
-    /// An input that the run makes up as it goes, for a tape that has no others.
+    /// Adds an input during the run, for a tape that started with none.
     pub(crate) fn new_leaf(&mut self, value: f64) -> Recorded {
         Recorded {
             value,
@@ -160,7 +161,7 @@ impl OpTape {
         }
     }
 
-    /// The tape without what only tracing needs, unless it lacks something that the run did.
+    /// Frees what only tracing needs. Fails if the run did something that a tape cannot express.
     pub(crate) fn sealed(mut self) -> Result<Self, Error> {
         if let Some((reason, location)) = self.refusal {
             return Err(Error::NotCompilable { reason, location });
@@ -170,7 +171,7 @@ impl OpTape {
         Ok(self)
     }
 
-    /// Without room the run is halted, and this is the unused entry.
+    /// Appends an entry, and returns its index. If memory runs out, the run is halted and the index is 0.
     #[inline(always)]
     pub(super) fn push(&mut self, kind: EntryKind, words: [TraceNode; 3], value: f64) -> usize {
         let index = self.entries.len();
@@ -211,9 +212,9 @@ impl OpTape {
         self.record(Op::Lookup(field), &[place], array.read(index.value, field), false)
     }
 
-    /// Makes room for more than `len` entries.
+    /// Reserves memory for more than `len` entries.
     ///
-    /// Its steps are larger than a `Vec`'s, since copying costs more than room that is never touched.
+    /// Its steps are larger than a `Vec`'s, since copying costs more than memory that is never touched.
     fn grow(&mut self, len: usize) -> Result<(), Error> {
         let mut by = |factor| {
             let more = len + limits::growth(len, factor)? - self.entries.len();
@@ -230,7 +231,7 @@ impl OpTape {
         self.values.shrink_to_fit();
     }
 
-    /// The node of `number`, which a constant gets only now.
+    /// The node of `number`. A constant gets its entry here, on first use.
     #[inline(always)]
     pub(crate) fn node(&mut self, number: Recorded) -> TraceNode {
         if number.node == TraceNode::CONSTANT { self.constant(number.value) } else { number.node }
@@ -289,7 +290,7 @@ impl OpTape {
         }
     }
 
-    /// `value` is that of the result after any narrowing.
+    /// Adds an entry for `op`, or finds an equal one. `value` is that of the result after any narrowing.
     #[inline]
     fn record(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
         self.operations += 1;

@@ -9,14 +9,14 @@ use super::tables::remember;
 use crate::ops::Op;
 use crate::trace::{Recorded, TraceNode};
 
-/// The most terms that an arm is searched for, and the most branches within each other.
+/// The most terms that an arm is searched for, and the deepest nesting of branches.
 const DEEPEST: usize = 16;
 
 /// An operation that adds or subtracts, with the sum before it and its term.
 type SumStep = (Op, TraceNode, TraceNode);
 
 impl OpTape {
-    /// Notes that a variable has gone from `old` to `new`.
+    /// Notes that a variable has gone from `old` to `new`, and marks `new` as a running sum if it adds a term to `old`.
     pub(crate) fn assigned(&mut self, old: Recorded, new: Recorded) {
         let (old, entry) = (self.as_sum(old), self.entries[new.node.index()]);
         if let (EntryKind::Apply(Op::ADD | Op::SUB), &[sum, _]) = (entry.kind, entry.arguments())
@@ -26,7 +26,7 @@ impl OpTape {
         }
     }
 
-    /// The same number, as a sum if it is a select between two that started as one.
+    /// The same number. A select between two sums with a common start is rewritten as a sum of selects.
     #[inline]
     pub(crate) fn as_sum(&mut self, number: Recorded) -> Recorded {
         if number.node.is_choice() && !self.calls.is_muted {
@@ -76,7 +76,7 @@ impl OpTape {
         }
     }
 
-    /// The latest first.
+    /// The steps of the running sum that ends in `node`, the latest first.
     fn links(&self, mut node: TraceNode) -> SmallVec<[SumStep; DEEPEST]> {
         let link = || {
             let entry = &self.entries[node.index()];

@@ -28,12 +28,13 @@ use pass::{LoopAssembler, ScratchFrame};
 pub(super) const ROWS: usize = 4;
 /// A longer loop would not stay in the processor's cache of decoded instructions, and is split.
 const LONGEST_LOOP: usize = 1000;
-/// The rows in a block of a kernel that is split, so that what passes between its loops stays in the cache.
+/// The number of rows in a block of a kernel that is split, so that what passes between its loops stays in the cache.
 const SHORT_BLOCK: usize = 16;
-/// Farther apart, rows are out of reach of one instruction's displacement.
+/// Rows that are farther apart than this are out of reach of one instruction's displacement.
 const WIDEST_STRIDE: i64 = 1 << 20;
 
-/// It takes the streams, the frame, and the first row of the last vector, and tells whether it stored a NaN.
+/// An assembled loop. It takes the streams, the frame, and the first row of the last vector, and tells whether it
+/// stored a NaN.
 type Loop<T> = unsafe extern "sysv64" fn(*const [*const u8; 2], *mut T, usize) -> u32;
 
 /// The code of a program while it is being written.
@@ -43,11 +44,11 @@ pub(super) struct CodeBuffer {
     starts: FxHashMap<Vec<u8>, usize>,
 }
 
-/// The same once it can run.
+/// The code of a program, mapped as executable memory.
 pub(super) struct MappedCode(Option<Mmap>);
 
 impl CodeBuffer {
-    /// Where these bytes start.
+    /// Appends these bytes, unless the same are there already, and returns where they start.
     fn add(&mut self, bytes: Vec<u8>) -> usize {
         *self.starts.entry(bytes).or_insert_with_key(|bytes| {
             self.bytes.resize(self.bytes.len().next_multiple_of(64), 0);
@@ -70,9 +71,9 @@ impl CodeBuffer {
 }
 
 enum NativeStage<T> {
-    /// By where it starts in the code.
+    /// An assembled loop, by its offset in the code.
     Loop(usize),
-    /// On columns of the frame.
+    /// A call of one of the interpreter's functions, on columns of the frame.
     Call {
         function: LaneFn<T>,
         results: [u32; 2],
@@ -83,7 +84,7 @@ enum NativeStage<T> {
 
 pub(super) struct Native<T> {
     parts: Vec<NativeStage<T>>,
-    /// For each pair of pointers that the loops take, the access that it is for.
+    /// The access behind each *stream*: a pair of pointers that the loops take, to a buffer and to its index table.
     streams: Vec<Access>,
     frame: usize,
     /// The most rows in a block.
@@ -91,7 +92,7 @@ pub(super) struct Native<T> {
 }
 
 impl<T: CpuFloat> Native<T> {
-    /// `None` for a kernel that the interpreter does as well.
+    /// Assembles the kernel. `None` for one that is left to the interpreter.
     pub(super) fn new(
         kernel: &Kernel,
         strong_zero: bool,
@@ -140,12 +141,12 @@ impl<T: CpuFloat> Native<T> {
         self.block
     }
 
-    /// The numbers in its frame, and its pairs of pointers.
+    /// The scratch that it needs: the numbers in its frame, and its pairs of pointers.
     pub(super) fn needs(&self) -> [usize; 2] {
         [self.frame, self.streams.len()]
     }
 
-    /// Tells whether a NaN came out that careful products might not give.
+    /// Runs the block, and tells whether it stored a NaN that strong-zero products might not give.
     ///
     /// # Safety
     /// The kernel is verified for the buffers, and is the one that this and its part of `code` were made for.
@@ -227,7 +228,8 @@ impl Round {
     }
 }
 
-/// Each step is in the loop that first needs it, and calls that do not need each other follow one loop.
+/// Divides the steps into rounds. Each step is in the loop that first needs it, and calls that do not need each other
+/// follow one loop.
 fn rounds(steps: &Steps) -> Vec<Round> {
     let (mut depths, mut calls) = (Vec::<usize>::new(), Vec::<Vec<usize>>::new());
     for (number, step) in steps.steps.iter().enumerate() {

@@ -10,9 +10,10 @@ use crate::base::Error;
 use crate::ir::{Access, Kernel, Precision, Value};
 use crate::ops::Op;
 
-/// In a loop of more steps, the processor cannot look far enough ahead, and would wait for each cache line in turn.
+/// A loop of more steps gets prefetches. The processor cannot look far enough ahead in it, and would wait for each
+/// cache line in turn.
 const LONGEST_UNAIDED: usize = 200;
-/// Fewer rows stay in the cache.
+/// A kernel of fewer rows gets no prefetches, since its data stays in the cache.
 const FEWEST_PREFETCHED: usize = 256;
 
 /// A kernel's scratch: a column of a block's rows for each value that outlives its loop, and then spills.
@@ -64,7 +65,7 @@ impl ScratchFrame {
         self.count * self.block + self.spills * ROWS
     }
 
-    /// The rows at hand in a value's column.
+    /// The current four rows in a value's column.
     fn rows(&self, value: Value, precision: Precision) -> Option<MemoryOperand> {
         let (start, bytes) = (self.column(value)? as usize * self.block, precision.bytes());
         Some(MemoryOperand::with_base_index_scale_displ_size(
