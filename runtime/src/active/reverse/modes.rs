@@ -17,6 +17,7 @@ pub struct Linearize<const SECOND_ORDER: bool>;
 impl<const SECOND_ORDER: bool> Mode for Linearize<SECOND_ORDER> {
     type Tangent<T: Real> = SlotTangent;
 
+    const COMPACT: bool = true;
     const TAPES: bool = SECOND_ORDER;
     const KEEPS_RANGE: bool = true;
     const CAN_BE_STRICT: bool = true;

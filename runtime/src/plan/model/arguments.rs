@@ -26,6 +26,11 @@ impl<'a, T: Real, M: Mode> Inputs<'a, T, M> {
         Self { parameters, ..self }
     }
 
+    /// The same numbers, cut into inputs of other lengths.
+    pub(crate) fn with_lengths(self, lengths: &'a [usize]) -> Self {
+        Self { lengths: lengths.iter().enumerate(), ..self }
+    }
+
     fn take<E: Element<Real = T>>(&mut self) -> (usize, &'a [E::Lifted<M>]) {
         let (input, &length) = self.lengths.next().unwrap_or((0, &0));
         let (own, rest) = self.numbers.split_at(length * E::PARTS);

@@ -2,32 +2,20 @@
 
 use std::fmt;
 
-use super::jacobian::JacobianMethod;
-use crate::active::Parts;
 use crate::plan::{Plan, Signature};
-use crate::sparse::coloring;
-use crate::sparse::coloring::lower_bound;
 
 impl<S: Signature> Plan<S> {
     /// An SVG picture of the pattern by color, beside its compressed form.
     pub fn svg(&self) -> String {
-        match &self.current.method {
-            JacobianMethod::Duals(engine) => {
-                coloring::svg(&self.current.pattern.refined(S::Entry::PARTS), &engine.colors)
-            }
-            JacobianMethod::Sweeps(sweeps) => sweeps.coloring.svg(),
-        }
+        self.current.engine.svg()
     }
 }
 
 /// The shape, entries, colors, their lower bound, the mode and the memory, a line for each.
 impl<S: Signature> fmt::Display for Plan<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pattern = &self.current.pattern;
-        let (bound, mode): (_, &dyn fmt::Display) = match &self.current.method {
-            JacobianMethod::Duals(engine) => (lower_bound(pattern) * S::Entry::PARTS, engine),
-            JacobianMethod::Sweeps(sweeps) => (sweeps.coloring.lower_bound(), sweeps),
-        };
+        let (mode, pattern) = (&self.current.engine, self.current.engine.pattern());
+        let bound = mode.lower_bound();
         writeln!(f, "shape    {} x {}", pattern.rows(), pattern.cols())?;
         writeln!(f, "entries  {}", pattern.nnz())?;
         writeln!(f, "colors   {} (at least {bound})", self.colors())?;

@@ -1,6 +1,6 @@
 //! Prepared plans, which run the twin at each evaluation and so follow any control flow.
 //!
-//! `plan` is the public `Plan`. It detects the pattern, and `jacobian` colors it and picks one of two methods:
+//! `plan` is the public `Plan`. It detects the pattern, and `engine` colors it and picks one of two methods:
 //!
 //! - `forward/`, for a coloring of the columns (`colors`): vector forward mode, with a lane for each color.
 //! - `taped/`, for a coloring with row colors: sweeps over a linear tape. Gradients, matrix-free products and Hessians
@@ -10,6 +10,8 @@
 
 pub(super) mod check;
 mod colors;
+mod engine;
+mod erased;
 mod evaluation;
 mod explain;
 mod forward;

@@ -1,16 +1,18 @@
 //! [`Plan`], the public plan for a Jacobian.
 
+use std::cell::RefCell;
 use std::panic::Location;
 
+use smallvec::SmallVec;
 use sprs::{CsMat, CsMatView};
 
+use super::engine::Precompiled;
+use super::erased::{BoundTwins, Scratches};
 use super::jacobian::ColoredJacobian;
-use super::taped::strict::Strict;
 use crate::active::Parts;
 use crate::base::{Error, Site, limits};
 use crate::plan::model::call::{self, Invalidate};
-use crate::plan::model::detect::detect;
-use crate::plan::{Function, Options, Signature};
+use crate::plan::{Function, Options, Signature, Slices};
 use crate::sparse::Pattern;
 
 /// The pattern, colors and memory for evaluating the function `S` and its Jacobian again and again.
@@ -40,7 +42,7 @@ pub struct Plan<S: Signature> {
     options: Options,
     unmerged: Vec<Site>,
     pub(super) current: ColoredJacobian<S>,
-    strict: Option<Strict<S, false>>,
+    scratch: Scratches<S>,
 }
 
 impl<S: Signature> Plan<S> {
@@ -48,18 +50,28 @@ impl<S: Signature> Plan<S> {
         options.check_for_jacobian()?;
         let lengths = call::lengths(f, x)?;
         let _span = tracing::info_span!("prepare", unknowns = call::unknowns(x)).entered();
+        let mut scratch = Scratches::default();
         let (mut pattern, unmerged) = match options.pattern.take() {
             Some(pattern) => (Self::checked(pattern?, call::unknowns(x))?, Vec::new()),
-            None => detect(f, x, &lengths)?,
+            None => {
+                Self::detect(&BoundTwins { f, lengths: &lengths, scratch: RefCell::new(&mut scratch) }, x)?
+            }
         };
         if options.diagonal {
             pattern = pattern.with_diagonal()?;
         }
         let current = ColoredJacobian::new(pattern, options.colors.take().as_deref(), &options)?;
-        let strict = options.strict.then(|| Strict::new(f, x)).transpose()?;
-        let mut plan = Self { lengths, options, unmerged, current, strict };
+        let mut plan = Self { lengths, options, unmerged, current, scratch };
         tracing::info_span!("evaluate").in_scope(|| plan.evaluate(f, x))?;
         Ok(plan)
+    }
+
+    fn detect(
+        f: &BoundTwins<'_, S, impl Function<S>>,
+        x: S::Input<'_>,
+    ) -> Result<(Pattern, Vec<Site>), Error> {
+        let (pattern, sites) = (Precompiled::get().detect)(f, &slices(&x))?;
+        Ok((pattern.coarsened(S::Entry::PARTS), sites))
     }
 
     /// A user's pattern, if its shape can be that of a function of this many reals.
@@ -82,25 +94,22 @@ impl<S: Signature> Plan<S> {
     /// [strict](Options::strict) plan objects. The plan stays usable, and until then holds either its previous results or NaNs.
     pub fn evaluate(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
         call::check_lengths(f, x, &self.lengths, self.value().len())?;
-        self.whole_or_nan(|plan| {
-            plan.evaluate_or_grow(f, x)?;
-            plan.strict.as_mut().map_or(Ok(()), |strict| strict.check(f, x))
-        })
+        self.whole_or_nan(|plan| plan.evaluate_or_grow(f, x))
     }
 
     fn evaluate_or_grow(&mut self, f: &impl Function<S>, x: S::Input<'_>) -> Result<(), Error> {
-        match self.current.evaluate(f, x, &self.lengths, self.options.is_guarded()) {
-            Err(Error::PatternChanged { .. }) if self.options.grow => {
-                let (found, sites) = detect(f, x, &self.lengths)?;
-                self.current =
-                    ColoredJacobian::new(self.current.pattern.union(&found)?, None, &self.options)?;
-                self.unmerged.extend(sites);
-                self.unmerged.sort_unstable();
-                self.unmerged.dedup();
-                self.current.evaluate(f, x, &self.lengths, true)
+        let Self { lengths, options, unmerged, current, scratch } = self;
+        let (f, reals) = (&BoundTwins { f, lengths, scratch: RefCell::new(scratch) }, &slices(&x));
+        match current.evaluate(f, reals, options.is_guarded()) {
+            Err(Error::PatternChanged { .. }) if options.grow => {
+                let (found, sites) = Self::detect(f, x)?;
+                *current = ColoredJacobian::new(current.engine.pattern().union(&found)?, None, options)?;
+                merge(unmerged, sites);
+                current.evaluate(f, reals, true)?;
             }
-            outcome => outcome,
+            outcome => outcome?,
         }
+        if options.strict { current.engine.check_strictly(f, reals) } else { Ok(()) }
     }
 
     /// The function's value at the last point.
@@ -122,7 +131,7 @@ impl<S: Signature> Plan<S> {
 
     /// The number of directions that each evaluation propagates, forward and reverse together.
     pub fn colors(&self) -> usize {
-        self.current.colors()
+        self.current.engine.colors()
     }
 
     /// The places in the source where values made a decision whose other outcomes the pattern may
@@ -133,6 +142,19 @@ impl<S: Signature> Plan<S> {
     pub fn value_dependent_lines(&self) -> &[&'static Location<'static>] {
         &self.unmerged
     }
+}
+
+/// The reals of each input. A function has at most eight.
+fn slices<T: 'static>(x: &impl Slices<T>) -> SmallVec<[&[T]; 8]> {
+    let mut slices = SmallVec::new();
+    x.reals().for_each(|(reals, _)| slices.push(reals));
+    slices
+}
+
+fn merge(sites: &mut Vec<Site>, more: Vec<Site>) {
+    sites.extend(more);
+    sites.sort_unstable();
+    sites.dedup();
 }
 
 impl<S: Signature> Invalidate for Plan<S> {

@@ -25,7 +25,7 @@ pub(crate) fn columns_cost(colors: usize) -> usize {
 }
 
 /// The width, in blocks, that is compiled to serve `blocks`. A debug build has only one width, to compile quickly.
-const fn built(blocks: usize) -> usize {
+pub(in crate::plan) const fn built(blocks: usize) -> usize {
     match blocks {
         _ if cfg!(debug_assertions) => 2,
         _ if cfg!(feature = "all-widths") => blocks,
