@@ -57,13 +57,13 @@ fn every_plan_of_a_network_agrees_with_differences(device: &impl Device) -> Resu
     let mut by_parameters = f.compile_parameter_jacobian(device, &zeros, Options::default())?;
     let mut pullback = f.compile_pullback(device, &zeros, ones.view())?;
     for set in [
-        value.set_parameters(&p),
-        jvp.set_parameters(&p),
-        vjp.set_parameters(&p),
-        hvp.set_parameters(&p),
-        hessian.set_parameters(&p),
-        by_parameters.set_parameters(&p),
-        pullback.set_parameters(&p),
+        value.set_parameters(p),
+        jvp.set_parameters(p),
+        vjp.set_parameters(p),
+        hvp.set_parameters(p),
+        hessian.set_parameters(p),
+        by_parameters.set_parameters(p),
+        pullback.set_parameters(p),
     ] {
         set?;
     }

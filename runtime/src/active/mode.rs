@@ -85,6 +85,18 @@ pub trait Mode: Copy + Default + PartialEq + PartialOrd + fmt::Debug + 'static {
     /// The sum of two terms of the chain rule.
     fn add<T: Real>(a: Self::Tangent<T>, b: Self::Tangent<T>) -> Self::Tangent<T>;
 
+    /// [`scale`](Self::scale) in place. Each copy of a wide tangent in a twin slows its build down.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scale_in_place<T: Real>(tangent: &mut Self::Tangent<T>, partial: T) {
+        *tangent = Self::scale(*tangent, partial);
+    }
+
+    /// [`add`](Self::add) in place.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn add_in_place<T: Real>(sum: &mut Self::Tangent<T>, term: &Self::Tangent<T>) {
+        *sum = Self::add::<T>(*sum, *term);
+    }
+
     /// The same tangent in another precision.
     #[track_caller]
     fn convert<T: Real, U: Real>(tangent: Self::Tangent<T>) -> Self::Tangent<U>;

@@ -41,10 +41,13 @@ pub trait Packed: Pod {
     type Block: Pod + Send + Sync;
     fn pack(lanes: [Self; BLOCK]) -> Self::Block;
     fn unpack(block: Self::Block) -> [Self; BLOCK];
+    fn scale(block: &mut Self::Block, factor: Self);
+    /// Adds floats, and takes the union of bits.
+    fn join(block: &mut Self::Block, other: &Self::Block);
 }
 
 macro_rules! packed {
-    ($($number:ty => $block:ident($vector:ident)),*) => {$(
+    ($($number:ty => $block:ident($vector:ident), $join:tt);*) => {$(
         /// Full alignment would pad a dual more than it speeds up its loads.
         #[derive(Clone, Copy)]
         #[repr(C, packed(16))]
@@ -70,11 +73,23 @@ macro_rules! packed {
             fn unpack(block: Self::Block) -> [Self; BLOCK] {
                 bytemuck::must_cast(block)
             }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn scale(block: &mut Self::Block, factor: Self) {
+                let [a, b, c, d] = Self::unpack(*block);
+                *block = Self::pack([a * factor, b * factor, c * factor, d * factor]);
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn join(block: &mut Self::Block, other: &Self::Block) {
+                let (a, b) = (Self::unpack(*block), Self::unpack(*other));
+                *block = Self::pack([a[0] $join b[0], a[1] $join b[1], a[2] $join b[2], a[3] $join b[3]]);
+            }
         }
     )*};
 }
 
-packed!(f64 => F64s(__m256d), f32 => F32s(__m128), u32 => U32s(__m128i));
+packed!(f64 => F64s(__m256d), +; f32 => F32s(__m128), +; u32 => U32s(__m128i), |);
 
 macro_rules! primitive {
     ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {

@@ -12,6 +12,20 @@ use crate::ops::{Packed, Real};
 /// The widest duals have this many blocks.
 pub(crate) const MAX_BLOCKS: usize = 4;
 
+/// A loop that is unrolled from the start, which is quicker to compile than one the optimizer unrolls.
+macro_rules! each_block {
+    ($blocks:ident, |$k:ident| $body:expr) => {
+        const { assert!(1 <= $blocks && $blocks <= MAX_BLOCKS) };
+        each_block!($blocks, $k, $body, 0 1 2 3);
+    };
+    ($blocks:ident, $k:ident, $body:expr, $($index:literal)*) => {
+        $(if const { $blocks > $index } {
+            let $k = $index;
+            $body;
+        })*
+    };
+}
+
 /// The mode with `N` blocks of lanes, whose products are formed by `P`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub(crate) struct Duals<const N: usize, P>(PhantomData<P>);
@@ -55,11 +69,8 @@ pub(crate) trait LaneArithmetic: Copy + Default + PartialOrd + Debug + 'static {
     const COMPACT: bool;
     const KEEPS_RANGE: bool;
 
-    fn scale<T: Real, const N: usize>(dual: DualTangent<T, N, Self>, factor: T) -> DualTangent<T, N, Self>;
-    fn add<T: Real, const N: usize>(
-        a: DualTangent<T, N, Self>,
-        b: DualTangent<T, N, Self>,
-    ) -> DualTangent<T, N, Self>;
+    fn scale<T: Real, const N: usize>(dual: &mut DualTangent<T, N, Self>, factor: T);
+    fn add<T: Real, const N: usize>(sum: &mut DualTangent<T, N, Self>, term: &DualTangent<T, N, Self>);
 
     /// Moves the partials' magnitudes into the exponents, so that they fit either precision.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -95,26 +106,13 @@ impl LaneArithmetic for Fast {
     const KEEPS_RANGE: bool = false;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn add<T: Real, const N: usize>(
-        a: DualTangent<T, N, Self>,
-        b: DualTangent<T, N, Self>,
-    ) -> DualTangent<T, N, Self> {
-        lanewise_sum(a, b)
+    fn add<T: Real, const N: usize>(sum: &mut DualTangent<T, N, Self>, term: &DualTangent<T, N, Self>) {
+        add_lanes(sum, term);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn scale<T: Real, const N: usize>(
-        mut dual: DualTangent<T, N, Self>,
-        factor: T,
-    ) -> DualTangent<T, N, Self> {
-        each_block::<N>(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            |k| {
-                let [a, b, c, d] = T::unpack(dual.partials[k]);
-                dual.partials[k] = T::pack([a * factor, b * factor, c * factor, d * factor]);
-            },
-        );
-        dual
+    fn scale<T: Real, const N: usize>(dual: &mut DualTangent<T, N, Self>, factor: T) {
+        each_block!(N, |k| T::scale(&mut dual.partials[k], factor));
     }
 
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
@@ -138,39 +136,15 @@ impl LaneArithmetic for Fast {
 
 /// Adds the partials, whatever their exponents are, and joins the tags.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn lanewise_sum<T: Real, const N: usize, P: LaneArithmetic>(
-    mut sum: DualTangent<T, N, P>,
-    other: DualTangent<T, N, P>,
-) -> DualTangent<T, N, P> {
-    each_block::<N>(
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        |k| {
-            let (a, b) = (T::unpack(sum.partials[k]), T::unpack(other.partials[k]));
-            sum.partials[k] = T::pack([a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]);
-            let (a, b) = (u32::unpack(sum.tags[k]), u32::unpack(other.tags[k]));
-            sum.tags[k] = u32::pack([a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]]);
-        },
-    );
+pub(super) fn add_lanes<T: Real, const N: usize, P: LaneArithmetic>(
+    sum: &mut DualTangent<T, N, P>,
+    term: &DualTangent<T, N, P>,
+) {
+    each_block!(N, |k| T::join(&mut sum.partials[k], &term.partials[k]));
+    each_block!(N, |k| u32::join(&mut sum.tags[k], &term.tags[k]));
     #[cfg(debug_assertions)]
     {
-        sum.runs |= other.runs;
-    }
-    sum
-}
-
-/// A loop that is unrolled from the start, which is quicker to compile than one the optimizer unrolls.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn each_block<const N: usize>(mut body: impl FnMut(usize)) {
-    const { assert!(1 <= N && N <= MAX_BLOCKS) };
-    body(0);
-    if N > 1 {
-        body(1);
-    }
-    if N > 2 {
-        body(2);
-    }
-    if N > 3 {
-        body(3);
+        sum.runs |= term.runs;
     }
 }
 
@@ -186,13 +160,25 @@ impl<const N: usize, P: LaneArithmetic> Mode for Duals<N, P> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn scale<T: Real>(dual: DualTangent<T, N, P>, factor: T) -> DualTangent<T, N, P> {
-        P::scale(dual, factor)
+    fn scale<T: Real>(mut dual: DualTangent<T, N, P>, factor: T) -> DualTangent<T, N, P> {
+        P::scale(&mut dual, factor);
+        dual
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn add<T: Real>(a: DualTangent<T, N, P>, b: DualTangent<T, N, P>) -> DualTangent<T, N, P> {
-        P::add(a, b)
+    fn add<T: Real>(mut a: DualTangent<T, N, P>, b: DualTangent<T, N, P>) -> DualTangent<T, N, P> {
+        P::add(&mut a, &b);
+        a
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scale_in_place<T: Real>(dual: &mut DualTangent<T, N, P>, factor: T) {
+        P::scale(dual, factor);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn add_in_place<T: Real>(sum: &mut DualTangent<T, N, P>, term: &DualTangent<T, N, P>) {
+        P::add(sum, term);
     }
 
     #[inline]

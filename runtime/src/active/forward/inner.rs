@@ -28,7 +28,9 @@ pub(super) fn jacobian_of<T: Real, const N: usize, P: LaneArithmetic, const K: u
     // The seed is `factor` to the power of `times`. Lanes with exponents of their own can hold one beyond all floats.
     let (factor, times) =
         (T::of(2.0).powi(if size_of::<T>() == 4 { 32 } else { 128 }), if P::KEEPS_RANGE { 16 } else { 1 });
-    let scaled = |tangent, factor: T| (0..times).fold(tangent, |tangent, _| P::scale(tangent, factor));
+    let scaled = |tangent, factor: T| {
+        (0..times).fold(tangent, |tangent, _| Duals::<N, P>::scale::<T>(tangent, factor))
+    };
     let mut unit = DualTangent::ZERO;
     unit.set_lane(lane, T::one(), 1);
 
@@ -39,7 +41,7 @@ pub(super) fn jacobian_of<T: Real, const N: usize, P: LaneArithmetic, const K: u
             false => point[k],
         }));
         for ((row, seeded), unseeded) in jacobian.iter_mut().zip(seeded).zip(results) {
-            let rise = Duals::add(seeded.tangent, P::scale(unseeded.tangent, -T::one()));
+            let rise = Duals::add(seeded.tangent, Duals::<N, P>::scale::<T>(unseeded.tangent, -T::one()));
             let (whole, rest) = (read(rise, lane).abs(), read(unseeded.tangent, lane).abs());
             let is_clear = P::KEEPS_RANGE || whole.is_zero() || (rest <= whole && whole.is_finite());
             row[column].value = if is_clear { read(scaled(rise, factor.recip()), lane) } else { T::nan() };

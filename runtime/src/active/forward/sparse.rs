@@ -207,8 +207,6 @@ pub(crate) struct SparseDuals;
 impl Mode for SparseDuals {
     type Tangent<T: Real> = List;
 
-    const COMPACT: bool = true;
-
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_constant<T: Real>(list: &List) -> bool {
         list.len == 0

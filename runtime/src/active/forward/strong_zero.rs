@@ -1,6 +1,6 @@
 //! The fallback arithmetic for duals: zero times infinity or NaN is zero, and partials never overflow or underflow.
 
-use super::dual::{DualTangent, Duals, LaneArithmetic, lanewise_sum};
+use super::dual::{DualTangent, Duals, LaneArithmetic, add_lanes};
 use crate::active::Mode;
 use crate::ops::{BLOCK, Real};
 
@@ -54,9 +54,9 @@ impl LaneArithmetic for StrongZero {
     const KEEPS_RANGE: bool = true;
 
     #[inline]
-    fn scale<T: Real, const N: usize>(mut dual: Wide<T, N>, factor: T) -> Wide<T, N> {
+    fn scale<T: Real, const N: usize>(dual: &mut Wide<T, N>, factor: T) {
         if factor.is_zero() {
-            return Duals::<N, Self>::zero();
+            return *dual = Duals::<N, Self>::zero();
         }
         for (partial, exponent) in dual.lanes().filter(|(partial, _)| !partial.is_zero()) {
             (*partial, *exponent) = match *partial * factor {
@@ -64,18 +64,17 @@ impl LaneArithmetic for StrongZero {
                 _ => wide_product((*partial, *exponent), factor),
             };
         }
-        dual
     }
 
     #[inline]
-    fn add<T: Real, const N: usize>(mut a: Wide<T, N>, mut b: Wide<T, N>) -> Wide<T, N> {
-        let mut sum = lanewise_sum(a, b);
+    fn add<T: Real, const N: usize>(sum: &mut Wide<T, N>, term: &Wide<T, N>) {
+        let (mut a, mut b) = (*sum, *term);
+        add_lanes(sum, term);
         for ((partial, exponent), (a, b)) in sum.lanes().zip(a.lanes().zip(b.lanes())) {
             if a.1 != b.1 || partial.is_infinite() {
                 (*partial, *exponent) = wide_sum((*a.0, *a.1), (*b.0, *b.1));
             }
         }
-        sum
     }
 
     fn normalize<T: Real, const N: usize>(dual: &mut Wide<T, N>) {

@@ -126,103 +126,135 @@ impl<T: Real, M: Mode> Active<T, M> {
         Active { value: U::of(number.value.widened()), tangent: M::convert::<T, U>(number.tangent) }
     }
 
+    /// The term of the chain rule for this argument.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn operation(body: impl FnOnce() -> Self) -> Self {
-        #[inline(never)]
-        fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-        if M::COMPACT { out_of_line(body) } else { body() }
+    pub(super) fn term(mut self, partial: Option<Partial<T>>) -> M::Tangent<T> {
+        self.chain(partial);
+        self.tangent
     }
 
+    /// Turns the tangent into that term.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn term(self, partial: Option<Partial<T>>) -> M::Tangent<T> {
+    fn chain(&mut self, partial: Option<Partial<T>>) {
         let (inverse, factor) = match partial {
             Some(partial) if M::KEEPS_RANGE => partial.multipliers(),
             Some(Partial { factor, divisor }) => (divisor.map(T::recip), factor),
-            None => return M::step::<T>(self.tangent),
+            None => return self.tangent = M::step::<T>(self.tangent),
         };
-        match inverse {
-            Some(inverse) => M::scale(M::scale(self.tangent, inverse), factor),
-            None => M::scale(self.tangent, factor),
+        if let Some(inverse) = inverse {
+            M::scale_in_place(&mut self.tangent, inverse);
+        }
+        M::scale_in_place(&mut self.tangent, factor);
+    }
+
+    /// Runs `body`, which turns this number into the result of an operation on it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn operate(&mut self, body: impl FnOnce(&mut Self)) {
+        #[inline(never)]
+        fn out_of_line<N>(number: &mut N, body: impl FnOnce(&mut N)) {
+            body(number);
+        }
+        if M::COMPACT { out_of_line(self, body) } else { body(self) }
+    }
+
+    /// [`Mode::read`] in place.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn refresh(&mut self) {
+        if M::EXPLORES {
+            *self = M::read(*self);
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(super) fn unary<R: Unary>(self) -> Self {
+    pub(super) fn unary<R: Unary>(mut self) -> Self {
         if R::OP != Op::NEG {
             Self::is_strict_here();
         }
         if M::TAPES {
             return M::apply(R::OP, [self; 3]);
         }
-        Self::operation(
+        self.operate(
             #[cfg_attr(not(debug_assertions), inline(always))]
-            move || {
-                let x = M::read(self);
-                let value = R::value(x.value);
-                Self { value, tangent: x.term(R::partial(x.value, value)) }
+            |x| {
+                x.refresh();
+                let (at, value) = (x.value, R::value(x.value));
+                x.value = value;
+                x.chain(R::partial(at, value));
             },
-        )
+        );
+        self
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(super) fn binary<R: Binary>(self, other: Self) -> Self {
-        let (a, b) = Self::strict_operands(R::OP, self, other);
-        if M::TAPES && R::OP == Op::DIV && b.value.is_subnormal() && M::is_constant::<T>(&b.tangent) {
+    pub(super) fn binary<R: Binary>(mut self, mut other: Self) -> Self {
+        if M::CAN_BE_STRICT {
+            (self, other) = Self::strict_operands(R::OP, self, other);
+        }
+        if M::TAPES && R::OP == Op::DIV && other.value.is_subnormal() && M::is_constant::<T>(&other.tangent) {
             // A kernel may load its constants, and then cannot tell that this one's reciprocal overflows.
-            let [a, b] = [a, b].map(|x| M::apply(Op::MUL, [x, Self::constant(T::of(BOOST)), x]));
+            let [a, b] = [self, other].map(|x| M::apply(Op::MUL, [x, Self::constant(T::of(BOOST)), x]));
             return M::apply(Op::DIV, [a, b, b]);
         }
         if M::TAPES {
-            return M::apply(R::OP, [a, b, b]);
+            return M::apply(R::OP, [self, other, other]);
         }
-        Self::operation(
+        self.operate(
             #[cfg_attr(not(debug_assertions), inline(always))]
-            move || {
-                let (a, b) = (M::read(a), M::read(b));
-                let value = R::value(a.value, b.value);
-                let left = a.term(R::left(a.value, b.value, value));
-                let right = b.term(R::right(a.value, b.value, value));
-                Self { value, tangent: M::add::<T>(left, right) }
+            |a| {
+                a.refresh();
+                other.refresh();
+                let (left, right) = (a.value, other.value);
+                a.value = R::value(left, right);
+                a.chain(R::left(left, right, a.value));
+                other.chain(R::right(left, right, a.value));
+                M::add_in_place::<T>(&mut a.tangent, &other.tangent);
             },
-        )
+        );
+        self
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(super) fn with_constant_right<R: Binary>(self, b: T) -> Self {
+    pub(super) fn with_constant_right<R: Binary>(mut self, b: T) -> Self {
         if M::TAPES {
             return self.binary::<R>(Self::constant(b));
         }
-        let (a, _) = Self::strict_operands(R::OP, self, Self::constant(b));
-        Self::operation(
+        if M::CAN_BE_STRICT {
+            self = Self::strict_operands(R::OP, self, Self::constant(b)).0;
+        }
+        self.operate(
             #[cfg_attr(not(debug_assertions), inline(always))]
-            move || {
-                let a = M::read(a);
-                let value = R::value(a.value, b);
-                Self { value, tangent: a.term(R::left(a.value, b, value)) }
+            |a| {
+                a.refresh();
+                let (left, value) = (a.value, R::value(a.value, b));
+                a.value = value;
+                a.chain(R::left(left, b, value));
             },
-        )
+        );
+        self
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
-    pub(crate) fn with_constant_left<R: Binary>(self, a: T) -> Self {
+    pub(crate) fn with_constant_left<R: Binary>(mut self, a: T) -> Self {
         if M::TAPES {
             return Self::constant(a).binary::<R>(self);
         }
-        let (_, b) = Self::strict_operands(R::OP, Self::constant(a), self);
-        Self::operation(
+        if M::CAN_BE_STRICT {
+            self = Self::strict_operands(R::OP, Self::constant(a), self).1;
+        }
+        self.operate(
             #[cfg_attr(not(debug_assertions), inline(always))]
-            move || {
-                let b = M::read(b);
-                let value = R::value(a, b.value);
-                Self { value, tangent: b.term(R::right(a, b.value, value)) }
+            |b| {
+                b.refresh();
+                let (right, value) = (b.value, R::value(a, b.value));
+                b.value = value;
+                b.chain(R::right(a, right, value));
             },
-        )
+        );
+        self
     }
 }
 

@@ -11,7 +11,7 @@ use crate::active::reverse::Linearize;
 use crate::active::{Duals, Element, Fast, Mode, Parts, SparseDuals, StrongZero};
 use crate::base::Error;
 use crate::ops::Real;
-use crate::plan::{Inputs, Outputs, Runs, Signature};
+use crate::plan::{BoundArgument, Inputs, Outputs, Runs, Signature};
 use crate::trace::Record;
 
 /// The signature of any function, as one from a slice of reals to reals.
@@ -108,6 +108,9 @@ impl<T: Real + Element<Real = T>> Runs<Erased<T>> for &dyn Twins<T> {
 
     /// A Jacobian does not follow the parameters.
     fn list_parameters(&self, _: &mut dyn FnMut(&[T])) {}
+
+    /// Only a compiled route watches its constants.
+    fn list_arguments(&self, _: &mut dyn FnMut(BoundArgument)) {}
 
     fn run<M: Mode>(
         &self,
