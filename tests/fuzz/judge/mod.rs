@@ -124,6 +124,12 @@ impl Case<'_> {
             Err(Error::PatternChanged { .. } | Error::NotCompilable { .. }) if self.moves && !grows => {
                 return Ok(());
             }
+            #[cfg(feature = "cuda")]
+            Err(Error::NotCompilable { reason, .. })
+                if matches!(mode, Mode::Cuda(_)) && reason.contains("GPU cannot call") =>
+            {
+                return Ok(());
+            }
             outcome => outcome.map_err(|error| error.to_string())?,
         };
         let [for_values, for_slopes, for_curvature] =
