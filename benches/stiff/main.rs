@@ -21,7 +21,8 @@ type Lu = FaerSparseLU<f64>;
 
 const N: usize = 64;
 const END: f64 = 11.5;
-const ROUNDS: usize = 3;
+/// Each solve is repeated at least twice, and for this long.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 fn product_by_hand(x: &[f64], direction: &[f64], product: &mut [f64]) {
     let alpha = diffusion(N);
@@ -38,6 +39,8 @@ fn product_by_hand(x: &[f64], direction: &[f64], product: &mut [f64]) {
 
 /// Prints the quickest of some rounds, and returns its result.
 fn measure<P>(name: &str, set_up: impl Fn() -> P, solve: impl Fn(&P) -> FaerMat<f64>) -> FaerMat<f64> {
+    let begun = Instant::now();
+    let rounds = (0..).take_while(|&round| round < 2 || begun.elapsed() < PATIENCE);
     let round = |_| {
         let start = Instant::now();
         let problem = set_up();
@@ -45,7 +48,7 @@ fn measure<P>(name: &str, set_up: impl Fn() -> P, solve: impl Fn(&P) -> FaerMat<
         let result = solve(&problem);
         (start.elapsed() - ready, ready, time_in_callbacks(), result)
     };
-    let (solving, ready, callbacks, result) = (0..ROUNDS).map(round).min_by_key(|round| round.0).unwrap();
+    let (solving, ready, callbacks, result) = rounds.map(round).min_by_key(|round| round.0).unwrap();
     print!("{name:38} set-up {ready:9.2?}, solve {solving:9.2?}");
     let shares = callbacks.map(|time| 100.0 * time.div_duration_f64(solving));
     if callbacks.iter().sum::<Duration>() > Duration::ZERO {

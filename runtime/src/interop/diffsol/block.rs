@@ -9,8 +9,8 @@ pub struct Block {
     matrix: CsMat<f64>,
     /// By columns, with the place of each entry in `matrix`.
     transposed: CsMat<usize>,
-    /// For each entry of the plan's matrix, the one here that it adds to. With none, they are the same.
-    targets: Option<Vec<Option<usize>>>,
+    /// The entries of the plan's matrix that count, each with the one here that it adds to. With none, they are the same.
+    targets: Option<Vec<(u32, u32)>>,
 }
 
 impl Block {
@@ -29,6 +29,7 @@ impl Block {
         let pattern: CsMat<f64> = entries.to_csr();
         let targets =
             places().map(|place| place.and_then(|(row, column)| Some(pattern.nnz_index(row, column)?.0)));
+        let targets = (0..).zip(targets).filter_map(|(source, target)| Some((source, target? as u32)));
         Self { targets: Some(targets.collect()), ..Self::new(pattern.view()) }
     }
 
@@ -37,9 +38,7 @@ impl Block {
         let own = self.matrix.data_mut();
         let Some(targets) = &self.targets else { return own.copy_from_slice(entries) };
         own.fill(0.0);
-        for (target, entry) in targets.iter().zip(entries) {
-            target.iter().for_each(|&target| own[target] += entry);
-        }
+        targets.iter().for_each(|&(source, target)| own[target as usize] += entries[source as usize]);
     }
 
     pub(super) fn view(&self) -> CsMatView<'_, f64> {
@@ -83,27 +82,59 @@ impl Block {
     }
 }
 
+/// The column of an operand `x` that goes with this one of a result. diffsol spreads fewer columns over more.
+pub(super) fn operand(x: &Mat<f64>, column: usize, columns: usize) -> &[f64] {
+    x.col_as_slice(column * x.ncols() / columns)
+}
+
 /// Updates each entry of `y` with the product of a line of the matrix and a column of `x`.
 fn multiply<N>(
     lines: CsMatView<'_, N>,
+    value: impl Fn(&N) -> f64 + Copy,
+    x: &Mat<f64>,
+    y: &mut Mat<f64>,
+    update: impl Fn(f64, f64) -> f64 + Copy,
+) {
+    // Lines are short, so their loop costs more than their arithmetic. Several columns share it.
+    const SHARED: usize = 4;
+    let rest = y.ncols() - y.ncols() % SHARED;
+    (0..rest)
+        .step_by(SHARED)
+        .for_each(|first| multiply_columns::<N, SHARED>(lines.view(), value, first, x, y, update));
+    (rest..y.ncols()).for_each(|first| multiply_columns::<N, 1>(lines.view(), value, first, x, y, update));
+}
+
+/// The same for `COLUMNS` columns from the `first` on.
+fn multiply_columns<N, const COLUMNS: usize>(
+    lines: CsMatView<'_, N>,
     value: impl Fn(&N) -> f64,
+    first: usize,
     x: &Mat<f64>,
     y: &mut Mat<f64>,
     update: impl Fn(f64, f64) -> f64,
 ) {
     let (offsets, indices, entries) = lines.into_raw_storage();
-    for lane in 0..y.ncols() {
-        // diffsol spreads an operand with fewer columns over those of the result.
-        let x = x.col_as_slice(lane * x.ncols() / y.ncols());
-        for (y, line) in y.col_as_slice_mut(lane).iter_mut().zip(offsets.windows(2)) {
-            let terms = indices[line[0]..line[1]].iter().zip(&entries[line[0]..line[1]]);
-            let factors = terms.map(|(&index, entry)| (value(entry), x[index]));
-            let mut sum: f64 = factors.clone().map(|(a, b)| a * b).sum();
-            if sum.is_nan() {
-                // As in the chain rule, a term with a zero factor is zero.
-                sum = factors.filter(|&(a, b)| a != 0.0 && b != 0.0).map(|(a, b)| a * b).sum();
-            }
-            *y = update(*y, sum);
+    let (length, height) = (x.nrows(), offsets.len() - 1);
+    let x: [&[f64]; COLUMNS] = std::array::from_fn(|k| &operand(x, first + k, y.ncols())[..length]);
+    let mut columns = y.col_iter_mut().skip(first).flat_map(|column| column.try_as_col_major_mut());
+    let mut y: [&mut [f64]; COLUMNS] = std::array::from_fn(|_| {
+        &mut columns.next().expect("a `Mat` is stored by columns").as_slice_mut()[..height]
+    });
+    for row in 0..height {
+        let line = offsets[row]..offsets[row + 1];
+        let terms =
+            indices[line.clone()].iter().zip(&entries[line]).map(|(&index, entry)| (index, value(entry)));
+        let mut sums = [0.0; COLUMNS];
+        for (index, entry) in terms.clone() {
+            sums.iter_mut().zip(x).for_each(|(sum, x)| *sum += entry * x[index]);
         }
+        if sums.iter().sum::<f64>().is_nan() {
+            // As in the chain rule, a term with a zero factor is zero.
+            sums = x.map(|x| {
+                let factors = terms.clone().map(|(index, entry)| (entry, x[index]));
+                factors.filter(|&(a, b)| a != 0.0 && b != 0.0).map(|(a, b)| a * b).sum()
+            });
+        }
+        y.iter_mut().zip(sums).for_each(|(y, sum)| y[row] = update(y[row], sum));
     }
 }

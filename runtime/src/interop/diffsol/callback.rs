@@ -14,6 +14,7 @@ use sprs::CsMat;
 use super::Shared;
 use super::block::Block;
 use super::equation::{By, Equation, Extras, Role};
+use super::mass::MassMatrix;
 use crate::base::Error;
 
 pub(super) type SparseMatrix = FaerSparseMat<f64>;
@@ -124,7 +125,7 @@ impl Callback<'_> {
 
 /// The mass matrix.
 pub struct MassCallback<'a> {
-    pub(super) matrix: &'a Block,
+    pub(super) matrix: &'a MassMatrix,
     pub(super) shared: &'a Shared,
 }
 
@@ -146,7 +147,7 @@ impl<'a> AnyOde<'a> {
     }
 
     pub(super) fn mass_callback(self) -> Option<MassCallback<'a>> {
-        self.shared.mass.as_ref().map(|mass| MassCallback { matrix: &mass.block, shared: self.shared })
+        self.shared.mass.as_ref().map(|matrix| MassCallback { matrix, shared: self.shared })
     }
 
     /// How many numbers a solve gives for each time.

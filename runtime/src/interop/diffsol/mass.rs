@@ -3,9 +3,10 @@
 //! diffsol calls a state algebraic if its diagonal entry is zero, and solves that row's equation for it. It panics on
 //! a matrix that it cannot factor.
 
+use faer::Mat;
 use sprs::{CsMat, CsMatView, TriMat};
 
-use super::block::Block;
+use super::block::{Block, operand};
 use super::equation::{At, By, Equation};
 use super::unfit;
 use crate::base::Error;
@@ -14,6 +15,8 @@ use crate::interop::faer::solver::is_singular;
 pub(super) struct MassMatrix {
     /// Its entries that are not zero.
     pub(super) block: Block,
+    /// Its diagonal, if it has no other entries.
+    diagonal: Option<Vec<f64>>,
     /// The states whose row and column are zero, in order.
     pub(super) algebraic: Vec<usize>,
     /// Whether it is singular although there are none.
@@ -61,7 +64,22 @@ impl MassMatrix {
                     .into(),
             ))
         } else {
-            Ok(Self { block, algebraic, has_hidden_constraints })
+            let is_diagonal = block.view().iter().all(|(_, (row, column))| row == column);
+            let entry = |state| matrix.get(state, state).copied().unwrap_or(0.0);
+            let diagonal = is_diagonal.then(|| (0..states).map(entry).collect());
+            Ok(Self { block, diagonal, algebraic, has_hidden_constraints })
+        }
+    }
+
+    /// Sets `y` to `M x + beta y`, or the same with the transpose. A `beta` of 0 ignores `y`.
+    pub(super) fn multiply(&self, is_transposed: bool, x: &Mat<f64>, beta: f64, y: &mut Mat<f64>) {
+        let Some(diagonal) = &self.diagonal else {
+            return self.block.multiply(is_transposed, 1.0, x, beta, y);
+        };
+        for column in 0..y.ncols() {
+            let terms = diagonal.iter().zip(operand(x, column, y.ncols())).map(|(entry, x)| entry * x);
+            let places = y.col_as_slice_mut(column).iter_mut().zip(terms);
+            places.for_each(|(y, term)| *y = if beta == 0.0 { term } else { term + beta * *y });
         }
     }
 

@@ -156,15 +156,15 @@ macro_rules! mass {
     ($($trait:ident { $product:ident $matrix:ident $pattern:ident } transposed = $transposed:literal;)*) => {$(
         impl $trait for MassCallback<'_> {
             fn $product(&self, x: &State, _: f64, beta: f64, y: &mut State) {
-                self.matrix.multiply($transposed, 1.0, x.inner(), beta, y.inner_mut());
+                self.matrix.multiply($transposed, x.inner(), beta, y.inner_mut());
             }
 
             fn $matrix(&self, _: f64, matrix: &mut SparseMatrix) {
-                matrix.inner_mut().iter_mut().for_each(|matrix| self.matrix.write($transposed, 1.0, matrix.val_mut()));
+                matrix.inner_mut().iter_mut().for_each(|matrix| self.matrix.block.write($transposed, 1.0, matrix.val_mut()));
             }
 
             fn $pattern(&self) -> Sparsity {
-                Some(self.matrix.pattern($transposed))
+                Some(self.matrix.block.pattern($transposed))
             }
         }
     )*};
