@@ -71,10 +71,12 @@ pub(super) struct StoredArgument<X> {
     pub(super) copy: fn(&X) -> X,
 }
 
+type Fill<N> = fn(&mut Erased, &[u32], &[Active<f64, N>]);
+
 pub(super) struct Writer<N: Mode> {
     pub(super) duplicate: fn(&Erased) -> Option<Box<Erased>>,
     /// Writes numbers to the holes at these increasing positions.
-    pub(super) fill: fn(&mut Erased, &[u32], &[Active<f64, N>]),
+    pub(super) fill: Fill<N>,
 }
 
 /// An owned copy of an argument.

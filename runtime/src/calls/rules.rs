@@ -77,6 +77,7 @@ impl OwnedKind {
 pub struct Borrows;
 
 impl Borrows {
+    #[expect(clippy::extra_unused_type_parameters, reason = "generated code calls both kinds alike")]
     pub fn rule<M, S: ?Sized>(self, _: &S) -> Refusal {
         Refusal(BORROWS)
     }

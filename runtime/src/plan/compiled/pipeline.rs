@@ -15,6 +15,8 @@ pub(super) const FAILURES: usize = 2;
 /// Beside a second derivative, the gradient. Beside a holomorphic Jacobian, whether each entry breaks those equations.
 pub(super) const COMPANION: usize = 3;
 
+type CheckSites = Vec<(Site, CheckKind)>;
+
 /// A program for the value and `derivative`, the pattern of that if it is a matrix, and the sites of the checks.
 ///
 /// `lengths` has the reals of each input. The program's next input is the parameters, and its last is the
@@ -24,7 +26,7 @@ pub(super) fn compile(
     lengths: &[usize],
     derivative: &Derivative<'_>,
     target: Target,
-) -> Result<(Lowered, Option<Csr>, Vec<(Site, CheckKind)>), Error> {
+) -> Result<(Lowered, Option<Csr>, CheckSites), Error> {
     derivative.check(&tape, &outputs)?;
     let is_hessian = matches!(derivative, Derivative::Hessian { .. });
     let mut function = reroll(tape, &outputs, lengths, target.coalesces, is_hessian)?;
