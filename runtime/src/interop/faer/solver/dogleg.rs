@@ -42,7 +42,7 @@ impl Dogleg {
 }
 
 /// Whether the LU factorization of a square matrix in CSC meets a pivot of zero.
-#[cfg_attr(not(feature = "diffsol"), expect(dead_code))]
+#[cfg(feature = "diffsol")]
 pub(in crate::interop) fn is_singular(matrix: CsMatView<'_, f64>) -> Result<bool, Error> {
     Ok(Dogleg::default().solve(matrix, &vec![1.0; matrix.rows()])?.is_none())
 }

@@ -14,6 +14,7 @@ use std::ops::ControlFlow;
 
 use sprs::CsMatView;
 
+#[cfg(feature = "diffsol")]
 pub(in crate::interop) use dogleg::is_singular;
 pub use outcome::{Convergence, Progress, Setback, Solution, Unsolved};
 pub(in crate::interop) use trust_region::Residuals;
@@ -58,6 +59,7 @@ pub(in crate::interop) struct Controls<'a> {
 
 impl Controls<'_> {
     /// Minimizes the sum of the squares of `residuals`.
+    #[cfg(feature = "diffsol")]
     pub(in crate::interop) fn fit(
         &self,
         residuals: &mut dyn Residuals,
