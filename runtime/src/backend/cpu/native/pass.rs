@@ -4,15 +4,12 @@ use iced_x86::MemoryOperand;
 
 use super::assembler::{Assembler, FRAME, LOAD, ROW, SPARE};
 use super::registers::RegisterAllocator;
-use super::{ROWS, Round, arithmetic};
+use super::{ROWS, Round, SHORT_BLOCK, arithmetic};
 use crate::backend::cpu::steps::{Action, Steps};
 use crate::base::Error;
 use crate::ir::{Access, Kernel, Precision, Value};
 use crate::ops::Op;
 
-/// A loop of more steps gets prefetches. The processor cannot look far enough ahead in it, and would wait for each
-/// cache line in turn.
-const LONGEST_UNAIDED: usize = 200;
 /// A kernel of fewer rows gets no prefetches, since its data stays in the cache.
 const FEWEST_PREFETCHED: usize = 256;
 
@@ -133,7 +130,8 @@ impl<'a> LoopAssembler<'a> {
                 self.code.store(rows, SPARE[0]);
             }
         }
-        if round.steps.len() > LONGEST_UNAIDED && self.kernel.rows.count() >= FEWEST_PREFETCHED {
+        // In the long loops of a split kernel the processor cannot look far enough ahead, and would wait for each line.
+        if self.frame.block == SHORT_BLOCK && self.kernel.rows.count() >= FEWEST_PREFETCHED {
             let access = |&step: &usize| match self.steps.steps[step].action {
                 Action::Load(access) | Action::Store(access, _) => Some(access),
                 _ => None,
