@@ -24,6 +24,24 @@ const RUNTIME: &[(&str, &[&str])] = &[
     ("generated", &["plan"]),
 ];
 
+const MACROS: &[(&str, &[&str])] = &[
+    ("known", &[]),
+    ("keys", &["known"]),
+    ("syntax", &["keys"]),
+    ("errors", &["syntax"]),
+    ("lints", &["errors"]),
+    ("resolve", &["lints"]),
+    ("normalize", &["resolve"]),
+    ("depth", &["normalize"]),
+    ("options", &["depth"]),
+    ("analyze", &["options"]),
+    ("check", &["analyze"]),
+    ("rewrite", &["check"]),
+    ("twin", &["rewrite"]),
+    ("emit", &["twin"]),
+    ("expand", &["emit"]),
+];
+
 fn may_import(layers: &[(&str, &[&str])], from: &str, to: &str) -> bool {
     let (_, direct) =
         layers.iter().find(|(name, _)| *name == from).unwrap_or_else(|| panic!("list `{from}`"));
@@ -85,6 +103,11 @@ fn upward_imports(package: &str, layers: &[(&str, &[&str])]) -> Vec<String> {
 #[test]
 fn the_runtime_imports_in_one_direction() {
     assert_eq!(upward_imports("runtime", RUNTIME), [""; 0]);
+}
+
+#[test]
+fn the_macros_import_in_one_direction() {
+    assert_eq!(upward_imports("macros", MACROS), [""; 0]);
 }
 
 #[test]

@@ -24,6 +24,8 @@ use pool::ConstantPool;
 use schedule::Schedule;
 
 const ARENA: Buffer = Buffer::Output(0);
+/// Holds the one output of a program that runs once.
+const OWN_BUFFER: Buffer = Buffer::Output(1);
 
 /// What a program is made for.
 #[derive(Clone, Copy)]

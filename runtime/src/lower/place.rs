@@ -1,7 +1,7 @@
 //! Gives each output and each stored value its addresses, and decides which kernel writes it.
 //!
-//! It goes from the outputs down, and a value that is part of a concatenation or a pick is written straight to its place
-//! there. So a kernel stores an entry of a Jacobian in the matrix itself, and one that never changes is written only once.
+//! It goes from the outputs down, and a value that is part of a concatenation or a [pick](NodeKind::Pick) is written straight
+//! to its place there. So a kernel stores an entry of a Jacobian in the matrix itself, and one that never changes is written only once.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::schedule::Schedule;
 use super::tile::{Place, Stream};
-use super::{ARENA, Target};
+use super::{ARENA, OWN_BUFFER, Target};
 use crate::base::memory;
-use crate::ir::{Buffer, Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector};
+use crate::ir::{Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector};
 
 /// With more results to a row of fused operations, a GPU would run out of registers.
 const MOST_STORES: usize = 32;
@@ -57,7 +57,7 @@ pub(super) fn place(schedule: &Schedule<'_>, target: Target, outputs: &[(Layout,
     let mut placer = Placer { schedule, done, scattered, open };
     for &(layout, planes) in outputs {
         let (buffer, start) = match target.runs_once {
-            true => (Buffer::Output(1), 0),
+            true => (OWN_BUFFER, 0),
             false => (ARENA, placer.allocate(layout.reals().next_multiple_of(ALIGNMENT))),
         };
         placer.done.outputs.push(start..start + layout.reals());

@@ -21,6 +21,8 @@
 //!    below needs one in `active/number/methods.rs` (`special_functions!`, for one argument), and one in `ops/term.rs`
 //!    if a partial uses it. Where a trait has the method too, forward it: `Float` in `active/number/traits.rs`, and
 //!    nalgebra's traits in `interop/nalgebra/scalar.rs`. The twin of a `libm` function goes in `support/libm.rs`.
+//!    The user's plain function must call the operation too. If neither `std` nor `libm` has it, it is no method, and
+//!    belongs in no list of the macro: export a function that takes plain and active numbers, as `numerics/` does.
 //! 4. **The macro's lists**, in `macros/src/known.rs`, since the macro knows methods only by name. A method goes in
 //!    `SMOOTH_NAMES`, or in `PIECEWISE_CONSTANT_NAMES` if all its partials are `flat`. For use in stated slopes it also
 //!    goes in `FLOAT_FORMULAS`, or in `FLOAT_PAIR_NAMES` if it has two operands. A `libm` function goes in `LIBM`, and in
@@ -36,8 +38,9 @@
 //!    in `elementary!` and `function_of` (`backend/cpu/lanes.rs`).
 //! 8. **Tests.** Two tests read this file, and fail until a row above `---` is in `operations!`
 //!    (`tests/core/operations.rs`) and in `tests/fuzz/grammar/numbers.txt`. Also add it to `tests/reverse/hessians.rs`,
-//!    `tests/arrays/table.rs`, and `tests/ranges` (`main.rs` and `oracle.py`). The CUDA tests run every row, and expect
-//!    equal bits unless `is_exact` (`backend/cuda/tests.rs`) excepts it.
+//!    `tests/arrays/table.rs`, and `tests/ranges` (`main.rs` and `oracle.py`), and a special function to the test in
+//!    `ops/special.rs`. The CUDA tests run every row, and expect equal bits unless `is_exact`
+//!    (`backend/cuda/tests.rs`) excepts it.
 //! 9. **The manual.** `docs/reference/language.md` says what a marked function may call.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};

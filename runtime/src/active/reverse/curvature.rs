@@ -145,7 +145,7 @@ impl Curvature {
             let tie = &tape.ties[term.origin as usize];
             (tie, tie.slots.map(|slot| upstream.places[slot as usize] as usize))
         };
-        upstream.tape.seed_outputs(&mut work.fit_both(tape)?.tangents);
+        upstream.tape.clear(&mut work.fit_both(tape)?.tangents);
         for (number, (tie, places)) in ties.iter().map(tie_of).enumerate() {
             for (place, seed) in places.into_iter().zip(tie.seeds(number)) {
                 work.tangents[place] = TrackedSum::of(work.tangents[place].value + seed);
@@ -182,7 +182,7 @@ impl Curvature {
         } else {
             self.downstream.refresh(tape);
         }
-        self.upstream.tape.seed_outputs(&mut sum.adjoints);
+        self.upstream.tape.clear(&mut sum.adjoints);
         Ok(())
     }
 
@@ -253,7 +253,7 @@ fn respond<'a, C: SweepValue>(
     terms: [&[WeightedTerm]; 2],
     work: &'a mut SweepBuffers<C>,
 ) -> &'a mut [C] {
-    tape.seed_outputs(&mut work.adjoints);
+    tape.clear(&mut work.adjoints);
     let (tangents, adjoints) = (&work.tangents[..], &mut work.adjoints[..]);
     vectorized(
         #[inline(always)]

@@ -134,6 +134,11 @@ impl LinearTape {
         }
     }
 
+    /// Zeroes all slots.
+    pub(super) fn clear<C: SweepValue>(&self, slots: &mut Vec<C>) {
+        self.seed_outputs(slots);
+    }
+
     /// Zeroes all slots and returns those of the outputs, to be seeded before [`Self::reverse`].
     pub(super) fn seed_outputs<'a, C: SweepValue>(&self, slots: &'a mut Vec<C>) -> &'a mut [C] {
         slots.clear();

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Csr;
-use super::graph::{Edge, LinearizedGraph, Scalar, Vertex};
+use super::graph::{Edge, GraphValue, LinearizedGraph, Vertex};
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::base::{Error, memory};
 use crate::ir::{Builder, Slot};
@@ -19,7 +19,7 @@ const FEW_ROWS: usize = 16;
 
 /// The pattern, and a slot for each entry. With `is_lower`, those above the diagonal are left out.
 pub(super) fn entries(
-    outputs: &[Scalar],
+    outputs: &[GraphValue],
     is_lower: bool,
     graph: &LinearizedGraph,
     builder: &mut Builder,

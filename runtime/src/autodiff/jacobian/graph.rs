@@ -17,12 +17,12 @@ pub(super) struct Edge {
 
 /// One element of a vector.
 #[derive(Clone, Copy)]
-pub(super) struct Scalar {
+pub(super) struct GraphValue {
     pub(super) value: Slot,
     vertex: Vertex,
 }
 
-impl Scalar {
+impl GraphValue {
     const PASSIVE: Vertex = Vertex::MAX;
 
     /// One that no derivative reaches.
@@ -76,15 +76,20 @@ impl LinearizedGraph {
 
     /// The scalar with this value and these incoming edges. With none, it is passive.
     #[inline]
-    pub(super) fn push(&mut self, value: Slot, edges: impl Iterator<Item = Edge>, is_opaque: bool) -> Scalar {
+    pub(super) fn push(
+        &mut self,
+        value: Slot,
+        edges: impl Iterator<Item = Edge>,
+        is_opaque: bool,
+    ) -> GraphValue {
         let first = self.edges.len();
         self.edges.extend(edges);
         if self.edges.len() == first {
-            return Scalar::passive(value);
+            return GraphValue::passive(value);
         }
         self.is_opaque.push(is_opaque);
         self.starts.push(self.edges.len() as u32);
-        Scalar { value, vertex: self.vertices() as Vertex - 1 }
+        GraphValue { value, vertex: self.vertices() as Vertex - 1 }
     }
 
     #[inline]

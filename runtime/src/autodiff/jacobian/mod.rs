@@ -12,7 +12,7 @@ mod second_order;
 use crate::base::Error;
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::ir::{Body, Builder, Instruction, Loops, Map, Node, NodeKind, Precision, Slot, Value, Vector};
-use graph::{Edge, LinearizedGraph, Scalar};
+use graph::{Edge, GraphValue, LinearizedGraph};
 use preaccumulate::{Preaccumulator, Task};
 pub(super) use second_order::SecondOrder;
 
@@ -68,7 +68,7 @@ pub(super) fn differentiate(
     let mut linearizer = Linearizer { second_order, ..Linearizer::new(loops, precision, inputs) };
     linearizer.builder.loads_zeros = is_lower;
     tracing::info_span!("differentiate").in_scope(|| linearizer.sweep(results))?;
-    let results: Vec<Vec<Scalar>> =
+    let results: Vec<Vec<GraphValue>> =
         results.iter().map(|&result| linearizer.scalars(result).collect()).collect();
     let Linearizer { mut builder, graph, .. } = linearizer;
 
@@ -85,7 +85,7 @@ struct Linearizer<'a> {
     builder: Builder,
     graph: LinearizedGraph,
     /// The elements of each value that is still to be read. A constant has one, for all of its elements.
-    elements: Vec<Vec<Scalar>>,
+    elements: Vec<Vec<GraphValue>>,
     second_order: Option<SecondOrder>,
 }
 
@@ -96,15 +96,15 @@ impl<'a> Linearizer<'a> {
         for &(input, len) in inputs.iter().filter(|&&(_, len)| len > 0) {
             let slots = builder.import((input, len));
             elements[input.index()] =
-                (0..len).map(|k| Scalar::independent(slots.at(k), columns + k)).collect();
+                (0..len).map(|k| GraphValue::independent(slots.at(k), columns + k)).collect();
             columns += len;
         }
         Self { loops, builder, graph: LinearizedGraph::new(columns), elements, second_order: None }
     }
 
-    fn scalars(&self, (value, len): Vector) -> impl Iterator<Item = Scalar> {
+    fn scalars(&self, (value, len): Vector) -> impl Iterator<Item = GraphValue> {
         let elements = &self.elements[value.index()];
-        (0..len).map(move |index| Scalar::at(elements, index))
+        (0..len).map(move |index| GraphValue::at(elements, index))
     }
 
     /// Finds the elements of each live value in turn, and keeps those of `results`.
@@ -154,7 +154,7 @@ impl<'a> Linearizer<'a> {
                 (_, Some(node)) => self.elements[value.index()] = self.elements_of(value, node),
                 (_, None) => {
                     let constant = loops.as_constant(value).map(|number| self.builder.constant(number));
-                    self.elements[value.index()].extend(constant.map(Scalar::passive));
+                    self.elements[value.index()].extend(constant.map(GraphValue::passive));
                 }
             }
             COMPILED_NUMBERS.check(self.builder.size().max(self.graph.size()))?;
@@ -166,29 +166,30 @@ impl<'a> Linearizer<'a> {
     }
 
     /// The elements of a node that needs no map.
-    fn elements_of(&mut self, value: Value, node: &Node) -> Vec<Scalar> {
+    fn elements_of(&mut self, value: Value, node: &Node) -> Vec<GraphValue> {
         let operand = |number: usize| &self.elements[node.operands[number].0.index()][..];
         match &node.kind {
             NodeKind::Input { len, .. } => {
                 let slots = self.builder.import((value, *len));
-                (0..*len).map(|index| Scalar::passive(slots.at(index))).collect()
+                (0..*len).map(|index| GraphValue::passive(slots.at(index))).collect()
             }
             NodeKind::Table(numbers) => {
-                numbers.iter().map(|&number| Scalar::passive(self.builder.constant(number))).collect()
+                numbers.iter().map(|&number| GraphValue::passive(self.builder.constant(number))).collect()
             }
             NodeKind::Gather(positions) => {
                 let elements = operand(0);
-                positions.map(|at| at.map_or(Scalar::passive(Slot::ZERO), |at| Scalar::at(elements, at)))
+                positions
+                    .map(|at| at.map_or(GraphValue::passive(Slot::ZERO), |at| GraphValue::at(elements, at)))
             }
             NodeKind::Pick(slots) => slots
                 .iter()
-                .map(|slot| Scalar::at(operand(slot.vector as usize), slot.index as usize))
+                .map(|slot| GraphValue::at(operand(slot.vector as usize), slot.index as usize))
                 .collect(),
             NodeKind::Concat => node.operands.iter().flat_map(|&piece| self.scalars(piece)).collect(),
             NodeKind::Sum(starts) => {
                 let (elements, mut terms) = (operand(0), Vec::new());
                 let sum = |span: std::ops::Range<usize>| {
-                    let summands = span.map(|index| Scalar::at(elements, index));
+                    let summands = span.map(|index| GraphValue::at(elements, index));
                     terms.clear();
                     terms.extend(summands.clone().map(|summand| (Slot::ONE, summand.value)));
                     let edges = summands

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Edge, LinearizedGraph, Scalar, Vertex};
+use super::graph::{Edge, GraphValue, LinearizedGraph, Vertex};
 use super::second_order::GradientPlaces;
 use crate::autodiff::body::{forward, gradients};
 use crate::autodiff::chain_rule::Gradient;
@@ -14,7 +14,7 @@ use crate::base::limits::COMPILED_NUMBERS;
 use crate::base::{Error, Numbering};
 use crate::ir::{Body, Builder, Column, Map, Slot, Value, transposed};
 
-/// A result with more partials is opaque to the maps that read it.
+/// A result with more partials is [opaque](LinearizedGraph::is_opaque) to the maps that read it.
 const MOST_CHAINED: usize = 24;
 
 /// In each row of a group, an operand has a partial with respect to one of the row's variables.
@@ -43,7 +43,7 @@ pub(super) struct Task<'a> {
     /// The number of each live result, and whether its partials are wanted.
     pub(super) results: Vec<(usize, bool)>,
     /// The elements of each operand.
-    pub(super) operands: Vec<&'a [Scalar]>,
+    pub(super) operands: Vec<&'a [GraphValue]>,
     /// `None` unless the partials are second derivatives.
     pub(super) local_gradients: Option<Vec<GradientPlaces>>,
 }
@@ -68,13 +68,13 @@ impl Preaccumulator {
         task: &Task<'_>,
         builder: &mut Builder,
         graph: &mut LinearizedGraph,
-    ) -> Result<Vec<Vec<Scalar>>, Error> {
+    ) -> Result<Vec<Vec<GraphValue>>, Error> {
         let Task { map, results, operands, .. } = task;
         let wanted: Vec<usize> = results.iter().filter(|(_, is)| *is).map(|&(number, _)| number).collect();
         let is_active = |&load: &usize| operands[load].iter().any(|scalar| scalar.vertex().is_some());
         let mut active: Vec<usize> = map.loads_for(&wanted).filter(is_active).collect();
         active.sort_unstable();
-        let mut elements = vec![vec![Scalar::passive(Slot::ZERO); map.rows]; results.len()];
+        let mut elements = vec![vec![GraphValue::passive(Slot::ZERO); map.rows]; results.len()];
         for mut group in self.group(map.rows, &active, operands, graph) {
             let Differentiated { map, loads, results } = differentiate(task, &mut group, builder);
             COMPILED_NUMBERS
@@ -90,7 +90,7 @@ impl Preaccumulator {
         &mut self,
         rows: usize,
         active: &[usize],
-        operands: &[&[Scalar]],
+        operands: &[&[GraphValue]],
         graph: &LinearizedGraph,
     ) -> Vec<SeededRows> {
         let (mut groups, mut numbers) = (Vec::<SeededRows>::new(), FxHashMap::<Vec<Seed>, usize>::default());
@@ -98,7 +98,7 @@ impl Preaccumulator {
         for row in 0..rows {
             self.variables.start(graph.vertices());
             for &load in active {
-                let Some(vertex) = Scalar::at(operands[load], row).vertex() else { continue };
+                let Some(vertex) = GraphValue::at(operands[load], row).vertex() else { continue };
                 let itself = [Edge { from: vertex, partial: Slot::ONE }];
                 for &Edge { from, partial } in
                     if graph.is_opaque(vertex) { &itself } else { graph.edges(vertex) }
@@ -133,7 +133,7 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
     let results: Vec<Value> = task.results.iter().map(|&(number, _)| task.map.results[number]).collect();
     let results = code.inline(&task.map.body, &results, |code, load| {
         let slots =
-            group.rows.iter().map(|&row| Scalar::at(task.operands[load], row as usize).value).collect();
+            group.rows.iter().map(|&row| GraphValue::at(task.operands[load], row as usize).value).collect();
         *values[load].insert(builder.load(code, &mut loads, slots))
     });
     let mut partials =
@@ -172,6 +172,7 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
         (number(value), gradient.into_iter().map(|(variable, partial)| (variable, number(partial))).collect())
     };
     let results = results.into_iter().zip(gradients).map(numbered).collect();
+    // Zeros were loaded only so that no partial would fold away. Now that each has its place, they may.
     if builder.loads_zeros {
         code = builder.fold_zeros(&code, &mut outputs, &mut loads);
     }
@@ -206,7 +207,7 @@ fn add_vertices(
     columns: &[Column],
     results: &[(usize, Vec<(u32, usize)>)],
     graph: &mut LinearizedGraph,
-    elements: &mut [Vec<Scalar>],
+    elements: &mut [Vec<GraphValue>],
 ) {
     let width = group.variables.len() / group.rows.len();
     for (row, &original) in group.rows.iter().enumerate() {

@@ -7,7 +7,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Edge, LinearizedGraph, Scalar, Vertex};
+use super::graph::{Edge, GraphValue, LinearizedGraph, Vertex};
 use crate::autodiff::chain_rule::Rule;
 use crate::autodiff::vjp::LocalGradient;
 use crate::base::Error;
@@ -24,7 +24,7 @@ pub(in crate::autodiff) struct SecondOrder {
     /// The values from which a divisor is computed.
     before_quotients: FxHashSet<Value>,
     /// What stands for each opaque vertex that has been given a unit.
-    rescaled: FxHashMap<Vertex, Scalar>,
+    rescaled: FxHashMap<Vertex, GraphValue>,
 }
 
 impl SecondOrder {
@@ -63,7 +63,7 @@ impl SecondOrder {
     pub(super) fn rescale(
         &mut self,
         operand: Value,
-        elements: &mut [Scalar],
+        elements: &mut [GraphValue],
         builder: &mut Builder,
         graph: &mut LinearizedGraph,
     ) -> Result<(), Error> {

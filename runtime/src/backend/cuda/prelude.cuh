@@ -28,7 +28,7 @@ __device__ inline wide clamped(real index, wide last) {
     return index > 0 ? (index < real(last) ? wide(int(index)) : last) : 0;
 }
 
-// The steps of number/special.rs.
+// The steps of ops/special.rs.
 __device__ inline real zeta_term(real x, int n) {
     real term = 1 / x;
     for (int k = 1; k <= n; ++k) term = term * real(k) / x;

@@ -29,12 +29,18 @@ pub(super) struct Iterations {
     pub(super) results: Lists,
 }
 
+struct IterationSize {
+    operations: u32,
+    /// Those that it leaves in memory.
+    results: u32,
+}
+
 struct Merger<'a> {
     cones: &'a Cones,
     iterations: Partition,
-    /// For the cone that stands for an iteration, its operations and its results.
-    sizes: Vec<[u32; 2]>,
-    /// How many levels come after each cone's.
+    /// That of each iteration, at the cone that stands for it.
+    sizes: Vec<IterationSize>,
+    /// How many levels come after each cone's. So of two readers, the deeper runs first.
     depths: Vec<u32>,
 }
 
@@ -42,8 +48,10 @@ impl Iterations {
     pub(super) fn new(cones: &Cones, info: &[NodeInfo]) -> Self {
         let count = cones.cones.len();
         let is_wanted = |cone: u32| info[cones.cones[cone as usize].root as usize].is_wanted();
-        let sizes =
-            cones.cones.iter().zip(0..).map(|(cone, number)| [cone.operations, is_wanted(number).into()]);
+        let sizes = cones.cones.iter().zip(0..).map(|(cone, number)| IterationSize {
+            operations: cone.operations,
+            results: is_wanted(number).into(),
+        });
         let mut merger = Merger {
             cones,
             iterations: Partition::new(count),
@@ -80,6 +88,7 @@ impl Iterations {
 /// The classes of cones with equal height and structural hash, and an order of the classes in which readers come first.
 fn classes(cones: &Cones, info: &[NodeInfo]) -> (Lists, Vec<u32>) {
     let count = cones.cones.len();
+    // A height counts the cones on the longest path from an input.
     let (mut heights, mut numbers, mut members) =
         (vec![0_u32; count], FxHashMap::default(), Vec::with_capacity(count));
     for (number, cone) in (0..count as u32).zip(&cones.cones).rev() {
@@ -107,23 +116,27 @@ impl Merger<'_> {
         for &cone in class {
             // A sum that is a result comes last, so that its summands share a level with the other results.
             let is_sum = |cone: u32| self.cones.cones[cone as usize].sum.is_some();
-            let (mut least, mut first_reader) = (u32::from(!is_sum(cone)), None);
+            let (mut least, mut deepest_reader) = (u32::from(!is_sum(cone)), None);
             for &reader in self.cones.readers.get(cone) {
                 match self.depths[reader as usize] {
                     depth if is_sum(reader) || is_sum(cone) => least = least.max(depth + 1),
-                    depth => first_reader = first_reader.max(Some(depth)),
+                    depth => deepest_reader = deepest_reader.max(Some(depth)),
                 }
             }
-            self.depths[cone as usize] = least.max(first_reader.unwrap_or(0));
-            if first_reader >= Some(least) {
-                let is_later = |&reader: &u32| Some(self.depths[reader as usize]) != first_reader;
-                self.sizes[cone as usize][1] |= u32::from(self.cones.readers.get(cone).iter().any(is_later));
+            self.depths[cone as usize] = least.max(deepest_reader.unwrap_or(0));
+            if deepest_reader >= Some(least) {
+                let is_later = |&reader: &u32| Some(self.depths[reader as usize]) != deepest_reader;
+                self.sizes[cone as usize].results |=
+                    u32::from(self.cones.readers.get(cone).iter().any(is_later));
                 self.join_readers(cone, &mut joins);
                 joined.push(cone);
             }
         }
         let fits = |&cone: &u32| {
-            matches!(self.sizes[self.iterations.find(cone) as usize], [..=MOST_OPERATIONS, ..=MOST_RESULTS])
+            matches!(
+                self.sizes[self.iterations.find(cone) as usize],
+                IterationSize { operations: ..=MOST_OPERATIONS, results: ..=MOST_RESULTS }
+            )
         };
         let (staying, leaving): (Vec<u32>, Vec<u32>) = joined.into_iter().partition(fits);
         if leaving.is_empty() {
@@ -131,12 +144,13 @@ impl Merger<'_> {
         }
         while let Some(join) = joins.pop() {
             self.iterations.undo(join);
-            (0..2).for_each(|k| self.sizes[join.whole][k] -= self.sizes[join.part][k]);
+            self.sizes[join.whole].operations -= self.sizes[join.part].operations;
+            self.sizes[join.whole].results -= self.sizes[join.part].results;
         }
         staying.into_iter().for_each(|cone| self.join_readers(cone, &mut joins));
         for cone in leaving {
             self.depths[cone as usize] += 1;
-            self.sizes[cone as usize][1] = 1;
+            self.sizes[cone as usize].results = 1;
         }
     }
 
@@ -145,7 +159,8 @@ impl Merger<'_> {
             if self.depths[reader as usize] == self.depths[cone as usize]
                 && let Some(join) = self.iterations.join(cone, reader)
             {
-                (0..2).for_each(|k| self.sizes[join.whole][k] += self.sizes[join.part][k]);
+                self.sizes[join.whole].operations += self.sizes[join.part].operations;
+                self.sizes[join.whole].results += self.sizes[join.part].results;
                 joins.push(join);
             }
         }
