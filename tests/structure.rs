@@ -56,10 +56,14 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 /// The names at the crate's root that `source` uses, where `depth` times `super::` leads to the root.
 fn roots(source: &str, depth: usize) -> Vec<String> {
+    // Neither `proc_macro_crate` nor the example in an error message is this crate.
     // In a module of the file's own, which is indented, the first `super` is the file.
     let from_root = |line: &str| {
         let supers = "super::".repeat(depth + usize::from(line.starts_with(' ')));
-        line.replace("$crate::__", "").replace(&supers, "crate::")
+        line.replace("$crate::__", "")
+            .replace("_crate::", "")
+            .replace("= crate::module", "")
+            .replace(&supers, "crate::")
     };
     let code: String = source.lines().filter(|line| !line.trim().starts_with("//")).map(from_root).collect();
     let first = |path: &str| path.trim().chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect();

@@ -108,3 +108,21 @@ fn an_evaluation_allocates_nothing() {
     };
     assert_eq!(allocations(work), 0);
 }
+
+fn unmarked_rate(temperature: f64) -> f64 {
+    (-1.0 / temperature).exp()
+}
+
+#[sparse_jacobian(parameters(temperature))]
+fn reaction(x: &[f64], temperature: f64) -> f64 {
+    x[0] * unmarked_rate(temperature)
+}
+
+#[test]
+fn a_parameter_in_an_unmarked_helper_is_told_to_mark_it() -> Result<(), Error> {
+    let mut plan = reaction::bind(1.0).compile(&sparse_jacobian::Cpu::default(), &[1.0])?;
+    plan.set_parameters(2.0)?;
+    let message = plan.evaluate(&[1.0]).unwrap_err().to_string();
+    assert!(message.contains("mark that function"), "{message}");
+    Ok(())
+}

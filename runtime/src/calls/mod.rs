@@ -68,7 +68,7 @@ const TOO_LARGE: Obstacle = "a decision on values is recorded there, since its h
      to a helper for one element of the model";
 const NOT_CONSTANT: Obstacle = "a decision on values is recorded there, since a result of some helper that decides is needed as a constant; \
      compute that constant outside the helper";
-const UNREAD: Obstacle = "the helper reads an element of a long slice of unknowns that it did not read when it was recorded, which moves \
-     the pattern; pass it an array of all the elements that it may need";
+const UNREAD: Obstacle = "the helper reads an element of a long slice of unknowns or parameters that it did not read when it was \
+     recorded; pass it a short array of all the elements that it may need, or leave a long table out of `parameters(..)`";
 const OTHER_SHAPE: Obstacle = "the helper returns another variant, length or integer than when it was recorded; use that result inside a \
      `#[differentiable]` helper that returns only numbers";

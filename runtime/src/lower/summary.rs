@@ -37,7 +37,7 @@ impl Summary {
             let (rows, loads, stores, bytes) =
                 (&kernel.rows, kernel.loads.len(), kernel.stores.len(), kernel.table_bytes());
             format!(
-                "stage {stage}: {rows}, {loads} loads, {operations} operations, {stores} stores, {bytes} bytes of tables"
+                "stage {stage}: {rows}, {loads} loads, {operations} operations, {stores} stores, {bytes} bytes of indices"
             )
         };
         let routine = |each: &Instruction| {

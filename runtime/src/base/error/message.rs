@@ -70,7 +70,8 @@ impl fmt::Display for Error {
             Self::NotScalar { outputs } => write!(
                 f,
                 "the function's value is {outputs} real numbers, not one; return one, \
-                 or give each a weight with `vjp` or a multiplier with `prepare_lagrangian` or `compile_lagrangian`"
+                 or give each a weight with `vjp` or a multiplier with `prepare_lagrangian` or `compile_lagrangian`, \
+                 whose plans take them in `evaluate_lagrangian`"
             ),
             Self::NoMultipliers => f.write_str(
                 "this plan was compiled with no multipliers; make it with `compile_lagrangian` \
@@ -101,8 +102,8 @@ impl fmt::Display for Error {
             ),
             Self::ZeroTimesInfinity { location } => write!(
                 f,
-                "the operation at {location} has an infinite slope here, which meets a zero, so the chain rule \
-                 cannot tell the derivative; rewrite the formula so that it does not divide by zero or take a root \
+                "the operation at {location} has an infinite partial derivative here, which meets a zero, so the chain rule \
+                 cannot tell the derivative; rewrite the formula so that it does not overflow, divide by zero or take a root \
                  of it (`s / (s + k)` for `1 / (1 + k / s)`, a squared distance for the square of a distance), \
                  or move the point"
             ),

@@ -1,5 +1,6 @@
 //! The compiler's driver: takes a tape through the passes, in order. No pass knows the function's type or the device.
 
+use super::recorded::blame_unmarked;
 use super::transforms::{Derivative, Transformed, transform};
 use crate::autodiff::Csr;
 use crate::base::{Error, Site};
@@ -29,7 +30,9 @@ pub(super) fn compile(
 ) -> Result<(Lowered, Option<Csr>, CheckSites), Error> {
     derivative.check(&tape, &outputs)?;
     let is_hessian = matches!(derivative, Derivative::Hessian { .. });
+    let unmarked: Vec<Site> = tape.lowered.iter().map(|(_, callee)| callee.site()).collect();
     let mut function = reroll(tape, &outputs, lengths, target.coalesces, is_hessian)?;
+    blame_unmarked(&mut function.sites, unmarked);
     let Transformed { mut outputs, pattern } = transform(&mut function, derivative, target.precision)?;
     if derivative.options().is_some_and(|options| options.matrix_only) {
         outputs.truncate(if is_hessian { COMPANION } else { outputs.len() });

@@ -1,5 +1,6 @@
 //! The decisions that a compiled plan has recorded, and what it says about them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::base::{Error, Site};
@@ -10,6 +11,17 @@ const OUTSIDE_A_CALL: &str = "a decision on values is recorded there, and must c
      outcome, to a `#[differentiable]` helper that returns numbers and takes no `&mut`, closure or generic type";
 const ASSERTION: &str =
     "an assertion on values is recorded there, and must hold at each point; move the point";
+
+const UNMARKED: &str = "a number that can change is passed to a function with no attribute there, and must stay as it was \
+     recorded; mark that function `#[differentiable]`";
+
+/// Gives the true reason to each of `sites` whose check only pins an argument of one of the `unmarked` calls.
+pub(super) fn blame_unmarked(sites: &mut [(Site, CheckKind)], unmarked: impl IntoIterator<Item = Site>) {
+    let unmarked = BTreeSet::from_iter(unmarked);
+    for (_, kind) in sites.iter_mut().filter(|(site, kind)| kind.is_decision() && unmarked.contains(site)) {
+        *kind = CheckKind::InHelper(UNMARKED);
+    }
+}
 
 pub(super) struct RecordedLines {
     /// For each site of checks, in the order of the program's output.

@@ -117,7 +117,8 @@ impl fmt::Display for Setback {
                 "the Jacobian is singular; look for an equation that repeats others or an unknown that none \
                  fixes, start elsewhere, or use `fit`",
             ),
-            Self::Flat => f.write_str("no output depends on any unknown here; start elsewhere"),
+            Self::Flat => f.write_str("no output depends on any unknown here; start elsewhere, or if the function finds a root by bisection, \
+                 pass that through `implicit`"),
             Self::NotFinite { row, column: None } => {
                 write!(f, "output {row} is not finite; start inside the function's domain, and check its data")
             }
