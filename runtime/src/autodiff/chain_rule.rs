@@ -11,14 +11,14 @@ pub type Gradient = BTreeMap<u32, Value>;
 /// A partial derivative as two multipliers: the reciprocal of a divisor, or 1, and then a factor.
 ///
 /// They are applied in turn, as their product alone may be out of range.
-type Multipliers = [Value; 2];
+type SplitPartial = [Value; 2];
 
 /// An operation, linearized.
 pub enum Rule {
     /// The derivative is chosen like the value, so the arm that is not taken cannot contribute a NaN.
     Select { test: Value, yes: Value, no: Value },
     /// Each argument that passes its derivative on, with its partial. A repeated one comes once if it can.
-    Linear(Vec<(Value, Multipliers)>),
+    Linear(Vec<(Value, SplitPartial)>),
 }
 
 impl Rule {
@@ -34,7 +34,7 @@ impl Rule {
         if let (Op::Select, [test, yes, no]) = (op, arguments) {
             return Some(Self::Select { test, yes, no });
         }
-        let mut terms: Vec<(Value, Multipliers)> = Vec::new();
+        let mut terms: Vec<(Value, SplitPartial)> = Vec::new();
         for (argument, partial) in arguments.into_iter().zip(body.partials(op, arguments, value)) {
             let Some([inverse, factor]) = partial else { continue };
             match terms.iter_mut().find(|(known, [same, _])| (*known, *same) == (argument, inverse)) {
@@ -119,7 +119,7 @@ impl Tangents {
         self.add(body, value, tangent);
     }
 
-    fn combination(&mut self, body: &mut Body, value: Value, terms: &[(Value, Multipliers)]) -> Gradient {
+    fn combination(&mut self, body: &mut Body, value: Value, terms: &[(Value, SplitPartial)]) -> Gradient {
         match *terms {
             [(argument, [inverse, factor])] if body.as_constant(inverse).is_none() => {
                 let divided = match self.quotients.get(&argument) {

@@ -1,6 +1,6 @@
 //! The sparse Hessian: one triangle of the Jacobian of the gradient. Its pattern falls out of that Jacobian.
 
-use super::jacobian::{SecondOrder, SparseMatrix, differentiate};
+use super::jacobian::{SecondOrder, SparseEntries, differentiate};
 use super::vjp::with_local_gradients;
 use crate::base::Error;
 use crate::ir::{Loops, Precision, Value, Vector};
@@ -14,7 +14,7 @@ pub fn hessian(
     inputs: &[Vector],
     (value, weights): (Value, Value),
     others: &[Vector],
-) -> Result<(SparseMatrix, Vec<Vector>), Error> {
+) -> Result<(SparseEntries, Vec<Vector>), Error> {
     let (unknowns, lens): (Vec<Value>, Vec<usize>) = inputs.iter().copied().unzip();
     let (adjoints, mut local_gradients) = with_local_gradients(loops, &[(value, weights)], &unknowns);
     let gradient = (loops.concat(adjoints.into_iter().zip(lens.iter().copied())), lens.iter().sum());

@@ -1,11 +1,11 @@
 //! Folds a real Jacobian into a complex one, and checks the Cauchy-Riemann equations on the way.
 
-use super::{Csr, SparseMatrix};
+use super::{Csr, SparseEntries};
 use crate::ir::{Body, Loops, Map, Positions, Precision, Run, Vector};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 
 /// The complex matrix, with two reals for each entry, and a vector with a 1 for each entry that breaks the equations.
-pub fn holomorphic(loops: &mut Loops, real: &SparseMatrix, precision: Precision) -> (SparseMatrix, Vector) {
+pub fn holomorphic(loops: &mut Loops, real: &SparseEntries, precision: Precision) -> (SparseEntries, Vector) {
     let (Csr { row_offsets, columns, cols }, (entries, len)) = (&real.pattern, real.entries);
     let mut pattern = Csr { row_offsets: vec![0], columns: Vec::new(), cols: cols / 2 };
     // Where the real matrix has each of the four numbers of an entry's block, row by row.
@@ -36,7 +36,7 @@ pub fn holomorphic(loops: &mut Loops, real: &SparseMatrix, precision: Precision)
         Precision::Double => f64::EPSILON.sqrt(),
     };
     let violations = loops.map(cauchy_riemann(blocks.len(), tolerance), &operands)[0];
-    (SparseMatrix { pattern, entries: (complex, 2 * blocks.len()) }, (violations, blocks.len()))
+    (SparseEntries { pattern, entries: (complex, 2 * blocks.len()) }, (violations, blocks.len()))
 }
 
 /// Whether `|a - d| + |b + c|` exceeds `tolerance` times the size of the block `[[a, b], [c, d]]`.

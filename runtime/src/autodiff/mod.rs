@@ -15,7 +15,7 @@ mod vjp;
 
 pub use hessian::hessian;
 pub use holomorphic::holomorphic;
-pub use jacobian::{Csr, SparseMatrix, jacobian};
+pub use jacobian::{Csr, SparseEntries, jacobian};
 pub use jvp::jvp;
 pub use kinks::{has_kinks, on_one_side};
 pub use vjp::vjp;

@@ -52,7 +52,7 @@ impl fmt::Display for Run {
 
 /// A run in 12 bytes. Any two positions make a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Packed {
+struct PackedRun {
     /// The row after its last.
     end: u32,
     start: u32,
@@ -62,8 +62,8 @@ struct Packed {
 const HOLE: u32 = u32::MAX;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-enum Encoding {
-    Runs(Vec<Packed>),
+enum PositionList {
+    Runs(Vec<PackedRun>),
     Table(Vec<u32>),
 }
 
@@ -80,7 +80,7 @@ fn decoded(position: u32) -> Option<usize> {
 /// A position for each row. It is cheap to clone, hash and compare.
 #[derive(Clone, Debug, Eq)]
 pub struct Positions {
-    encoding: Arc<Encoding>,
+    encoding: Arc<PositionList>,
     hash: u64,
 }
 
@@ -98,7 +98,7 @@ impl Hash for Positions {
 
 impl FromIterator<Run> for Positions {
     fn from_iter<I: IntoIterator<Item = Run>>(all: I) -> Self {
-        let mut runs: Vec<Packed> = Vec::new();
+        let mut runs: Vec<PackedRun> = Vec::new();
         let mut last = Run::holes(0);
         all.into_iter().filter(|run| run.len > 0).for_each(|run| {
             let end = runs.last().map_or(0, |packed| packed.end) + run.len as u32;
@@ -115,16 +115,16 @@ impl FromIterator<Run> for Positions {
                 }
                 None => Run { stride: if run.len == 1 { 0 } else { run.stride }, ..run },
             };
-            runs.push(Packed {
+            runs.push(PackedRun {
                 end,
                 start: last.start.map_or(HOLE, |at| at as u32),
                 stride: last.stride as i32,
             });
         });
-        let by_runs = Self::new(Encoding::Runs(runs));
+        let by_runs = Self::new(PositionList::Runs(runs));
         let is_table = is_irregular(by_runs.runs().len(), by_runs.len());
         match is_table {
-            true => Self::new(Encoding::Table(by_runs.to_table().into_owned())),
+            true => Self::new(PositionList::Table(by_runs.to_table().into_owned())),
             false => by_runs,
         }
     }
@@ -137,7 +137,7 @@ impl From<Run> for Positions {
 }
 
 impl Positions {
-    fn new(encoding: Encoding) -> Self {
+    fn new(encoding: PositionList) -> Self {
         Self { hash: FxBuildHasher.hash_one(&encoding), encoding: Arc::new(encoding) }
     }
 
@@ -150,12 +150,12 @@ impl Positions {
             };
             let stride = rest.get(..2).and_then(step).unwrap_or(0);
             end += 1 + rest.windows(2).take_while(|pair| step(pair) == Some(stride)).count();
-            runs.push(Packed { end: end as u32, start, stride: stride.cast_signed() });
+            runs.push(PackedRun { end: end as u32, start, stride: stride.cast_signed() });
             if is_irregular(runs.len(), table.len()) {
-                return Self::new(Encoding::Table(table));
+                return Self::new(PositionList::Table(table));
             }
         }
-        Self::new(Encoding::Runs(runs))
+        Self::new(PositionList::Runs(runs))
     }
 
     pub fn identity(len: usize) -> Self {
@@ -184,47 +184,47 @@ impl Positions {
 
     pub fn len(&self) -> usize {
         match &*self.encoding {
-            Encoding::Runs(runs) => runs.last().map_or(0, |run| run.end as usize),
-            Encoding::Table(table) => table.len(),
+            PositionList::Runs(runs) => runs.last().map_or(0, |run| run.end as usize),
+            PositionList::Table(table) => table.len(),
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.runs().len() * if self.is_table() { size_of::<u32>() } else { size_of::<Packed>() }
+        self.runs().len() * if self.is_table() { size_of::<u32>() } else { size_of::<PackedRun>() }
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(*self.encoding, Encoding::Table(_))
+        matches!(*self.encoding, PositionList::Table(_))
     }
 
     /// In a table, each position is a run.
     #[inline]
     fn run(&self, index: usize) -> (Range<usize>, Run) {
         let (rows, start, stride) = match &*self.encoding {
-            Encoding::Runs(runs) => {
-                let Packed { end, start, stride } = runs[index];
+            PositionList::Runs(runs) => {
+                let PackedRun { end, start, stride } = runs[index];
                 (
                     index.checked_sub(1).map_or(0, |before| runs[before].end as usize)..end as usize,
                     start,
                     stride,
                 )
             }
-            Encoding::Table(table) => (index..index + 1, table[index], 0),
+            PositionList::Table(table) => (index..index + 1, table[index], 0),
         };
         (rows.clone(), Run { start: decoded(start), stride: stride as isize, len: rows.len() })
     }
 
     /// Each run, with its rows.
     pub fn runs(&self) -> impl ExactSizeIterator<Item = (Range<usize>, Run)> + Clone {
-        let count = if let Encoding::Runs(runs) = &*self.encoding { runs.len() } else { self.len() };
+        let count = if let PositionList::Runs(runs) = &*self.encoding { runs.len() } else { self.len() };
         (0..count).map(|index| self.run(index))
     }
 
     #[inline]
     fn run_of(&self, row: usize) -> (Range<usize>, Run) {
         self.run(match &*self.encoding {
-            Encoding::Runs(runs) => runs.partition_point(|run| run.end as usize <= row),
-            Encoding::Table(_) => row,
+            PositionList::Runs(runs) => runs.partition_point(|run| run.end as usize <= row),
+            PositionList::Table(_) => row,
         })
     }
 
@@ -254,10 +254,10 @@ impl Positions {
     pub fn map<T>(&self, mut each: impl FnMut(Option<usize>) -> T) -> Vec<T> {
         let mut mapped = Vec::with_capacity(self.len());
         match &*self.encoding {
-            Encoding::Runs(_) => {
+            PositionList::Runs(_) => {
                 self.runs().for_each(|(_, run)| mapped.extend((0..run.len).map(|k| each(run.at(k)))))
             }
-            Encoding::Table(table) => mapped.extend(table.iter().map(|&at| each(decoded(at)))),
+            PositionList::Table(table) => mapped.extend(table.iter().map(|&at| each(decoded(at)))),
         }
         mapped
     }
@@ -265,8 +265,8 @@ impl Positions {
     /// The inverse of [`Self::from_table`].
     pub fn to_table(&self) -> Cow<'_, [u32]> {
         match &*self.encoding {
-            Encoding::Runs(_) => self.map(|at| at.map_or(HOLE, |at| at as u32)).into(),
-            Encoding::Table(table) => table.into(),
+            PositionList::Runs(_) => self.map(|at| at.map_or(HOLE, |at| at as u32)).into(),
+            PositionList::Table(table) => table.into(),
         }
     }
 

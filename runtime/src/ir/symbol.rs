@@ -6,12 +6,12 @@ use super::{Body, Value};
 use crate::ops::{Kink, Op, Scalar, one_sided_sign};
 
 #[derive(Clone, Copy)]
-enum Symbol<'a> {
+enum BodyScalar<'a> {
     Literal(f64),
     In(&'a RefCell<&'a mut Body>, Value),
 }
 
-impl Symbol<'_> {
+impl BodyScalar<'_> {
     fn placed(self, body: &mut Body) -> Value {
         match self {
             Self::Literal(value) => body.constant(value),
@@ -20,7 +20,7 @@ impl Symbol<'_> {
     }
 }
 
-impl Scalar for Symbol<'_> {
+impl Scalar for BodyScalar<'_> {
     fn literal(value: f64) -> Self {
         Self::Literal(value)
     }
@@ -54,7 +54,7 @@ impl Body {
     /// The instructions of [`one_sided_sign`].
     pub(crate) fn one_sided_sign(&mut self, x: Value, probe: Value) -> Value {
         let shared = RefCell::new(self);
-        let signed = one_sided_sign(Symbol::In(&shared, x), Symbol::In(&shared, probe));
+        let signed = one_sided_sign(BodyScalar::In(&shared, x), BodyScalar::In(&shared, probe));
         signed.placed(&mut shared.borrow_mut())
     }
 
@@ -67,7 +67,7 @@ impl Body {
         result: Value,
     ) -> Value {
         let shared = RefCell::new(self);
-        let symbol = |value| Symbol::In(&shared, value);
+        let symbol = |value| BodyScalar::In(&shared, value);
         let sided = kink.side(arguments.map(symbol), probes.map(symbol)).value(symbol(result));
         sided.placed(&mut shared.borrow_mut())
     }
@@ -77,11 +77,11 @@ impl Body {
     /// Each is its two [multipliers](crate::ops::Partial::multipliers), with 1 for a missing divisor.
     pub fn partials(&mut self, op: Op, arguments: [Value; 3], result: Value) -> [Option<[Value; 2]>; 3] {
         let shared = RefCell::new(self);
-        let symbol = |value| Symbol::In(&shared, value);
+        let symbol = |value| BodyScalar::In(&shared, value);
         op.partials(arguments.map(symbol), symbol(result)).map(|partial| {
             let (inverse, factor) = partial?.multipliers();
             Some(
-                [inverse.unwrap_or(Symbol::Literal(1.0)), factor]
+                [inverse.unwrap_or(BodyScalar::Literal(1.0)), factor]
                     .map(|each| each.placed(&mut shared.borrow_mut())),
             )
         })

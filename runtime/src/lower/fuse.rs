@@ -8,7 +8,7 @@ use super::Target;
 use super::place::{Nest, NestKind};
 use super::pool::ConstantPool;
 use super::schedule::Schedule;
-use super::tile::{self, Place, Stream};
+use super::tile::{self, Stream, StridedPlace};
 use crate::ir::{
     Body, Buffer, Instruction, Kernel, Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector,
 };
@@ -160,13 +160,13 @@ impl Fuser<'_, '_> {
         if let Some(number) =
             loops.as_constant(value).filter(|number| self.target.runs_once && ![0.0, 1.0].contains(number))
         {
-            let place = Place::in_arena(self.pool.address(number));
+            let place = StridedPlace::in_arena(self.pool.address(number));
             return Some(Load::Memory(Stream { place, positions: Run::new(0, 0, view.len()).into() }));
         }
         let Node { kind, operands } = loops.node(value)?;
         match kind {
             &NodeKind::Input { input, plane, .. } => {
-                let place = Place::of_plane(Buffer::Input(input), 0, self.inputs[input], plane);
+                let place = StridedPlace::of_plane(Buffer::Input(input), 0, self.inputs[input], plane);
                 Some(Load::Memory(Stream { place, positions: view.clone() }))
             }
             NodeKind::Table(numbers) => {

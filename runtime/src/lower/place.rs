@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::schedule::Schedule;
-use super::tile::{Place, Stream};
+use super::tile::{Stream, StridedPlace};
 use super::{ARENA, OWN_BUFFER, Target};
 use crate::base::memory;
 use crate::ir::{Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector};
@@ -62,7 +62,7 @@ pub(super) fn place(schedule: &Schedule<'_>, target: Target, outputs: &[(Layout,
         };
         placer.done.outputs.push(start..start + layout.reals());
         for (plane, &value) in planes.iter().enumerate() {
-            placer.write(value, Place::of_plane(buffer, start, layout, plane).whole(layout.len));
+            placer.write(value, StridedPlace::of_plane(buffer, start, layout, plane).whole(layout.len));
         }
     }
     let loops = schedule.loops;
@@ -106,17 +106,20 @@ impl Placer<'_> {
         let (fields, others): (Vec<Value>, Vec<Value>) = results.into_iter().partition(is_field);
         let start = self.allocate(fields.len() * rows);
         for (number, &field) in fields.iter().enumerate() {
-            self.place_rest(field, Some(Place { stride: fields.len(), ..Place::in_arena(start + number) }));
+            self.place_rest(
+                field,
+                Some(StridedPlace { stride: fields.len(), ..StridedPlace::in_arena(start + number) }),
+            );
         }
         others.into_iter().for_each(|result| self.place_rest(result, None));
     }
 
     /// Gives the elements of a stored value that have no address yet theirs in `field`, or else new ones.
-    fn place_rest(&mut self, value: Value, field: Option<Place>) {
+    fn place_rest(&mut self, value: Value, field: Option<StridedPlace>) {
         let len = self.schedule.lens[value.index()];
         let home = match self.scattered.remove(&value) {
             None if self.done.homes.contains_key(&value) => return,
-            None => field.unwrap_or_else(|| Place::in_arena(self.allocate(len))).whole(len),
+            None => field.unwrap_or_else(|| StridedPlace::in_arena(self.allocate(len))).whole(len),
             Some(mut addresses) => {
                 for (row, address) in addresses.iter_mut().enumerate().filter(|(_, at)| **at == UNPLACED) {
                     *address = field.map_or_else(|| self.allocate(1), |field| field.address(row)) as u32;

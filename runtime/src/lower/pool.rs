@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tile::{Place, Stream};
+use super::tile::{Stream, StridedPlace};
 use crate::ir::Run;
 
 pub(super) struct ConstantPool {
@@ -18,8 +18,8 @@ impl ConstantPool {
     }
 
     /// Its first address. Positions 0 and 1 from there hold 0 and 1, for masks.
-    pub(super) fn start(&self) -> Place {
-        Place::in_arena(self.start)
+    pub(super) fn start(&self) -> StridedPlace {
+        StridedPlace::in_arena(self.start)
     }
 
     pub(super) fn end(&self) -> usize {
@@ -38,7 +38,7 @@ impl ConstantPool {
     pub(super) fn stream(&mut self, numbers: impl IntoIterator<Item = f64>) -> Stream {
         let first = self.end();
         self.numbers.extend(numbers);
-        Stream { place: Place::in_arena(first), positions: Run::over(0..self.end() - first).into() }
+        Stream { place: StridedPlace::in_arena(first), positions: Run::over(0..self.end() - first).into() }
     }
 
     pub(super) fn into_numbers(self) -> Vec<f64> {

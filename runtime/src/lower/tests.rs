@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::tile::{self, Place, Stream};
+use super::tile::{self, Stream, StridedPlace};
 use crate::ir::{Body, Buffer, Index, Positions, TILE};
 
 /// From a seed.
@@ -49,7 +49,10 @@ impl Random {
 }
 
 pub(crate) fn stream(buffer: Buffer, addresses: Vec<u32>) -> Stream {
-    Stream { place: Place { buffer, offset: 0, stride: 1 }, positions: Positions::from_table(addresses) }
+    Stream {
+        place: StridedPlace { buffer, offset: 0, stride: 1 },
+        positions: Positions::from_table(addresses),
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ const SHORTEST_SEGMENT: usize = 8;
 
 /// Position `k` is the number at `offset + k * stride` in `buffer`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct StridedPlace {
     pub buffer: Buffer,
     pub offset: usize,
     pub stride: usize,
@@ -26,11 +26,11 @@ pub struct Place {
 /// Where one load or store goes in each row.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stream {
-    pub place: Place,
+    pub place: StridedPlace,
     pub positions: Positions,
 }
 
-impl Place {
+impl StridedPlace {
     pub(super) fn in_arena(offset: usize) -> Self {
         Self { buffer: ARENA, offset, stride: 1 }
     }
@@ -55,7 +55,7 @@ impl Place {
 impl Stream {
     /// These addresses in the arena.
     pub(super) fn listed(addresses: Vec<u32>) -> Self {
-        Self { place: Place::in_arena(0), positions: Positions::from_table(addresses) }
+        Self { place: StridedPlace::in_arena(0), positions: Positions::from_table(addresses) }
     }
 
     pub(super) fn select(&self, rows: &Positions) -> Self {

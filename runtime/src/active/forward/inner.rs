@@ -9,16 +9,16 @@ use super::dual::{DualTangent, Duals, LaneArithmetic};
 use crate::active::{Active, Mode, Tangent};
 use crate::ops::{BLOCK, Real};
 
-type Dual<T, const N: usize, P> = Active<T, Duals<N, P>>;
+type InnerDual<T, const N: usize, P> = Active<T, Duals<N, P>>;
 
 /// The Jacobian of `function` at `point`. A partial that plain products cannot resolve is NaN, which makes the plan run
 /// again with strong-zero duals.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn jacobian_of<T: Real, const N: usize, P: LaneArithmetic, const K: usize>(
-    function: &impl Fn([Dual<T, N, P>; K]) -> [Dual<T, N, P>; K],
-    point: [Dual<T, N, P>; K],
-    results: [Dual<T, N, P>; K],
-) -> [[Dual<T, N, P>; K]; K] {
+    function: &impl Fn([InnerDual<T, N, P>; K]) -> [InnerDual<T, N, P>; K],
+    point: [InnerDual<T, N, P>; K],
+    results: [InnerDual<T, N, P>; K],
+) -> [[InnerDual<T, N, P>; K]; K] {
     let size =
         |lane: usize| results.iter().fold(T::zero(), |sum, result| sum + read(result.tangent, lane).abs());
     let (lane, _) = (0..BLOCK).fold((0, T::infinity()), |least, lane| match size(lane) {

@@ -31,7 +31,7 @@ type DeviceOf<Y> = <Y as Output>::Device;
 type RealOf<Y> = <<Y as Output>::Element as Parts>::Real;
 
 /// Calls the function with its constants, inputs and parameters, and with zeros for an output in place.
-type Call<X, Y, P, Constants> =
+type ArrayCall<X, Y, P, Constants> =
     fn(&Constants, <X as Arguments<Y>>::Traced, <P as Arguments<Y>>::Traced, Y) -> Result<Y, Error>;
 
 /// What `bind` returns for a function from the arrays `X` to the array `Y`, with parameters `P`.
@@ -44,7 +44,7 @@ type Call<X, Y, P, Constants> =
 pub struct Bound<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants, Outputs = Ready> {
     constants: Constants,
     parameters: Vec<Held<DeviceOf<Y>>>,
-    call: Call<X, Y, P, Constants>,
+    call: ArrayCall<X, Y, P, Constants>,
     outputs: Option<usize>,
     state: PhantomData<Outputs>,
 }
@@ -53,7 +53,7 @@ pub struct Bound<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants, Outputs
 pub fn bound<X: Arguments<Y>, Y: Output, P: Arguments<Y>, Constants, Outputs>(
     constants: Constants,
     parameters: impl Supplies<P, DeviceOf<Y>>,
-    call: Call<X, Y, P, Constants>,
+    call: ArrayCall<X, Y, P, Constants>,
 ) -> Bound<X, Y, P, Constants, Outputs> {
     let parameters = parameters.each().map(Held::from).collect();
     Bound { constants, parameters, call, outputs: None, state: PhantomData }

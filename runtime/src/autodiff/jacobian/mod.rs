@@ -39,7 +39,7 @@ impl Csr {
     }
 }
 
-pub struct SparseMatrix {
+pub struct SparseEntries {
     pub pattern: Csr,
     pub entries: Vector,
 }
@@ -52,7 +52,7 @@ pub fn jacobian(
     precision: Precision,
     inputs: &[Vector],
     results: &[Vector],
-) -> Result<(SparseMatrix, Vec<Vector>), Error> {
+) -> Result<(SparseEntries, Vec<Vector>), Error> {
     differentiate(loops, precision, inputs, results, None)
 }
 
@@ -63,7 +63,7 @@ pub(super) fn differentiate(
     inputs: &[Vector],
     results: &[Vector],
     second_order: Option<SecondOrder>,
-) -> Result<(SparseMatrix, Vec<Vector>), Error> {
+) -> Result<(SparseEntries, Vec<Vector>), Error> {
     let is_lower = second_order.is_some();
     let mut linearizer = Linearizer { second_order, ..Linearizer::new(loops, precision, inputs) };
     linearizer.builder.loads_zeros = is_lower;
@@ -77,7 +77,7 @@ pub(super) fn differentiate(
     drop(graph);
     let values = results.into_iter().map(|scalars| scalars.iter().map(|scalar| scalar.value).collect());
     let mut vectors = builder.finish(loops, [entries].into_iter().chain(values).collect());
-    Ok((SparseMatrix { pattern, entries: vectors.remove(0) }, vectors))
+    Ok((SparseEntries { pattern, entries: vectors.remove(0) }, vectors))
 }
 
 struct Linearizer<'a> {

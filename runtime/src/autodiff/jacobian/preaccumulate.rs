@@ -19,7 +19,7 @@ const MOST_CHAINED: usize = 24;
 
 /// In each row of a group, an operand has a partial with respect to one of the row's variables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Seed {
+struct LoadSeed {
     load: u32,
     variable: u32,
     /// If not, it is 1.
@@ -29,7 +29,7 @@ struct Seed {
 /// Rows with the same seeds. The last two lists have equally many items for each row.
 #[derive(Default)]
 struct SeededRows {
-    seeds: Vec<Seed>,
+    seeds: Vec<LoadSeed>,
     rows: Vec<u32>,
     /// The vertex that each variable stands for.
     variables: Vec<Vertex>,
@@ -93,7 +93,8 @@ impl Preaccumulator {
         operands: &[&[GraphValue]],
         graph: &LinearizedGraph,
     ) -> Vec<SeededRows> {
-        let (mut groups, mut numbers) = (Vec::<SeededRows>::new(), FxHashMap::<Vec<Seed>, usize>::default());
+        let (mut groups, mut numbers) =
+            (Vec::<SeededRows>::new(), FxHashMap::<Vec<LoadSeed>, usize>::default());
         let (mut own, mut number) = (SeededRows::default(), 0);
         for row in 0..rows {
             self.variables.start(graph.vertices());
@@ -107,7 +108,7 @@ impl Preaccumulator {
                         own.variables.push(from);
                         self.variables.add(from as usize)
                     });
-                    own.seeds.push(Seed { load: load as u32, variable, is_loaded: partial != Slot::ONE });
+                    own.seeds.push(LoadSeed { load: load as u32, variable, is_loaded: partial != Slot::ONE });
                     own.partials.extend((partial != Slot::ONE).then_some(partial));
                 }
             }
@@ -140,7 +141,7 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
         transposed(&std::mem::take(&mut group.partials), &Vec::from_iter(0..rows as u32)).into_iter();
     let mut seeds: Vec<(Value, Gradient)> = Vec::new();
     for own in group.seeds.chunk_by(|a, b| a.load == b.load) {
-        let partial = |seed: &Seed| match seed.is_loaded.then(|| partials.next()).flatten() {
+        let partial = |seed: &LoadSeed| match seed.is_loaded.then(|| partials.next()).flatten() {
             Some(slots) => (seed.variable, builder.load(&mut code, &mut loads, slots)),
             None => (seed.variable, code.constant(1.0)),
         };
@@ -182,8 +183,8 @@ fn differentiate(task: &Task<'_>, group: &mut SeededRows, builder: &Builder) -> 
 /// Makes the two equal second partials of each pair of variables one value, so that the other's code is dead.
 ///
 /// That holds for the variables that enter the map through a single load, and unscaled.
-fn mirror(gradient: &GradientPlaces, seeds: &[Seed], gradients: &mut [Gradient]) {
-    let is_alone = |seed: &&Seed| {
+fn mirror(gradient: &GradientPlaces, seeds: &[LoadSeed], gradients: &mut [Gradient]) {
+    let is_alone = |seed: &&LoadSeed| {
         !seed.is_loaded && seeds.iter().filter(|own| own.variable == seed.variable).count() == 1
     };
     let variable = |&(load, place): &(usize, usize)| {

@@ -45,7 +45,7 @@ pub(super) struct Interpreter<T> {
 }
 
 /// A block of rows. They lie in one run, unless the kernel sums and no index needs the runs' starts.
-pub(super) struct Block<'a, T> {
+pub(super) struct RowBlock<'a, T> {
     pub(super) kernel: &'a Kernel,
     pub(super) buffers: &'a Buffers<T>,
     pub(super) rows: Range<usize>,
@@ -82,7 +82,7 @@ impl<T: CpuFloat> Interpreter<T> {
     pub(super) unsafe fn run(
         &mut self,
         bytecode: &Bytecode<T>,
-        block: &Block<'_, T>,
+        block: &RowBlock<'_, T>,
         caller: &mut KernelCaller,
     ) -> bool {
         #[cfg(target_arch = "x86_64")]
@@ -91,7 +91,7 @@ impl<T: CpuFloat> Interpreter<T> {
             unsafe fn with_avx2<T: CpuFloat>(
                 own: &mut Interpreter<T>,
                 bytecode: &Bytecode<T>,
-                block: &Block<'_, T>,
+                block: &RowBlock<'_, T>,
                 caller: &mut KernelCaller,
             ) -> bool {
                 // SAFETY: the contract is the same.
@@ -108,7 +108,7 @@ impl<T: CpuFloat> Interpreter<T> {
     unsafe fn steps(
         &mut self,
         bytecode: &Bytecode<T>,
-        block: &Block<'_, T>,
+        block: &RowBlock<'_, T>,
         caller: &mut KernelCaller,
     ) -> bool {
         let (registers, stride) = (self.numbers.bytes_mut().as_mut_ptr().cast::<T>(), self.stride);
@@ -175,7 +175,7 @@ impl<T: CpuFloat> Interpreter<T> {
     }
 }
 
-impl<T: CpuFloat> Block<'_, T> {
+impl<T: CpuFloat> RowBlock<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn first(&self, access: Access) -> *mut T {
         let position = self.kernel.indices[access.index].at(self.run.0, self.run.1, self.rows.start);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::CpuMemory;
 use super::bytecode::Bytecode;
 use super::calls::{KernelCall, KernelCaller};
-use super::interpreter::{Block, Buffers, Interpreter};
+use super::interpreter::{Buffers, Interpreter, RowBlock};
 use super::lanes::CpuFloat;
 use super::math::LANES;
 use super::native::{self, CodeBuffer, MappedCode, Native};
@@ -199,7 +199,7 @@ impl<T: CpuFloat> Worker<'_, T> {
     /// Runs a block, and runs it again with strong-zero products if it stored a NaN. The two kinds of product differ
     /// only in NaNs, so once a block has needed strong-zero ones, all later blocks get them.
     fn block(&mut self, rows: Range<usize>, run: (usize, usize)) {
-        let block = Block { kernel: self.kernel, buffers: self.buffers, rows, run };
+        let block = RowBlock { kernel: self.kernel, buffers: self.buffers, rows, run };
         while self.attempt(&block) && self.variant + 1 < self.launch.variants.len() {
             self.variant += 1;
         }
@@ -209,7 +209,7 @@ impl<T: CpuFloat> Worker<'_, T> {
     }
 
     /// Runs the block with the current variant, and tells whether it may need strong-zero products.
-    fn attempt(&mut self, block: &Block<'_, T>) -> bool {
+    fn attempt(&mut self, block: &RowBlock<'_, T>) -> bool {
         let (KernelVariant { bytecode, native }, Workspace { interpreter, frame, pointers, callers }) =
             (&self.launch.variants[self.variant], &mut *self.workspace);
         let caller = &mut callers[self.number];

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::marker::PhantomData;
 
 use super::calls::KernelCaller;
-use super::interpreter::Block;
+use super::interpreter::RowBlock;
 use crate::base::Error;
 use crate::ir::Kernel;
 
@@ -39,7 +39,7 @@ impl<T> Native<T> {
     pub(super) unsafe fn run(
         &self,
         _: &MappedCode,
-        _: &Block<'_, T>,
+        _: &RowBlock<'_, T>,
         _: &mut [T],
         _: &mut [[*const u8; 2]],
         _: &mut KernelCaller,

@@ -38,7 +38,7 @@ pub use node::{Layout, Map, Node, NodeKind, Slot, Vector};
 use super::{Body, Instruction, Inverse, Positions, Routine, Value};
 use crate::base::Error;
 use crate::ops::{LookupPool, Op};
-use node::Shared;
+use node::ByAddress;
 
 /// One thread adds up a segment. A longer one is summed in rounds, which run in parallel and lose fewer digits.
 const LONGEST_SEGMENT: usize = 512;
@@ -161,7 +161,7 @@ impl Loops {
     /// Runs `map` over `operands`, and returns a vector for each of its results.
     pub fn map(&mut self, mut map: Map, operands: &[Value]) -> Vec<Value> {
         map.body.seal();
-        let (rows, map) = (map.rows, Shared::from(map));
+        let (rows, map) = (map.rows, ByAddress::from(map));
         let node = self.add(NodeKind::Map(map.clone()), operands.iter().map(|&operand| (operand, rows)));
         let result = |(number, &result)| match map.body.as_constant(result) {
             Some(constant) => self.constant(constant),

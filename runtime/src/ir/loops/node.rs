@@ -23,17 +23,17 @@ pub enum NodeKind {
     /// One [plane](Layout) of an input.
     Input { input: usize, plane: usize, len: usize },
     /// Constants.
-    Table(Shared<Vec<f64>>),
+    Table(ByAddress<Vec<f64>>),
     /// Elements of the one operand. A hole gives zero.
     Gather(Positions),
     /// Elements of several operands, in any order. These operands are always computed into memory.
-    Pick(Shared<Vec<Slot>>),
+    Pick(ByAddress<Vec<Slot>>),
     /// The operands, end to end.
     Concat,
     /// The sum of each segment between these starts, from -0 and in order.
     Sum(Positions),
     /// A loop. It is no vector itself, and only `Result`s read it.
-    Map(Shared<Map>),
+    Map(ByAddress<Map>),
     /// The result with this number of the one operand, a map.
     Result(usize),
 }
@@ -115,15 +115,15 @@ impl Layout {
 
 /// A large part of a node. It is cloned, compared and hashed by its address.
 #[derive(Debug)]
-pub struct Shared<T>(Arc<T>);
+pub struct ByAddress<T>(Arc<T>);
 
-impl<T> From<T> for Shared<T> {
+impl<T> From<T> for ByAddress<T> {
     fn from(part: T) -> Self {
         Self(Arc::new(part))
     }
 }
 
-impl<T> Deref for Shared<T> {
+impl<T> Deref for ByAddress<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -131,21 +131,21 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-impl<T> Clone for Shared<T> {
+impl<T> Clone for ByAddress<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<T> PartialEq for Shared<T> {
+impl<T> PartialEq for ByAddress<T> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl<T> Eq for Shared<T> {}
+impl<T> Eq for ByAddress<T> {}
 
-impl<T> Hash for Shared<T> {
+impl<T> Hash for ByAddress<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         Arc::as_ptr(&self.0).hash(state);
     }

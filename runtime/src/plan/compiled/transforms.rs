@@ -1,7 +1,7 @@
 //! Each derivative that can be compiled, as a composition of transforms on the loop IR.
 
 use super::storage::Storage;
-use crate::autodiff::{self, Csr, SparseMatrix, has_kinks, jvp, on_one_side, vjp};
+use crate::autodiff::{self, Csr, SparseEntries, has_kinks, jvp, on_one_side, vjp};
 use crate::base::Error;
 use crate::ir::{Layout, Loops, Positions, Precision, Run, Value, Vector};
 use crate::ops::probe_direction;
@@ -173,7 +173,7 @@ impl Transforms<'_> {
     fn pullback(mut self, places: &[(usize, usize)], parameters: &[Vector]) -> Result<Transformed, Error> {
         let (weights, smooth) = (self.input(places.len()), self.smooth()?);
         let results = [(smooth.unwrap_or(self.value.0), self.value.1), self.value, self.failures];
-        let (SparseMatrix { pattern, entries }, results) =
+        let (SparseEntries { pattern, entries }, results) =
             autodiff::jacobian(self.loops, self.precision, &self.unknowns, &results)?;
         (self.value, self.failures) = (results[1], results[2]);
         let position =

@@ -37,7 +37,7 @@ pub trait ParameterSet: Fields {
     /// The numbers.
     fn numbers(&self) -> Vec<f64> {
         let mut numbers = Vec::new();
-        self.visit(&mut EachNumber(|number| numbers.push(number), PhantomData));
+        self.visit(&mut ParameterVisitor(|number| numbers.push(number), PhantomData));
         numbers
     }
 
@@ -62,9 +62,9 @@ pub trait ParameterSet: Fields {
 impl<P: Fields + ?Sized> ParameterSet for P {}
 
 /// Hands each number of type `T` to a closure.
-struct EachNumber<T, F: FnMut(T)>(F, PhantomData<T>);
+struct ParameterVisitor<T, F: FnMut(T)>(F, PhantomData<T>);
 
-impl<T: Real, F: FnMut(T)> Visitor for EachNumber<T, F> {
+impl<T: Real, F: FnMut(T)> Visitor for ParameterVisitor<T, F> {
     fn number<N: Any>(&mut self, number: &N) {
         (number as &dyn Any).downcast_ref().copied().map(&mut self.0);
     }
@@ -109,7 +109,7 @@ fn overwrite<N: Any + Copy>(value: &mut (impl Fields + ?Sized), numbers: &[N]) {
 impl<T: Real, S: Named> ParameterItem<T> for S {
     fn with_reals<R>(items: &[Self], read: impl FnOnce(&[T]) -> R) -> R {
         let mut reals = SmallVec::<[T; 32]>::new();
-        items.visit(&mut EachNumber(|number| reals.push(number), PhantomData));
+        items.visit(&mut ParameterVisitor(|number| reals.push(number), PhantomData));
         read(&reals)
     }
 

@@ -7,7 +7,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use sprs::CsMat;
 
 use super::colors::{ColoredPattern, block_places, color_count, storage};
-use super::erased::{Erased, Twins};
+use super::erased::{ErasedSignature, Twins};
 use super::evaluation::{Evaluation, Results};
 use super::forward::engine::ForwardEngine;
 use super::taped::bicolored::{BicoloredEngine, cheaper_than_columns, color};
@@ -84,7 +84,7 @@ fn detect_erased<T: Real + Element<Real = T>>(
 ) -> Result<Detected, Error> {
     let mut joined = Vec::new();
     let x = join(x, &mut joined)?;
-    detect::<Erased<T>>(&f, x, &[x.len()])
+    detect::<ErasedSignature<T>>(&f, x, &[x.len()])
 }
 
 /// The inputs end to end. If there are several, they are copied to `joined`.
@@ -104,15 +104,15 @@ struct Colored<T: Real + Element<Real = T>> {
     parts: usize,
     csc: bool,
     method: JacobianMethod<T>,
-    strict: Option<Strict<Erased<T>, false>>,
+    strict: Option<Strict<ErasedSignature<T>, false>>,
     joined: Vec<T>,
 }
 
 enum JacobianMethod<T: Real + Element<Real = T>> {
     /// For a coloring of the columns.
-    Duals(Box<ForwardEngine<Erased<T>>>),
+    Duals(Box<ForwardEngine<ErasedSignature<T>>>),
     /// For one with row colors.
-    Sweeps(Box<BicoloredEngine<Erased<T>>>),
+    Sweeps(Box<BicoloredEngine<ErasedSignature<T>>>),
 }
 
 impl<T: Real + Element<Real = T>> Colored<T>

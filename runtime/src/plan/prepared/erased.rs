@@ -15,9 +15,9 @@ use crate::plan::{BoundArgument, Inputs, Outputs, Runs, Signature};
 use crate::trace::Record;
 
 /// The signature of any function, as one from a slice of reals to reals.
-pub(super) struct Erased<T>(PhantomData<T>);
+pub(super) struct ErasedSignature<T>(PhantomData<T>);
 
-impl<T: Real + Element<Real = T>> Signature for Erased<T> {
+impl<T: Real + Element<Real = T>> Signature for ErasedSignature<T> {
     type Real = T;
     type Input<'a> = &'a [T];
     type Output = T;
@@ -101,7 +101,7 @@ modes! {
     linearize: Linearize<false>,
 }
 
-impl<T: Real + Element<Real = T>> Runs<Erased<T>> for &dyn Twins<T> {
+impl<T: Real + Element<Real = T>> Runs<ErasedSignature<T>> for &dyn Twins<T> {
     fn output_length(&self) -> Option<usize> {
         self.output_reals()
     }

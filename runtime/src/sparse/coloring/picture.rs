@@ -109,7 +109,7 @@ impl Picture<'_> {
 
         let cell = (PANEL / whole.down.cells.max(whole.across.cells).max(1)).min(LARGEST_CELL);
         // Few products get wide cells, however small the pattern's are.
-        let stretched = |axis: Axis| (COMPRESSED_WIDTH / axis.cells.max(1)).clamp(2, cell.max(12));
+        let stretched = |axis: PictureAxis| (COMPRESSED_WIDTH / axis.cells.max(1)).clamp(2, cell.max(12));
         let top = page.height + MARGIN;
         let right = page.add(&whole, caption, (MARGIN, top), (cell, cell))?;
         if self.column_colors > 0 {
@@ -126,12 +126,12 @@ impl Picture<'_> {
 
 /// Rows or columns, in blocks of equal size.
 #[derive(Clone, Copy)]
-struct Axis {
+struct PictureAxis {
     block: usize,
     cells: usize,
 }
 
-impl Axis {
+impl PictureAxis {
     fn new(lines: usize) -> Self {
         let block = lines.div_ceil(CELLS).max(1);
         Self { block, cells: lines.div_ceil(block) }
@@ -140,8 +140,8 @@ impl Axis {
 
 /// A matrix in cells, each with the color of one of its entries.
 struct Panel {
-    down: Axis,
-    across: Axis,
+    down: PictureAxis,
+    across: PictureAxis,
     /// The number of entries seen in each cell, and the color of one that is chosen at random.
     cells: Vec<(usize, usize)>,
     random: Random,
@@ -149,7 +149,7 @@ struct Panel {
 
 impl Panel {
     fn new(rows: usize, cols: usize) -> Self {
-        let (down, across) = (Axis::new(rows), Axis::new(cols));
+        let (down, across) = (PictureAxis::new(rows), PictureAxis::new(cols));
         Self { down, across, cells: vec![(0, 0); down.cells * across.cells], random: Random::default() }
     }
 

@@ -9,7 +9,7 @@ use crate::active::{Active, Mode};
 use crate::ops::{Op, Real, Scalar};
 use crate::trace::{Recorded, Trace, TraceNode, current};
 
-type Traced<T> = Active<T, Trace>;
+type InnerTraced<T> = Active<T, Trace>;
 
 /// Gives access to the tape. Unlike `with_tape`, it leaves the pending test for a branch to claim.
 fn on_tape<R>(access: impl FnOnce(&mut OpTape) -> R) -> R {
@@ -17,15 +17,15 @@ fn on_tape<R>(access: impl FnOnce(&mut OpTape) -> R) -> R {
 }
 
 /// A new entry with the value of `number`, and none of its derivatives. With `varies`, it counts as having its own.
-pub(crate) fn stand_in<T: Real>(number: Traced<T>, varies: bool) -> Traced<T> {
+pub(crate) fn stand_in<T: Real>(number: InnerTraced<T>, varies: bool) -> InnerTraced<T> {
     let number = Recorded::of(Trace::read(number));
     on_tape(|tape| tape.stand_in(number, varies)).active()
 }
 
 pub(crate) fn jacobian_of<T: Real, const N: usize>(
-    function: &impl Fn([Traced<T>; N]) -> [Traced<T>; N],
-    point: [Traced<T>; N],
-) -> [[Traced<T>; N]; N] {
+    function: &impl Fn([InnerTraced<T>; N]) -> [InnerTraced<T>; N],
+    point: [InnerTraced<T>; N],
+) -> [[InnerTraced<T>; N]; N] {
     let arguments = point.map(|own| stand_in(own, true));
     // A call's partials are not on the tape. So helpers stay recorded here, and an outer one may become the call.
     let wants_calls = on_tape(|tape| std::mem::take(&mut tape.calls.are_wanted));
@@ -36,13 +36,13 @@ pub(crate) fn jacobian_of<T: Real, const N: usize>(
 }
 
 /// The partials of `results` by the entry `seeded`.
-fn partials<T: Real>(results: &[TraceNode], seeded: TraceNode) -> Vec<Traced<T>> {
-    let (first, zero) = (seeded.index(), Traced::default());
+fn partials<T: Real>(results: &[TraceNode], seeded: TraceNode) -> Vec<InnerTraced<T>> {
+    let (first, zero) = (seeded.index(), InnerTraced::default());
     let last = results.iter().map(|result| result.index()).max().unwrap_or(0);
-    let tangent_of = |tangents: &[Option<Traced<T>>], node: TraceNode| {
+    let tangent_of = |tangents: &[Option<InnerTraced<T>>], node: TraceNode| {
         tangents.get(node.index().checked_sub(first).filter(|_| node.varies())?).copied().flatten()
     };
-    let mut tangents = vec![Some(Traced::literal(1.0))];
+    let mut tangents = vec![Some(InnerTraced::literal(1.0))];
     for index in first + 1..=last {
         let entry = on_tape(|tape| tape.entries[index]);
         let incoming = entry.active_arguments().map(|node| tangent_of(&tangents, node));

@@ -2,7 +2,7 @@
 
 use iced_x86::Code::*;
 
-use super::assembler::{Codes, LOAD, SPARE, Vector};
+use super::assembler::{Codes, LOAD, SPARE, VectorRegister};
 use super::pass::LoopAssembler;
 use crate::backend::cpu::steps::Action;
 use crate::ir::Value;
@@ -165,7 +165,7 @@ impl LoopAssembler<'_> {
         }
     }
 
-    fn mask(&mut self, test: Value) -> Vector {
+    fn mask(&mut self, test: Value) -> VectorRegister {
         let vector = self.vector(test);
         if self.frame.is_mask[test.index()] {
             return vector;

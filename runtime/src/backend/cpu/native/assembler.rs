@@ -15,12 +15,12 @@ const STORE: Codes = Codes(Code::VEX_Vmovupd_ymmm256_ymm, Code::VEX_Vmovups_xmmm
 
 /// A vector register, by its number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Vector(pub(super) u32);
+pub(super) struct VectorRegister(pub(super) u32);
 
 /// The scratch registers, for use within one step.
-pub(super) const SPARE: [Vector; 2] = [Vector(13), Vector(14)];
+pub(super) const SPARE: [VectorRegister; 2] = [VectorRegister(13), VectorRegister(14)];
 /// The register in which a lane is set once a NaN has been stored.
-pub(super) const NAN_SEEN: Vector = Vector(15);
+pub(super) const NAN_SEEN: VectorRegister = VectorRegister(15);
 
 // The arguments of a loop, and its counter.
 pub(super) const STREAMS: Register = Register::RDI;
@@ -31,7 +31,7 @@ pub(super) const ROW: Register = Register::RCX;
 /// The last source of an instruction.
 #[derive(Clone, Copy)]
 pub(super) enum AsmOperand {
-    Vector(Vector),
+    VectorRegister(VectorRegister),
     Memory(MemoryOperand),
 }
 
@@ -39,7 +39,7 @@ pub(super) enum AsmOperand {
 macro_rules! with_source {
     ($assembler:expr, $source:ident => $instruction:expr) => {
         match $source {
-            AsmOperand::Vector(vector) => {
+            AsmOperand::VectorRegister(vector) => {
                 let $source = $assembler.register(vector);
                 $instruction
             }
@@ -55,7 +55,7 @@ pub(super) struct Assembler {
     instructions: Vec<Result<Instruction, IcedError>>,
 }
 
-impl Vector {
+impl VectorRegister {
     /// Its lower 128 bits.
     pub(super) fn half(self) -> Register {
         Register::XMM0 + self.0
@@ -67,7 +67,7 @@ impl Assembler {
         Self { precision, constants: Vec::new(), instructions: Vec::new() }
     }
 
-    pub(super) fn register(&self, vector: Vector) -> Register {
+    pub(super) fn register(&self, vector: VectorRegister) -> Register {
         if self.precision == Precision::Double { Register::YMM0 + vector.0 } else { vector.half() }
     }
 
@@ -91,37 +91,55 @@ impl Assembler {
         self.instructions.push(instruction);
     }
 
-    pub(super) fn unary(&mut self, codes: Codes, result: Vector, a: AsmOperand) {
+    pub(super) fn unary(&mut self, codes: Codes, result: VectorRegister, a: AsmOperand) {
         let (code, result) = (self.code(codes), self.register(result));
         self.push(with_source!(self, a => Instruction::with2(code, result, a)));
     }
 
-    pub(super) fn unary_with(&mut self, codes: Codes, result: Vector, a: AsmOperand, immediate: u32) {
+    pub(super) fn unary_with(&mut self, codes: Codes, result: VectorRegister, a: AsmOperand, immediate: u32) {
         let (code, result) = (self.code(codes), self.register(result));
         self.push(with_source!(self, a => Instruction::with3(code, result, a, immediate)));
     }
 
-    pub(super) fn binary(&mut self, codes: Codes, result: Vector, a: Vector, b: impl Into<AsmOperand>) {
+    pub(super) fn binary(
+        &mut self,
+        codes: Codes,
+        result: VectorRegister,
+        a: VectorRegister,
+        b: impl Into<AsmOperand>,
+    ) {
         let (code, result, a, b) = (self.code(codes), self.register(result), self.register(a), b.into());
         self.push(with_source!(self, b => Instruction::with3(code, result, a, b)));
     }
 
     /// Sets the lanes in which `predicate` holds.
-    pub(super) fn compare(&mut self, predicate: u32, result: Vector, a: Vector, b: impl Into<AsmOperand>) {
+    pub(super) fn compare(
+        &mut self,
+        predicate: u32,
+        result: VectorRegister,
+        a: VectorRegister,
+        b: impl Into<AsmOperand>,
+    ) {
         let code =
             self.code(Codes(Code::VEX_Vcmppd_ymm_ymm_ymmm256_imm8, Code::VEX_Vcmpps_xmm_xmm_xmmm128_imm8));
         let (result, a, b) = (self.register(result), self.register(a), b.into());
         self.push(with_source!(self, b => Instruction::with4(code, result, a, b, predicate)));
     }
 
-    pub(super) fn blend(&mut self, result: Vector, mask: Vector, yes: impl Into<AsmOperand>, no: Vector) {
+    pub(super) fn blend(
+        &mut self,
+        result: VectorRegister,
+        mask: VectorRegister,
+        yes: impl Into<AsmOperand>,
+        no: VectorRegister,
+    ) {
         let code = self
             .code(Codes(Code::VEX_Vblendvpd_ymm_ymm_ymmm256_ymm, Code::VEX_Vblendvps_xmm_xmm_xmmm128_xmm));
         let ([result, mask, no], yes) = ([result, mask, no].map(|vector| self.register(vector)), yes.into());
         self.push(with_source!(self, yes => Instruction::with4(code, result, no, yes, mask)));
     }
 
-    pub(super) fn store(&mut self, place: MemoryOperand, vector: Vector) {
+    pub(super) fn store(&mut self, place: MemoryOperand, vector: VectorRegister) {
         self.push(Instruction::with2(self.code(STORE), place, self.register(vector)));
     }
 
@@ -178,9 +196,9 @@ impl Assembler {
     }
 }
 
-impl From<Vector> for AsmOperand {
-    fn from(vector: Vector) -> Self {
-        Self::Vector(vector)
+impl From<VectorRegister> for AsmOperand {
+    fn from(vector: VectorRegister) -> Self {
+        Self::VectorRegister(vector)
     }
 }
 

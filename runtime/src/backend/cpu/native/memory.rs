@@ -5,7 +5,7 @@ use iced_x86::{Instruction, MemoryOperand, Register};
 
 use super::ROWS;
 use super::arithmetic::{OR, UNORDERED};
-use super::assembler::{Codes, LOAD, NAN_SEEN, ROW, SPARE, STREAMS, Vector};
+use super::assembler::{Codes, LOAD, NAN_SEEN, ROW, SPARE, STREAMS, VectorRegister};
 use super::pass::{Addressed, LoopAssembler};
 use crate::ir::{Access, Precision, Value};
 
@@ -105,7 +105,7 @@ impl LoopAssembler<'_> {
     }
 
     pub(super) fn load_rows(&mut self, rows: [MemoryOperand; ROWS], stride: Option<i64>, values: &[Value]) {
-        let results: Vec<Vector> = values.iter().map(|&value| self.fresh(value)).collect();
+        let results: Vec<VectorRegister> = values.iter().map(|&value| self.fresh(value)).collect();
         let (code, [s, t], y) = (&mut self.code, SPARE, results[0]);
         match (stride, code.precision, results.get(1)) {
             (Some(0), ..) => code.unary(BROADCAST, y, rows[0].into()),

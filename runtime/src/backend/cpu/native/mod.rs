@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::bytecode::padded;
 use super::calls::{CallStep, KernelCaller};
-use super::interpreter::Block;
+use super::interpreter::RowBlock;
 use super::lanes::{CpuFloat, LaneFn, function_of, is_vectorized};
 use super::math::LANES;
 use super::steps::{Action, Steps};
@@ -154,7 +154,7 @@ impl<T: CpuFloat> Native<T> {
     pub(super) unsafe fn run(
         &self,
         code: &MappedCode,
-        block: &Block<'_, T>,
+        block: &RowBlock<'_, T>,
         frame: &mut [T],
         pointers: &mut [[*const u8; 2]],
         caller: &mut KernelCaller,

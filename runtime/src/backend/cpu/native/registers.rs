@@ -3,7 +3,7 @@
 
 use iced_x86::MemoryOperand;
 
-use super::assembler::{AsmOperand, LOAD, SPARE, Vector};
+use super::assembler::{AsmOperand, LOAD, SPARE, VectorRegister};
 use super::pass::LoopAssembler;
 use crate::ir::Value;
 
@@ -43,8 +43,11 @@ impl RegisterAllocator {
         }
     }
 
-    fn find(&self, value: Value) -> Option<Vector> {
-        self.holders.iter().position(|&holder| holder == Some(value)).map(|number| Vector(number as u32))
+    fn find(&self, value: Value) -> Option<VectorRegister> {
+        self.holders
+            .iter()
+            .position(|&holder| holder == Some(value))
+            .map(|number| VectorRegister(number as u32))
     }
 
     pub(super) fn holds(&self, value: Value) -> bool {
@@ -66,7 +69,7 @@ impl RegisterAllocator {
 
 impl LoopAssembler<'_> {
     /// A register for `value`, other than those that this step has already been given.
-    pub(super) fn fresh(&mut self, value: Value) -> Vector {
+    pub(super) fn fresh(&mut self, value: Value) -> VectorRegister {
         let registers = &mut self.registers;
         let next_use = |&number: &usize| {
             registers.holders[number]
@@ -85,9 +88,9 @@ impl LoopAssembler<'_> {
                 .pop()
                 .unwrap_or_else(|| self.frame.spill(registers.spills - 1, self.code.precision));
             (registers.copies[evicted.index()], registers.is_spilled[evicted.index()]) = (Some(place), true);
-            self.code.store(place, Vector(number as u32));
+            self.code.store(place, VectorRegister(number as u32));
         }
-        Vector(number as u32)
+        VectorRegister(number as u32)
     }
 
     /// `value` as an operand: its register if it has one, and else its copy in memory.
@@ -100,9 +103,9 @@ impl LoopAssembler<'_> {
     }
 
     /// `value` in a register.
-    pub(super) fn vector(&mut self, value: Value) -> Vector {
+    pub(super) fn vector(&mut self, value: Value) -> VectorRegister {
         match self.operand(value) {
-            AsmOperand::Vector(vector) => vector,
+            AsmOperand::VectorRegister(vector) => vector,
             memory => {
                 let vector = self.fresh(value);
                 self.code.unary(LOAD, vector, memory);
