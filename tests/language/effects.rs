@@ -164,6 +164,7 @@ struct Latch {
 }
 
 #[sparse_jacobian]
+#[allow(clippy::mem_replace_option_with_some, reason = "that spelling is under test")]
 fn replaced(x: &[f64]) -> Vec<f64> {
     let mut y = vec![x[0], 1.0, 0.0];
     let mut latch = Latch { held: x[1] * x[1], pending: Some(x[0]) };

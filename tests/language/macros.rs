@@ -72,6 +72,7 @@ mod fragments {
 }
 
 /// Each `$fragment` is in the arguments of another macro, and has the lower precedence there.
+#[allow(clippy::overly_complex_bool_expr, clippy::nonminimal_bool, reason = "the fragments are under test")]
 mod fragments_in_macro_calls {
     use super::*;
 

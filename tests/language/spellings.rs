@@ -54,7 +54,7 @@ mod patterns {
     }
 }
 
-mod spellings {
+mod variants {
     use super::*;
 
     #[differentiable]
