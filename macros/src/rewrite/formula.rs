@@ -35,6 +35,8 @@ pub fn formula(expr: &Expr, arguments: &[&Ident], all: &[&Ident], context: &Cont
     let (defaults, imports) = (writer.lookups.defaults(), writer.lookups.take_imports());
     quote!(|__sj_formula| {
         let [#(#arguments),*] = __sj_formula.arguments();
+        // A formula need not read every argument.
+        #(let _ = &#arguments;)*
         #defaults
         { #imports #CORE::option::Option::Some(#number) }
     })
