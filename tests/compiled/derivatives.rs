@@ -9,7 +9,7 @@ use crate::oracle::{Dense, assert_close, dense, differences, points};
 use crate::{allocations, on_every_device};
 
 on_every_device!(
-    every_plan_of_a_network_agrees_with_differences,
+    every_plan_of_a_small_network_agrees_with_differences,
     an_objective_needs_no_multipliers,
     several_inputs_follow_each_other,
     linear_and_empty_functions_have_empty_hessians,
@@ -29,7 +29,7 @@ fn network(x: &[f64], p: &[f64]) -> Vec<f64> {
         y[from] -= flow;
         y[to] += flow;
     }
-    let total: f64 = x[..10].iter().map(|x| x * x).sum();
+    let total: f64 = x.iter().take(10).map(|x| x * x).sum();
     let flux: Vec<f64> = y.windows(2).map(|y| (y[1] - y[0]).tanh() / (1.0 + total)).collect();
     flux.windows(2).map(|f| f[0].max(f[1] * p[2]) * f[1]).chain([x[3], 2.0]).collect()
 }
@@ -42,7 +42,17 @@ fn times(matrix: &Dense, v: &[f64]) -> Vec<f64> {
     matrix.iter().map(|row| dot(row, v)).collect()
 }
 
-fn every_plan_of_a_network_agrees_with_differences(device: &impl Device) -> Result<(), Error> {
+/// A larger one has hundreds of kernels, which take NVRTC minutes.
+fn every_plan_of_a_small_network_agrees_with_differences(device: &impl Device) -> Result<(), Error> {
+    every_plan_agrees::<4>(device)
+}
+
+#[test]
+fn every_plan_of_a_network_agrees_with_differences() -> Result<(), Error> {
+    every_plan_agrees::<N>(&Cpu::default())
+}
+
+fn every_plan_agrees<const N: usize>(device: &impl Device) -> Result<(), Error> {
     let (f, zeros, p) = (network::bind(&[0.0; 3]), [0.0; N], [0.7, -1.3, 0.4]);
     let ones = CsMat::new(
         (N, N),
@@ -210,8 +220,13 @@ fn linear_and_empty_functions_have_empty_hessians(device: &impl Device) -> Resul
     Ok(())
 }
 
+#[sparse_jacobian]
+fn cubes(x: &[f64]) -> Vec<f64> {
+    x.iter().map(|x| x.powi(3)).collect()
+}
+
 fn wrong_vectors_are_refused_and_the_plan_lives_on(device: &impl Device) -> Result<(), Error> {
-    let (f, x, short) = (network::bind(&[1.0; 3]), [0.5; N], [1.0; 2]);
+    let (f, x, short) = (cubes::bind(), [0.5; N], [1.0; 2]);
     assert!(matches!(f.compile_gradient(device, &x), Err(Error::NotScalar { outputs: N, .. })));
     assert!(matches!(f.compile_hessian(device, &x), Err(Error::NotScalar { .. })));
     assert!(matches!(
