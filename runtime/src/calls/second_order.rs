@@ -105,7 +105,11 @@ impl TapedRows {
         })?;
         tape.finish(&scratch.results.numbers)?;
         let has_changed = tape.take_structure_changed();
-        self.curvature.update(tape, has_changed)
+        self.curvature.update(tape, has_changed)?;
+        if *order == 1 {
+            self.curvature.forget_ties();
+        }
+        Ok(())
     }
 
     /// Writes the second partials, and with `is_first` the other outputs too.

@@ -80,6 +80,11 @@ pub(crate) struct Curvature {
 }
 
 impl Curvature {
+    /// For a caller that wants only gradients. Weighing a tie fails for a function that treats its values differently.
+    pub(crate) fn forget_ties(&mut self) {
+        self.ties.clear();
+    }
+
     /// Updates this for a new recording. `changed` tells whether the tape's structure has changed, or only its numbers.
     pub(crate) fn update(&mut self, tape: &LinearTape, changed: bool) -> Result<(), Error> {
         if !changed {
