@@ -14,6 +14,7 @@ mod tape;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 
 pub(crate) use branches::assignments::{Decision, Recorded};
@@ -95,13 +96,35 @@ impl Recording {
 }
 
 thread_local! {
-    static CURRENT: RefCell<Recording> = RefCell::default();
+    static CURRENT: RefCell<Installed> = RefCell::new(Installed::idle());
+}
+
+/// A thread's recording. The code that makes and drops one is out of line, or each user's crate would compile it anew.
+struct Installed(ManuallyDrop<Recording>);
+
+impl Installed {
+    #[inline(never)]
+    fn idle() -> Self {
+        Self(ManuallyDrop::default())
+    }
+
+    /// Installs `recording`, and returns the one before.
+    fn replace(recording: Recording) -> Recording {
+        CURRENT.with_borrow_mut(|installed| std::mem::replace(&mut *installed.0, recording))
+    }
+}
+
+impl Drop for Installed {
+    #[inline(never)]
+    fn drop(&mut self) {
+        *self.0 = Recording::default();
+    }
 }
 
 /// Gives access to the run in progress. No code of the user's may run inside `access`.
 #[inline]
 pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
-    CURRENT.with_borrow_mut(|recording| {
+    CURRENT.with_borrow_mut(|Installed(recording)| {
         check_thread(recording.is_open);
         access(recording)
     })
@@ -110,7 +133,7 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
 /// Like [`current`], but `None` outside a run. Operations on constants need no run: a `Symbol` can be made anywhere.
 #[inline]
 pub(crate) fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
-    CURRENT.with_borrow_mut(|recording| recording.is_open.then(|| access(recording)))
+    CURRENT.with_borrow_mut(|Installed(recording)| recording.is_open.then(|| access(recording)))
 }
 
 /// Records `twin`, which returns its results, over this many inputs.
@@ -135,9 +158,9 @@ fn record_from(
 ) -> Result<(Recording, Vec<TraceNode>), Error> {
     let mut attempts = Attempts::of(arms);
     loop {
-        let outer = CURRENT.replace(Recording { attempts, is_open: true, ..start()? });
+        let outer = Installed::replace(Recording { attempts, is_open: true, ..start()? });
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&mut *twin)));
-        let recording = CURRENT.replace(outer);
+        let recording = Installed::replace(outer);
         let nodes = recording.tape.as_ref().map_or(recording.graph.len(), |tape| tape.entries.len());
         match outcome {
             Ok(results) => return Ok((recording, results?)),

@@ -219,7 +219,7 @@ impl Mode for Trace {
 
 #[inline(never)]
 fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped) {
-    CURRENT.with_borrow_mut(|recording| {
+    CURRENT.with_borrow_mut(|super::Installed(recording)| {
         let mut arguments =
             [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
         if !recording.path.is_empty() {

@@ -185,7 +185,7 @@ pub(crate) fn abandon() -> ! {
 
 /// Whether this thread is in an arm that is not taken. It cannot panic, so a panic hook may ask.
 fn is_speculating() -> bool {
-    CURRENT.try_with(|run| run.try_borrow().is_ok_and(|run| run.attempts.any_running())) == Ok(true)
+    CURRENT.try_with(|run| run.try_borrow().is_ok_and(|run| run.0.attempts.any_running())) == Ok(true)
 }
 
 /// Runs `work`, which records a function of its own, from within a twin.
