@@ -207,6 +207,12 @@ pub(crate) struct SparseDuals;
 impl Mode for SparseDuals {
     type Tangent<T: Real> = List;
 
+    /// Out of line, the twin gets a codegen unit of its own, and is compiled beside those of the other modes.
+    #[inline(never)]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_constant<T: Real>(list: &List) -> bool {
         list.len == 0

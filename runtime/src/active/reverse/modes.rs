@@ -17,10 +17,15 @@ pub struct Linearize<const SECOND_ORDER: bool>;
 impl<const SECOND_ORDER: bool> Mode for Linearize<SECOND_ORDER> {
     type Tangent<T: Real> = SlotTangent;
 
-    const COMPACT: bool = true;
     const TAPES: bool = SECOND_ORDER;
     const KEEPS_RANGE: bool = true;
     const CAN_BE_STRICT: bool = true;
+
+    /// Out of line, the twin gets a codegen unit of its own, and is compiled beside those of the other modes.
+    #[inline(never)]
+    fn vectorize<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
 
     #[inline(always)]
     fn is_constant<T: Real>(link: &SlotTangent) -> bool {
