@@ -18,17 +18,12 @@ impl<T: Real, M: Mode> Active<T, M> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(super) fn strict_operands(op: Op, a: Self, b: Self) -> (Self, Self) {
-        use BinaryOp::{add, mul, sub};
+        use BinaryOp::{add, div, max, min, mul, powf, sub};
         let (Op::Binary(op), true) = (op, M::CAN_BE_STRICT) else { return (a, b) };
         let is_plain = matches!(op, add | sub) || (op == mul && (a.value * b.value).is_normal());
-        if is_plain || !Self::is_strict_here() { (a, b) } else { Self::without_idle(op, a, b) }
-    }
-
-    /// It is out of line to keep twins quick to compile.
-    #[cold]
-    #[inline(never)]
-    fn without_idle(op: BinaryOp, a: Self, b: Self) -> (Self, Self) {
-        use BinaryOp::{div, max, min, mul, powf};
+        if is_plain || !Self::is_strict_here() {
+            return (a, b);
+        }
         let is_zero = |x: Self| x.value.is_zero() && M::is_constant::<T>(&x.tangent);
         let idle = match op {
             max => [a.value < b.value, b.value < a.value],
