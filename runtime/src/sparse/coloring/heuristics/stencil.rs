@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use crate::sparse::Pattern;
 use crate::sparse::coloring::budget::{Budget, Random};
-use crate::sparse::coloring::schemes::columns::first_clash;
+use crate::sparse::coloring::schemes::columns::{first_clash, lower_bound};
 
 /// The most axes of a grid: three of space and one of species.
 const AXES: usize = 4;
@@ -63,8 +63,16 @@ pub(crate) fn lattice(pattern: &Pattern, counts: Range<usize>) -> Option<Vec<u32
     None
 }
 
-/// The shapes under which sampled rows look most alike. None, if the rows have little in common.
-fn likely_grids(pattern: &Pattern) -> Vec<Grid> {
+/// Whether nearly all rows are shifted copies of a few.
+pub(crate) fn is_regular(pattern: &Pattern) -> bool {
+    lower_bound(pattern) <= LONGEST_STENCIL && {
+        let (pairs, distances) = sample(pattern);
+        SAMPLED_ROWS / 2 * distances.len() < pairs.len()
+    }
+}
+
+/// The pairs of columns in some rows, and the distances that occur among them, in order.
+fn sample(pattern: &Pattern) -> (Vec<(usize, usize)>, Vec<usize>) {
     let mut random = Random::default();
     let mut pairs = Vec::new();
     for _ in 0..SAMPLED_ROWS {
@@ -76,6 +84,12 @@ fn likely_grids(pattern: &Pattern) -> Vec<Grid> {
     let mut distances: Vec<usize> = pairs.iter().map(|(first, second)| second - first).collect();
     distances.sort_unstable();
     distances.dedup();
+    (pairs, distances)
+}
+
+/// The shapes under which sampled rows look most alike. None, if the rows have little in common.
+fn likely_grids(pattern: &Pattern) -> Vec<Grid> {
+    let (pairs, mut distances) = sample(pattern);
     if 2 * distances.len() > pairs.len() {
         return Vec::new();
     }

@@ -11,6 +11,9 @@ use crate::sparse::coloring::palette;
 use crate::sparse::coloring::palette::{count, keep_better};
 
 const RECOLORING_ROUNDS: usize = 8;
+/// A stencil with more entries is not ordered by degree. Its degrees are all alike, so that would take most of the time
+/// and seldom save a color.
+const LARGE_STENCIL: usize = 1 << 18;
 
 /// The color of each column, numbered from 0 without gaps. Columns with no entries get color 0.
 ///
@@ -40,7 +43,9 @@ pub(crate) fn color(pattern: &Pattern, options: ColoringOptions) -> Vec<u32> {
     }
 
     let goal = options.goal(bound);
-    for order in Order::BY_DEGREE.into_iter().take(affordable_orderings(pattern.nnz(), conflicts.cost())) {
+    let is_large_stencil = pattern.nnz() > LARGE_STENCIL && stencil::is_regular(pattern);
+    let orderings = if is_large_stencil { 0 } else { affordable_orderings(pattern.nnz(), conflicts.cost()) };
+    for order in Order::BY_DEGREE.into_iter().take(orderings) {
         if count(&best) > goal {
             keep_better(&mut best, first_fit(&by_column, order.of(&mut conflicts)));
         }
