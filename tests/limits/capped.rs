@@ -144,6 +144,16 @@ fn a_dense_pattern_is_refused_before_it_is_stored() {
 }
 
 #[test]
+fn so_is_one_below_the_limit_that_memory_cannot_hold() {
+    within(2048, || {
+        refused(Kind::ScaledBySum, 20_000, |outcome| says(outcome, "could not be allocated"));
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let peak = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
+        assert!(peak.unwrap().parse::<usize>().unwrap() < 100 << 10, "{status}");
+    });
+}
+
+#[test]
 fn a_loop_over_all_pairs_is_halted() {
     within(80, || all_pairs(50_000));
 }

@@ -1,4 +1,4 @@
-//! Refuses a pattern that is far past the limit on entries, in time and memory that are linear in its graph.
+//! Refuses a pattern that is far past the limit on entries or the memory, in time and memory that are linear in its graph.
 //!
 //! Each column draws one bit, bit `k` with the chance `2^-(k + 1)`, and bits flow along the graph as columns do.
 //! A row of `n` entries then ends with about `log2(n)` low bits set (Flajolet and Martin's sketch). Rounds with
@@ -14,11 +14,19 @@ const BIAS: f64 = -0.37;
 const DEVIATION: f64 = 1.12;
 /// An estimate must be this many deviations past the limit, which leaves a chance below 1e-9 of a wrong refusal.
 const SURELY_PAST: f64 = 7.0;
+/// What a plan needs for each entry is known only roughly, so against the memory the last round is held to this many.
+const LIKELY_PAST: f64 = 2.0;
 /// An estimate this many deviations below the limit ends the rounds. The exact count follows, so a mistake costs only
 /// time.
 const LIKELY_SHORT: f64 = 2.5;
 /// After this many rounds, the estimate is uncertain by a factor of two.
 const ROUNDS: u32 = 64;
+
+/// So few entries are quickly listed, and then counted exactly.
+const FEW_ENTRIES: usize = 1 << 24;
+/// About the bytes for each entry at the peak of a dense plan's set-up.
+const PREPARED_BYTES: usize = 80;
+const COMPILED_BYTES: usize = 32;
 
 /// The bits of the columns in one round.
 #[derive(Clone, Copy)]
@@ -34,12 +42,18 @@ impl Draw {
     }
 }
 
-/// Fails if the pattern is surely past the limit. `sketch` gives, for each row, the union of the bits of its columns.
+/// Fails if the pattern is surely past the limit, or if so many `bytes` for each entry could not be allocated.
+///
+/// `sketch` gives, for each row, the union of the bits of its columns.
 fn check_density(
     (rows, cols): (usize, usize),
+    bytes: usize,
     mut sketch: impl FnMut(Draw) -> Result<Vec<u32>, Error>,
 ) -> Result<(), Error> {
-    if rows.saturating_mul(cols) <= ENTRIES.most {
+    let in_memory = |entries: usize| memory::check_memory(entries.saturating_mul(bytes));
+    let fits =
+        |entries: usize| entries <= FEW_ENTRIES || entries <= ENTRIES.most && in_memory(entries).is_ok();
+    if rows.saturating_mul(cols) <= FEW_ENTRIES {
         return Ok(());
     }
     let mut totals = memory::filled(0_u16, rows)?;
@@ -52,10 +66,14 @@ fn check_density(
         let entries =
             |(&rows, total): (&u32, u32)| f64::from(rows) * (f64::from(total) / rounds - BIAS).exp2();
         let estimate: f64 = rows_by_total.iter().zip(0..).map(entries).sum();
-        match (estimate / ENTRIES.most as f64).log2() * rounds.sqrt() / DEVIATION {
-            excess if excess > SURELY_PAST => return Err(ENTRIES.exceeded()),
-            excess if excess < -LIKELY_SHORT => break,
-            _ => {}
+        let shifted = |deviations: f64| (estimate * (deviations * DEVIATION / rounds.sqrt()).exp2()) as usize;
+        ENTRIES.check(shifted(-SURELY_PAST))?;
+        if fits(shifted(LIKELY_SHORT)) {
+            break;
+        }
+        // No memory would help a pattern that is past the limit, so that verdict is waited for.
+        if shifted(LIKELY_SHORT) <= ENTRIES.most || round == ROUNDS {
+            in_memory(shifted(if round == ROUNDS { -LIKELY_PAST } else { -SURELY_PAST }))?;
         }
     }
     Ok(())
@@ -84,7 +102,7 @@ impl Bits {
 
 impl DependencyGraph {
     pub(super) fn check_density(&self, outputs: &[TraceNode]) -> Result<(), Error> {
-        check_density((outputs.len(), self.inputs), |draw| {
+        check_density((outputs.len(), self.inputs), PREPARED_BYTES, |draw| {
             let mut bits = Bits::new(draw, self.inputs, self.len())?;
             for index in 1 + self.inputs..self.len() {
                 let [a, b] = match self.kind(index) {
@@ -102,7 +120,7 @@ impl DependencyGraph {
 impl OpTape {
     /// Fails if the Jacobian of `outputs` surely has too many entries.
     pub(crate) fn check_density(&self, outputs: &[TraceNode]) -> Result<(), Error> {
-        check_density((outputs.len(), self.inputs), |draw| {
+        check_density((outputs.len(), self.inputs), COMPILED_BYTES, |draw| {
             let mut bits = Bits::new(draw, self.inputs, self.entries.len())?;
             for entry in &self.entries[1 + self.inputs..] {
                 let [a, b, c] = entry.active_arguments();
@@ -120,7 +138,7 @@ mod tests {
     /// Whether a pattern is refused whose rows all hold the columns from `first` on.
     fn refuses(rows: usize, first: usize, len: usize) -> bool {
         let sketch = |draw: Draw| Ok(vec![(first..first + len).fold(0, |bits, k| bits | draw.bit(k)); rows]);
-        check_density((rows, usize::MAX), sketch).is_err()
+        check_density((rows, usize::MAX), 0, sketch).is_err()
     }
 
     /// Equal rows are the worst case, as their errors do not cancel.
