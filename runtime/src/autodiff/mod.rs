@@ -18,4 +18,4 @@ pub use holomorphic::holomorphic;
 pub use jacobian::{Csr, SparseEntries, jacobian};
 pub use jvp::jvp;
 pub use kinks::{has_kinks, on_one_side};
-pub use vjp::vjp;
+pub use vjp::{gradient, vjp};

@@ -11,19 +11,30 @@ use crate::ir::{Body, Loops, Map, Node, NodeKind, Positions, Run, Slot, Value, V
 
 /// The adjoints of `inputs`, given those of the values in `seeds`.
 pub fn vjp(loops: &mut Loops, seeds: &[(Value, Value)], inputs: &[Value]) -> Vec<Value> {
-    with_local_gradients(loops, seeds, inputs).0
+    sweep(loops, seeds, inputs).0
+}
+
+/// The gradient of the sum of `value` times `weights`, by `inputs` end to end.
+pub fn gradient(loops: &mut Loops, weighted: (Value, Value), inputs: &[Vector]) -> Vector {
+    gradient_with_local_ones(loops, weighted, inputs).0
+}
+
+/// What [`gradient`] gives, and the local gradient of each map that it has reversed.
+pub(super) fn gradient_with_local_ones(
+    loops: &mut Loops,
+    weighted: (Value, Value),
+    inputs: &[Vector],
+) -> (Vector, Vec<LocalGradient>) {
+    let (sources, lens): (Vec<Value>, Vec<usize>) = inputs.iter().copied().unzip();
+    let (adjoints, local_gradients) = sweep(loops, &[weighted], &sources);
+    ((loops.concat(adjoints.into_iter().zip(lens.iter().copied())), lens.iter().sum()), local_gradients)
 }
 
 /// Pairs of an operand and a result of one reversed map, where the results are the gradient of one number by the
 /// operands. So their derivatives by those operands are symmetric.
 pub(super) type LocalGradient = Vec<(Value, Value)>;
 
-/// What [`vjp`] gives, and the local gradient of each map that it has reversed.
-pub(super) fn with_local_gradients(
-    loops: &mut Loops,
-    seeds: &[(Value, Value)],
-    inputs: &[Value],
-) -> (Vec<Value>, Vec<LocalGradient>) {
+fn sweep(loops: &mut Loops, seeds: &[(Value, Value)], inputs: &[Value]) -> (Vec<Value>, Vec<LocalGradient>) {
     let live = loops.live(seeds.iter().map(|&(value, _)| value));
     // An empty input is the constant zero.
     let mut active: FxHashSet<Value> =

@@ -4,16 +4,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Loops, Map, Node, NodeKind};
+use super::{Loops, Map, Node, NodeKind, Vector};
 use crate::ir::{Body, Value};
 
 /// Enough for a map, its adjoint and the tangent of that. More would only make the body long.
 const MOST_SIBLINGS: usize = 4;
 
 impl Loops {
-    /// Appends a fused copy of what `results` need. Returns a function that gives the copy of each such value.
-    pub fn fuse_siblings(&mut self, results: &[Value]) -> impl Fn(Value) -> Value + use<> {
-        let mut live = self.live(results.iter().copied());
+    /// Appends a fused copy of what `results` need, and replaces them by their copies.
+    ///
+    /// The function that it returns gives the copy of any value that they need.
+    pub fn fuse_siblings(&mut self, results: &mut [Vector]) -> impl Fn(Value) -> Value + use<> {
+        let mut live = self.live(results.iter().map(|&(result, _)| result));
         let results_by_map = self.results_by_map(&live);
         // The most maps on a path from an input. Maps of equal depth cannot depend on each other.
         let mut depths = vec![0; self.size()];
@@ -35,6 +37,7 @@ impl Loops {
                     .for_each(|&old| copies[old.index()] = self.with_operands(old, |of| copies[of.index()]));
             }
         }
+        results.iter_mut().for_each(|(result, _)| *result = copies[result.index()]);
         move |value| copies[value.index()]
     }
 

@@ -42,7 +42,6 @@ impl<S: Signature, D: Device> Compiled<S, D> {
         x: S::Input<'_>,
         options: &Options,
     ) -> Result<Self, Error> {
-        options.check_for_compiling().and(options.check_for_jacobian())?;
         let derivative = Derivative::Jacobian { options, is_holomorphic: S::Entry::PARTS == 2 };
         Ok(Self { runner: Runner::new(f, device, x, &derivative, &[])? })
     }
@@ -75,7 +74,6 @@ impl<S: Signature, D: Device> CompiledParameterJacobian<S, D> {
         x: S::Input<'_>,
         options: &Options,
     ) -> Result<Self, Error> {
-        options.check_for_compiling().and(options.check_for_jacobian())?;
         Ok(Self { runner: Runner::new(f, device, x, &Derivative::ParameterJacobian { options }, &[])? })
     }
 

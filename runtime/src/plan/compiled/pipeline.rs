@@ -33,11 +33,7 @@ pub(super) fn compile(
     let unmarked: Vec<Site> = tape.lowered.iter().map(|(_, callee)| callee.site()).collect();
     let mut function = reroll(tape, &outputs, lengths, target.coalesces, is_hessian)?;
     blame_unmarked(&mut function.sites, unmarked);
-    let Transformed { mut outputs, pattern } = transform(&mut function, derivative, target.precision)?;
-    if derivative.options().is_some_and(|options| options.matrix_only) {
-        outputs.truncate(if is_hessian { COMPANION } else { outputs.len() });
-        outputs[VALUE] = (function.loops.constant(0.0), 0);
-    }
+    let Transformed { outputs, pattern } = transform(&mut function, derivative, target.precision)?;
 
     let inputs: Vec<Layout> = function.inputs.iter().map(|&(_, len)| Layout::reals_of(len)).collect();
     let outputs = outputs.iter().map(|(vector, len)| (Layout::reals_of(*len), std::slice::from_ref(vector)));

@@ -59,6 +59,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
         derivative: &Derivative<'_>,
         vectors: &[VectorArgument<'_, D>],
     ) -> Result<Self, Error> {
+        derivative.check_options()?;
         let _span = tracing::info_span!("compile").entered();
         let traced =
             tracing::info_span!("trace").in_scope(|| trace(f, x, derivative.order(), D::RUNS_CALLS))?;

@@ -1,7 +1,7 @@
 //! Each derivative that can be compiled, as a composition of transforms on the loop IR.
 
 use super::storage::Storage;
-use crate::autodiff::{self, Csr, SparseEntries, has_kinks, jvp, on_one_side, vjp};
+use crate::autodiff::{self, Csr, SparseEntries, has_kinks, jvp, on_one_side};
 use crate::base::Error;
 use crate::ir::{Layout, Loops, Positions, Precision, Run, Value, Vector};
 use crate::ops::probe_direction;
@@ -55,6 +55,16 @@ impl Derivative<'_> {
             | Self::ParameterJacobian { options }
             | Self::Hessian { options, .. } => Some(options),
             _ => None,
+        }
+    }
+
+    /// Fails if a Jacobian cannot honor its options.
+    pub(super) fn check_options(&self) -> Result<(), Error> {
+        match self {
+            Self::Jacobian { options, .. } | Self::ParameterJacobian { options } => {
+                options.check_for_compiling().and(options.check_for_jacobian())
+            }
+            _ => Ok(()),
         }
     }
 
@@ -131,7 +141,7 @@ impl Transforms<'_> {
         let Self { loops, precision, .. } = self;
         let (matrix, results) =
             autodiff::jacobian(loops, precision, &self.unknowns, &[self.value, self.failures])?;
-        let (value, failures) = (results[0], results[1]);
+        let (value, failures) = (unless_matrix_only(loops, results[0], options), results[1]);
         if !is_holomorphic {
             let storage = Storage::new(matrix.pattern, options, false)?;
             return Ok(Transformed {
@@ -166,7 +176,9 @@ impl Transforms<'_> {
             autodiff::hessian(self.loops, self.precision, &self.unknowns, weighted, &others)?;
         let storage = Storage::new(matrix.pattern, options, true)?;
         let gradient = *results.get(3).unwrap_or(&results[0]);
-        let outputs = vec![storage.place(self.loops, matrix.entries, 1), results[1], results[2], gradient];
+        let value = unless_matrix_only(self.loops, results[1], options);
+        let mut outputs = vec![storage.place(self.loops, matrix.entries, 1), value, results[2]];
+        outputs.extend((!options.matrix_only).then_some(gradient));
         Ok(Transformed { outputs, pattern: Some(storage.pattern) })
     }
 
@@ -224,9 +236,7 @@ impl Transforms<'_> {
 
     /// The gradient of the sum of `result` times `weights`, by the unknowns and then by `others`.
     fn vjp(&mut self, result: Value, weights: Value, others: &[Vector]) -> Vector {
-        let (sources, lens): (Vec<Value>, Vec<usize>) = self.unknowns.iter().chain(others).copied().unzip();
-        let adjoints = vjp(self.loops, &[(result, weights)], &sources);
-        (self.loops.concat(adjoints.into_iter().zip(lens.iter().copied())), lens.iter().sum())
+        autodiff::gradient(self.loops, (result, weights), &[&self.unknowns, others].concat())
     }
 
     /// The value on one side of each kink, if it has any.
@@ -243,8 +253,12 @@ impl Transforms<'_> {
     fn finish(self, derivative: Vector, companion: Option<Vector>) -> Transformed {
         let mut outputs: Vec<Vector> =
             [derivative, self.value, self.failures].into_iter().chain(companion).collect();
-        let fused = self.loops.fuse_siblings(&Vec::from_iter(outputs.iter().map(|&(output, _)| output)));
-        outputs.iter_mut().for_each(|(output, _)| *output = fused(*output));
+        _ = self.loops.fuse_siblings(&mut outputs);
         Transformed { outputs, pattern: None }
     }
+}
+
+/// The function's `value`, or an empty vector if only the matrix is wanted.
+fn unless_matrix_only(loops: &mut Loops, value: Vector, options: &Options) -> Vector {
+    if options.matrix_only { (loops.constant(0.0), 0) } else { value }
 }
