@@ -5,7 +5,7 @@ use sparse_jacobian::{Compiled, Cpu, Signature};
 
 use crate::oracle::{assert_close, points};
 
-fn bytes<S: Signature>(plan: &Compiled<S, Cpu>) -> usize {
+pub fn bytes<S: Signature>(plan: &Compiled<S, Cpu>) -> usize {
     let text = plan.to_string();
     let kibibytes = text.split_once("memory").and_then(|(_, rest)| rest.split_whitespace().next());
     1024 * kibibytes.unwrap().parse::<usize>().unwrap()

@@ -12,6 +12,7 @@ mod oracle;
 mod random;
 
 mod calls;
+mod chains;
 mod decisions;
 mod derivatives;
 mod engines;

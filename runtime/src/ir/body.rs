@@ -1,6 +1,8 @@
 //! Straight-line code. Its builder merges duplicates and folds what is exact to fold.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -21,7 +23,7 @@ impl Value {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Instruction {
     /// What the body's owner has under this number: a kernel's load, a map's operand, or a node of the loop IR.
     Load(usize),
@@ -46,11 +48,42 @@ impl Instruction {
     }
 }
 
-/// Instructions, each after its arguments.
+/// As one word. The derived hash takes five rounds, and every pass hashes every instruction.
+impl Hash for Instruction {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let word = |tag: u32, [a, b, c]: [Value; 3]| {
+            u64::from(tag) ^ u64::from(a.0) << 8 ^ u64::from(b.0) << 27 ^ u64::from(c.0) << 46
+        };
+        state.write_u64(match *self {
+            Self::Load(load) => !(load as u64),
+            Self::Constant(bits) => bits ^ bits >> 32,
+            Self::Apply(op, arguments) => word(op.number(), arguments),
+            Self::List([rest, item]) => word(u32::MAX, [rest, item, item]),
+            Self::Call(output, list) => return (output, list).hash(state),
+        });
+    }
+}
+
+/// Instructions, each after its arguments. Clones share them, so the links of a long chain hold one copy.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
-    instructions: Vec<Instruction>,
+    instructions: Arc<Vec<Instruction>>,
     interned: FxHashMap<Instruction, Value>,
+}
+
+impl PartialEq for Body {
+    fn eq(&self, other: &Self) -> bool {
+        self.instructions == other.instructions
+    }
+}
+
+impl Eq for Body {}
+
+impl Hash for Body {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.instructions.hash(state);
+    }
 }
 
 impl Body {
@@ -75,8 +108,15 @@ impl Body {
 
     /// Frees what only merging duplicates needs.
     pub fn seal(&mut self) {
-        self.instructions.shrink_to_fit();
+        Arc::get_mut(&mut self.instructions).into_iter().for_each(Vec::shrink_to_fit);
         self.interned = FxHashMap::default();
+    }
+
+    /// Seals it, and returns a copy that goes on merging duplicates.
+    pub fn take_open(&mut self) -> Self {
+        let interned = std::mem::take(&mut self.interned);
+        self.seal();
+        Self { instructions: self.instructions.clone(), interned }
     }
 
     /// `op` on as many `arguments` as it takes. Constants are folded in double precision.
@@ -151,7 +191,7 @@ impl Body {
     /// Adds `instruction` as it is, unless it is there already.
     pub fn push(&mut self, instruction: Instruction) -> Value {
         *self.interned.entry(instruction).or_insert_with(|| {
-            self.instructions.push(instruction);
+            Arc::make_mut(&mut self.instructions).push(instruction);
             Value::at(self.instructions.len() - 1)
         })
     }
@@ -166,6 +206,60 @@ impl Body {
             }
         }
         needed
+    }
+
+    /// What `results` need, as a sealed body whose loads are numbered in their order. `results` are renumbered.
+    ///
+    /// It also returns the old number of each load. Nothing is folded, so it is much quicker than [`Self::inline`].
+    pub fn pruned(&self, results: &mut [Value]) -> (Self, Vec<usize>) {
+        let needed = self.needed_for(results.iter().copied());
+        let kept = || self.instructions.iter().zip(0..).filter(|&(_, index)| needed[index]);
+        let load = |(each, _): (&Instruction, _)| {
+            if let Instruction::Load(load) = *each { Some(load) } else { None }
+        };
+        let loads: Vec<usize> = kept().filter_map(load).collect();
+        if !needed.contains(&false) && loads.iter().copied().eq(0..loads.len()) {
+            return (Self { instructions: self.instructions.clone(), ..Self::default() }, loads);
+        }
+        let (mut instructions, mut copies, mut count) = (Vec::new(), vec![Value(0); needed.len()], 0);
+        for (&instruction, index) in kept() {
+            copies[index] = Value::at(instructions.len());
+            let copy = |old: Value| copies[old.index()];
+            instructions.push(match instruction {
+                Instruction::Load(_) => {
+                    count += 1;
+                    Instruction::Load(count - 1)
+                }
+                Instruction::Constant(_) => instruction,
+                Instruction::Apply(op, arguments) => Instruction::Apply(op, arguments.map(copy)),
+                Instruction::List(parts) => Instruction::List(parts.map(copy)),
+                Instruction::Call(output, list) => Instruction::Call(output, copy(list)),
+            });
+        }
+        results.iter_mut().for_each(|result| *result = copies[result.index()]);
+        instructions.shrink_to_fit();
+        (Self { instructions: Arc::new(instructions), ..Self::default() }, loads)
+    }
+
+    /// Like [`Self::inline`], for a body that is empty so far and will only be sealed. `load` is called first for all
+    /// loads. If each becomes a load of its own, the instructions of `other` serve as they are.
+    pub fn adopt(
+        &mut self,
+        other: &Self,
+        mut results: Vec<Value>,
+        mut load: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Vec<Value> {
+        let (pruned, loads) = other.pruned(&mut results);
+        let loads: Vec<Value> = loads.into_iter().map(|number| load(self, number)).collect();
+        if loads
+            .iter()
+            .zip(0..)
+            .all(|(own, number)| self.instructions[own.index()] == Instruction::Load(number))
+        {
+            *self = pruned;
+            return results;
+        }
+        self.inline(&pruned, &results, |_, number| loads[number])
     }
 
     /// Appends what `results` need of `other`, with `load` in place of its loads. Returns them as they are here.
@@ -188,6 +282,7 @@ impl Body {
     ) -> Vec<Value> {
         let mut copies = vec![Value(0); other.instructions.len()];
         let needed = other.needed_for(results.iter().copied());
+        self.interned.reserve(needed.iter().filter(|&&is_needed| is_needed).count());
         for (index, instruction) in other.instructions.iter().enumerate().filter(|&(index, _)| needed[index])
         {
             copies[index] = match *instruction {

@@ -63,7 +63,7 @@ impl Fuser<'_, '_> {
             NestKind::Map(map) if let Some(Node { kind: NodeKind::Map(map), operands }) = loops.node(map) => {
                 let numbers = values.iter().filter_map(|&value| loops.result_of(value));
                 let results: Vec<Value> = numbers.map(|(_, number)| map.results[number]).collect();
-                body.inline(&map.body, &results, |body, load| {
+                body.adopt(&map.body, results, |body, load| {
                     self.fuse(body, &mut fused, operands[load].0, view)
                 })
             }

@@ -6,6 +6,7 @@
 mod fuse;
 mod place;
 mod pool;
+mod repeats;
 mod schedule;
 mod summary;
 #[cfg(test)]
@@ -65,6 +66,9 @@ pub fn lower(
     let stages =
         nests.into_values().map(|nests| nests.into_iter().flat_map(|nest| fuser.kernels(nest)).collect());
     let mut stages: Vec<Vec<_>> = stages.collect();
+    if !target.coalesces && !target.runs_once {
+        repeats::make_alike(stages.iter_mut().flatten());
+    }
     place_lookups(loops, target, &mut pool, &mut stages)?;
 
     let own_buffer = outputs.first().filter(|_| target.runs_once).map(Range::len);

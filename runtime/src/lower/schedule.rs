@@ -104,7 +104,12 @@ impl<'a> Schedule<'a> {
                 operands.iter().for_each(|piece| is_written[piece.index()] = true);
             }
             let mut need = |operand: Value, view: Positions| {
-                if !views[operand.index()].contains(&view) {
+                // These are read where they are, and may have any number of views.
+                let is_in_memory = matches!(
+                    loops.kind(operand),
+                    Some(NodeKind::Input { .. } | NodeKind::Table(_) | NodeKind::Result(_))
+                );
+                if !is_in_memory && !loops.is_constant(operand) && !views[operand.index()].contains(&view) {
                     views[operand.index()].push(view);
                 }
             };

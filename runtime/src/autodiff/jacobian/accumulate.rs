@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::Csr;
-use super::graph::{Edge, GraphValue, LinearizedGraph, Vertex};
+use super::graph::{Edge, LinearizedGraph, Vertex};
+use super::reach::dry_run;
+use super::tangents::DenseTangents;
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::base::{Error, memory};
 use crate::ir::{Builder, Slot};
@@ -17,18 +19,36 @@ use crate::ir::{Builder, Slot};
 /// With so few rows to sweep, none shares its work: the shared gradients could be far longer.
 const FEW_ROWS: usize = 16;
 
-/// The pattern, and a slot for each entry. With `is_lower`, those above the diagonal are left out.
+/// With fewer products for each edge of a row, dense tangents are not worth a dry run.
+const MANY_PRODUCTS: usize = 8;
+
+pub(super) struct Accumulated {
+    pub(super) pattern: Csr,
+    /// The entries, or the partials from which `tangents` computes them.
+    pub(super) slots: Vec<Slot>,
+    pub(super) tangents: Option<DenseTangents>,
+}
+
+/// `rows` has the vertex of each row, unless that is constant. With `is_lower`, the entries above the diagonal are left out.
 pub(super) fn entries(
-    outputs: &[GraphValue],
+    rows: &[Option<Vertex>],
     is_lower: bool,
     graph: &LinearizedGraph,
     builder: &mut Builder,
-) -> Result<(Csr, Vec<Slot>), Error> {
-    let mut sweep = RowSweep { graph, shared: FxHashMap::default(), terms: Vec::new(), products: Vec::new() };
+) -> Result<Accumulated, Error> {
     let unfinished: Vec<Vertex> =
-        outputs.iter().filter_map(|output| output.vertex()).filter(|&row| !is_finished(row, graph)).collect();
+        rows.iter().flatten().copied().filter(|&row| !is_finished(row, graph)).collect();
+    let shared = shared(&unfinished, graph);
+    if (!shared.is_empty() || has_many_products(&unfinished, graph))
+        && let Some(reached) = dry_run(graph, rows, &shared)?
+        && let Some((pattern, tangents, slots)) = DenseTangents::if_quicker(graph, rows, reached, is_lower)?
+    {
+        return Ok(Accumulated { pattern, slots, tangents: Some(tangents) });
+    }
+
+    let mut sweep = RowSweep { graph, shared: FxHashMap::default(), terms: Vec::new(), products: Vec::new() };
     let (mut budget, mut held, mut spent) = (MemoryBudget::default(), 0, 0);
-    for vertex in shared(&unfinished, graph) {
+    for vertex in shared {
         let mut gradient = Vec::new();
         spent += sweep.row(vertex, Vertex::MAX, builder, |edge| gradient.push(edge));
         if spent / unfinished.len() > graph.size() {
@@ -39,14 +59,17 @@ pub(super) fn entries(
         sweep.shared.insert(vertex, gradient);
         budget.check(builder.size() + held)?;
     }
+    if !is_lower {
+        budget.check(builder.size().saturating_add(sweep.fewest_numbers(&unfinished)))?;
+    }
     let mut pattern = Csr { row_offsets: vec![0], columns: Vec::new(), cols: graph.columns };
     // Where no paths remain to be multiplied out, as is common, each edge of an output is an entry.
-    let direct = outputs.iter().filter_map(|output| output.vertex()).filter(|&row| !graph.is_column(row));
+    let direct = rows.iter().flatten().copied().filter(|&row| !graph.is_column(row));
     let expected = direct.map(|row| graph.edges(row).len()).sum::<usize>().min(graph.size());
     let mut entries = memory::with_capacity(expected)?;
     memory::reserve_exact(&mut pattern.columns, expected)?;
-    for (output, row) in outputs.iter().zip(0..) {
-        if let Some(vertex) = output.vertex() {
+    for (&vertex, row) in rows.iter().zip(0..) {
+        if let Some(vertex) = vertex {
             sweep.row(vertex, if is_lower { row } else { Vertex::MAX }, builder, |Edge { from, partial }| {
                 pattern.columns.push(from as i32);
                 entries.push(partial);
@@ -55,7 +78,14 @@ pub(super) fn entries(
         budget.check(builder.size() + held + entries.len())?;
         pattern.row_offsets.push(entries.len() as i32);
     }
-    Ok((pattern, entries))
+    Ok(Accumulated { pattern, slots: entries, tangents: None })
+}
+
+fn has_many_products(rows: &[Vertex], graph: &LinearizedGraph) -> bool {
+    let edges = rows.iter().flat_map(|&row| graph.edges(row));
+    let inner = edges.clone().filter(|edge| !graph.is_column(edge.from));
+    rows.len() > FEW_ROWS
+        && inner.map(|edge| graph.edges(edge.from).len()).sum::<usize>() > MANY_PRODUCTS * edges.count()
 }
 
 /// Whether no path to `vertex` is longer than one edge.
@@ -100,6 +130,25 @@ struct RowSweep<'a> {
 }
 
 impl RowSweep<'_> {
+    /// A lower bound on the numbers that `rows` will take, so that a dense matrix is refused before it is multiplied out.
+    ///
+    /// A row has each entry of a shared gradient that it reads, and a product takes a term and a sum besides.
+    fn fewest_numbers(&self, rows: &[Vertex]) -> usize {
+        let counts = |(&vertex, gradient): (&Vertex, &Vec<Edge>)| {
+            let factors = gradient.iter().filter(|edge| ![Slot::ZERO, Slot::ONE].contains(&edge.partial));
+            (vertex, (gradient.len(), factors.count()))
+        };
+        let counts: FxHashMap<Vertex, (usize, usize)> = self.shared.iter().map(counts).collect();
+        let of_edge = |edge: &Edge| {
+            counts
+                .get(&edge.from)
+                .map(|&(len, factors)| if edge.partial.is_constant() { len } else { len + 2 * factors })
+        };
+        let own = rows.iter().filter(|row| !counts.is_empty() && !counts.contains_key(row));
+        own.filter_map(|&row| self.graph.edges(row).iter().filter_map(of_edge).max())
+            .fold(0, usize::saturating_add)
+    }
+
     /// Hands the derivatives of `root` to `each`, by increasing column up to `last`. Returns how many terms they took.
     fn row(
         &mut self,

@@ -1,17 +1,23 @@
-//! The sparse Jacobian, entry by entry and with no coloring.
+//! The sparse Jacobian, entry by entry.
 //!
 //! One forward pass over the loops builds the [linearized graph](graph) of the function, whose edges are slots that will
 //! hold partial derivatives. [`preaccumulate`] replaces each map by maps that also compute the partials of their
 //! results. [`accumulate`] multiplies out the paths that remain, as sums of products, which also gives the pattern.
+//! Where those paths are very many, [`tangents`] takes its place.
 
 mod accumulate;
 mod graph;
+mod local;
 mod preaccumulate;
+mod reach;
 mod second_order;
+mod spread;
+mod tangents;
 
 use crate::base::Error;
 use crate::base::limits::COMPILED_NUMBERS;
 use crate::ir::{Body, Builder, Instruction, Loops, Map, Node, NodeKind, Precision, Slot, Value, Vector};
+use accumulate::Accumulated;
 use graph::{Edge, GraphValue, LinearizedGraph};
 use preaccumulate::{Preaccumulator, Task};
 pub(super) use second_order::SecondOrder;
@@ -73,11 +79,14 @@ pub(super) fn differentiate(
     let Linearizer { mut builder, graph, .. } = linearizer;
 
     let _span = tracing::info_span!("assemble").entered();
-    let (pattern, entries) = accumulate::entries(&results[0], is_lower, &graph, &mut builder)?;
+    let rows: Vec<_> = results[0].iter().map(|output| output.vertex()).collect();
+    let Accumulated { pattern, slots, tangents } =
+        accumulate::entries(&rows, is_lower, &graph, &mut builder)?;
     drop(graph);
     let values = results.into_iter().map(|scalars| scalars.iter().map(|scalar| scalar.value).collect());
-    let mut vectors = builder.finish(loops, [entries].into_iter().chain(values).collect());
-    Ok((SparseEntries { pattern, entries: vectors.remove(0) }, vectors))
+    let mut vectors = builder.finish(loops, [slots].into_iter().chain(values).collect());
+    let entries = tangents.into_iter().fold(vectors.remove(0), |partials, own| own.emit(loops, partials));
+    Ok((SparseEntries { pattern, entries }, vectors))
 }
 
 struct Linearizer<'a> {
@@ -118,6 +127,7 @@ impl<'a> Linearizer<'a> {
             loops.operands(value).iter().for_each(|of| last_readers[of.index()] = Some(value))
         });
         results.iter().for_each(|(value, _)| last_readers[value.index()] = None);
+        let maps_ahead = maps_ahead(loops, &live);
 
         for value in live {
             let (operands, len) = (loops.operands(value), lens[value.index()]);
@@ -136,6 +146,7 @@ impl<'a> Linearizer<'a> {
                     results: results.iter().map(|(value, number)| (*number, has_partials(value))).collect(),
                     operands: operands.iter().map(|of| &self.elements[of.index()][..]).collect(),
                     local_gradients,
+                    maps_ahead: maps_ahead[value.index()],
                 };
                 let found = preaccumulator.run(&task, &mut self.builder, &mut self.graph)?;
                 results.iter().zip(found).for_each(|((result, _), own)| self.elements[result.index()] = own);
@@ -201,4 +212,14 @@ impl<'a> Linearizer<'a> {
             NodeKind::Map(_) | NodeKind::Result(_) => unreachable!("a map gives its results their elements"),
         }
     }
+}
+
+/// For each of the `live` values, the most maps that follow it on a path to a result.
+fn maps_ahead(loops: &Loops, live: &[Value]) -> Vec<usize> {
+    let mut counts = vec![0; loops.size()];
+    for &value in live.iter().rev() {
+        let count = counts[value.index()] + usize::from(matches!(loops.kind(value), Some(NodeKind::Map(_))));
+        loops.operands(value).iter().for_each(|of| counts[of.index()] = count.max(counts[of.index()]));
+    }
+    counts
 }

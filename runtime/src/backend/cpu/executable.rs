@@ -1,5 +1,6 @@
 //! A program that is ready to run, and the threads that share its kernels.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -9,17 +10,16 @@ use super::interpreter::Buffers;
 use super::lanes::CpuFloat;
 use super::launch::{CpuLaunch, Workspace};
 use super::native::{CodeBuffer, MappedCode};
+use super::sharing::once_for_each_shape;
 use crate::base::Error;
-use crate::ir::{Kernel, Program};
+use crate::ir::Program;
 
-/// A kernel of fewer rows takes dozens of runs to repay its assembly. So those of a program that runs once are
-/// interpreted, and so are those that hold too many instructions together.
+/// A kernel of fewer rows takes dozens of runs to repay its assembly, so a program that runs once interprets it.
 const FEWEST_ROWS: usize = 32;
-const MOST_IN_SHORT_KERNELS: usize = 20_000;
 
 pub struct TypedProgram<T> {
     program: Program,
-    launches: Vec<CpuLaunch<T>>,
+    launches: Vec<Arc<CpuLaunch<T>>>,
     buffers: Buffers<T>,
     code: MappedCode,
     /// A workspace for each thread.
@@ -30,16 +30,11 @@ impl<T: CpuFloat> TypedProgram<T> {
     pub(super) fn new(program: Program, cpu: Cpu) -> Result<Self, Error> {
         program.verify()?;
         let mut text = CodeBuffer::default();
-        let is_short = |kernel: &&Kernel| kernel.rows.count() < FEWEST_ROWS;
-        let short: usize =
-            program.kernels.iter().filter(is_short).map(|kernel| kernel.body.instructions().len()).sum();
-        let assembles_all = !program.runs_once && short <= MOST_IN_SHORT_KERNELS;
-        let launch = |kernel| {
-            let is_native = !cpu.interprets && (assembles_all || !is_short(&kernel));
+        let launches = once_for_each_shape(&program.kernels, |kernel| {
+            let is_native = !cpu.interprets && (!program.runs_once || kernel.rows.count() >= FEWEST_ROWS);
             CpuLaunch::new(kernel, &program.routines, is_native.then_some(&mut text))
-        };
-        let launches: Vec<CpuLaunch<T>> = program.kernels.iter().map(launch).collect::<Result<_, _>>()?;
-        let threads = match launches.iter().map(CpuLaunch::threads).max() {
+        })?;
+        let threads = match launches.iter().map(|launch| launch.threads()).max() {
             None | Some(0 | 1) => 1,
             Some(useful) => useful.min(cpu.threads.unwrap_or_else(rayon::current_num_threads)),
         };

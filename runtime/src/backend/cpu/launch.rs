@@ -57,7 +57,7 @@ unsafe impl<T> Sync for Workspace<T> {}
 impl<T: CpuFloat> Workspace<T> {
     pub(super) fn new(
         Program { kernels, routines, .. }: &Program,
-        launches: &[CpuLaunch<T>],
+        launches: &[Arc<CpuLaunch<T>>],
     ) -> Result<Self, Error> {
         let mut most = [0; 5];
         for (kernel, launch) in kernels.iter().zip(launches) {

@@ -14,6 +14,7 @@ mod math;
 mod moves;
 #[cfg_attr(not(target_arch = "x86_64"), path = "no_native.rs")]
 mod native;
+mod sharing;
 mod steps;
 mod sums;
 #[cfg(test)]

@@ -76,7 +76,7 @@ pub struct Kernel {
 }
 
 /// Where the pool of look-ups lies. No kernel writes there.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LookupSpan {
     /// Its first number, by an index that is 0 in all rows.
     pub start: Access,

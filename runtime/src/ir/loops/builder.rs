@@ -10,7 +10,7 @@ use crate::ir::{Body, Instruction, Positions, Precision, Value};
 use crate::ops::Op;
 
 /// A map of fewer rows loads even the constants that they agree on, so that it can share code with others.
-const FEWEST_FOR_LITERALS: usize = 4;
+pub const FEWEST_FOR_LITERALS: usize = 4;
 
 /// Vector 0 of a builder holds its constants.
 impl Slot {
@@ -180,16 +180,12 @@ impl Builder {
                 _ => instruction.arguments().iter().all(|argument| is_fixed[argument.index()]),
             });
         }
-        let (fixed, varying): (Vec<Value>, Vec<Value>) =
+        let (fixed, mut results): (Vec<Value>, Vec<Value>) =
             map.results.iter().partition(|result| is_fixed[result.index()]);
         let mut fixed = self.evaluate(map, &loads, &fixed).into_iter();
 
-        let (mut body, mut used) = (Body::default(), Vec::new());
-        let results = body.inline(&map.body, &varying, |body, load| {
-            used.push(std::mem::take(&mut loads[load]));
-            body.load(used.len() - 1)
-        });
-        body.seal();
+        let (body, used) = map.body.pruned(&mut results);
+        let used: Vec<Vec<Slot>> = used.into_iter().map(|load| std::mem::take(&mut loads[load])).collect();
         let first = self.vectors.len();
         if !results.is_empty() {
             let stage = self.first_stage(used.iter().flatten().copied());
@@ -203,6 +199,9 @@ impl Builder {
 
     /// Computes `results` of `map`, which need only constants, on the host.
     fn evaluate(&mut self, map: &Map, loads: &[Vec<Slot>], results: &[Value]) -> Vec<Column> {
+        if results.is_empty() {
+            return Vec::new();
+        }
         let mut body = Body::default();
         let results = body.inline(&map.body, results, Body::load);
         let column = |&result: &Value| match body.as_constant(result) {

@@ -32,7 +32,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use builder::{Builder, Column, transposed};
+pub use builder::{Builder, Column, FEWEST_FOR_LITERALS, transposed};
 pub use node::{Layout, Map, Node, NodeKind, Slot, Vector};
 
 use super::{Body, Instruction, Inverse, Positions, Routine, Value};

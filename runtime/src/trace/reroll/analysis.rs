@@ -16,6 +16,9 @@ pub(super) struct NodeInfo {
     /// Whether it must be stored: as it is, and negated.
     pub(super) wanted: [bool; 2],
     /// A hash that is equal for nodes that are computed in the same way, whatever their leaves are.
+    ///
+    /// Its low half covers the operations back to the nearest shared nodes, and its high half those of these nodes too.
+    /// With a longer memory, a boundary would set apart one more cell with each time step.
     pub(super) structural_hash: u32,
 }
 
@@ -23,6 +26,17 @@ impl NodeInfo {
     /// Whether it is a leaf, or cheaper to compute again than to load.
     pub(super) fn is_cheap(self) -> bool {
         self.cost <= MOST_REPEATED
+    }
+
+    /// The low half of the structural hash.
+    pub(super) fn local_hash(self) -> u32 {
+        self.structural_hash & 0xffff
+    }
+
+    /// What it adds to the hash of a node that reads it. A leaf and a shared node look alike in the low half.
+    fn hash_as_argument(self) -> u32 {
+        let is_shared = self.uses > 1 && !self.is_cheap();
+        if is_shared || self.cost == 0 { self.structural_hash << 16 } else { self.structural_hash }
     }
 
     pub(super) fn is_wanted(self) -> bool {
@@ -35,8 +49,10 @@ impl NodeInfo {
     }
 }
 
+/// The low half of the result depends only on the low halves of `hash` and `word`.
 pub(super) fn mix(hash: u32, word: u32) -> u32 {
-    (hash.rotate_left(13) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b1)
+    let product = (hash ^ word).wrapping_add(0x85eb_ca6b).wrapping_mul(0x9e37_79b1);
+    product ^ (product >> 7 & 0x01ff_01ff)
 }
 
 pub(super) fn analyze(
@@ -59,7 +75,7 @@ pub(super) fn analyze(
             EntryKind::Input => (1, 0),
             EntryKind::Parameter => (2, 0),
             EntryKind::Constant => (3, 0),
-            EntryKind::Apply(op) => (4 + op.number(), if is_simple(op) { 1 } else { u8::MAX }),
+            EntryKind::Apply(op) => (mix(0, op.number()), if is_simple(op) { 1 } else { u8::MAX }),
             EntryKind::List | EntryKind::Call | EntryKind::CallResult => {
                 let [routine, number] =
                     if entry.kind == EntryKind::List { [0; 2] } else { entry.call_numbers() };
@@ -68,7 +84,7 @@ pub(super) fn analyze(
         };
         for argument in entry.arguments() {
             let argument = info[argument.index()];
-            (hash, cost) = (mix(hash, argument.structural_hash), cost.saturating_add(argument.cost));
+            (hash, cost) = (mix(hash, argument.hash_as_argument()), cost.saturating_add(argument.cost));
         }
         // All running sums get one hash, however many terms they have.
         (info[index].structural_hash, info[index].cost) =

@@ -85,7 +85,7 @@ impl Iterations {
     }
 }
 
-/// The classes of cones with equal height and structural hash, and an order of the classes in which readers come first.
+/// The classes of cones with equal height and local hash, and an order of the classes in which readers come first.
 fn classes(cones: &Cones, info: &[NodeInfo]) -> (Lists, Vec<u32>) {
     let count = cones.cones.len();
     // A height counts the cones on the longest path from an input.
@@ -96,10 +96,8 @@ fn classes(cones: &Cones, info: &[NodeInfo]) -> (Lists, Vec<u32>) {
         for &reader in cones.readers.get(number) {
             heights[reader as usize] = heights[reader as usize].max(height + 1);
         }
-        members.push((
-            *numbers.entry((height, info[cone.root as usize].structural_hash)).or_insert(next),
-            number,
-        ));
+        members
+            .push((*numbers.entry((height, info[cone.root as usize].local_hash())).or_insert(next), number));
     }
     let mut order: Vec<_> = numbers.into_iter().map(|((height, _), class)| (height, class)).collect();
     order.sort_unstable();

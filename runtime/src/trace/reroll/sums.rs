@@ -86,7 +86,7 @@ impl Sums {
     }
 }
 
-/// Chains are of one family if they have summands with the same structural hash.
+/// Chains are of one family if they have summands with the same local hash.
 struct Families {
     /// A number for each hash.
     kinds: FxHashMap<u32, u32>,
@@ -100,7 +100,7 @@ impl Families {
         for (_, span) in &chains.sums {
             let summands = &chains.summands[span.clone()];
             let signature = summands.iter().fold(0, |hash, summand| {
-                mix(hash, info[summand.node.index()].structural_hash ^ u32::from(summand.negated))
+                mix(hash, info[summand.node.index()].local_hash() ^ u32::from(summand.negated))
             });
             if seen.insert(signature) {
                 examples.push(summands);
@@ -135,5 +135,5 @@ impl Families {
 
 /// The hashes of all summands but the first, which is often just zero.
 fn term_hashes(summands: &[Summand], info: &[NodeInfo]) -> impl Iterator<Item = u32> {
-    summands[1..].iter().map(|summand| info[summand.node.index()].structural_hash)
+    summands[1..].iter().map(|summand| info[summand.node.index()].local_hash())
 }

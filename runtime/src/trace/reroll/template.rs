@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Body, Builder, CallOutput, Instruction, Map, Slot, Value};
+use crate::ir::{Body, Builder, CallOutput, FEWEST_FOR_LITERALS, Instruction, Map, Slot, Value};
 use crate::ops::Op;
 
 /// An instruction of a template. Those that give a value number them in order.
@@ -66,11 +66,17 @@ pub(super) fn instantiate(
     let (mut loads, mut results, mut signs) = (Vec::new(), Vec::new(), Vec::new());
     // The outputs of each call, by its number.
     let mut calls: FxHashMap<u16, Vec<Value>> = FxHashMap::default();
+    // Each use of a constant is a load. Where those do not become literals, the equal ones are merged.
+    let mut constants: FxHashMap<Vec<Slot>, Value> = FxHashMap::default();
+    let mut load = |body: &mut Body, slots: Vec<Slot>| {
+        if rows >= FEWEST_FOR_LITERALS || !slots.iter().all(|slot| slot.is_constant()) {
+            return builder.load(body, &mut loads, slots);
+        }
+        *constants.entry(slots).or_insert_with_key(|slots| builder.load(body, &mut loads, slots.clone()))
+    };
     for &word in template {
         match TemplateOp::unpacked(word) {
-            TemplateOp::Load(_) => {
-                values.extend(reads.next().map(|slots| builder.load(&mut body, &mut loads, slots)))
-            }
+            TemplateOp::Load(_) => values.extend(reads.next().map(|slots| load(&mut body, slots))),
             TemplateOp::Apply(op, arguments) => {
                 values.push(body.apply(op, &arguments.map(|number| values[usize::from(number)])));
             }
