@@ -95,3 +95,39 @@ mod assigned_late {
         agrees(&model::bind(), model, &POINTS);
     }
 }
+
+mod borrowed_items {
+    use super::*;
+
+    #[differentiable]
+    trait Cubed {
+        fn cubed(&self) -> f64;
+    }
+
+    #[differentiable]
+    impl Cubed for f64 {
+        fn cubed(&self) -> f64 {
+            self * self * self
+        }
+    }
+
+    #[differentiable]
+    fn cubes(values: &[f64]) -> f64 {
+        let mut sum = values[0].cubed();
+        for k in 1..values.len() {
+            sum += values[k].cubed() * values[k - 1].cubed();
+        }
+        sum
+    }
+
+    #[sparse_jacobian(parameters(levels))]
+    fn model(x: &[f64], levels: &[f64]) -> Vec<f64> {
+        let gap = |level| level - x[0] * x[1];
+        levels.iter().map(gap).chain([cubes(x) * cubes(&[1.0, 2.0])]).collect()
+    }
+
+    #[test]
+    fn the_items_of_a_lent_slice_have_operators_and_extension_methods() {
+        agrees(&model::bind(&[2.0, 3.0]), |x| model(x, &[2.0, 3.0]), &POINTS);
+    }
+}

@@ -31,13 +31,24 @@ pub fn resolve(function: &Function) -> Variables {
         resolver.declare(pattern, Origin::Parameter, |variable| {
             (variable.discrete, variable.holds_mut_ref) = (is_discrete_type(ty), holds_mut_ref);
             (variable.is_copy, variable.is_float) = (is_copy_type(ty), is_float_type(ty));
-            variable.is_slice = variable.is_copy
-                && matches!(ty, syn::Type::Reference(lent) if matches!(*lent.elem, syn::Type::Slice(_) | syn::Type::Array(_)));
+            let item = lent_item(ty).filter(|_| variable.is_copy);
+            (variable.is_slice, variable.has_float_items) = (item.is_some(), item.is_some_and(is_float_type));
         });
     }
     resolver.visit_expr(&function.body);
     resolver.spread_tests();
     resolver.variables
+}
+
+/// The item of a reference to a slice or an array.
+fn lent_item(ty: &syn::Type) -> Option<&syn::Type> {
+    let syn::Type::Reference(lent) = ty else { return None };
+    match &*lent.elem {
+        syn::Type::Slice(syn::TypeSlice { elem, .. }) | syn::Type::Array(syn::TypeArray { elem, .. }) => {
+            Some(elem)
+        }
+        _ => None,
+    }
 }
 
 /// The variables that `block` declares itself.

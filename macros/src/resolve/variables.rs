@@ -41,6 +41,8 @@ pub struct Variable {
     pub is_copy: bool,
     /// Whether it is a parameter of type `&[T]` or `&[T; N]`.
     pub is_slice: bool,
+    /// Whether the items of that slice are floats.
+    pub has_float_items: bool,
     /// Whether it is declared as a float.
     pub is_float: bool,
     /// Whether its initializer leaves part of its type to inference, as `None` does.

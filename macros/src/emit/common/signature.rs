@@ -70,7 +70,8 @@ pub fn twin_signature(
     let returns_borrowed = borrows(&plain.output) || has_word(&plain.output, "impl");
     for (input, role) in twin.inputs.iter_mut().zip(roles) {
         if let (FnArg::Typed(typed), Role::Active | Role::Input) = (input, role) {
-            let in_place = *role == Role::Active
+            // The parameters of a marked function are never plain numbers, so they gain nothing by being generic.
+            let in_place = !roles.contains(&Role::Input)
                 && !returns_borrowed
                 && matches!(&*typed.ty, Type::Reference(reference) if reference.mutability.is_none())
                 && body.is_some_and(|body| only_reads(body, &typed.pat));

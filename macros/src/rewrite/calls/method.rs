@@ -16,6 +16,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::{bind, matrices};
 use crate::known;
+use crate::resolve::Origin;
 use crate::rewrite::control::loops::instrument_search;
 use crate::rewrite::control::moves::call_on_either;
 use crate::rewrite::control::purity::is_standard;
@@ -57,8 +58,9 @@ impl Rewriter<'_> {
         let needs_view = self.needs_view(call, unused);
         let is_operator =
             active_arguments && known::OPERATORS.has(&name) && !self.is_lifted_place(&call.receiver);
-        let lifts_receiver =
-            is_operator && needs_view || active && is_standard && self.needs_lifted_receiver(call);
+        let lifts_receiver = is_operator && needs_view
+            || active && is_standard && self.needs_lifted_receiver(call)
+            || active_receiver && !is_standard && self.is_lent_float(&call.receiver);
         let lifts_items = (active || into_twin)
             && is_standard
             && known::JOINS_ITEMS.has(&name)
@@ -166,6 +168,20 @@ impl Rewriter<'_> {
                     || self.analysis.variables.of(expr).is_some_and(|variable| variable.is_float)
             }
         }
+    }
+
+    /// Whether this is an item of a slice of floats that may be read in place, so that its type has no methods.
+    fn is_lent_float(&self, expr: &Expr) -> bool {
+        let Expr::Index(syn::ExprIndex { expr: slice, index, .. }) = expr else { return false };
+        let is_integer = |index: &Expr| {
+            self.analysis
+                .variables
+                .of(index)
+                .is_some_and(|index| index.is_copy || index.origin == Origin::Pattern)
+        };
+        self.analysis.variables.of(slice).is_some_and(|slice| slice.has_float_items)
+            && !self.analysis.is_surely_active(slice)
+            && (matches!(**index, Expr::Lit(_) | Expr::Binary(_)) || is_integer(index))
     }
 
     fn needs_lifted_receiver(&self, call: &ExprMethodCall) -> bool {
