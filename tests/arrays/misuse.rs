@@ -93,7 +93,7 @@ fn a_plan_outlives_bad_arguments<D: Device>(device: &D) -> Outcome {
     assert_says(plan.evaluate(a.flatten()), "length 4 where 2");
     assert_says(plan.evaluate(u.reshape([2, 1])), "reshape the input");
     assert_says(plan.evaluate(&u + a.flatten()), "do not match");
-    assert_says(plan.set_parameters(&u), "a parameter has another length");
+    assert_says(plan.set_parameters(&u), "parameter 0 has the shape");
     assert_eq!(plan.value().to_vec()?, [0.1, 0.3]);
     plan.evaluate(vector(device, &[0.0, 1.0]))?;
     assert_eq!(plan.value().to_vec()?, [0.2, 0.4]);

@@ -31,11 +31,14 @@ fn parameters_change_with_no_new_recording(device: &impl Device) -> Result<(), E
         plan.set_parameters((previous, t, &mixing))?;
         is_right(&mut plan, |u| step(u, t, 0.1, &mixing, previous), u)?;
 
-        assert_eq!(
-            plan.set_parameters((&new[1..], 9.0, &mixing)).unwrap_err().to_string().split(';').count(),
-            2
-        );
-        assert!(plan.set_parameters((9.0, new, &mixing)).is_err() && plan.set_parameters(new).is_err());
+        let refusals = [
+            (plan.set_parameters((&new[1..], 9.0, &mixing)), "`previous` has 39 reals in place of 40"),
+            (plan.set_parameters((new, new, &mixing)), "`t` has 40 reals in place of 1"),
+            (plan.set_parameters(new), "1 given for `parameters(previous, t, mixing)`"),
+        ];
+        for (outcome, words) in refusals {
+            assert!(matches!(outcome, Err(Error::ParameterShape { message, .. }) if message.contains(words)));
+        }
         assert!(matches!(plan.evaluate(&u[1..]), Err(Error::InputLength { expected: 40, found: 39, .. })));
         is_right(&mut plan, |u| step(u, t, 0.1, &mixing, previous), u)?;
     }

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::erased::ErasedBox;
 use super::jet::MISSING;
 use super::lenders::extent;
 use super::row::resized;
@@ -56,12 +57,10 @@ pub struct Template {
     pub(super) taped: TemplateForm<Taped>,
 }
 
-type Erased = dyn Any + Send + Sync;
-
 #[derive(Clone)]
 pub struct TemplateForm<N: Mode> {
     /// A [`StoredArgument`].
-    pub(super) stored: Arc<Erased>,
+    pub(super) stored: Arc<ErasedBox>,
     /// Unless it is a constant.
     pub(super) writer: Option<&'static Writer<N>>,
 }
@@ -71,10 +70,10 @@ pub(super) struct StoredArgument<X> {
     pub(super) copy: fn(&X) -> X,
 }
 
-type Fill<N> = fn(&mut Erased, &[u32], &[Active<f64, N>]);
+type Fill<N> = fn(&mut ErasedBox, &[u32], &[Active<f64, N>]);
 
 pub(super) struct Writer<N: Mode> {
-    pub(super) duplicate: fn(&Erased) -> Option<Box<Erased>>,
+    pub(super) duplicate: fn(&ErasedBox) -> Option<ErasedBox>,
     /// Writes numbers to the holes at these increasing positions.
     pub(super) fill: Fill<N>,
 }
@@ -126,7 +125,7 @@ impl<X: Send + Sync + 'static> ArgumentCopy for Constant<X> {
     }
 
     fn template(self: Box<Self>) -> Result<Template, Obstacle> {
-        let stored: Arc<Erased> = Arc::new(self.0);
+        let stored = Arc::new(ErasedBox::new(self.0));
         Ok(Template {
             jet: TemplateForm { stored: stored.clone(), writer: None },
             taped: TemplateForm { stored, writer: None },
@@ -226,17 +225,20 @@ impl Hasher for Bytes<'_> {
 impl<N: Mode> TemplateForm<N> {
     fn of<X: Leaves + Duplicate<N> + Send + Sync + 'static>(value: X) -> Self {
         let writer = const { &Writer { duplicate: duplicate::<X>, fill: fill::<X, N> } };
-        Self { stored: Arc::new(StoredArgument { value, copy: X::duplicate }), writer: Some(writer) }
+        Self {
+            stored: Arc::new(ErasedBox::new(StoredArgument { value, copy: X::duplicate })),
+            writer: Some(writer),
+        }
     }
 }
 
-fn duplicate<X: Send + Sync + 'static>(stored: &Erased) -> Option<Box<Erased>> {
-    let &StoredArgument::<X> { ref value, copy } = stored.downcast_ref()?;
-    Some(Box::new(StoredArgument { value: copy(value), copy }))
+fn duplicate<X: Send + Sync + 'static>(stored: &ErasedBox) -> Option<ErasedBox> {
+    let &StoredArgument::<X> { ref value, copy } = stored.get()?;
+    Some(ErasedBox::new(StoredArgument { value: copy(value), copy }))
 }
 
-fn fill<X: Leaves + 'static, N: Mode>(stored: &mut Erased, positions: &[u32], numbers: &[Active<f64, N>]) {
-    let Some(StoredArgument::<X> { value, .. }) = stored.downcast_mut() else { return };
+fn fill<X: Leaves + 'static, N: Mode>(stored: &mut ErasedBox, positions: &[u32], numbers: &[Active<f64, N>]) {
+    let Some(StoredArgument::<X> { value, .. }) = stored.get_mut() else { return };
     let mut filler = Filler { positions, numbers, next: 0 };
     if !filler.fills_slice::<f64>(value) && !filler.fills_slice::<f32>(value) {
         value.walk(&mut filler);

@@ -37,6 +37,20 @@ impl JetTangent {
         Self { partials: std::array::from_fn(|own| f64::from(lane == Some(own))), flags: VARIES }
     }
 
+    #[inline(always)]
+    pub(super) fn present(self) -> Self {
+        Self { flags: self.flags & !IS_MISSING, ..self }
+    }
+
+    /// Copies `other`, or only the lanes that so many operands can seed. The others are then dead code in the twin.
+    #[inline(always)]
+    pub(super) fn set_lanes(&mut self, other: Self, operands: usize) {
+        // A lone lane would share a vector with the value, and hold that up.
+        let lanes = operands.min(LANES).next_multiple_of(2);
+        self.partials[..lanes].copy_from_slice(&other.partials[..lanes]);
+        self.flags = other.flags;
+    }
+
     #[inline]
     pub(super) fn is_missing(&self) -> bool {
         self.flags & IS_MISSING != 0

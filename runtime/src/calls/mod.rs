@@ -9,17 +9,25 @@
 //! | `outliner.rs` | Collects the routines of one run |
 //! | `rules.rs` | Chooses, by an argument's type, how to copy it |
 //! | `capture.rs` | Splits an argument into operands, and a template that holds the rest |
+//! | `erased.rs` | Holds a template of any type |
 //! | `lenders.rs` | Knows which references stay valid, so that one copy serves many calls |
+//! | `links.rs` | Lets an argument follow the plan's parameters, in place of many operands |
 //! | `routine.rs` | What a plan keeps of a helper: its twins and its templates |
 //! | `row.rs` | Rebuilds the arguments for one row, and flattens the result |
-//! | `runner.rs` | Runs the rows, on the duals of `jet.rs` |
+//! | `copies.rs` | Writes a row's operands to a thread's copies of the templates |
+//! | `batch.rs` | The loop over rows that each helper's twin is built into |
+//! | `runner.rs` | Runs a block's rows in batches, on the duals of `jet.rs` |
 //! | `second_order.rs` | Runs a row on a tape, for second partials and where the duals fail |
 
 #![allow(missing_docs, reason = "only generated code names what is public here")]
 
+mod batch;
 mod capture;
+mod copies;
+mod erased;
 mod jet;
 mod lenders;
+mod links;
 mod outline;
 mod outliner;
 mod routine;
@@ -31,6 +39,7 @@ mod second_order;
 pub use capture::Argument;
 pub use jet::CallJet;
 pub use lenders::{Lender, Lenders};
+pub(crate) use links::LinkedParameters;
 pub use outline::{Outline, ScalarArgument, here, intercepts};
 pub(crate) use outliner::{Outlining, outlining};
 pub use row::{Failure, RowArguments, RowResults, Taped};
@@ -69,6 +78,8 @@ const TOO_LARGE: Obstacle = "a decision on values is recorded there, since its h
 const NOT_CONSTANT: Obstacle = "a decision on values is recorded there, since a result of some helper that decides is needed as a constant; \
      compute that constant outside the helper";
 const UNREAD: Obstacle = "the helper reads an element of a long slice of unknowns or parameters that it did not read when it was \
-     recorded; pass it a short array of all the elements that it may need, or leave a long table out of `parameters(..)`";
+     recorded; pass it a short array of all the elements that it may need, or make a long table a constant";
+const MAY_READ_OTHERS: Obstacle = "the helper decides before it reads from a long slice of unknowns or parameters, and must read only the elements \
+     that it read when it was recorded; pass it a short array of all the elements that it may need, or make a long table a constant";
 const OTHER_SHAPE: Obstacle = "the helper returns another variant, length or integer than when it was recorded; use that result inside a \
      `#[differentiable]` helper that returns only numbers";

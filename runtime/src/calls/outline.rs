@@ -16,16 +16,18 @@ use std::any::Any;
 use std::panic::Location;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::outliner::{Capture, HelperId, HelperState, Outliner, Outlining, PassedArgument, with_outliner};
 use super::routine::Helper;
 use super::row::{EachNumber, Flattener, ResultShape};
 use super::{Argument, CallJet, RowArguments, RowResults, Taped};
-use super::{MOST_NUMBERS, MOST_VARYING, OPAQUE_RESULT, Obstacle, SHORT_SLICE, TOO_LARGE};
+use super::{MAY_READ_OTHERS, MOST_NUMBERS, MOST_VARYING, OPAQUE_RESULT, Obstacle, SHORT_SLICE, TOO_LARGE};
 use crate::active::{Active, Mode};
 use crate::base::Site;
 use crate::ops::Real;
 use crate::support::{LeafVisitor, Leaves};
-use crate::trace::{CallEntry, CheckKind, Recorded, TapeMark, TraceNode, current, if_open, with_tape};
+use crate::trace::{CallEntry, CheckKind, Reads, Recorded, TapeMark, TraceNode, current, if_open, with_tape};
 
 /// The caller's place.
 #[track_caller]
@@ -76,16 +78,20 @@ impl<'a> Outline<'a> {
         name: &'static str,
         scalars: [ScalarArgument; SCALARS],
         arguments: [Argument<'a>; OTHERS],
-        jet: impl Fn(&RowArguments<'_, CallJet>, &mut RowResults<CallJet>) -> Option<()> + Send + Sync + 'static,
-        taped: impl Fn(&RowArguments<'_, Taped>, &mut RowResults<Taped>) -> Option<()> + Send + Sync + 'static,
+        jet: impl Fn(&RowArguments<'_, CallJet>, &mut RowResults<'_, CallJet>) -> Option<()>
+        + Send
+        + Sync
+        + 'static,
+        taped: impl Fn(&RowArguments<'_, Taped>, &mut RowResults<'_, Taped>) -> Option<()> + Send + Sync + 'static,
     ) -> Self {
         let id = (Any::type_id(&jet), site);
-        Self::new(
-            id,
-            Helper { name, site, jet: Box::new(jet), taped: Box::new(taped) },
-            &scalars,
-            arguments.into(),
-        )
+        let helper = Helper {
+            name,
+            site,
+            jet: Box::new(move |batch, routine, first| batch.run(routine, first, OTHERS, &jet)),
+            taped: Box::new(taped),
+        };
+        Self::new(id, helper, &scalars, arguments.into())
     }
 
     fn new(id: HelperId, helper: Helper, scalars: &[ScalarArgument], arguments: Vec<Argument<'a>>) -> Self {
@@ -166,7 +172,7 @@ impl<'a> Outline<'a> {
         outliner: &mut Outliner,
         shape: &ResultShape,
         results: &mut [Recorded],
-        reads: Option<Vec<TraceNode>>,
+        reads: Option<Reads>,
     ) -> Result<bool, Obstacle> {
         match outliner.how {
             Outlining::Refused(obstacle) => return Err(obstacle),
@@ -178,9 +184,11 @@ impl<'a> Outline<'a> {
         if let Some(helper) = self.helper.take() {
             outliner.helpers.entry(self.id).or_insert_with(|| HelperState::new(helper));
         }
-        let passed = passed(self.captures(outliner)?, reads, results)?;
+        let passed = passed(self.captures(outliner)?, reads.as_ref(), results)?;
         let holes = passed.iter().flat_map(|(_, holes)| holes).map(|&(_, number)| number);
-        let operands: Vec<Recorded> = self.scalars.iter().copied().chain(holes).collect();
+        let mut operands: Vec<Recorded> = self.scalars.iter().copied().chain(holes).collect();
+        let constants = constants(operands.iter().copied());
+        operands.extend(passed.iter().find_map(|(capture, _)| Some(capture.links.as_ref()?.anchor)));
         if operands.len() > MOST_NUMBERS
             || operands.iter().filter(|own| own.node.varies()).count() > MOST_VARYING
         {
@@ -199,19 +207,19 @@ impl<'a> Outline<'a> {
 
         let routine = outliner.routine(self.id, [operands.len(), results.len()])?;
         let instance = outliner.instance(routine, shape.hash(), self.scalars.len(), &passed)?;
-        outliner
-            .helpers
-            .entry(self.id)
-            .and_modify(|state| _ = state.decided_on.insert(constants(operands.iter().copied())));
+        outliner.helpers.entry(self.id).and_modify(|state| _ = state.decided_on.insert(constants));
         let own = &mut outliner.routines[usize::from(routine)];
         own.calls += 1;
         with_tape(|tape| {
             own.cost = own.cost.max(tape.entries_since(&self.mark));
             tape.forget_since(&self.mark);
         });
-        let check = shape.can_change.then_some(self.id.1);
+        let is_windowed = reads.is_some_and(|reads| may_read_others(&passed, &reads));
+        let kinds =
+            [(is_windowed, CheckKind::Window(MAY_READ_OTHERS)), (shape.can_change, CheckKind::CallStatus)];
+        let checks = kinds.map(|(is_needed, kind)| is_needed.then_some((self.id.1, kind)));
         current(|recording| {
-            recording.call(CallEntry { routine, instance, operands: &operands, results, check })
+            recording.call(CallEntry { routine, instance, operands: &operands, results, checks })
         });
         Ok(true)
     }
@@ -234,11 +242,11 @@ fn constants(operands: impl Iterator<Item = Recorded>) -> Vec<bool> {
 /// The holes to fill in each argument: all of them, but in a long slice only those that were read or returned.
 fn passed(
     captures: Vec<Rc<Capture>>,
-    reads: Option<Vec<TraceNode>>,
+    reads: Option<&Reads>,
     results: &[Recorded],
 ) -> Result<Vec<PassedArgument>, Obstacle> {
     let mut read: Option<Vec<usize>> = reads.map(|reads| {
-        reads.into_iter().chain(results.iter().map(|own| own.node)).map(TraceNode::index).collect()
+        reads.nodes.iter().copied().chain(results.iter().map(|own| own.node)).map(TraceNode::index).collect()
     });
     if let Some(read) = &mut read {
         read.sort_unstable();
@@ -257,6 +265,13 @@ fn passed(
         Ok((capture, holes))
     };
     captures.into_iter().map(pass).collect()
+}
+
+/// Whether the helper has first read an element of a long slice after a decision, which may have chosen it.
+fn may_read_others(passed: &[PassedArgument], reads: &Reads) -> bool {
+    let early: FxHashSet<usize> = reads.before_decisions().iter().map(|node| node.index()).collect();
+    let windows = passed.iter().filter(|(capture, _)| capture.window_of.is_some());
+    windows.flat_map(|(_, holes)| holes).any(|(_, number)| !early.contains(&number.node.index()))
 }
 
 /// The numbers of a traced result.

@@ -10,10 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::capture::{Argument, ArgumentCopy, ArgumentSource, SplitArgument, Template};
 use super::lenders::Loans;
+use super::links::{LinkedParameters, Links};
 use super::routine::{Binding, Helper, HelperRoutine, Holes};
+use super::row::RowOperands;
 use super::{
     MOST_NUMBERS, NOT_CONSTANT, OPAQUE_ARGUMENT, Obstacle, RowArguments, RowResults, SHORT_SLICE, TOO_LARGE,
 };
+use crate::active::Tangent;
 use crate::base::run::OnExit;
 use crate::base::{Error, Site};
 use crate::trace::{Recorded, with_tape};
@@ -37,14 +40,16 @@ pub(crate) enum Outlining {
 
 /// Runs `twin`, which is being traced, and gives its tape the routines.
 ///
-/// It sets how to trace `again`, if the outcome cannot be used or might be better.
+/// It sets how to trace `again`, if the outcome cannot be used or might be better. Tables of `parameters` are linked to
+/// those, if they are given.
 pub(crate) fn outlining(
     how: Outlining,
     again: &mut Option<Outlining>,
+    parameters: Option<&Arc<LinkedParameters>>,
     twin: &mut dyn FnMut() -> Result<Vec<Recorded>, Error>,
 ) -> Result<Vec<Recorded>, Error> {
     with_tape(|tape| tape.calls.are_wanted = true);
-    let mut outer = OUTLINER.replace(Some(Box::new(Outliner::new(how))));
+    let mut outer = OUTLINER.replace(Some(Box::new(Outliner::new(how, parameters.cloned()))));
     let _restore = OnExit(|| OUTLINER.set(outer.take()));
     let outcome = twin();
     let Some(outliner) = OUTLINER.take() else { return outcome };
@@ -77,6 +82,7 @@ pub(super) type HelperId = (TypeId, Site);
 
 pub(super) struct Outliner {
     pub(super) how: Outlining,
+    parameters: Option<Arc<LinkedParameters>>,
     pub(super) loans: Loans,
     /// The helpers that are being watched, outermost first.
     pub(super) running: Vec<Site>,
@@ -123,6 +129,8 @@ pub(super) struct Capture {
     pub(super) holes: Vec<(u32, Recorded)>,
     /// For a long slice, the positions of its holes.
     pub(super) window_of: Option<Arc<[u32]>>,
+    /// Its parameters, if they are not among the `holes`.
+    pub(super) links: Option<Arc<Links>>,
     /// Whether it is the same for every arm.
     is_lasting: bool,
 }
@@ -131,9 +139,10 @@ pub(super) struct Capture {
 pub(super) type PassedArgument = (Rc<Capture>, Vec<(u32, Recorded)>);
 
 impl Outliner {
-    fn new(how: Outlining) -> Self {
+    fn new(how: Outlining, parameters: Option<Arc<LinkedParameters>>) -> Self {
         Self {
             how,
+            parameters,
             loans: Loans::default(),
             running: Vec::new(),
             is_entering: false,
@@ -182,7 +191,15 @@ impl Outliner {
         is_long: bool,
         budget: &mut usize,
     ) -> Result<Rc<Capture>, Obstacle> {
-        let SplitArgument { mut holes, numbers, has_choices, key } = snapshot.split();
+        let SplitArgument { mut holes, numbers, has_choices, mut key } = snapshot.split();
+        let links = self.parameters.as_ref().and_then(|source| Links::take(&mut holes, source)).map(Arc::new);
+        if let (Some(links), Some((_, bytes))) = (&links, &mut key) {
+            bytes.extend(
+                [&links.positions, &links.parameters]
+                    .into_iter()
+                    .flat_map(|own| bytemuck::cast_slice::<_, u8>(own)),
+            );
+        }
         let bytes =
             key.as_ref().map_or(0, |(_, bytes)| bytes.len()) + numbers as usize * size_of::<Recorded>();
         *budget = (*budget + USUALLY_COMPARED).saturating_sub(bytes);
@@ -204,7 +221,7 @@ impl Outliner {
         if is_window {
             holes.sort_by_key(|(_, number)| number.node.index());
         }
-        Ok(Rc::new(Capture { number, template, holes, window_of, is_lasting: !has_choices }))
+        Ok(Rc::new(Capture { number, template, holes, window_of, links, is_lasting: !has_choices }))
     }
 
     /// The number of the routine for calls of `helper` with so many operands and results.
@@ -246,12 +263,16 @@ impl Outliner {
             return Err(OPAQUE_ARGUMENT);
         }
         for (argument, (capture, holes)) in passed.iter().enumerate() {
-            let holes = (!capture.holes.is_empty()).then(|| {
+            let holes = (!capture.holes.is_empty() || capture.links.is_some()).then(|| {
                 let copy = *self.copies.entry((routine, argument, capture.number)).or_insert(own.copies);
                 (own.copies, first_operand) = (own.copies.max(copy + 1), first_operand + holes.len());
-                let (positions, window_of) =
-                    (holes.iter().map(|hole| hole.0).collect(), capture.window_of.clone());
-                Box::new(Holes { copy, first_operand: first_operand - holes.len(), positions, window_of })
+                Box::new(Holes {
+                    copy,
+                    first_operand: first_operand - holes.len(),
+                    positions: holes.iter().map(|hole| hole.0).collect(),
+                    window_of: capture.window_of.clone(),
+                    links: capture.links.clone(),
+                })
             });
             own.templates += usize::from(self.counted.insert((routine, capture.number)));
             own.has_windows |= capture.window_of.is_some();
@@ -267,11 +288,8 @@ impl Outliner {
 /// Whether the copies have the types that the helper's twins take. A generic type may hide a number of this run.
 fn takes(helper: &Helper, scalars: usize, passed: &[PassedArgument]) -> bool {
     let binding = |(capture, _): &PassedArgument| Binding { template: capture.template.clone(), holes: None };
-    let (operands, bindings) =
-        (vec![Default::default(); scalars], Vec::from_iter(passed.iter().map(binding)));
-    (helper.jet)(
-        &RowArguments { operands: &operands, bindings: &bindings, copies: &[] },
-        &mut RowResults::default(),
-    )
-    .is_some()
+    let (seeds, bindings) = (vec![Tangent::ZERO; scalars], Vec::from_iter(passed.iter().map(binding)));
+    let operands = RowOperands { values: &[0.0], stride: 0, seeds: &seeds };
+    let mut results = RowResults { numbers: &mut [], shapes: None, instance: 0, failure: &mut None };
+    (helper.taped)(&RowArguments { operands, bindings: &bindings, copies: &[] }, &mut results).is_some()
 }

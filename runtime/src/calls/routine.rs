@@ -4,20 +4,26 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
+use super::batch::Batch;
 use super::capture::Template;
+use super::links::Links;
+use super::row::RowOperands;
 use super::runner::CallRunner;
 use super::{CallJet, RowArguments, RowResults, Taped};
 use crate::base::Site;
 use crate::ir::{CallOutput, Routine, RoutineRunner};
 
-/// A helper's twin for one row. It gives `None`, and does not run, if an argument has another type than it takes.
-pub(super) type RowTwin<N> = dyn Fn(&RowArguments<'_, N>, &mut RowResults<N>) -> Option<()> + Send + Sync;
+/// A helper's twin for one row. It gives `None` if an argument has another type than it takes, or its result another shape.
+type RowTwin = dyn Fn(&RowArguments<'_, Taped>, &mut RowResults<'_, Taped>) -> Option<()> + Send + Sync;
+/// [`Batch::run`] with a helper's twin.
+type BatchTwin =
+    dyn Fn(&mut Batch<CallJet>, &HelperRoutine, RowOperands<'_, CallJet>) -> Option<()> + Send + Sync;
 
 pub(super) struct Helper {
     pub(super) name: &'static str,
     pub(super) site: Site,
-    pub(super) jet: Box<RowTwin<CallJet>>,
-    pub(super) taped: Box<RowTwin<Taped>>,
+    pub(super) jet: Box<BatchTwin>,
+    pub(super) taped: Box<RowTwin>,
 }
 
 /// An argument of an instance.
@@ -26,7 +32,7 @@ pub(super) struct Binding {
     pub(super) holes: Option<Box<Holes>>,
 }
 
-/// Where a template takes operands.
+/// Where a template takes operands or parameters.
 pub(super) struct Holes {
     /// The number of the copy that a thread writes them to.
     pub(super) copy: usize,
@@ -34,6 +40,7 @@ pub(super) struct Holes {
     pub(super) positions: Vec<u32>,
     /// For a long slice, all its holes. Those beyond `positions` must not be read.
     pub(super) window_of: Option<Arc<[u32]>>,
+    pub(super) links: Option<Arc<Links>>,
 }
 
 /// The calls of one helper that have equally many operands and results.
@@ -76,6 +83,11 @@ impl HelperRoutine {
             templates,
         }
     }
+
+    #[inline]
+    pub(super) fn bindings_of(&self, instance: usize) -> &[Binding] {
+        &self.bindings[instance * self.arguments..][..self.arguments]
+    }
 }
 
 // The twins only read what they are given, and each thread's copies are filled anew for each row.
@@ -86,8 +98,8 @@ impl Routine for HelperRoutine {
         self.cost
     }
 
-    fn runner(self: Arc<Self>, outputs: &[CallOutput]) -> Box<dyn RoutineRunner> {
-        Box::new(CallRunner::new(self, outputs))
+    fn runner(self: Arc<Self>, outputs: &[CallOutput], rows: usize) -> Box<dyn RoutineRunner> {
+        Box::new(CallRunner::new(self, outputs, rows))
     }
 }
 

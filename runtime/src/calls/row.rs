@@ -8,6 +8,8 @@ use rustc_hash::FxHasher;
 
 use super::CallJet;
 use super::capture::{StoredArgument, Template, TemplateForm};
+use super::erased::ErasedBox;
+use super::jet::JetTangent;
 use super::routine::Binding;
 use crate::active::reverse::Linearize;
 use crate::active::{Active, Mode};
@@ -20,12 +22,35 @@ pub type Taped = Linearize<true>;
 /// A mode that calls run in.
 pub trait RowMode: Mode {
     fn form(template: &Template) -> &TemplateForm<Self>;
+
+    /// The same seed, in a form that lets the compiler drop the tests that an operand always passes.
+    #[inline(always)]
+    fn given(seed: Self::Tangent<f64>) -> Self::Tangent<f64> {
+        seed
+    }
+
+    /// Stores a result of a helper that has no more than so many `operands`.
+    #[inline(always)]
+    fn store(place: &mut Active<f64, Self>, result: Active<f64, Self>, _operands: usize) {
+        *place = result;
+    }
 }
 
 impl RowMode for CallJet {
     #[inline]
     fn form(template: &Template) -> &TemplateForm<Self> {
         &template.jet
+    }
+
+    #[inline(always)]
+    fn given(seed: JetTangent) -> JetTangent {
+        seed.present()
+    }
+
+    #[inline(always)]
+    fn store(place: &mut Active<f64, Self>, result: Active<f64, Self>, operands: usize) {
+        place.value = result.value;
+        place.tangent.set_lanes(result.tangent, operands);
     }
 }
 
@@ -42,26 +67,42 @@ pub(super) fn resized<T: Real, U: Real, N: Mode>(number: Active<T, N>) -> Active
     Active { value: U::of(number.value.widened()), tangent: N::convert::<T, U>(number.tangent) }
 }
 
+/// The operands of one row.
+#[derive(Clone, Copy)]
+pub(super) struct RowOperands<'a, N: Mode> {
+    /// They are `stride` apart, and those of the next row follow each.
+    pub(super) values: &'a [f64],
+    pub(super) stride: usize,
+    pub(super) seeds: &'a [N::Tangent<f64>],
+}
+
+impl<N: RowMode> RowOperands<'_, N> {
+    #[inline(always)]
+    pub(super) fn get(&self, number: usize) -> Active<f64, N> {
+        Active { value: self.values[number * self.stride], tangent: N::given(self.seeds[number]) }
+    }
+}
+
 /// The arguments of one row. Those of type `f64` or `f32` are counted apart from the others.
 pub struct RowArguments<'a, N: Mode> {
-    pub(super) operands: &'a [Active<f64, N>],
+    pub(super) operands: RowOperands<'a, N>,
     pub(super) bindings: &'a [Binding],
     /// This thread's copies of the templates that take operands.
-    pub(super) copies: &'a [Option<Box<dyn Any + Send + Sync>>],
+    pub(super) copies: &'a [Option<ErasedBox>],
 }
 
 impl<'a, N: RowMode> RowArguments<'a, N> {
     #[inline(always)]
     pub fn number<T: Real>(&self, number: usize) -> Active<T, N> {
-        resized(self.operands[number])
+        resized(self.operands.get(number))
     }
 
     /// `None` if the copy has another type than the twin takes.
     #[inline(always)]
     pub(super) fn stored<X: 'static>(&self, number: usize) -> Option<&'a StoredArgument<X>> {
         match &self.bindings[number] {
-            Binding { holes: Some(holes), .. } => self.copies[holes.copy].as_deref()?.downcast_ref(),
-            Binding { template, .. } => N::form(template).stored.downcast_ref(),
+            Binding { holes: Some(holes), .. } => self.copies[holes.copy].as_ref()?.get(),
+            Binding { template, .. } => N::form(template).stored.get(),
         }
     }
 }
@@ -119,41 +160,58 @@ impl<F: EachNumber> LeafVisitor for Flattener<'_, F> {
     }
 }
 
-impl<N: Mode> EachNumber for &mut Vec<Active<f64, N>> {
+/// Writes numbers to a row's results, and counts them.
+struct ResultWriter<'a, N: Mode> {
+    places: &'a mut [Active<f64, N>],
+    count: usize,
+    operands: usize,
+}
+
+impl<N: RowMode> EachNumber for ResultWriter<'_, N> {
     #[inline(always)]
     fn number<T: Real, M: Mode>(&mut self, number: &mut Active<T, M>) {
-        self.extend((number as &dyn Any).downcast_ref::<Active<T, N>>().map(|&number| resized(number)));
+        let Some(&number) = (number as &dyn Any).downcast_ref::<Active<T, N>>() else { return };
+        if let Some(place) = self.places.get_mut(self.count) {
+            N::store(place, resized(number), self.operands);
+        }
+        self.count += 1;
     }
 }
 
 /// Takes the result of one row.
-#[derive(Default)]
-pub struct RowResults<N: Mode> {
-    pub(super) numbers: Vec<Active<f64, N>>,
-    /// The hash of the shape that was recorded. With none, the twin is not to run, and only its arguments are tried.
-    pub(super) expected: Option<u64>,
-    /// For a result of another shape: the `Err` or `None` that it is, if it is one.
-    pub(super) mismatch: Option<Option<String>>,
+pub struct RowResults<'a, N: Mode> {
+    pub(super) numbers: &'a mut [Active<f64, N>],
+    /// The hash of the shape that was recorded for each instance. With none, the twin is not to run, and only its
+    /// arguments are tried.
+    pub(super) shapes: Option<&'a [u64]>,
+    pub(super) instance: usize,
+    pub(super) failure: &'a mut Option<String>,
 }
 
-impl<N: Mode> RowResults<N> {
+impl<N: RowMode> RowResults<'_, N> {
     #[inline(always)]
     pub fn are_wanted(&self) -> bool {
-        self.expected.is_some()
+        self.shapes.is_some()
     }
 
-    /// Tells whether the result has the recorded shape.
+    /// Tells whether the result has the recorded shape. `operands` is their number, if the signature tells it.
     #[inline(always)]
-    pub fn take(&mut self, result: Option<&mut impl Leaves>) -> bool {
+    pub fn take(&mut self, result: Option<&mut impl Leaves>, operands: Option<usize>) -> bool {
         let mut shape = ResultShape::default();
-        self.numbers.clear();
-        Flattener(&mut shape, &mut self.numbers).field(result);
-        !shape.is_opaque && Some(shape.hash()) == self.expected
+        let writer =
+            ResultWriter { places: self.numbers, count: 0, operands: operands.unwrap_or(usize::MAX) };
+        let mut flattener = Flattener(&mut shape, writer);
+        flattener.field(result);
+        let ResultWriter { places, count, .. } = flattener.1;
+        let is_recorded = || self.shapes.is_some_and(|shapes| shapes[self.instance] == shape.hash());
+        count == places.len() && !shape.is_opaque && (!shape.can_change || is_recorded())
     }
 
-    #[cold]
-    pub fn reject(&mut self, failure: Option<String>) {
-        self.mismatch = Some(failure);
+    /// Fails for a result of another shape, with the `Err` or `None` that it is, if it is one.
+    #[inline(always)]
+    pub fn reject(&mut self, failure: Option<String>) -> Option<()> {
+        *self.failure = failure;
+        None
     }
 }
 

@@ -1,108 +1,24 @@
 //! Runs a helper for the rows of a kernel, on one thread.
 
-use std::any::Any;
+use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
+use super::batch::Batch;
 use super::jet::{JetTangent, LANES, MISSING};
-use super::routine::{Binding, HelperRoutine, RowTwin};
-use super::row::RowMode;
+use super::routine::HelperRoutine;
+use super::row::RowOperands;
 use super::second_order::TapedRows;
-use super::{CallJet, MOST_NUMBERS, OTHER_SHAPE, RowArguments, RowResults, UNREAD};
-use crate::active::{Active, Mode, catching_faults};
+use super::{CallJet, UNREAD};
+use crate::active::{Mode, catching_faults};
 use crate::base::Error;
 use crate::base::run::run;
 use crate::ir::{CallOutput, RoutineRunner};
 
 /// Beyond this an operand's cube overflows, and plain products may lose a derivative that is in range.
 const HUGE: f64 = 5e102;
-
-/// What the rows need in one mode.
-pub(super) struct RowScratch<N: Mode> {
-    pub(super) operands: Vec<Active<f64, N>>,
-    copies: Vec<Option<Box<dyn Any + Send + Sync>>>,
-    pub(super) results: RowResults<N>,
-    /// What to write to the holes of a long slice that are not filled, if the mode can tell that one is read.
-    missing: Option<Vec<Active<f64, N>>>,
-}
-
-impl<N: RowMode> RowScratch<N> {
-    pub(super) fn new(routine: &HelperRoutine, missing: Option<Active<f64, N>>) -> Self {
-        Self {
-            operands: vec![Active::default(); routine.operands],
-            copies: (0..routine.copies).map(|_| None).collect(),
-            results: RowResults { numbers: Vec::with_capacity(routine.results), ..RowResults::default() },
-            missing: missing.filter(|_| routine.has_windows).map(|missing| vec![missing; MOST_NUMBERS]),
-        }
-    }
-
-    /// Runs `twin` on the operands, with the arguments of `instance`.
-    #[inline(always)]
-    pub(super) fn run(
-        &mut self,
-        routine: &HelperRoutine,
-        twin: &RowTwin<N>,
-        instance: usize,
-    ) -> Result<(), Error> {
-        let bindings = &routine.bindings[instance * routine.arguments..][..routine.arguments];
-        if !self.copies.is_empty() {
-            self.fill(bindings);
-        }
-        self.results.expected = Some(routine.shapes[instance]);
-        let has_run = twin(
-            &RowArguments { operands: &self.operands, bindings, copies: &self.copies },
-            &mut self.results,
-        );
-        if self.missing.is_some() {
-            self.empty(bindings);
-        }
-        if has_run.is_none()
-            || self.results.mismatch.is_some()
-            || self.results.numbers.len() != routine.results
-        {
-            return Err(self.failure(routine));
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn failure(&mut self, routine: &HelperRoutine) -> Error {
-        match self.results.mismatch.take().flatten().filter(|_| routine.is_propagated) {
-            Some(message) => Error::Function { message },
-            None => Error::NotCompilable { reason: OTHER_SHAPE, location: routine.helper.site },
-        }
-    }
-
-    fn fill(&mut self, bindings: &[Binding]) {
-        for Binding { template, holes } in bindings {
-            let (form, Some(holes)) = (N::form(template), holes) else { continue };
-            let (Some(writer), copy) = (form.writer, &mut self.copies[holes.copy]) else { continue };
-            if copy.is_none() {
-                *copy = (writer.duplicate)(&*form.stored);
-                if let (Some(copy), Some(all), Some(missing)) = (&mut *copy, &holes.window_of, &self.missing)
-                {
-                    all.chunks(missing.len())
-                        .for_each(|positions| (writer.fill)(&mut **copy, positions, missing));
-                }
-            }
-            copy.iter_mut().for_each(|copy| {
-                (writer.fill)(&mut **copy, &holes.positions, &self.operands[holes.first_operand..])
-            });
-        }
-    }
-
-    /// Takes a row's operands out of the long slices again.
-    fn empty(&mut self, bindings: &[Binding]) {
-        for Binding { template, holes } in bindings {
-            if let (Some(holes), Some(writer), Some(missing)) =
-                (holes, N::form(template).writer, &self.missing)
-                && let (Some(copy), Some(_)) = (&mut self.copies[holes.copy], &holes.window_of)
-            {
-                (writer.fill)(&mut **copy, &holes.positions, missing);
-            }
-        }
-    }
-}
+/// The results in one batch, which leaves most of the L1 cache to the helper.
+const BATCH_NUMBERS: usize = 256;
 
 /// One run on duals.
 struct DualPass {
@@ -111,16 +27,42 @@ struct DualPass {
     partials: Vec<[usize; 3]>,
 }
 
+/// The lists and the outputs of a block, column after column.
+struct CallColumns<'a> {
+    lists: &'a [f64],
+    outputs: &'a mut [f64],
+    rows: usize,
+}
+
+impl<'a> CallColumns<'a> {
+    /// The heads are item 0.
+    fn items(&self, item: usize, rows: &Range<usize>) -> &'a [f64] {
+        &self.lists[item * self.rows..][rows.clone()]
+    }
+
+    fn outputs(&mut self, place: usize, rows: &Range<usize>) -> &mut [f64] {
+        &mut self.outputs[place * self.rows..][rows.clone()]
+    }
+
+    /// Whether plain products may have lost a partial of this row.
+    fn is_doubtful(&self, row: usize) -> bool {
+        self.lists[row..].iter().step_by(self.rows).any(|operand| operand.abs() > HUGE)
+            || self.outputs[row..].iter().step_by(self.rows).any(|output| !output.is_finite())
+    }
+}
+
 pub(super) struct CallRunner {
     routine: Arc<HelperRoutine>,
-    width: usize,
     /// The place of each value among the outputs, with its result.
     values: Vec<[usize; 2]>,
     passes: Vec<DualPass>,
+    has_partials: bool,
     is_second_order: bool,
-    jet: RowScratch<CallJet>,
+    /// The most rows in a batch.
+    batch_rows: usize,
+    jet: Batch<CallJet>,
     taped: TapedRows,
-    /// Whether a row has been left halfway, so that a long slice may still hold its operands.
+    /// Whether a row has been left halfway.
     is_torn: bool,
 }
 
@@ -129,7 +71,7 @@ impl UnwindSafe for CallRunner {}
 impl RefUnwindSafe for CallRunner {}
 
 impl CallRunner {
-    pub(super) fn new(routine: Arc<HelperRoutine>, outputs: &[CallOutput]) -> Self {
+    pub(super) fn new(routine: Arc<HelperRoutine>, outputs: &[CallOutput], rows: usize) -> Self {
         // After the results comes the status, which stays 0.
         let is_result = |output: &CallOutput| usize::from(output.result) < routine.results;
         let by = |output: &CallOutput| {
@@ -165,62 +107,83 @@ impl CallRunner {
             false if seeded.is_empty() => vec![pass(&[])],
             false => seeded.chunks(LANES).map(pass).collect(),
         };
+        let batch_rows = (BATCH_NUMBERS / routine.results).min(rows).max(1);
+        let has_partials = !seeded.is_empty();
         Self {
-            width: outputs.len(),
             values: places()
                 .filter(|(.., by)| by.is_empty())
                 .map(|(place, result, _)| [place, result])
                 .collect(),
             passes,
+            has_partials,
             is_second_order,
-            jet: RowScratch::new(&routine, Some(MISSING)),
+            batch_rows,
+            jet: Batch::new(&routine, batch_rows, Some(MISSING)),
             taped: TapedRows::new(&routine, outputs, seeded),
             is_torn: false,
             routine,
         }
     }
 
-    #[inline(always)]
-    fn row(&mut self, instance: usize, operands: &[f64], outputs: &mut [f64]) -> Result<(), Error> {
-        let (routine, mut needs_tape) = (&*self.routine, self.is_second_order);
+    /// Runs all passes on these rows. Tells whether one of them may be [doubtful](CallColumns::is_doubtful).
+    fn on_duals(&mut self, columns: &mut CallColumns<'_>, rows: &Range<usize>) -> Result<bool, Error> {
+        let (routine, mut has_doubt) = (&*self.routine, false);
+        self.jet.select(routine, columns.items(0, rows));
         for DualPass { seeds, partials } in &self.passes {
-            for ((operand, &value), &tangent) in self.jet.operands.iter_mut().zip(operands).zip(seeds) {
-                *operand = Active { value, tangent };
-                needs_tape |= value.abs() > HUGE && !partials.is_empty();
-            }
-            self.jet.run(routine, &routine.helper.jet, instance)?;
-            let results = &self.jet.results.numbers[..];
+            let first = RowOperands {
+                values: &columns.lists[columns.rows + rows.start..],
+                stride: columns.rows,
+                seeds,
+            };
+            (routine.helper.jet)(&mut self.jet, routine, first).ok_or_else(|| self.jet.error(routine))?;
+            let results = &self.jet.results[..rows.len() * routine.results];
             if routine.has_windows && results.iter().any(|result| result.tangent.is_missing()) {
                 return Err(Error::NotCompilable { reason: UNREAD, location: routine.helper.site });
             }
-            self.values.iter().for_each(|&[place, result]| outputs[place] = results[result].value);
+            let by_row = || results.chunks_exact(routine.results);
+            for &[place, result] in &self.values {
+                let outputs = columns.outputs(place, rows).iter_mut();
+                outputs.zip(by_row()).for_each(|(output, results)| *output = results[result].value);
+            }
             for &[place, result, lane] in partials {
-                outputs[place] = results[result].tangent.partials[lane];
-                needs_tape |= !outputs[place].is_finite();
+                let outputs = columns.outputs(place, rows);
+                for (output, results) in outputs.iter_mut().zip(by_row()) {
+                    *output = results[result].tangent.partials[lane];
+                }
+                has_doubt |= any(outputs, |partial| !partial.is_finite());
             }
         }
-        if needs_tape { self.taped.row(routine, instance, operands, outputs) } else { Ok(()) }
+        let is_huge = |item| any(columns.items(item, rows), |operand| operand.abs() > HUGE);
+        Ok(has_doubt || (self.has_partials && (1..=routine.operands).any(is_huge)))
+    }
+
+    fn batch(&mut self, columns: &mut CallColumns<'_>, rows: Range<usize>) -> Result<(), Error> {
+        if self.on_duals(columns, &rows)? || self.is_second_order {
+            for row in rows {
+                if columns.lists[row] != 0.0 && (self.is_second_order || columns.is_doubtful(row)) {
+                    let (list, outputs) = (&columns.lists[row..], &mut columns.outputs[row..]);
+                    self.taped.row(&self.routine, list, outputs, columns.rows)?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
+/// With no early exit, the loop is vectorized.
+fn any(numbers: &[f64], test: impl Fn(f64) -> bool) -> bool {
+    numbers.iter().fold(false, |any, &number| any | test(number))
+}
+
 impl RoutineRunner for CallRunner {
-    fn run(&mut self, lists: &[f64], outputs: &mut [f64]) -> Result<(), Error> {
+    fn run(&mut self, rows: usize, lists: &[f64], outputs: &mut [f64]) -> Result<(), Error> {
         if std::mem::replace(&mut self.is_torn, true) {
-            self.jet = RowScratch::new(&self.routine, Some(MISSING));
             self.taped.reset();
         }
         outputs.fill(0.0);
-        let rows = lists.chunks_exact(1 + self.routine.operands).zip(outputs.chunks_exact_mut(self.width));
-        run(|| {
-            catching_faults(|| {
-                for (list, outputs) in rows {
-                    if let Some(instance) = (list[0] as u32).checked_sub(1) {
-                        self.row(instance as usize, &list[1..], outputs)?;
-                    }
-                }
-                Ok::<(), Error>(())
-            })
-        })?;
+        let (mut columns, step) = (CallColumns { lists, outputs, rows }, self.batch_rows);
+        let mut batches = (0..rows).step_by(step).map(|start| start..rows.min(start + step));
+        run(|| catching_faults(|| batches.try_for_each(|rows| self.batch(&mut columns, rows))))?;
         self.is_torn = false;
         Ok(())
     }

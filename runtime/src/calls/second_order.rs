@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 
 use super::Taped;
+use super::batch::Batch;
 use super::routine::HelperRoutine;
-use super::runner::RowScratch;
-use crate::active::Active;
+use super::row::RowOperands;
+use crate::active::Tangent;
 use crate::active::reverse::{
     Curvature, Hessian, LANES, LinearTape, Product, SlotTangent, SweepBuffers, SweepLanes,
 };
@@ -25,10 +26,12 @@ struct ResultOutputs {
 pub(super) struct TapedRows {
     /// The operand for each of the tape's inputs.
     seeded: Vec<usize>,
+    /// Room for the tangent of each operand. That of an input holds only for one run.
+    seeds: Vec<SlotTangent>,
     outputs: BTreeMap<usize, ResultOutputs>,
     /// The highest among the outputs, and at least 1.
     order: usize,
-    scratch: RowScratch<Taped>,
+    batch: Batch<Taped>,
     tape: LinearTape,
     curvature: Curvature,
     adjoints: SweepBuffers<f64>,
@@ -54,9 +57,10 @@ impl TapedRows {
         let (tape, curvature, adjoints, lanes) = Default::default();
         Self {
             seeded,
+            seeds: vec![Tangent::ZERO; routine.operands],
             outputs,
             order,
-            scratch: RowScratch::new(routine, None),
+            batch: Batch::new(routine, 1, None),
             tape,
             curvature,
             adjoints,
@@ -69,41 +73,41 @@ impl TapedRows {
         self.tape.invalidate_structure();
     }
 
+    /// The items of the row's list are `stride` apart, and so are its outputs.
     #[inline(never)]
     pub(super) fn row(
         &mut self,
         routine: &HelperRoutine,
-        instance: usize,
-        operands: &[f64],
+        list: &[f64],
         outputs: &mut [f64],
+        stride: usize,
     ) -> Result<(), Error> {
+        self.batch.select(routine, &list[..1]);
+        let mut write = |place: usize, output: f64| outputs[place * stride] = output;
         self.tape.turn_signs(false);
-        self.record(routine, instance, operands)?;
-        self.sweep(outputs, true)?;
+        self.record(routine, &list[stride..], stride)?;
+        self.sweep(&mut write, true)?;
         // Second partials take a zero's sign from the side of the kink that they are on.
         if self.order == 2 && self.tape.has_wrong_sign() {
             self.tape.turn_signs(true);
-            self.record(routine, instance, operands)?;
-            self.sweep(outputs, false)?;
+            self.record(routine, &list[stride..], stride)?;
+            self.sweep(&mut write, false)?;
         }
         Ok(())
     }
 
-    fn record(&mut self, routine: &HelperRoutine, instance: usize, operands: &[f64]) -> Result<(), Error> {
-        let Self { seeded, order, scratch, tape, .. } = self;
-        scratch
-            .operands
-            .iter_mut()
-            .zip(operands)
-            .for_each(|(operand, &value)| *operand = Active::constant(value));
-        seeded
-            .iter()
-            .zip(0..)
-            .for_each(|(&operand, input)| scratch.operands[operand].tangent = SlotTangent::input(input));
+    fn record(&mut self, routine: &HelperRoutine, values: &[f64], stride: usize) -> Result<(), Error> {
+        let Self { seeded, seeds, order, batch, tape, .. } = self;
+        seeded.iter().zip(0..).for_each(|(&operand, input)| seeds[operand] = SlotTangent::input(input));
+        let operands = RowOperands { values, stride, seeds };
         tape.record(seeded.len(), || {
-            to_order(*order, || scratch.run(routine, &routine.helper.taped, instance))
+            to_order(*order, || {
+                batch
+                    .run(routine, operands, routine.arguments, &*routine.helper.taped)
+                    .ok_or_else(|| batch.error(routine))
+            })
         })?;
-        tape.finish(&scratch.results.numbers)?;
+        tape.finish(&batch.results)?;
         let has_changed = tape.take_structure_changed();
         self.curvature.update(tape, has_changed)?;
         if *order == 1 {
@@ -113,10 +117,10 @@ impl TapedRows {
     }
 
     /// Writes the second partials, and with `is_first` the other outputs too.
-    fn sweep(&mut self, outputs: &mut [f64], is_first: bool) -> Result<(), Error> {
+    fn sweep(&mut self, write: &mut impl FnMut(usize, f64), is_first: bool) -> Result<(), Error> {
         for (&result, ResultOutputs { values, first, second }) in &self.outputs {
             if is_first {
-                values.iter().for_each(|&place| outputs[place] = self.scratch.results.numbers[result].value);
+                values.iter().for_each(|&place| write(place, self.batch.results[result].value));
             }
             if first.is_empty() && second.is_empty() {
                 continue;
@@ -126,14 +130,14 @@ impl TapedRows {
                     weights[result] = 1.0
                 })?;
             if is_first {
-                first.iter().for_each(|&[place, input]| outputs[place] = gradient[input]);
+                first.iter().for_each(|&[place, input]| write(place, gradient[input]));
             }
             for block in second.chunk_by(|a, b| a[1] / LANES == b[1] / LANES) {
                 let seed = |inputs: &mut [SweepLanes]| {
                     block.iter().for_each(|&[_, a, _]| inputs[a].0[a % LANES] = 1.0)
                 };
                 let columns = Hessian(&self.curvature).with(self.lanes.fit_both(&self.tape)?, seed);
-                block.iter().for_each(|&[place, a, b]| outputs[place] = columns[b].0[a % LANES]);
+                block.iter().for_each(|&[place, a, b]| write(place, columns[b].0[a % LANES]));
             }
         }
         Ok(())

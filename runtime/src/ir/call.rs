@@ -50,16 +50,16 @@ pub trait Routine: fmt::Debug + fmt::Display + Send + Sync + RefUnwindSafe {
     /// About how many operations one row takes.
     fn cost(&self) -> usize;
 
-    /// What one thread needs to compute these outputs.
-    fn runner(self: std::sync::Arc<Self>, outputs: &[CallOutput]) -> Box<dyn RoutineRunner>;
+    /// What one thread needs to compute these outputs, for up to so many rows at a time.
+    fn runner(self: std::sync::Arc<Self>, outputs: &[CallOutput], rows: usize) -> Box<dyn RoutineRunner>;
 }
 
 /// Runs a routine on one thread.
 pub trait RoutineRunner: Send + UnwindSafe + RefUnwindSafe {
-    /// Both slices hold one row after another. A row of `lists` is the head of its list, and then the operands.
+    /// Both slices hold columns of so many `rows`. Those of `lists` are the heads, and then each operand.
     ///
     /// Where the head is 0, nothing runs and the outputs are 0. What other heads mean is up to the routine.
-    fn run(&mut self, lists: &[f64], outputs: &mut [f64]) -> Result<(), Error>;
+    fn run(&mut self, rows: usize, lists: &[f64], outputs: &mut [f64]) -> Result<(), Error>;
 }
 
 impl Body {

@@ -21,6 +21,7 @@ pub use model::constrained::{Constrained, Stacked, constrained};
 pub use model::fingerprint::{BoundArgument, Fingerprint};
 pub use model::flatten::Carried;
 pub use model::named::ParameterSet;
+pub(crate) use model::parameter_lengths::ParameterLengths;
 pub use model::parameters::{Given, Listed, Parameter, ParameterItem, Parameters};
 pub(crate) use model::rebound::{ParameterValues, Rebound};
 pub use model::signature::{Model, RealSignature, Signature};

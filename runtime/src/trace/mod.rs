@@ -25,7 +25,7 @@ pub(crate) use node::TraceNode;
 pub(crate) use pattern::graph::DependencyGraph;
 pub(crate) use pattern::hessian::second_order_pattern;
 pub(crate) use reroll::{Rerolled, reroll};
-pub(crate) use tape::calls::{CallEntry, TapeMark};
+pub(crate) use tape::calls::{CallEntry, Reads, TapeMark};
 pub(crate) use tape::operations::{CheckKind, EntryKind, OpTape};
 pub(crate) use tape::replay::{Replay, replay_hvp};
 

@@ -2,6 +2,7 @@
 
 mod constants;
 mod failures;
+mod parameters;
 mod refusals;
 mod shapes;
 

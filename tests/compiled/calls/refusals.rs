@@ -95,6 +95,7 @@ fn an_index_into_many_unknowns_is_refused_once_it_moves() -> Result<(), Error> {
     let at = |first: [f64; 2]| Vec::from_iter(first.into_iter().chain((0..20).map(f64::from)));
     let mut plan = indexes::bind().compile(&Cpu::default(), &at([4.5, 2.5]))?;
     assert_eq!(plan.jacobian().to_sprs()?.outer_view(0).unwrap().indices(), [0, 4]);
+    assert_eq!(plan.value_dependent_lines().len(), 2, "{plan}");
     for moved in [[7.5, 2.5], [4.5, 9.5]] {
         let Err(Error::NotCompilable { location, reason, .. }) = plan.evaluate(&at(moved)) else { panic!() };
         assert!(location.file() == file!() && reason.contains("did not read"), "{location}: {reason}");

@@ -12,7 +12,7 @@ use crate::analyze::Role;
 use crate::known;
 use crate::rewrite::{Context, Lookups, TypeMapper};
 use crate::syntax::{
-    block_expr, borrows, contains, flattened, has_word, idents, is_comparison, is_discrete_type,
+    CORE, block_expr, borrows, contains, flattened, has_word, idents, is_comparison, is_discrete_type,
     is_float_type, last_name, receiver_type, replace_word,
 };
 use crate::twin::Source;
@@ -52,15 +52,22 @@ pub fn outline(
     }
 
     let (given, text) = (generic_names(&plain.generics), plain.ident.to_string());
-    let (path, Parts { names, kinds, scalars, others, rebuilt }) = (path(quote!(#(#given),*)), parts);
+    let (path, Parts { names, kinds, scalars, others, rebuilt, may_hold_numbers }) =
+        (path(quote!(#(#given),*)), parts);
+    let count = scalars.len();
+    let operands = if may_hold_numbers {
+        quote!(#CORE::option::Option::None)
+    } else {
+        quote!(#CORE::option::Option::Some(#count))
+    };
     let own: Vec<_> = (0..names.len()).map(|number| format_ident!("__sj_own{number}")).collect();
     let in_mode = |mode: TokenStream| {
         let closure = quote!(move |__sj_row, __sj_results| {
             let (#(#own,)*) = (#(#rebuilt,)*);
             if __sj_results.are_wanted() {
                 let mut __sj_result = #path(#(#own),*);
-                if !__sj_results.take(__sj::Yield(&mut __sj_result).leaves()) {
-                    __sj_results.reject(__sj::Failure(&__sj_result).describe());
+                if !__sj_results.take(__sj::Yield(&mut __sj_result).leaves(), #operands) {
+                    return __sj_results.reject(__sj::Failure(&__sj_result).describe());
                 }
             }
             ::core::option::Option::Some(())
@@ -107,6 +114,8 @@ struct Parts {
     others: Vec<TokenStream>,
     /// The expressions that give the arguments of one row.
     rebuilt: Vec<TokenStream>,
+    /// Whether any of the `others` may hold active numbers.
+    may_hold_numbers: bool,
 }
 
 impl Parts {
@@ -118,6 +127,7 @@ impl Parts {
             self.scalars.push(quote!(__sj::ScalarArgument::of(#name)));
             return self.rebuilt.push(quote!(__sj_row.number(#number)));
         }
+        self.may_hold_numbers |= is_lifted && !is_discrete_type(ty);
         let (number, kind) = (self.others.len(), format_ident!("__sj_kind{}", self.others.len()));
         let (own, reference, pass, rebuild) = match ty {
             Type::Reference(syn::TypeReference { elem, .. }) => match &**elem {

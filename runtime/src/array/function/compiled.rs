@@ -194,9 +194,15 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
         let arrays = parameters.each().map(|supplied| Held::from(supplied).on(self.device()));
         let arrays = arrays.collect::<Result<Vec<_>, _>>()?;
         let mut nodes = Vec::new();
-        for (array, shape) in arrays.iter().zip(&self.shapes[self.shapes.len() - arrays.len()..]) {
+        let shapes = &self.shapes[self.shapes.len() - arrays.len()..];
+        for (number, (array, shape)) in arrays.iter().zip(shapes).enumerate() {
             if array.shape != *shape {
-                return Err(Error::ParameterShape);
+                let message = format!(
+                    "parameter {number} has the shape {:?} in place of {shape:?}; pass that shape, or compile a plan \
+                     for the new one",
+                    array.shape
+                );
+                return Err(Error::ParameterShape { message });
             }
             array.node()?.memory()?;
             nodes.push(array.node()?.clone());

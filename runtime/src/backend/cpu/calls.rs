@@ -55,21 +55,24 @@ pub(super) struct CallStep {
 /// What one thread needs for the calls of one kernel.
 pub(super) struct KernelCaller {
     runners: Vec<Box<dyn RoutineRunner>>,
-    /// A block's lists and outputs, row after row.
-    rows: [Vec<f64>; 2],
+    /// A block's lists and outputs, column after column.
+    columns: [Vec<f64>; 2],
     /// After a failure, no call runs until this has been taken.
     pub(super) failure: Option<Error>,
 }
 
 impl KernelCaller {
     pub(super) fn new(kernel: &Kernel, routines: &[Arc<dyn Routine>]) -> Self {
-        let calls = KernelCall::all(kernel);
+        let (calls, rows) = (KernelCall::all(kernel), kernel.rows.count().min(TILE));
         let room = |width: &dyn Fn(&KernelCall) -> usize| {
-            vec![0.0; calls.iter().map(width).max().unwrap_or(0) * kernel.rows.count().min(TILE)]
+            vec![0.0; calls.iter().map(width).max().unwrap_or(0) * rows]
         };
         Self {
-            runners: calls.iter().map(|call| call.routine(routines).clone().runner(&call.outputs)).collect(),
-            rows: [room(&|call| kernel.body.items(call.list).len()), room(&|call| call.outputs.len())],
+            runners: calls
+                .iter()
+                .map(|call| call.routine(routines).clone().runner(&call.outputs, rows))
+                .collect(),
+            columns: [room(&|call| kernel.body.items(call.list).len()), room(&|call| call.outputs.len())],
             failure: None,
         }
     }
@@ -85,20 +88,20 @@ impl KernelCaller {
         place: impl Fn(u32) -> *mut T,
     ) {
         let CallStep { number, arguments, results } = step;
-        let [lists, outputs] = &mut self.rows;
+        let [lists, outputs] = &mut self.columns;
         let (lists, outputs) = (&mut lists[..rows * arguments.len()], &mut outputs[..rows * results.len()]);
         for (k, &argument) in arguments.iter().enumerate() {
             // SAFETY: the caller promises it.
             let column = unsafe { std::slice::from_raw_parts(place(argument), rows) };
-            lists.chunks_exact_mut(arguments.len()).zip(column).for_each(|(list, x)| list[k] = x.widened());
+            lists[k * rows..].iter_mut().zip(column).for_each(|(item, x)| *item = x.widened());
         }
         if self.failure.is_none() {
-            self.failure = self.runners[*number].run(lists, outputs).err();
+            self.failure = self.runners[*number].run(rows, lists, outputs).err();
         }
         for (k, &result) in results.iter().enumerate() {
             // SAFETY: likewise.
             let column = unsafe { std::slice::from_raw_parts_mut(place(result), rows) };
-            outputs.chunks_exact(results.len()).zip(column).for_each(|(row, x)| *x = T::of(row[k]));
+            outputs[k * rows..].iter().zip(column).for_each(|(&output, x)| *x = T::of(output));
         }
     }
 }

@@ -135,11 +135,7 @@ impl fmt::Display for Error {
                 "the function cannot be replayed past {location}: {reason}; \
                  or use `prepare`, which runs the function itself each time"
             ),
-            Self::ParameterShape => write!(
-                f,
-                "a parameter has another length than the plan was compiled with; \
-                 pass that many numbers, or compile a plan for the new length"
-            ),
+            Self::ParameterShape { message } => write!(f, "the parameters do not fit the plan: {message}"),
             Self::ConstantChanged { argument, is_parameter: false } => write!(
                 f,
                 "the argument `{argument}` has changed, but a compiled plan holds it constant; \

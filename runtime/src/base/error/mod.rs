@@ -194,9 +194,12 @@ pub enum Error {
         /// Where it does that.
         location: &'static Location<'static>,
     },
-    /// The parameters given to a compiled plan have other lengths than those it was compiled with.
+    /// The parameters given to a plan have other lengths than those it was made with.
     #[non_exhaustive]
-    ParameterShape,
+    ParameterShape {
+        /// Which of them, both lengths, and the remedy.
+        message: String,
+    },
     /// A function was bound to another constant than its compiled plan holds.
     #[non_exhaustive]
     ConstantChanged {

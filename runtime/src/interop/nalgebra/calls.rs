@@ -82,13 +82,13 @@ pub(super) fn call<T: NalgebraReal, M: Mode>(
 fn for_rows<T: NalgebraReal, N: RowMode>(
     site: Site,
     decompose: impl Fn(&FlatArguments<T, N>) -> FlatResults<T, N>,
-) -> impl Fn(&RowArguments<'_, N>, &mut RowResults<N>) -> Option<()> {
+) -> impl Fn(&RowArguments<'_, N>, &mut RowResults<'_, N>) -> Option<()> {
     move |row, results| {
         let (arguments, _statement) = (OwnedKind.shared(row, 0)?, Statements::enter_at(site));
         if results.are_wanted() {
             let mut own = decompose(arguments);
-            if !results.take(Some(&mut own)) {
-                results.reject(Some("None".into()));
+            if !results.take(Some(&mut own), None) {
+                return results.reject(Some("None".into()));
             }
         }
         Some(())

@@ -34,7 +34,7 @@ impl RecordedLines {
     pub(super) fn new(sites: Vec<(Site, CheckKind)>, may_call: bool) -> Self {
         let reason = |kind| match kind {
             CheckKind::Decision => Some(if may_call { OUTSIDE_A_CALL } else { ON_A_GPU }),
-            CheckKind::InHelper(obstacle) => Some(obstacle),
+            CheckKind::InHelper(obstacle) | CheckKind::Window(obstacle) => Some(obstacle),
             CheckKind::Assertion => Some(ASSERTION),
             CheckKind::CallStatus => None,
         };

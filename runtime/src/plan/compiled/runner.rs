@@ -1,6 +1,7 @@
 //! What all compiled plans have in common: a program on its device, its parameters, and the checks of each run.
 
 use std::fmt;
+use std::sync::Arc;
 
 use num_traits::Zero;
 use smallvec::SmallVec;
@@ -12,8 +13,10 @@ use super::transforms::Derivative;
 use crate::active::Element;
 use crate::backend::{Device, DeviceMatrix, DevicePattern, DeviceSlice, Executable, Source};
 use crate::base::Error;
+use crate::calls::LinkedParameters;
 use crate::ir::Precision;
-use crate::plan::{Parameters, Runs, Signature, Slices, Snapshot, lengths, trace};
+use crate::ops::Primitive;
+use crate::plan::{ParameterLengths, Parameters, Runs, Signature, Slices, Snapshot, lengths, trace};
 
 /// A vector that a derivative takes.
 pub(super) struct VectorArgument<'a, D: Device> {
@@ -40,7 +43,9 @@ pub(super) struct Runner<S: Signature, D: Device> {
     vector_lengths: Vec<usize>,
     /// The parameters, end to end, and the reals in each.
     parameters: D::Memory,
-    parameter_lengths: Vec<usize>,
+    parameter_lengths: ParameterLengths,
+    /// The same numbers on the host, if a call reads them there.
+    linked: Option<Arc<LinkedParameters>>,
     /// What else there is to those parameters that are structs.
     snapshot: Snapshot,
     /// The failure that has left the parameters half written.
@@ -61,8 +66,9 @@ impl<S: Signature, D: Device> Runner<S, D> {
     ) -> Result<Self, Error> {
         derivative.check_options()?;
         let _span = tracing::info_span!("compile").entered();
-        let traced =
-            tracing::info_span!("trace").in_scope(|| trace(f, x, derivative.order(), D::RUNS_CALLS))?;
+        let linked = (!derivative.is_by_parameters()).then(Arc::<LinkedParameters>::default);
+        let traced = tracing::info_span!("trace")
+            .in_scope(|| trace(f, x, derivative.order(), D::RUNS_CALLS, linked.as_ref()))?;
         let reals: Vec<usize> = x.reals().map(|(values, _)| values.len()).collect();
         let target = D::target(Precision::of::<S::Real>());
         let (lowered, csr, sites) = pipeline::compile(traced, &reals, derivative, target)?;
@@ -70,13 +76,14 @@ impl<S: Signature, D: Device> Runner<S, D> {
         let pattern =
             csr.map(|csr| DevicePattern::new(device, csr.cols, &csr.row_offsets, &csr.columns, is_csc));
 
-        let (mut values, mut parameter_lengths) = (Vec::new(), Vec::new());
-        f.list_parameters(&mut |reals| {
-            values.extend_from_slice(reals);
-            parameter_lengths.push(reals.len());
-        });
+        let mut values = Vec::new();
+        f.list_parameters(&mut |reals| values.extend_from_slice(reals));
         let mut parameters = device.allocate(size_of_val(&values[..]))?;
         device.write(&mut parameters, 0, bytemuck::cast_slice(&values))?;
+        let linked = linked.filter(|linked| Arc::strong_count(linked) > 1);
+        if let Some(linked) = &linked {
+            linked.set(|wide| wide.extend(values.iter().map(|value| value.widened())));
+        }
         let mut runner = Self {
             failures: vec![S::Real::zero(); lowered.outputs[FAILURES].len()],
             vector_lengths: lowered.program.inputs[reals.len() + 1..].to_vec(),
@@ -84,7 +91,8 @@ impl<S: Signature, D: Device> Runner<S, D> {
             pattern: pattern.transpose()?,
             lengths: lengths(f, x)?,
             parameters,
-            parameter_lengths,
+            parameter_lengths: ParameterLengths::of(f),
+            linked,
             snapshot: Snapshot::of(f),
             torn: None,
             lines: RecordedLines::new(sites, D::RUNS_CALLS),
@@ -148,11 +156,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
     }
 
     pub(super) fn set_parameters(&mut self, values: impl Parameters<S::Real>) -> Result<(), Error> {
-        let (mut expected, mut fits) = (self.parameter_lengths.iter(), true);
-        values.list(&mut |reals| fits &= expected.next() == Some(&reals.len()));
-        if !fits || expected.next().is_some() {
-            return Err(Error::ParameterShape);
-        }
+        self.parameter_lengths.check(|each| values.list(each))?;
         self.snapshot.check_parameters(&values)?;
         let (mut written, device) = (Ok(0), &self.executable.device);
         values.list(&mut |reals| {
@@ -161,13 +165,16 @@ impl<S: Signature, D: Device> Runner<S, D> {
                 written = device.write(&mut self.parameters, offset, bytes).map(|()| offset + bytes.len());
             }
         });
+        if let Some(linked) = &self.linked {
+            linked.set(|wide| values.list(&mut |reals| wide.extend(reals.iter().map(|real| real.widened()))));
+        }
         self.torn = written.err();
         self.torn.clone().map_or(Ok(()), Err)
     }
 
     /// The reals of all parameters.
     pub(super) fn parameter_count(&self) -> usize {
-        self.parameter_lengths.iter().sum()
+        self.parameter_lengths.total()
     }
 
     pub(super) fn output<T>(&self, output: usize) -> DeviceSlice<'_, T, D> {

@@ -48,6 +48,10 @@ impl Derivative<'_> {
         }
     }
 
+    pub(super) fn is_by_parameters(&self) -> bool {
+        matches!(self, Self::ParameterJacobian { .. } | Self::Pullback { .. })
+    }
+
     /// Those of a matrix.
     pub(super) fn options(&self) -> Option<&Options> {
         match self {

@@ -16,6 +16,7 @@ pub(super) mod detect;
 pub(super) mod fingerprint;
 pub(super) mod flatten;
 pub(super) mod named;
+pub(super) mod parameter_lengths;
 pub(super) mod parameters;
 pub(super) mod rebound;
 pub(super) mod signature;

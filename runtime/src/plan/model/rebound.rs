@@ -4,16 +4,16 @@ use super::parameters::Listed;
 use crate::active::Mode;
 use crate::base::Error;
 use crate::plan::function::Runs;
-use crate::plan::{BoundArgument, Function, Inputs, Outputs, Signature};
+use crate::plan::{BoundArgument, Function, Inputs, Outputs, ParameterLengths, Signature};
 
 /// The reals of each parameter, in the order of `parameters(..)`.
-pub(crate) struct ParameterValues<T>(Vec<Vec<T>>);
+pub(crate) struct ParameterValues<T>(Vec<Vec<T>>, ParameterLengths);
 
 impl<T: Clone> ParameterValues<T> {
     pub(crate) fn of<S: Signature<Real = T>>(f: &impl Runs<S>) -> Self {
         let mut lists = Vec::new();
         f.list_parameters(&mut |reals| lists.push(reals.to_vec()));
-        Self(lists)
+        Self(lists, ParameterLengths::of(f))
     }
 
     #[cfg(feature = "diffsol")]
@@ -23,12 +23,9 @@ impl<T: Clone> ParameterValues<T> {
 
     /// Fails, and changes nothing, if the number of `values` or a length differs.
     pub(crate) fn set(&mut self, values: &impl Listed<T>) -> Result<(), Error> {
-        let mut lists = Vec::new();
-        values.list(&mut |reals| lists.push(reals.to_vec()));
-        if !lists.iter().map(Vec::len).eq(self.0.iter().map(Vec::len)) {
-            return Err(Error::ParameterShape);
-        }
-        self.0 = lists;
+        self.1.check(|each| values.list(each))?;
+        self.0.clear();
+        values.list(&mut |reals| self.0.push(reals.to_vec()));
         Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! Traces a function onto an operation tape.
 
+use std::sync::Arc;
+
 use super::call;
 use super::signature::Slices;
 use crate::active::{Active, ValueOnly};
 use crate::base::{Error, limits, memory};
-use crate::calls::{self, ON_A_GPU, Outlining};
+use crate::calls::{self, LinkedParameters, ON_A_GPU, Outlining};
 use crate::ops::Primitive;
 use crate::plan::function::Runs;
 use crate::plan::{Inputs, Signature};
@@ -16,16 +18,17 @@ type TapeAndOutputs = (OpTape, Vec<TraceNode>);
 
 /// The exact tape at `x`, to be compiled with its derivatives up to this `order`.
 ///
-/// With `may_call`, helpers that decide on values become calls.
+/// With `may_call`, helpers that decide on values become calls. With `linked`, those read tables of parameters from there.
 pub(crate) fn trace<S: Signature>(
     f: &impl Runs<S>,
     x: S::Input<'_>,
     order: usize,
     may_call: bool,
+    linked: Option<&Arc<LinkedParameters>>,
 ) -> Result<TapeAndOutputs, Error> {
     let mut next = Some(if may_call { Outlining::Muted } else { Outlining::Refused(ON_A_GPU) });
     let (tape, results) = loop {
-        let traced = trace_in(f, x, Arms::Every, Some(order), size_of::<S::Real>() == 4, &mut next);
+        let traced = trace_in(f, x, Arms::Every, Some(order), size_of::<S::Real>() == 4, &mut next, linked);
         if next.is_none() {
             break traced?;
         }
@@ -46,7 +49,7 @@ pub(crate) fn trace_for_second_order<S: Signature>(
     arms: Arms,
     order: Option<usize>,
 ) -> Result<TapeAndOutputs, Error> {
-    trace_in(f, x, arms, order, false, &mut None)
+    trace_in(f, x, arms, order, false, &mut None, None)
 }
 
 /// `outlining` is replaced by how to trace again, if that is needed.
@@ -57,6 +60,7 @@ fn trace_in<S: Signature>(
     order: Option<usize>,
     single: bool,
     outlining: &mut Option<Outlining>,
+    linked: Option<&Arc<LinkedParameters>>,
 ) -> Result<TapeAndOutputs, Error> {
     let how = outlining.take();
     let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), 0);
@@ -78,7 +82,7 @@ fn trace_in<S: Signature>(
             Ok(call::run_first(f, inputs, &mut Default::default())?.into_iter().map(Recorded::of).collect())
         };
         match how {
-            Some(how) => calls::outlining(how, outlining, &mut run),
+            Some(how) => calls::outlining(how, outlining, linked, &mut run),
             None => run(),
         }
     })

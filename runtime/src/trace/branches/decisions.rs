@@ -56,6 +56,7 @@ impl Recording {
         }
         if !failure.is_same(Recorded::constant(0.0)) {
             self.observations += 1;
+            tape.calls.log_decision();
             let failure = tape.node(failure);
             if tape.checks.last().is_none_or(|last| last.failure != failure) {
                 run::push(&mut tape.checks, Check { failure, site, kind: CheckKind::Decision });
@@ -104,6 +105,7 @@ impl Recording {
     /// Makes `test` the pending test, which has just become a `bool`.
     pub(crate) fn tested(&mut self, test: Recorded, site: Site) {
         self.check_pending();
+        self.on_tape(|tape| tape.calls.log_test());
         self.pending = (test.node != TraceNode::CONSTANT).then_some(PendingTest {
             test,
             greater: None,

@@ -161,7 +161,8 @@ impl<'a> StoredNodes<'a> {
                 sites.push(((check.site, check.kind), Vec::new()));
                 sites.len() - 1
             });
-            if check.kind.is_decision() && !sites[number].0.1.is_decision() {
+            let known = sites[number].0.1;
+            if known == CheckKind::CallStatus || (check.kind.is_decision() && !known.is_decision()) {
                 sites[number].0.1 = check.kind;
             }
             sites[number].1.push((Slot::ONE, self.summand(Summand { node: check.failure, negated: false })));

@@ -2,6 +2,7 @@
 //!
 //! A call is a chain of entries that lists its operands, one entry for the call itself, and one for each result.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -24,8 +25,8 @@ pub(crate) struct TapeCalls {
     pub(crate) routines: Vec<Arc<dyn Routine>>,
     /// While a helper runs that is sure to become a call, operations only compute values.
     pub(super) is_muted: bool,
-    /// The arguments of the operations, while a helper runs that has been given a long slice.
-    reads: Option<Vec<TraceNode>>,
+    /// The log, while a helper runs that has been given a long slice.
+    reads: Option<Reads>,
     /// The first result of each call, by its routine and list.
     pub(super) merged: FxHashMap<(u16, Vec<TraceNode>), usize>,
 }
@@ -33,9 +34,33 @@ pub(crate) struct TapeCalls {
 impl TapeCalls {
     #[inline]
     pub(super) fn log(&mut self, nodes: impl Iterator<Item = TraceNode>) {
-        if let Some(reads) = self.reads.as_mut().filter(|reads| reads.len() < MOST_READS) {
-            reads.extend(nodes);
+        if let Some(reads) = self.reads.as_mut().filter(|reads| reads.nodes.len() < MOST_READS) {
+            reads.nodes.extend(nodes);
         }
+    }
+
+    pub(crate) fn log_test(&mut self) {
+        self.reads.iter_mut().for_each(|reads| reads.latest_test = reads.nodes.len());
+    }
+
+    /// Notes that the tape has fixed the outcome of the latest test.
+    pub(crate) fn log_decision(&mut self) {
+        self.reads.iter_mut().for_each(|reads| _ = reads.first_decision.get_or_insert(reads.latest_test));
+    }
+}
+
+/// The arguments of a helper's operations, in order.
+#[derive(Default)]
+pub(crate) struct Reads {
+    pub(crate) nodes: Vec<TraceNode>,
+    /// How many came before the latest test, and before the first whose outcome the tape has fixed.
+    latest_test: usize,
+    first_decision: Option<usize>,
+}
+
+impl Reads {
+    pub(crate) fn before_decisions(&self) -> &[TraceNode] {
+        &self.nodes[..self.first_decision.unwrap_or(self.nodes.len())]
     }
 }
 
@@ -46,7 +71,7 @@ pub(crate) struct TapeMark {
     lowered: usize,
     could_compile: bool,
     /// If a log of reads began here, the one that it has set aside.
-    outer_reads: Option<Option<Vec<TraceNode>>>,
+    outer_reads: Option<Option<Reads>>,
 }
 
 /// What a call computes.
@@ -57,8 +82,8 @@ pub(crate) struct CallEntry<'a> {
     pub(crate) operands: &'a [Recorded],
     /// Their values here.
     pub(crate) results: &'a mut [Recorded],
-    /// With a site, the call can fail, and so must run even if no result is read.
-    pub(crate) check: Option<Site>,
+    /// With a check, the call can fail, and so must run even if no result is read.
+    pub(crate) checks: [Option<(Site, CheckKind)>; 2],
 }
 
 impl OpTape {
@@ -69,8 +94,13 @@ impl OpTape {
             checks: self.checks.len(),
             lowered: self.lowered.len(),
             could_compile: self.refusal.is_none(),
-            outer_reads: logs_reads.then(|| self.calls.reads.replace(Vec::new())),
+            outer_reads: logs_reads.then(|| self.calls.reads.replace(Reads::default())),
         }
+    }
+
+    /// The indices of the parameters' own entries.
+    pub(crate) fn parameter_entries(&self) -> Range<usize> {
+        1 + self.inputs..1 + self.inputs + self.parameters
     }
 
     pub(crate) fn is_muted(&self) -> bool {
@@ -82,10 +112,10 @@ impl OpTape {
     }
 
     /// Ends the log that began at `mark`, and returns the nodes that operations have read, unless they are too many.
-    pub(crate) fn take_reads(&mut self, mark: &mut TapeMark) -> Option<Vec<TraceNode>> {
+    pub(crate) fn take_reads(&mut self, mark: &mut TapeMark) -> Option<Reads> {
         let reads = std::mem::replace(&mut self.calls.reads, mark.outer_reads.take()?)?;
-        self.calls.log(reads.iter().copied());
-        (reads.len() < MOST_READS).then_some(reads)
+        self.calls.log(reads.nodes.iter().copied());
+        (reads.nodes.len() < MOST_READS).then_some(reads)
     }
 
     pub(crate) fn entries_since(&self, mark: &TapeMark) -> usize {
@@ -98,7 +128,9 @@ impl OpTape {
 
     /// Whether what was written since `mark` may not hold at a point where the function has a value.
     pub(crate) fn has_decided_since(&self, mark: &TapeMark) -> bool {
-        self.checks[mark.checks..].iter().any(|check| check.kind != CheckKind::Assertion)
+        self.checks[mark.checks..]
+            .iter()
+            .any(|check| !matches!(check.kind, CheckKind::Assertion | CheckKind::Window(_)))
             || (mark.could_compile && self.refusal.is_some())
     }
 
@@ -141,11 +173,11 @@ impl Recording {
     ///
     /// A kernel computes every arm, and goes on after a check has failed. So the head of the list is 0 unless the
     /// values lead to this arm and pass the latest checks. Otherwise the helper might panic or never end.
-    pub(crate) fn call(&mut self, CallEntry { routine, instance, operands, results, check }: CallEntry<'_>) {
+    pub(crate) fn call(&mut self, CallEntry { routine, instance, operands, results, checks }: CallEntry<'_>) {
         let Some(tape) = &mut self.tape else { return };
         let (mut head, never) = (Recorded::constant(instance as f64), Recorded::constant(0.0));
         let latest = tape.checks.iter().rev().take(4 * GUARDING_CHECKS);
-        let latest = latest.filter(|check| check.kind != CheckKind::CallStatus).take(GUARDING_CHECKS);
+        let latest = latest.filter(|check| !check.kind.is_of_a_call()).take(GUARDING_CHECKS);
         let passed: Vec<_> = latest.map(|check| (check.failure, false)).collect();
         for (test, holds) in
             self.path.iter().rev().map(|decision| (decision.test, decision.taken)).chain(passed)
@@ -165,9 +197,9 @@ impl Recording {
         for (result, index) in results.iter_mut().zip(first..) {
             result.node = TraceNode::new(index, varies, false);
         }
-        if let Some(site) = check {
+        for (site, kind) in checks.into_iter().flatten() {
             let failure = TraceNode::new(first + results.len(), false, false);
-            run::push(&mut tape.checks, Check { failure, site, kind: CheckKind::CallStatus });
+            run::push(&mut tape.checks, Check { failure, site, kind });
         }
     }
 }

@@ -89,12 +89,19 @@ pub(crate) enum CheckKind {
     Assertion,
     /// It keeps a call alive, which fails by itself if its result has another shape.
     CallStatus,
+    /// The same for a call that may fail for this reason: it has only some elements of a long slice.
+    Window(&'static str),
 }
 
 impl CheckKind {
     /// Whether the function may well go the other way.
     pub(crate) fn is_decision(self) -> bool {
         matches!(self, Self::Decision | Self::InHelper(_))
+    }
+
+    /// Whether it never fails, and only stands for a call that may.
+    pub(super) fn is_of_a_call(self) -> bool {
+        matches!(self, Self::CallStatus | Self::Window(_))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::ops::Real;
 use crate::plan::function::Runs;
 use crate::plan::model::call::{self, Invalidate};
 use crate::plan::model::signature::Slices;
-use crate::plan::{Inputs, Signature};
+use crate::plan::{Inputs, ParameterLengths, Signature};
 
 pub(crate) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
     /// The length of each input, in elements.
@@ -19,8 +19,8 @@ pub(crate) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
     pub(super) unknowns: usize,
     /// The input, and then the parameters if derivatives are taken by them too.
     leaves: Vec<Active<S::Real, Linearize<SECOND_ORDER>>>,
-    /// The number of reals in each parameter that derivatives are taken by.
-    parameters: Vec<usize>,
+    /// If derivatives are taken by the parameters.
+    parameters: Option<ParameterLengths>,
     /// The outputs. `None` until the first run tells how many there are.
     outputs: Option<Vec<Active<S::Real, Linearize<SECOND_ORDER>>>>,
     scratch: S::Scratch<Linearize<SECOND_ORDER>>,
@@ -33,11 +33,9 @@ pub(crate) struct Recorder<S: Signature, const SECOND_ORDER: bool> {
 impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
     /// A recorder for inputs like `x`. It has not run yet.
     pub(crate) fn new(f: &impl Runs<S>, x: S::Input<'_>, with_parameters: bool) -> Result<Self, Error> {
-        let (lengths, unknowns, mut parameters) = (call::lengths(f, x)?, call::unknowns(x), Vec::new());
-        if with_parameters {
-            f.list_parameters(&mut |reals| parameters.push(reals.len()));
-        }
-        let followed = parameters.iter().sum();
+        let (lengths, unknowns) = (call::lengths(f, x)?, call::unknowns(x));
+        let parameters = with_parameters.then(|| ParameterLengths::of(f));
+        let followed = parameters.as_ref().map_or(0, ParameterLengths::total);
         limits::PARAMETERS.check(followed)?;
         Ok(Self {
             lengths,
@@ -60,9 +58,7 @@ impl<S: Signature, const SECOND_ORDER: bool> Recorder<S, SECOND_ORDER> {
     /// Fails unless `f` and `x` have the lengths of the first run. It changes nothing.
     pub(super) fn check(&self, f: &impl Runs<S>, x: S::Input<'_>) -> Result<(), Error> {
         call::check_lengths(f, x, &self.lengths, self.value.len() / S::Output::PARTS)?;
-        let (mut lengths, mut fits) = (self.parameters.iter(), true);
-        f.list_parameters(&mut |reals| fits &= lengths.next().is_none_or(|&length| length == reals.len()));
-        if fits { Ok(()) } else { Err(Error::ParameterShape) }
+        self.parameters.as_ref().map_or(Ok(()), |lengths| lengths.check(|each| f.list_parameters(each)))
     }
 
     pub(crate) fn record(&mut self, f: &impl Runs<S>, x: impl Slices<S::Real>) -> Result<(), Error> {
