@@ -41,6 +41,22 @@ fn mixing(x: &[f64], steps: usize) -> Vec<f64> {
     u
 }
 
+/// Finite volumes, whose fluxes share what is derived from each cell's state.
+#[sparse_jacobian]
+fn shocks(x: &[f64], steps: usize) -> Vec<f64> {
+    let mut u = x.to_vec();
+    for _ in 0..steps {
+        let old = u.clone();
+        for i in 1..u.len() {
+            let (a, b) = (old[i - 1], old[i]);
+            let flux = 0.05 * (a * a + b * b) - 0.1 * (a.cos() + b.cos()) * (b - a);
+            u[i - 1] -= flux;
+            u[i] += flux;
+        }
+    }
+    u
+}
+
 fn time_steps(device: &impl Device) -> Result<(), Error> {
     let at = points(2, 121, -1.0, 1.0);
     for period in [20, 7] {
@@ -49,7 +65,8 @@ fn time_steps(device: &impl Device) -> Result<(), Error> {
         let prepared = waves::bind(20, period).jacobian(&at[1])?;
         assert_eq!(plan.jacobian().to_sprs()?.indices(), prepared.indices());
     }
-    let at = points(2, 60, -1.0, 1.0);
+    let at = points(2, 70, -1.0, 1.0);
+    is_right(&mut shocks::bind(26).compile(device, &at[0])?, |x| shocks(x, 26), &at[1])?;
     is_right(&mut mixing::bind(10).compile(device, &at[0])?, |x| mixing(x, 10), &at[1])
 }
 
@@ -138,5 +155,18 @@ fn second_derivatives_pass_through_time_steps() -> Result<(), Error> {
         let found = f.compile_hessian(&Cpu::default(), x)?.hessian().to_sprs()?;
         assert_close(&dense(found.view()), &dense(f.hessian(x)?.view()), 1e-10);
     }
+    Ok(())
+}
+
+#[test]
+fn so_does_a_pullback() -> Result<(), Error> {
+    let (f, x) = (heat::bind(30), &points(1, 60, 0.5, 1.5)[0]);
+    let weights = f.jacobian(x)?;
+    let weighed = |x: &[f64]| {
+        let jacobian = f.jacobian(x).unwrap();
+        vec![jacobian.data().iter().zip(weights.data()).map(|(entry, weight)| entry * weight).sum()]
+    };
+    let found = f.compile_pullback(&Cpu::default(), x, weights.view())?.input().to_vec()?;
+    assert_close(&[found], &differences(&weighed, x), 1e-7);
     Ok(())
 }

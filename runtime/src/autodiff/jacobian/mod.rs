@@ -6,11 +6,13 @@
 //! Where those paths are very many, [`tangents`] takes its place.
 
 mod accumulate;
+mod derived;
 mod graph;
 mod local;
 mod preaccumulate;
 mod reach;
 mod second_order;
+mod seeds;
 mod spread;
 mod tangents;
 

@@ -170,14 +170,11 @@ fn needed(graph: &LinearizedGraph, rows: &[Option<Vertex>]) -> Vec<Vertex> {
     needed
 }
 
-/// The vertices of each level from 1 on, by the levels that they read and the magnitude of their number of edges.
-///
-/// It notes each vertex's level in `homes`.
-fn batches(
-    graph: &LinearizedGraph,
-    vertices: &[Vertex],
-    homes: &mut [Slot],
-) -> Vec<BTreeMap<(Vec<u32>, u32), Vec<Vertex>>> {
+/// Vertices by the levels that they read and the magnitude of their number of edges.
+type SortedLevel = BTreeMap<(Vec<u32>, u32), Vec<Vertex>>;
+
+/// The vertices of each level from 1 on. It notes each vertex's level in `homes`.
+fn batches(graph: &LinearizedGraph, vertices: &[Vertex], homes: &mut [Slot]) -> Vec<SortedLevel> {
     let mut levels = Vec::new();
     for &vertex in vertices {
         let mut sources: Vec<u32> =
@@ -187,7 +184,7 @@ fn batches(
         sources.dedup();
         let latest = sources[sources.len() - 1];
         homes[vertex as usize].vector = latest + 1;
-        levels.resize_with(levels.len().max(latest as usize + 1), BTreeMap::<_, Vec<_>>::new);
+        levels.resize_with(levels.len().max(latest as usize + 1), SortedLevel::new);
         levels[latest as usize].entry((sources, magnitude)).or_default().push(vertex);
     }
     levels
