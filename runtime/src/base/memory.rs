@@ -2,6 +2,9 @@
 
 use crate::base::Error;
 
+/// A buffer of so many bytes is sure to hold a whole huge page.
+const HUGE: usize = 4 << 20;
+
 /// The error for an allocation of this many `T`.
 pub(crate) fn out_of_memory<T>(count: usize) -> Error {
     Error::OutOfMemory { bytes: count.saturating_mul(size_of::<T>()) }
@@ -28,7 +31,7 @@ pub(crate) fn reserve_exact<T>(items: &mut Vec<T>, more: usize) -> Result<(), Er
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 pub(crate) fn prefer_huge_pages<T>(buffer: &Vec<T>) {
     #[cfg(target_os = "linux")]
-    if let bytes @ 0x40_0000.. = buffer.capacity() * size_of::<T>() {
+    if let bytes @ HUGE.. = buffer.capacity() * size_of::<T>() {
         // The advice covers whole pages, so that the allocator's mapping stays in one piece and can still be resized.
         // SAFETY: neither call reads or writes memory, and the advice changes only how pages are backed.
         unsafe {
@@ -36,6 +39,22 @@ pub(crate) fn prefer_huge_pages<T>(buffer: &Vec<T>) {
             let start = buffer.as_ptr().wrapping_byte_sub(skipped).cast_mut().cast();
             libc::madvise(start, skipped + bytes, libc::MADV_HUGEPAGE);
         }
+    }
+}
+
+/// Readies the allocator for work that will take about so many bytes at once, in buffers too small for huge pages.
+///
+/// glibc maps such buffers one by one and faults each page anew, until it has seen a larger one freed. From then on it
+/// takes them from its heap and reuses that, and the second round asks for huge pages there. No page is touched, so with
+/// another allocator this costs only the calls.
+pub(crate) fn expect_many_buffers(bytes: usize) {
+    /// glibc adapts only to buffers below 32 MiB, and shrinks its heap once twice that size is free.
+    const LARGEST: usize = 30 << 20;
+    let block = |bytes: usize| std::hint::black_box(with_capacity::<u8>(bytes));
+    if cfg!(all(target_os = "linux", target_env = "gnu")) && bytes >= HUGE {
+        let size = bytes.min(LARGEST);
+        drop(block(size));
+        drop([block(size - size / 16), block((bytes - size).min(size - size / 16))]);
     }
 }
 

@@ -121,10 +121,21 @@ impl Drop for Installed {
     }
 }
 
+/// Gives access to this thread's recording, which is idle outside a run.
+#[inline(always)]
+fn installed<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
+    // Unlike `with`, this is inlined.
+    let outcome = CURRENT.try_with(
+        #[inline(always)]
+        |installed| access(&mut installed.borrow_mut().0),
+    );
+    outcome.expect("the thread is not ending")
+}
+
 /// Gives access to the run in progress. No code of the user's may run inside `access`.
 #[inline]
 pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
-    CURRENT.with_borrow_mut(|Installed(recording)| {
+    installed(|recording| {
         check_thread(recording.is_open);
         access(recording)
     })
@@ -133,7 +144,7 @@ pub(crate) fn current<R>(access: impl FnOnce(&mut Recording) -> R) -> R {
 /// Like [`current`], but `None` outside a run. Operations on constants need no run: a `Symbol` can be made anywhere.
 #[inline]
 pub(crate) fn if_open<R>(access: impl FnOnce(&mut Recording) -> R) -> Option<R> {
-    CURRENT.with_borrow_mut(|Installed(recording)| recording.is_open.then(|| access(recording)))
+    installed(|recording| recording.is_open.then(|| access(recording)))
 }
 
 /// Records `twin`, which returns its results, over this many inputs.

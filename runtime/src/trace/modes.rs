@@ -2,7 +2,8 @@
 
 use super::branches::speculation::{COMPARISON_COST, MAX_COUNT};
 use super::tape::inner;
-use super::{CURRENT, Recorded, Recording, Site, TraceNode, abandon, current, if_open, spend};
+use super::tape::operations::evaluate;
+use super::{Recorded, Recording, Site, TraceNode, abandon, current, if_open, installed, spend};
 use crate::active::{Active, Callee, Mode, Tangent};
 use crate::base::Error;
 use crate::base::run::{Stamped, halt};
@@ -153,8 +154,16 @@ impl Mode for Trace {
 
     #[inline]
     fn apply<T: Real>(op: Op, arguments: [Active<T, Self>; 3]) -> Active<T, Self> {
-        let widened = arguments.map(|Active { value, tangent }| (value.widened(), tangent));
-        let (value, tangent) = apply(op, widened, size_of::<T>() == 4);
+        let ([a, b, c], single) =
+            (arguments.map(|own| (own.value.widened(), own.tangent)), size_of::<T>() == 4);
+        let (value, tangent) = match op {
+            Op::ADD => add(a, b, single),
+            Op::SUB => subtract(a, b, single),
+            Op::MUL => multiply(a, b, single),
+            Op::Unary(_) => apply_short(op, a, a, single),
+            Op::Binary(_) => apply_short(op, a, b, single),
+            _ => apply(op, [a, b, c], single),
+        };
         Active { value: T::of(value), tangent }
     }
 
@@ -217,21 +226,64 @@ impl Mode for Trace {
     }
 }
 
-#[inline(never)]
-fn apply(op: Op, [a, b, c]: [(f64, Stamped); 3], single: bool) -> (f64, Stamped) {
-    CURRENT.with_borrow_mut(|super::Installed(recording)| {
-        let mut arguments =
-            [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
-        if !recording.path.is_empty() {
-            arguments[..op.arity()].iter_mut().for_each(|argument| *argument = recording.read(*argument));
+/// A number of either precision, in a form that travels in registers.
+type TracedNumber = (f64, Stamped);
+
+/// Copies of [`apply_plainly`], each compiled for one operation.
+macro_rules! specialized {
+    ($($name:ident: $op:expr;)*) => {$(
+        #[inline(never)]
+        fn $name(a: TracedNumber, b: TracedNumber, single: bool) -> TracedNumber {
+            apply_plainly(|| $op, a, b, single)
         }
-        let Some(tape) = &mut recording.tape else {
-            return (untaped(op, arguments, single), Trace::zero::<f64>());
-        };
-        let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
-        let result = tape.apply(op, arguments, single);
-        (result.value, result.id())
-    })
+    )*};
+}
+
+specialized! {
+    add: Op::ADD;
+    subtract: Op::SUB;
+    multiply: Op::MUL;
+}
+
+#[inline(never)]
+fn apply_short(op: Op, a: TracedNumber, b: TracedNumber, single: bool) -> TracedNumber {
+    apply_plainly(|| op, a, b, single)
+}
+
+/// [`apply`] for one or two arguments, by the tape's short cut if it can be.
+///
+/// `op` is a closure so that a constant stays one inside the access to the thread-local, which is not inlined.
+#[inline(always)]
+fn apply_plainly(op: impl Fn() -> Op + Copy, a: TracedNumber, b: TracedNumber, single: bool) -> TracedNumber {
+    installed(
+        #[inline(always)]
+        move |recording| {
+            let [a, b] = [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1)];
+            let plain = recording.tape.as_mut().and_then(
+                #[inline(always)]
+                |tape| tape.apply_plainly(op(), [a, b], single),
+            );
+            let result = plain.unwrap_or_else(|| apply_in(recording, op(), [a, b, b], single));
+            (result.value, result.id())
+        },
+    )
+}
+
+#[inline(never)]
+fn apply(op: Op, [a, b, c]: [TracedNumber; 3], single: bool) -> TracedNumber {
+    let arguments = [Recorded::stamped(a.0, a.1), Recorded::stamped(b.0, b.1), Recorded::stamped(c.0, c.1)];
+    let result = installed(|recording| apply_in(recording, op, arguments, single));
+    (result.value, result.id())
+}
+
+#[inline(never)]
+fn apply_in(recording: &mut Recording, op: Op, mut arguments: [Recorded; 3], single: bool) -> Recorded {
+    if !recording.path.is_empty() {
+        arguments[..op.arity()].iter_mut().for_each(|argument| *argument = recording.read(*argument));
+    }
+    let Some(tape) = &mut recording.tape else { return Recorded::constant(untaped(op, arguments, single)) };
+    let arguments = [tape.as_sum(arguments[0]), tape.as_sum(arguments[1]), arguments[2]];
+    tape.apply(op, arguments, single)
 }
 
 /// With no tape, only constants can be computed.
@@ -240,6 +292,5 @@ fn untaped(op: Op, arguments: [Recorded; 3], single: bool) -> f64 {
     if arguments[..op.arity()].iter().any(|argument| argument.node != TraceNode::CONSTANT) {
         halt(Error::ForeignValue);
     }
-    let values = arguments.map(|argument| argument.value);
-    if single { op.value(values.map(|value| value as f32)).into() } else { op.value(values) }
+    evaluate(op, arguments.map(|argument| argument.value), single)
 }

@@ -35,8 +35,17 @@ impl<const AS_TAPED: bool> Mode for ValueOnly<AS_TAPED> {
         unreachable!("no derivative is taken")
     }
 
-    #[inline(never)]
+    #[inline]
     fn apply<T: Real>(op: Op, [a, b, c]: [Active<T, Self>; 3]) -> Active<T, Self> {
-        Active::constant(op.value([a.value, b.value, c.value]))
+        #[inline(never)]
+        fn out_of_line<T: Real>(op: Op, a: T, b: T, c: T) -> T {
+            op.value([a, b, c])
+        }
+        Active::constant(match op {
+            Op::ADD => a.value + b.value,
+            Op::SUB => a.value - b.value,
+            Op::MUL => a.value * b.value,
+            _ => out_of_line(op, a.value, b.value, c.value),
+        })
     }
 }

@@ -4,7 +4,8 @@
 //! reach gets a gradient of its own, so that they do not each sweep what lies behind it. That is given up where it
 //! costs more than all those sweeps could, as along a chain of several states.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
 use rustc_hash::FxHashMap;
 
@@ -46,7 +47,7 @@ pub(super) fn entries(
         return Ok(Accumulated { pattern, slots, tangents: Some(tangents) });
     }
 
-    let mut sweep = RowSweep { graph, shared: FxHashMap::default(), terms: Vec::new(), products: Vec::new() };
+    let mut sweep = RowSweep::new(graph);
     let (mut budget, mut held, mut spent) = (MemoryBudget::default(), 0, 0);
     for vertex in shared {
         let mut gradient = Vec::new();
@@ -69,11 +70,18 @@ pub(super) fn entries(
     let mut entries = memory::with_capacity(expected)?;
     memory::reserve_exact(&mut pattern.columns, expected)?;
     for (&vertex, row) in rows.iter().zip(0..) {
-        if let Some(vertex) = vertex {
-            sweep.row(vertex, if is_lower { row } else { Vertex::MAX }, builder, |Edge { from, partial }| {
-                pattern.columns.push(from as i32);
-                entries.push(partial);
-            });
+        let last = if is_lower { row } else { Vertex::MAX };
+        let mut push = |Edge { from, partial }| {
+            pattern.columns.push(from as i32);
+            entries.push(partial);
+        };
+        match vertex {
+            Some(vertex) if let Some(order) = sweep.sorted_edges(vertex) => {
+                let edges = graph.edges(vertex);
+                order.iter().map(|&edge| edges[edge]).filter(|edge| edge.from <= last).for_each(&mut push);
+            }
+            Some(vertex) => _ = sweep.row(vertex, last, builder, push),
+            None => {}
         }
         budget.check(builder.size() + held + entries.len())?;
         pattern.row_offsets.push(entries.len() as i32);
@@ -124,12 +132,37 @@ struct RowSweep<'a> {
     graph: &'a LinearizedGraph,
     /// The gradients of the shared vertices, as edges from columns.
     shared: FxHashMap<Vertex, Vec<Edge>>,
+    /// Each term of an adjoint, by its vertex and its place in `adjoints`. All of a vertex's are there once every later
+    /// vertex has been passed.
+    waiting: BinaryHeap<(Vertex, Reverse<u32>)>,
+    adjoints: Vec<(Slot, Slot)>,
     /// A column, an adjoint and a partial.
     terms: Vec<(Vertex, Slot, Slot)>,
     products: Vec<(Slot, Slot)>,
+    order: Vec<usize>,
 }
 
-impl RowSweep<'_> {
+impl<'a> RowSweep<'a> {
+    fn new(graph: &'a LinearizedGraph) -> Self {
+        let (shared, waiting, adjoints, terms, products, order) = Default::default();
+        Self { graph, shared, waiting, adjoints, terms, products, order }
+    }
+
+    /// The order of the edges of `root` by column, if they all start at columns and no two at the same.
+    fn sorted_edges(&mut self, root: Vertex) -> Option<&[usize]> {
+        let graph = self.graph;
+        let edges = (!graph.is_column(root) && is_finished(root, graph)).then(|| graph.edges(root))?;
+        let sorts = |order: &[usize]| order.is_sorted_by(|&a, &b| edges[a].from < edges[b].from);
+        // Most rows go in the order of the row before.
+        if self.order.len() != edges.len() || !sorts(&self.order) {
+            self.order.clear();
+            self.order.extend(0..edges.len());
+            self.order.sort_unstable_by_key(|&edge| edges[edge].from);
+            sorts(&self.order).then_some(())?;
+        }
+        Some(&self.order)
+    }
+
     /// A lower bound on the numbers that `rows` will take, so that a dense matrix is refused before it is multiplied out.
     ///
     /// A row has each entry of a shared gradient that it reads, and a product takes a term and a sum besides.
@@ -161,20 +194,31 @@ impl RowSweep<'_> {
             (root <= last).then(|| each(Edge { from: root, partial: Slot::ONE }));
             return 1;
         }
-        // The terms of each vertex's adjoint. All are there once every later vertex has been passed.
-        let mut waiting: BTreeMap<Vertex, Vec<(Slot, Slot)>> = BTreeMap::new();
         let mut next = Some((root, Slot::ONE));
         while let Some((vertex, adjoint)) = next {
             for &Edge { from, partial } in
                 self.shared.get(&vertex).map_or(self.graph.edges(vertex), Vec::as_slice)
             {
-                match self.graph.is_column(from) {
-                    true => self.terms.extend((from <= last).then_some((from, adjoint, partial))),
-                    false => waiting.entry(from).or_default().push(product(adjoint, partial)),
+                if self.graph.is_column(from) {
+                    self.terms.extend((from <= last).then_some((from, adjoint, partial)));
+                } else if vertex == root && partial == Slot::ONE && is_finished(from, self.graph) {
+                    // The summands of a scatter-add need no adjoints.
+                    let edges = self.graph.edges(from).iter().filter(|edge| edge.from <= last);
+                    self.terms.extend(edges.map(|edge| (edge.from, Slot::ONE, edge.partial)));
+                } else {
+                    self.waiting.push((from, Reverse(self.adjoints.len() as u32)));
+                    self.adjoints.push(product(adjoint, partial));
                 }
             }
-            next = waiting.pop_last().map(|(vertex, terms)| (vertex, builder.sum(&terms)));
+            next = self.waiting.peek().copied().map(|(vertex, _)| {
+                self.products.clear();
+                while let Some(top) = self.waiting.peek_mut().filter(|top| top.0 == vertex) {
+                    self.products.push(self.adjoints[PeekMut::pop(top).1.0 as usize]);
+                }
+                (vertex, builder.sum(&self.products))
+            });
         }
+        self.adjoints.clear();
         self.terms.sort_by_key(|&(column, ..)| column);
         for terms in self.terms.chunk_by(|a, b| a.0 == b.0) {
             let partial = match *terms {

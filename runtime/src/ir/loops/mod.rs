@@ -98,11 +98,18 @@ impl Loops {
     /// The vector of these `slots`. `vector` says which vector each of their numbers stands for.
     pub fn pick(&mut self, mut slots: Vec<Slot>, vector: impl Fn(usize) -> Vector) -> Value {
         let (mut operands, mut numbers) = (Vec::new(), FxHashMap::default());
+        // A cache of `numbers`, by the low bits of the key.
+        let mut latest = [(u32::MAX, 0); 64];
         for slot in &mut slots {
-            slot.vector = *numbers.entry(slot.vector).or_insert_with(|| {
-                operands.push(vector(slot.vector as usize));
-                operands.len() as u32 - 1
-            });
+            let cached = &mut latest[slot.vector as usize % 64];
+            if cached.0 != slot.vector {
+                let number = numbers.entry(slot.vector).or_insert_with(|| {
+                    operands.push(vector(slot.vector as usize));
+                    operands.len() as u32 - 1
+                });
+                *cached = (slot.vector, *number);
+            }
+            slot.vector = cached.1;
         }
         self.add(NodeKind::Pick(slots.into()), operands)
     }

@@ -3,7 +3,7 @@
 use super::recorded::blame_unmarked;
 use super::transforms::{Derivative, Transformed, transform};
 use crate::autodiff::Csr;
-use crate::base::{Error, Site};
+use crate::base::{Error, Site, memory};
 use crate::ir::Layout;
 use crate::lower::{Lowered, Target, lower};
 use crate::trace::{CheckKind, OpTape, TraceNode, reroll};
@@ -15,6 +15,9 @@ pub(super) const VALUE: usize = 1;
 pub(super) const FAILURES: usize = 2;
 /// Beside a second derivative, the gradient. Beside a holomorphic Jacobian, whether each entry breaks those equations.
 pub(super) const COMPANION: usize = 3;
+
+/// About what the passes take beside the tape.
+const BYTES_PER_OPERATION: usize = 48;
 
 type CheckSites = Vec<(Site, CheckKind)>;
 
@@ -28,6 +31,7 @@ pub(super) fn compile(
     derivative: &Derivative<'_>,
     target: Target,
 ) -> Result<(Lowered, Option<Csr>, CheckSites), Error> {
+    memory::expect_many_buffers(tape.entries.len().saturating_mul(BYTES_PER_OPERATION));
     derivative.check(&tape, &outputs)?;
     let is_hessian = matches!(derivative, Derivative::Hessian { .. });
     let unmarked: Vec<Site> = tape.lowered.iter().map(|(_, callee)| callee.site()).collect();

@@ -92,6 +92,12 @@ impl Recording {
     /// Turns the pending test into a check, since no branch has claimed it.
     #[inline]
     pub(crate) fn check_pending(&mut self) {
+        if self.pending.is_some() {
+            self.check_unclaimed();
+        }
+    }
+
+    fn check_unclaimed(&mut self) {
         if let Some(PendingTest { test, greater, site, is_assertion, .. }) = self.pending.take() {
             if is_assertion {
                 return self.assert(test.node, test.value != 0.0, site);

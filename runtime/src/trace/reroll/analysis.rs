@@ -1,6 +1,7 @@
 //! What re-rolling needs to know of each node of a tape: its uses, its cost and its structural hash.
 
-use crate::base::{Error, memory};
+use bytemuck::{Pod, Zeroable};
+
 use crate::ops::{BinaryOp, Op, UnaryOp};
 use crate::trace::{EntryKind, OpTape, TraceNode};
 
@@ -8,19 +9,27 @@ use crate::trace::{EntryKind, OpTape, TraceNode};
 const MOST_REPEATED: u8 = 2;
 
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(super) struct NodeInfo {
-    /// How many operations and results read it, up to 255. A node that nothing uses is dead.
-    pub(super) uses: u8,
-    /// The operations between this and the leaves, if they are few and cheap, and else 255.
-    cost: u8,
-    /// Whether it must be stored: as it is, and negated.
-    pub(super) wanted: [bool; 2],
     /// A hash that is equal for nodes that are computed in the same way, whatever their leaves are.
     ///
     /// Its low half covers the operations back to the nearest shared nodes, and its high half those of these nodes too.
     /// With a longer memory, a boundary would set apart one more cell with each time step.
     pub(super) structural_hash: u32,
+    /// How many operations and results read it, up to 255. A node that nothing uses is dead.
+    pub(super) uses: u8,
+    /// The operations between this and the leaves, if they are few and cheap, and else 255.
+    cost: u8,
+    /// Whether it must be stored: bit 0 as it is, and bit 1 negated.
+    wanted: u8,
+    /// How far its hash is shifted in that of a reader. So a leaf and a shared node look alike in the low half.
+    shift: u8,
 }
+
+// SAFETY: it consists of integers, with no padding.
+unsafe impl Zeroable for NodeInfo {}
+// SAFETY: likewise.
+unsafe impl Pod for NodeInfo {}
 
 impl NodeInfo {
     /// Whether it is a leaf, or cheaper to compute again than to load.
@@ -28,24 +37,27 @@ impl NodeInfo {
         self.cost <= MOST_REPEATED
     }
 
+    /// Whether it is an operation that is cheaper to compute again than to load.
+    pub(super) fn is_repeated(self) -> bool {
+        (1..=MOST_REPEATED).contains(&self.cost)
+    }
+
     /// The low half of the structural hash.
     pub(super) fn local_hash(self) -> u32 {
         self.structural_hash & 0xffff
     }
 
-    /// What it adds to the hash of a node that reads it. A leaf and a shared node look alike in the low half.
-    fn hash_as_argument(self) -> u32 {
-        let is_shared = self.uses > 1 && !self.is_cheap();
-        if is_shared || self.cost == 0 { self.structural_hash << 16 } else { self.structural_hash }
+    pub(super) fn want(&mut self, negated: bool) {
+        self.wanted |= 1 << u8::from(negated);
     }
 
     pub(super) fn is_wanted(self) -> bool {
-        self.wanted != [false; 2]
+        self.wanted != 0
     }
 
     /// Whether a stored node is stored as it is, and negated. Other iterations read it as it is.
     pub(super) fn stored(self) -> [bool; 2] {
-        [self.wanted[0] || !self.wanted[1] || self.uses > 1, self.wanted[1]]
+        [self.wanted != 0b10 || self.uses > 1, self.wanted & 0b10 != 0]
     }
 }
 
@@ -55,15 +67,13 @@ pub(super) fn mix(hash: u32, word: u32) -> u32 {
     product ^ (product >> 7 & 0x01ff_01ff)
 }
 
-pub(super) fn analyze(
-    tape: &OpTape,
-    results: impl Iterator<Item = TraceNode>,
-) -> Result<Vec<NodeInfo>, Error> {
-    let mut info = memory::filled(NodeInfo::default(), tape.entries.len())?;
+/// Fills `info`, which has an item for each entry of the tape.
+pub(super) fn analyze(tape: &OpTape, results: impl Iterator<Item = TraceNode>, info: &mut [NodeInfo]) {
+    info.fill(NodeInfo::default());
     let count = |info: &mut NodeInfo| info.uses = info.uses.saturating_add(1);
     for result in results {
         count(&mut info[result.index()]);
-        info[result.index()].wanted[0] = true;
+        info[result.index()].want(false);
     }
     for (index, entry) in tape.entries.iter().enumerate().rev() {
         if info[index].uses > 0 {
@@ -71,28 +81,36 @@ pub(super) fn analyze(
         }
     }
     for (index, entry) in tape.entries.iter().enumerate() {
-        let (mut hash, mut cost) = match entry.kind {
+        let uses = info[index].uses;
+        if uses == 0 {
+            continue;
+        }
+        let (mut word, mut cost): (u32, u32) = match entry.kind {
+            EntryKind::Apply(op) => (4 + op.number(), if is_simple(op) { 1 } else { u8::MAX.into() }),
             EntryKind::Input => (1, 0),
             EntryKind::Parameter => (2, 0),
             EntryKind::Constant => (3, 0),
-            EntryKind::Apply(op) => (mix(0, op.number()), if is_simple(op) { 1 } else { u8::MAX }),
-            EntryKind::List | EntryKind::Call | EntryKind::CallResult => {
-                let [routine, number] =
-                    if entry.kind == EntryKind::List { [0; 2] } else { entry.call_numbers() };
-                (!mix(routine.into(), number.into()), u8::MAX)
+            EntryKind::List => (0, u8::MAX.into()),
+            EntryKind::Call | EntryKind::CallResult => {
+                let [routine, number] = entry.call_numbers();
+                (mix(routine.into(), number.into()), u8::MAX.into())
             }
         };
         for argument in entry.arguments() {
-            let argument = info[argument.index()];
-            (hash, cost) = (mix(hash, argument.hash_as_argument()), cost.saturating_add(argument.cost));
+            let argument = &info[argument.index()];
+            word = word.wrapping_mul(0x2545_f491).wrapping_add(argument.structural_hash << argument.shift);
+            cost += u32::from(argument.cost);
         }
         // All running sums get one hash, however many terms they have.
-        (info[index].structural_hash, info[index].cost) =
-            if entry.accumulates { (0, u8::MAX) } else { (hash, cost) };
+        let (hash, cost) =
+            if entry.accumulates { (0, u8::MAX) } else { (mix(0, word), cost.min(u8::MAX.into()) as u8) };
+        let is_cut = cost == 0 || (uses > 1 && cost > MOST_REPEATED);
+        let own = &mut info[index];
+        (own.structural_hash, own.cost, own.shift) = (hash, cost, if is_cut { 16 } else { 0 });
     }
-    Ok(info)
 }
 
+#[inline]
 fn is_simple(op: Op) -> bool {
     matches!(
         op,

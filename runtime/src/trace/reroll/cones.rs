@@ -27,8 +27,10 @@ pub(super) struct Cones {
 }
 
 impl Cones {
-    pub(super) fn new(tape: &OpTape, info: &[NodeInfo], sums: &Sums) -> Self {
-        let (mut cones, mut owners) = (Vec::<Cone>::new(), vec![UNOWNED; info.len()]);
+    /// `owners` is scratch, with an item for each node.
+    pub(super) fn new(tape: &OpTape, info: &[NodeInfo], sums: &Sums, owners: &mut [u32]) -> Self {
+        owners.fill(UNOWNED);
+        let mut cones = Vec::<Cone>::new();
         // Pairs of a root and a cone that reads it.
         let mut reads: Vec<(u32, u32)> = Vec::new();
         let mut sums_ahead = sums.sums.iter().zip(0..).peekable();
@@ -50,7 +52,9 @@ impl Cones {
             let cone = owners[index];
             if let Some(((_, span), _)) = sum {
                 let summands = sums.summands[span.clone()].iter().map(|summand| summand.node.index());
-                let computed = summands.filter(|&summand| tape.entries[summand].kind != EntryKind::Constant);
+                let computed = summands.filter(|&summand| {
+                    !info[summand].is_cheap() || tape.entries[summand].kind != EntryKind::Constant
+                });
                 reads.extend(computed.map(|summand| (summand as u32, cone)));
                 continue;
             }

@@ -5,65 +5,87 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::StoredNodes;
+use super::analysis::mix;
+use super::matching::Matcher;
 use super::template::{self, TemplateOp};
-use crate::base::{Error, Numbering};
-use crate::ir::{Slot, transposed};
+use crate::base::{Error, memory};
+use crate::ir::Slot;
 use crate::trace::{EntryKind, TraceNode};
 
 /// Rows are reordered only within windows of this size, so that they stay close in the caches.
 const WINDOW: usize = 768;
 
-/// Iterations with one template. The last two lists have equally many items for each.
-#[derive(Default)]
+/// Iterations with one template.
 pub(super) struct Group {
     template: Vec<u64>,
     rows: usize,
-    loads: Vec<Slot>,
-    /// The nodes that it stores.
+    /// For each load, what it reads in each row.
+    loads: Vec<Vec<Slot>>,
+    /// The nodes that it stores, equally many for each row.
     results: Vec<u32>,
+    /// It is made once the template has come twice, unless that has calls.
+    matcher: Option<Matcher>,
 }
 
 impl Group {
+    fn new(template: Vec<u64>, loads: usize) -> Self {
+        Self { template, rows: 0, loads: vec![Vec::new(); loads], results: Vec::new(), matcher: None }
+    }
+
+    fn push(&mut self, loads: &[Slot], results: &[u32]) -> Result<(), Error> {
+        self.rows += 1;
+        for (column, &slot) in self.loads.iter_mut().zip(loads) {
+            memory::reserve(column, 1)?;
+            column.push(slot);
+        }
+        self.results.extend_from_slice(results);
+        Ok(())
+    }
+
     /// Adds the group's map, and gives its results their slots.
-    pub(super) fn emit(self, memory: &mut StoredNodes<'_>, coalesces: bool) -> Result<(), Error> {
-        let order = self.order(coalesces);
-        let reads = transposed(&self.loads, &order).into_iter();
-        drop(self.loads);
-        let (map, loads, signs) = template::instantiate(&self.template, self.rows, reads, &memory.builder);
+    pub(super) fn emit(mut self, memory: &mut StoredNodes<'_>, coalesces: bool) -> Result<(), Error> {
+        if coalesces {
+            self.coalesce();
+        }
+        let (map, loads, signs) =
+            template::instantiate(&self.template, self.rows, self.loads.into_iter(), &memory.builder);
         let columns = memory.builder.map(&map, loads)?;
-        for (row, &iteration) in order.iter().enumerate() {
+        for (row, nodes) in self.results.chunks(signs.len()).enumerate() {
             let mut slots = columns.iter().map(|column| column.at(row));
-            for (&node, &signs) in self.results[iteration as usize * signs.len()..].iter().zip(&signs) {
+            for (&node, &signs) in nodes.iter().zip(&signs) {
                 memory.store(node as usize, slots.by_ref().take(signs));
             }
         }
         Ok(())
     }
 
-    /// The order of the rows. With `coalesces`, rows that read the same vector are put together, so that their loads
-    /// are contiguous.
-    fn order(&self, coalesces: bool) -> Vec<u32> {
-        let (mut order, width) = (Vec::from_iter(0..self.rows as u32), self.loads.len() / self.rows);
-        let loads = self.template.iter().filter(|&&word| word as u16 == 0).zip(&self.loads);
-        let is_computed =
-            |(&word, slot): (&u64, &Slot)| word == TemplateOp::Load(0).packed() && !slot.is_constant();
-        if let Some(load) = coalesces.then(|| loads.into_iter().position(is_computed)).flatten() {
-            let vector = |&row: &u32| self.loads[row as usize * width + load].vector;
-            order.chunks_mut(WINDOW).for_each(|window| window.sort_by_cached_key(vector));
-        }
-        order
+    /// Puts the rows together that read the same vector, so that their loads are contiguous.
+    fn coalesce(&mut self) {
+        let mut loads = self.template.iter().filter(|&&word| word as u16 == 0).zip(&self.loads);
+        let is_computed = |&(&word, slots): &(&u64, &Vec<Slot>)| {
+            word == TemplateOp::Load(0).packed() && !slots[0].is_constant()
+        };
+        let Some((_, slots)) = loads.find(is_computed) else { return };
+        let (mut order, width) = (Vec::from_iter(0..self.rows), self.results.len() / self.rows);
+        order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&row| slots[row].vector));
+        self.loads.iter_mut().for_each(|slots| *slots = order.iter().map(|&row| slots[row]).collect());
+        self.results = order.iter().flat_map(|&row| &self.results[row * width..][..width]).copied().collect();
     }
 }
 
-#[derive(Default)]
-pub(super) struct Grouper {
+pub(super) struct Grouper<'a> {
     groups: Vec<Group>,
-    /// The number of each template's group, and that of the latest iteration's.
+    /// The number of each template's group.
     numbers: FxHashMap<Vec<u64>, usize>,
-    latest_group: usize,
-    /// The iteration at hand, as a group of one, and the numbers of its values.
-    own: Group,
-    values: Numbering,
+    /// By a hash of an iteration's results, the group of the latest such iteration.
+    guesses: FxHashMap<u32, usize>,
+    /// The iteration at hand: its template, what it loads, and the nodes that it stores.
+    template: Vec<u64>,
+    loads: Vec<Slot>,
+    results: Vec<u32>,
+    /// The node of each of its values, and for each node a number, which counts only if it leads back to that node.
+    nodes: Vec<u32>,
+    values: &'a mut [u32],
     /// The stack of the depth-first search: each node, how many of its arguments are done, and their value numbers,
     /// packed.
     path: Vec<(u32, u32, u64)>,
@@ -72,39 +94,69 @@ pub(super) struct Grouper {
     prefetched: Range<usize>,
 }
 
-impl Grouper {
+impl<'a> Grouper<'a> {
+    /// `scratch` has an item for each node.
+    pub(super) fn new(scratch: &'a mut [u32]) -> Self {
+        let (groups, numbers, guesses, template, loads, results, nodes, path) = Default::default();
+        Self {
+            groups,
+            numbers,
+            guesses,
+            template,
+            loads,
+            results,
+            nodes,
+            values: scratch,
+            path,
+            latest_node: 0,
+            prefetched: 0..0,
+        }
+    }
+
     /// Adds the iteration that stores these nodes to its group.
     pub(super) fn add(&mut self, results: &[u32], memory: &StoredNodes<'_>) -> Result<(), Error> {
-        self.values.start(memory.info.len());
         self.prefetch(results[results.len() - 1] as usize, memory);
-        self.own.results.extend(results);
+        results.clone_into(&mut self.results);
+        let hash = |&result: &u32| memory.info[result as usize].structural_hash;
         // The order on the tape depends on which arms were taken.
-        self.own.results.sort_by_key(|&result| memory.info[result as usize].structural_hash);
-        for k in 0..results.len() {
-            let result = self.own.results[k] as usize;
+        self.results.sort_by_key(hash);
+        let key = self.results.iter().map(hash).fold(0, mix);
+        let fits = |&number: &usize| {
+            let matcher = self.groups[number].matcher.as_mut();
+            matcher.is_some_and(|matcher| matcher.matches(&self.results, memory, &mut self.loads))
+        };
+        let number = self.guesses.get(&key).copied().filter(fits).unwrap_or_else(|| {
+            let number = self.search(memory);
+            self.guesses.insert(key, number);
+            number
+        });
+        self.groups[number].push(&self.loads, &self.results)
+    }
+
+    /// Reads the template of the iteration at hand off the tape, and returns the number of its group.
+    fn search(&mut self, memory: &StoredNodes<'_>) -> usize {
+        self.template.clear();
+        self.loads.clear();
+        self.nodes.clear();
+        for k in 0..self.results.len() {
+            let result = self.results[k] as usize;
             let store = TemplateOp::Store(self.visit(result, memory), memory.info[result].stored());
-            self.own.template.push(store.packed());
+            self.template.push(store.packed());
         }
-        let template = &self.own.template;
-        if self.groups.get(self.latest_group).is_none_or(|latest| latest.template != *template) {
-            self.latest_group = self.numbers.get(template).copied().unwrap_or_else(|| {
-                self.numbers.insert(template.clone(), self.groups.len());
-                self.groups.push(Group { template: template.clone(), ..Group::default() });
-                self.groups.len() - 1
-            });
+        let Some(&number) = self.numbers.get(&self.template) else {
+            self.numbers.insert(self.template.clone(), self.groups.len());
+            self.groups.push(Group::new(self.template.clone(), self.loads.len()));
+            return self.groups.len() - 1;
+        };
+        if self.groups[number].rows == 1 {
+            self.groups[number].matcher = Matcher::new(&self.template);
         }
-        self.own.template.clear();
-        let group = &mut self.groups[self.latest_group];
-        group.rows += 1;
-        crate::base::memory::reserve(&mut group.loads, self.own.loads.len())?;
-        group.loads.append(&mut self.own.loads);
-        group.results.append(&mut self.own.results);
-        Ok(())
+        number
     }
 
     /// The groups so far, in the order of their first iterations.
     pub(super) fn take(&mut self) -> Vec<Group> {
-        self.numbers = FxHashMap::default();
+        (self.numbers, self.guesses) = Default::default();
         std::mem::take(&mut self.groups)
     }
 
@@ -115,14 +167,21 @@ impl Grouper {
         let is_along = node.abs_diff(std::mem::replace(&mut self.latest_node, node)) < AHEAD / 4;
         if is_along && !self.prefetched.contains(&node) {
             self.prefetched = node.saturating_sub(AHEAD / 8)..memory.info.len().min(node + AHEAD);
-            let touch = |sum: u32, index: usize| {
-                sum ^ u32::from(memory.tape.entries[index].accumulates)
-                    ^ memory.info[index].structural_hash
-                    ^ memory.places[index]
-                    ^ self.values.marks[index]
-            };
-            std::hint::black_box(self.prefetched.clone().step_by(4).fold(0, touch));
+            let ahead = || self.prefetched.clone();
+            // One item of each cache line.
+            let entries =
+                memory.tape.entries[ahead()].iter().step_by(4).map(|entry| entry.accumulates.into());
+            let info = memory.info[ahead()].iter().step_by(8).map(|info| info.structural_hash);
+            let places = memory.places[ahead()].iter().step_by(16).copied();
+            std::hint::black_box(entries.chain(info).chain(places).fold(0, |sum, item: u32| sum ^ item));
         }
+    }
+
+    /// Gives `node` the next value number.
+    fn number(&mut self, node: usize) -> u16 {
+        self.values[node] = self.nodes.len() as u32;
+        self.nodes.push(node as u32);
+        self.values[node] as u16
     }
 
     /// Emits the instructions that a node needs, and returns its value number. It goes depth first, with no recursion.
@@ -155,8 +214,8 @@ impl Grouper {
                         (EntryKind::CallResult, [_, number]) => TemplateOp::CallResult { call: a, number },
                         _ => unreachable!("any other kind is a leaf"),
                     };
-                    self.own.template.push(op.packed());
-                    let number = self.values.add(index) as u16;
+                    self.template.push(op.packed());
+                    let number = self.number(index);
                     let Some(user) = self.path.pop() else { return number };
                     (index, done, arguments) = (user.0 as usize, user.1 as usize, user.2);
                     number
@@ -170,19 +229,16 @@ impl Grouper {
     /// The value number of a node that is already computed or can be loaded. `None` if the iteration must compute it.
     #[inline(always)]
     fn leaf(&mut self, index: usize, memory: &StoredNodes<'_>) -> Option<u16> {
-        let kind = memory.tape.entries[index].kind;
+        let number = self.values[index];
         // Each use of a constant is a load, so that constants which happen to be equal make no template of their own.
-        if let Some(number) = self.values.get(index).filter(|_| kind != EntryKind::Constant) {
+        if self.nodes.get(number as usize) == Some(&(index as u32))
+            && memory.tape.entries[index].kind != EntryKind::Constant
+        {
             return Some(number as u16);
         }
-        let slot = memory.slot(index).or_else(|| memory.slot_in_call(index))?;
-        let input = match kind {
-            EntryKind::Apply(_) if memory.info[index].is_cheap() => return None,
-            EntryKind::Input | EntryKind::Parameter => slot.vector as u16,
-            _ => 0,
-        };
-        self.own.template.push(TemplateOp::Load(input).packed());
-        self.own.loads.push(slot);
-        Some(self.values.add(index) as u16)
+        let (input, slot) = memory.load(index)?;
+        self.template.push(TemplateOp::Load(input).packed());
+        self.loads.push(slot);
+        Some(self.number(index))
     }
 }

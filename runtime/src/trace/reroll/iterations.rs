@@ -14,6 +14,7 @@ use super::partition::{Join, Partition};
 
 /// The most results that one iteration leaves in memory. Each has a gradient, so this bounds a kernel's length.
 const MOST_RESULTS: u32 = 48;
+const MANY_READERS: usize = 64;
 
 /// Iterations and sums that depend only on earlier levels.
 #[derive(Default)]
@@ -130,13 +131,7 @@ impl Merger<'_> {
                 joined.push(cone);
             }
         }
-        let fits = |&cone: &u32| {
-            matches!(
-                self.sizes[self.iterations.find(cone) as usize],
-                IterationSize { operations: ..=MOST_OPERATIONS, results: ..=MOST_RESULTS }
-            )
-        };
-        let (staying, leaving): (Vec<u32>, Vec<u32>) = joined.into_iter().partition(fits);
+        let (staying, leaving): (Vec<u32>, Vec<u32>) = joined.into_iter().partition(|&cone| self.fits(cone));
         if leaving.is_empty() {
             return;
         }
@@ -152,8 +147,20 @@ impl Merger<'_> {
         }
     }
 
+    /// Whether the iteration of `cone` is small enough.
+    fn fits(&self, cone: u32) -> bool {
+        matches!(
+            self.sizes[self.iterations.find(cone) as usize],
+            IterationSize { operations: ..=MOST_OPERATIONS, results: ..=MOST_RESULTS }
+        )
+    }
+
     fn join_readers(&mut self, cone: u32, joins: &mut Vec<Join>) {
-        for &reader in self.cones.readers.get(cone) {
+        for (count, &reader) in self.cones.readers.get(cone).iter().enumerate() {
+            // The joins of a hub with the rest of its readers would only be taken back.
+            if count % MANY_READERS == MANY_READERS - 1 && !self.fits(cone) {
+                break;
+            }
             if self.depths[reader as usize] == self.depths[cone as usize]
                 && let Some(join) = self.iterations.join(cone, reader)
             {

@@ -10,14 +10,17 @@ mod cones;
 mod grouping;
 mod iterations;
 mod lists;
+mod matching;
 mod partition;
 mod sums;
 mod template;
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
+
 use super::{CheckKind, EntryKind, OpTape, TraceNode};
-use crate::base::{Error, Site, memory};
+use crate::base::{Error, Site};
 use crate::ir::{Builder, Layout, Loops, Precision, Slot, Vector};
 use analysis::{NodeInfo, analyze};
 use cones::Cones;
@@ -40,25 +43,27 @@ pub(crate) struct Rerolled {
 /// Turns a tape into loops. `lengths` has the number of reals in each input. With `coalesces`, rows are ordered for a
 /// GPU. For `loads_zeros` see [`Builder`].
 pub(crate) fn reroll(
-    tape: OpTape,
+    mut tape: OpTape,
     outputs: &[TraceNode],
     lengths: &[usize],
     coalesces: bool,
     loads_zeros: bool,
 ) -> Result<Rerolled, Error> {
     let _span = tracing::info_span!("cut").entered();
-    let mut info =
-        analyze(&tape, outputs.iter().copied().chain(tape.checks.iter().map(|check| check.failure)))?;
-    let sums = Sums::find(&tape, &mut info);
-    let iterations = Iterations::new(&Cones::new(&tape, &info, &sums), &info);
+    let mut scratch = tape.take_scratch();
+    let info: &mut [NodeInfo] = bytemuck::cast_slice_mut(&mut scratch.0);
+    let (places, marks) = bytemuck::cast_slice_mut(&mut scratch.1).split_at_mut(info.len());
+    analyze(&tape, outputs.iter().copied().chain(tape.checks.iter().map(|check| check.failure)), info);
+    let sums = Sums::find(&tape, info);
+    let iterations = Iterations::new(&Cones::new(&tape, info, &sums, places), info);
 
     let mut loops = Loops::with_lookups(tape.lookups.clone());
     loops.routines.clone_from(&tape.calls.routines);
     let input = |(number, &len)| (loops.input(number, Layout::reals_of(len))[0], len);
     let inputs: Vec<Vector> = lengths.iter().chain([&tape.parameters]).enumerate().map(input).collect();
-    let mut memory = StoredNodes::new(&tape, &info, &inputs)?;
+    let mut memory = StoredNodes::new(&tape, info, &inputs, places);
     memory.builder.loads_zeros = loads_zeros;
-    let mut grouper = Grouper::default();
+    let mut grouper = Grouper::new(marks);
     for level in &iterations.levels {
         level
             .iterations
@@ -85,7 +90,7 @@ struct StoredNodes<'a> {
     info: &'a [NodeInfo],
     builder: Builder,
     /// For each node that has a slot, where that is in `slots`. With both signs, it has two in a row.
-    places: Vec<u32>,
+    places: &'a mut [u32],
     slots: Vec<Slot>,
 }
 
@@ -93,27 +98,38 @@ impl<'a> StoredNodes<'a> {
     const NOWHERE: u32 = u32::MAX;
 
     /// Starts with slots for the tape's inputs, parameters and constants.
-    fn new(tape: &'a OpTape, info: &'a [NodeInfo], inputs: &[Vector]) -> Result<Self, Error> {
+    fn new(tape: &'a OpTape, info: &'a [NodeInfo], inputs: &[Vector], places: &'a mut [u32]) -> Self {
         let mut builder = Builder::new(if tape.single { Precision::Single } else { Precision::Double });
         let mut slots = vec![Slot::ZERO];
         for &(input, len) in inputs {
             let column = builder.import((input, len));
             slots.extend((0..len).map(|index| column.at(index)));
         }
-        let mut places = memory::with_capacity(tape.entries.len())?;
-        places.extend(0..slots.len() as u32);
-        places.extend(tape.entries[slots.len()..].iter().map(|entry| {
-            entry.constant().map_or(Self::NOWHERE, |number| {
-                slots.push(builder.constant(number));
-                slots.len() as u32 - 1
-            })
-        }));
-        Ok(Self { tape, info, builder, places, slots })
+        let (leaves, others) = places.split_at_mut(slots.len());
+        leaves.iter_mut().zip(0..).for_each(|(place, number)| *place = number);
+        others.fill(Self::NOWHERE);
+        for &node in &tape.constant_nodes {
+            places[node.index()] = slots.len() as u32;
+            slots.extend(tape.entries[node.index()].constant().map(|number| builder.constant(number)));
+        }
+        Self { tape, info, builder, places, slots }
     }
 
-    #[inline]
-    fn slot(&self, node: usize) -> Option<Slot> {
-        self.slots.get(self.places[node] as usize).copied()
+    /// The argument of [`TemplateOp::Load`](template::TemplateOp::Load) and the slot for a node that iterations load.
+    /// `None` if they compute it.
+    #[inline(always)]
+    fn load(&self, node: usize) -> Option<(u16, Slot)> {
+        let slot = self.slots.get(self.places[node] as usize).copied().or_else(|| self.slot_in_call(node))?;
+        if node <= self.tape.inputs + self.tape.parameters {
+            return Some((slot.vector as u16, slot));
+        }
+        (!self.info[node].is_repeated()).then_some((0, slot))
+    }
+
+    /// Whether iterations load the result of an operation, rather than compute it.
+    #[inline(always)]
+    fn is_loaded(&self, node: usize) -> bool {
+        self.places[node] != Self::NOWHERE && !self.info[node].is_repeated()
     }
 
     /// The slot of `node`, if it is a result of a call that has been stored.
@@ -133,18 +149,19 @@ impl<'a> StoredNodes<'a> {
     }
 
     fn summand(&mut self, Summand { node, negated }: Summand) -> Slot {
-        match self.tape.entries[node.index()].constant() {
-            Some(number) => self.builder.constant(if negated { -number } else { number }),
-            None => {
-                let is_second = negated && self.info[node.index()].stored()[0];
-                self.slots[self.places[node.index()] as usize + usize::from(is_second)]
-            }
+        if !node.varies()
+            && let Some(number) = self.tape.entries[node.index()].constant()
+        {
+            return self.builder.constant(if negated { -number } else { number });
         }
+        let is_second = negated && self.info[node.index()].stored()[0];
+        self.slots[self.places[node.index()] as usize + usize::from(is_second)]
     }
 
     /// Stores the node `end` as the sum of `summands`.
     fn sum(&mut self, end: usize, summands: &[Summand]) {
-        let terms: Vec<_> = summands.iter().map(|&summand| (Slot::ONE, self.summand(summand))).collect();
+        let terms: SmallVec<[_; 16]> =
+            summands.iter().map(|&summand| (Slot::ONE, self.summand(summand))).collect();
         let (sum, [is_plain, is_negated]) = (self.builder.sum(&terms), self.info[end].stored());
         let negated = is_negated.then(|| {
             let minus = self.builder.constant(-1.0);

@@ -47,9 +47,7 @@ impl Sums {
                 link = tape.entries[link].arguments()[0].index();
                 info[link].uses = 0;
             }
-            summands
-                .iter()
-                .for_each(|summand| info[summand.node.index()].wanted[usize::from(summand.negated)] = true);
+            summands.iter().for_each(|summand| info[summand.node.index()].want(summand.negated));
             found.sums.push((end, found.summands.len()..found.summands.len() + summands.len()));
             found.summands.extend(summands);
         }
@@ -64,22 +62,26 @@ impl Sums {
             if !adds(end) || info[end].uses == 0 || is_link[end] {
                 continue;
             }
-            let (start, mut entry, mut accumulates) = (chains.summands.len(), &tape.entries[end], false);
-            while let &[rest, node] = entry.arguments() {
-                chains.summands.push(Summand { node, negated: entry.kind == EntryKind::Apply(Op::SUB) });
-                accumulates |= entry.accumulates;
-                entry = &tape.entries[rest.index()];
-                if !adds(rest.index()) || info[rest.index()].uses > 1 {
-                    chains.summands.push(Summand { node: rest, negated: false });
-                    break;
-                }
-                is_link[rest.index()] = true;
+            let rest = |link: usize| tape.entries[link].arguments()[0];
+            let (mut link, mut terms, mut accumulates) = (end, 2, tape.entries[end].accumulates);
+            while adds(rest(link).index()) && info[rest(link).index()].uses == 1 {
+                link = rest(link).index();
+                (is_link[link], terms, accumulates) =
+                    (true, terms + 1, accumulates | tape.entries[link].accumulates);
             }
-            if accumulates || chains.summands.len() - start > LONGEST_INLINE {
-                chains.summands[start..].reverse();
-                chains.sums.push((end, start..chains.summands.len()));
-            } else {
-                chains.summands.truncate(start);
+            if accumulates || terms > LONGEST_INLINE {
+                let start = chains.summands.len();
+                chains.summands.resize(start + terms, Summand { node: rest(link), negated: false });
+                link = end;
+                for summand in chains.summands[start + 1..].iter_mut().rev() {
+                    let entry = &tape.entries[link];
+                    *summand = Summand {
+                        node: entry.arguments()[1],
+                        negated: entry.kind == EntryKind::Apply(Op::SUB),
+                    };
+                    link = rest(link).index();
+                }
+                chains.sums.push((end, start..start + terms));
             }
         }
         chains

@@ -41,7 +41,7 @@ impl TemplateOp {
         tag | a << 16 | b << 32 | c << 48
     }
 
-    fn unpacked(word: u64) -> Self {
+    pub(super) fn unpacked(word: u64) -> Self {
         let [tag, a, b, c] = [0, 16, 32, 48].map(|shift| (word >> shift) as u16);
         match tag {
             0 => Self::Load(a),

@@ -13,6 +13,7 @@ use crate::trace::{Recorded, Site, TraceNode};
 const CHAINED_USERS: usize = 12;
 /// Replaces a node's latest user once its users have moved to the hash table.
 const HASHED: u32 = u32::MAX;
+const CACHED_CONSTANTS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum EntryKind {
@@ -32,30 +33,44 @@ pub(crate) struct TapeEntry {
     pub(crate) kind: EntryKind,
     /// Whether this adds a term to a running sum, its first argument, or selects such a sum.
     pub(crate) accumulates: bool,
+    /// How many of the words are arguments, and from bit 2 on, which of them pass their derivatives on. Every pass asks.
+    layout: u8,
     /// The arguments, or the bits of a constant. A call or its result has its `call_numbers` after its argument.
     words: [TraceNode; 3],
 }
 
 impl TapeEntry {
+    #[inline(always)]
+    fn new(kind: EntryKind, words: [TraceNode; 3]) -> Self {
+        let (arity, [a, b, c]) = match kind {
+            EntryKind::Apply(op) => (op.arity() as u8, op.has_partials().map(u8::from)),
+            EntryKind::List => (2, [1, 1, 0]),
+            EntryKind::Call | EntryKind::CallResult => (1, [1, 0, 0]),
+            EntryKind::Input | EntryKind::Parameter | EntryKind::Constant => (0, [0; 3]),
+        };
+        Self { kind, accumulates: false, layout: arity | a << 2 | b << 3 | c << 4, words }
+    }
+
     #[inline]
     pub(crate) fn arguments(&self) -> &[TraceNode] {
-        match self.kind {
-            EntryKind::Apply(op) => &self.words[..op.arity()],
-            EntryKind::List => &self.words[..2],
-            EntryKind::Call | EntryKind::CallResult => &self.words[..1],
-            _ => &[],
-        }
+        &self.words[..usize::from(self.layout & 3)]
+    }
+
+    /// The operation of an entry that applies one, and its arguments. Those beyond its arity are the entry 0.
+    #[inline]
+    pub(crate) fn operation(&self) -> Option<(Op, [TraceNode; 3])> {
+        if let EntryKind::Apply(op) = self.kind { Some((op, self.words)) } else { None }
     }
 
     /// The arguments whose derivatives reach the result, and constants in place of the others.
     #[inline]
     pub(crate) fn active_arguments(&self) -> [TraceNode; 3] {
-        let has_partials = match self.kind {
-            EntryKind::Apply(op) => op.has_partials(),
-            _ => [0, 1, 2].map(|k| k < self.arguments().len()),
-        };
         let carrier = |k: usize| {
-            if has_partials[k] && self.words[k].varies() { self.words[k] } else { TraceNode::CONSTANT }
+            if (self.layout >> (2 + k) & 1 == 1) & self.words[k].varies() {
+                self.words[k]
+            } else {
+                TraceNode::CONSTANT
+            }
         };
         [carrier(0), carrier(1), carrier(2)]
     }
@@ -114,6 +129,8 @@ pub(crate) struct OpTape {
     pub(crate) values: Vec<f64>,
     pub(crate) inputs: usize,
     pub(crate) parameters: usize,
+    /// The entries that are constants, but for the entry 0.
+    pub(crate) constant_nodes: Vec<TraceNode>,
     pub(crate) checks: Vec<Check>,
     /// Values that were handed to a callee with no twin. Each has a check too.
     pub(crate) lowered: Vec<(TraceNode, Callee)>,
@@ -134,6 +151,8 @@ pub(crate) struct OpTape {
     users: Vec<[u32; 2]>,
     hashed: Recent<(Op, [TraceNode; 3]), u32>,
     constants: FxHashMap<u64, TraceNode>,
+    /// A cache of that table.
+    latest_constants: [Option<(u64, TraceNode)>; CACHED_CONSTANTS],
     /// The cached results of `as_sum`, for each select.
     pub(super) summed: FxHashMap<TraceNode, TraceNode>,
 }
@@ -142,7 +161,8 @@ impl OpTape {
     /// `leaves` are the values of the inputs, and then those of the parameters.
     pub(crate) fn new(leaves: &[f64], inputs: usize, single: bool) -> Result<Self, Error> {
         let mut tape = Self { single, inputs, parameters: leaves.len() - inputs, ..Self::default() };
-        tape.grow(1 + leaves.len())?;
+        // All but a small tape start out large enough for huge pages.
+        tape.grow(if leaves.len() < 1 << 12 { 1 + leaves.len() } else { (1 + leaves.len()).max(1 << 17) })?;
         tape.push(EntryKind::Constant, [TraceNode::CONSTANT; 3], 0.0);
         for (number, &value) in leaves.iter().enumerate() {
             let kind = if number < inputs { EntryKind::Input } else { EntryKind::Parameter };
@@ -174,18 +194,30 @@ impl OpTape {
             return Err(Error::NotCompilable { reason, location });
         }
         self.shrink();
-        (self.users, self.hashed, self.constants, self.summed, self.calls.merged) = Default::default();
+        self.users.shrink_to_fit();
+        (self.hashed, self.constants, self.summed, self.calls.merged) = Default::default();
         Ok(self)
+    }
+
+    /// Gives up the values and the users, as two blocks of 8 bytes for each entry. A pass that works in them is spared
+    /// the page faults of fresh memory.
+    pub(crate) fn take_scratch(&mut self) -> (Vec<[u32; 2]>, Vec<f64>) {
+        (std::mem::take(&mut self.users), std::mem::take(&mut self.values))
     }
 
     /// Appends an entry, and returns its index. If memory runs out, the run is halted and the index is 0.
     #[inline(always)]
     pub(super) fn push(&mut self, kind: EntryKind, words: [TraceNode; 3], value: f64) -> usize {
+        self.push_entry(TapeEntry::new(kind, words), value)
+    }
+
+    #[inline(always)]
+    fn push_entry(&mut self, entry: TapeEntry, value: f64) -> usize {
         let index = self.entries.len();
         if index == self.entries.capacity() && !run::makes_room(|| self.grow(index)) {
             return 0;
         }
-        self.entries.push(TapeEntry { kind, accumulates: false, words });
+        self.entries.push(entry);
         self.values.push(value);
         self.users.push([0; 2]);
         index
@@ -244,14 +276,26 @@ impl OpTape {
         if number.node == TraceNode::CONSTANT { self.constant(number.value) } else { number.node }
     }
 
+    #[inline(always)]
     fn constant(&mut self, value: f64) -> TraceNode {
+        // The hashes are weak in the low bits of round numbers.
+        let key = value.to_bits() ^ value.to_bits() >> 32;
+        let place =
+            (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - CACHED_CONSTANTS.ilog2())) as usize;
+        if !matches!(self.latest_constants[place], Some((known, _)) if known == key) {
+            self.latest_constants[place] = Some((key, self.uncached_constant(key, value)));
+        }
+        self.latest_constants[place].map_or(TraceNode::CONSTANT, |(_, node)| node)
+    }
+
+    #[inline(never)]
+    fn uncached_constant(&mut self, key: u64, value: f64) -> TraceNode {
         let bits = value.to_bits();
-        // The hash is weak in the low bits of round numbers.
-        let key = bits ^ bits >> 32;
         self.constants.get(&key).copied().unwrap_or_else(|| {
             let words = [TraceNode(bits as u32), TraceNode((bits >> 32) as u32), TraceNode::CONSTANT];
             let node = TraceNode::new(self.push(EntryKind::Constant, words, value), false, false);
             remember(&mut self.constants, key, node);
+            run::push(&mut self.constant_nodes, node);
             node
         })
     }
@@ -265,17 +309,30 @@ impl OpTape {
         }
     }
 
+    /// What [`Self::apply`] gives for one or two arguments, without its special cases. `None` where one of those applies.
+    ///
+    /// Nearly all operations come this way, with `op` a constant if it is one of the commonest.
+    #[inline(always)]
+    pub(crate) fn apply_plainly(&mut self, op: Op, [a, b]: [Recorded; 2], single: bool) -> Option<Recorded> {
+        let either = TraceNode(a.node.0 | b.node.0);
+        if either.is_choice()
+            | (either == TraceNode::CONSTANT)
+            | (single != self.single)
+            | self.calls.is_muted
+        {
+            return None;
+        }
+        self.calls.log([a.node, b.node].into_iter().take(op.arity()));
+        let value = evaluate(op, [a.value, b.value, b.value], single);
+        Some(match op.arity() {
+            1 => self.record_inline(op, &[a], value, single),
+            _ => self.record_inline(op, &[a, b], value, single),
+        })
+    }
+
     /// The result of `op`, computed in single precision if that is asked for.
     pub(crate) fn apply(&mut self, op: Op, arguments: [Recorded; 3], single: bool) -> Recorded {
-        let values = [arguments[0].value, arguments[1].value, arguments[2].value];
-        let value = match single {
-            true => op.value(values.map(|value| value as f32)).into(),
-            // The commonest operations are spared a call.
-            false if op == Op::ADD => values[0] + values[1],
-            false if op == Op::SUB => values[0] - values[1],
-            false if op == Op::MUL => values[0] * values[1],
-            false => op.value(values),
-        };
+        let value = evaluate(op, arguments.map(|argument| argument.value), single);
         let arguments = &arguments[..op.arity()];
         self.calls.log(arguments.iter().map(|argument| argument.node));
         match (op, arguments) {
@@ -298,30 +355,44 @@ impl OpTape {
     }
 
     /// Adds an entry for `op`, or finds an equal one. `value` is that of the result after any narrowing.
-    #[inline]
+    #[inline(never)]
     fn record(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
+        self.record_inline(op, arguments, value, single)
+    }
+
+    #[inline(always)]
+    fn record_inline(&mut self, op: Op, arguments: &[Recorded], value: f64, single: bool) -> Recorded {
         self.operations += 1;
         if self.operations > limits::OPERATIONS.most {
             run::halt(limits::OPERATIONS.exceeded());
         }
-        // Written out, since the processor stalls on an array that a loop has just filled.
-        let mut node =
-            |k: usize| arguments.get(k).map_or(TraceNode::CONSTANT, |&argument| self.node(argument));
-        let (words, [a, b, c]) = ([node(0), node(1), node(2)], op.has_partials());
-        let varies = a & words[0].varies() | b & words[1].varies() | c & words[2].varies();
-        let newest = arguments.iter().map(|argument| argument.node.index()).max().unwrap_or(0);
-        let index = self.find(op, words, newest).unwrap_or_else(|is_hashed| {
-            let is_wide = single && !self.single;
-            let own = if is_wide { op.value(words.map(|word| self.values[word.index()])) } else { value };
-            let index = self.push(EntryKind::Apply(op), words, own);
-            if is_hashed {
-                self.hashed.insert((op, words), index as u32);
-            } else if index != 0 {
-                self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
+        let mut words = [TraceNode::CONSTANT; 3];
+        let mut newest = 0;
+        for (word, &argument) in words.iter_mut().zip(arguments) {
+            (*word, newest) = (self.node(argument), argument.node.index().max(newest));
+        }
+        let entry = TapeEntry::new(EntryKind::Apply(op), words);
+        let [a, b, c] = entry.active_arguments();
+        let varies = a.0 | b.0 | c.0 != 0;
+        let index = match self.find(op, words, newest) {
+            Ok(index) => index,
+            Err(is_hashed) => {
+                let is_wide = single && !self.single;
+                let index = self.push_entry(entry, if is_wide { self.wide_value(op, words) } else { value });
+                if is_hashed {
+                    self.hashed.insert((op, words), index as u32);
+                } else if index != 0 {
+                    self.users[index][1] = std::mem::replace(&mut self.users[newest][0], index as u32);
+                }
+                index
             }
-            index
-        });
+        };
         Recorded { value, node: TraceNode::new(index, varies, op == Op::Select && index != 0) }
+    }
+
+    #[cold]
+    fn wide_value(&self, op: Op, words: [TraceNode; 3]) -> f64 {
+        op.value(words.map(|word| self.values[word.index()]))
     }
 
     /// An earlier entry that is the same, or else whether `newest` has too many users to chain another.
@@ -384,5 +455,19 @@ impl OpTape {
 
     pub(crate) fn not(&mut self, test: Recorded) -> Recorded {
         self.apply(Op::EQUALS, [test, Recorded::constant(0.0), test], false)
+    }
+}
+
+/// The value of `op`, in single precision if that is asked for.
+#[inline(always)]
+pub(in crate::trace) fn evaluate(op: Op, values: [f64; 3], single: bool) -> f64 {
+    match op {
+        _ if single => op.value(values.map(|value| value as f32)).into(),
+        // The commonest operations are spared a call.
+        Op::ADD => values[0] + values[1],
+        Op::SUB => values[0] - values[1],
+        Op::MUL => values[0] * values[1],
+        Op::DIV => values[0] / values[1],
+        _ => op.value(values),
     }
 }
