@@ -11,5 +11,5 @@ pub mod network;
 #[path = "../../../examples/models/power_flow.rs"]
 pub mod power_flow;
 #[path = "../../../tests/support/random.rs"]
-mod random;
+pub mod random;
 pub mod squares;
