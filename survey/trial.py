@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -54,6 +55,7 @@ class Crate:
     tests: list[str] = field(default_factory=lambda: ["--tests"])
     test_names: list[str] = field(default_factory=list)
     fails: dict[str, str] = field(default_factory=dict)
+    recorded: dict[str, str] = field(default_factory=dict)
     rounded: list[str] = field(default_factory=list)
 
     def drivers(self) -> dict[str, Path]:
@@ -73,6 +75,14 @@ class Crate:
         return f"{self.name} = {{ {source}{features} }}"
 
 
+class Verdict(NamedTuple):
+    """How a function does under `prepare` and under `compile`, and the reason for the first failure."""
+
+    prepared: str
+    compiled: str
+    reason: str
+
+
 class Trial:
     """One crate in a folder of its own: `crates/` has the sources to mark, and `driver/` the programs."""
 
@@ -83,9 +93,8 @@ class Trial:
         self.sources = self.folder / "crates" / crate.name
         self.unmarked = self.folder / "unmarked" / crate.name
         self.alike = work / "alike"
+        self.counts = self.folder / "counts"
         self.library_features: set[str] = set()
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.driver.mkdir(parents=True)
 
     def run(
         self, *command: str | Path, cwd: Path, check: bool = False, timeout: int | None = None
@@ -110,7 +119,9 @@ class Trial:
         return "\n".join(["[patch.crates-io]", *paths])
 
     def fetch(self) -> None:
-        """Copies the crate and the dependencies to mark."""
+        """Empties the folder, and copies the crate and the dependencies to mark."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.driver.mkdir(parents=True)
         crate = self.crate
         self.write_driver(
             f'[lib]\npath = "{HERE / "judge.rs"}"\n[dependencies]', crate.requirement(f'version = "={crate.version}"')
@@ -122,6 +133,8 @@ class Trial:
             )
             copy = self.sources.with_name(name)
             shutil.copytree(Path(package["manifest_path"]).parent, copy, copy_function=shutil.copyfile)
+            # With flags of its own for rustc, a crate would build the library and all its dependencies anew.
+            shutil.rmtree(copy / ".cargo", ignore_errors=True)
             shutil.copyfile(ROOT / "Cargo.lock", copy / "Cargo.lock")
             self.adapt_manifest(copy)
             needs = {d["name"] for d in package["dependencies"] if d["kind"] is None and not d["optional"]}
@@ -162,7 +175,9 @@ class Trial:
             if result.returncode:
                 return None
         counts = re.search(r"(?:marked (\d+)|nothing).*; (\d+) cannot", result.stderr)
-        return counts and f"{counts[1] or 0} / {counts[2]}"
+        if counts:
+            self.counts.write_text(f"{counts[1] or 0} / {counts[2]}")
+        return counts and self.counts.read_text()
 
     def build(self, *arguments: str, cwd: Path) -> tuple[dict[str, str], dict[str, str]]:
         """Returns the programs that were built and the first error of each other one, by target."""
@@ -197,11 +212,21 @@ class Trial:
         passed, is_all = self.passing_tests(self.sources)
         return len(passed), set() if is_all else self.passing_tests(self.unmarked)[0] - passed
 
-    def judge(self, is_plain: bool) -> dict[str, tuple[str, str]]:
-        """Returns the verdict on each function, and its reason."""
+    def compiled(self, program: str) -> tuple[str, str]:
+        """Returns how one compiled plan does at distant points, and why it does not follow them as written."""
+        try:
+            result = self.run(program, "compiled", cwd=self.driver, timeout=SECONDS_PER_PROGRAM)
+        except subprocess.TimeoutExpired:
+            return "fails", "no answer"
+        followed = result.stdout.strip().rpartition("\n")[2]
+        return {0: followed, WRONG: "WRONG"}.get(result.returncode, "fails"), result.stderr.rpartition("compiling\n")[2]
+
+    def judge(self, is_plain: bool) -> dict[str, Verdict]:
+        """Returns the verdict on each function."""
         crate, drivers = self.crate, self.crate.drivers()
         for function, path in drivers.items():
-            text = path.read_text().replace("#[sparse_jacobian]", "") if is_plain else path.read_text()
+            attributes = "" if is_plain else "#[sparse_jacobian] #[::sparse_jacobian::differentiable]"
+            text = path.read_text().replace("#[sparse_jacobian]", attributes)
             program = (
                 f'mod driver {{\n{text}\n#[path = "{HERE / "judge.rs"}"] pub mod judge;\n}}\nuse driver::judge::main;\n'
             )
@@ -223,9 +248,11 @@ class Trial:
             name = f"{crate.name}-{function}"
             if name in programs:
                 result = self.run(programs[name], cwd=self.driver, timeout=SECONDS_PER_PROGRAM)
-                verdicts[function] = {0: "works", WRONG: "WRONG"}.get(result.returncode, "fails"), result.stderr
+                verdict = {0: "works", WRONG: "WRONG"}.get(result.returncode, "fails")
+                is_compiled = verdict == "works" and not is_plain
+                verdicts[function] = Verdict(verdict, *(self.compiled(programs[name]) if is_compiled else ("-", result.stderr)))
             else:
-                verdicts[function] = "fails", errors.get(name) or errors[""]
+                verdicts[function] = Verdict("fails", "-", errors.get(name) or errors[""])
         return verdicts
 
 
