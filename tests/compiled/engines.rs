@@ -34,6 +34,7 @@ macro_rules! instructions {
                     shared + a, shared - b, shared * a, -shared, shared.abs(), shared.sqrt(), shared.recip(), shared.signum(),
                     shared.floor(), shared.ceil(), shared.trunc(), shared.round_ties_even(), shared.round(),
                     shared.max(a) + 0.0, shared.min(b) + 0.0, shared.exp() * a.sin() * a.cos(), shared.powf(2.5),
+                    shared.fract(), shared.copysign(b), shared.ln(), (shared as f32 * 3.0) as $t,
                     if shared <= b { a } else { 0.0 }, if shared == a || b < a { 0.0 } else { shared.mul_add(a, b) },
                 ]);
             }

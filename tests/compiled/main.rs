@@ -18,6 +18,7 @@ mod derivatives;
 mod engines;
 mod evaluators;
 mod every_mode;
+mod fusion;
 mod grouping;
 mod growth;
 mod named;

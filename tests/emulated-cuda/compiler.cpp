@@ -62,8 +62,10 @@ static nvrtcResult build(nvrtcProgram program, const std::vector<const char *> &
     string part = folder + ".XXXXXX";
     bool built = mkdtemp(part.data()) && write_file(part + "/log", program->log) &&
                  write_file(part + "/kernel.cpp", "#include \"../kernel.h\"\n" + program->source + "LAUNCHER(kernel)\n");
+    const bool has_barriers = program->source.find("__syncthreads") != string::npos;
     const string command = "cd '" + part + "' && g++ -std=c++17 -O0 -ffp-contract=off -Werror=double-promotion " +
-                           "-pipe -shared -fPIC -nostdlib -fno-use-linker-plugin kernel.cpp -o kernel.so -lm";
+                           "-pipe -shared -fPIC -nostdlib -fno-use-linker-plugin kernel.cpp -o kernel.so -lm" +
+                           (has_barriers ? " -fno-exceptions -DHAS_BARRIERS -lc" : "");
     if (!built || system(command.c_str())) {
         program->log = "the emulator could not build " + part + "/kernel.cpp";
         return NVRTC_ERROR_COMPILATION;

@@ -155,10 +155,11 @@ Result cuLaunchKernel(Kernel *kernel, unsigned blocks, unsigned y, unsigned z, u
 }
 
 Result cuDeviceGetAttribute(int *value, int attribute, int) {
-    enum { MAJOR = 75, MINOR = 76, HAS_MEMORY_POOLS = 115 };
+    enum { PROCESSORS = 16, MAJOR = 75, MINOR = 76, HAS_MEMORY_POOLS = 115 };
     const int architecture = setting("EMULATED_CUDA_ARCHITECTURE", 90);
     *value = attribute == MAJOR ? architecture / 10 : attribute == MINOR ? architecture % 10 : 1;
-    return attribute == MAJOR || attribute == MINOR || attribute == HAS_MEMORY_POOLS ? OK : INVALID_VALUE;
+    const bool is_known = attribute == PROCESSORS || attribute == MAJOR || attribute == MINOR || attribute == HAS_MEMORY_POOLS;
+    return is_known ? OK : INVALID_VALUE;
 }
 
 Result cuDriverGetVersion(int *version) { return *version = setting("EMULATED_CUDA_DRIVER", 13000), OK; }

@@ -115,7 +115,7 @@ pub(super) fn compute<D: Device>(
     output: (Layout, &[Value]),
 ) -> Result<D::Memory, Error> {
     let (layouts, sources): (Vec<_>, Vec<_>) = inputs.iter().copied().unzip();
-    let target = Target { runs_once: true, ..D::target(precision) };
+    let target = Target { runs_once: true, ..device.target(precision) };
     let mut executable = Executable::new(device, lower(loops, target, &layouts, &[output])?)?;
     executable.run(sources).map(|()| executable.into_output())
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use crate::active::Element;
 use crate::base::{Error, memory};
 use crate::ir::{Precision, Program};
-use crate::lower::Target;
+use crate::lower::{Concurrency, Target};
 
 /// Where a compiled plan runs and arrays live: [`Cpu`](crate::Cpu), or `Cuda` with the feature `cuda`.
 ///
@@ -29,9 +29,11 @@ pub(crate) trait Backend: Clone + Debug + Send + Sync + 'static {
     type Loaded: Send + Sync;
 
     /// The target for lowering a program that runs many times.
-    fn target(precision: Precision) -> Target {
-        Target { precision, coalesces: Self::COALESCES, runs_once: false }
+    fn target(&self, precision: Precision) -> Target {
+        Target { precision, coalesces: Self::COALESCES, concurrency: self.concurrency(), runs_once: false }
     }
+
+    fn concurrency(&self) -> Concurrency;
 
     /// Whether `other` can use this one's memory.
     fn is_same(&self, other: &Self) -> bool;

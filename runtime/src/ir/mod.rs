@@ -15,7 +15,9 @@ mod symbol;
 
 pub use body::{Body, Instruction, Value};
 pub use call::{CallOutput, Routine, RoutineRunner};
-pub use kernel::{Access, Buffer, Index, Kernel, LookupSpan, Precision, Program, Rows, TILE};
+pub use kernel::{
+    Access, Buffer, Fusion, Index, Kernel, LookupSpan, Phase, Portion, Precision, Program, Rows, TILE,
+};
 pub use loops::{
     Builder, Column, FEWEST_FOR_LITERALS, Layout, Loops, Map, Node, NodeKind, Slot, Vector, transposed,
 };

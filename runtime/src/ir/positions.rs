@@ -285,6 +285,12 @@ impl Positions {
 
     /// The least and the greatest position, unless there are only holes.
     pub fn bounds(&self) -> Option<(usize, usize)> {
+        if let PositionList::Table(table) = &*self.encoding {
+            // One more than a hole is zero.
+            let (low, end) =
+                table.iter().fold((HOLE, 0), |(low, end), &at| (low.min(at), end.max(at.wrapping_add(1))));
+            return decoded(low).map(|low| (low, end as usize - 1));
+        }
         let ends = self.runs().flat_map(|(_, run)| [run.start, run.at(run.len - 1)]).flatten();
         ends.map(|at| (at, at)).reduce(|(low, high), (at, _)| (low.min(at), high.max(at)))
     }
@@ -301,8 +307,12 @@ impl Positions {
         if rows.is_identity() && rows.len() == self.len() {
             return self.clone();
         }
+        if self.is_table() && rows.len() <= self.len() || rows.is_table() && self.len() <= 4 * rows.len() {
+            let table = self.to_table();
+            return Self::from_table(rows.map(|row| row.map_or(HOLE, |row| table[row])));
+        }
         // Few runs of `rows` can stand for far more positions than either list holds.
-        if rows.is_table() || self.is_table() && rows.len() <= self.len() {
+        if rows.is_table() {
             let position = |row: Option<usize>| row.and_then(|row| self.at(row));
             return Self::from_table(rows.map(|row| position(row).map_or(HOLE, |at| at as u32)));
         }

@@ -7,15 +7,11 @@ use rustc_hash::FxHashMap;
 use super::Target;
 use super::place::{Nest, NestKind};
 use super::pool::ConstantPool;
+use super::row_loop::{Load, LoadList, RowLoop};
 use super::schedule::Schedule;
-use super::tile::{self, Stream, StridedPlace};
-use crate::ir::{
-    Body, Buffer, Instruction, Kernel, Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector,
-};
+use super::tile::{Stream, StridedPlace};
+use crate::ir::{Body, Buffer, Instruction, Layout, Node, NodeKind, Positions, Run, Slot, Value, Vector};
 use crate::ops::Op;
-
-/// Sums are ordered by length among so many neighbors, so that the processor can predict their loops.
-const WINDOW: usize = 1024;
 
 pub(super) struct Fuser<'a, 'b> {
     pub(super) schedule: &'a mut Schedule<'b>,
@@ -25,39 +21,20 @@ pub(super) struct Fuser<'a, 'b> {
     pub(super) target: Target,
 }
 
-/// What a load of the body reads.
-enum Load {
-    Memory(Stream),
-    /// These go to the pool once the order of the rows is known.
-    Constants(Vec<f64>),
-}
-
 /// What is known of the body that is being written.
 #[derive(Default)]
 struct Fused {
     stage: usize,
-    loads: Vec<Load>,
-    numbers: FxHashMap<Stream, usize>,
+    loads: LoadList,
     /// What stands in the body for a view of a value of the graph.
     values: FxHashMap<(Value, Positions), Value>,
 }
 
-impl Fused {
-    fn load(&mut self, body: &mut Body, load: Load) -> Value {
-        let number = match &load {
-            Load::Memory(stream) => *self.numbers.entry(stream.clone()).or_insert(self.loads.len()),
-            Load::Constants(_) => self.loads.len(),
-        };
-        self.loads.extend((number == self.loads.len()).then_some(load));
-        body.load(number)
-    }
-}
-
 impl Fuser<'_, '_> {
-    pub(super) fn kernels(&mut self, Nest { stage, rows, kind, stores }: Nest) -> Vec<Kernel> {
+    pub(super) fn row_loop(&mut self, Nest { stage, rows, kind, stores }: Nest) -> RowLoop {
         let (loops, whole) = (self.schedule.loops, Positions::identity(rows));
         let (mut body, mut fused) = (Body::default(), Fused { stage, ..Fused::default() });
-        let (values, mut stores): (Vec<Value>, Vec<Stream>) = stores.into_iter().unzip();
+        let (values, stores): (Vec<Value>, Vec<Stream>) = stores.into_iter().unzip();
         let view = if let NestKind::Elements(view) = &kind { view } else { &whole };
         let mut values = match kind {
             NestKind::Map(map) if let Some(Node { kind: NodeKind::Map(map), operands }) = loops.node(map) => {
@@ -71,49 +48,14 @@ impl Fuser<'_, '_> {
         };
         body.drop_derivative_rules(&mut values);
         body.seal();
-
-        let mut starts = if let NestKind::Sums(starts) = kind { Some(starts) } else { None };
-        let mut order = whole;
-        if let Some(starts) = &mut starts
-            && let Some(sums) = self.order_of_sums(starts, &fused.loads)
-        {
-            (order, *starts) = starts.with_spans_in(&sums);
-            stores.iter_mut().for_each(|store| *store = store.select(&sums));
+        let sums = if let NestKind::Sums(starts) = kind { Some(starts) } else { None };
+        RowLoop {
+            stage,
+            body,
+            loads: fused.loads.loads,
+            stores: values.into_iter().zip(stores).collect(),
+            sums,
         }
-        let stream = |load| match load {
-            Load::Memory(stream) => stream.select(&order),
-            Load::Constants(numbers) => self.pool.stream(order.iter().flatten().map(|row| numbers[row])),
-        };
-        let loads: Vec<Stream> = fused.loads.into_iter().map(stream).collect();
-        let stores: Vec<(Value, Stream)> = values.into_iter().zip(stores).collect();
-        match starts {
-            Some(starts) => vec![tile::summing(body, &starts, &loads, &stores)],
-            None => tile::kernels(&body, &loads, &stores),
-        }
-    }
-
-    /// A better order for sums whose terms all come through tables, which costs nothing there.
-    fn order_of_sums(&self, starts: &Positions, loads: &[Load]) -> Option<Positions> {
-        let streams =
-            || loads.iter().filter_map(|load| if let Load::Memory(own) = load { Some(own) } else { None });
-        let first = streams().find(|stream| stream.positions.is_table())?;
-        if streams().any(|stream| stream.positions.as_run().is_some_and(|run| run.stride != 0)) {
-            return None;
-        }
-        let (starts, terms, pool) = (starts.to_table(), first.positions.to_table(), self.pool.start());
-        let span = |sum: u32| starts[sum as usize] as usize..starts[sum as usize + 1] as usize;
-        let mut order: Vec<u32> = (0..starts.len() as u32 - 1).collect();
-        if !self.target.coalesces {
-            // Sums that read the same records run together, so that each record is fetched about once.
-            let is_record = |&&at: &&u32| {
-                first.place.buffer != pool.buffer || first.place.address(at as usize) < pool.offset
-            };
-            order.sort_by_cached_key(|&sum| {
-                terms[span(sum)].iter().filter(is_record).max().map_or(0, |&at| at)
-            });
-        }
-        order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&sum| span(sum).len()));
-        Some(Positions::from_table(order))
     }
 
     /// Appends the code for the elements `view` of `value`, depth first.
@@ -132,7 +74,7 @@ impl Fuser<'_, '_> {
                 known
             };
             let own = match (self.in_memory(*value, view, fused.stage), loops.instruction(*value)) {
-                (Some(load), _) => Some(fused.load(body, load)),
+                (Some(load), _) => Some(fused.loads.add(body, load)),
                 (_, Instruction::Constant(bits)) => Some(body.constant(f64::from_bits(bits))),
                 (_, Instruction::Apply(op, arguments)) => {
                     let arguments: Option<Vec<_>> =
@@ -200,7 +142,7 @@ impl Fuser<'_, '_> {
 
     fn masked(&self, body: &mut Body, fused: &mut Fused, value: Value, mask: Option<Positions>) -> Value {
         let Some(positions) = mask else { return value };
-        let test = fused.load(body, Load::Memory(Stream { place: self.pool.start(), positions }));
+        let test = fused.loads.add(body, Load::Memory(Stream { place: self.pool.start(), positions }));
         let zero = body.constant(0.0);
         body.apply(Op::Select, &[test, value, zero])
     }

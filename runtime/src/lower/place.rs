@@ -48,8 +48,8 @@ pub(super) struct Placement {
     pub(super) nests: BTreeMap<usize, Vec<Nest>>,
     /// The start of the arena, with the numbers in it that never change.
     pub(super) fixed: Vec<f64>,
-    /// Of the arena, without its pool.
-    pub(super) end: usize,
+    /// The part of the arena behind the outputs, for the values that pass between kernels.
+    pub(super) passing: Range<usize>,
 }
 
 pub(super) fn place(schedule: &Schedule<'_>, target: Target, outputs: &[(Layout, &[Value])]) -> Placement {
@@ -65,6 +65,7 @@ pub(super) fn place(schedule: &Schedule<'_>, target: Target, outputs: &[(Layout,
             placer.write(value, StridedPlace::of_plane(buffer, start, layout, plane).whole(layout.len));
         }
     }
+    placer.done.passing.start = placer.done.passing.end;
     let loops = schedule.loops;
     let results_by_map = loops.results_by_map(&schedule.live);
     for &value in schedule.live.iter().rev() {
@@ -88,8 +89,8 @@ struct Placer<'a> {
 
 impl Placer<'_> {
     fn allocate(&mut self, reals: usize) -> usize {
-        self.done.end += reals;
-        self.done.end - reals
+        self.done.passing.end += reals;
+        self.done.passing.end - reals
     }
 
     /// Places the results of one map. On a CPU those of a row lie together, as a record.
@@ -197,7 +198,7 @@ impl Placer<'_> {
     fn fix(&mut self, address: usize, number: f64) {
         let fixed = &mut self.done.fixed;
         if fixed.capacity() <= address {
-            fixed.reserve(self.done.end - fixed.len());
+            fixed.reserve(self.done.passing.end - fixed.len());
             memory::prefer_huge_pages(fixed);
         }
         fixed.resize(fixed.len().max(address + 1), 0.0);

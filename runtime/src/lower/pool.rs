@@ -22,6 +22,12 @@ impl ConstantPool {
         StridedPlace::in_arena(self.start)
     }
 
+    /// Moves it. Addresses that it has given out must be moved as far.
+    pub(super) fn move_to(&mut self, start: usize) {
+        self.addresses.values_mut().for_each(|address| *address = *address - self.start + start);
+        self.start = start;
+    }
+
     pub(super) fn end(&self) -> usize {
         self.start + self.numbers.len()
     }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
 
-use crate::ir::{Instruction, Kernel, Routine};
+use crate::ir::{Fusion, Instruction, Kernel, Program};
 
 /// A longer list would help nobody.
 const MOST_LINES: usize = 40;
@@ -15,17 +14,24 @@ pub struct Summary {
     /// Of index tables.
     pub bytes: usize,
     lines: Vec<String>,
+    fused: Option<String>,
     /// A line for each routine that a kernel calls.
     calls: Vec<String>,
 }
 
 impl Summary {
-    pub fn new(stages: &[Vec<Kernel>], routines: &[Arc<dyn Routine>]) -> Self {
-        let kernels = || {
-            stages
-                .iter()
-                .zip(1..)
-                .flat_map(|(kernels, stage)| kernels.iter().map(move |kernel| (stage, kernel)))
+    /// `stages` has the stage of each kernel.
+    pub fn new(Program { kernels, routines, fusion, .. }: &Program, stages: &[usize]) -> Self {
+        let distinct = Vec::from_iter(BTreeSet::from_iter(stages));
+        let rank = |stage| distinct.partition_point(|&other| other <= stage);
+        let kernels = || stages.iter().map(rank).zip(kernels);
+        let fused = |Fusion { kernels, chains }: &Fusion| {
+            format!(
+                "kernels {} to {}, tile by tile, in {} chains",
+                kernels.start,
+                kernels.end - 1,
+                chains.len()
+            )
         };
         let line = |(stage, kernel): (usize, &Kernel)| {
             let operations = kernel
@@ -47,7 +53,8 @@ impl Summary {
             kernels().flat_map(|(_, kernel)| kernel.body.instructions()).filter_map(routine).collect();
         Self {
             calls: called.into_iter().map(|number| routines[usize::from(number)].to_string()).collect(),
-            stages: stages.iter().filter(|kernels| !kernels.is_empty()).count(),
+            stages: distinct.len(),
+            fused: fusion.as_ref().map(fused),
             kernels: kernels().count(),
             bytes: kernels().map(|(_, kernel)| kernel.table_bytes()).sum(),
             lines: kernels().take(MOST_LINES).map(line).collect(),
@@ -62,6 +69,7 @@ impl fmt::Display for Summary {
         if self.kernels > self.lines.len() {
             write!(f, "\n  and {} more", self.kernels - self.lines.len())?;
         }
+        self.fused.iter().try_for_each(|fused| write!(f, "\nfused    {fused}"))?;
         self.calls.iter().try_for_each(|call| write!(f, "\ncall     {call}"))
     }
 }

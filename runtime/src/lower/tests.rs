@@ -71,9 +71,10 @@ fn kernels_run_each_row_once_with_its_own_positions() {
         for kernel in tile::kernels(&body, &loads, &stores) {
             let mut rows = vec![Vec::new(); kernel.rows.count()];
             for access in kernel.loads.iter().chain(kernel.stores.iter().map(|(_, store)| store)) {
-                rows.iter_mut()
-                    .zip(kernel.positions(access, &kernel.rows))
-                    .for_each(|(row, at)| row.push(at));
+                for (run, own) in kernel.rows.runs().enumerate() {
+                    let at = |row| access.offset + kernel.indices[access.index].at(run, own.start, row);
+                    own.clone().for_each(|row| rows[row].push(at(row) as usize));
+                }
                 kinds[match kernel.indices[access.index] {
                     Index::Affine { .. } => 0,
                     Index::Runs { .. } => 1,

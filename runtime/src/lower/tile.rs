@@ -62,6 +62,18 @@ impl Stream {
         Self { place: self.place, positions: self.positions.select(rows) }
     }
 
+    /// The least and the greatest address.
+    pub(super) fn bounds(&self) -> (usize, usize) {
+        let (low, high) = self.positions.bounds().unwrap_or_default();
+        (self.place.address(low), self.place.address(high))
+    }
+
+    /// What `each` makes of the address of each row.
+    #[inline]
+    pub(super) fn map<T>(&self, mut each: impl FnMut(usize) -> T) -> Vec<T> {
+        self.positions.map(|at| each(self.place.address(at.unwrap_or(0))))
+    }
+
     /// Looks up the address of a row.
     pub fn addresses(&self) -> impl Fn(usize) -> usize {
         let run = self.positions.as_run();
@@ -74,32 +86,74 @@ impl Stream {
 /// One kernel, or one for the long regular stretches of the rows and one for the rest. There is at least one store.
 pub fn kernels(body: &Body, loads: &[Stream], stores: &[(Value, Stream)]) -> Vec<Kernel> {
     let rows = stores[0].1.positions.len();
-    let streams = loads.iter().chain(stores.iter().map(|(_, store)| store));
-    let long = regular_stretches(rows, streams.map(|stream| &stream.positions));
-    let gaps = [0].into_iter().chain(long.iter().map(|rows| rows.end));
-    let gaps = gaps.zip(long.iter().map(|rows| rows.start).chain([rows])).map(|(start, end)| start..end);
-    let [tiled, rest] =
-        [long.clone(), gaps.collect()].map(|rows| Positions::from_iter(rows.into_iter().map(Run::over)));
-    let tiles =
-        long.iter().flat_map(|rows| rows.clone().step_by(TILE).map(|first| TILE.min(rows.end - first)));
-    let ends = tiles.scan(0, |end, len| {
-        *end += len as u32;
-        Some(*end)
-    });
-    let tiles = match long.len() {
-        0 | 1 => Rows::Count(tiled.len()),
-        _ => Rows::Tiles([0].into_iter().chain(ends).collect()),
-    };
+    let (long, tiled_over_tables) = regular_stretches(rows, loads, stores);
+    let long = if tiled_over_tables < 0 { Vec::new() } else { long };
+    let [tiled, rest] = [&long, &gaps(&long, rows)].map(|rows| chosen(rows));
+    let tiles = if long.len() > 1 { Rows::Tiles(starts(&tiles(long))) } else { Rows::Count(tiled.len()) };
     let parts =
         [(tiles, tiled), (Rows::Count(rest.len()), rest)].into_iter().filter(|(_, chosen)| chosen.len() > 0);
-    parts.map(|(rows, chosen)| kernel(body.clone(), rows, [&chosen; 2], loads, stores)).collect()
+    parts.map(|(rows, chosen)| kernel(body.clone(), rows, [&chosen; 2], loads, stores, index)).collect()
+}
+
+/// The same, in tiles that cross none of the rows `cuts`. Each kernel comes with the number of its first tile from each
+/// cut on.
+pub fn kernels_with_cuts(
+    body: &Body,
+    loads: &[Stream],
+    stores: &[(Value, Stream)],
+    cuts: &[usize],
+) -> Vec<(Kernel, Vec<usize>)> {
+    let (rows, spans) =
+        (stores[0].1.positions.len(), Vec::from_iter(cuts.windows(2).map(|cut| cut[0]..cut[1])));
+    let long = intersection(&regular_stretches(rows, loads, stores).0, &spans, SHORTEST_STRETCH);
+    let rest = intersection(&gaps(&long, rows), &spans, 1);
+    // With only tables, even a tile of less than a vector runs as machine code.
+    let parts: [(_, Indexer); 2] = [(long, index), (rest, table_index)];
+    let part = |(stretches, indexer): (Vec<Range<usize>>, _)| {
+        let (chosen, tiles) = (chosen(&stretches), tiles(stretches));
+        let runs = cuts.iter().map(|&cut| tiles.partition_point(|tile| tile.start < cut)).collect();
+        (kernel(body.clone(), Rows::Tiles(starts(&tiles)), [&chosen; 2], loads, stores, indexer), runs)
+    };
+    parts.into_iter().filter(|(stretches, _)| !stretches.is_empty()).map(part).collect()
+}
+
+/// The rows before, between and after `stretches`.
+fn gaps(stretches: &[Range<usize>], rows: usize) -> Vec<Range<usize>> {
+    let starts = [0].into_iter().chain(stretches.iter().map(|rows| rows.end));
+    starts.zip(stretches.iter().map(|rows| rows.start).chain([rows])).map(|(start, end)| start..end).collect()
+}
+
+fn chosen(stretches: &[Range<usize>]) -> Positions {
+    stretches.iter().cloned().map(Run::over).collect()
+}
+
+/// `stretches` in pieces of at most [`TILE`] rows. No stretch that is cut ends in a very short piece.
+fn tiles(stretches: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let mut tiles = Vec::new();
+    for mut rows in stretches {
+        while rows.len() > TILE {
+            let end = rows.start + if rows.len() < TILE + SHORTEST_STRETCH { TILE / 2 } else { TILE };
+            tiles.push(std::mem::replace(&mut rows.start, end)..end);
+        }
+        tiles.push(rows);
+    }
+    tiles
+}
+
+/// Where each tile starts among the rows of all, and where the last ends.
+fn starts(tiles: &[Range<usize>]) -> Vec<u32> {
+    let ends = tiles.iter().scan(0, |end, tile| {
+        *end += tile.len() as u32;
+        Some(*end)
+    });
+    [0].into_iter().chain(ends).collect()
 }
 
 /// A kernel that sums `body` over the segments between `starts`. `stores` have a position for each segment.
 pub fn summing(body: Body, starts: &Positions, loads: &[Stream], stores: &[(Value, Stream)]) -> Kernel {
     let rows = Rows::Segments(starts.to_table().into_owned());
     let [terms, sums] = [rows.count(), starts.len() - 1].map(Positions::identity);
-    kernel(body, rows, [&terms, &sums], loads, stores)
+    kernel(body, rows, [&terms, &sums], loads, stores, index)
 }
 
 /// The kernel for the `chosen` rows of the loads, and those of the stores.
@@ -109,6 +163,7 @@ fn kernel(
     chosen: [&Positions; 2],
     loads: &[Stream],
     stores: &[(Value, Stream)],
+    index: Indexer,
 ) -> Kernel {
     let (mut indices, mut known) = (Vec::new(), FxHashMap::default());
     let mut access = |Stream { place, positions }: &Stream, is_store: bool| {
@@ -130,19 +185,24 @@ fn kernel(
 
 /// Long stretches that hold most of the rows, and in each of which most of `streams` have a constant stride.
 ///
-/// There are none if tables are the better choice throughout.
-fn regular_stretches<'a>(rows: usize, streams: impl Iterator<Item = &'a Positions>) -> Vec<Range<usize>> {
+/// It also tells by how many those streams outnumber the ones that need tables even there.
+fn regular_stretches(
+    rows: usize,
+    loads: &[Stream],
+    stores: &[(Value, Stream)],
+) -> (Vec<Range<usize>>, isize) {
+    let streams = loads.iter().chain(stores.iter().map(|(_, store)| store)).map(|stream| &stream.positions);
     let (mut long, mut is_tiled) = (vec![0..rows; 1], FxHashMap::default());
     let mut tiled_over_tables = 0;
     for positions in streams.filter(|positions| positions.as_run().is_none()) {
         let is_tiled = *is_tiled.entry(positions).or_insert_with(|| {
-            let common = intersection(&long, &stretches(positions));
+            let common = intersection(&long, &stretches(positions), SHORTEST_STRETCH);
             let holds_most = 2 * common.iter().map(Range::len).sum::<usize>() > rows;
             holds_most.then(|| long = common).is_some()
         });
         tiled_over_tables += if is_tiled { 1 } else { -1 };
     }
-    if tiled_over_tables < 0 { Vec::new() } else { long }
+    (long, tiled_over_tables)
 }
 
 /// The stretches in which `positions` go by the stride of their longest run.
@@ -161,15 +221,27 @@ fn stretches(positions: &Positions) -> Vec<Range<usize>> {
     runs.filter_map(stretch).collect()
 }
 
-/// The long stretches that lie in one of `a` and in one of `b`. Both are sorted.
-fn intersection(mut a: &[Range<usize>], mut b: &[Range<usize>]) -> Vec<Range<usize>> {
+/// The stretches of at least `shortest` rows that lie in one of `a` and in one of `b`. Both are sorted.
+fn intersection(mut a: &[Range<usize>], mut b: &[Range<usize>], shortest: usize) -> Vec<Range<usize>> {
     let mut common = Vec::new();
     while let ([first, more @ ..], [second, others @ ..]) = (a, b) {
         let both = first.start.max(second.start)..first.end.min(second.end);
-        common.extend((both.len() >= SHORTEST_STRETCH).then_some(both));
+        common.extend((both.len() >= shortest).then_some(both));
         (a, b) = if first.end < second.end { (more, b) } else { (a, others) };
     }
     common
+}
+
+type Indexer = fn(&Positions, usize, Option<&Rows>) -> (Index, usize);
+
+/// As [`index`], but a table unless all positions are the same.
+fn table_index(positions: &Positions, scale: usize, _: Option<&Rows>) -> (Index, usize) {
+    match positions.bounds().unwrap_or_default() {
+        (least, greatest) if least == greatest => (Index::Affine { stride: 0 }, least),
+        (least, _) => {
+            (Index::Table(positions.map(|at| at.map_or(0, |at| ((at - least) * scale) as u32))), least)
+        }
+    }
 }
 
 /// The index for `positions` times `scale`, and the position from which it counts. It may go by the runs of `rows`.

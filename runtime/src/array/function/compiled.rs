@@ -133,10 +133,8 @@ impl<X, Y: Output, P, With> Compiled<X, Y, P, With> {
             leaf.memory()?;
         }
         let precision = flat.leaves[0].precision;
-        let mut executable = Executable::new(
-            device,
-            lower(&flat.graph, DeviceOf::<Y>::target(precision), &inputs, &outputs)?,
-        )?;
+        let mut executable =
+            Executable::new(device, lower(&flat.graph, device.target(precision), &inputs, &outputs)?)?;
         executable.run(flat.leaves.iter().map(|leaf| leaf.source()))?;
         Ok(Self {
             executable,

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::calls::CallStep;
 use super::lanes::{CpuFloat, LaneFn, function_of};
-use super::steps::{Action, Step, Steps, ValueList};
+use super::steps::{Action, Caution, Step, Steps, ValueList};
 use crate::ir::{Access, Kernel};
 use crate::ops::Op;
 
@@ -20,6 +20,7 @@ pub(super) enum Interpreted<T> {
     Call(Box<CallStep>),
     Load(Box<(Access, RegisterList)>),
     Store(Box<(Access, RegisterList)>, bool),
+    Sum { store: u32, terms: u32, checks_nan: bool },
 }
 
 pub(super) struct Bytecode<T> {
@@ -31,8 +32,8 @@ pub(super) struct Bytecode<T> {
 }
 
 impl<T: CpuFloat> Bytecode<T> {
-    pub(super) fn new(kernel: &Kernel, strong_zero: bool) -> Self {
-        let steps = Steps::new(kernel, strong_zero, WIDEST);
+    pub(super) fn new(kernel: &Kernel, caution: Caution) -> Self {
+        let steps = Steps::new(kernel, caution, [WIDEST; 2]);
         let order = steps.order(steps.stores(), &mut vec![false; steps.steps.len()]);
         let ordered = || order.iter().map(|&step| &steps.steps[step]).enumerate();
         let (mut last_use, mut register, mut constants) =
@@ -73,6 +74,9 @@ impl<T: CpuFloat> Bytecode<T> {
                 })),
                 Action::Load(access) => Interpreted::Load(Box::new((access, to))),
                 Action::Store(access, checks_nan) => Interpreted::Store(Box::new((access, from)), checks_nan),
+                Action::Sum(store, checks_nan) => {
+                    Interpreted::Sum { store: store as u32, terms: from[0], checks_nan }
+                }
                 Action::Apply(Op::Lookup(field)) => {
                     Interpreted::Lookup { field, result: to[0], index: from[0] }
                 }

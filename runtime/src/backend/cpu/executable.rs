@@ -1,21 +1,21 @@
 //! A program that is ready to run, and the threads that share its kernels.
 
+use std::iter::from_fn;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::Cpu;
-use super::interpreter::Buffers;
+use super::block::Buffers;
 use super::lanes::CpuFloat;
-use super::launch::{CpuLaunch, Workspace};
+use super::launch::{CpuLaunch, FEWEST_ROWS};
 use super::native::{CodeBuffer, MappedCode};
 use super::sharing::once_for_each_shape;
+use super::worker::{Worker, Workspace};
 use crate::base::Error;
-use crate::ir::Program;
-
-/// A kernel of fewer rows takes dozens of runs to repay its assembly, so a program that runs once interprets it.
-const FEWEST_ROWS: usize = 32;
+use crate::ir::{Phase, Program};
 
 pub struct TypedProgram<T> {
     program: Program,
@@ -34,7 +34,7 @@ impl<T: CpuFloat> TypedProgram<T> {
             let is_native = !cpu.interprets && (!program.runs_once || kernel.rows.count() >= FEWEST_ROWS);
             CpuLaunch::new(kernel, &program.routines, is_native.then_some(&mut text))
         })?;
-        let threads = match launches.iter().map(|launch| launch.threads()).max() {
+        let threads = match program.phases().map(|phase| useful_threads(phase, &launches)).max() {
             None | Some(0 | 1) => 1,
             Some(useful) => useful.min(cpu.threads.unwrap_or_else(rayon::current_num_threads)),
         };
@@ -70,31 +70,50 @@ impl<T: CpuFloat> TypedProgram<T> {
         }
         if self.workspaces.len() > 1 {
             // Entering the pool once keeps its threads awake from one kernel to the next.
-            rayon::scope(|_| self.run_kernels())
+            rayon::scope(|_| self.run_phases())
         } else {
-            self.run_kernels()
+            self.run_phases()
         }
     }
 
-    fn run_kernels(&mut self) -> Result<(), Error> {
-        for (kernel @ (number, _), launch) in self.program.kernels.iter().enumerate().zip(&self.launches) {
-            let _span = tracing::trace_span!("kernel", number).entered();
-            let next = AtomicUsize::new(0);
+    fn run_phases(&mut self) -> Result<(), Error> {
+        let Self { program, launches, buffers, code, workspaces } = self;
+        for phase in program.phases() {
+            let _span = tracing::trace_span!("kernel", number = phase.kernels().start).entered();
+            let claimed = AtomicUsize::new(0);
+            let next = || claimed.fetch_add(1, Ordering::Relaxed);
             let work = |workspace: &mut Workspace<T>| {
-                workspace.callers[number].failure = None;
-                launch.work(kernel, &self.buffers, &self.code, workspace, || {
-                    next.fetch_add(1, Ordering::Relaxed)
-                });
+                code.enter();
+                workspace.begin(phase.kernels());
+                let mut run = |number: usize, share: &Range<usize>| {
+                    let (kernel, launch) = (&program.kernels[number], &launches[number]);
+                    Worker { number, kernel, launch, buffers, code, workspace }.share(share.clone());
+                };
+                match phase {
+                    Phase::Kernel(number) => {
+                        from_fn(|| launches[number].shares.get(next())).for_each(|share| run(number, share));
+                    }
+                    Phase::Fused(fusion) => from_fn(|| fusion.chains.get(next()))
+                        .flatten()
+                        .for_each(|portion| run(portion.kernel, &portion.runs)),
+                }
             };
-            let threads = launch.threads().clamp(1, self.workspaces.len());
-            match &mut self.workspaces[..threads] {
+            let threads = useful_threads(phase, launches).clamp(1, workspaces.len());
+            match &mut workspaces[..threads] {
                 [only] => work(only),
                 several => several.par_iter_mut().for_each(work),
             }
-            let failure =
-                self.workspaces[..threads].iter_mut().find_map(|own| own.callers[number].failure.take());
+            let failure = workspaces[..threads].iter_mut().find_map(|own| own.take_failure(phase.kernels()));
             failure.map_or(Ok(()), Err)?;
         }
         Ok(())
+    }
+}
+
+/// The number of threads that a phase has work for.
+fn useful_threads<T>(phase: Phase<'_>, launches: &[Arc<CpuLaunch<T>>]) -> usize {
+    match phase {
+        Phase::Kernel(number) => launches[number].shares.len() / 2,
+        Phase::Fused(fusion) => fusion.chains.len(),
     }
 }

@@ -1,62 +1,27 @@
 //! The interpreter, which runs a kernel's bytecode on one block of rows.
 
-use std::ops::Range;
-
-use super::bytecode::{Bytecode, Interpreted, RegisterList};
+use super::block::RowBlock;
+use super::bytecode::{Bytecode, Interpreted};
 use super::calls::KernelCaller;
 use super::lanes::CpuFloat;
 use super::math::LANES;
-use super::moves::{Indexed, Places, Strided, gather, has_nan, scatter};
-use crate::ir::{Access, Buffer, Index, Kernel, LookupSpan, Rows};
-
-/// The buffers of a run that is under way, each as long as the verified program says.
-pub(super) struct Buffers<T> {
-    pub(super) inputs: Vec<*mut T>,
-    pub(super) outputs: Vec<*mut T>,
-}
-
-// SAFETY: the pointers are used only during a run, which borrows the buffers. By the rules of the IR, no
-// place that one row writes is touched by another.
-unsafe impl<T> Sync for Buffers<T> {}
-// SAFETY: likewise.
-unsafe impl<T> Send for Buffers<T> {}
-
-impl<T> Buffers<T> {
-    /// Where position 0 of the access is, which may be outside its buffer.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn base(&self, access: Access) -> *mut T {
-        let buffer = match access.buffer {
-            Buffer::Input(number) => self.inputs[number],
-            Buffer::Output(number) => self.outputs[number],
-        };
-        buffer.wrapping_offset(access.offset as isize)
-    }
-}
+use super::moves::has_nan;
+use super::sums::RunningSums;
+use crate::ir::Access;
 
 /// The interpreter's registers on one thread.
 pub(super) struct Interpreter<T> {
     numbers: super::CpuMemory,
     /// Where each register's value is: in `numbers`, or in a buffer where it needed no copy.
     places: Vec<*mut T>,
-    /// For each store of a kernel that sums, the partial sum of the current segment from earlier blocks.
-    carried: Vec<T>,
     /// The number of rows in a register.
     stride: usize,
 }
 
-/// A block of rows. They lie in one run, unless the kernel sums and no index needs the runs' starts.
-pub(super) struct RowBlock<'a, T> {
-    pub(super) kernel: &'a Kernel,
-    pub(super) buffers: &'a Buffers<T>,
-    pub(super) rows: Range<usize>,
-    /// The run of the first row, and that run's first row.
-    pub(super) run: (usize, usize),
-}
-
 impl<T: CpuFloat> Interpreter<T> {
-    pub(super) fn new(numbers: usize, registers: usize, stores: usize) -> Result<Self, crate::base::Error> {
-        let (places, carried) = (vec![std::ptr::null_mut(); registers], vec![T::zero(); 2 * stores]);
-        Ok(Self { numbers: super::CpuMemory::new(numbers * size_of::<T>())?, places, carried, stride: 0 })
+    pub(super) fn new(numbers: usize, registers: usize) -> Result<Self, crate::base::Error> {
+        let places = vec![std::ptr::null_mut(); registers];
+        Ok(Self { numbers: super::CpuMemory::new(numbers * size_of::<T>())?, places, stride: 0 })
     }
 
     /// Sets up the registers for blocks of at most `stride` rows.
@@ -70,11 +35,6 @@ impl<T: CpuFloat> Interpreter<T> {
         }
     }
 
-    /// Commits the partial sums, once the block needs no retry for NaN.
-    pub(super) fn carry(&mut self, stores: usize) {
-        self.carried.copy_within(stores..2 * stores, 0);
-    }
-
     /// Runs the block, and tells whether it stored a NaN that strong-zero products might not give.
     ///
     /// # Safety
@@ -83,6 +43,7 @@ impl<T: CpuFloat> Interpreter<T> {
         &mut self,
         bytecode: &Bytecode<T>,
         block: &RowBlock<'_, T>,
+        sums: &mut RunningSums<T>,
         caller: &mut KernelCaller,
     ) -> bool {
         #[cfg(target_arch = "x86_64")]
@@ -92,16 +53,17 @@ impl<T: CpuFloat> Interpreter<T> {
                 own: &mut Interpreter<T>,
                 bytecode: &Bytecode<T>,
                 block: &RowBlock<'_, T>,
+                sums: &mut RunningSums<T>,
                 caller: &mut KernelCaller,
             ) -> bool {
                 // SAFETY: the contract is the same.
-                unsafe { own.steps(bytecode, block, caller) }
+                unsafe { own.steps(bytecode, block, sums, caller) }
             }
             // SAFETY: the processor has these instructions.
-            return unsafe { with_avx2(self, bytecode, block, caller) };
+            return unsafe { with_avx2(self, bytecode, block, sums, caller) };
         }
         // SAFETY: the contract is the same.
-        unsafe { self.steps(bytecode, block, caller) }
+        unsafe { self.steps(bytecode, block, sums, caller) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -109,6 +71,7 @@ impl<T: CpuFloat> Interpreter<T> {
         &mut self,
         bytecode: &Bytecode<T>,
         block: &RowBlock<'_, T>,
+        sums: &mut RunningSums<T>,
         caller: &mut KernelCaller,
     ) -> bool {
         let (registers, stride) = (self.numbers.bytes_mut().as_mut_ptr().cast::<T>(), self.stride);
@@ -117,7 +80,7 @@ impl<T: CpuFloat> Interpreter<T> {
         (0..bytecode.constants.len()).for_each(|register| places[register] = own(register as u32));
         // Fewer rows than lanes are computed in registers, which have room to spare.
         let in_place = |access: Access| block.contiguous(access).filter(|_| rows >= LANES);
-        let (mut nan, mut store) = (false, 0);
+        let mut nan = false;
         for step in &bytecode.steps {
             // SAFETY: each place is a register, or as many contiguous numbers of a buffer as there are rows. No
             // result shares a register with an argument, and the kernel does not load what it stores.
@@ -151,19 +114,18 @@ impl<T: CpuFloat> Interpreter<T> {
                             block.transfer::<true>(*access, to, places);
                         }
                     }
+                    &Interpreted::Sum { store, terms, checks_nan } => {
+                        let terms = std::slice::from_raw_parts(places[terms as usize], rows);
+                        nan |= checks_nan && has_nan(terms);
+                        sums.add(block, store as usize, terms);
+                    }
                     Interpreted::Store(stored, checks_nan) => {
                         let (access, from) = &**stored;
                         for &register in from.iter().filter(|_| *checks_nan) {
                             nan |= has_nan(std::slice::from_raw_parts(places[register as usize], rows));
                         }
-                        let first = places[from[0] as usize];
-                        if let Rows::Segments(starts) = &block.kernel.rows {
-                            let terms = std::slice::from_raw_parts(first, rows);
-                            self.carried[block.kernel.stores.len() + store] =
-                                block.sum(starts, *access, terms, self.carried[store]);
-                            store += 1;
-                        } else if let Some(place) = block.contiguous(*access) {
-                            place.copy_from_nonoverlapping(first, rows);
+                        if let Some(place) = block.contiguous(*access) {
+                            place.copy_from_nonoverlapping(places[from[0] as usize], rows);
                         } else {
                             block.transfer::<false>(*access, from, places);
                         }
@@ -172,108 +134,5 @@ impl<T: CpuFloat> Interpreter<T> {
             }
         }
         nan
-    }
-}
-
-impl<T: CpuFloat> RowBlock<'_, T> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn first(&self, access: Access) -> *mut T {
-        let position = self.kernel.indices[access.index].at(self.run.0, self.run.1, self.rows.start);
-        self.buffers.base(access).wrapping_offset(position as isize)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn contiguous(&self, access: Access) -> Option<*mut T> {
-        (self.kernel.indices[access.index].stride() == Some(1)).then(|| self.first(access))
-    }
-
-    /// Does a look-up in each of the block's rows.
-    ///
-    /// # Safety
-    /// The kernel is verified for the buffers, and both pointers are good for the rows.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn look_up(&self, field: u8, indices: *const T, results: *mut T) {
-        let LookupSpan { start, last_index } = self.kernel.lookup_span();
-        let numbers = self.first(start).wrapping_add(field.into());
-        for row in 0..self.rows.len() {
-            // SAFETY: the pool has all fields of its last index.
-            unsafe {
-                *results.add(row) = *numbers.add(((*indices.add(row)).widened() as usize).min(last_index))
-            };
-        }
-    }
-
-    /// Loads or stores the block's rows.
-    ///
-    /// # Safety
-    /// The access is in bounds for each of `registers`, and their `places` have room for the rows.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn transfer<const LOADS: bool>(
-        &self,
-        access: Access,
-        registers: &RegisterList,
-        places: &[*mut T],
-    ) {
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        unsafe fn by_width<T: CpuFloat, const LOADS: bool>(
-            rows: impl Places<T>,
-            registers: &[u32],
-            places: &[*mut T],
-            count: usize,
-        ) {
-            macro_rules! widths {
-                ($([$($register:ident),*])*) => {
-                    match *registers {
-                        $([$($register),*] if LOADS => gather(rows, [$(places[$register as usize]),*], count),
-                        [$($register),*] => scatter(rows, [$(places[$register as usize]),*], count),)*
-                        _ => unreachable!("no step is wider"),
-                    }
-                };
-            }
-            // SAFETY: the contract is the same.
-            unsafe { widths!([a] [a, b] [a, b, c] [a, b, c, d]) }
-        }
-
-        // SAFETY: the contract is the same.
-        unsafe {
-            match &self.kernel.indices[access.index] {
-                &Index::Affine { stride } | &Index::Runs { stride, .. } => {
-                    let rows = Strided { first: self.first(access), stride: stride as isize };
-                    by_width::<T, LOADS>(rows, registers, places, self.rows.len());
-                }
-                Index::Table(table) => {
-                    let rows =
-                        Indexed { base: self.buffers.base(access), positions: &table[self.rows.clone()] };
-                    by_width::<T, LOADS>(rows, registers, places, self.rows.len());
-                }
-            }
-        }
-    }
-
-    /// Stores the sum of each segment that ends in this block, and returns the partial sum of one that continues.
-    ///
-    /// # Safety
-    /// The access is in bounds for every segment.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn sum(&self, starts: &[u32], access: Access, terms: &[T], carried: T) -> T {
-        let (base, index) = (self.buffers.base(access), &self.kernel.indices[access.index]);
-        let mut sum = if self.run.1 < self.rows.start { carried } else { T::neg_zero() };
-        let mut row = 0;
-        for (segment, &end) in starts[1..].iter().enumerate().skip(self.run.0) {
-            let end = end as usize - self.rows.start;
-            for &term in &terms[row..end.min(terms.len())] {
-                sum += term;
-            }
-            if end > terms.len() {
-                break;
-            }
-            // SAFETY: the caller promises it.
-            unsafe { *base.wrapping_offset(index.at(0, 0, segment) as isize) = sum };
-            if end == terms.len() {
-                break;
-            }
-            (sum, row) = (T::neg_zero(), end);
-        }
-        sum
     }
 }

@@ -1,9 +1,10 @@
 //! The host as a device: kernels run over blocks of rows, as machine code or in an interpreter.
 //!
 //! `steps` turns a kernel into a graph of steps. `native` compiles those to machine code; `bytecode` and `interpreter`
-//! are the fallback, with the operations in `lanes` and `math`. `launch` shares a kernel's blocks among threads, and
-//! `executable` runs a whole program.
+//! are the fallback, with the operations in `lanes` and `math`. `launch` cuts a kernel into shares for threads, `worker`
+//! runs those, and `executable` runs a whole program.
 
+mod block;
 mod bytecode;
 mod calls;
 mod executable;
@@ -12,24 +13,32 @@ mod lanes;
 mod launch;
 mod math;
 mod moves;
-#[cfg_attr(not(target_arch = "x86_64"), path = "no_native.rs")]
+#[cfg_attr(
+    not(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos"))
+    )),
+    path = "no_native.rs"
+)]
 mod native;
 mod sharing;
 mod steps;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod worker;
 
 use std::fmt::Write;
 
 use crate::backend::{Backend, DeviceSlice, Source};
 use crate::base::{Error, memory};
 use crate::ir::{Precision, Program};
+use crate::lower::Concurrency;
 use executable::TypedProgram;
 
 /// The processor that the program runs on, as a [`Device`](crate::Device).
 ///
-/// On x86-64 with AVX2 it turns kernels into machine code, and elsewhere it interprets them. Large ones are
+/// On x86-64 with AVX2, and on AArch64 under Linux and macOS, it turns kernels into machine code, and elsewhere it interprets them. Large ones are
 /// shared among the threads of the current `rayon` pool. Results have the same bits for any number of threads.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cpu {
@@ -90,6 +99,10 @@ impl Backend for Cpu {
 
     type Memory = CpuMemory;
     type Loaded = CpuProgram;
+
+    fn concurrency(&self) -> Concurrency {
+        Concurrency::Threads(self.threads)
+    }
 
     fn is_same(&self, _: &Self) -> bool {
         true

@@ -18,27 +18,38 @@ pub(super) enum Action {
     Call(usize),
     /// Reads neighboring numbers.
     Load(Access),
-    /// Writes or sums neighboring numbers. With `true`, a NaN among them may be zero times infinity.
+    /// Writes neighboring numbers. With `true`, a NaN among them may be zero times infinity.
     Store(Access, bool),
+    /// Adds up the terms of the store with this number, and likewise.
+    Sum(usize, bool),
+}
+
+/// How much a variant of a kernel spends on rare numbers. One that meets such a number says so, and the next takes over.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Caution {
+    /// Machine code has the formulas of elementary functions inline, which leave out extreme arguments.
+    None,
+    /// Elementary functions take any argument. Products are still plain wherever a NaN would reach a store.
+    WholeDomains,
+    StrongZero,
 }
 
 #[derive(Clone)]
-pub(super) struct Step {
-    pub(super) action: Action,
+pub(super) struct Step<A = Action> {
+    pub(super) action: A,
     pub(super) arguments: ValueList,
     pub(super) results: ValueList,
 }
 
-pub(super) struct Steps {
+pub(super) struct Steps<A = Action> {
     /// The steps, each after those that it needs. Constants have no step.
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<Step<A>>,
     makers: Vec<Option<usize>>,
 }
 
 impl Steps {
-    /// The steps of `kernel`. Accesses to at most `widest` neighboring numbers are joined. Unless `strong_zero` is set,
-    /// a strong-zero product becomes a plain one wherever its NaN would reach a store, which detects it.
-    pub(super) fn new(kernel: &Kernel, strong_zero: bool, widest: usize) -> Self {
+    /// The steps of `kernel`. Loads and stores of at most `widest` neighboring numbers are joined.
+    pub(super) fn new(kernel: &Kernel, caution: Caution, widest: [usize; 2]) -> Self {
         let instructions = kernel.body.instructions();
         let needed = kernel.body.needed_for(kernel.stores.iter().map(|&(value, _)| value));
         let used = || {
@@ -51,7 +62,7 @@ impl Steps {
         let load = |(value, each): (Value, &Instruction)| {
             if let &Instruction::Load(load) = each { Some((value, kernel.loads[load])) } else { None }
         };
-        let loads = neighbors(kernel, used().filter_map(load).collect(), widest).into_iter();
+        let loads = neighbors(kernel, used().filter_map(load).collect(), widest[0]).into_iter();
         let mut steps: Vec<Step> = loads
             .map(|(access, results)| Step { action: Action::Load(access), arguments: smallvec![], results })
             .collect();
@@ -71,7 +82,8 @@ impl Steps {
             let call = calls.next_if(|(_, call)| call.results[0] == value);
             steps.extend(call.map(|(number, call)| call.step(kernel, number)));
             let &Instruction::Apply(op, arguments) = instruction else { continue };
-            let is_made_plain = op == Op::STRONG_MUL && !strong_zero && !hidden[value.index()];
+            let is_made_plain =
+                op == Op::STRONG_MUL && caution != Caution::StrongZero && !hidden[value.index()];
             may_be_nan[value.index()] =
                 is_made_plain || arguments.iter().any(|argument| may_be_nan[argument.index()]);
             let (action, results) = match sines[arguments[0].index()] {
@@ -82,14 +94,36 @@ impl Steps {
             steps.push(Step { action, arguments: instruction.arguments().into(), results });
         }
 
-        let widest = if matches!(kernel.rows, Rows::Segments(_)) { 1 } else { widest };
-        steps.extend(neighbors(kernel, kernel.stores.clone(), widest).into_iter().map(
-            |(access, arguments)| {
-                let checks_nan = arguments.iter().any(|argument| may_be_nan[argument.index()]);
-                Step { action: Action::Store(access, checks_nan), arguments, results: smallvec![] }
-            },
-        ));
-        let mut makers = vec![None; instructions.len()];
+        let store = |action: &dyn Fn(bool) -> Action, arguments: ValueList| {
+            let checks_nan = arguments.iter().any(|argument| may_be_nan[argument.index()]);
+            Step { action: action(checks_nan), arguments, results: smallvec![] }
+        };
+        if let Rows::Segments(_) = kernel.rows {
+            let sum = |(number, &(terms, _))| store(&|checks| Action::Sum(number, checks), smallvec![terms]);
+            steps.extend(kernel.stores.iter().enumerate().map(sum));
+        } else {
+            let joined = neighbors(kernel, kernel.stores.clone(), widest[1]).into_iter();
+            steps.extend(
+                joined.map(|(access, values)| store(&|checks| Action::Store(access, checks), values)),
+            );
+        }
+        Self::of(steps, instructions.len())
+    }
+
+    pub(super) fn stores(&self) -> impl Iterator<Item = usize> {
+        (0..self.steps.len())
+            .filter(|&number| matches!(self.steps[number].action, Action::Store(..) | Action::Sum(..)))
+    }
+
+    pub(super) fn may_need_strong_zero(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.action, Action::Store(_, true) | Action::Sum(_, true)))
+    }
+}
+
+impl<A> Steps<A> {
+    /// `steps` make some of so many `values`.
+    pub(super) fn of(steps: Vec<Step<A>>, values: usize) -> Self {
+        let mut makers = vec![None; values];
         for (number, step) in steps.iter().enumerate() {
             step.results.iter().for_each(|result| makers[result.index()] = Some(number));
         }
@@ -105,12 +139,9 @@ impl Steps {
         self.makers[value.index()]
     }
 
-    pub(super) fn stores(&self) -> impl Iterator<Item = usize> {
-        (0..self.steps.len()).filter(|&number| matches!(self.steps[number].action, Action::Store(..)))
-    }
-
-    pub(super) fn may_need_strong_zero(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step.action, Action::Store(_, true)))
+    /// The steps that give the arguments of `step`.
+    pub(super) fn makers_for(&self, step: usize) -> impl Iterator<Item = usize> {
+        self.steps[step].arguments.iter().filter_map(|&argument| self.maker(argument))
     }
 
     /// Schedules the `goals` and all steps that they need, except those that are `done`. It goes depth first, so that
@@ -120,12 +151,7 @@ impl Steps {
         for goal in goals {
             waiting.extend((!done[goal]).then_some(goal));
             while let Some(&step) = waiting.last() {
-                match self.steps[step]
-                    .arguments
-                    .iter()
-                    .filter_map(|&argument| self.maker(argument))
-                    .find(|&maker| !done[maker])
-                {
+                match self.makers_for(step).find(|&maker| !done[maker]) {
                     Some(maker) => waiting.push(maker),
                     None => {
                         done[step] = true;
@@ -155,20 +181,19 @@ fn hidden(instructions: &[Instruction], needed: &[bool]) -> Vec<bool> {
     hidden
 }
 
-/// Joins accesses to neighboring numbers, which one step transposes.
+/// Joins accesses to neighboring numbers, which one step transposes. A step takes 1, 2 or 4, and at most `widest`.
 fn neighbors(kernel: &Kernel, mut accesses: Vec<(Value, Access)>, widest: usize) -> Vec<(Access, ValueList)> {
     accesses.sort_by_key(|(_, access)| (access.buffer, access.index, access.offset));
-    let mut groups: Vec<(Access, ValueList)> = Vec::new();
-    for (value, access) in accesses {
-        match groups.last_mut() {
-            Some((first, values))
-                if values.len() < widest
-                    && !matches!(kernel.indices[access.index].stride(), Some(0 | 1))
-                    && access == (Access { offset: first.offset + values.len() as i64, ..*first }) =>
-            {
-                values.push(value);
-            }
-            _ => groups.push((access, smallvec![value])),
+    let are_neighbors = |(_, a): &(Value, Access), (_, b): &(Value, Access)| {
+        !matches!(kernel.indices[a.index].stride(), Some(0 | 1))
+            && *b == Access { offset: a.offset + 1, ..*a }
+    };
+    let mut groups = Vec::new();
+    for mut record in accesses.chunk_by(are_neighbors) {
+        while let Some(group) =
+            record.len().checked_ilog2().and_then(|most| record.split_off(..widest.min(1 << most)))
+        {
+            groups.push((group[0].1, group.iter().map(|&(value, _)| value).collect()));
         }
     }
     groups

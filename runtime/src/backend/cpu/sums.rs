@@ -1,11 +1,55 @@
-//! Kernels that only sum what a table lists, as those that assemble a Jacobian do. They need no registers.
+//! Adds up the segments of a kernel that sums.
 
 use std::ops::Range;
 
-use super::interpreter::Buffers;
+use super::block::{Buffers, RowBlock};
 use crate::ir::{Access, Index, Instruction, Kernel, Rows};
 use crate::ops::Real;
 
+/// For each store, the partial sum of a segment that goes on from one block to the next.
+pub(super) struct RunningSums<T> {
+    /// Up to the current block, and with it.
+    before: Vec<T>,
+    after: Vec<T>,
+}
+
+impl<T: Real> RunningSums<T> {
+    pub(super) fn new(stores: usize) -> Self {
+        Self { before: vec![T::zero(); stores], after: vec![T::zero(); stores] }
+    }
+
+    /// Commits the partial sums, once the block needs no retry.
+    pub(super) fn commit(&mut self) {
+        std::mem::swap(&mut self.before, &mut self.after);
+    }
+
+    /// Adds the block's `terms` for a store, and writes the sum of each segment that ends in the block.
+    ///
+    /// # Safety
+    /// The kernel is verified for the buffers.
+    pub(super) unsafe fn add(&mut self, block: &RowBlock<'_, T>, store: usize, terms: &[T]) {
+        let (kernel, (run, first)) = (block.kernel, block.run);
+        let access = kernel.stores[store].1;
+        let (base, index) = (block.buffers.base(access), &kernel.indices[access.index]);
+        let (mut sum, mut row) =
+            (if first < block.rows.start { self.before[store] } else { T::neg_zero() }, 0);
+        for (segment, &end) in (run..).zip(&kernel.rows.table()[run + 1..]) {
+            let end = end as usize - block.rows.start;
+            sum = terms[row..end.min(terms.len())].iter().fold(sum, |sum, &term| sum + term);
+            if end <= terms.len() {
+                // SAFETY: the store is in bounds for every segment.
+                unsafe { *base.wrapping_offset(index.at(0, 0, segment) as isize) = sum };
+            }
+            if end >= terms.len() {
+                break;
+            }
+            (sum, row) = (T::neg_zero(), end);
+        }
+        self.after[store] = sum;
+    }
+}
+
+/// A kernel that only sums what a table lists, as those that assemble a Jacobian do. It needs no registers.
 pub(super) struct PlainSums<'a> {
     starts: &'a [u32],
     terms: (Access, &'a [u32]),

@@ -4,14 +4,16 @@
 
 use super::Cpu;
 use super::executable::TypedProgram;
-use super::lanes::CpuFloat;
+use super::lanes::{CpuFloat, is_vectorized};
+use super::launch::CpuLaunch;
+use super::native::CodeBuffer;
 use crate::ir::{Body, Buffer, Instruction, Positions, Precision, Program, Value};
 use crate::lower::tests::{Random, stream};
 use crate::lower::tile::{self, Stream};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 
 /// Some have instructions and some are calls. All give the bits of `std`.
-const OPERATIONS: [Op; 12] = [
+const OPERATIONS: [Op; 22] = [
     Op::ADD,
     Op::SUB,
     Op::MUL,
@@ -24,6 +26,16 @@ const OPERATIONS: [Op; 12] = [
     Op::Unary(UnaryOp::abs),
     Op::Unary(UnaryOp::floor),
     Op::Unary(UnaryOp::atan),
+    Op::EQUALS,
+    Op::Binary(BinaryOp::at_most),
+    Op::Unary(UnaryOp::ceil),
+    Op::Unary(UnaryOp::round),
+    Op::Unary(UnaryOp::round_ties_even),
+    Op::Unary(UnaryOp::trunc),
+    Op::Unary(UnaryOp::fract),
+    Op::Unary(UnaryOp::narrow),
+    Op::Unary(UnaryOp::recip),
+    Op::Unary(UnaryOp::signum),
 ];
 
 /// A random body. The largest have more live values than there are registers, and more steps than one loop holds.
@@ -97,6 +109,7 @@ fn follows_the_definition<T: CpuFloat>(seed: u64) {
         inputs: vec![inputs],
         outputs: vec![outputs],
         kernels,
+        fusion: None,
         routines: Vec::new(),
     };
     for cpu in [Cpu::default(), Cpu::default().interpreted()] {
@@ -118,4 +131,22 @@ fn random_kernels_in_double_precision() {
 #[test]
 fn random_kernels_in_single_precision() {
     (100..160).for_each(follows_the_definition::<f32>);
+}
+
+#[test]
+#[cfg_attr(
+    not(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos"))
+    )),
+    ignore = "there is no machine code here"
+)]
+fn a_kernel_becomes_machine_code_with_its_formulas_inline() {
+    let (mut body, rows) = (Body::default(), Vec::from_iter(0..300));
+    let x = body.load(0);
+    let stores = [(body.apply(Op::Unary(UnaryOp::exp), &[x]), stream(Buffer::Output(0), rows.clone()))];
+    let kernel = &tile::kernels(&body, &[stream(Buffer::Input(0), rows)], &stores)[0];
+    let launch = CpuLaunch::<f64>::new(kernel, &[], Some(&mut CodeBuffer::default())).unwrap();
+    let defers: Vec<_> = launch.variants.iter().map(|own| Some(own.native.as_ref()?.may_defer)).collect();
+    assert_eq!(defers, if is_vectorized() { vec![Some(true), Some(false)] } else { vec![None] });
 }

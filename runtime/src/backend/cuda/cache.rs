@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::driver::failed;
+use super::function::ENTRY;
 use super::nvrtc::Nvrtc;
-use super::printer::ENTRY;
 use super::spelling::prelude;
 use crate::base::Error;
 use crate::ir::Precision;

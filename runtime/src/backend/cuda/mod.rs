@@ -6,6 +6,7 @@
 mod buffers;
 mod cache;
 mod driver;
+mod function;
 mod memory;
 mod nvrtc;
 mod printer;
@@ -21,6 +22,7 @@ pub use buffers::CudaBorrow;
 use cache::Cache;
 pub use cache::CudaKernel;
 pub use cudarc;
+use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
 use cudarc::driver::sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY;
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use driver::failed;
@@ -30,6 +32,7 @@ use nvrtc::Nvrtc;
 use crate::backend::{Backend, Source};
 use crate::base::Error;
 use crate::ir::Program;
+use crate::lower::Concurrency;
 
 /// An NVIDIA GPU, with the stream that its work goes to.
 ///
@@ -46,6 +49,8 @@ pub struct Cuda {
     stream: Arc<CudaStream>,
     cache: Arc<Cache>,
     aliases: Aliases,
+    /// How many blocks of threads share the chains of fused kernels.
+    blocks: usize,
 }
 
 impl Cuda {
@@ -68,7 +73,18 @@ impl Cuda {
         let (major, minor) = stream.context().compute_capability().map_err(failed("opening the GPU"))?;
         let nvrtc = Nvrtc::open(driver::release()?, 10 * major + minor)?;
         let aliases = Aliases::new(stream.context()).map_err(failed("opening the GPU"))?;
-        Ok(Self { stream, cache: Arc::new(Cache::new(nvrtc)), aliases })
+        let processors = stream.context().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+        // While one block waits at a barrier, the other can run.
+        let blocks = 2 * processors.map_err(failed("opening the GPU"))? as usize;
+        Ok(Self { stream, cache: Arc::new(Cache::new(nvrtc)), aliases, blocks })
+    }
+
+    /// Gives each stage of a plan a launch of its own. The results are the same.
+    ///
+    /// By default the stages of a large plan run tile by tile in one launch, which takes less memory. Time both.
+    #[must_use]
+    pub fn unfused(self) -> Self {
+        Self { blocks: 0, ..self }
     }
 
     /// The stream, for buffers and work of your own.
@@ -95,6 +111,10 @@ impl fmt::Debug for Cuda {
 impl Backend for Cuda {
     type Memory = CudaMemory;
     type Loaded = program::CudaProgram;
+
+    fn concurrency(&self) -> Concurrency {
+        Concurrency::Blocks(self.blocks)
+    }
 
     fn is_same(&self, other: &Self) -> bool {
         self.stream.context() == other.stream.context()

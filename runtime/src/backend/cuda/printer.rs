@@ -1,4 +1,4 @@
-//! Prints a kernel as CUDA C++, together with the arguments that its signature asks for.
+//! Prints kernels as CUDA C++.
 //!
 //! Sizes, strides and offsets are fields of an argument, the *layout*, and buffers are numbered by first
 //! use. So kernels of one shape have one source, whatever they run on.
@@ -8,93 +8,139 @@
 
 use rustc_hash::FxHashMap;
 
+use super::function::{DeviceFunction, Printed};
 use super::spelling::{expression, literal};
-use crate::ir::{Access, Buffer, Index, Instruction, Kernel, LookupSpan, Precision, Rows, TILE, Value};
+use crate::ir::{
+    Access, Buffer, Fusion, Index, Instruction, Kernel, LookupSpan, Portion, Precision, Rows, Value,
+};
 use crate::ops::Op;
-
-/// The name of every kernel's function.
-pub const ENTRY: &str = "kernel";
-
-/// How many arguments of 8 bytes any driver takes.
-pub const MOST_ARGUMENTS: usize = 512;
-
-/// The most buffers in a kernel. The tables and the layout take the other arguments.
-pub const MOST_BUFFERS: usize = MOST_ARGUMENTS - 1 - MOST_FIELDS;
 
 /// Past this many fields, an offset is a literal distance from an earlier one that is [`NEAR`]. Copies of the kernel
 /// still share their source when each part of their data has moved.
 const MANY_FIELDS: usize = 48;
 const NEAR: u64 = 128;
-/// Past this many fields, everything is a literal.
-const MOST_FIELDS: usize = 128;
 const MOST_STORES: usize = 128;
-
-/// A kernel whose arguments are `reads`, `writes`, the tables and the layout, in this order.
-pub struct Printed {
-    pub source: String,
-    pub reads: Vec<Buffer>,
-    pub writes: Vec<Buffer>,
-    pub layout: Vec<i64>,
-}
 
 /// Prints `kernel`, in parts if it has many stores, and appends to `tables` what they look up there.
 pub fn print(kernel: &Kernel, precision: Precision, tables: &mut Vec<u32>) -> Vec<Printed> {
-    let mut append = |table: &[u32]| {
-        tables.extend(table);
-        (tables.len() - table.len()) as i64
-    };
-    let run_starts = append(kernel.rows.table());
-    let index_starts: Vec<_> = kernel.indices.iter().map(|index| append(index.table())).collect();
-    let mut stores = kernel.stores.clone();
-    stores.sort_by_key(|(value, _)| *value);
-    let parts = stores.chunks(MOST_STORES).map(|stores| {
-        let mut printer = Printer {
-            kernel,
-            stores,
-            precision,
-            index_starts: &index_starts,
-            code: String::new(),
-            depth: 1,
-            fields: Vec::new(),
-            positions: FxHashMap::default(),
-            anchors: Vec::new(),
-            lookups: None,
-            reads: Vec::new(),
-            writes: Vec::new(),
-        };
+    let located = LocatedKernel::new(kernel, tables);
+    let parts = located.stores.chunks(MOST_STORES).map(|stores| {
+        let mut function = DeviceFunction { depth: 1, ..DeviceFunction::default() };
+        let mut printer = Printer::new(&mut function, &located, stores, precision);
         match &kernel.rows {
             Rows::Count(count) => printer.counted(*count),
-            Rows::Tiles(_) => printer.tiled(run_starts),
-            Rows::Segments(_) => printer.summed(run_starts),
+            Rows::Tiles(_) => {
+                printer.line("const wide run = blockIdx.x;".into());
+                printer.tile("return");
+            }
+            Rows::Segments(_) => {
+                let count = printer.field("runs", kernel.rows.runs().count() as i64);
+                printer.line(format!("const wide run = {THREAD};"));
+                printer.line(format!("if (run >= {count}) return;"));
+                printer.segment();
+            }
         }
-        printer.finish()
+        function.finish()
     });
     parts.collect()
 }
 
-struct Printer<'a> {
+/// Prints the kernels of `fusion` as one, with a block for each chain. It waits for its threads after each portion.
+pub fn print_fused(
+    kernels: &[Kernel],
+    fusion: &Fusion,
+    precision: Precision,
+    tables: &mut Vec<u32>,
+) -> Printed {
+    let mut function = DeviceFunction { depth: 1, is_fused: true, ..DeviceFunction::default() };
+    // Where the portions of each chain start, and then each portion's kernel and the ends of its runs.
+    let chains = function.field("chains", tables.len() as i64);
+    tables.push(0);
+    fusion.chains.iter().for_each(|chain| tables.push(tables[tables.len() - 1] + chain.len() as u32));
+    let portions = function.field("portions", tables.len() as i64);
+    let numbers =
+        |portion: &Portion| [portion.kernel - fusion.kernels.start, portion.runs.start, portion.runs.end];
+    tables.extend(fusion.chains.iter().flatten().flat_map(numbers).map(|number| number as u32));
+
+    function.line(format!("const wide last = tables[{chains} + blockIdx.x + 1];"));
+    function.open(format!("for (wide next = tables[{chains} + blockIdx.x]; next < last; ++next)"));
+    function.line(format!("const unsigned *portion = tables + {portions} + 3 * next;"));
+    for (number, kernel) in kernels[fusion.kernels.clone()].iter().enumerate() {
+        let (located, is_summed) =
+            (LocatedKernel::new(kernel, tables), matches!(kernel.rows, Rows::Segments(_)));
+        let (first, step) = if is_summed { (" + threadIdx.x", "blockDim.x") } else { ("", "1") };
+        function.open(format!(
+            "if (portion[0] == {number}) for (wide run = portion[1]{first}; run < portion[2]; run += {step})"
+        ));
+        let mut printer = Printer::new(&mut function, &located, &located.stores, precision);
+        if is_summed {
+            printer.segment()
+        } else {
+            printer.tile("continue")
+        }
+        function.close();
+    }
+    function.line("__syncthreads();".into());
+    function.close();
+    function.finish()
+}
+
+/// A kernel whose tables have been appended to those of the program.
+struct LocatedKernel<'a> {
     kernel: &'a Kernel,
-    /// The stores of this part, in the order of their values.
+    /// In the order of their values.
+    stores: Vec<(Value, Access)>,
+    /// Where the starts of its runs lie, and each index's table.
+    runs: i64,
+    indices: Vec<i64>,
+}
+
+impl<'a> LocatedKernel<'a> {
+    fn new(kernel: &'a Kernel, tables: &mut Vec<u32>) -> Self {
+        let mut append = |table: &[u32]| {
+            tables.extend(table);
+            (tables.len() - table.len()) as i64
+        };
+        let mut stores = kernel.stores.clone();
+        stores.sort_by_key(|(value, _)| *value);
+        let runs = append(kernel.rows.table());
+        Self {
+            kernel,
+            stores,
+            runs,
+            indices: kernel.indices.iter().map(|index| append(index.table())).collect(),
+        }
+    }
+}
+
+/// Prints some stores of a kernel into a function.
+struct Printer<'a> {
+    function: &'a mut DeviceFunction,
+    kernel: &'a Kernel,
+    located: &'a LocatedKernel<'a>,
     stores: &'a [(Value, Access)],
     precision: Precision,
-    /// Where each index's table lies.
-    index_starts: &'a [i64],
-    code: String,
-    depth: usize,
-    fields: Vec<(String, i64)>,
     /// The variable for each index that has been worked out in this scope.
     positions: FxHashMap<usize, String>,
     /// The accesses whose offset is a field.
     anchors: Vec<(Access, String)>,
     lookups: Option<(String, String)>,
-    reads: Vec<Buffer>,
-    writes: Vec<Buffer>,
 }
 
 /// The cast comes first, or the product would have 32 bits.
 const THREAD: &str = "wide(blockIdx.x) * blockDim.x + threadIdx.x";
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    fn new(
+        function: &'a mut DeviceFunction,
+        located: &'a LocatedKernel<'a>,
+        stores: &'a [(Value, Access)],
+        precision: Precision,
+    ) -> Self {
+        let (positions, anchors, lookups) = Default::default();
+        Self { function, kernel: located.kernel, located, stores, precision, positions, anchors, lookups }
+    }
+
     /// A thread for each row.
     fn counted(&mut self, count: usize) {
         let count = self.field("rows", count as i64);
@@ -103,30 +149,24 @@ impl Printer<'_> {
         self.body(|printer, _, value, access| printer.store(access, "row", value));
     }
 
-    /// A block for each tile.
-    fn tiled(&mut self, starts: i64) {
-        let starts = self.field("table", starts);
-        self.line("const wide run = blockIdx.x;".into());
+    /// A thread for each row of the tile `run`. Those that have none `leave`.
+    fn tile(&mut self, leave: &str) {
+        let starts = self.field("table", self.located.runs);
         self.line(format!("const wide first = tables[{starts} + run], row = first + threadIdx.x;"));
-        self.line(format!("if (row >= tables[{starts} + run + 1]) return;"));
+        self.line(format!("if (row >= tables[{starts} + run + 1]) {leave};"));
         self.body(|printer, _, value, access| printer.store(access, "row", value));
     }
 
-    /// A thread for each segment.
-    fn summed(&mut self, starts: i64) {
-        let count = self.field("runs", self.kernel.rows.runs().count() as i64);
-        let (starts, stores) = (self.field("table", starts), self.stores);
-        self.line(format!("const wide run = {THREAD};"));
-        self.line(format!("if (run >= {count}) return;"));
+    /// One thread for the segment `run`.
+    fn segment(&mut self) {
+        let (starts, stores) = (self.field("table", self.located.runs), self.stores);
         self.line(format!("const wide first = tables[{starts} + run], end = tables[{starts} + run + 1];"));
         for store in 0..stores.len() {
             self.line(format!("real sum{store} = {};", literal(-0.0, self.precision)));
         }
-        self.line("for (wide row = first; row < end; ++row) {".into());
-        self.depth += 1;
+        self.function.open("for (wide row = first; row < end; ++row)".into());
         self.body(|printer, store, value, _| printer.line(format!("sum{store} += {value};")));
-        self.depth -= 1;
-        self.line("}".into());
+        self.function.close();
         self.positions.clear();
         for (store, (_, access)) in stores.iter().enumerate() {
             self.store(access, "run", &format!("sum{store}"));
@@ -134,16 +174,22 @@ impl Printer<'_> {
     }
 
     /// Hands each store to `deliver` as soon as its value is known, which frees its register.
+    ///
+    /// In a fused function the loads come first, as its compiler cannot tell that they may pass a store.
     fn body(&mut self, deliver: impl Fn(&mut Self, usize, &str, &Access)) {
         let Kernel { body, loads, .. } = self.kernel;
         let needed = body.needed_for(self.stores.iter().map(|(value, _)| *value));
         let needed: Vec<_> = (0..needed.len()).filter(|&at| needed[at]).map(Value::at).collect();
         let name = |value: Value| format!("v{}", needed.partition_point(|&earlier| earlier < value));
+        let is_early = |value: &Value| {
+            self.function.is_fused && matches!(body.instructions()[value.index()], Instruction::Load(_))
+        };
+        let (early, others): (Vec<Value>, Vec<Value>) = needed.iter().copied().partition(is_early);
         let mut waiting = self.stores.iter().enumerate().peekable();
-        for &value in &needed {
+        for (place, &value) in early.iter().chain(&others).enumerate() {
             let expression = match body.instructions()[value.index()] {
                 Instruction::Load(load) => {
-                    let buffer = number(&mut self.reads, loads[load].buffer);
+                    let buffer = number(&mut self.function.reads, loads[load].buffer);
                     format!("from{buffer}[{}]", self.place(&loads[load], "row"))
                 }
                 Instruction::List(_) | Instruction::Call(..) => unreachable!("no call is made for a GPU"),
@@ -151,7 +197,7 @@ impl Printer<'_> {
                 Instruction::Apply(Op::Lookup(field), [index, ..]) => {
                     let (start, index) = (self.kernel.lookup_span().start, name(index));
                     let (buffer, (first, last)) =
-                        (number(&mut self.reads, start.buffer), self.lookup_fields());
+                        (number(&mut self.function.reads, start.buffer), self.lookup_fields());
                     format!("from{buffer}[{first} + clamped({index}, {last}) + {field}]")
                 }
                 Instruction::Apply(op, arguments) => {
@@ -159,8 +205,10 @@ impl Printer<'_> {
                 }
             };
             self.line(format!("const real {} = {expression};", name(value)));
-            while let Some((store, (_, access))) = waiting.next_if(|(_, (stored, _))| *stored == value) {
-                deliver(self, store, &name(value), access);
+            let next = (place + 1).checked_sub(early.len()).map(|done| others.get(done));
+            let is_known = |stored: &Value| next.is_some_and(|next| next.is_none_or(|next| stored < next));
+            while let Some((store, (stored, access))) = waiting.next_if(|(_, (stored, _))| is_known(stored)) {
+                deliver(self, store, &name(*stored), access);
             }
         }
     }
@@ -175,7 +223,7 @@ impl Printer<'_> {
     }
 
     fn store(&mut self, access: &Access, row: &str, value: &str) {
-        let (buffer, place) = (number(&mut self.writes, access.buffer), self.place(access, row));
+        let (buffer, place) = (number(&mut self.function.writes, access.buffer), self.place(access, row));
         self.line(format!("to{buffer}[{place}] = {value};"));
     }
 
@@ -183,7 +231,7 @@ impl Printer<'_> {
     fn place(&mut self, access: &Access, row: &str) -> String {
         if !self.positions.contains_key(&access.index) {
             let variable = format!("at{}", self.positions.len());
-            let start = self.index_starts[access.index];
+            let start = self.located.indices[access.index];
             let position = match &self.kernel.indices[access.index] {
                 Index::Affine { stride } => format!("{} * {row}", self.field("stride", *stride)),
                 Index::Runs { stride, .. } => {
@@ -200,7 +248,7 @@ impl Printer<'_> {
             (anchor.index, anchor.buffer) == (access.index, access.buffer)
                 && anchor.offset.abs_diff(access.offset) < NEAR
         });
-        if let Some((anchor, field)) = near.filter(|_| self.fields.len() >= MANY_FIELDS) {
+        if let Some((anchor, field)) = near.filter(|_| self.function.fields.len() >= MANY_FIELDS) {
             return format!("{field} + {position} + {}", access.offset - anchor.offset);
         }
         let field = self.field("offset", access.offset);
@@ -209,35 +257,11 @@ impl Printer<'_> {
     }
 
     fn field(&mut self, kind: &str, value: i64) -> String {
-        if self.fields.len() == MOST_FIELDS {
-            return value.to_string();
-        }
-        let name = format!("{kind}{}", self.fields.len());
-        let field = format!("layout.{name}");
-        self.fields.push((name, value));
-        field
+        self.function.field(kind, value)
     }
 
     fn line(&mut self, line: String) {
-        self.code.extend(["    ".repeat(self.depth).as_str(), &line, "\n"]);
-    }
-
-    fn finish(self) -> Printed {
-        let Self { code, fields, reads, writes, .. } = self;
-        let (names, layout): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
-        // No place is both read and written, so `restrict` holds even where a buffer is.
-        let parameters: Vec<_> = (0..reads.len())
-            .map(|k| format!("const real *__restrict__ from{k}"))
-            .chain((0..writes.len()).map(|k| format!("real *__restrict__ to{k}")))
-            .chain(["const unsigned *__restrict__ tables".into(), "const Layout layout".into()])
-            .collect();
-        let names: String = names.chunks(8).map(|line| format!("    wide {};\n", line.join(", "))).collect();
-        let source = format!(
-            "struct Layout {{\n{names}}};\n\n\
-             extern \"C\" __global__ void __launch_bounds__({TILE}) {ENTRY}(\n    {}\n) {{\n{code}}}\n",
-            parameters.join(",\n    "),
-        );
-        Printed { source, reads, writes, layout }
+        self.function.line(line);
     }
 }
 

@@ -10,13 +10,14 @@ use cudarc::driver::{DevicePtr, DevicePtrMut, DriverError, result};
 use rustc_hash::FxHashMap;
 
 use super::driver::failed;
-use super::printer::{MOST_ARGUMENTS, MOST_BUFFERS, Printed, print};
+use super::function::{MOST_ARGUMENTS, MOST_BUFFERS, Printed};
+use super::printer::{print, print_fused};
 use super::spelling::prelude;
 use super::{Cuda, CudaKernel, CudaMemory};
 use crate::backend::{Backend, Source};
 use crate::base::Error;
 use crate::base::limits::{CUDA_BLOCKS, CUDA_BUFFERS};
-use crate::ir::{Buffer, Program, Rows, TILE};
+use crate::ir::{Buffer, Phase, Program, Rows, TILE};
 
 const WARP: usize = 32;
 
@@ -47,16 +48,23 @@ struct CudaLaunch {
 impl CudaProgram {
     pub fn new(cuda: &Cuda, program: Program) -> Result<Self, Error> {
         program.verify()?;
-        let Program { precision, inputs, outputs, kernels, .. } = program;
+        let Program { precision, ref inputs, ref outputs, ref kernels, .. } = program;
         let (mut tables, mut codes, mut launches) = (Vec::new(), Vec::new(), Vec::new());
         let mut numbers = FxHashMap::default();
-        for kernel in kernels {
-            let (blocks, threads) = grid(&kernel.rows);
+        for phase in program.phases() {
+            let (blocks, threads) = match phase {
+                Phase::Kernel(number) => grid(&kernels[number].rows),
+                Phase::Fused(fusion) => (fusion.chains.len(), TILE),
+            };
             if blocks * threads == 0 {
                 continue;
             }
             CUDA_BLOCKS.check(blocks)?;
-            for Printed { source, reads, writes, layout } in print(&kernel, precision, &mut tables) {
+            let parts = match phase {
+                Phase::Kernel(number) => print(&kernels[number], precision, &mut tables),
+                Phase::Fused(fusion) => vec![print_fused(kernels, fusion, precision, &mut tables)],
+            };
+            for Printed { source, reads, writes, layout } in parts {
                 CUDA_BUFFERS.check(reads.len() + writes.len())?;
                 let kernel = *numbers.entry(Arc::<str>::from(source)).or_insert_with_key(|code| {
                     codes.push(code.clone());
@@ -77,8 +85,8 @@ impl CudaProgram {
             kernels: cuda.cache.get(cuda.stream.context(), precision, &codes)?,
             launches,
             tables: memory,
-            inputs: bytes(&inputs),
-            outputs: bytes(&outputs),
+            inputs: bytes(inputs),
+            outputs: bytes(outputs),
             staged: inputs.iter().map(|_| None).collect(),
             addresses: vec![0; inputs.len() + outputs.len()],
         })

@@ -14,6 +14,7 @@ fn run<T: Real>(cuda: &Cuda, kernels: Vec<Kernel>, input: &[T], outputs: usize) 
         inputs: vec![input.len()],
         outputs: vec![outputs],
         kernels,
+        fusion: None,
         routines: Vec::new(),
     })?;
     let mut memory = cuda.allocate(outputs * size_of::<T>())?;

@@ -3,9 +3,10 @@
 //! A [`Program`] is a list of kernels, run in order. A [`Kernel`] computes one straight-line [`Body`] for
 //! each of its rows, and addresses memory through [`Index`]es. No two rows of a kernel write the same
 //! place, and no row reads a place that the kernel writes. So rows can run in any order, there are no
-//! atomics, and every sum has one order.
+//! atomics, and every sum has one order. Some neighbors in the list may instead run interleaved, as a [`Fusion`].
 
 mod print;
+mod races;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -56,10 +57,36 @@ pub struct Program {
     /// The length of each buffer that may be read and written.
     pub outputs: Vec<usize>,
     pub kernels: Vec<Kernel>,
+    pub fusion: Option<Fusion>,
     /// If so, a device should spend little on making it fast.
     pub runs_once: bool,
     /// What its calls run.
     pub routines: Vec<Arc<dyn Routine>>,
+}
+
+/// Kernels that run a tile at a time, so that what passes between them stays in the cache and its memory is used again.
+///
+/// The portions of a *chain* run in order, and together the chains have each run of these kernels once. No chain
+/// touches a place that another writes, so chains can run in any order. The rules for rows hold within a portion.
+#[derive(Clone, Debug)]
+pub struct Fusion {
+    /// They are cut into tiles or segments.
+    pub kernels: Range<usize>,
+    pub chains: Vec<Vec<Portion>>,
+}
+
+/// Some runs of one kernel.
+#[derive(Clone, Debug)]
+pub struct Portion {
+    pub kernel: usize,
+    pub runs: Range<usize>,
+}
+
+/// A part of a program that ends before the next begins.
+#[derive(Clone, Copy)]
+pub enum Phase<'a> {
+    Kernel(usize),
+    Fused(&'a Fusion),
 }
 
 #[derive(Clone, Debug)]
@@ -119,6 +146,24 @@ pub struct Access {
 pub enum Buffer {
     Input(usize),
     Output(usize),
+}
+
+impl Program {
+    pub fn phases(&self) -> impl Iterator<Item = Phase<'_>> {
+        let fused = self.fusion.as_ref().map_or(0..0, |fusion| fusion.kernels.clone());
+        let [before, after] =
+            [0..fused.start, fused.end..self.kernels.len()].map(|all| all.map(Phase::Kernel));
+        before.chain(self.fusion.iter().map(Phase::Fused)).chain(after)
+    }
+}
+
+impl Phase<'_> {
+    pub fn kernels(self) -> Range<usize> {
+        match self {
+            Self::Kernel(number) => number..number + 1,
+            Self::Fused(fusion) => fusion.kernels.clone(),
+        }
+    }
 }
 
 impl Rows {

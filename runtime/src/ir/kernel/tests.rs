@@ -1,6 +1,6 @@
 //! What the verifier refuses.
 
-use super::{Access, Body, Buffer, Index, Kernel, Precision, Program, Rows, TILE};
+use super::{Access, Body, Buffer, Fusion, Index, Kernel, Portion, Precision, Program, Rows, TILE};
 use crate::ops::Op;
 
 /// Copies an input of four numbers to an output of eight, after `change`.
@@ -17,6 +17,7 @@ fn copy(change: impl FnOnce(&mut Kernel)) -> Program {
         inputs: vec![4],
         outputs: vec![8],
         kernels: vec![kernel],
+        fusion: None,
         routines: Vec::new(),
     }
 }
@@ -65,7 +66,6 @@ fn the_verifier_refuses_a_look_up_that_could_leave_its_buffer() {
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "only a debug build looks for races")]
 fn the_verifier_refuses_rows_that_could_race() {
     is_refused("twice", |kernel| kernel.indices[0] = Index::Table(vec![0, 1, 2, 1]));
     is_refused("before", |kernel| kernel.loads[0] = Access { offset: 3, ..kernel.stores[0].1 });
@@ -84,4 +84,39 @@ fn single_assignment_holds_across_kernels() {
     assert_eq!(program.check_single_assignment(), Err("reads a place before it is written"));
     program.kernels[0] = program.kernels[1].clone();
     assert_eq!(program.check_single_assignment(), Err("writes a place twice"));
+}
+
+/// Two tiles pass their numbers through the `slots` at the output's start, in the chains that have these portions.
+fn fused(slots: [u32; 2], chains: &[&[(usize, usize)]]) -> Result<(), String> {
+    let passing = |is_read: bool| {
+        copy(|kernel| {
+            kernel.rows = Rows::Tiles(vec![0, 2, 4]);
+            kernel.indices.push(Index::Runs { starts: slots.into(), stride: 1 });
+            let slot = Access { index: 1, ..kernel.stores[0].1 };
+            match is_read {
+                true => (kernel.loads[0], kernel.stores[0].1.offset) = (slot, 4),
+                false => kernel.stores[0].1 = slot,
+            }
+        })
+    };
+    let portion = |&(kernel, run): &(usize, usize)| Portion { kernel, runs: run..run + 1 };
+    let chains = chains.iter().map(|chain| chain.iter().map(portion).collect()).collect();
+    let kernels = [false, true].into_iter().flat_map(|is_read| passing(is_read).kernels).collect();
+    let program = Program { kernels, fusion: Some(Fusion { kernels: 0..2, chains }), ..copy(|_| {}) };
+    program.verify().map_err(|error| error.to_string())
+}
+
+#[test]
+fn only_one_chain_may_touch_what_it_writes() {
+    let tiles: [&[_]; 2] = [&[(0, 0), (1, 0)], &[(0, 1), (1, 1)]];
+    assert_eq!(fused([0, 0], &[&tiles.concat()]), Ok(()));
+    assert_eq!(fused([0, 2], &tiles), Ok(()));
+    assert!(fused([0, 0], &tiles).unwrap_err().contains("twice"));
+    assert!(
+        fused([0, 2], &[&[(0, 0), (0, 1), (1, 0)], &[(1, 1)]]).unwrap_err().contains("before it is written")
+    );
+    assert!(
+        fused([0, 2], &[&[(0, 0), (1, 0), (1, 1)], &[(0, 1)]]).unwrap_err().contains("another chain reads")
+    );
+    assert!(fused([0, 2], &tiles[..1]).unwrap_err().contains("each run"));
 }

@@ -2,39 +2,42 @@
 
 use std::borrow::Cow;
 
-use super::{Access, Buffer, Index, Instruction, Kernel, LookupSpan, Precision, Program, Rows, TILE};
+use super::{
+    Buffer, Fusion, Index, Instruction, Kernel, LookupSpan, Portion, Precision, Program, Rows, TILE,
+};
 use crate::base::{Error, limits};
 use crate::ir::CallOutput;
 use crate::ops::{FIELDS, Op};
 
+/// Looking costs time and memory for each number, so a release build does it only if it was built with this variable.
+const LOOKS_FOR_RACES: bool =
+    cfg!(any(debug_assertions, test)) || option_env!("SPARSE_JACOBIAN_VERIFY").is_some();
+
 impl Program {
-    /// Fails unless every access is in bounds. A debug build also looks for rows that could race.
+    /// Fails unless every access is in bounds. Where [`LOOKS_FOR_RACES`], it does that too.
     pub fn verify(&self) -> Result<(), Error> {
-        let mut stamps = cfg!(debug_assertions).then(|| self.blank_stamps());
-        for (kernel, stamp) in self.kernels.iter().zip(1..) {
-            let outcome = self.check_bounds(kernel).and_then(|()| match &mut stamps {
-                Some(stamps) => {
-                    kernel.stamp(stamps, stamp, stamp).and_then(|()| kernel.check_loads(stamps, stamp))
-                }
-                None => Ok(()),
-            });
-            outcome.map_err(|rule| Error::Internal { message: format!("kernel {} {rule}", stamp - 1) })?;
+        let internal = |message| Error::Internal { message };
+        for (number, kernel) in self.kernels.iter().enumerate() {
+            self.check_bounds(kernel).map_err(|rule| internal(format!("kernel {number} {rule}")))?;
+        }
+        if !self.fusion.iter().all(|fusion| self.covers_its_runs(fusion)) {
+            return Err(internal("the chains do not have each run of their kernels once".into()));
+        }
+        if LOOKS_FOR_RACES {
+            self.check_races().map_err(|rule| internal(format!("a kernel {rule}")))?;
         }
         Ok(())
     }
 
-    /// Fails unless the kernels together write no place twice, and read none before they write it.
-    ///
-    /// That is more than devices need. It holds because lowering uses no memory twice.
-    pub fn check_single_assignment(&self) -> Result<(), &'static str> {
-        let (mut stamps, mut kernels) = (self.blank_stamps(), self.kernels.iter().zip(1..));
-        kernels.clone().try_for_each(|(kernel, stamp)| kernel.stamp(&mut stamps, stamp, 1))?;
-        kernels.try_for_each(|(kernel, stamp)| kernel.check_loads(&stamps, stamp))
-    }
-
-    /// For each place in the outputs, room for the kernel that writes it, counted from 1.
-    fn blank_stamps(&self) -> Vec<Vec<usize>> {
-        self.outputs.iter().map(|&length| vec![0; length]).collect()
+    fn covers_its_runs(&self, Fusion { kernels, chains }: &Fusion) -> bool {
+        let (Some(own), mut next) = (self.kernels.get(kernels.clone()), vec![0; kernels.len()]) else {
+            return false;
+        };
+        let is_in_turn = chains.iter().flatten().all(|Portion { kernel, runs }| {
+            let next = next.get_mut(kernel.wrapping_sub(kernels.start));
+            next.is_some_and(|next| std::mem::replace(next, runs.end) == runs.start && !runs.is_empty())
+        });
+        is_in_turn && own.iter().zip(next).all(|(kernel, runs)| kernel.rows.table().len() == runs + 1)
     }
 
     fn check_bounds(&self, kernel: &Kernel) -> Result<(), &'static str> {
@@ -135,40 +138,6 @@ impl Kernel {
         match &self.rows {
             Rows::Segments(starts) => Cow::Owned(Rows::Count(starts.len().saturating_sub(1))),
             rows => Cow::Borrowed(rows),
-        }
-    }
-
-    /// Where an access goes among the outputs.
-    fn places<'a>(&'a self, access: &'a Access, rows: &'a Rows) -> impl Iterator<Item = (usize, usize)> {
-        let output = if let Buffer::Output(number) = access.buffer { Some(number) } else { None };
-        output.into_iter().flat_map(move |output| self.positions(access, rows).map(move |at| (output, at)))
-    }
-
-    /// Those of an access that is in bounds.
-    pub(crate) fn positions<'a>(&'a self, access: &'a Access, rows: &'a Rows) -> impl Iterator<Item = usize> {
-        let index = &self.indices[access.index];
-        rows.runs().enumerate().flat_map(move |(run, rows)| {
-            rows.clone().map(move |row| (access.offset + index.at(run, rows.start, row)) as usize)
-        })
-    }
-
-    /// Writes `stamp` to all that it stores, and fails where there is one of at least `least` already.
-    fn stamp(&self, stamps: &mut [Vec<usize>], stamp: usize, least: usize) -> Result<(), &'static str> {
-        let stored = self.stored_rows();
-        for (output, place) in self.stores.iter().flat_map(|(_, store)| self.places(store, &stored)) {
-            if std::mem::replace(&mut stamps[output][place], stamp) >= least {
-                return Err("writes a place twice");
-            }
-        }
-        Ok(())
-    }
-
-    /// Fails if it loads a place with a stamp of at least `least`.
-    fn check_loads(&self, stamps: &[Vec<usize>], least: usize) -> Result<(), &'static str> {
-        let mut places = self.loads.iter().flat_map(|load| self.places(load, &self.rows));
-        match places.any(|(output, place)| stamps[output][place] >= least) {
-            true => Err("reads a place before it is written"),
-            false => Ok(()),
         }
     }
 }

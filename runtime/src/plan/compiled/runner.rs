@@ -70,7 +70,7 @@ impl<S: Signature, D: Device> Runner<S, D> {
         let traced = tracing::info_span!("trace")
             .in_scope(|| trace(f, x, derivative.order(), D::RUNS_CALLS, linked.as_ref()))?;
         let reals: Vec<usize> = x.reals().map(|(values, _)| values.len()).collect();
-        let target = D::target(Precision::of::<S::Real>());
+        let target = device.target(Precision::of::<S::Real>());
         let (lowered, csr, sites) = pipeline::compile(traced, &reals, derivative, target)?;
         let is_csc = derivative.options().is_some_and(|options| options.csc);
         let pattern =

@@ -3,30 +3,29 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::precision::LN_EXTENDED;
-use super::{LaneResult, Polynomials, ROUNDER, polynomial, select};
+use super::{Lane, LaneResult, Polynomials, ROUNDER, polynomial, select};
 
 /// The rounding error of ln 2 as an `f64`.
 const LN_2_LOW: f64 = 2.3190468138462996e-17;
 /// The rounding error of 2/3 as an `f64`.
 const TWO_THIRDS_LOW: f64 = 3.700743415417188e-17;
 
-const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+const FRACTION_BITS: u8 = f64::MANTISSA_DIGITS as u8 - 1;
 const EXPONENT_BIAS: f64 = 1023.0;
 
 /// Defers results that are not normal numbers, or nearly so.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn exp<T: Polynomials>(x: T) -> LaneResult {
-    let x: f64 = x.into();
-    LaneResult { value: exp_unchecked::<T>(x), deferred: x.abs() > T::EXP_LIMIT }
+pub fn exp<T: Polynomials, N: Lane>(x: N) -> LaneResult<N> {
+    LaneResult { value: exp_unchecked::<T, N>(x), deferred: N::from(T::EXP_LIMIT).is_below(x.magnitude()) }
 }
 
 /// Defers positive subnormal and infinite arguments.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn ln<T: Polynomials>(x: T) -> LaneResult {
-    let x: f64 = x.into();
-    let not_positive = select(x == 0.0, f64::NEG_INFINITY, f64::NAN);
-    let value = select(x > 0.0, ln_unchecked::<T>(x), not_positive);
-    LaneResult { value, deferred: (x > 0.0) & !is_ordinary(x) }
+pub fn ln<T: Polynomials, N: Lane>(x: N) -> LaneResult<N> {
+    let is_positive = N::from(0.0).is_below(x);
+    let not_positive = N::select(x.equals(N::from(0.0)), N::from(f64::NEG_INFINITY), N::from(f64::NAN));
+    let value = N::select(is_positive, ln_unchecked::<T, N>(x), not_positive);
+    LaneResult { value, deferred: N::unless(is_positive, is_ordinary(x)) }
 }
 
 /// Defers zero, subnormal and infinite bases, exponents that are not finite, and the results that [`exp`] does.
@@ -39,8 +38,8 @@ pub(super) fn powf<T: Polynomials>(a: T, b: T) -> LaneResult {
         let exponent = DoubleDouble::product(b, ln.high).plus_small(b * ln.low);
         (exponent.high, exp_extended(exponent))
     } else {
-        let exponent = b * ln_unchecked::<T>(a.abs());
-        (exponent, exp_unchecked::<T>(exponent))
+        let exponent = b * ln_unchecked::<T, f64>(a.abs());
+        (exponent, exp_unchecked::<T, f64>(exponent))
     };
 
     let signed = select(is_integer(0.5 * b), magnitude, -magnitude);
@@ -53,8 +52,8 @@ pub(super) fn powf<T: Polynomials>(a: T, b: T) -> LaneResult {
 /// Whether `x` is positive and normal. Both ends are left out, or the optimizer would recognize a test of
 /// the float's class, which it does not vectorize.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn is_ordinary(x: f64) -> bool {
-    (x > f64::MIN_POSITIVE) & (x < f64::MAX)
+fn is_ordinary<N: Lane>(x: N) -> N::Test {
+    N::both(N::from(f64::MIN_POSITIVE).is_below(x), x.is_below(N::from(f64::MAX)))
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -64,18 +63,18 @@ fn is_integer(x: f64) -> bool {
 
 /// The integer `k` nearest to `x / ln 2`, and `2ᵏ`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn nearest_octave(x: f64) -> (f64, f64) {
-    let rounded = x.mul_add(LOG2_E, ROUNDER + EXPONENT_BIAS);
-    (rounded - (ROUNDER + EXPONENT_BIAS), f64::from_bits(rounded.to_bits() << FRACTION_BITS))
+fn nearest_octave<N: Lane>(x: N) -> (N, N) {
+    let rounded = x.fma(LOG2_E, ROUNDER + EXPONENT_BIAS);
+    (rounded - N::from(ROUNDER + EXPONENT_BIAS), rounded.shifted_left(FRACTION_BITS))
 }
 
 /// `exp(x) = 2ᵏ exp(r)`, where `r = x - k ln 2`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn exp_unchecked<T: Polynomials>(x: f64) -> f64 {
+fn exp_unchecked<T: Polynomials, N: Lane>(x: N) -> N {
     let (k, scale) = nearest_octave(x);
-    let r = k.mul_add(-LN_2, x);
-    let r = if T::FULL { k.mul_add(-LN_2_LOW, r) } else { r };
-    polynomial(T::EXP, r).mul_add(r * r, r).mul_add(scale, scale)
+    let r = k.fma(-LN_2, x);
+    let r = if T::FULL { k.fma(-LN_2_LOW, r) } else { r };
+    polynomial(T::EXP, r).fma(r * r, r).fma(scale, scale)
 }
 
 /// [`exp_unchecked`] with only one large rounding, so that a power such as 10² comes out exact.
@@ -90,27 +89,27 @@ fn exp_extended(x: DoubleDouble) -> f64 {
 
 /// Splits a positive normal number into `(k, m)` with `x = 2ᵏ m` and `√½ ≤ m < √2`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn split_octave(x: f64) -> (f64, f64) {
+fn split_octave<N: Lane>(x: N) -> (N, N) {
     let start = FRAC_1_SQRT_2.to_bits();
     // The offset carries into the exponent field just when the significand is √2 or more.
-    let bits = x.to_bits().wrapping_add(1f64.to_bits() - start);
+    let bits = x.plus_bits(1f64.to_bits() - start);
     // AVX2 has no conversion from 64-bit integers.
-    let k = f64::from_bits(ROUNDER.to_bits() | (bits >> FRACTION_BITS)) - (ROUNDER + EXPONENT_BIAS);
-    (k, f64::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + start))
+    let k = bits.shifted_right(FRACTION_BITS).xor(N::from(ROUNDER)) - N::from(ROUNDER + EXPONENT_BIAS);
+    (k, bits.and((1 << FRACTION_BITS) - 1).plus_bits(start))
 }
 
 /// `ln(x) = k ln 2 + 2 atanh(s)`, where `s = (m - 1) / (m + 1)`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn ln_unchecked<T: Polynomials>(x: f64) -> f64 {
+fn ln_unchecked<T: Polynomials, N: Lane>(x: N) -> N {
     let (k, m) = split_octave(x);
-    let f = m - 1.0;
-    let s = f / (m + 1.0);
+    let f = m - N::from(1.0);
+    let s = f / (m + N::from(1.0));
     // The leading term 2s is written f - sf: f is exact, and the error of s reaches only the smaller part.
-    let correction = polynomial(T::LN, s * s).mul_add(s * s, -f);
+    let correction = polynomial(T::LN, s * s).fma(s * s, f.xor(N::from(-0.0)));
     if T::FULL {
-        k.mul_add(LN_2, f + s.mul_add(correction, k * LN_2_LOW))
+        k.fma(LN_2, f + s.fma(correction, k * N::from(LN_2_LOW)))
     } else {
-        k.mul_add(LN_2, s.mul_add(correction, f))
+        k.fma(LN_2, s.fma(correction, f))
     }
 }
 

@@ -6,6 +6,7 @@
 //! depends on its neighbors.
 
 mod exponential;
+mod lane;
 mod precision;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,10 @@ mod trigonometric;
 // The optimizer may keep an `if` as a branch, and then the lanes stay scalar.
 use std::hint::select_unpredictable as select;
 
+pub(super) use exponential::{exp, ln};
+pub(super) use lane::Lane;
 use precision::Polynomials;
+pub(super) use trigonometric::sin_cos;
 
 /// How many values one call takes.
 pub(super) const LANES: usize = 8;
@@ -39,10 +43,10 @@ pub trait Math: Copy {
 }
 
 /// What a formula makes of one lane.
-struct LaneResult {
-    value: f64,
+pub struct LaneResult<N: Lane = f64> {
+    pub(super) value: N,
     /// The argument is out of the formula's range, and `value` means nothing.
-    deferred: bool,
+    pub(super) deferred: N::Test,
 }
 
 /// Evaluates `$formula` in each lane, and `$fallback` where that defers.
@@ -65,32 +69,33 @@ macro_rules! lanes {
 
 macro_rules! impl_math {
     ($float:ty) => {
+        #[allow(clippy::useless_conversion, reason = "only for one of the types")]
         impl Math for $float {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn exp_lanes(x: [Self; LANES]) -> [Self; LANES] {
-                lanes!(|i| exponential::exp(x[i]), x[i].exp())
+                lanes!(|i| exp::<Self, f64>(x[i].into()), x[i].exp())
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn ln_lanes(x: [Self; LANES]) -> [Self; LANES] {
-                lanes!(|i| exponential::ln(x[i]), x[i].ln())
+                lanes!(|i| ln::<Self, f64>(x[i].into()), x[i].ln())
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn sin_lanes(x: [Self; LANES]) -> [Self; LANES] {
-                lanes!(|i| trigonometric::sin_cos(x[i]).0, x[i].sin())
+                lanes!(|i| sin_cos::<Self, f64>(x[i].into()).0, x[i].sin())
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn cos_lanes(x: [Self; LANES]) -> [Self; LANES] {
-                lanes!(|i| trigonometric::sin_cos(x[i]).1, x[i].cos())
+                lanes!(|i| sin_cos::<Self, f64>(x[i].into()).1, x[i].cos())
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn sin_cos_lanes(x: [Self; LANES]) -> ([Self; LANES], [Self; LANES]) {
                 let (mut sin, mut cos, mut deferred) = ([0.0; LANES], [0.0; LANES], [false; LANES]);
                 for i in 0..LANES {
-                    let (s, c) = trigonometric::sin_cos(x[i]);
+                    let (s, c) = sin_cos::<Self, f64>(x[i].into());
                     (sin[i], cos[i], deferred[i]) = (s.value as Self, c.value as Self, s.deferred);
                 }
                 if any(deferred) {
@@ -138,14 +143,14 @@ fn resolve<T: Copy>(y: &mut [T; LANES], deferred: [bool; LANES], fallback: impl 
 
 /// The polynomial with these coefficients, lowest first. Horner's rule on pairs halves the latency.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn polynomial(coefficients: &[f64], x: f64) -> f64 {
+fn polynomial<N: Lane>(coefficients: &[f64], x: N) -> N {
     let (mut rest, mut sum) = match coefficients {
-        [rest @ .., low, high] if rest.len() % 2 == 0 => (rest, high.mul_add(x, *low)),
-        [rest @ .., last] => (rest, *last),
-        [] => return 0.0,
+        [rest @ .., low, high] if rest.len() % 2 == 0 => (rest, x.fma(*high, *low)),
+        [rest @ .., last] => (rest, N::from(*last)),
+        [] => return N::from(0.0),
     };
     while let [lower @ .., low, high] = rest {
-        sum = sum.mul_add(x * x, high.mul_add(x, *low));
+        sum = sum.fma(x * x, x.fma(*high, *low));
         rest = lower;
     }
     sum

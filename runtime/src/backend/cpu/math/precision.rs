@@ -5,7 +5,7 @@
 //! lowest first.
 
 /// What the formulas need to know about the type of their result.
-pub(super) trait Polynomials: Copy + Into<f64> {
+pub trait Polynomials: Copy + Into<f64> {
     /// Whether the type has all the digits of `f64`, which leaves none to spare for intermediate results.
     const FULL: bool;
     /// Up to this `|x|`, `exp(x)` is a normal number.

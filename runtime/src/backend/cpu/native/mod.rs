@@ -1,73 +1,53 @@
-//! Kernels as x86-64 machine code with AVX2, which keeps values in the processor's registers.
+//! Kernels as machine code, which keeps values in the processor's registers: AVX2 on x86-64, and NEON on AArch64.
 //!
-//! The code goes over a block four rows at a time. An operation that has no instruction, such as `exp`, ends
+//! The code goes over a block one vector of rows at a time. An operation that has no instructions, such as `atan`, ends
 //! that loop: it is called for the whole block, and another loop follows. Both give the interpreter's bits.
+//!
+//! `select` turns a kernel's steps into [vector instructions](instruction), `rounds` divides those into loops,
+//! `latency` orders them, and `emit` allocates registers. Only `isa` knows the processor.
 
-mod arithmetic;
-mod assembler;
-mod lookup;
-mod memory;
-mod pass;
+mod code;
+mod emit;
+mod formulas;
+mod frame;
+mod general;
+mod instruction;
+#[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
+mod isa;
+mod latency;
 mod registers;
+mod rounds;
+mod select;
 
-use memmap2::{Mmap, MmapMut};
-use rustc_hash::FxHashMap;
+pub(super) use code::{CodeBuffer, MappedCode};
 
+use super::CpuMemory;
+use super::block::RowBlock;
 use super::bytecode::padded;
 use super::calls::{CallStep, KernelCaller};
-use super::interpreter::RowBlock;
 use super::lanes::{CpuFloat, LaneFn, function_of, is_vectorized};
 use super::math::LANES;
-use super::steps::{Action, Steps};
+use super::steps::Caution;
+use super::sums::RunningSums;
 use crate::base::Error;
-use crate::ir::{Access, Index, Kernel, Precision, Rows, TILE, Value};
-use crate::ops::Op;
-use pass::{LoopAssembler, ScratchFrame};
+use crate::ir::{Index, Kernel, Precision, Value};
+use emit::{LoopEmitter, Pointer};
+use frame::ScratchFrame;
+use select::{Opcode, Selection};
 
-/// The rows in a vector.
-pub(super) const ROWS: usize = 4;
-/// A longer loop would not stay in the processor's cache of decoded instructions, and is split.
-const LONGEST_LOOP: usize = 1000;
-/// The number of rows in a block of a kernel that is split, so that what passes between its loops stays in the cache.
-const SHORT_BLOCK: usize = 16;
 /// Rows that are farther apart than this are out of reach of one instruction's displacement.
 const WIDEST_STRIDE: i64 = 1 << 20;
 
-/// An assembled loop. It takes the streams, the frame, and the first row of the last vector, and tells whether it
-/// stored a NaN.
-type Loop<T> = unsafe extern "sysv64" fn(*const [*const u8; 2], *mut T, usize) -> u32;
+/// A kernel of fewer rows would not repay the ordering of its instructions, and its data needs no prefetches.
+const FEWEST_TUNED: usize = 256;
 
-/// The code of a program while it is being written.
-#[derive(Default)]
-pub(super) struct CodeBuffer {
-    bytes: Vec<u8>,
-    starts: FxHashMap<Vec<u8>, usize>,
-}
+/// The most rows that a loop takes at a time.
+const MOST_ROWS: usize = 16;
 
-/// The code of a program, mapped as executable memory.
-pub(super) struct MappedCode(Option<Mmap>);
-
-impl CodeBuffer {
-    /// Appends these bytes, unless the same are there already, and returns where they start.
-    fn add(&mut self, bytes: Vec<u8>) -> usize {
-        *self.starts.entry(bytes).or_insert_with_key(|bytes| {
-            self.bytes.resize(self.bytes.len().next_multiple_of(64), 0);
-            self.bytes.extend(bytes);
-            self.bytes.len() - bytes.len()
-        })
-    }
-
-    pub(super) fn finish(self) -> Result<MappedCode, Error> {
-        let map = |bytes: &[u8]| {
-            let mut pages = MmapMut::map_anon(bytes.len())?;
-            pages.copy_from_slice(bytes);
-            pages.make_exec()
-        };
-        let pages = (!self.bytes.is_empty()).then(|| map(&self.bytes)).transpose();
-        pages
-            .map(MappedCode)
-            .map_err(|reason: std::io::Error| Error::NoExecutableMemory { reason: reason.to_string() })
-    }
+/// The rows in a vector.
+fn vector_rows(precision: Precision) -> usize {
+    isa::VECTOR_BYTES / precision.bytes()
 }
 
 enum NativeStage<T> {
@@ -80,188 +60,169 @@ enum NativeStage<T> {
         arguments: [u32; 3],
     },
     Routine(CallStep),
+    /// Adds up a column for the store with this number.
+    Sum {
+        store: usize,
+        terms: u32,
+    },
 }
 
 pub(super) struct Native<T> {
-    parts: Vec<NativeStage<T>>,
-    /// The access behind each *stream*: a pair of pointers that the loops take, to a buffer and to its index table.
-    streams: Vec<Access>,
+    stages: Vec<NativeStage<T>>,
+    /// What the loops take.
+    pointers: Vec<Pointer>,
     frame: usize,
-    /// The most rows in a block.
-    block: usize,
+    /// The rows that they take at a time.
+    lanes: usize,
+    /// The most rows in a block, and the fewest.
+    pub(super) block: usize,
+    pub(super) fewest: usize,
+    /// Whether it has formulas that some arguments are out of the range of.
+    pub(super) may_defer: bool,
+}
+
+/// What one thread needs to run machine code.
+pub(super) struct NativeScratch {
+    frame: CpuMemory,
+    pointers: Vec<*const u8>,
+    /// For a block of fewer rows than a loop takes, each pointer's table with its last row repeated.
+    padded: Vec<[u32; MOST_ROWS]>,
+}
+
+impl NativeScratch {
+    /// Enough for any of `all`.
+    pub(super) fn new<'a, T: 'a>(all: impl Iterator<Item = &'a Native<T>>) -> Result<Self, Error> {
+        let most = |(frame, pointers): (usize, usize), native: &Native<T>| {
+            (frame.max(native.frame), pointers.max(native.pointers.len()))
+        };
+        let (frame, pointers) = all.fold((0, 0), most);
+        Ok(Self {
+            frame: CpuMemory::new(frame * size_of::<T>())?,
+            pointers: vec![std::ptr::null(); pointers],
+            padded: vec![[0; MOST_ROWS]; pointers],
+        })
+    }
 }
 
 impl<T: CpuFloat> Native<T> {
     /// Assembles the kernel. `None` for one that is left to the interpreter.
     pub(super) fn new(
         kernel: &Kernel,
-        strong_zero: bool,
+        caution: Caution,
         text: &mut CodeBuffer,
     ) -> Result<Option<Self>, Error> {
         let is_in_reach = |index: &Index| index.stride().is_none_or(|stride| stride.abs() < WIDEST_STRIDE);
-        if !is_vectorized()
-            || matches!(kernel.rows, Rows::Segments(_))
-            || !kernel.indices.iter().all(is_in_reach)
-        {
+        let can_run = is_vectorized() && code::is_allowed();
+        if !(can_run && kernel.rows.count() > 0 && kernel.indices.iter().all(is_in_reach)) {
             return Ok(None);
         }
         let precision = Precision::of::<T>();
-        let steps = Steps::new(kernel, strong_zero, if precision == Precision::Double { 2 } else { 1 });
-        let rounds = rounds(&steps);
-        let block =
-            if rounds.iter().any(|round| round.steps.len() > LONGEST_LOOP) { SHORT_BLOCK } else { TILE };
-        let rounds: Vec<Round> = rounds.into_iter().flat_map(Round::split).collect();
-        let (mut frame, mut parts, mut streams) =
-            (ScratchFrame::new(&steps, &rounds, block), Vec::new(), Vec::new());
+        let is_tuned = caution == Caution::None && kernel.rows.count() >= FEWEST_TUNED;
+        let has_long_runs = kernel.rows.count() >= 2 * MOST_ROWS * kernel.rows.table().len();
+        let selection = Selection::new(kernel, precision, caution, is_tuned && has_long_runs);
+        let (mut rounds, block) = rounds::divide(&selection.steps);
+        if is_tuned {
+            rounds.iter_mut().for_each(|round| round.steps = latency::hidden(&selection.steps, &round.steps));
+        }
+        let mut frame = ScratchFrame::new(&selection.steps, &rounds, block, precision);
+        let (mut stages, mut pointers) = (Vec::new(), Vec::new());
         for round in &rounds {
-            let (bytes, entry) =
-                LoopAssembler::new(kernel, &steps, round, precision, &mut frame, &mut streams)
-                    .assemble(round)?;
-            parts.push(NativeStage::Loop(text.add(bytes) + entry));
-            parts.extend(round.calls.iter().map(|&call| {
-                let step = &steps.steps[call];
-                let columns = |values: &[Value]| {
-                    values.iter().filter_map(|&value| frame.column(value)).collect::<Vec<_>>()
-                };
-                if let Action::Call(number) = step.action {
-                    let (arguments, results) = (columns(&step.arguments), columns(&step.results));
-                    return NativeStage::Routine(CallStep { number, arguments, results });
-                }
-                NativeStage::Call {
-                    function: function_of(step.action),
-                    results: padded(&columns(&step.results)),
-                    arguments: padded(&columns(&step.arguments)),
+            if !round.steps.is_empty() {
+                let emitter = LoopEmitter::new(kernel, &selection, &round.steps, &mut frame, &mut pointers);
+                let (bytes, entry) = emitter.emit()?;
+                stages.push(NativeStage::Loop(text.add(bytes) + entry));
+            }
+            let columns = |values: &[Value]| -> Vec<u32> {
+                values.iter().filter_map(|&value| frame.column(value)).collect()
+            };
+            stages.extend(round.calls.iter().map(|&call| {
+                let step = &selection.steps.steps[call];
+                let (arguments, results) = (columns(&step.arguments), columns(&step.results));
+                match step.action {
+                    Opcode::Function(action) => NativeStage::Call {
+                        function: function_of(action),
+                        results: padded(&results),
+                        arguments: padded(&arguments),
+                    },
+                    Opcode::Routine(number) => NativeStage::Routine(CallStep { number, arguments, results }),
+                    Opcode::Sum(store) => NativeStage::Sum { store, terms: arguments[0] },
+                    _ => unreachable!("it is part of a loop"),
                 }
             }));
         }
-        Ok(Some(Self { parts, streams, frame: frame.numbers(), block }))
+        let has_stride = |pointer: &Pointer| matches!(pointer, Pointer::Rows(access) if kernel.indices[access.index].stride() != Some(0));
+        let fewest =
+            if pointers.iter().any(has_stride) { selection.rows.min(kernel.rows.count()) } else { 1 };
+        let may_defer = selection.may_defer;
+        Ok(Some(Self {
+            stages,
+            pointers,
+            frame: frame.numbers(),
+            lanes: selection.rows,
+            block,
+            fewest,
+            may_defer,
+        }))
     }
 
-    pub(super) fn block(&self) -> usize {
-        self.block
-    }
-
-    /// The scratch that it needs: the numbers in its frame, and its pairs of pointers.
-    pub(super) fn needs(&self) -> [usize; 2] {
-        [self.frame, self.streams.len()]
-    }
-
-    /// Runs the block, and tells whether it stored a NaN that strong-zero products might not give.
+    /// Runs the block, and tells whether it must run again with more [`Caution`].
     ///
     /// # Safety
-    /// The kernel is verified for the buffers, and is the one that this and its part of `code` were made for.
-    /// The block has from [`ROWS`] to [`Self::block`] rows, or else all the kernel's rows.
+    /// The kernel is verified for the buffers, and is the one that this, `scratch` and its part of `code` were made for.
+    /// The block has from `self.fewest` to `self.block` rows.
     pub(super) unsafe fn run(
         &self,
         code: &MappedCode,
         block: &RowBlock<'_, T>,
-        frame: &mut [T],
-        pointers: &mut [[*const u8; 2]],
+        scratch: &mut NativeScratch,
+        sums: &mut RunningSums<T>,
         caller: &mut KernelCaller,
     ) -> bool {
-        for (pointers, &access) in pointers[..self.streams.len()].iter_mut().zip(&self.streams) {
-            *pointers = match &block.kernel.indices[access.index] {
-                Index::Table(table) => [
-                    block.buffers.base(access).cast_const().cast(),
-                    table[block.rows.clone()].as_ptr().cast(),
-                ],
-                _ => [block.first(access).cast_const().cast(), std::ptr::null()],
+        let (rows, lanes) = (block.rows.len(), self.lanes);
+        let places = scratch.pointers[..self.pointers.len()].iter_mut().zip(&mut scratch.padded);
+        for ((place, padded), pointer) in places.zip(&self.pointers) {
+            *place = match *pointer {
+                Pointer::Rows(access) => block.first(access).cast_const().cast(),
+                Pointer::Base(access) => block.buffers.base(access).cast_const().cast(),
+                Pointer::Table(index) => match &block.kernel.indices[index].table()[block.rows.clone()] {
+                    table if rows >= lanes => table.as_ptr().cast(),
+                    table => {
+                        *padded = std::array::from_fn(|lane| table[lane.min(rows - 1)]);
+                        padded.as_ptr().cast()
+                    }
+                },
             };
         }
-        let (frame, rows, mut nan) = (frame[..self.frame].as_mut_ptr(), block.rows.len(), false);
+        let frame = bytemuck::cast_slice_mut::<_, T>(scratch.frame.bytes_mut())[..self.frame].as_mut_ptr();
         let column = |column: u32| frame.wrapping_add(column as usize * self.block);
-        for part in &self.parts {
+        let mut is_in_doubt = false;
+        for stage in &self.stages {
             // SAFETY: a loop touches only its frame and what the kernel's accesses reach in these rows. A call's
             // columns are distinct parts of the frame.
             unsafe {
-                match *part {
+                match *stage {
                     NativeStage::Loop(start) => {
-                        let entry = code.0.as_deref().unwrap_or_default()[start..].as_ptr();
-                        nan |= std::mem::transmute::<*const u8, Loop<T>>(entry)(
-                            pointers.as_ptr(),
-                            frame,
-                            rows.saturating_sub(ROWS),
-                        ) != 0;
+                        let entry = std::mem::transmute::<*const u8, isa::Loop>(code.at(start));
+                        is_in_doubt |=
+                            entry(scratch.pointers.as_ptr(), frame.cast(), rows.saturating_sub(lanes)) != 0;
                     }
                     NativeStage::Routine(ref call) => {
                         caller.run(call, rows, column);
                         // The lanes of a short vector repeat its last row.
                         for results in call.results.iter().map(|&result| column(result)) {
-                            (rows..ROWS).for_each(|lane| *results.add(lane) = *results.add(rows - 1));
+                            (rows..lanes).for_each(|lane| *results.add(lane) = *results.add(rows - 1));
                         }
                     }
                     NativeStage::Call { function, results, arguments } => {
-                        function(
-                            &results.map(column),
-                            &arguments.map(|argument| column(argument).cast_const()),
-                            rows.max(LANES),
-                        );
+                        let arguments = arguments.map(|argument| column(argument).cast_const());
+                        function(&results.map(column), &arguments, rows.max(LANES));
+                    }
+                    NativeStage::Sum { store, terms } => {
+                        sums.add(block, store, std::slice::from_raw_parts(column(terms), rows));
                     }
                 }
             }
         }
-        nan
+        is_in_doubt
     }
-}
-
-/// The steps of one loop, and the calls that follow it.
-struct Round {
-    steps: Vec<usize>,
-    calls: Vec<usize>,
-    /// The constants that those calls take.
-    constants: Vec<Value>,
-}
-
-impl Round {
-    /// The same steps in loops of equal length that are not too long.
-    fn split(mut self) -> Vec<Self> {
-        let len = self.steps.len().div_ceil(self.steps.len().div_ceil(LONGEST_LOOP).max(1));
-        let mut loops = Vec::new();
-        while self.steps.len() > len {
-            loops.push(Self {
-                steps: self.steps.drain(..len).collect(),
-                calls: Vec::new(),
-                constants: Vec::new(),
-            });
-        }
-        loops.into_iter().chain([self]).collect()
-    }
-}
-
-/// Divides the steps into rounds. Each step is in the loop that first needs it, and calls that do not need each other
-/// follow one loop.
-fn rounds(steps: &Steps) -> Vec<Round> {
-    let (mut depths, mut calls) = (Vec::<usize>::new(), Vec::<Vec<usize>>::new());
-    for (number, step) in steps.steps.iter().enumerate() {
-        let depth = step
-            .arguments
-            .iter()
-            .filter_map(|&argument| Some(depths[steps.maker(argument)?]))
-            .max()
-            .unwrap_or(0);
-        let is_call = match step.action {
-            Action::Apply(Op::Lookup(_)) => false,
-            Action::Apply(op) => !arithmetic::has_instructions(op),
-            action => matches!(action, Action::SinCos | Action::Call(_)),
-        };
-        if is_call {
-            calls.resize_with(calls.len().max(depth + 1), Vec::new);
-            calls[depth].push(number);
-        }
-        depths.push(depth + usize::from(is_call));
-    }
-    let (mut done, mut rounds) = (vec![false; depths.len()], Vec::new());
-    for calls in calls {
-        let arguments = || calls.iter().flat_map(|&call| steps.steps[call].arguments.iter().copied());
-        let own = steps.order(arguments().filter_map(|argument| steps.maker(argument)), &mut done);
-        let constants = arguments().filter(|&argument| steps.maker(argument).is_none()).collect();
-        calls.iter().for_each(|&call| done[call] = true);
-        rounds.push(Round { steps: own, calls, constants });
-    }
-    rounds.push(Round {
-        steps: steps.order(steps.stores(), &mut done),
-        calls: Vec::new(),
-        constants: Vec::new(),
-    });
-    rounds
 }
