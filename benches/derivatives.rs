@@ -14,27 +14,19 @@ use std::time::Duration;
 use harness::models::squares::*;
 use harness::models::{bratu, brusselator, bundle, euler, power_flow};
 use harness::options::Options;
-use harness::problem::{Constant, Problem};
-use harness::{Outcome, markdown, timing};
+use harness::problem::{Constant, Problem, Slices};
+use harness::{Outcome, check, markdown, timing};
+use sparse_jacobian::Cpu;
 use sparse_jacobian::prelude::*;
-use sparse_jacobian::{Cpu, Signature};
 
 const ROUNDS: usize = 5;
 const TURN: Duration = Duration::from_millis(100);
 
-trait OfSlice: for<'a> Signature<Input<'a> = &'a [f64], Real = f64, Output = f64, Entry = f64> {}
-
-impl<S: for<'a> Signature<Input<'a> = &'a [f64], Real = f64, Output = f64, Entry = f64>> OfSlice for S {}
-
 fn main() -> ExitCode {
-    formats::exit(run())
+    formats::exit(Options::when_timing(run))
 }
 
-fn run() -> Outcome {
-    let options = Options::parse(std::env::args().skip(1))?;
-    if !options.is_benchmark {
-        return Ok(());
-    }
+fn run(options: &Options) -> Outcome {
     let (grid, rounds) = (options.read_grid()?, options.rounds.unwrap_or(ROUNDS));
     timing::stay_on_one_core();
     println!(
@@ -71,7 +63,7 @@ fn run() -> Outcome {
 }
 
 /// The least times in seconds, in the order of the table, with the Jacobian's before the last.
-fn measure<S: OfSlice, Q: OfSlice>(
+fn measure<S: Slices, Q: Slices>(
     problem: &Problem,
     f: &impl Function<S>,
     squares: &impl Function<Q>,
@@ -91,13 +83,13 @@ fn measure<S: OfSlice, Q: OfSlice>(
         eprintln!("value: {value}\ngradient: {gradient}\nJ v: {jvp}\nw J: {vjp}\nH v: {hvp}");
         eprintln!("Hessian: {hessian}\nJacobian: {jacobian}\npullback: {pullback}");
     }
-    agree("gradient", gradient.gradient().as_slice(), &squares.gradient(x)?)?;
-    agree(
+    check::same_numbers("gradient", gradient.gradient().as_slice(), &squares.gradient(x)?)?;
+    check::same_numbers(
         "Hessian",
         hessian.hessian().values().as_slice(),
         f.prepare_lagrangian(x, &w, lower)?.hessian().data(),
     )?;
-    agree("pullback", pullback.input().as_slice(), f.pullback(x, weights.view())?.input())?;
+    check::same_numbers("pullback", pullback.input().as_slice(), f.pullback(x, weights.view())?.input())?;
 
     let mut plain = || {
         problem.call(black_box(x), &mut y);
@@ -122,12 +114,4 @@ fn measure<S: OfSlice, Q: OfSlice>(
         }
     }
     Ok(least)
-}
-
-fn agree(what: &str, found: &[f64], expected: &[f64]) -> Outcome {
-    let limit = 1e-10 * expected.iter().fold(0.0, |largest, number| number.abs().max(largest));
-    match found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= limit) {
-        true => Ok(()),
-        false => Err(format!("the compiled {what} is not the prepared one").into()),
-    }
 }

@@ -11,9 +11,8 @@ const TOLERANCE: f64 = 1e-11;
 
 /// Checks the problem's point and a nearby one, which exposes results that are left over from the set-up.
 pub fn against_by_hand(problem: &Problem, evaluator: &mut dyn Evaluator) -> Outcome {
-    let nearby: Vec<f64> = problem.x.iter().zip(0..).map(|(x, k)| x + 1e-3 * f64::from(k).cos()).collect();
     let mut by_hand = Method::ByHand.set_up(problem)?;
-    for x in [&problem.x, &nearby] {
+    for x in [&problem.x, &nearby(&problem.x)] {
         by_hand.evaluate(x)?;
         evaluator.evaluate(x)?;
         let expected = by_hand.jacobian()?.ok_or("there is no hand-derived Jacobian")?;
@@ -23,6 +22,21 @@ pub fn against_by_hand(problem: &Problem, evaluator: &mut dyn Evaluator) -> Outc
         values(evaluator.value(), by_hand.value(), &expected, x)?;
     }
     Ok(())
+}
+
+pub fn nearby(x: &[f64]) -> Vec<f64> {
+    x.iter().zip(0..).map(|(x, k)| x + 1e-3 * f64::from(k).cos()).collect()
+}
+
+/// Compares two lists that are called `what`, relative to their largest number.
+pub fn same_numbers(what: &str, found: &[f64], expected: &[f64]) -> Outcome {
+    let largest = expected.iter().fold(0.0, |largest, number| number.abs().max(largest));
+    match found.len() == expected.len()
+        && found.iter().zip(expected).all(|(&a, &b)| agree(a, b, 10.0 * largest))
+    {
+        true => Ok(()),
+        false => Err(format!("the {what} differs between two methods").into()),
+    }
 }
 
 fn entries(found: &CsMat<f64>, expected: &CsMat<f64>) -> Outcome {

@@ -5,8 +5,7 @@ use std::fmt;
 use sparse_jacobian::sprs::CsMat;
 use sparse_jacobian::{Compiled, Cpu, Error, Function, Plan, Signature};
 
-use super::models::{bratu, brusselator, bundle, euler, power_flow};
-use super::problem::{Constant, Problem};
+use super::problem::{Problem, Slices, Task};
 use super::{Outcome, by_hand};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,22 +36,6 @@ impl Method {
     /// Does the work that is needed once, with the default options and one thread.
     pub fn set_up(self, problem: &Problem) -> Outcome<Box<dyn Evaluator + '_>> {
         let (x, outputs) = (&problem.x[..], problem.outputs());
-        // A macro, because each bound function has a type of its own.
-        macro_rules! with_function {
-            ($set_up:ident) => {
-                match &problem.constant {
-                    Constant::Brusselator { n } => {
-                        $set_up(brusselator::brusselator::bind(*n).outputs(outputs), x)
-                    }
-                    Constant::Bratu { n } => $set_up(bratu::bratu::bind(*n).outputs(outputs), x),
-                    Constant::PowerFlow(grid) => {
-                        $set_up(power_flow::power_flow::bind(grid).outputs(outputs), x)
-                    }
-                    Constant::Euler { dx } => $set_up(euler::euler::bind(*dx).outputs(outputs), x),
-                    Constant::Bundle(scene) => $set_up(bundle::bundle::bind(scene).outputs(outputs), x),
-                }
-            };
-        }
         // Buffers start as NaN, so that a number that is never written fails the check.
         let unwritten = |len| vec![f64::NAN; len];
         match self {
@@ -62,8 +45,8 @@ impl Method {
                 let (value, entries) = (unwritten(outputs), unwritten(pattern.nnz()));
                 Ok(Box::new(ByHand { evaluate, pattern, unknowns: x.len(), value, entries }))
             }
-            Self::Compile => with_function!(compile),
-            Self::Prepare => with_function!(prepare),
+            Self::Compile => problem.with_function(Cpu::with_threads(1)),
+            Self::Prepare => problem.with_function(Preparing),
         }
     }
 }
@@ -124,13 +107,13 @@ impl Evaluator for ByHand<'_> {
     }
 }
 
-/// The signature of a function from one slice of `f64` to another.
-trait Slices: for<'a> Signature<Input<'a> = &'a [f64], Output = f64, Entry = f64> + 'static {}
+/// Compiles for it.
+impl<'a> Task<'a> for Cpu {
+    type Done = Box<dyn Evaluator + 'a>;
 
-impl<S: for<'a> Signature<Input<'a> = &'a [f64], Output = f64, Entry = f64> + 'static> Slices for S {}
-
-fn compile<'a, S: Slices>(f: impl Function<S>, x: &[f64]) -> Outcome<Box<dyn Evaluator + 'a>> {
-    Ok(Box::new(f.compile(&Cpu::with_threads(1), x)?))
+    fn run<S: Slices>(self, f: impl Function<S> + 'a, problem: &'a Problem) -> Outcome<Self::Done> {
+        Ok(Box::new(f.compile(&self, &problem.x[..])?))
+    }
 }
 
 impl<S: Slices> Evaluator for Compiled<S, Cpu> {
@@ -152,8 +135,14 @@ struct Prepared<S: Signature, F> {
     f: F,
 }
 
-fn prepare<'a, S: Slices>(f: impl Function<S> + 'a, x: &[f64]) -> Outcome<Box<dyn Evaluator + 'a>> {
-    Ok(Box::new(Prepared { plan: f.prepare(x)?, f }))
+struct Preparing;
+
+impl<'a> Task<'a> for Preparing {
+    type Done = Box<dyn Evaluator + 'a>;
+
+    fn run<S: Slices>(self, f: impl Function<S> + 'a, problem: &'a Problem) -> Outcome<Self::Done> {
+        Ok(Box::new(Prepared { plan: f.prepare(&problem.x[..])?, f }))
+    }
 }
 
 impl<S: Slices, F: Function<S>> Evaluator for Prepared<S, F> {

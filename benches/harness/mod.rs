@@ -1,4 +1,4 @@
-//! What the benchmarks `workloads` and `scale` share: five problems, and four methods of evaluating them.
+//! What the benchmarks share: five problems, and four methods of evaluating them.
 //!
 //! A crate that includes this module also includes `examples/formats` at its root.
 
@@ -6,6 +6,7 @@
 
 mod by_hand;
 pub mod check;
+pub mod floor;
 pub mod markdown;
 pub mod method;
 pub mod models;

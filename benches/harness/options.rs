@@ -45,6 +45,12 @@ impl Options {
         Ok(options)
     }
 
+    /// Calls `run` with the program's options, unless it was started as a test.
+    pub fn when_timing(run: impl FnOnce(&Self) -> Outcome) -> Outcome {
+        let options = Self::parse(std::env::args().skip(1))?;
+        if options.is_benchmark { run(&options) } else { Ok(()) }
+    }
+
     /// The grid that is to replace the generated one.
     pub fn read_grid(&self) -> Outcome<Option<Case>> {
         Ok(self.grid_folder.as_deref().map(grid::read).transpose()?)

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use sparse_jacobian::{Function, Signature};
+
 use super::Outcome;
 use super::models::{bratu, brusselator, bundle, euler, network, power_flow};
 use crate::formats::grid::Case;
@@ -66,6 +68,24 @@ pub enum Constant {
     Bundle(bundle::Scene),
 }
 
+/// The signature of a function from one slice of `f64` to another.
+pub trait Slices:
+    for<'a> Signature<Input<'a> = &'a [f64], Real = f64, Output = f64, Entry = f64> + 'static
+{
+}
+
+impl<S> Slices for S where
+    S: for<'a> Signature<Input<'a> = &'a [f64], Real = f64, Output = f64, Entry = f64> + 'static
+{
+}
+
+/// Work on a problem's bound function, each of which has a type of its own.
+pub trait Task<'a> {
+    type Done;
+
+    fn run<S: Slices>(self, f: impl Function<S> + 'a, problem: &'a Problem) -> Outcome<Self::Done>;
+}
+
 pub struct Problem {
     pub x: Vec<f64>,
     pub constant: Constant,
@@ -98,6 +118,28 @@ impl Problem {
         match &self.constant {
             Constant::Bundle(scene) => 2 * scene.observations.len(),
             _ => self.x.len(),
+        }
+    }
+
+    /// The bytes of its constant, as the plain function reads it.
+    pub fn constant_bytes(&self) -> usize {
+        match &self.constant {
+            Constant::PowerFlow(grid) => size_of_val(&grid.shunts[..]) + size_of_val(&grid.branches[..]),
+            Constant::Bundle(scene) => size_of_val(&scene.observations[..]),
+            _ => 0,
+        }
+    }
+
+    pub fn with_function<'a, T: Task<'a>>(&'a self, task: T) -> Outcome<T::Done> {
+        let outputs = self.outputs();
+        match &self.constant {
+            Constant::Brusselator { n } => {
+                task.run(brusselator::brusselator::bind(*n).outputs(outputs), self)
+            }
+            Constant::Bratu { n } => task.run(bratu::bratu::bind(*n).outputs(outputs), self),
+            Constant::PowerFlow(grid) => task.run(power_flow::power_flow::bind(grid).outputs(outputs), self),
+            Constant::Euler { dx } => task.run(euler::euler::bind(*dx).outputs(outputs), self),
+            Constant::Bundle(scene) => task.run(bundle::bundle::bind(scene).outputs(outputs), self),
         }
     }
 

@@ -26,20 +26,16 @@ use measure::Measurement;
 const ROUNDS: usize = 10;
 
 fn main() -> ExitCode {
-    formats::exit(run())
+    formats::exit(Options::when_timing(run))
 }
 
-fn run() -> Outcome {
-    let options = Options::parse(std::env::args().skip(1))?;
-    if !options.is_benchmark {
-        return Ok(());
-    }
+fn run(options: &Options) -> Outcome {
     let (grid, rounds) = (options.read_grid()?, options.rounds.unwrap_or(ROUNDS));
     let is_pinned = timing::stay_on_one_core();
 
     let mut measurements = Vec::new();
     for (workload, size) in options.sizes(grid.as_ref()) {
-        measurements.push(Measurement::new(workload, size, Problem::new(workload, size, grid.as_ref())?));
+        measurements.push(Measurement::new(workload, size, Problem::new(workload, size, grid.as_ref())?)?);
     }
     // The rounds are outermost, so that a slow spell of the machine does not fall on one workload or method.
     for round in 1..=rounds {
@@ -50,6 +46,7 @@ fn run() -> Outcome {
     report::conditions(rounds, is_pinned, options.grid_folder.as_deref());
     report::sizes(&measurements);
     report::evaluations(&measurements);
+    report::floors(&measurements);
     report::set_ups(&measurements);
     Ok(())
 }

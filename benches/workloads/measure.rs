@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::harness::method::Method;
 use crate::harness::problem::{Problem, Workload};
-use crate::harness::{Outcome, check, timing};
+use crate::harness::{Outcome, check, floor, timing};
 
 /// For how long a method is evaluated in each round.
 const TURN: Duration = Duration::from_millis(100);
@@ -23,13 +23,17 @@ pub struct Measurement {
     pub entries: usize,
     /// Those of `prepare`.
     pub colors: usize,
+    /// The bytes that must move, and the least time of a copy of as many.
+    pub bytes: usize,
+    pub floor: f64,
     least: [Times; Method::ALL.len()],
 }
 
 impl Measurement {
-    pub fn new(workload: Workload, size: usize, problem: Problem) -> Self {
+    pub fn new(workload: Workload, size: usize, problem: Problem) -> Outcome<Self> {
         let least = Method::ALL.map(|_| Times { set_up: f64::INFINITY, evaluation: f64::INFINITY });
-        Self { workload, size, problem, entries: 0, colors: 0, least }
+        let bytes = floor::bytes(&problem)?;
+        Ok(Self { workload, size, problem, entries: 0, colors: 0, bytes, floor: f64::INFINITY, least })
     }
 
     pub fn least(&self, method: Method) -> Times {
@@ -38,6 +42,7 @@ impl Measurement {
 
     /// Sets each method up anew, times it and checks its results.
     pub fn take_round(&mut self) -> Outcome {
+        self.floor = self.floor.min(floor::copy_seconds(self.bytes, 1, TURN)?);
         Method::ALL.into_iter().try_for_each(|method| {
             self.take_turn(method)
                 .map_err(|error| format!("{}:{}, {method}: {error}", self.workload, self.size).into())

@@ -55,6 +55,17 @@ pub fn evaluations(measurements: &[Measurement]) {
     row(&["Geometric mean", "", "", "", "", &compile, &prepare]);
 }
 
+pub fn floors(measurements: &[Measurement]) {
+    header(&["Floor", "Must move, MB", "A copy, GB/s", "Floor", "Floor / by hand", "`compile` / floor"]);
+    for m in measurements {
+        let (bytes, [by_hand, compile]) =
+            (m.bytes as f64, [Method::ByHand, Method::Compile].map(|own| m.least(own).evaluation));
+        let [size, rate, share, left] =
+            [bytes / 1e6, bytes / m.floor / 1e9, m.floor / by_hand, compile / m.floor].map(three_digits);
+        row(&[&label(m), &size, &rate, &time(m.floor), &share, &left]);
+    }
+}
+
 pub fn set_ups(measurements: &[Measurement]) {
     header(&["Set-up", "By hand", "`compile`", "`prepare`"]);
     for m in measurements {
