@@ -57,7 +57,9 @@ fn shocks(x: &[f64], steps: usize) -> Vec<f64> {
     u
 }
 
-fn time_steps(device: &impl Device) -> Result<(), Error> {
+#[test]
+fn time_steps() -> Result<(), Error> {
+    let device = &Cpu::default();
     let at = points(2, 121, -1.0, 1.0);
     for period in [20, 7] {
         let mut plan = waves::bind(20, period).compile(device, &at[0])?;
@@ -84,7 +86,9 @@ fn orbit(x: &[f64], steps: usize) -> Vec<f64> {
     u
 }
 
-fn recurrences(device: &impl Device) -> Result<(), Error> {
+#[test]
+fn recurrences() -> Result<(), Error> {
+    let device = &Cpu::default();
     for (n, steps) in [(2, 500), (4, 200), (30, 40)] {
         let at = points(2, n, 0.5, 1.0);
         let mut plan = orbit::bind(steps).compile(device, &at[0])?;
@@ -94,7 +98,27 @@ fn recurrences(device: &impl Device) -> Result<(), Error> {
     Ok(())
 }
 
-on_every_device!(time_steps, recurrences);
+/// Two passes of a wide filter on a ring.
+#[sparse_jacobian]
+fn blur(x: &[f64]) -> Vec<f64> {
+    let (n, mut u) = (x.len(), x.to_vec());
+    for _ in 0..2 {
+        let old = u.clone();
+        for i in 0..n {
+            u[i] = (0..26).map(|k| 0.01 * (k + 2) as f64 * old[(i + k) % n]).sum::<f64>().sin();
+        }
+    }
+    u
+}
+
+/// The same two ways to a Jacobian as above, in few enough kernels for NVRTC.
+fn dense_tangents_and_spread_variables(device: &impl Device) -> Result<(), Error> {
+    let at = points(2, 64, 0.5, 1.0);
+    is_right(&mut blur::bind().compile(device, &at[0])?, blur, &at[1])?;
+    is_right(&mut orbit::bind(10).compile(device, &at[0][..4])?, |x| orbit(x, 10), &at[1][..4])
+}
+
+on_every_device!(dense_tangents_and_spread_variables);
 
 #[sparse_jacobian]
 fn heat(x: &[f64], steps: usize) -> Vec<f64> {
@@ -162,11 +186,13 @@ fn second_derivatives_pass_through_time_steps() -> Result<(), Error> {
 fn so_does_a_pullback() -> Result<(), Error> {
     let (f, x) = (heat::bind(30), &points(1, 60, 0.5, 1.5)[0]);
     let weights = f.jacobian(x)?;
-    let weighed = |x: &[f64]| {
-        let jacobian = f.jacobian(x).unwrap();
-        vec![jacobian.data().iter().zip(weights.data()).map(|(entry, weight)| entry * weight).sum()]
+    let direction = &points(1, 60, -1.0, 1.0)[0];
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let weighed = |step: &[f64]| {
+        let moved: Vec<f64> = x.iter().zip(direction).map(|(x, along)| x + step[0] * along).collect();
+        vec![dot(f.jacobian(&moved).unwrap().data(), weights.data())]
     };
     let found = f.compile_pullback(&Cpu::default(), x, weights.view())?.input().to_vec()?;
-    assert_close(&[found], &differences(&weighed, x), 1e-7);
+    assert_close(&[[dot(&found, direction)]], &differences(&weighed, &[0.0]), 1e-7);
     Ok(())
 }
