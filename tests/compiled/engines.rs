@@ -82,3 +82,27 @@ fn on_any_number_of_threads() {
     let alone = results(&wide::bind(), Cpu::with_threads(1), x);
     assert!([2, 5].into_iter().all(|threads| results(&wide::bind(), Cpu::with_threads(threads), x) == alone));
 }
+
+#[differentiable]
+fn halved(mut share: f64) -> f64 {
+    assert!((0.0..=1.0).contains(&share));
+    while share > 0.1 {
+        share *= 0.5;
+    }
+    share
+}
+
+#[sparse_jacobian]
+fn decays(x: &[f64]) -> Vec<f64> {
+    x.iter().map(|&x| halved((-x).exp())).collect()
+}
+
+#[test]
+fn a_helper_gets_the_exponential_of_an_extreme_number() -> Result<(), sparse_jacobian::Error> {
+    let mut x = vec![1.0; 100];
+    let mut plan = decays::bind().compile(&Cpu::default(), &x)?;
+    (x[40], x[70]) = (800.0, 710.0);
+    plan.evaluate(&x)?;
+    crate::oracle::assert_close(&[plan.value().as_slice()], &[decays(&x)], 1e-14);
+    Ok(())
+}

@@ -311,6 +311,10 @@ impl Body {
         }
     }
 
+    pub fn has_calls(&self) -> bool {
+        self.instructions.iter().any(|each| matches!(each, Instruction::Call(..)))
+    }
+
     pub fn has_lookups(&self) -> bool {
         self.instructions.iter().any(|each| matches!(each, Instruction::Apply(Op::Lookup(_), _)))
     }

@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 use super::ARENA;
-use super::row_loop::RowLoop;
+use super::row_loop::{RowLoop, are_read_sparingly};
 use super::tile::Stream;
-use crate::ir::{Body, Instruction, Positions, Value};
+use crate::ir::{Body, Positions, Value};
 
 /// Smaller outputs stay in the cache.
 const FEWEST_OUTPUTS: usize = 1 << 15;
@@ -23,11 +23,13 @@ const SAMPLE: usize = 64;
 pub(super) fn divide(loops: Vec<RowLoop>, passing: &Range<usize>) -> Vec<RowLoop> {
     let scatters = |each: &RowLoop| {
         let is_scattered = |store: &Stream| store.positions.is_table() && store.bounds().0 < passing.start;
-        let has_calls = each.body.instructions().iter().any(|step| matches!(step, Instruction::Call(..)));
-        let is_candidate = each.rows() >= FEWEST_ROWS && each.sums.is_none() && !has_calls;
+        let is_candidate = each.rows() >= FEWEST_ROWS && each.sums.is_none() && !each.body.has_calls();
         each.stores.iter().filter(|(_, store)| is_candidate && is_scattered(store)).count()
     };
-    if passing.start < FEWEST_OUTPUTS || loops.iter().all(|each| scatters(each) == 0) {
+    if passing.start < FEWEST_OUTPUTS
+        || loops.iter().all(|each| scatters(each) == 0)
+        || !are_read_sparingly(&loops, passing)
+    {
         return loops;
     }
     let destinations = Destinations::new(&loops, passing);

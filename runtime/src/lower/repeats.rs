@@ -10,9 +10,13 @@ use crate::ir::{Access, Index, Kernel, Rows, TILE};
 const WIDEST_GAP: i64 = 32;
 
 /// Turns each short kernel whose body an earlier one has too into a single tile, with its addresses in its indices.
+///
+/// One with calls stays as it is, so that threads can share its rows.
 pub(super) fn make_alike<'a>(kernels: impl Iterator<Item = &'a mut Kernel>) {
     let mut bodies = FxHashSet::default();
-    for kernel in kernels.filter(|kernel| matches!(kernel.rows, Rows::Count(1..=TILE))) {
+    for kernel in
+        kernels.filter(|kernel| matches!(kernel.rows, Rows::Count(1..=TILE)) && !kernel.body.has_calls())
+    {
         if !bodies.insert(kernel.body.clone()) {
             move_addresses(kernel);
         }

@@ -1,10 +1,12 @@
 //! A loop whose code and addresses are known. Its rows can still be reordered or divided before it becomes kernels.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::Target;
 use super::pool::ConstantPool;
 use super::tile::{self, Stream};
+use super::{ARENA, Target};
 use crate::ir::{Body, Kernel, Positions, Value};
 
 /// Sums are ordered by length among so many neighbors, so that the processor can predict their loops.
@@ -140,6 +142,20 @@ impl RowLoop {
         order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&sum| span(sum).len()));
         Some(Positions::from_table(order))
     }
+}
+
+/// Whether a pass can afford to list all that `loops` read of the arena, whose outputs end where `passing` starts.
+///
+/// Regular streams take next to no memory, and may read each number thousands of times.
+pub(super) fn are_read_sparingly(loops: &[RowLoop], passing: &Range<usize>) -> bool {
+    /// In all, and for each number in the arena.
+    const MOST_READS: usize = 1 << 27;
+    const MOST_READS_OF_EACH: usize = 16;
+    let reads = |each: &RowLoop| {
+        let terms = each.sums.as_ref().and_then(|starts| starts.at(each.rows())).unwrap_or(each.rows());
+        terms * each.reads().filter(|read| read.place.buffer == ARENA).count().max(1)
+    };
+    loops.iter().map(reads).sum::<usize>() <= MOST_READS.min(passing.end.saturating_mul(MOST_READS_OF_EACH))
 }
 
 fn pooled(loads: Vec<Load>, pool: &mut ConstantPool) -> Vec<Stream> {

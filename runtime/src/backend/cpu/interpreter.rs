@@ -95,7 +95,7 @@ impl<T: CpuFloat> Interpreter<T> {
                         .map(<*mut T>::cast_const);
                         results.iter().for_each(|&register| places[register as usize] = own(register));
                         let results = results.map(own);
-                        function(&results, &arguments, rows.max(LANES));
+                        function(&results, &arguments, rows);
                     }
                     &Interpreted::Lookup { field, result, index } => {
                         places[result as usize] = own(result);

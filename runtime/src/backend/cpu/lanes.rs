@@ -12,10 +12,11 @@ pub trait CpuFloat: Real + Math {}
 
 impl<T: Real + Math> CpuFloat for T {}
 
-/// Computes `rows` results from as many of each argument that it uses.
+/// Computes `rows` results from as many of each argument that it uses. It fills at least [`LANES`], and one that repeats
+/// the last row's arguments repeats its results.
 ///
 /// # Safety
-/// `rows` is at least [`LANES`], each pointer is good for that many numbers, and no result overlaps an argument.
+/// Each pointer is good for `rows` numbers and for [`LANES`], and no result overlaps an argument.
 pub(super) type LaneFn<T> = unsafe fn(results: &[*mut T; 2], arguments: &[*const T; 3], rows: usize);
 
 /// Whether the processor has the instructions that [`Math`] and the vectorized functions need.
@@ -31,6 +32,11 @@ trait LaneOp<T: CpuFloat> {
     const RESULTS: usize = 1;
 
     fn lanes(arguments: [[T; LANES]; 3]) -> [[T; LANES]; 2];
+
+    /// The result for one row, if that is quicker than all lanes.
+    fn alone(_: [T; 3]) -> Option<T> {
+        None
+    }
 }
 
 fn function<T: CpuFloat, F: LaneOp<T>>() -> LaneFn<T> {
@@ -54,9 +60,14 @@ fn function<T: CpuFloat, F: LaneOp<T>>() -> LaneFn<T> {
         &arguments: &[*const T; 3],
         rows: usize,
     ) {
-        let (mut row, last) = (0, rows - LANES);
+        let (mut row, last) = (0, rows.saturating_sub(LANES));
         // SAFETY: that of `LaneFn`. The last lanes may go over rows again, and give the same results.
         unsafe {
+            if rows == 1
+                && let Some(result) = F::alone(arguments.map(|argument| *argument))
+            {
+                return results[0].cast::<[T; LANES]>().write([result; LANES]);
+            }
             while row < last {
                 at::<T, F>(results, arguments, row);
                 row += LANES;
@@ -97,6 +108,10 @@ macro_rules! lanewise {
                     results[lane] = $body;
                 }
                 [results; 2]
+            }
+
+            fn alone([$($argument,)* ..]: [T; 3]) -> Option<T> {
+                Some($body)
             }
         }
     )*};

@@ -33,7 +33,7 @@ pub(super) struct CpuLaunch<T> {
     /// The rows in a block. `interpreted` is the most rows that the interpreter gets at once.
     pub(super) block: usize,
     pub(super) interpreted: usize,
-    /// The threads' shares: ranges of rows if the kernel has one run, and else ranges of runs.
+    /// The threads' shares: ranges of rows if the kernel has a plain count of them, and else ranges of runs.
     pub(super) shares: Vec<Range<usize>>,
 }
 

@@ -74,12 +74,13 @@ pub(super) struct Worker<'a, T> {
 }
 
 impl<T: CpuFloat> Worker<'_, T> {
-    /// Runs these rows if the kernel has one run, and else these runs.
+    /// Runs these rows if the kernel has a plain count of them, and else these runs.
     pub(super) fn share(&mut self, share: Range<usize>) {
         let (block, native) = (self.launch.block, self.launch.variants[0].native.as_ref());
         // Rows may run twice, so a leftover goes back far enough to fill a vector. The terms of sums may not.
         let is_summed = matches!(self.kernel.rows, Rows::Segments(_));
-        let fewest = native.filter(|_| !is_summed).map_or(1, |native| native.fewest);
+        let fewest =
+            native.filter(|native| !is_summed && native.fewest <= block).map_or(1, |native| native.fewest);
         let blocks = |rows: Range<usize>| {
             let latest = rows.end.saturating_sub(fewest).max(rows.start);
             rows.clone().step_by(block).map(move |start| start.min(latest)..rows.end.min(start + block))

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{FEWEST_ROWS, SHORTEST_STRETCH};
-use crate::ir::Instruction;
-use crate::lower::row_loop::RowLoop;
+use crate::lower::row_loop::{RowLoop, are_read_sparingly};
 use crate::lower::tile::Stream;
 use crate::lower::{ARENA, Target};
 
@@ -30,7 +29,7 @@ pub(super) struct LoopTraits {
     pub(super) fields: usize,
     /// Whether it goes through inputs or outputs by strides, which another order of its rows would turn into tables.
     pub(super) keeps_order: bool,
-    /// How many more loads go through its rows one by one than in any other way.
+    /// How many more numbers are read from its rows one by one than in any other way.
     pub(super) sequential_reads: isize,
 }
 
@@ -54,7 +53,6 @@ impl LoopTraits {
             let mut runs = stream.positions.runs();
             runs.len() * SHORTEST_STRETCH <= stream.positions.len() && runs.any(|(_, run)| run.stride != 0)
         };
-        let has_calls = each.body.instructions().iter().any(|step| matches!(step, Instruction::Call(..)));
         let is_large = each.rows() >= FEWEST_ROWS;
         let kept = || each.streams().filter(|stream| !passes(stream));
         let keeps_order = match each.sums {
@@ -64,7 +62,7 @@ impl LoopTraits {
         Self {
             rows: first..first + each.rows(),
             reads: 0..0,
-            is_divisible: is_large && !has_calls,
+            is_divisible: is_large && !each.body.has_calls(),
             fields: if is_large {
                 each.stores.iter().map(|(_, store)| store).filter(passes).count()
             } else {
@@ -88,6 +86,9 @@ impl Dependencies {
             || !(FEWEST_NUMBERS..MOST_NUMBERS).contains(&passing.len())
             || passing.end > 2 * MOST_NUMBERS
         {
+            return None;
+        }
+        if !are_read_sparingly(loops, &passing) {
             return None;
         }
         let mut traits: Vec<LoopTraits> = Vec::new();

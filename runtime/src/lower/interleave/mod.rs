@@ -1,8 +1,8 @@
 //! Fuses loops tile by tile, so that a value is read soon after it is written and its memory is used again.
 //!
 //! Each row of the large loops gets a *time*: the number of its tile. The tiles are divided into chains, one after
-//! another, and threads share the chains. A row that needs results of two chains runs after all of them. No row runs
-//! twice, and each sum keeps its order, so the results have the same bits however the rows are divided.
+//! another, and threads share the chains. A row that needs results of two chains runs after all of them. No row is in
+//! two tiles, and each sum keeps its order, so the results have the same bits however the rows are divided.
 //!
 //! `dependencies` finds which rows read which, `timing` gives the times, and `storage` the new addresses.
 

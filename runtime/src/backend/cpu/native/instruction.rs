@@ -11,7 +11,7 @@ pub(super) enum VectorOp {
     /// `a * b + c`, rounded once.
     MulAdd,
     Sqrt,
-    /// If `a` is NaN, these two give `b`. What they give if `b` is NaN depends on the processor.
+    /// If `a` is a quiet NaN, these two give `b`. What they give if `b` is NaN depends on the processor.
     Max,
     Min,
     RoundTiesEven,

@@ -27,7 +27,6 @@ use super::block::RowBlock;
 use super::bytecode::padded;
 use super::calls::{CallStep, KernelCaller};
 use super::lanes::{CpuFloat, LaneFn, function_of, is_vectorized};
-use super::math::LANES;
 use super::steps::Caution;
 use super::sums::RunningSums;
 use crate::base::Error;
@@ -215,7 +214,7 @@ impl<T: CpuFloat> Native<T> {
                     }
                     NativeStage::Call { function, results, arguments } => {
                         let arguments = arguments.map(|argument| column(argument).cast_const());
-                        function(&results.map(column), &arguments, rows.max(LANES));
+                        function(&results.map(column), &arguments, rows);
                     }
                     NativeStage::Sum { store, terms } => {
                         sums.add(block, store, std::slice::from_raw_parts(column(terms), rows));

@@ -77,7 +77,9 @@ impl Selection {
         let mut selector = Selector {
             kernel,
             precision,
+            // A helper must not see what a formula gives out of its range.
             inlines: caution == Caution::None
+                && !kernel.body.has_calls()
                 && precision == Precision::Double
                 && kernel.rows.count() >= FEWEST_ROWS
                 && steps.steps.len() <= MOST_STEPS_WITH_FORMULAS,
