@@ -34,6 +34,8 @@ impl RegisterAllocator {
         Self { holders: [None; REGISTERS], uses, copies, free_spills, spills: 0, pinned: 0, reserved: 0 }
     }
 
+    /// Inline in a loop, its tests make LLVM unswitch that loop for each register, and a release build never ends.
+    #[inline(never)]
     pub(super) fn find(&self, value: Value) -> Option<VectorRegister> {
         self.holders
             .iter()
