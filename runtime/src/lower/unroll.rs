@@ -1,6 +1,7 @@
 //! Unrolls the loops over interleaved unknowns, so that a row is one cell in all of them.
 //!
-//! A loop whose addresses repeat every few rows then needs no tables. One whose readers skip rows is then read row by row.
+//! A loop whose addresses repeat every few rows then needs no tables. One that reads or is read at another
+//! pace than that of the rows then moves whole vectors.
 
 use super::ARENA;
 use super::row_loop::{LoadList, RowLoop};
@@ -15,8 +16,12 @@ const SAMPLE: usize = 4 * LONGEST_PERIOD;
 const FEWEST_ROWS: usize = 256;
 
 pub(super) fn by_periods(loops: Vec<RowLoop>) -> Vec<RowLoop> {
-    let loops: Vec<RowLoop> =
-        loops.into_iter().flat_map(|each| with_period(own_period(&each), each)).collect();
+    let written = |each: &RowLoop| (each.stores[0].1.bounds(), sample(&each.stores[0].1).1);
+    let mut records =
+        Vec::from_iter(loops.iter().filter(|each| is_candidate(each) && !has_tables(each)).map(written));
+    records.sort_unstable();
+    let period = |each: &RowLoop| own_period(each).or_else(|| period_of_writer(each, &records));
+    let loops: Vec<RowLoop> = loops.into_iter().flat_map(|each| with_period(period(&each), each)).collect();
     let large = loops.iter().filter(|each| is_candidate(each));
     let reads = large.flat_map(RowLoop::reads).filter(|read| read.place.buffer == ARENA).map(sample);
     let mut reads = Vec::from_iter(reads);
@@ -65,6 +70,15 @@ fn own_period(each: &RowLoop) -> Option<usize> {
     };
     let periods = (2..=LONGEST_PERIOD).filter(|_| is_candidate(each) && has_tables(each));
     periods.into_iter().find(|&period| each.streams().all(|stream| repeats(stream, period)))
+}
+
+/// How many of its rows read one row of another loop. `records` are the sorted bounds and steps of what the loops store.
+fn period_of_writer(each: &RowLoop, records: &[((usize, usize), usize)]) -> Option<usize> {
+    let mut reads = each.reads().filter(|read| is_candidate(each) && read.place.buffer == ARENA).map(sample);
+    let (address, step) = reads.next().filter(|&(_, step)| reads.all(|(_, other)| other == step))?;
+    let earlier = &records[..records.partition_point(|&((least, _), _)| least <= address)];
+    let &(_, stride) = earlier.last().filter(|&&((_, greatest), _)| address <= greatest)?;
+    (2..=LONGEST_PERIOD).find(|period| step.checked_mul(*period) == Some(stride))
 }
 
 /// How many of its rows all its readers pass in one of theirs. `reads` are their sorted [samples](sample).

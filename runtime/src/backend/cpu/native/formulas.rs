@@ -12,6 +12,11 @@ use crate::backend::cpu::steps::{Action, ValueList};
 use crate::ir::Value;
 use crate::ops::{Op, UnaryOp};
 
+pub(super) fn has_formula(action: Action) -> bool {
+    use UnaryOp::{cos, exp, ln, sin};
+    matches!(action, Action::SinCos | Action::Apply(Op::Unary(exp | ln | sin | cos)))
+}
+
 /// The results of `action` on the double `argument`, if it has a formula.
 pub(super) fn inline(selector: &mut Selector<'_>, action: Action, argument: Value) -> Option<ValueList> {
     let selector = RefCell::new(selector);

@@ -10,8 +10,9 @@ use crate::backend::cpu::steps::{Action, Caution, Step, Steps, ValueList};
 use crate::ir::{Access, Kernel, Precision, Value};
 use crate::ops::{BinaryOp, Op, UnaryOp};
 
-/// A kernel of more steps calls its elementary functions, since inline they would make its code far longer.
-const MOST_STEPS_WITH_FORMULAS: usize = 400;
+/// A kernel with more elementary functions calls them. Inline they would make one long chain, whereas a call has a short
+/// loop in which the processor overlaps many rows.
+const MOST_FORMULAS: usize = 2;
 
 /// A loop of fewer steps is mostly one chain, and the processor would wait on it. It takes two vectors at a time.
 const MOST_STEPS_DOUBLED: usize = 200;
@@ -82,7 +83,8 @@ impl Selection {
                 && !kernel.body.has_calls()
                 && precision == Precision::Double
                 && kernel.rows.count() >= FEWEST_ROWS
-                && steps.steps.len() <= MOST_STEPS_WITH_FORMULAS,
+                && steps.steps.iter().filter(|step| formulas::has_formula(step.action)).count()
+                    <= MOST_FORMULAS,
             steps: Vec::with_capacity(steps.steps.len()),
             origins: Vec::with_capacity(steps.values()),
             known: FxHashMap::default(),
