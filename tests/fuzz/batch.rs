@@ -11,7 +11,7 @@ use crate::program::Program;
 use crate::project::{Project, ROOT};
 
 /// The most programs in one executable. They share what rustc makes of the library's generic code.
-const CHUNK: usize = 40;
+const CHUNK: usize = 125;
 
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -24,10 +24,24 @@ pub struct Tally {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Build {
     Debug,
+    /// A debug build with the library and the macro optimized, which repays its minutes from a few hundred programs on.
+    Long,
     /// Only this has every lane width.
     Release,
     /// A debug build that also runs on CUDA.
     Cuda,
+}
+
+impl Build {
+    fn sections(self) -> &'static str {
+        match self {
+            Self::Debug | Self::Release => "[features]",
+            Self::Long => {
+                "[profile.dev.package.'*']\nopt-level = 2\n[profile.dev.build-override]\nopt-level = 2\n[features]"
+            }
+            Self::Cuda => "[features]\ndefault = ['cuda']",
+        }
+    }
 }
 
 pub struct Batch {
@@ -40,20 +54,26 @@ pub struct Batch {
 impl Batch {
     /// Prints each failure with its seed and its program.
     pub fn run(name: &'static str, seeds: impl Iterator<Item = u64>, build: Build) -> Tally {
-        let default = if build == Build::Cuda { "'cuda'" } else { "" };
         let manifest = format!(
             "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n\
-             [features]\ndefault = [{default}]\ncuda = ['sparse-jacobian/cuda']\n\
+             {}\ncuda = ['sparse-jacobian/cuda']\n\
              [dependencies]\nbytemuck = '1'\nnum-complex = '0.4'\nnum-traits = '0.2'\n\
              sparse-jacobian.path = {:?}",
+            build.sections(),
             format!("{ROOT}/runtime"),
         );
         let batch = Self { build, name, project: Project::new(name, &manifest), tally: Mutex::default() };
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let programs: Vec<_> = seeds.map(Program::new).collect();
+        let mut programs: Vec<_> = seeds.map(Program::new).collect();
+        programs.sort_by(|a, b| a.signature.cmp(&b.signature));
         for round in programs.chunks(cores * CHUNK) {
             batch.round(round.chunks(round.len().div_ceil(cores)).map(|c| c.iter().collect()).collect());
-            eprintln!("through the seed {}: {:?}", round[round.len() - 1].seed, batch.tally.lock().unwrap());
+            let Tally { agreed, unjudged, failed } = &*batch.tally.lock().unwrap();
+            eprintln!(
+                "of {}: {agreed} agree, {} are unjudged, {failed:?} fail",
+                programs.len(),
+                unjudged.len()
+            );
         }
         batch.tally.into_inner().unwrap()
     }
@@ -86,18 +106,11 @@ impl Batch {
             let write = |file: &str, text: &str| {
                 self.project.write(&format!("src/bin/{}-{k}/{file}.rs", self.name), text);
             };
-            let (mut modules, mut arms) = (String::new(), String::new());
             for program in chunk {
-                let [own, plain] = ["program", "plain"].map(|name| format!("{name}_{}", program.seed));
-                write(&own, &formatted(&format!("use sparse_jacobian::prelude::*; {}", program.source)));
-                write(&plain, &program.plain_source());
-                modules += &format!("mod {own}; mod {plain};\n");
-                arms += &format!("{} => {},\n", program.seed, program.call(&own, &plain));
+                write(&format!("program_{}", program.seed), &formatted(program));
+                write(&format!("plain_{}", program.seed), &program.plain_source());
             }
-            let judge = format!("{ROOT}/tests/fuzz/judge/mod.rs");
-            let main =
-                format!("fn main() {{ judge::main(|seed| match seed {{\n{arms}_ => unreachable!() }}) }}");
-            write("main", &format!("#![allow(warnings)]\n#[path = {judge:?}] mod judge;\n{modules}{main}"));
+            write("main", &main_source(chunk));
         }
         let arguments = "build --offline --quiet --keep-going --message-format short";
         let output = self
@@ -128,7 +141,7 @@ impl Batch {
             Verdict::Agrees => tally.agreed += 1,
             Verdict::Unjudged => tally.unjudged.push(program.seed),
             Verdict::Disagrees(faults) => {
-                let source = formatted(&format!("use sparse_jacobian::prelude::*; {}", program.source));
+                let source = formatted(program);
                 let lines: String =
                     source.lines().zip(1..).map(|(line, k)| format!("{k:4} {line}\n")).collect();
                 eprintln!("=== the seed {} fails\n{}\n{lines}", program.seed, faults.trim());
@@ -138,8 +151,27 @@ impl Batch {
     }
 }
 
-/// As rustfmt lays it out, if that is installed.
-fn formatted(source: &str) -> String {
+/// The root of an executable that judges the program with a given seed. `programs` are sorted by their signatures.
+fn main_source(programs: &[&Program]) -> String {
+    let arms = |programs: &[&Program], arm: fn(&Program) -> String| -> String {
+        programs.iter().map(|program| format!("{} => {},\n", program.seed, arm(program))).collect()
+    };
+    let judge = format!("{ROOT}/tests/fuzz/judge/mod.rs");
+    let mut source = format!("#![allow(warnings)]\n#[path = {judge:?}] mod judge;\n");
+    source.extend(
+        programs.iter().map(|Program { seed, .. }| format!("mod program_{seed}; mod plain_{seed};\n")),
+    );
+    source.extend(programs.chunk_by(|a, b| a.signature == b.signature).map(|alike| {
+        let (Program { seed, signature, .. }, arms) = (alike[0], arms(alike, Program::bound));
+        format!("judge::joined::join!({signature} like program_{seed}::model, |t, p|\n{arms});\n")
+    }));
+    let arms = arms(programs, Program::call);
+    source + &format!("fn main() {{ judge::main(|seed| match seed {{\n{arms}_ => unreachable!() }}) }}")
+}
+
+/// Its module as rustfmt lays it out, if that is installed.
+fn formatted(program: &Program) -> String {
+    let source = format!("use sparse_jacobian::prelude::*; {}", program.source);
     let format = || {
         let mut rustfmt = Command::new("rustfmt");
         rustfmt.arg("--edition=2024").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -147,5 +179,5 @@ fn formatted(source: &str) -> String {
         child.stdin.take()?.write_all(source.as_bytes()).ok()?;
         String::from_utf8(child.wait_with_output().ok().filter(|output| output.status.success())?.stdout).ok()
     };
-    format().unwrap_or_else(|| source.into())
+    format().unwrap_or(source)
 }

@@ -48,13 +48,15 @@ fn seeds(default: &str) -> impl Iterator<Item = u64> {
 }
 
 #[test]
-#[ignore = "takes half an hour or more"]
+#[ignore = "takes an hour"]
 fn long_batch() {
-    agree(
-        "long",
-        seeds("0..1920,1000000..1000240"),
-        if cfg!(feature = "cuda") { Build::Cuda } else { Build::Debug },
-    );
+    agree("long", seeds("0..9000,1000000..1001000"), Build::Long);
+}
+
+#[test]
+#[ignore = "needs a CUDA device, and takes minutes"]
+fn cuda_batch() {
+    agree("cuda", seeds("6..96,1000000..1000010"), Build::Cuda);
 }
 
 #[test]

@@ -10,6 +10,8 @@ pub struct Program {
     pub seed: u64,
     /// A module with `model`, its constants, and `plain`, which calls it.
     pub source: String,
+    /// The name of its types of number. Programs with the same name can be joined into one function.
+    pub signature: String,
     in_place: bool,
     /// Whether values may choose more than numbers, so that a plan may refuse another point.
     moves: bool,
@@ -39,7 +41,8 @@ impl Program {
              {links:?}; {}",
             items.unwrap_or_else(|| panic!("the grammar has no program for the seed {seed}")),
         );
-        Self { seed, source, in_place, moves }
+        let signature = format!("{}_{real}", if element == Kind::Real { "real" } else { flavor });
+        Self { seed, source, signature, in_place, moves }
     }
 
     /// The same in `f64` and with no attribute, for the oracle.
@@ -54,13 +57,18 @@ impl Program {
         (first + &rest.collect::<String>()).replace("f32", "f64")
     }
 
-    /// The expression that judges it, given its modules.
-    pub fn call(&self, module: &str, plain_module: &str) -> String {
-        let Self { seed, moves, .. } = self;
+    /// Its function, bound to `t` and `p`.
+    pub fn bound(&self) -> String {
         let outputs = if self.in_place { ".outputs(N)" } else { "" };
+        format!("{{ use program_{}::*; model::bind(t, p, C, &LINKS){outputs} }}", self.seed)
+    }
+
+    /// The expression that judges it. It needs the modules `program_SEED` and `plain_SEED`, and the joined function.
+    pub fn call(&self) -> String {
+        let Self { seed, moves, signature, in_place, .. } = self;
         format!(
-            "{{ use {module}::*; judge::program({seed}, N, {moves}, {plain_module}::plain, plain, \
-             |t, p| model::bind(t, p, C, &LINKS){outputs}) }}"
+            "{{ use program_{seed}::*; judge::program({seed}, N, {moves}, plain_{seed}::plain, plain, \
+             |t, p| judge::joined::bind::<{signature}>(({seed}, t, p), {in_place}.then_some(N))) }}"
         )
     }
 }

@@ -1,5 +1,6 @@
 //! Judges one program in every mode. The generated crate has this as a module.
 
+pub mod joined;
 mod modes;
 mod oracle;
 #[path = "../../support/random.rs"]
