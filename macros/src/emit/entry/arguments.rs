@@ -256,5 +256,10 @@ fn output(
         let message = "this function has no output; return the results, or write them to a `&mut [f64]`";
         errors.at(options.output.as_ref().unwrap_or(&signature.ident), message);
     }
+    let chosen = found.as_ref().and_then(|&(index, _)| arguments[index].name.as_ref());
+    if let Some(name) = options.parameters.iter().find(|&name| Some(name) == chosen) {
+        let remedy = "take it out of `parameters(..)`, or take it by `&` if it is only read";
+        errors.at(name, format!("`{name}` is the output, so it cannot be a parameter; {remedy}"));
+    }
     found
 }
