@@ -144,6 +144,11 @@ impl RowLoop {
     }
 }
 
+/// One of so many rows, away from the very middle, where a grid's lines or two fields may meet.
+pub(super) fn typical_row(rows: usize) -> usize {
+    rows * 3 / 7
+}
+
 /// Whether a pass can afford to list all that `loops` read of the arena, whose outputs end where `passing` starts.
 ///
 /// Regular streams take next to no memory, and may read each number thousands of times.

@@ -4,7 +4,7 @@
 //! pace than that of the rows then moves whole vectors.
 
 use super::ARENA;
-use super::row_loop::{LoadList, RowLoop};
+use super::row_loop::{LoadList, RowLoop, typical_row};
 use super::tile::Stream;
 use crate::ir::{Body, Positions, Run};
 
@@ -33,14 +33,9 @@ fn is_candidate(each: &RowLoop) -> bool {
     each.rows() >= FEWEST_ROWS && each.sums.is_none()
 }
 
-/// A row away from the very middle, where a grid's lines or two fields may meet.
-fn typical_row(stream: &Stream) -> usize {
-    stream.positions.len() * 3 / 7
-}
-
 /// The address in a typical row, and the step to the next.
 fn sample(stream: &Stream) -> (usize, usize) {
-    let (address, row) = (stream.addresses(), typical_row(stream));
+    let (address, row) = (stream.addresses(), typical_row(stream.positions.len()));
     (address(row), address(row + 1).wrapping_sub(address(row)))
 }
 
@@ -64,7 +59,7 @@ fn with_period(period: Option<usize>, original: RowLoop) -> Vec<RowLoop> {
 /// The number of rows after which the steps of its tables repeat.
 fn own_period(each: &RowLoop) -> Option<usize> {
     let repeats = |stream: &Stream, period: usize| {
-        let (address, first) = (stream.addresses(), typical_row(stream));
+        let (address, first) = (stream.addresses(), typical_row(stream.positions.len()));
         let step = |row: usize| address(first + row + period).wrapping_sub(address(first + row));
         (period..SAMPLE).all(|row| step(row) == step(row % period))
     };

@@ -28,25 +28,43 @@ impl<T: Real> RunningSums<T> {
     /// # Safety
     /// The kernel is verified for the buffers.
     pub(super) unsafe fn add(&mut self, block: &RowBlock<'_, T>, store: usize, terms: &[T]) {
-        let (kernel, (run, first)) = (block.kernel, block.run);
-        let access = kernel.stores[store].1;
-        let (base, index) = (block.buffers.base(access), &kernel.indices[access.index]);
-        let (mut sum, mut row) =
-            (if first < block.rows.start { self.before[store] } else { T::neg_zero() }, 0);
-        for (segment, &end) in (run..).zip(&kernel.rows.table()[run + 1..]) {
-            let end = end as usize - block.rows.start;
-            sum = terms[row..end.min(terms.len())].iter().fold(sum, |sum, &term| sum + term);
-            if end <= terms.len() {
-                // SAFETY: the store is in bounds for every segment.
-                unsafe { *base.wrapping_offset(index.at(0, 0, segment) as isize) = sum };
+        let access = block.kernel.stores[store].1;
+        let base = block.buffers.base(access);
+        // SAFETY: the store is in bounds for every segment.
+        let write = |position: isize, sum| unsafe { *base.wrapping_offset(position) = sum };
+        let before = if block.run.1 < block.rows.start { self.before[store] } else { T::neg_zero() };
+        self.after[store] = match &block.kernel.indices[access.index] {
+            Index::Table(table) => {
+                by_segments(block, before, terms, |at, sum| write(table[at] as isize, sum))
             }
-            if end >= terms.len() {
-                break;
-            }
-            (sum, row) = (T::neg_zero(), end);
-        }
-        self.after[store] = sum;
+            index => by_segments(block, before, terms, |at, sum| write(index.at(0, 0, at) as isize, sum)),
+        };
     }
+}
+
+/// Gives `finish` each segment that ends in the block, with its sum. Returns the sum so far of one that goes on.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn by_segments<T: Real>(
+    block: &RowBlock<'_, T>,
+    mut sum: T,
+    mut terms: &[T],
+    finish: impl Fn(usize, T),
+) -> T {
+    let added = |sum: T, terms: &[T]| match *terms {
+        [only] => sum + only,
+        [first, second] => sum + first + second,
+        _ => terms.iter().fold(sum, |sum, &term| sum + term),
+    };
+    let (run, mut row) = (block.run.0, block.rows.start);
+    for (segment, &end) in (run..).zip(&block.kernel.rows.table()[run + 1..]) {
+        let Some((own, later)) = terms.split_at_checked(end as usize - row) else { break };
+        finish(segment, added(sum, own));
+        (sum, terms, row) = (T::neg_zero(), later, end as usize);
+        if terms.is_empty() {
+            break;
+        }
+    }
+    added(sum, terms)
 }
 
 /// A kernel that only sums what a table lists, as those that assemble a Jacobian do. It needs no registers.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{FEWEST_ROWS, SHORTEST_STRETCH};
-use crate::lower::row_loop::{RowLoop, are_read_sparingly};
+use crate::lower::row_loop::{RowLoop, are_read_sparingly, typical_row};
 use crate::lower::tile::Stream;
 use crate::lower::{ARENA, Target};
 
@@ -153,7 +153,7 @@ impl Dependencies {
 
     /// Tells the loop that writes the middle of `list` how that is read.
     fn note_pattern(&mut self, list: &[u32]) {
-        let sample = &list[list.len() * 3 / 7..];
+        let sample = &list[typical_row(list.len())..];
         let Some(writer) = sample.first().and_then(|writer| writer.checked_sub(1)) else { return };
         let is_sequential = sample.windows(2).take(8).filter(|pair| pair[1] == pair[0] + 1).count() >= 6;
         let number = self.loops.partition_point(|each| each.rows.end <= writer as usize);
