@@ -53,6 +53,64 @@ fn branches_become_selects(device: &impl Device) -> Result<(), Error> {
     Ok(())
 }
 
+#[sparse_jacobian]
+#[allow(clippy::needless_late_init, reason = "it is under test")]
+fn late_reference(x: &[f64], is_first: bool) -> Vec<f64> {
+    let mut y = x.to_vec();
+    if x[0] > 0.0 {
+        let chosen;
+        if is_first {
+            chosen = &mut y[0];
+        } else {
+            chosen = &mut y[1];
+        }
+        *chosen *= x[2];
+    }
+    if x[1] > 0.9 {
+        let chosen;
+        if x[2] > 0.0 {
+            chosen = &mut y[1];
+        } else {
+            chosen = &mut y[2];
+        }
+        *chosen *= x[0];
+    }
+    y
+}
+
+#[test]
+fn a_reference_that_is_set_late_fixes_no_branch_around_its_declaration() -> Result<(), Error> {
+    for (start, is_first) in [([0.5, 1.0, 0.5], true), ([-0.5, 0.0, 0.5], false)] {
+        let plain = |x: &[f64]| late_reference(x, is_first);
+        let mut plan = late_reference::bind(is_first).compile(&Cpu::default(), &start)?;
+        points(24, 3, -1.0, 0.8).iter().try_for_each(|x| is_right(&mut plan, plain, x))?;
+        is_right(&mut plan, plain, &[-0.3, 1.5, 0.7])?;
+        assert!(matches!(plan.evaluate(&[0.3, 1.5, -0.7]), Err(Error::NotCompilable { .. })));
+    }
+    Ok(())
+}
+
+#[sparse_jacobian]
+#[allow(clippy::blocks_in_conditions, reason = "it is under test")]
+fn summing_scrutinee(x: &[f64]) -> Vec<f64> {
+    match {
+        let mut sum = 0.0;
+        for part in x {
+            sum += part;
+        }
+        sum > 0.0
+    } {
+        true => vec![x[0] * x[1]],
+        false => vec![x[2].sin()],
+    }
+}
+
+#[test]
+fn a_scrutinee_may_change_its_own_variables() -> Result<(), Error> {
+    let mut plan = summing_scrutinee::bind().compile(&Cpu::default(), &[1.0; 3])?;
+    points(24, 3, -1.0, 1.0).iter().try_for_each(|x| is_right(&mut plan, summing_scrutinee, x))
+}
+
 const FIRST_LINE: u32 = line!();
 #[sparse_jacobian(wrt = x)]
 fn fixed(x: &[f64], table: &[f64; 3]) -> Vec<f64> {

@@ -3,7 +3,7 @@
 use syn::{Expr, ExprMethodCall};
 
 use crate::known;
-use crate::resolve::{Variable, VariableId};
+use crate::resolve::{Origin, Variable, VariableId};
 use crate::rewrite::Rewriter;
 use crate::syntax::{
     contains, has_standard_arity, is_assignment, is_place, is_user_sum_or_product, macro_name,
@@ -57,10 +57,18 @@ fn is_mutator(call: &ExprMethodCall) -> bool {
 }
 
 impl Rewriter<'_> {
-    /// Whether `expr` may have a side effect.
+    /// Whether `expr`, which is about to be rewritten, may have a side effect.
     pub fn has_effect(&self, expr: &Expr) -> bool {
         let variables = &self.analysis.variables;
         let lends = |argument: &Expr| !variables.borrowed_by(argument).is_empty();
+        // A variable that has not been declared yet is one of `expr`'s own.
+        let is_own = |place: &Expr| {
+            variables.id_of(place).is_some_and(|id| {
+                variables[id].origin == Origin::Let
+                    && !variables[id].holds_mut_ref
+                    && !self.declared_in.contains_key(&id)
+            })
+        };
         contains(expr, |part| match part {
             _ if let Some(name) = macro_name(part) => !known::PURE_MACROS.has(name),
             Expr::MethodCall(call) if known::COMPLEX_READERS.has(&call.method) => call.args.iter().any(lends),
@@ -70,9 +78,9 @@ impl Rewriter<'_> {
             Expr::Call(call) => {
                 variables.of(&call.func).is_some_and(Variable::can_change) || call.args.iter().any(lends)
             }
-            Expr::Binary(binary) => is_assignment(&binary.op),
+            Expr::Binary(binary) => is_assignment(&binary.op) && !is_own(&binary.left),
             Expr::Reference(reference) => reference.mutability.is_some(),
-            Expr::Assign(_) => true,
+            Expr::Assign(assign) => !is_own(&assign.left),
             _ => false,
         })
     }

@@ -148,8 +148,17 @@ fn swap<M: Mode, T>(scope: Scope<M>, a: &mut T, b: &mut T) {
 }
 
 /// What the arms have so far assigned to a variable that was declared without a value.
-#[derive(Default)]
-pub struct Deferred<M>(Option<Walk>, PhantomData<M>);
+pub struct Deferred<M> {
+    earlier: Option<Walk>,
+    scope: Scope<M>,
+}
+
+impl<M: Mode> Default for Deferred<M> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn default() -> Self {
+        Self { earlier: None, scope: Scope::here() }
+    }
+}
 
 impl<M: Mode> Deferred<M> {
     /// Turns the running arm's value into the variable's.
@@ -158,16 +167,16 @@ impl<M: Mode> Deferred<M> {
         if !M::EXPLORES {
             return;
         }
-        let Some(value) = value else { return Scope::<M>::OUTSIDE.note_unmerged() };
+        let Some(value) = value else { return self.scope.note_unmerged() };
         let new = Walk::of(value).read();
-        if self.0.as_ref().is_some_and(|old| !old.matches(&new)) {
-            Scope::<M>::OUTSIDE.note_unmerged();
+        if self.earlier.as_ref().is_some_and(|old| !old.matches(&new)) {
+            self.scope.note_unmerged();
         }
-        let earlier = self.0.take().filter(|old| old.has_shape_of(&new));
+        let earlier = self.earlier.take().filter(|old| old.has_shape_of(&new));
         let mut all = earlier.unwrap_or_else(|| Walk::of(value).read());
         all.combine(&new, Recording::overwrite);
         all.write_to(value);
-        self.0 = Some(all);
+        self.earlier = Some(all);
     }
 }
 
