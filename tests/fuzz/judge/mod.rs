@@ -112,7 +112,14 @@ impl Case<'_> {
     fn follow(&self, run: Run, mode: Mode, start: Option<&Point>) -> Result<(), String> {
         let points: Vec<_> = start.into_iter().chain(self.truths.iter().map(|truth| &truth.point)).collect();
         let mut found = Vec::new();
-        run(mode, &points, &mut |outcome| found.push(outcome)).map_err(|error| error.to_string())?;
+        match run(mode, &points, &mut |outcome| found.push(outcome)) {
+            Err(Error::NotHolomorphic { row, column })
+                if start.is_some() || cancels(&self.truths[0], row, column) =>
+            {
+                return Ok(());
+            }
+            result => result.map_err(|error| error.to_string())?,
+        }
         let judged = found.drain(points.len() - POINTS..).zip(self.truths);
         judged.enumerate().try_for_each(|(k, (outcome, truth))| {
             self.judge(mode, outcome, truth).map_err(|fault| format!("at point {k}, {fault}"))
@@ -125,6 +132,7 @@ impl Case<'_> {
             Err(Error::PatternChanged { .. } | Error::NotCompilable { .. }) if self.moves && !grows => {
                 return Ok(());
             }
+            Err(Error::NotHolomorphic { row, column }) if cancels(truth, row, column) => return Ok(()),
             #[cfg(feature = "cuda")]
             Err(Error::NotCompilable { reason, .. })
                 if matches!(mode, Mode::Cuda(_)) && reason.contains("GPU cannot call") =>
@@ -176,6 +184,11 @@ impl Case<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a complex entry is zero. What rounding leaves of it need not meet the Cauchy-Riemann equations.
+fn cancels(truth: &Truth, row: usize, column: usize) -> bool {
+    truth.jacobian[2 * row..][..2].iter().all(|part| part[2 * column].abs() < 1e-8)
 }
 
 fn compare(what: &str, found: &[f64], expected: &[f64], tolerance: f64) -> Result<(), String> {

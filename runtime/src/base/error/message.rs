@@ -49,7 +49,7 @@ impl fmt::Display for Error {
             Self::NotHolomorphic { row, column } => write!(
                 f,
                 "output {row} is not holomorphic in input {column}; look for `conj`, `re`, `im` or `norm` \
-                 in its helpers (or, under `compile`, for terms that cancel to rounding error), \
+                 in its helpers (or, with `compile` or row colors, for terms that cancel to rounding error), \
                  or remove `holomorphic` to get the real Jacobian"
             ),
             Self::Function { message } => write!(f, "the function failed: {message}"),
