@@ -113,7 +113,7 @@ impl Case<'_> {
         let points: Vec<_> = start.into_iter().chain(self.truths.iter().map(|truth| &truth.point)).collect();
         let mut found = Vec::new();
         match run(mode, &points, &mut |outcome| found.push(outcome)) {
-            Err(Error::NotHolomorphic { row, column })
+            Err(Error::NotHolomorphic { row, column, .. })
                 if start.is_some() || cancels(&self.truths[0], row, column) =>
             {
                 return Ok(());
@@ -132,7 +132,7 @@ impl Case<'_> {
             Err(Error::PatternChanged { .. } | Error::NotCompilable { .. }) if self.moves && !grows => {
                 return Ok(());
             }
-            Err(Error::NotHolomorphic { row, column }) if cancels(truth, row, column) => return Ok(()),
+            Err(Error::NotHolomorphic { row, column, .. }) if cancels(truth, row, column) => return Ok(()),
             #[cfg(feature = "cuda")]
             Err(Error::NotCompilable { reason, .. })
                 if matches!(mode, Mode::Cuda(_)) && reason.contains("GPU cannot call") =>
