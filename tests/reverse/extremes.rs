@@ -112,3 +112,17 @@ fn compiled_curvature_stays_in_range_between_kernels() {
         }
     }
 }
+
+#[sparse_jacobian]
+fn fading(x: &[f64]) -> f64 {
+    (-730.0 * x[0]).exp() * x[1].sin() * x[2].cos() + x[1] * x[2]
+}
+
+#[test]
+fn a_subnormal_factor_leaves_the_hessian_finite() {
+    let hessian = fading::bind().hessian(&[1.0, 0.5, 0.3]).unwrap();
+    for (&entry, (row, column)) in hessian.iter() {
+        let expected = if row * column == 2 { 1.0 } else { 0.0 };
+        assert!((entry - expected).abs() < 1e-300, "({row}, {column}) is {entry}");
+    }
+}

@@ -26,7 +26,8 @@ pub(super) fn product(a: SlotTangent, at_a: f64, b: SlotTangent, at_b: f64) -> S
 
 #[cold]
 fn rescaled_product(a: SlotTangent, at_a: f64, b: SlotTangent, at_b: f64) -> SlotTangent {
-    let unit = unit_for((a.scale * at_b).abs().max((b.scale * at_a).abs()));
+    // The reciprocal of a subnormal unit would overflow.
+    let unit = unit_for((a.scale * at_b).abs().max((b.scale * at_a).abs())).max(f64::MIN_POSITIVE * BOOST);
     write(
         [a, b],
         LocalPartials { first: [Some(at_b), Some(at_a)], second: [None, Some(1.0), None] }.over(unit),
