@@ -111,6 +111,18 @@ fn a_scrutinee_may_change_its_own_variables() -> Result<(), Error> {
     points(24, 3, -1.0, 1.0).iter().try_for_each(|x| is_right(&mut plan, summing_scrutinee, x))
 }
 
+#[sparse_jacobian]
+fn compares_tests(x: &[f64]) -> Vec<f64> {
+    let is_alike = matches!(x[0].partial_cmp(&0.0), Some(std::cmp::Ordering::Greater)) == is_wet(x[1], x[2]);
+    vec![if is_alike { x[0] * x[1] } else { x[2].sin() }]
+}
+
+#[test]
+fn a_match_that_yields_a_boolean_can_be_compared() -> Result<(), Error> {
+    let mut plan = compares_tests::bind().compile(&Cpu::default(), &[1.0, 0.5, 0.2])?;
+    points(24, 3, -1.0, 1.0).iter().try_for_each(|x| is_right(&mut plan, compares_tests, x))
+}
+
 const FIRST_LINE: u32 = line!();
 #[sparse_jacobian(wrt = x)]
 fn fixed(x: &[f64], table: &[f64; 3]) -> Vec<f64> {

@@ -18,7 +18,7 @@ use crate::known;
 use crate::rewrite::{Frame, Rewriter, replace};
 use crate::syntax::{
     CORE, Function, as_block, as_ident, block_diverges, contains, diverges, first_tail_index, is_bitwise,
-    is_boolean_expr, is_comparison, is_logical, is_place, macro_name,
+    is_boolean_expr, is_comparison, is_logical, is_place, macro_name, outcomes,
 };
 
 /// Whether `expr` may jump. An `unsafe` block counts, as it exits a speculative arm.
@@ -77,7 +77,14 @@ impl Rewriter<'_> {
 
     /// Whether `pair` combines two booleans without short-circuiting, as `&` and `==` do.
     fn combines_booleans(&self, pair: &ExprBinary) -> bool {
-        let is_boolean = |operand| is_boolean_expr(operand) || self.is_condition(operand);
+        let is_literal =
+            |value: &Expr| matches!(value, Expr::Lit(syn::ExprLit { lit: syn::Lit::Bool(_), .. }));
+        let is_boolean = |operand: &Expr| match operand {
+            Expr::If(_) | Expr::Match(_) => {
+                outcomes(operand).into_iter().any(|value| is_literal(value) || is_boolean_expr(value))
+            }
+            _ => is_boolean_expr(operand) || self.is_condition(operand),
+        };
         is_bitwise(&pair.op)
             || matches!(pair.op, BinOp::Eq(_) | BinOp::Ne(_))
                 && (is_boolean(&pair.left) || is_boolean(&pair.right))
