@@ -57,11 +57,22 @@ fn is_right<S: oracle::Real, D: Device>(
     plain: impl Fn(&[f64]) -> Vec<f64>,
     x: &[f64],
 ) -> Result<(), Error> {
+    is_right_over(oracle::STEP, plan, plain, x)
+}
+
+/// The same with another step.
+#[track_caller]
+fn is_right_over<S: oracle::Real, D: Device>(
+    step: f64,
+    plan: &mut Compiled<S, D>,
+    plain: impl Fn(&[f64]) -> Vec<f64>,
+    x: &[f64],
+) -> Result<(), Error> {
     plan.evaluate(x)?;
     oracle::assert_close(&[plan.value().to_vec()?], &[plain(x)], 1e-12);
     oracle::assert_close(
         &oracle::dense(plan.jacobian().to_sprs()?.view()),
-        &oracle::differences(&plain, x),
+        &oracle::differences_over(step, &plain, x),
         1e-6,
     );
     Ok(())

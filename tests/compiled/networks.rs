@@ -3,8 +3,8 @@
 use sparse_jacobian::prelude::*;
 use sparse_jacobian::{Cpu, Device, Error};
 
-use crate::is_right;
-use crate::oracle::points;
+use crate::is_right_over;
+use crate::oracle::{STEP, points};
 use crate::random::Random;
 
 pub struct Stage {
@@ -92,7 +92,9 @@ fn agree_with_differences(device: &impl Device, seeds: std::ops::Range<u64>) -> 
         println!("seed {seed}");
         let n = [5, 37, 70][seed as usize / 3 % 3];
         let (stages, points) = (stages(seed, n), points(2, n, -1.0, 1.0));
-        is_right(&mut model::bind(&stages).compile(device, &points[0])?, |x| model(x, &stages), &points[1])?;
+        let mut plan = model::bind(&stages).compile(device, &points[0])?;
+        // Stages upon stages can bend too sharply for the usual step.
+        is_right_over(STEP / 10.0, &mut plan, |x| model(x, &stages), &points[1])?;
     }
     Ok(())
 }
@@ -105,9 +107,7 @@ fn on_the_cpu() -> Result<(), Error> {
 #[test]
 #[ignore = "takes minutes in a debug build"]
 fn many_more_on_the_cpu() -> Result<(), Error> {
-    // At the seed 2596, the differences need a step ten times shorter than the oracle's.
-    agree_with_differences(&Cpu::default(), 60..2596)?;
-    agree_with_differences(&Cpu::default(), 2597..3000)
+    agree_with_differences(&Cpu::default(), 60..3000)
 }
 
 crate::cuda::cuda_test!(on_cuda, |cuda| agree_with_differences(cuda, 3..5));

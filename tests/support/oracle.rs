@@ -7,6 +7,9 @@ use sparse_jacobian::{Cpu, Error, Function, Options, Plan, Signature};
 
 pub type Dense = Vec<Vec<f64>>;
 
+/// The usual step of the differences.
+pub const STEP: f64 = 1e-5;
+
 /// A function from one slice of `f64` to `f64`s.
 pub trait Real: for<'a> Signature<Input<'a> = &'a [f64], Output = f64, Entry = f64> {}
 
@@ -35,12 +38,17 @@ pub fn in_place(outputs: usize, f: impl Fn(&[f64], &mut [f64])) -> impl Fn(&[f64
 
 /// Central differences with one step of Richardson's extrapolation.
 pub fn differences(f: &impl Fn(&[f64]) -> Vec<f64>, x: &[f64]) -> Dense {
+    differences_over(STEP, f, x)
+}
+
+/// The same with another step, which is relative to the coordinate, or to 1.
+pub fn differences_over(step: f64, f: &impl Fn(&[f64]) -> Vec<f64>, x: &[f64]) -> Dense {
     let mut rows = vec![vec![0.0; x.len()]; f(x).len()];
     for column in 0..x.len() {
-        let h = 1e-5 * x[column].abs().max(1.0);
-        let at = |step: f64| {
+        let h = step * x[column].abs().max(1.0);
+        let at = |steps: f64| {
             let mut moved = x.to_vec();
-            moved[column] += step * h;
+            moved[column] += steps * h;
             f(&moved)
         };
         let [far_left, left, right, far_right] = [-2.0, -1.0, 1.0, 2.0].map(at);
