@@ -1,5 +1,7 @@
 //! The user's own streams and buffers.
 
+use std::panic::catch_unwind;
+
 use sparse_jacobian::array::Array;
 use sparse_jacobian::cudarc::driver::{CudaContext, DevicePtr, result};
 use sparse_jacobian::prelude::*;
@@ -27,7 +29,9 @@ fn a_borrowed_buffer_is_read_in_place_and_stays_the_users() -> Outcome {
     plan.evaluate(cuda.borrow(&buffer.slice(..3))?.as_slice())?;
     assert_eq!(plan.value().to_vec()?, [14.0, 6.0]);
 
-    let too_long = plan.evaluate(cuda.borrow(&buffer)?.as_slice());
+    let whole = cuda.borrow(&buffer)?;
+    assert_eq!(catch_unwind(|| whole.as_slice().len()).unwrap(), 4);
+    let too_long = plan.evaluate(whole.as_slice());
     assert!(matches!(too_long, Err(Error::InputLength { expected: 3, found: 4, .. })));
     assert_eq!(other_stream.clone_dtoh(&buffer)?, [7.0, 2.0, 3.0, 5.0]);
     Ok(())

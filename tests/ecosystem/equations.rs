@@ -2,6 +2,7 @@
 //! University of Bari.
 
 use std::f64::consts::PI;
+use std::panic::catch_unwind;
 
 use diffsol::{DenseMatrix, FaerSparseLU, OdeSolverMethod};
 use sparse_jacobian::interop::Ode;
@@ -96,6 +97,13 @@ fn the_transistor_amplifier_has_its_published_solution() -> Result<(), Error> {
     let ode = ode.mass(&matrix(8, &capacitors.concat()))?.compiled(&Cpu::default())?.tolerances(1e-7, 1e-7);
     assert_relative(ode.solve(&[0.2])?.values(), &AT_END, 1e-4);
     assert_eq!(ode.evaluations().fallbacks, 0);
+    Ok(())
+}
+
+#[test]
+fn equations_can_be_moved_into_catch_unwind() -> Result<(), Error> {
+    let ode = Ode::new(|_| hires::bind(), 0.0, &[1.0; 8])?;
+    assert_eq!(catch_unwind(move || ode.solve(&[0.0]).unwrap().values().to_vec()).unwrap(), [1.0; 8]);
     Ok(())
 }
 

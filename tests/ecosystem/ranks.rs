@@ -37,7 +37,7 @@ fn has_its_rows_of_the_serial_matrix(world: &SimpleCommunicator, route: Option<C
     let (f, all, points) = (network::bind(&local), links(0..NODES), points(3, NODES, -1.0, 1.0));
     let mut plan = DistributedPlan::compile(&route, &f, halo, &points[0][owned.clone()]).unwrap();
     let rows = 2 * owned.start..2 * owned.end;
-    assert_eq!(plan.rows(), rows);
+    assert_eq!(catch_unwind(|| plan.rows()).unwrap(), rows);
     for (k, x) in points.iter().enumerate() {
         if k > 0 {
             plan.evaluate(&f, &x[owned.clone()]).unwrap();

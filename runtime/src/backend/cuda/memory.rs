@@ -5,6 +5,7 @@
 
 use std::any::Any;
 use std::mem::ManuallyDrop;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -27,6 +28,10 @@ pub enum Owner {
     /// A buffer that the user has handed over.
     Buffer(#[expect(dead_code, reason = "it is only dropped")] Box<dyn Any + Send + Sync>),
 }
+
+// The buffer is only dropped, so no broken state of it can be seen.
+impl UnwindSafe for Owner {}
+impl RefUnwindSafe for Owner {}
 
 impl From<CudaSlice<u8>> for CudaMemory {
     fn from(bytes: CudaSlice<u8>) -> Self {

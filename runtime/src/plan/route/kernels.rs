@@ -1,6 +1,7 @@
 //! A function's compiled plans, with their results on the host and the device's type erased.
 
 use std::fmt::Display;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use sprs::CsMat;
 
@@ -72,6 +73,10 @@ pub(super) struct HostKernels<T> {
     pub(super) by_parameters: Option<HostMatrix<T>>,
     value_alone: Option<Box<dyn HostPlan<T>>>,
 }
+
+// Compiled plans stay usable after a panic. Erasing their types hides that from the compiler.
+impl<T> UnwindSafe for HostKernels<T> {}
+impl<T> RefUnwindSafe for HostKernels<T> {}
 
 impl<T: Real + Element> HostKernels<T> {
     pub(super) fn new<S: Signature<Real = T> + RealSignature<T>>(
