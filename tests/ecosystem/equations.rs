@@ -102,8 +102,10 @@ fn the_transistor_amplifier_has_its_published_solution() -> Result<(), Error> {
 
 #[test]
 fn equations_can_be_moved_into_catch_unwind() -> Result<(), Error> {
-    let ode = Ode::new(|_| hires::bind(), 0.0, &[1.0; 8])?;
-    assert_eq!(catch_unwind(move || ode.solve(&[0.0]).unwrap().values().to_vec()).unwrap(), [1.0; 8]);
+    let new = || Ode::new(|_| hires::bind(), 0.0, &[1.0; 8]);
+    let ode = new()?;
+    let caught = catch_unwind(move || ode.solve(&[1.0])).unwrap()?;
+    assert_eq!(caught.values(), new()?.solve(&[1.0])?.values());
     Ok(())
 }
 
